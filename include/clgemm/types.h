@@ -1,0 +1,53 @@
+/* The plain values of libclgemm's C interface. This header does not need OpenCL. */
+#ifndef CLGEMM_TYPES_H
+#define CLGEMM_TYPES_H
+
+#include <stdint.h>
+
+/** How a call ended. clgemm_last_error() has the details of anything but CLGEMM_SUCCESS. */
+typedef int32_t clgemm_status;
+enum {
+  CLGEMM_SUCCESS = 0,
+  CLGEMM_INVALID_ARGUMENT = 1, /**< A null pointer, an unknown value, or types that do not mix. */
+  CLGEMM_INVALID_SHAPE = 2,    /**< Extents are negative, too large or do not fit each other. */
+  CLGEMM_INVALID_STRIDE = 3,   /**< A leading dimension is shorter than the row or column. */
+  CLGEMM_INVALID_BUFFER = 4,   /**< Null, of another context, or without the access needed. */
+  CLGEMM_BUFFER_TOO_SMALL = 5, /**< A view reaches outside its buffer. */
+  CLGEMM_OVERLAP = 6,          /**< The output overlaps itself or an input. */
+  CLGEMM_UNSUPPORTED = 7,      /**< The device cannot do this: f64 without cl_khr_fp64, say. */
+  CLGEMM_PLAN_REFUSED = 8,     /**< A forced plan is unknown, or illegal for this call. */
+  CLGEMM_BUILD_FAILED = 9,     /**< No plan's programs both built and passed their proof. */
+  CLGEMM_OUT_OF_RESOURCES = 10,
+  CLGEMM_NO_DEVICE = 11,
+  CLGEMM_OPENCL_ERROR = 12,
+  CLGEMM_INTERNAL_ERROR = 13
+};
+
+/** The type of a matrix's elements. Complex numbers are (real, imaginary) pairs. */
+typedef int32_t clgemm_type;
+enum {
+  CLGEMM_F32 = 1,
+  CLGEMM_F64 = 2,
+  CLGEMM_C32 = 3, /**< Two f32. */
+  CLGEMM_C64 = 4, /**< Two f64. */
+  CLGEMM_F16 = 5,
+  CLGEMM_BF16 = 6
+};
+
+/** A function applied to each element of a real result, before it is rounded to C's type. */
+typedef int32_t clgemm_activation;
+enum {
+  CLGEMM_ACTIVATION_NONE = 0,
+  CLGEMM_ACTIVATION_RELU = 1,
+  CLGEMM_ACTIVATION_GELU = 2,      /**< The exact form, with erf. */
+  CLGEMM_ACTIVATION_GELU_TANH = 3, /**< The tanh approximation. */
+  CLGEMM_ACTIVATION_SILU = 4
+};
+
+/** alpha or beta, for every element type. It is rounded to the type of the sums: f32 or f64. */
+typedef struct clgemm_scalar {
+  double real;
+  double imag;
+} clgemm_scalar;
+
+#endif /* CLGEMM_TYPES_H */

@@ -1,0 +1,45 @@
+#include "core/types.hpp"
+
+namespace clgemm {
+namespace {
+
+template <class Value, std::size_t count>
+std::optional<Value> find_named(const std::array<Value, count>& values, std::string_view name) {
+  for (const Value value : values) {
+    if (name_of(value) == name) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view name_of(Type type) {
+  switch (type) {
+    case Type::f32: return "f32";
+    case Type::f64: return "f64";
+    case Type::c32: return "c32";
+    case Type::c64: return "c64";
+    case Type::f16: return "f16";
+    case Type::bf16: return "bf16";
+  }
+  return "unknown";
+}
+
+std::string_view name_of(Activation activation) {
+  switch (activation) {
+    case Activation::none: return "none";
+    case Activation::relu: return "relu";
+    case Activation::gelu: return "gelu";
+    case Activation::gelu_tanh: return "gelu_tanh";
+    case Activation::silu: return "silu";
+  }
+  return "unknown";
+}
+
+std::optional<Type> type_named(std::string_view name) { return find_named(all_types, name); }
+
+std::optional<Activation> activation_named(std::string_view name) {
+  return find_named(all_activations, name);
+}
+
+}  // namespace clgemm

@@ -1,0 +1,41 @@
+// What there is to know about element types and activations, and their names.
+#pragma once
+
+#include <clgemm/types.hpp>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace clgemm {
+
+/// Extents, strides and offsets, counted in elements.
+using Index = std::int64_t;
+
+inline constexpr std::array all_types{Type::f32, Type::f64, Type::c32,
+                                      Type::c64, Type::f16, Type::bf16};
+inline constexpr std::array all_activations{Activation::none, Activation::relu, Activation::gelu,
+                                            Activation::gelu_tanh, Activation::silu};
+
+constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
+constexpr bool is_double(Type type) { return type == Type::f64 || type == Type::c64; }
+constexpr bool is_16_bit(Type type) { return type == Type::f16 || type == Type::bf16; }
+
+/// Real numbers per element.
+constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
+
+/// Bytes per element.
+constexpr int size_of(Type type) {
+  return parts_of(type) * (is_16_bit(type) ? 2 : is_double(type) ? 8 : 4);
+}
+
+/// The type in which products of `type` are summed.
+constexpr Type sum_type(Type type) { return is_16_bit(type) ? Type::f32 : type; }
+
+std::string_view name_of(Type type);
+std::string_view name_of(Activation activation);
+std::optional<Type> type_named(std::string_view name);
+std::optional<Activation> activation_named(std::string_view name);
+
+}  // namespace clgemm

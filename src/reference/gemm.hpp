@@ -1,0 +1,29 @@
+// GEMM on the host, in higher precision, as the standard that kernels are held to.
+#pragma once
+
+#include "core/host_matrix.hpp"
+
+#include <optional>
+
+namespace clgemm::reference {
+
+/// activation(alpha * a * b + beta * c + bias), with the library's own rules: `a` and `b` are not
+/// read if alpha is 0, nor `c` if beta is 0; a batch of 1 and the bias are broadcast; the scalars
+/// count as rounded to the type of the sums.
+struct Gemm {
+  Scalar alpha = 1;
+  HostView a;  ///< m x k
+  HostView b;  ///< k x n
+  Scalar beta = 0;
+  HostView c;  ///< m x n, as it was before the call. Its type and batch are the result's.
+  std::optional<HostView> bias = std::nullopt;  ///< m x 1 or 1 x n
+  Activation activation = Activation::none;
+};
+
+/// NaN stays NaN, and -Inf gives 0.
+double activate(Activation activation, double x);
+
+/// The whole result, rounded once to the type of `c`: dense and row-major.
+HostMatrix compute(const Gemm& gemm);
+
+}  // namespace clgemm::reference
