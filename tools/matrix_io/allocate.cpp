@@ -1,0 +1,54 @@
+#include "matrix_io/allocate.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <new>
+#include <string>
+
+namespace clgemm::matrix_io {
+namespace {
+
+std::string shape_text(Index rows, Index cols, Index batch) {
+  if (batch == 1) return fmt::format("{} x {}", rows, cols);
+  return fmt::format("{} x {} x {}", batch, rows, cols);
+}
+
+// Linux grants more memory than it has, and kills the process that touches it.
+Index memory_limit() {
+  Index limit = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  for (const char* container_limit :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
+    if (Index bytes = 0; std::ifstream(container_limit) >> bytes) limit = std::min(limit, bytes);
+  return limit;
+}
+
+}  // namespace
+
+Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order, Index batch) {
+  Index room = std::numeric_limits<Index>::max() / size_of(Type::c64);
+  // An extent of 0 excuses nothing: the strides are still products of the others.
+  for (const Index extent : {rows, cols, batch}) room /= std::max(extent, Index{1});
+  if (room == 0)
+    file.fail(fmt::format("the shape {} is too large to index", shape_text(rows, cols, batch)));
+  return Layout::dense(rows, cols, order, batch);
+}
+
+HostMatrix allocate(const InputFile& file, Type type, const Layout& layout) {
+  const Index bytes = layout.end() * size_of(type);
+  const std::string need =
+      fmt::format("a dense {} matrix of {} needs {} bytes of memory", name_of(type),
+                  shape_text(layout.rows, layout.cols, layout.batch), bytes);
+  if (const Index limit = memory_limit(); bytes > limit)
+    file.fail(fmt::format("{}; this machine has {}", need, limit));
+  try {
+    return {type, layout};
+  } catch (const std::bad_alloc&) {
+    file.fail(need + ", more than this process may have");
+  }
+}
+
+}  // namespace clgemm::matrix_io

@@ -1,0 +1,68 @@
+#include "matrix_io/input_file.hpp"
+
+#include "matrix_io/matrix_io.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+namespace clgemm::matrix_io {
+namespace {
+
+constexpr std::size_t read_ahead = 1 << 16;
+constexpr std::size_t longest_line = 1 << 20;
+
+}  // namespace
+
+InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  if (std::filesystem::is_directory(path_, error)) fail("this is a folder, not a file");
+  stream_.open(path_, std::ios::binary);
+  if (!stream_) fail(std::strerror(errno));
+  const auto size = std::filesystem::file_size(path_, error);
+  if (!error) bytes_left_ = static_cast<Index>(size);
+}
+
+std::string_view InputFile::peek(std::size_t count) {
+  if (buffer_.size() - position_ < count && !stream_.eof()) {
+    buffer_.erase(0, std::exchange(position_, 0));
+    const std::size_t kept = buffer_.size();
+    buffer_.resize(count + read_ahead);
+    stream_.read(&buffer_[kept], static_cast<std::streamsize>(buffer_.size() - kept));
+    if (stream_.bad()) fail(std::strerror(errno));
+    buffer_.resize(kept + stream_.gcount());
+  }
+  return std::string_view(buffer_).substr(position_, count);
+}
+
+std::string_view InputFile::take(std::size_t count) {
+  const std::string_view bytes = peek(count);
+  position_ += bytes.size();
+  if (bytes_left_) *bytes_left_ -= static_cast<Index>(bytes.size());
+  return bytes;
+}
+
+std::optional<std::string_view> InputFile::next_line() {
+  if (peek(1).empty()) return std::nullopt;
+  ++line_;
+  for (std::size_t window = 128; window <= longest_line; window *= 2) {
+    const std::string_view text = peek(window);
+    const auto end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+    if (end == text.end() && text.size() == window) continue;
+    const std::size_t length = end - text.begin();
+    const bool crlf = peek(length + 2).ends_with("\r\n");
+    return take(length + (crlf ? 2 : 1)).substr(0, length);
+  }
+  fail(fmt::format("the line does not end within {} bytes", longest_line));
+}
+
+void InputFile::fail(std::string_view cause) const {
+  if (line_ == 0) throw FileError(fmt::format("{}: {}", path_.string(), cause));
+  throw FileError(fmt::format("{}, line {}: {}", path_.string(), line_, cause));
+}
+
+}  // namespace clgemm::matrix_io

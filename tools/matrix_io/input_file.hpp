@@ -1,0 +1,42 @@
+// A file or a pipe, read once from start to end, as bytes or as lines.
+#pragma once
+
+#include "core/types.hpp"
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace clgemm::matrix_io {
+
+/// The views that it returns last until the next call of peek, take or next_line.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+
+  /// The next `count` bytes; fewer only where the file ends.
+  std::string_view peek(std::size_t count);
+  /// As peek, and moves past them.
+  std::string_view take(std::size_t count);
+  /// The next line, without its LF, CRLF or CR.
+  std::optional<std::string_view> next_line();
+
+  /// Unknown for a pipe.
+  std::optional<Index> bytes_left() const { return bytes_left_; }
+
+  /// Throws a FileError that names the file and, if lines were read, the latest one.
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  std::filesystem::path path_;
+  std::ifstream stream_;
+  std::string buffer_;
+  std::size_t position_ = 0;
+  std::optional<Index> bytes_left_;
+  Index line_ = 0;
+};
+
+}  // namespace clgemm::matrix_io

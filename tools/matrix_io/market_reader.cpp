@@ -1,0 +1,220 @@
+#include "matrix_io/allocate.hpp"
+#include "matrix_io/exact_integer.hpp"
+#include "matrix_io/formats.hpp"
+#include "matrix_io/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <vector>
+
+namespace clgemm::matrix_io {
+namespace {
+
+enum class Storage { array, coordinate };
+enum class Field { real, integer, complex, pattern };
+enum class Symmetry { general, symmetric, skew, hermitian };
+
+class MarketReader {
+ public:
+  explicit MarketReader(InputFile& file) : file_(file) {}
+
+  HostMatrix read() {
+    read_banner();
+    read_sizes();
+    storage_ == Storage::array ? read_array() : read_coordinates();
+    if (next_words()) fail("too many entries: the header promises {}", entries_);
+    return std::move(matrix_);
+  }
+
+ private:
+  void read_banner() {
+    std::string_view line;
+    while (take_word(line).empty()) line = file_.next_line().value_or("%");
+    keyword(line, {"matrix"});
+    storage_ = Storage{keyword(line, {"array", "coordinate"})};
+    field_ = Field{keyword(line, {"real", "integer", "complex", "pattern"})};
+    symmetry_ = Symmetry{keyword(line, {"general", "symmetric", "skew-symmetric", "hermitian"})};
+    if (storage_ == Storage::array && field_ == Field::pattern)
+      fail("a pattern needs the coordinate format, not array");
+  }
+
+  void read_sizes() {
+    const bool array = storage_ == Storage::array;
+    if (!next_words()) fail("the file is truncated: it ends before the matrix's size");
+    expect_words(array ? 2 : 3, array ? "rows, columns" : "rows, columns, entries");
+    const Index rows = size(words_[0]);
+    const Index cols = size(words_[1]);
+    const Layout layout = checked_layout(file_, rows, cols, Order::col_major);
+    if (symmetry_ != Symmetry::general && rows != cols)
+      fail("a matrix with a symmetry must be square, not {} x {}", rows, cols);
+
+    if (!array)
+      entries_ = size(words_[2]);
+    else if (symmetry_ == Symmetry::general)
+      entries_ = rows * cols;
+    else
+      entries_ = rows * (symmetry_ == Symmetry::skew ? rows - 1 : rows + 1) / 2;
+
+    // Each number takes a digit and, but for the last, a separator.
+    if (const auto left = file_.bytes_left(); left && entries_ > (*left + 1) / 2 / entry_words())
+      fail("too few entries: the header promises {}, but only {} bytes follow it", entries_, *left);
+    matrix_ = allocate(file_, field_ == Field::complex ? Type::c64 : Type::f64, layout);
+  }
+
+  void read_array() {
+    const auto first_row = [&](Index col) {
+      return symmetry_ == Symmetry::general ? 0 : symmetry_ == Symmetry::skew ? col + 1 : col;
+    };
+    for (Index col = 0; entries_read_ < entries_; ++col)
+      for (Index row = first_row(col); row < matrix_.layout.rows; ++row) {
+        next_entry();
+        place(row, col, value());
+      }
+  }
+
+  void read_coordinates() {
+    bool above = false;
+    bool below = false;
+    while (entries_read_ < entries_) {
+      next_entry();
+      const Index row = index(words_[0], "row", matrix_.layout.rows);
+      const Index col = index(words_[1], "column", matrix_.layout.cols);
+      above |= row < col;
+      below |= row > col;
+      // Mirroring a matrix that is listed in full would silently double it.
+      if (above && below && symmetry_ != Symmetry::general)
+        fail(
+            "entries lie on both sides of the diagonal; list one triangle, or declare the "
+            "matrix general");
+      place(row, col, matrix_.at(0, row, col) + value());
+    }
+  }
+
+  void place(Index row, Index col, Scalar value) {
+    matrix_.set(0, row, col, value);
+    if (symmetry_ == Symmetry::general) return;
+    if (row != col)
+      matrix_.set(0, col, row, mirror_image(value));
+    else if (symmetry_ == Symmetry::skew && value != 0.0)
+      fail("the diagonal of a skew-symmetric matrix must be zero");
+    else if (symmetry_ == Symmetry::hermitian && value.imag() != 0)
+      fail("the diagonal of a hermitian matrix must be real");
+  }
+
+  Scalar mirror_image(Scalar value) const {
+    if (symmetry_ == Symmetry::skew) return -value;
+    return symmetry_ == Symmetry::hermitian ? std::conj(value) : value;
+  }
+
+  /// Splits the next line that holds more than blanks and a comment.
+  bool next_words() {
+    words_.clear();
+    while (words_.empty()) {
+      const auto line = file_.next_line();
+      if (!line) return false;
+      std::string_view rest = line->substr(0, line->find('%'));
+      for (auto word = take_word(rest); !word.empty(); word = take_word(rest))
+        words_.push_back(word);
+    }
+    return true;
+  }
+
+  int entry_words() const {
+    const int value_words = field_ == Field::pattern ? 0 : field_ == Field::complex ? 2 : 1;
+    return (storage_ == Storage::array ? 0 : 2) + value_words;
+  }
+
+  void next_entry() {
+    if (!next_words())
+      fail("too few entries: the file ends after {} of {}", entries_read_, entries_);
+    constexpr std::string_view meanings[2][3] = {
+        {"one entry a line, column by column", "real part, imaginary part"},
+        {"row, column", "row, column, value", "row, column, real part, imaginary part"}};
+    const int count = entry_words();
+    expect_words(count,
+                 storage_ == Storage::array ? meanings[0][count - 1] : meanings[1][count - 2]);
+    ++entries_read_;
+  }
+
+  void expect_words(int count, std::string_view meaning) const {
+    if (std::ssize(words_) != count)
+      fail("expected {} number{} ({}), but found {}: {}", count, count == 1 ? "" : "s", meaning,
+           words_.size(), excerpt({words_.front().begin(), words_.back().end()}));
+  }
+
+  /// Takes a word from `line`, and returns its place among the choices.
+  int keyword(std::string_view& line, std::initializer_list<std::string_view> choices) const {
+    const std::string_view word = take_word(line);
+    const auto found = std::ranges::find(choices, lower_case(word));
+    if (found == choices.end())
+      fail("expected {} in the banner, but found {}", fmt::join(choices, " or "),
+           word.empty() ? "nothing" : excerpt(word));
+    return static_cast<int>(found - choices.begin());
+  }
+
+  Scalar value() const {
+    if (field_ == Field::pattern) return 1;
+    if (field_ == Field::real) return real(words_.back());
+    if (field_ == Field::complex) return {real(words_[words_.size() - 2]), real(words_.back())};
+    const Index whole = integer(words_.back());
+    if (!fits_f64(whole)) fail("f64 cannot hold the integer {} exactly", whole);
+    return static_cast<double>(whole);
+  }
+
+  double real(std::string_view word) const {
+    if (const auto number = parse_real(word)) return *number;
+    fail("{} is not a number that f64 can hold{}", excerpt(word),
+         word.find(',') == std::string_view::npos ? "" : "; use a decimal point and no commas");
+  }
+
+  Index integer(std::string_view word) const {
+    if (const auto number = parse_integer(word)) return *number;
+    fail("{} is not a 64-bit integer", excerpt(word));
+  }
+
+  Index size(std::string_view word) const {
+    const Index number = integer(word);
+    if (number < 0) fail("the size {} is negative", number);
+    return number;
+  }
+
+  Index index(std::string_view word, std::string_view axis, Index extent) const {
+    const Index number = integer(word);
+    if (number < 1 || number > extent)
+      fail("{} {} is out of the range 1 to {}", axis, number, extent);
+    return number - 1;
+  }
+
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
+    file_.fail(fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  InputFile& file_;
+  Storage storage_{};
+  Field field_{};
+  Symmetry symmetry_{};
+  Index entries_ = 0;
+  Index entries_read_ = 0;
+  std::vector<std::string_view> words_;
+  HostMatrix matrix_;
+};
+
+}  // namespace
+
+bool starts_like_market(std::string_view start) {
+  if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
+  const std::string word = lower_case(take_word(start));
+  // printf("%%MatrixMarket") prints a single percent sign.
+  return word == "%%matrixmarket" || word == "%matrixmarket";
+}
+
+HostMatrix read_market(InputFile& file) {
+  if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
+  return MarketReader(file).read();
+}
+
+}  // namespace clgemm::matrix_io
