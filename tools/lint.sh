@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Usage: tools/lint.sh
+# Runs clang-format and clang-tidy on the files that git tracks. Any finding is a failure.
+set -euo pipefail
+# shellcheck source-path=SCRIPTDIR source=setup.sh
+source "$(dirname -- "$(readlink -f -- "$0")")/setup.sh"
+
+install_packages "${test_packages[@]}" git clang-format clang-tidy
+configure -DBUILD_TESTING=ON
+build --target all # clang-tidy needs the generated headers.
+build_dir=$(realpath -- "$build_dir")
+cd "$source_dir"
+
+status=0
+say "checking the format"
+git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.cl' |
+  xargs -0 -r clang-format --dry-run -Werror || status=1
+
+say "running clang-tidy"
+# Even with --quiet it counts the warnings that it hides in system headers.
+git ls-files -z '*.c' '*.cpp' |
+  xargs -0 -r -n 1 -P "$job_count" clang-tidy --quiet -p "$build_dir" 2>&1 |
+  sed -E '/^[0-9]+ warnings? generated\.$/d' || status=1
+exit "$status"
