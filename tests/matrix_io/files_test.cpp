@@ -135,8 +135,9 @@ TEST_CASE("an impossible output is refused alike by the check and the write") {
   for (const auto& bad : cases) {
     const fs::path path = folder / bad.first;
     const std::string message = file_error_of([&] { write_matrix(path, batch.view()); });
-    CHECK_CONTAINS(message, path.string());
-    CHECK_CONTAINS(message, bad.second);
+    INFO(message);
+    CHECK(contains(message, path.string()));
+    CHECK(contains(message, bad.second));
     CHECK(file_error_of([&] { check_writable(path, 2); }) == message);
   }
   CHECK(fs::is_fifo(folder / "link.npy"));
