@@ -1,0 +1,17 @@
+add_library(
+  clgemm_reference STATIC
+  dot.cpp
+  gemm.cpp
+  panel.cpp
+  parallel.cpp
+  problem.cpp
+  sample.cpp
+  screen.cpp
+  tally.cpp
+  tile.cpp
+  tolerance.cpp
+  verify.cpp)
+target_link_libraries(clgemm_reference PUBLIC clgemm_core Threads::Threads)
+# Compensated sums need each operation rounded as it is written. Nothing here reads the
+# floating-point flags, and saying so lets loops with comparisons vectorise.
+target_compile_options(clgemm_reference PRIVATE -ffp-contract=off -fno-trapping-math)

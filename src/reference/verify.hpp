@@ -32,11 +32,15 @@ struct Verdict {
   Index wrong = 0;
   Comparison worst;                    ///< The largest error relative to its bound.
   std::vector<Comparison> mismatches;  ///< The first 20 wrong elements by entry, row and column.
+  /// So many flags proved false that the screen fell back on its rigorous, wider threshold.
+  bool screen_loosened = false;
 
   bool right() const { return wrong == 0; }
 };
 
 /// Compares `result` with the product. Without a method, the size of the product picks one.
+/// With an activation, `projections` becomes `sampled_rows`. Throws Error if shapes or types
+/// differ.
 Verdict verify(const Gemm& gemm, const HostView& result, std::optional<Method> method = {});
 
 }  // namespace clgemm::reference

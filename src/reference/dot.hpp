@@ -1,0 +1,38 @@
+// Real dot products, in f64 and beyond it.
+#pragma once
+
+#include "core/types.hpp"
+
+#include <cmath>
+
+namespace clgemm::reference {
+
+/// The unevaluated sum high + low. Once `high` is not finite, `low` means nothing.
+struct Wide {
+  double high = 0;
+  double low = 0;
+
+  double value() const { return std::isfinite(high) ? high + low : high; }
+  Wide operator-() const { return {-high, -low}; }
+
+  /// Knuth's two-sum: what `high` loses goes to `low`.
+  Wide& operator+=(Wide other) {
+    const double sum = high + other.high;
+    const double taken = sum - high;
+    low += ((high - (sum - taken)) + (other.high - taken)) + other.low;
+    high = sum;
+    return *this;
+  }
+
+  friend Wide operator*(double factor, Wide x) {
+    const double product = factor * x.high;
+    return {product, std::fma(factor, x.high, -product) + factor * x.low};
+  }
+};
+
+double dot(const double* x, const double* y, Index count);
+
+/// About 25 bits better than dot().
+Wide wide_dot(const double* x, const double* y, Index count);
+
+}  // namespace clgemm::reference

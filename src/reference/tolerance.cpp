@@ -1,0 +1,84 @@
+#include "reference/tolerance.hpp"
+
+#include <algorithm>
+
+namespace clgemm::reference {
+namespace {
+
+using F32 = std::numeric_limits<float>;
+using F64 = std::numeric_limits<double>;
+
+/// Roundings beside those of the dot product: complex alpha and beta, the bias, their additions.
+constexpr double epilogue_roundings = 6;
+/// Room for the reference's own error, which is at least 2^23 times smaller than a kernel's.
+constexpr double reference_margin = 1 + 0x1p-20;
+/// The steepest slope of an activation: GELU's, at sqrt(2).
+constexpr double steepest_slope = 1.13;
+/// The error of evaluating an activation, in units of u |x|. It is relative to x and not to the
+/// result, because 1 + erf and 1 + tanh cancel. 16 ulp of erf or erfc make up 32 of these units.
+constexpr double activation_roundings = 48;
+
+double unit_roundoff(Type type) {
+  if (is_16_bit(type)) return type == Type::f16 ? 0x1p-11 : 0x1p-8;
+  return is_double(type) ? 0x1p-53 : 0x1p-24;
+}
+
+bool same_non_finite(Type type, Scalar x, Scalar y) {
+  if (is_complex(type)) return !is_finite(x) && !is_finite(y);
+  return std::isnan(x.real()) ? std::isnan(y.real()) : x == y;
+}
+
+double distance(Scalar x, Scalar y) {
+  return x.imag() == y.imag() ? std::abs(x.real() - y.real()) : std::abs(x - y);
+}
+
+}  // namespace
+
+Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied)
+    : output_type(output),
+      activation(applied),
+      smallest(is_double(output) ? F64::min() : F32::min()),
+      largest(is_double(output) ? F64::max() : F32::max()),
+      // Matrix units take 16-bit inputs, and truncate their sums.
+      unit(unit_roundoff(sum_type(output)) * (is_16_bit(input) ? 2 : 1)),
+      output_unit(unit_roundoff(output)),
+      output_underflow(output == Type::f16 ? 0x1p-25 : smallest) {
+  const double roundings = static_cast<double>(k) * parts_of(output) + epilogue_roundings;
+  growth = std::expm1(roundings * unit * reference_margin);
+  flush_weight = 1 + 1 / growth;
+  underflow = 2 * parts_of(output) * roundings * smallest * (1 + size(alpha)) * (1 + growth);
+}
+
+Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
+  const bool activated = activation != Activation::none;
+  const Scalar expected = activated ? activate(activation, exact.value.real()) : exact.value;
+  Comparison result{.got = got, .expected = expected};
+
+  double before_store = 0;
+  if (is_finite(exact.value)) {
+    before_store = growth * exact.size + underflow;
+    if (activated && activation != Activation::relu)
+      before_store = steepest_slope * before_store +
+                     activation_roundings * unit * (std::abs(exact.value.real()) + before_store);
+    result.bound =
+        before_store + output_unit * (distance(expected, 0) + before_store) + output_underflow;
+  }
+  // The reference itself may have overflowed, and then knows nothing.
+  if (!std::isfinite(exact.size)) result.bound = F64::infinity();
+
+  const bool finite = is_finite(got) && is_finite(expected);
+  result.error = finite ? distance(got, expected) : F64::infinity();
+  if (finite && result.error <= result.bound) return result;
+
+  // A partial sum that overflows leaves Inf or NaN, and an activation turns -Inf into 0.
+  const bool sum_overflowed = std::max(exact.size, exact.product_size) * (1 + growth) >= largest &&
+                              (!is_finite(got) || (activated && got == 0.0));
+  const bool store_overflowed =
+      std::isinf(got.real()) &&
+      round_to(output_type, expected + std::copysign(before_store, got.real())) == got;
+  if (same_non_finite(output_type, got, expected) || sum_overflowed || store_overflowed)
+    result.error = 0;
+  return result;
+}
+
+}  // namespace clgemm::reference

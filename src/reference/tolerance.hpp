@@ -1,0 +1,49 @@
+// How far rounding can take a right result from the exact one. docs/numerics.md has the formulas.
+#pragma once
+
+#include "reference/verify.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace clgemm::reference {
+
+inline bool is_finite(Scalar x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
+
+/// What the reference knows about one element of the result.
+struct Exact {
+  Scalar value;             ///< Before the activation.
+  double size = 0;          ///< |alpha| |A||B| + |beta| |C| + |bias|
+  double product_size = 0;  ///< |A||B|, which may overflow before alpha scales it.
+};
+
+/// The error model of one product: any order of summation, with or without FMA and subnormals.
+struct Tolerance {
+  /// `k` counts the products in each sum.
+  Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied);
+
+  /// What `x` counts for in Exact::size. A subnormal may be read as 0, so it counts for enough that
+  /// `growth` times its size covers all of it. Inf and NaN cause no rounding error.
+  double size(double x) const {
+    const double magnitude = std::abs(x);
+    const double weight = magnitude < smallest ? flush_weight : 1;
+    return magnitude <= std::numeric_limits<double>::max() ? magnitude * weight : 0;
+  }
+  double size(Scalar x) const { return size(x.real()) + size(x.imag()); }
+
+  /// Fills in all but the position. The element is right if error <= bound.
+  Comparison compare(Scalar got, const Exact& exact) const;
+
+  Type output_type;
+  Activation activation;
+  double smallest;          ///< The sum type's smallest normal number.
+  double largest;           ///< The sum type's largest number.
+  double unit;              ///< The relative error of one operation in the sum type.
+  double growth;            ///< The error of a whole sum, relative to its size.
+  double flush_weight;      ///< See size().
+  double underflow;         ///< What a whole sum can lose below `smallest`.
+  double output_unit;       ///< The relative error of storing a result.
+  double output_underflow;  ///< The absolute error of storing a tiny one.
+};
+
+}  // namespace clgemm::reference
