@@ -15,6 +15,9 @@ endif()
 
 # Designated initialisers leave members out on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  add_compile_options(-Wno-restrict) # GCC 12 raises it falsely inside std::string.
+endif()
 if(CLGEMM_WERROR)
   add_compile_options(-Werror)
 endif()

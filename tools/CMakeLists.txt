@@ -1,1 +1,2 @@
 add_subdirectory(matrix_io)
+add_subdirectory(cli)

@@ -41,8 +41,8 @@ struct ShortFloat {
   }
 };
 
-using Half = ShortFloat<10>;
-using BFloat = ShortFloat<7>;
+using F16 = ShortFloat<10>;
+using BF16 = ShortFloat<7>;
 
 template <class T>
 T read(const void* data, Index index) {
@@ -64,8 +64,8 @@ Scalar load_element(Type type, const void* data, Index index) {
     case Type::f64: return read<double>(data, index);
     case Type::c32: return read<std::complex<float>>(data, index);
     case Type::c64: return read<Scalar>(data, index);
-    case Type::f16: return Half::decode(read<std::uint16_t>(data, index));
-    case Type::bf16: return BFloat::decode(read<std::uint16_t>(data, index));
+    case Type::f16: return F16::decode(read<std::uint16_t>(data, index));
+    case Type::bf16: return BF16::decode(read<std::uint16_t>(data, index));
   }
   return {};
 }
@@ -76,8 +76,8 @@ void store_element(Type type, void* data, Index index, Scalar value) {
     case Type::f64: return write(data, index, value.real());
     case Type::c32: return write(data, index, static_cast<std::complex<float>>(value));
     case Type::c64: return write(data, index, value);
-    case Type::f16: return write(data, index, Half::encode(value.real()));
-    case Type::bf16: return write(data, index, BFloat::encode(value.real()));
+    case Type::f16: return write(data, index, F16::encode(value.real()));
+    case Type::bf16: return write(data, index, BF16::encode(value.real()));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "reference/problem.hpp"
 
-#include <fmt/format.h>
+#include "core/text.hpp"
 
 #include <numeric>
 
@@ -8,8 +8,8 @@ namespace clgemm::reference {
 namespace {
 
 std::string shape_of(const Layout& layout) {
-  const std::string matrix = fmt::format("{} x {}", layout.rows, layout.cols);
-  return layout.batch == 1 ? matrix : fmt::format("{} matrices of {}", layout.batch, matrix);
+  const std::string matrix = formatted("{} x {}", layout.rows, layout.cols);
+  return layout.batch == 1 ? matrix : formatted("{} matrices of {}", layout.batch, matrix);
 }
 
 void check_shapes(const Gemm& gemm) {
@@ -19,14 +19,14 @@ void check_shapes(const Gemm& gemm) {
   if (c.rows < 0 || c.cols < 0 || c.batch < 0 || a.cols < 0 || a.rows != c.rows ||
       a.cols != b.rows || b.cols != c.cols || !stretches(a.batch, c.batch) ||
       !stretches(b.batch, c.batch))
-    throw Error(Status::invalid_shape, fmt::format("A ({}) times B ({}) does not give C ({})",
-                                                   shape_of(a), shape_of(b), shape_of(c)));
+    throw Error(Status::invalid_shape, formatted("A ({}) times B ({}) does not give C ({})",
+                                                 shape_of(a), shape_of(b), shape_of(c)));
   if (!gemm.bias) return;
   const Layout& bias = gemm.bias->layout;
   if (!stretches(bias.rows, c.rows) || !stretches(bias.cols, c.cols) ||
       !stretches(bias.batch, c.batch))
     throw Error(Status::invalid_shape,
-                fmt::format("the bias ({}) does not fit C ({})", shape_of(bias), shape_of(c)),
+                formatted("the bias ({}) does not fit C ({})", shape_of(bias), shape_of(c)),
                 "bias");
 }
 
@@ -49,12 +49,11 @@ Problem::Problem(const Gemm& gemm)
       tolerance(a.type, type, k, alpha, gemm.activation) {
   check_shapes(gemm);
   if (k > 0 && (sum_type(a.type) != sum_type(type) || sum_type(b.type) != sum_type(type)))
-    throw Error(Status::invalid_argument,
-                fmt::format("{} times {} does not give {}", name_of(a.type), name_of(b.type),
-                            name_of(type)));
+    throw Error(Status::invalid_argument, formatted("{} times {} does not give {}", name_of(a.type),
+                                                    name_of(b.type), name_of(type)));
   if (is_complex(type) && gemm.activation != Activation::none)
-    throw Error(Status::invalid_argument, fmt::format("{} needs a real type, not {}",
-                                                      name_of(gemm.activation), name_of(type)));
+    throw Error(Status::invalid_argument,
+                formatted("{} needs a real type, not {}", name_of(gemm.activation), name_of(type)));
 
   if (k == 0) alpha = 0;  // Even Inf scales an empty product to nothing.
   if (const Scalar beta = round_to(sum_type(type), gemm.beta); beta != 0.0)
@@ -66,11 +65,11 @@ void Problem::check_result(const HostView& result) const {
   const Layout& got = result.layout;
   if (got.rows != m || got.cols != n || got.batch != batch)
     throw Error(Status::invalid_shape,
-                fmt::format("the result ({}) does not have the shape of C ({})", shape_of(got),
-                            shape_of({.rows = m, .cols = n, .batch = batch})));
+                formatted("the result ({}) does not have the shape of C ({})", shape_of(got),
+                          shape_of({.rows = m, .cols = n, .batch = batch})));
   if (result.type != type)
     throw Error(Status::invalid_argument,
-                fmt::format("the result is {}, but C is {}", name_of(result.type), name_of(type)));
+                formatted("the result is {}, but C is {}", name_of(result.type), name_of(type)));
 }
 
 Rows Problem::all_rows() const {

@@ -1,6 +1,7 @@
 #include "matrix_io/allocate.hpp"
 
-#include <fmt/format.h>
+#include "core/text.hpp"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,8 +14,8 @@ namespace clgemm::matrix_io {
 namespace {
 
 std::string shape_text(Index rows, Index cols, Index batch) {
-  if (batch == 1) return fmt::format("{} x {}", rows, cols);
-  return fmt::format("{} x {} x {}", batch, rows, cols);
+  if (batch == 1) return formatted("{} x {}", rows, cols);
+  return formatted("{} x {} x {}", batch, rows, cols);
 }
 
 // Linux grants more memory than it has, and kills the process that touches it.
@@ -33,17 +34,17 @@ Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order
   // An extent of 0 excuses nothing: the strides are still products of the others.
   for (const Index extent : {rows, cols, batch}) room /= std::max(extent, Index{1});
   if (room == 0)
-    file.fail(fmt::format("the shape {} is too large to index", shape_text(rows, cols, batch)));
+    file.fail(formatted("the shape {} is too large to index", shape_text(rows, cols, batch)));
   return Layout::dense(rows, cols, order, batch);
 }
 
 HostMatrix allocate(const InputFile& file, Type type, const Layout& layout) {
   const Index bytes = layout.end() * size_of(type);
   const std::string need =
-      fmt::format("a dense {} matrix of {} needs {} bytes of memory", name_of(type),
-                  shape_text(layout.rows, layout.cols, layout.batch), bytes);
+      formatted("a dense {} matrix of {} needs {} bytes of memory", name_of(type),
+                shape_text(layout.rows, layout.cols, layout.batch), bytes);
   if (const Index limit = memory_limit(); bytes > limit)
-    file.fail(fmt::format("{}; this machine has {}", need, limit));
+    file.fail(formatted("{}; this machine has {}", need, limit));
   try {
     return {type, layout};
   } catch (const std::bad_alloc&) {

@@ -1,8 +1,7 @@
 #include "matrix_io/input_file.hpp"
 
+#include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -57,12 +56,12 @@ std::optional<std::string_view> InputFile::next_line() {
     const bool crlf = peek(length + 2).ends_with("\r\n");
     return take(length + (crlf ? 2 : 1)).substr(0, length);
   }
-  fail(fmt::format("the line does not end within {} bytes", longest_line));
+  fail(formatted("the line does not end within {} bytes", longest_line));
 }
 
 void InputFile::fail(std::string_view cause) const {
-  if (line_ == 0) throw FileError(fmt::format("{}: {}", path_.string(), cause));
-  throw FileError(fmt::format("{}, line {}: {}", path_.string(), line_, cause));
+  if (line_ == 0) throw FileError(formatted("{}: {}", path_.string(), cause));
+  throw FileError(formatted("{}, line {}: {}", path_.string(), line_, cause));
 }
 
 }  // namespace clgemm::matrix_io

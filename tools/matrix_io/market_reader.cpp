@@ -1,10 +1,8 @@
+#include "core/text.hpp"
 #include "matrix_io/allocate.hpp"
 #include "matrix_io/exact_integer.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/text.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <initializer_list>
@@ -150,7 +148,7 @@ class MarketReader {
     const std::string_view word = take_word(line);
     const auto found = std::ranges::find(choices, lower_case(word));
     if (found == choices.end())
-      fail("expected {} in the banner, but found {}", fmt::join(choices, " or "),
+      fail("expected {} in the banner, but found {}", joined(choices, " or "),
            word.empty() ? "nothing" : excerpt(word));
     return static_cast<int>(found - choices.begin());
   }
@@ -189,8 +187,8 @@ class MarketReader {
   }
 
   template <class... Args>
-  [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
-    file_.fail(fmt::format(cause, std::forward<Args>(args)...));
+  [[noreturn]] void fail(fmt::format_string<const Args&...> cause, const Args&... args) const {
+    file_.fail(formatted(cause, args...));
   }
 
   InputFile& file_;

@@ -1,9 +1,7 @@
 #include "matrix_io/npy_header.hpp"
 
+#include "core/text.hpp"
 #include "matrix_io/text.hpp"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -32,10 +30,10 @@ class DictionaryParser {
       else if (key == "shape")
         sequence("(", ")", [&] { header.shape.push_back(extent()); });
       else
-        file_.fail(fmt::format("the .npy header has the unknown key {}", excerpt(key)));
+        file_.fail(formatted("the .npy header has the unknown key {}", excerpt(key)));
     });
     for (const std::string_view key : {"descr", "fortran_order", "shape"})
-      if (!keys.contains(key)) file_.fail(fmt::format("the .npy header lacks '{}'", key));
+      if (!keys.contains(key)) file_.fail(formatted("the .npy header lacks '{}'", key));
     return header;
   }
 
@@ -91,7 +89,7 @@ class DictionaryParser {
 
   [[noreturn]] void fail(std::string_view expected) const {
     file_.fail(
-        fmt::format("the .npy header is damaged: expected {} at {}", expected, excerpt(rest_)));
+        formatted("the .npy header is damaged: expected {} at {}", expected, excerpt(rest_)));
   }
 
   const InputFile& file_;
@@ -121,18 +119,18 @@ NpyHeader read_npy_header(InputFile& file) {
   const std::size_t major = take_little_endian(file, 1);
   const std::size_t minor = take_little_endian(file, 1);
   if (major < 1 || major > 3 || minor != 0)
-    file.fail(fmt::format(".npy version {}.{} is not one of 1.0, 2.0 and 3.0", major, minor));
+    file.fail(formatted(".npy version {}.{} is not one of 1.0, 2.0 and 3.0", major, minor));
   const std::size_t length = take_little_endian(file, major == 1 ? 2 : 4);
   if (length > longest_dictionary)
-    file.fail(fmt::format("the .npy header claims to be {} bytes long; the limit is {}", length,
-                          longest_dictionary));
+    file.fail(formatted("the .npy header claims to be {} bytes long; the limit is {}", length,
+                        longest_dictionary));
   return DictionaryParser(file, take_all(file, length)).parse();
 }
 
 std::string encode(const NpyHeader& header) {
   std::string dictionary =
-      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}", header.descr,
-                  header.fortran_order ? "True" : "False", tuple_text(header.shape));
+      formatted("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}", header.descr,
+                header.fortran_order ? "True" : "False", tuple_text(header.shape));
   // The data must start at a multiple of 64 bytes, after a newline.
   const std::size_t unpadded = npy_magic.size() + 4 + dictionary.size() + 1;
   dictionary.append((64 - unpadded % 64) % 64, ' ') += '\n';
@@ -142,7 +140,7 @@ std::string encode(const NpyHeader& header) {
 }
 
 std::string tuple_text(const std::vector<Index>& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  return formatted("({}{})", joined(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace clgemm::matrix_io

@@ -1,10 +1,9 @@
+#include "core/text.hpp"
 #include "matrix_io/allocate.hpp"
 #include "matrix_io/exact_integer.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/npy_header.hpp"
 #include "matrix_io/text.hpp"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -26,7 +25,7 @@ void widen_integer(const InputFile& file, const char* from, std::byte* to) {
   Integer value;
   std::memcpy(&value, from, sizeof value);
   if constexpr (sizeof value == sizeof(double))
-    if (!fits_f64(value)) file.fail(fmt::format("f64 cannot hold the integer {} exactly", value));
+    if (!fits_f64(value)) file.fail(formatted("f64 cannot hold the integer {} exactly", value));
   store_element(Type::f64, to, 0, static_cast<double>(value));
 }
 
@@ -63,9 +62,9 @@ const Element& element_of(const InputFile& file, std::string_view descr) {
   for (const Element& element : elements)
     if (element.code == code) return element;
   file.fail(
-      fmt::format("the element type {} is not supported; save the array as float16, "
-                  "float32, float64, complex64, complex128, integers or bool",
-                  excerpt(descr)));
+      formatted("the element type {} is not supported; save the array as float16, "
+                "float32, float64, complex64, complex128, integers or bool",
+                excerpt(descr)));
 }
 
 Layout layout_of(const InputFile& file, const NpyHeader& header) {
@@ -73,7 +72,7 @@ Layout layout_of(const InputFile& file, const NpyHeader& header) {
   const Order order = header.fortran_order ? Order::col_major : Order::row_major;
   if (shape.size() == 2) return checked_layout(file, shape[0], shape[1], order);
   if (shape.size() == 3) return checked_layout(file, shape[1], shape[2], order, shape[0]);
-  file.fail(fmt::format(
+  file.fail(formatted(
       "the array of shape {} is {}-D, but a matrix is 2-D and a batch 3-D{}", tuple_text(shape),
       shape.size(),
       shape.size() == 1 ? "; reshape(-1, 1) makes it a column and reshape(1, -1) a row" : ""));
@@ -81,9 +80,9 @@ Layout layout_of(const InputFile& file, const NpyHeader& header) {
 
 void check_length(const InputFile& file, const NpyHeader& header, Index needed, Index held) {
   if (held == needed) return;
-  file.fail(fmt::format("the file is {}: shape {} of '{}' needs {} bytes of data, and it holds {}",
-                        held < needed ? "truncated" : "too long", tuple_text(header.shape),
-                        header.descr, needed, held));
+  file.fail(formatted("the file is {}: shape {} of '{}' needs {} bytes of data, and it holds {}",
+                      held < needed ? "truncated" : "too long", tuple_text(header.shape),
+                      header.descr, needed, held));
 }
 
 void swap_byte_order(std::string& bytes, Index word_size) {

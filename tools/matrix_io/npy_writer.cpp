@@ -1,7 +1,6 @@
+#include "core/text.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/npy_header.hpp"
-
-#include <fmt/format.h>
 
 #include <cstdlib>
 #include <string>
@@ -32,7 +31,7 @@ void write_npy(AtomicFile& file, const HostView& matrix) {
       layout.batch == 1 && std::abs(layout.row_stride) < std::abs(layout.col_stride);
 
   NpyHeader header{
-      fmt::format("{}{}{}", native_byte_order, is_complex(stored) ? 'c' : 'f', size_of(stored)),
+      formatted("{}{}{}", native_byte_order, is_complex(stored) ? 'c' : 'f', size_of(stored)),
       by_columns,
       {layout.rows, layout.cols}};
   if (layout.batch != 1) header.shape.insert(header.shape.begin(), layout.batch);

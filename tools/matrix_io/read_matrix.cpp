@@ -1,8 +1,7 @@
+#include "core/text.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
-
-#include <fmt/format.h>
 
 namespace clgemm::matrix_io {
 namespace {
@@ -38,7 +37,7 @@ HostMatrix read_matrix(const std::filesystem::path& path) {
     if (reader.recognises(start)) return reader.read(file);
   for (const Lookalike& lookalike : lookalikes)
     if (start.starts_with(lookalike.magic)) file.fail(lookalike.advice);
-  file.fail(fmt::format(
+  file.fail(formatted(
       "unknown format: expected a .npy file or a %%MatrixMarket banner, but it starts with {}",
       excerpt(start.substr(0, start.find_first_of("\r\n", 1)))));
 }

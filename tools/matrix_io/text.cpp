@@ -1,6 +1,6 @@
 #include "matrix_io/text.hpp"
 
-#include <fmt/format.h>
+#include "core/text.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -53,8 +53,8 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown;
   for (const unsigned char c : text.substr(0, longest))
-    shown += c >= ' ' && c <= '~' ? fmt::format("{:c}", c) : fmt::format("\\x{:02x}", c);
-  return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+    shown += c >= ' ' && c <= '~' ? formatted("{:c}", c) : formatted("\\x{:02x}", c);
+  return formatted("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 
 std::optional<Index> parse_integer(std::string_view word) { return parse<Index>(word); }

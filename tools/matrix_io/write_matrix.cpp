@@ -1,8 +1,8 @@
+#include "core/text.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,7 +23,7 @@ struct Writer {
 constexpr Writer writers[] = {{".npy", true, write_npy}, {".mtx", false, write_market}};
 
 [[noreturn]] void fail(const fs::path& path, std::string_view cause) {
-  throw FileError(fmt::format("cannot write {}: {}", path.string(), cause));
+  throw FileError(formatted("cannot write {}: {}", path.string(), cause));
 }
 
 const Writer& writer_for(const fs::path& path, Index batch) {
@@ -31,7 +31,7 @@ const Writer& writer_for(const fs::path& path, Index batch) {
     if (!lower_case(path.string()).ends_with(writer.ending)) continue;
     if (batch != 1 && !writer.holds_batches)
       fail(path,
-           fmt::format("{} holds one matrix, not a batch of {}; use .npy", writer.ending, batch));
+           formatted("{} holds one matrix, not a batch of {}; use .npy", writer.ending, batch));
     return writer;
   }
   fail(path, "the name must end in .npy or .mtx");
@@ -48,7 +48,7 @@ fs::path destination_of(const fs::path& path) {
   fs::path target = path;
   while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
   if (target.has_parent_path() && !fs::is_directory(target.parent_path()))
-    fail(path, fmt::format("there is no folder {}", target.parent_path().string()));
+    fail(path, formatted("there is no folder {}", target.parent_path().string()));
   return target;
 }
 

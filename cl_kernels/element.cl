@@ -1,0 +1,111 @@
+// Element arithmetic. All data moves in `lanes`: WIDTH reals, which are RUN elements.
+//
+// REAL           float or double: what sums are made of
+// PARTS          reals per element: 2 for complex types, as (real, imaginary) pairs
+// WIDTH          2, 4, 8 or 16
+// INPUT, OUTPUT  how the reals of A and B, and of C, are stored: f16, bf16, f32 or f64
+// FUSED          whether to ask for fma() by name; else the compiler fuses where it can
+
+#if DOUBLE
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define WIDE(name) JOIN(name, WIDTH)
+#define EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#define INLINE static inline __attribute__((always_inline))
+#define RUN (WIDTH / PARTS)
+
+#if FUSED
+#define MAD(a, b, c) fma(a, b, c)
+#else
+#define MAD(a, b, c) ((a) * (b) + (c))
+#endif
+
+typedef REAL real;
+typedef WIDE(REAL) lanes;
+
+// The 16-bit types are kept as bits, so that they need no extension.
+#define STORED_f16 ushort
+#define STORED_bf16 ushort
+#define STORED_f32 float
+#define STORED_f64 double
+
+INLINE lanes widen_f32(WIDE(float) x) { return WIDE(JOIN(convert_, REAL))(x); }
+#define widen_f64(x) (x)
+#define narrow_f32(x) (x)
+#define narrow_f64(x) (x)
+
+#if SHORT_INPUT
+INLINE lanes widen_f16(WIDE(ushort) bits) { return WIDE(vload_half)(0, (const half*)&bits); }
+
+INLINE lanes widen_bf16(WIDE(ushort) bits) {
+  return WIDE(as_float)(WIDE(convert_uint)(bits) << 16);
+}
+
+INLINE WIDE(ushort) narrow_f16(lanes x) {
+  WIDE(ushort) bits;
+  WIDE(vstore_half)(x, 0, (half*)&bits);
+  return bits;
+}
+
+INLINE WIDE(ushort) narrow_bf16(lanes x) {
+  const WIDE(uint) bits = WIDE(as_uint)(x);
+  const WIDE(uint) nearest_even = (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
+  return WIDE(convert_ushort)(x == x ? nearest_even : (WIDE(uint))0x7fc0u);
+}
+#endif
+
+// Defines role_t, role_lanes and two functions for an operand stored as `type`:
+//   read_role   up to `count` elements, `step` reals apart and with no alignment; the rest are 0
+//   widen_role  what was read, as reals
+#define DEFINE_OPERAND(role, type, parts)                                                      \
+  typedef JOIN(STORED_, type) role##_t;                                                        \
+  typedef WIDE(JOIN(STORED_, type)) role##_lanes;                                              \
+  INLINE lanes widen_##role(role##_lanes stored) { return JOIN(widen_, type)(stored); }        \
+  INLINE role##_lanes read_##role(const __global role##_t* from, long step, int count) {       \
+    if (parts == PARTS && step == PARTS && count >= RUN) return WIDE(vload)(0, from);          \
+    role##_t some[WIDTH];                                                                      \
+    EACH(i, WIDTH) {                                                                           \
+      some[i] = i / PARTS < count && i % PARTS < parts ? from[i / PARTS * step + i % PARTS] : 0; \
+    }                                                                                          \
+    return WIDE(vload)(0, some);                                                               \
+  }
+
+DEFINE_OPERAND(input, INPUT, PARTS)
+DEFINE_OPERAND(output, OUTPUT, PARTS)
+
+INLINE void write_output(__global output_t* to, long step, int count, output_lanes stored) {
+  if (step == PARTS && count >= RUN) {
+    WIDE(vstore)(stored, 0, to);
+  } else {
+    output_t some[WIDTH];
+    WIDE(vstore)(stored, 0, some);
+    EACH(i, WIDTH) {
+      if (i / PARTS < count) to[i / PARTS * step + i % PARTS] = some[i];
+    }
+  }
+}
+
+INLINE lanes conjugate_if(bool wanted, lanes x) {
+  if (PARTS == 2 && wanted) x.odd = -x.odd;
+  return x;
+}
+
+INLINE lanes times_i(lanes x) {
+  lanes turned = x;
+  turned.even = -x.odd;
+  turned.odd = x.even;
+  return turned;
+}
+
+// sum += a * b, for single elements.
+INLINE void accumulate(real* sum, const real* a, const real* b) {
+  sum[0] = MAD(a[0], b[0], sum[0]);
+#if PARTS == 2
+  sum[1] = MAD(a[0], b[1], sum[1]);
+  sum[0] = MAD(-a[1], b[1], sum[0]);
+  sum[1] = MAD(a[1], b[0], sum[1]);
+#endif
+}

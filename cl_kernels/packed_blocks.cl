@@ -1,0 +1,133 @@
+// Copies blocks of A and B into local memory, as reals in the order that the micro-kernel reads.
+// Beyond the edge of the matrix, rows of A and columns of B are 0; k is never padded.
+//
+// A complex product is a real one of twice the width and depth: A and C stay as they are, and each
+// element of B becomes the 2 x 2 matrix (re im; -im re).
+//
+// MICRO_M, MICRO_N           the tile of C that lives in registers
+// BLOCK_M, BLOCK_N, BLOCK_K  the blocks of A (for the level-1 cache) and B (for level 2)
+// A_ALONG_K, B_ALONG_K       whether the operand is nearest to contiguous in k
+
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
+#define VECTORS (MICRO_N / RUN)
+#define DEPTH (BLOCK_K * PARTS)
+#define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
+
+// A block of B is a row of panels, each DEPTH x VECTORS lanes. The extra step keeps panels from
+// sharing cache sets.
+#define PANEL ((DEPTH + 1) * VECTORS)
+
+// A block of A is a column of slivers, MICRO_M rows each. They keep the order that A has, so that
+// copying them takes no shuffles.
+#define SLIVER (MICRO_M * DEPTH + WIDTH)
+#define IN_SLIVER(row, p) (A_ALONG_K ? (row) * DEPTH + (p) * PARTS : ((p) * MICRO_M + (row)) * PARTS)
+
+INLINE lanes read_run(const __global input_t* from, long step, int count, bool conjugate) {
+  return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
+}
+
+INLINE void pack_a(__local real* restrict block, const __global input_t* restrict a, View view,
+                   int rows, int depth) {
+#if A_ALONG_K
+  for (int i = 0; i < rows; i += MICRO_M, block += SLIVER) {
+    for (int r = 0; r < MICRO_M; ++r) {
+      const __global input_t* line = a + (i + r) * view.row_stride;
+      const int length = i + r < rows ? depth : 0;
+      __local lanes* to = (__local lanes*)(block + IN_SLIVER(r, 0));
+      int p = 0;
+      if (view.col_stride == PARTS) {
+        for (; p + RUN <= length; p += RUN)
+          *to++ = read_run(line + p * PARTS, PARTS, RUN, view.conjugate);
+      }
+      for (; p < depth; p += RUN)
+        *to++ = read_run(line + p * view.col_stride, view.col_stride, length - p, view.conjugate);
+    }
+  }
+#else
+  // A whole vector may hold more than a sliver's rows: the next step overwrites the excess.
+  const int reach = (MICRO_M + RUN - 1) / RUN * RUN;
+  const int whole = view.row_stride == PARTS && rows >= reach ? (rows - reach) / MICRO_M + 1 : 0;
+  for (int p = 0; p < depth; ++p, a += view.col_stride) {
+    __local real* to = block + IN_SLIVER(0, p);
+    int i = 0;
+    for (; i < whole * MICRO_M; i += MICRO_M, to += SLIVER) {
+      EACH(v, reach / RUN) {
+        WIDE(vstore)(read_run(a + (i + v * RUN) * PARTS, PARTS, RUN, view.conjugate), v, to);
+      }
+    }
+    for (; i < rows; i += MICRO_M, to += SLIVER) {
+      for (int r = 0; r < MICRO_M; r += RUN) {
+        const __global input_t* from = a + (i + r) * view.row_stride;
+        WIDE(vstore)(read_run(from, view.row_stride, rows - i - r, view.conjugate), r / RUN, to);
+      }
+    }
+  }
+#endif
+}
+
+// Asks for part `part` of the block of A that pack_a will copy next, in `lines` cache lines.
+INLINE void prefetch_a(const __global input_t* a, View view, int part, int lines) {
+  const int per_run = (A_ALONG_K ? BLOCK_K : BLOCK_M) / LINE + 1;
+  const int total = (A_ALONG_K ? BLOCK_M : BLOCK_K) * per_run;
+  const long stride = A_ALONG_K ? view.row_stride : view.col_stride;
+  for (uint line = part * lines; line < min((part + 1) * lines, total); ++line)
+    PREFETCH(a + line / per_run * stride + line % per_run * LINE * PARTS);
+}
+
+INLINE void transpose(lanes square[WIDTH]) {
+  EACH(round, (WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1) {
+    lanes old[WIDTH];
+    EACH(i, WIDTH) old[i] = square[i];
+    EACH(i, WIDTH / 2) {
+      square[i] = (lanes)(old[2 * i].even, old[2 * i + 1].even);
+      square[i + WIDTH / 2] = (lanes)(old[2 * i].odd, old[2 * i + 1].odd);
+    }
+  }
+}
+
+INLINE void pack_b(__local lanes* restrict block, const __global input_t* restrict b, View view,
+                   int cols, int depth) {
+  const uint vectors = (cols + MICRO_N - 1) / MICRO_N * VECTORS;
+#if B_ALONG_K
+  for (uint v = 0; v < vectors; ++v, b += RUN * view.col_stride, cols -= RUN) {
+    __local lanes* to = block + v / VECTORS * PANEL + v % VECTORS;
+    for (int p = 0; p < depth; p += RUN, to += WIDTH * VECTORS) {
+      const __global input_t* from = b + p * view.row_stride;
+      lanes square[WIDTH];
+      if (view.row_stride == PARTS && cols >= RUN && depth - p >= RUN) {
+        EACH(j, RUN) {
+          PREFETCH(from + (j + RUN) * view.col_stride);
+          square[j * PARTS] = read_run(from + j * view.col_stride, PARTS, RUN, !view.conjugate);
+        }
+      } else {
+        lanes edge[RUN];
+        _Pragma("nounroll") for (int j = 0; j < RUN; ++j) {
+          const int count = j < cols ? depth - p : 0;
+          edge[j] = read_run(from + j * view.col_stride, view.row_stride, count, !view.conjugate);
+        }
+        EACH(j, RUN) square[j * PARTS] = edge[j];
+      }
+      // The columns of (re im; -im re) are the conjugate, and i times that.
+      EACH(j, WIDTH - RUN) square[2 * j + 1] = times_i(square[2 * j]);
+      transpose(square);
+      EACH(q, WIDTH) to[q * VECTORS] = square[q];
+    }
+  }
+#else
+  for (int p = 0; p < depth; ++p, b += view.row_stride, block += PARTS * VECTORS) {
+    for (uint v = 0; v < vectors; ++v) {
+      const __global input_t* from = b + v * RUN * view.col_stride;
+      __local lanes* to = block + v / VECTORS * PANEL + v % VECTORS;
+      PREFETCH(from + 4 * view.row_stride);
+      const lanes run = read_run(from, view.col_stride, cols - v * RUN, view.conjugate);
+      to[0] = run;
+      if (PARTS == 2) to[VECTORS] = times_i(run);
+    }
+  }
+#endif
+}

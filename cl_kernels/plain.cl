@@ -1,0 +1,25 @@
+// The last resort: one element of C per work-item, with no local memory and any work-group size.
+// With k = 0 it reads neither A nor B.
+
+INLINE void read_element(real* to, const __global input_t* from, bool conjugate) {
+  WIDE(vstore)(conjugate_if(conjugate, widen_input(read_input(from, 0, 1))), 0, to);
+}
+
+__kernel void gemm(const Problem problem, const __global input_t* a, const __global input_t* b,
+                   __global output_t* c, const __global bias_t* bias) {
+  for (long entry = get_global_id(2); entry < problem.batch; entry += get_global_size(2)) {
+    for (long row = get_global_id(1); row < problem.m; row += get_global_size(1)) {
+      for (long col = get_global_id(0); col < problem.n; col += get_global_size(0)) {
+        real sum[WIDTH] = {0};
+        for (long p = 0; p < problem.k; ++p) {
+          real x[WIDTH], y[WIDTH];
+          read_element(x, a + LOCATE(problem.a, entry, row, p), problem.a.conjugate);
+          read_element(y, b + LOCATE(problem.b, entry, p, col), problem.b.conjugate);
+          accumulate(sum, x, y);
+        }
+        const Target target = target_at(&problem, c, bias, entry, row, col);
+        write_run(&target, 0, 0, 1, WIDE(vload)(0, sum), true);
+      }
+    }
+  }
+}

@@ -1,0 +1,29 @@
+// What the host tells a GEMM kernel. src/gemm/arguments.hpp has the same structs.
+
+// Offsets and strides count reals, not elements.
+typedef struct {
+  long offset, row_stride, col_stride, batch_stride;
+  long conjugate;
+} View;
+
+typedef struct {
+  real re, im;
+#if !DOUBLE
+  real padding[2];
+#endif
+} Scalar;
+
+typedef struct {
+  long m, n, k, batch;
+  View a, b, c, bias;
+  Scalar alpha, beta;
+  long group_m, group_n;  // the part of C that one work-group computes
+  long step_k;            // how much of k it takes at a time
+} Problem;
+
+#define LOCATE(view, entry, row, col) \
+  ((view).offset + (entry) * (view).batch_stride + (row) * (view).row_stride + \
+   (col) * (view).col_stride)
+
+// How many of `limit` elements lie inside, when `left` remain up to the edge.
+INLINE int up_to(int limit, long left) { return left < limit ? (int)left : limit; }

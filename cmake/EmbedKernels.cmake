@@ -1,0 +1,10 @@
+# Run as a script: turns the OpenCL C files in SOURCES into the C++ header OUTPUT.
+set(text "// Generated from cl_kernels.\n#pragma once\n\n#include <string_view>\n\n")
+string(APPEND text "namespace clgemm::cl_kernels {\n")
+foreach(source IN LISTS SOURCES)
+  get_filename_component(name ${source} NAME_WE)
+  file(READ ${source} code)
+  string(APPEND text "inline constexpr std::string_view ${name} = R\"opencl(${code})opencl\";\n")
+endforeach()
+string(APPEND text "}\n")
+file(WRITE ${OUTPUT} "${text}")

@@ -1,0 +1,167 @@
+/* libclgemm: matrix products on OpenCL devices. This is the C interface (C99).
+ *
+ * Every function may be called from any thread. None prints, aborts or waits for your queue. */
+#ifndef CLGEMM_CLGEMM_H
+#define CLGEMM_CLGEMM_H
+
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
+#include <CL/cl.h>
+#endif
+
+#include <clgemm/types.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The library's version, such as "1.2.3". */
+const char* clgemm_version(void);
+
+/* ---- Errors ---- */
+
+typedef struct clgemm_error {
+  clgemm_status status;
+  cl_int opencl_code;  /**< The error that OpenCL returned, or 0. */
+  const char* operand; /**< "A", "B", "C", "bias", "alpha", "beta", or "". */
+  const char* message; /**< The cause, with its numbers. */
+} clgemm_error;
+
+/** The calling thread's latest failure. Never null; valid until that thread's next failure. */
+const clgemm_error* clgemm_last_error(void);
+
+/** A status in words, such as "buffer too small". */
+const char* clgemm_status_name(clgemm_status status);
+
+/* ---- Devices ---- */
+
+/** Stores how many devices all platforms have, and the first `capacity` of them. */
+clgemm_status clgemm_list_devices(size_t capacity, cl_device_id* devices, size_t* count);
+
+/** Picks a device by its number in that list, or by part of its or its platform's name. A null
+ *  `selector` means CLGEMM_DEVICE; without either, the best GPU is taken, else a CPU. */
+clgemm_status clgemm_select_device(const char* selector, cl_device_id* device);
+
+/** What the library knows of a device. The text is valid until this thread calls this again. */
+clgemm_status clgemm_describe_device(cl_device_id device, const char** json);
+
+/* ---- Handles ---- */
+
+/** Runs work on one queue. It owns scratch memory and holds the programs built so far. */
+typedef struct clgemm_handle_s* clgemm_handle;
+
+/** Retains `queue`, which may be in order or out of order, and reads the environment. */
+clgemm_status clgemm_create(cl_command_queue queue, clgemm_handle* handle);
+
+/** Calls that are still in the queue finish as usual. A null handle is ignored. */
+void clgemm_destroy(clgemm_handle handle);
+
+/** Caps the handle's scratch memory; 0 means none. The default, which is also the most that it
+ *  will use, is 1/16 of the device's memory, up to 1 GiB. */
+clgemm_status clgemm_set_scratch_limit(clgemm_handle handle, uint64_t bytes);
+
+typedef struct clgemm_statistics {
+  size_t size;              /**< Set this to sizeof(clgemm_statistics). */
+  uint64_t programs_built;  /**< From source. */
+  uint64_t programs_loaded; /**< From the cache on disk. */
+  double build_seconds;     /**< Spent on building, loading and proving programs. */
+  uint64_t scratch_bytes;   /**< Held now. */
+  uint64_t scratch_limit;
+} clgemm_statistics;
+
+clgemm_status clgemm_get_statistics(clgemm_handle handle, clgemm_statistics* statistics);
+
+/* ---- Logs and reports ---- */
+
+typedef int32_t clgemm_log_level;
+enum {
+  CLGEMM_LOG_ERROR = 1,   /**< The report of a program that failed its build or its proof. */
+  CLGEMM_LOG_WARNING = 2, /**< Something was worked around, such as a damaged cache entry. */
+  CLGEMM_LOG_INFO = 3     /**< A program was built or loaded. */
+};
+
+/** Runs on the thread of the call that has something to say, and may call the library. */
+typedef void (*clgemm_log_callback)(clgemm_log_level level, const char* message, void* user_data);
+
+/** A null callback removes the present one. */
+clgemm_status clgemm_set_log_callback(clgemm_handle handle, clgemm_log_callback callback,
+                                      void* user_data);
+
+/** Report number `index` (from 0) of the failed programs that this handle has met, or null past the
+ *  last. The text lives as long as the handle. */
+const char* clgemm_get_report(clgemm_handle handle, size_t index);
+
+/* ---- Matrices ---- */
+
+/** A view of a batch of matrices in a buffer. Element (entry, row, col) is at
+ *  offset + entry * batch_stride + row * row_stride + col * col_stride, counted in elements.
+ *  Start from clgemm_row_major() or clgemm_col_major(), then change what differs. */
+typedef struct clgemm_matrix {
+  cl_mem buffer;
+  clgemm_type type;
+  int32_t conjugate; /**< Non-zero: the view holds the conjugates of what is stored. */
+  int64_t offset;
+  int64_t rows;
+  int64_t cols;
+  int64_t row_stride;
+  int64_t col_stride;
+  int64_t batch; /**< The number of matrices. An input with 1 serves every entry of C. */
+  int64_t batch_stride;
+} clgemm_matrix;
+
+/** One matrix at offset 0. A leading dimension `ld` of 0 means no padding. The batch stride is set
+ *  for matrices that follow one another. */
+clgemm_matrix clgemm_row_major(cl_mem buffer, clgemm_type type, int64_t rows, int64_t cols,
+                               int64_t ld);
+clgemm_matrix clgemm_col_major(cl_mem buffer, clgemm_type type, int64_t rows, int64_t cols,
+                               int64_t ld);
+
+/** The same memory, with rows and columns exchanged. */
+clgemm_matrix clgemm_transposed(clgemm_matrix matrix);
+
+/** A scalar without an imaginary part. */
+clgemm_scalar clgemm_real(double value);
+
+/* ---- GEMM ---- */
+
+/** Zero means "not set" for each member but `size`. */
+typedef struct clgemm_gemm_options {
+  size_t size;               /**< Set this to sizeof(clgemm_gemm_options). */
+  size_t wait_count;         /**< The call starts after these events. */
+  const cl_event* wait_for;  /**< `wait_count` of them. */
+  cl_event* done;            /**< Receives an event that covers the whole call. Release it. */
+  cl_event* started;         /**< Receives the first launch's event, for profiling. Release it. */
+  const clgemm_matrix* bias; /**< m x 1 (one per row) or 1 x n (per column), C's type or f32. */
+  const char* plan;          /**< Forces a family or configuration: "tiled:tile_m=64,tile_n=32". */
+  clgemm_activation activation;
+  int32_t reserved; /**< Leave this 0. */
+} clgemm_gemm_options;
+
+/** Enqueues C = activation(alpha * A * B + beta * C + bias); A is m x k, B k x n and C m x n.
+ *  A and B have one type. C has it too, or f32 if that type is f16 or bf16. `options` may be null.
+ *  After a failure C is untouched and no event is returned. */
+clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
+                          const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
+                          const clgemm_gemm_options* options);
+
+/** Tells what clgemm_gemm would do, without building or running anything: its plans, best first,
+ *  with their launches and source, and why others were declined. Null buffers count as aligned and
+ *  large enough. The text is valid until this thread calls this again. */
+clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
+                                  const clgemm_matrix* b, clgemm_scalar beta,
+                                  const clgemm_matrix* c, const clgemm_gemm_options* options,
+                                  const char** json);
+
+/** The plan that ran this thread's latest successful call, in the form that `plan` accepts, or
+ *  "none" if there was nothing to compute. Valid until this thread's next call. */
+const char* clgemm_last_plan(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CLGEMM_CLGEMM_H */

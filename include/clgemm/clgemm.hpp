@@ -1,0 +1,295 @@
+// libclgemm's C++ interface (C++17), a header over the C one. <clgemm/clgemm.h> has the details of
+// each call. Failures are thrown as clgemm::Error.
+#pragma once
+
+#include <clgemm/clgemm.h>
+#include <clgemm/types.hpp>
+
+#include <complex>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace clgemm {
+
+/// The 16-bit types, as their bits.
+struct Half {
+  std::uint16_t bits;
+};
+struct BFloat16 {
+  std::uint16_t bits;
+};
+
+/// The Type of a C++ type. Specialise it for a 16-bit class of your own.
+template <class T>
+struct TypeOf;
+template <>
+struct TypeOf<float> : std::integral_constant<Type, Type::f32> {};
+template <>
+struct TypeOf<double> : std::integral_constant<Type, Type::f64> {};
+template <>
+struct TypeOf<std::complex<float>> : std::integral_constant<Type, Type::c32> {};
+template <>
+struct TypeOf<std::complex<double>> : std::integral_constant<Type, Type::c64> {};
+template <>
+struct TypeOf<Half> : std::integral_constant<Type, Type::f16> {};
+template <>
+struct TypeOf<BFloat16> : std::integral_constant<Type, Type::bf16> {};
+
+/// An OpenCL object that stays the caller's: a raw one, or a wrapper such as cl::Buffer.
+template <class Raw>
+struct Borrowed {
+  Raw raw;
+
+  Borrowed(Raw object) : raw(object) {}
+  Borrowed(std::nullptr_t) : raw(nullptr) {}
+  template <class Wrapper, class = std::enable_if_t<std::is_invocable_r_v<Raw, const Wrapper&>>>
+  Borrowed(const Wrapper& wrapper) : raw(wrapper()) {}
+};
+
+/// Where to store an event: a cl_event*, or a cl::Event*, which gives up the event that it held.
+class EventOut {
+ public:
+  EventOut() = default;
+  EventOut(std::nullptr_t) {}
+  template <class Event>
+  EventOut(Event* event) : target_(event) {
+    store_ = [](void* target, cl_event raw) { *static_cast<Event*>(target) = Event(raw); };
+  }
+
+  explicit operator bool() const { return target_ != nullptr; }
+  void store(cl_event event) const {
+    if (target_ != nullptr) store_(target_, event);
+  }
+
+ private:
+  void* target_ = nullptr;
+  void (*store_)(void*, cl_event) = nullptr;
+};
+
+/// A view of a batch of matrices in a buffer, which it does not own. Each method returns another.
+struct Matrix : clgemm_matrix {
+  Matrix() : clgemm_matrix{} {}
+  Matrix(const clgemm_matrix& view) : clgemm_matrix(view) {}
+
+  Matrix transposed() const { return clgemm_transposed(*this); }
+
+  Matrix conjugated() const {
+    Matrix view = *this;
+    view.conjugate = conjugate == 0 ? 1 : 0;
+    return view;
+  }
+
+  /// The conjugate transpose.
+  Matrix adjoint() const { return transposed().conjugated(); }
+
+  /// The same matrix, so many elements further into the buffer.
+  Matrix shifted(std::int64_t elements) const {
+    Matrix view = *this;
+    view.offset += elements;
+    return view;
+  }
+
+  /// `height` x `width` elements from (row, col) on.
+  Matrix block(std::int64_t row, std::int64_t col, std::int64_t height, std::int64_t width) const {
+    if (row < 0 || col < 0 || height < 0 || width < 0 || height > rows - row ||
+        width > cols - col) {
+      using std::to_string;
+      throw Error(Status::invalid_shape, "a block of " + to_string(height) + " x " +
+                                             to_string(width) + " at (" + to_string(row) + ", " +
+                                             to_string(col) + ") leaves the " + to_string(rows) +
+                                             " x " + to_string(cols) + " matrix");
+    }
+    Matrix view = shifted(row * row_stride + col * col_stride);
+    view.rows = height;
+    view.cols = width;
+    return view;
+  }
+
+  /// `count` matrices, `stride` elements apart; by default, one straight after another.
+  Matrix batched(std::int64_t count, std::optional<std::int64_t> stride = std::nullopt) const {
+    Matrix view = *this;
+    view.batch = count;
+    view.batch_stride = stride.value_or(batch_stride);
+    return view;
+  }
+};
+
+/// A leading dimension `ld` of 0 means no padding.
+inline Matrix row_major(Borrowed<cl_mem> buffer, Type type, std::int64_t rows, std::int64_t cols,
+                        std::int64_t ld = 0) {
+  return clgemm_row_major(buffer.raw, static_cast<clgemm_type>(type), rows, cols, ld);
+}
+
+inline Matrix col_major(Borrowed<cl_mem> buffer, Type type, std::int64_t rows, std::int64_t cols,
+                        std::int64_t ld = 0) {
+  return clgemm_col_major(buffer.raw, static_cast<clgemm_type>(type), rows, cols, ld);
+}
+
+template <class T>
+Matrix row_major(Borrowed<cl_mem> buffer, std::int64_t rows, std::int64_t cols,
+                 std::int64_t ld = 0) {
+  return row_major(buffer, TypeOf<T>::value, rows, cols, ld);
+}
+
+template <class T>
+Matrix col_major(Borrowed<cl_mem> buffer, std::int64_t rows, std::int64_t cols,
+                 std::int64_t ld = 0) {
+  return col_major(buffer, TypeOf<T>::value, rows, cols, ld);
+}
+
+namespace detail {
+
+inline void check(clgemm_status status) {
+  if (status == CLGEMM_SUCCESS) return;
+  const clgemm_error* error = clgemm_last_error();
+  throw Error(static_cast<Status>(status), error->message, error->operand, error->opencl_code);
+}
+
+}  // namespace detail
+
+inline std::string version() { return clgemm_version(); }
+
+inline std::vector<cl_device_id> list_devices() {
+  std::size_t count = 0;
+  detail::check(clgemm_list_devices(0, nullptr, &count));
+  std::vector<cl_device_id> devices(count);
+  detail::check(clgemm_list_devices(devices.size(), devices.data(), &count));
+  return devices;
+}
+
+/// By number or by part of a name. An empty selector means CLGEMM_DEVICE, else the best device.
+inline cl_device_id select_device(const std::string& selector = {}) {
+  cl_device_id device = nullptr;
+  detail::check(clgemm_select_device(selector.c_str(), &device));
+  return device;
+}
+
+/// What the library knows of a device, as JSON.
+inline std::string describe_device(Borrowed<cl_device_id> device) {
+  const char* json = "";
+  detail::check(clgemm_describe_device(device.raw, &json));
+  return json;
+}
+
+enum class LogLevel : clgemm_log_level {
+  error = CLGEMM_LOG_ERROR,
+  warning = CLGEMM_LOG_WARNING,
+  info = CLGEMM_LOG_INFO,
+};
+
+using Statistics = clgemm_statistics;
+
+/// Runs work on one queue of the caller's. Many threads may share it.
+class Handle {
+ public:
+  using LogCallback = std::function<void(LogLevel, const std::string&)>;
+
+  explicit Handle(Borrowed<cl_command_queue> queue) {
+    clgemm_handle handle = nullptr;
+    detail::check(clgemm_create(queue.raw, &handle));
+    handle_.reset(handle);
+  }
+
+  clgemm_handle get() const { return handle_.get(); }
+
+  void set_scratch_limit(std::uint64_t bytes) {
+    detail::check(clgemm_set_scratch_limit(get(), bytes));
+  }
+
+  /// Not while other threads use the handle.
+  void set_log_callback(LogCallback callback) {
+    auto kept = std::make_unique<LogCallback>(std::move(callback));
+    const clgemm_log_callback forward = [](clgemm_log_level level, const char* text, void* data) {
+      (*static_cast<LogCallback*>(data))(static_cast<LogLevel>(level), text);
+    };
+    detail::check(clgemm_set_log_callback(get(), *kept ? forward : nullptr, kept.get()));
+    callback_ = std::move(kept);
+  }
+
+  Statistics statistics() const {
+    Statistics result{};
+    result.size = sizeof result;
+    detail::check(clgemm_get_statistics(get(), &result));
+    return result;
+  }
+
+  /// One for each failed program that this handle has met.
+  std::vector<std::string> reports() const {
+    std::vector<std::string> all;
+    while (const char* report = clgemm_get_report(get(), all.size())) all.emplace_back(report);
+    return all;
+  }
+
+ private:
+  struct Destroy {
+    void operator()(clgemm_handle handle) const { clgemm_destroy(handle); }
+  };
+  std::unique_ptr<LogCallback> callback_;
+  std::unique_ptr<clgemm_handle_s, Destroy> handle_;
+};
+
+struct GemmOptions {
+  std::vector<Borrowed<cl_event>> wait_for = {};  ///< The call starts after these events.
+  EventOut done = {};                             ///< Covers the whole call.
+  EventOut started = {};                          ///< The first launch, for profiling.
+  std::optional<Matrix> bias = {};                ///< m x 1 or 1 x n, in C's type or f32.
+  Activation activation = Activation::none;
+  std::string plan = {};  ///< Forces a family or a configuration: "tiled:tile_m=64,tile_n=32".
+};
+
+namespace detail {
+
+inline clgemm_scalar to_c(Scalar value) { return {value.real(), value.imag()}; }
+
+/// All but the events.
+inline clgemm_gemm_options to_c(const GemmOptions& options) {
+  clgemm_gemm_options raw{};
+  raw.size = sizeof raw;
+  raw.bias = options.bias ? &*options.bias : nullptr;
+  raw.activation = static_cast<clgemm_activation>(options.activation);
+  raw.plan = options.plan.c_str();
+  return raw;
+}
+
+}  // namespace detail
+
+/// Enqueues C = activation(alpha * A * B + beta * C + bias).
+inline void gemm(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& b, Scalar beta,
+                 const Matrix& c, const GemmOptions& options = {}) {
+  std::vector<cl_event> wait_for(options.wait_for.size());
+  for (std::size_t i = 0; i < wait_for.size(); ++i) wait_for[i] = options.wait_for[i].raw;
+  cl_event done = nullptr;
+  cl_event started = nullptr;
+
+  clgemm_gemm_options raw = detail::to_c(options);
+  raw.wait_count = wait_for.size();
+  raw.wait_for = wait_for.data();
+  raw.done = options.done ? &done : nullptr;
+  raw.started = options.started ? &started : nullptr;
+  detail::check(
+      clgemm_gemm(handle.get(), detail::to_c(alpha), &a, &b, detail::to_c(beta), &c, &raw));
+  options.done.store(done);
+  options.started.store(started);
+}
+
+/// What gemm would do, as JSON.
+inline std::string explain_gemm(const Handle& handle, Scalar alpha, const Matrix& a,
+                                const Matrix& b, Scalar beta, const Matrix& c,
+                                const GemmOptions& options = {}) {
+  const clgemm_gemm_options raw = detail::to_c(options);
+  const char* json = "";
+  detail::check(clgemm_explain_gemm(handle.get(), detail::to_c(alpha), &a, &b, detail::to_c(beta),
+                                    &c, &raw, &json));
+  return json;
+}
+
+/// The plan that ran this thread's latest successful call.
+inline std::string last_plan() { return clgemm_last_plan(); }
+
+}  // namespace clgemm

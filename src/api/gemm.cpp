@@ -1,0 +1,105 @@
+#include "api/boundary.hpp"
+#include "api/json.hpp"
+
+using namespace clgemm;
+using api::guarded;
+using api::Json;
+using api::required;
+
+namespace {
+
+runtime::View to_view(const clgemm_matrix* matrix, const char* name) {
+  if (matrix == nullptr)
+    throw Error(Status::invalid_argument, std::string(name) + ": the view is null", name);
+  return {name,
+          matrix->buffer,
+          static_cast<Type>(matrix->type),
+          {matrix->rows, matrix->cols, matrix->row_stride, matrix->col_stride, matrix->offset,
+           matrix->batch, matrix->batch_stride},
+          matrix->conjugate != 0};
+}
+
+clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
+  if (options == nullptr) return {};
+  api::check_size(options->size, sizeof *options, "clgemm_gemm_options");
+  // A program built for a later version may run here, unless it sets something new.
+  const auto* bytes = reinterpret_cast<const char*>(options);
+  if (std::any_of(bytes + offsetof(clgemm_gemm_options, reserved), bytes + options->size,
+                  [](char byte) { return byte != 0; })) {
+    throw Error(Status::invalid_argument,
+                "clgemm_gemm_options sets a member that this version lacks; start from zeroes");
+  }
+  if (options->wait_count > 0) required(options->wait_for, "wait_for");
+  return *options;
+}
+
+engine::Operands to_operands(clgemm_scalar alpha, const clgemm_matrix* a, const clgemm_matrix* b,
+                             clgemm_scalar beta, const clgemm_matrix* c,
+                             const clgemm_gemm_options& options) {
+  return {{alpha.real, alpha.imag},
+          to_view(a, "A"),
+          to_view(b, "B"),
+          {beta.real, beta.imag},
+          to_view(c, "C"),
+          options.bias == nullptr ? std::nullopt : std::optional(to_view(options.bias, "bias")),
+          static_cast<Activation>(options.activation)};
+}
+
+std::string_view forced_plan(const clgemm_gemm_options& options) {
+  return options.plan == nullptr ? "" : options.plan;
+}
+
+Json to_json(const engine::Plan& plan) {
+  Json launches = Json::array();
+  const auto add = [&](const char* kernel, const runtime::Grid& grid) {
+    launches.push_back(
+        {{"kernel", kernel}, {"groups", grid.groups}, {"group_size", grid.group_size}});
+  };
+  if (plan.repack_a) add("pack", plan.repack_a->grid);
+  if (plan.repack_b) add("pack", plan.repack_b->grid);
+  add("gemm", plan.grid);
+  return {{"name", plan.name},
+          {"launches", launches},
+          {"scratch_bytes", plan.scratch_bytes},
+          {"source", plan.source.text()}};
+}
+
+}  // namespace
+
+clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
+                          const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
+                          const clgemm_gemm_options* options) {
+  return guarded([&] {
+    const clgemm_gemm_options given = read_options(options);
+    required(handle, "handle")
+        .engine.gemm(to_operands(alpha, a, b, beta, c, given), forced_plan(given),
+                     {{given.wait_for, given.wait_count}, given.done, given.started},
+                     api::thread_texts().plan);
+  });
+}
+
+clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
+                                  const clgemm_matrix* b, clgemm_scalar beta,
+                                  const clgemm_matrix* c, const clgemm_gemm_options* options,
+                                  const char** json) {
+  return guarded([&] {
+    const clgemm_gemm_options given = read_options(options);
+    const engine::Offer offer =
+        required(handle, "handle")
+            .engine.explain(to_operands(alpha, a, b, beta, c, given), forced_plan(given));
+    Json plans = Json::array();
+    Json declined = Json::array();
+    for (const engine::Plan& plan : offer.plans) plans.push_back(to_json(plan));
+    for (const auto& [name, reason] : offer.refusals)
+      declined.push_back({{"name", name}, {"reason", reason}});
+    std::string& text = api::thread_texts().explanation;
+    text = api::to_text({{"plans", plans}, {"declined", declined}});
+    required(json, "json") = text.c_str();
+  });
+}
+
+const char* clgemm_last_plan() {
+  const char* name = "";
+  guarded([&] { name = api::thread_texts().plan.c_str(); });
+  return name;
+}

@@ -1,0 +1,41 @@
+// What the planner may know of a device. Plain data, so that it can be recorded and replayed.
+#pragma once
+
+#include "core/types.hpp"
+
+#include <array>
+#include <string>
+
+namespace clgemm {
+
+enum class DeviceKind { cpu, gpu, other };
+
+struct DeviceFacts {
+  std::string name;
+  std::string vendor;
+  std::string version;
+  std::string driver;
+  std::string platform;
+  std::string platform_version;
+  DeviceKind kind = DeviceKind::other;
+  Index compute_units = 1;
+  Index max_group_size = 1;
+  std::array<Index, 3> max_group_extents{1, 1, 1};
+  Index local_memory = 0;  ///< Bytes, as are the next two.
+  Index global_memory = 0;
+  Index max_allocation = 0;
+  int address_bits = 64;
+  int vector_width = 1;  ///< f32 values per vector register.
+  bool has_f64 = false;
+  bool has_fma = false;
+  bool has_out_of_order_queues = false;
+  bool usable = true;  ///< Available, with a compiler, and OpenCL 1.2 or later.
+
+  bool supports(Type type) const { return has_f64 || !is_double(type); }
+};
+
+constexpr std::string_view name_of(DeviceKind kind) {
+  return kind == DeviceKind::cpu ? "cpu" : kind == DeviceKind::gpu ? "gpu" : "other";
+}
+
+}  // namespace clgemm

@@ -1,0 +1,25 @@
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl_kernels/*.cl)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/cl_kernels.hpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${kernel_sources}" -DOUTPUT=${embedded} -P ${embed}
+  DEPENDS ${kernel_sources} ${embed}
+  COMMENT "Embedding the OpenCL C sources"
+  VERBATIM)
+
+add_library(
+  clgemm_gemm STATIC
+  ${embedded}
+  call.cpp
+  engine.cpp
+  family.cpp
+  launch.cpp
+  packed.cpp
+  plain.cpp
+  planner.cpp
+  proof.cpp
+  repack.cpp
+  tiled.cpp)
+target_include_directories(clgemm_gemm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(clgemm_gemm PUBLIC clgemm_runtime clgemm_reference)

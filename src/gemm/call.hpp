@@ -1,0 +1,33 @@
+// One call of GEMM: as it was asked for, and as the kernels see it.
+#pragma once
+
+#include "gemm/problem.hpp"
+#include "runtime/operand.hpp"
+#include "runtime/runtime.hpp"
+
+namespace clgemm::engine {
+
+/// C = activation(alpha * A * B + beta * C + bias)
+struct Operands {
+  Scalar alpha;
+  runtime::View a, b;
+  Scalar beta;
+  runtime::View c;
+  std::optional<runtime::View> bias;
+  Activation activation = Activation::none;
+};
+
+/// Valid operands in canonical form: C is unconjugated and lies along its rows, every view has the
+/// product's full extents, and what is not read has no buffer.
+struct Call {
+  Operands operands;
+  Problem problem;
+};
+
+enum class Buffers { required, optional };
+
+/// Throws an Error for the first thing that is wrong. Returns nothing if C would stay as it is.
+std::optional<Call> validate(const Operands& operands, const runtime::Runtime& runtime,
+                             Buffers buffers);
+
+}  // namespace clgemm::engine

@@ -1,0 +1,43 @@
+// GEMM on one queue: validate, plan, prepare the best plan that works, and launch it.
+#pragma once
+
+#include "gemm/call.hpp"
+#include "gemm/family.hpp"
+#include "gemm/launch.hpp"
+
+#include <map>
+#include <memory>
+
+namespace clgemm::engine {
+
+class Engine {
+ public:
+  explicit Engine(runtime::Runtime& runtime) : runtime_(runtime) {}
+
+  /// Enqueues the product, and stores the name of the plan that runs it in `ran`.
+  void gemm(const Operands& operands, std::string_view forced, const runtime::Events& events,
+            std::string& ran);
+
+  /// The plans that gemm would try. Those that it knows would fail count as refused.
+  Offer explain(const Operands& operands, std::string_view forced);
+
+ private:
+  struct Candidate;
+  struct Choice;
+  using Key = std::pair<Problem, std::string>;
+
+  std::shared_ptr<Choice> choose(const Problem& problem, std::string_view forced);
+  const Plan& run(const Call& call, const runtime::Events& events, Choice& choice);
+  /// These two return what stands in the candidate's way, if another plan might get round it.
+  std::optional<Error> why_not(const Candidate& candidate) const;
+  std::optional<Error> attempt(Candidate& candidate, const Call& call,
+                               const runtime::Events& events);
+  Kernels prepare(const Plan& plan, const Problem& problem);
+  void enqueue(const Plan& plan, const Kernels& kernels, const Call& call,
+               const runtime::Events& events);
+
+  runtime::Runtime& runtime_;
+  std::map<Key, std::shared_ptr<Choice>> choices_;  ///< Guarded by the runtime's mutex.
+};
+
+}  // namespace clgemm::engine

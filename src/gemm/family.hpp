@@ -1,0 +1,92 @@
+// What a kernel family offers the planner, and the parts that all families share.
+#pragma once
+
+#include "core/device_facts.hpp"
+#include "gemm/plan.hpp"
+#include "gemm/problem.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <vector>
+
+namespace clgemm::engine {
+
+using Reason = std::optional<std::string>;
+
+/// Parameters that the caller has forced, by name.
+using Overrides = std::map<std::string, int, std::less<>>;
+
+struct Offer {
+  std::vector<Plan> plans;  ///< Best first.
+  std::vector<Refusal> refusals;
+};
+
+struct Family {
+  std::string_view name;
+  /// Why the planner passes the family over. It can still be forced.
+  Reason (*why_unsuited)(const Problem&, const DeviceFacts&);
+  Offer (*offer)(const Problem&, const DeviceFacts&, const Overrides&);
+};
+
+extern const Family packed_family;
+extern const Family tiled_family;
+extern const Family plain_family;
+
+template <class Config>
+struct Parameter {
+  std::string_view name;
+  int Config::*member;
+  int least = 1;
+};
+
+/// Throws Status::plan_refused if an override is not one of `known`.
+void check_names(std::string_view family, std::span<const std::string_view> known,
+                 const Overrides& overrides);
+
+/// Applies the overrides to each candidate, and sorts them into plans and refusals. A Config lists
+/// its `parameters()` and `family`, and has why_illegal() and make_plan() beside it.
+template <class Config>
+Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
+                 const DeviceFacts& device, const Overrides& overrides) {
+  std::vector<std::string_view> known;
+  for (const auto& parameter : Config::parameters()) known.push_back(parameter.name);
+  check_names(Config::family, known, overrides);
+
+  Offer offer;
+  std::vector<std::string> seen;
+  for (Config config : candidates) {
+    std::string name(Config::family);
+    Reason reason;
+    for (const auto& [key, member, least] : Config::parameters()) {
+      if (const auto forced = overrides.find(key); forced != overrides.end())
+        config.*member = forced->second;
+      name.append(name == Config::family ? ":" : ",").append(key);
+      name.append("=").append(std::to_string(config.*member));
+      if (config.*member < least)
+        reason = std::string(key) + " must be at least " + std::to_string(least);
+    }
+    if (std::ranges::find(seen, name) != seen.end()) continue;
+    seen.push_back(name);
+
+    if (!reason) reason = why_illegal(config, problem, device);
+    if (reason) {
+      offer.refusals.push_back({name, *reason});
+    } else {
+      offer.plans.push_back(make_plan(config, problem, device));
+      offer.plans.back().name = name;
+    }
+  }
+  std::ranges::stable_sort(offer.plans, {}, &Plan::cost);
+  return offer;
+}
+
+/// Element arithmetic on vectors of `width` reals, the arguments and the epilogue.
+runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
+                                     bool c_aligned);
+
+/// Rules that many configurations have.
+Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit);
+Reason unless_launchable(const runtime::Grid& grid, Index local_bytes, const DeviceFacts& device);
+
+}  // namespace clgemm::engine

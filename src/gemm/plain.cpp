@@ -1,0 +1,53 @@
+// The plain family: the last resort, which runs wherever OpenCL does. See cl_kernels/plain.cl.
+#include "core/arithmetic.hpp"
+#include "gemm/family.hpp"
+
+#include <cl_kernels.hpp>
+
+namespace clgemm::engine {
+namespace {
+
+struct PlainConfig {
+  int group_m, group_n;
+
+  static constexpr std::string_view family = "plain";
+  static constexpr auto parameters() {
+    using P = Parameter<PlainConfig>;
+    return std::array{P{"group_m", &PlainConfig::group_m}, P{"group_n", &PlainConfig::group_n}};
+  }
+};
+
+runtime::Grid grid_of(const PlainConfig& config, const Problem& problem) {
+  // Work-items stride over whatever lies beyond the grid.
+  const auto groups = [](Index extent, Index size) {
+    return std::min(ceil_div(extent, size), std::max<Index>(32768 / size, 1));
+  };
+  const Index across = groups(problem.n, config.group_n);
+  const Index down = groups(problem.m, config.group_m);
+  const Index deep = std::min(groups(problem.batch, 1), (Index{1} << 30) / across / down);
+  return {{across, down, deep}, {config.group_n, config.group_m, 1}};
+}
+
+Reason why_illegal(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
+  return unless_launchable(grid_of(config, problem), 0, device);
+}
+
+Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
+  Plan plan{.source = common_source(problem, device, 2, false),
+            .grid = grid_of(config, problem),
+            .proof = {config.group_m, config.group_n, 4}};
+  plan.source.include({cl_kernels::plain});
+  return plan;
+}
+
+Reason why_unsuited(const Problem& /*problem*/, const DeviceFacts& /*device*/) { return {}; }
+
+Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+  return make_offer<PlainConfig>({{4, 16}, {1, 1}}, problem, device, overrides);
+}
+
+}  // namespace
+
+const Family plain_family{PlainConfig::family, why_unsuited, offer};
+
+}  // namespace clgemm::engine

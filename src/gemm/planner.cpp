@@ -1,0 +1,79 @@
+#include "gemm/planner.hpp"
+
+#include "core/text.hpp"
+
+#include <charconv>
+
+namespace clgemm::engine {
+namespace {
+
+/// In order of preference.
+const std::array families{&packed_family, &tiled_family, &plain_family};
+
+const Family& family_named(std::string_view name) {
+  std::string known;
+  for (const Family* family : families) {
+    if (family->name == name) return *family;
+    known.append(known.empty() ? "" : ", ").append(family->name);
+  }
+  throw Error(Status::plan_refused,
+              formatted("there is no kernel family \"{}\"; there are {}", name, known));
+}
+
+Overrides parse_overrides(std::string_view text) {
+  Overrides overrides;
+  while (!text.empty()) {
+    const std::string_view item = text.substr(0, text.find(','));
+    text.remove_prefix(std::min(item.size() + 1, text.size()));
+    const std::size_t equals = item.find('=');
+    const std::string_view digits = equals == std::string_view::npos ? "" : item.substr(equals + 1);
+    std::uint16_t value = 0;
+    const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), value);
+    if (failure != std::errc{} || end != digits.end()) {
+      throw Error(Status::plan_refused,
+                  formatted("\"{}\" is not parameter=number, with a number up to 65535", item));
+    }
+    overrides[std::string(item.substr(0, equals))] = value;
+  }
+  return overrides;
+}
+
+Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
+  const std::string_view name = forced.substr(0, forced.find(':'));
+  const Family& family = family_named(name);
+  forced.remove_prefix(std::min(name.size() + 1, forced.size()));
+  Offer offer = family.offer(problem, device, parse_overrides(forced));
+  if (offer.plans.empty()) {
+    const Refusal& first = offer.refusals.front();
+    throw Error(Status::plan_refused, formatted("{} is refused: {}", first.name, first.reason));
+  }
+  return offer;
+}
+
+}  // namespace
+
+Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
+  // Without a product, only the epilogue is left. A forced plan must still make sense.
+  if (problem.k == 0 && !forced.empty()) {
+    Problem with_product = problem;
+    with_product.k = 1;
+    forced_plans(with_product, device, forced);
+  } else if (!forced.empty()) {
+    return forced_plans(problem, device, forced);
+  }
+
+  Offer all;
+  for (const Family* family : families) {
+    const bool idle = problem.k == 0 && family != &plain_family;
+    if (const Reason reason = idle ? "alpha or k is 0" : family->why_unsuited(problem, device)) {
+      all.refusals.push_back({std::string(family->name), *reason});
+      continue;
+    }
+    Offer offer = family->offer(problem, device, {});
+    std::ranges::move(offer.plans, std::back_inserter(all.plans));
+    std::ranges::move(offer.refusals, std::back_inserter(all.refusals));
+  }
+  return all;
+}
+
+}  // namespace clgemm::engine

@@ -1,0 +1,35 @@
+// A product as the planner sees it: all that can change the plan, and nothing else.
+#pragma once
+
+#include "core/layout.hpp"
+
+#include <optional>
+
+namespace clgemm::engine {
+
+/// Elements in 16 bytes of sums: what a GPU moves at a time.
+constexpr int run_length(Type type) { return 16 / size_of(sum_type(type)); }
+
+/// How an operand lies in memory.
+struct Form {
+  bool along_k = false;  ///< A or B is nearer to contiguous in k than in m or n.
+  bool aligned = false;  ///< It consists of whole runs, each contiguous and aligned to its size.
+  bool shared = false;   ///< One matrix serves the whole batch.
+
+  auto operator<=>(const Form&) const = default;
+};
+
+/// C is m x n, and nearer to contiguous along its rows than down its columns.
+struct Problem {
+  Index m = 1, n = 1, k = 1, batch = 1;
+  Type input = Type::f32;
+  Type output = Type::f32;
+  Form a, b, c;
+  bool c_readable = true;
+  std::optional<Type> bias;
+  Activation activation = Activation::none;
+
+  auto operator<=>(const Problem&) const = default;
+};
+
+}  // namespace clgemm::engine

@@ -1,0 +1,149 @@
+// The tiled family, for any GPU. See cl_kernels/tiled.cl.
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "gemm/family.hpp"
+#include "gemm/repack.hpp"
+
+#include <cl_kernels.hpp>
+
+#include <numeric>
+
+namespace clgemm::engine {
+namespace {
+
+struct TiledConfig {
+  int tile_m, tile_n, tile_k;
+  int item_m, item_n;
+  int repack_a = 0, repack_b = 0;
+
+  Index items() const { return Index{tile_m / item_m} * (tile_n / item_n); }
+
+  static constexpr std::string_view family = "tiled";
+  static constexpr auto parameters() {
+    using C = TiledConfig;
+    using P = Parameter<C>;
+    return std::array{P{"tile_m", &C::tile_m},       P{"tile_n", &C::tile_n},
+                      P{"tile_k", &C::tile_k},       P{"item_m", &C::item_m},
+                      P{"item_n", &C::item_n},       P{"repack_a", &C::repack_a, 0},
+                      P{"repack_b", &C::repack_b, 0}};
+  }
+};
+
+runtime::Grid grid_of(const TiledConfig& config, const Problem& problem) {
+  const Index tiles = ceil_div(problem.m, config.tile_m) * ceil_div(problem.n, config.tile_n);
+  return {{tiles * problem.batch, 1, 1}, {config.items(), 1, 1}};
+}
+
+Index local_bytes(const TiledConfig& config, Type type) {
+  return Index{2} * config.tile_k * (config.tile_m + config.tile_n + 2 * run_length(type)) *
+         size_of(sum_type(type));
+}
+
+/// Each work-item loads whole runs of an operand's tile, all at one position in m or n.
+Reason why_unloadable(const TiledConfig& config, std::string_view name, int tile, int run) {
+  if (auto reason = unless_multiple("the work-group of", config.items(), name, tile)) return reason;
+  const Index spacing = config.items() / tile * run;
+  if (auto reason = unless_multiple("tile_k", config.tile_k, "the loads' spacing", spacing))
+    return reason;
+  if (config.tile_k / spacing > 16)
+    return formatted("{} loads for each work-item exceed 16", config.tile_k / spacing);
+  return std::nullopt;
+}
+
+Reason why_illegal(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const int run = run_length(problem.input);
+  for (const Reason& reason : {unless_multiple("tile_m", config.tile_m, "item_m", config.item_m),
+                               unless_multiple("tile_n", config.tile_n, "item_n", config.item_n),
+                               unless_multiple("item_m", config.item_m, "a run of", run),
+                               unless_multiple("item_n", config.item_n, "a run of", run),
+                               unless_multiple("tile_k", config.tile_k, "a pair,", 2)}) {
+    if (reason) return reason;
+  }
+  if (auto reason = why_unloadable(config, "tile_m", config.tile_m, run)) return reason;
+  if (auto reason = why_unloadable(config, "tile_n", config.tile_n, run)) return reason;
+  if (config.tile_k > 64) return formatted("tile_k {} is too long to unroll", config.tile_k);
+  if (const Index words = Index{config.item_m} * config.item_n * 4 / run; words > 256)
+    return formatted("sums in {} registers exceed 256", words);
+  if (config.repack_a > 1 || config.repack_b > 1) return "repack_a and repack_b are 0 or 1";
+  if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
+
+  Plan plan{.grid = grid_of(config, problem)};
+  if (auto reason = unless_launchable(plan.grid, local_bytes(config, problem.input), device))
+    return reason;
+  add_repacking(plan, problem, config.repack_a != 0, config.repack_b != 0);
+  for (const auto& step : {plan.repack_a, plan.repack_b}) {
+    if (!step) continue;
+    if (auto reason = unless_launchable(step->grid, repack_local_bytes(problem.input), device))
+      return reason;
+  }
+  return std::nullopt;
+}
+
+/// The time of the busiest compute unit, in multiply-adds.
+double cost_of(const TiledConfig& config, const Plan& plan, const Problem& rest,
+               const DeviceFacts& device) {
+  const auto loading = [](const Form& form, int reuse) {
+    return (!form.aligned ? 16.0 : form.along_k ? 6.0 : 4.0) / reuse;
+  };
+  const double overhead = 1 + 1.5 / config.item_m + 1.5 / config.item_n +
+                          loading(rest.a, config.tile_n) + loading(rest.b, config.tile_m);
+  const Index rounds = ceil_div(plan.grid.groups[0], device.compute_units);
+  // With fewer work-items than this, a compute unit waits on latency.
+  const auto items = static_cast<double>(std::max<Index>(rounds * config.items(), 192));
+  const double multiplying = items * config.item_m * config.item_n * overhead *
+                             static_cast<double>(round_up(rest.k, config.tile_k));
+  const double copying =
+      30.0 * static_cast<double>(plan.scratch_bytes) / static_cast<double>(device.compute_units);
+  const double launching = 1e6 * (config.repack_a + config.repack_b);
+  return multiplying + copying + launching;
+}
+
+Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const int width = run_length(problem.input) * parts_of(problem.input);
+  Plan plan{.source = common_source(problem, device, width, problem.c.aligned),
+            .grid = grid_of(config, problem),
+            .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k}};
+  const Problem rest = add_repacking(plan, problem, config.repack_a != 0, config.repack_b != 0);
+  plan.cost = cost_of(config, plan, rest, device);
+
+  plan.source.define("TILE_M", config.tile_m);
+  plan.source.define("TILE_N", config.tile_n);
+  plan.source.define("TILE_K", config.tile_k);
+  plan.source.define("ITEM_M", config.item_m);
+  plan.source.define("ITEM_N", config.item_n);
+  plan.source.define("LANES_M", std::gcd(config.tile_m / config.item_m, 8));
+  plan.source.define("LANES_N", std::gcd(config.tile_n / config.item_n, 4));
+  plan.source.define("A_ALONG_K", rest.a.along_k);
+  plan.source.define("A_ALIGNED", rest.a.aligned);
+  plan.source.define("B_ALONG_K", rest.b.along_k);
+  plan.source.define("B_ALIGNED", rest.b.aligned);
+  plan.source.include({cl_kernels::tiled_loader, cl_kernels::tiled});
+  include_repacking(plan);
+  return plan;
+}
+
+std::vector<TiledConfig> shapes_for(Type type) {
+  switch (run_length(type)) {
+    case 4: return {{128, 128, 16, 8, 8}, {64, 64, 16, 4, 4}, {32, 32, 16, 4, 4}};
+    case 2: return {{128, 64, 8, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 4, 4}};
+    default: return {{64, 64, 8, 4, 4}, {32, 32, 8, 2, 2}, {16, 16, 8, 2, 2}};
+  }
+}
+
+Reason why_unsuited(const Problem& /*problem*/, const DeviceFacts& /*device*/) { return {}; }
+
+Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+  std::vector<TiledConfig> candidates = shapes_for(problem.input);
+  if (TiledConfig repacked = candidates.front(); !problem.a.aligned || !problem.b.aligned) {
+    repacked.repack_a = problem.a.aligned ? 0 : 1;
+    repacked.repack_b = problem.b.aligned ? 0 : 1;
+    candidates.push_back(repacked);
+  }
+  return make_offer(candidates, problem, device, overrides);
+}
+
+}  // namespace
+
+const Family tiled_family{TiledConfig::family, why_unsuited, offer};
+
+}  // namespace clgemm::engine

@@ -1,0 +1,13 @@
+add_library(
+  clgemm_runtime STATIC
+  chain.cpp
+  devices.cpp
+  disk_cache.cpp
+  log.cpp
+  opencl.cpp
+  operand.cpp
+  program_source.cpp
+  programs.cpp
+  scratch.cpp
+  settings.cpp)
+target_link_libraries(clgemm_runtime PUBLIC clgemm_core clgemm_opencl Threads::Threads)

@@ -1,0 +1,33 @@
+#include "runtime/log.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace clgemm::runtime {
+
+void print_line(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
+
+void Log::set_listener(Listener listener) {
+  const std::scoped_lock lock(mutex_);
+  listener_ = std::move(listener);
+}
+
+void Log::write(Level level, const std::string& message) {
+  std::unique_lock lock(mutex_);
+  if (level == Level::error) {
+    if (std::ranges::find(reports_, message) != reports_.end()) return;
+    reports_.push_back(message);
+  }
+  const Listener listener = listener_;
+  lock.unlock();
+
+  if (print_) print_line("clgemm: " + message);
+  if (listener) listener(level, message);
+}
+
+const std::string* Log::report(std::size_t index) const {
+  const std::scoped_lock lock(mutex_);
+  return index < reports_.size() ? &reports_[index] : nullptr;
+}
+
+}  // namespace clgemm::runtime

@@ -1,0 +1,38 @@
+// A handle's messages and reports, and who hears of them.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+
+namespace clgemm::runtime {
+
+enum class Level { error = 1, warning, info };
+
+/// One whole line on standard error, however many threads write.
+void print_line(const std::string& line);
+
+class Log {
+ public:
+  using Listener = std::function<void(Level, const std::string&)>;
+
+  explicit Log(bool print) : print_(print) {}
+
+  void set_listener(Listener listener);
+
+  /// Hold no lock while calling this: the listener may call the library. An error is a report,
+  /// which is kept, and told only once.
+  void write(Level level, const std::string& message);
+
+  /// Null past the last. Reports never move.
+  const std::string* report(std::size_t index) const;
+
+ private:
+  const bool print_;
+  mutable std::mutex mutex_;
+  Listener listener_;
+  std::deque<std::string> reports_;
+};
+
+}  // namespace clgemm::runtime

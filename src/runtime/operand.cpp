@@ -1,0 +1,97 @@
+#include "runtime/operand.hpp"
+
+#include "core/text.hpp"
+
+#include <algorithm>
+
+namespace clgemm::runtime {
+namespace {
+
+// Not through cl::Buffer, whose retain and release would show in the time of a small call.
+template <class Value>
+Value ask(const View& view, cl_mem buffer, cl_mem_info question) {
+  std::array<Value, 1> answer{};
+  const cl_int code = clGetMemObjectInfo(buffer, question, sizeof answer, answer.data(), nullptr);
+  if (code == CL_INVALID_MEM_OBJECT) {
+    throw Error(Status::invalid_buffer, formatted("{}: the buffer is not valid", view.name),
+                view.name, code);
+  }
+  check(code, "clGetMemObjectInfo");
+  return answer[0];
+}
+
+}  // namespace
+
+void refuse(Status status, const View& view, const std::string& cause) {
+  throw Error(status, formatted("{}: {}", view.name, cause), view.name);
+}
+
+void check_layout(const View& view) {
+  const Layout& layout = view.layout;
+  if (std::ranges::find(all_types, view.type) == all_types.end()) {
+    refuse(Status::invalid_argument, view,
+           formatted("{} is not an element type", static_cast<int>(view.type)));
+  }
+  if (layout.rows < 0 || layout.cols < 0 || layout.batch < 0)
+    refuse(Status::invalid_shape, view, describe(layout) + " has a negative extent");
+  if (layout.empty()) return;
+  if (!reach_of(layout))
+    refuse(Status::invalid_shape, view, describe(layout) + " is too large for any memory");
+
+  // A stride of 0 is a broadcast. Any other way for a matrix to meet itself is a mistake.
+  if (layout.row_stride != 0 && layout.col_stride != 0 &&
+      overlaps_itself({layout.rows, layout.cols, layout.row_stride, layout.col_stride})) {
+    refuse(Status::invalid_stride, view,
+           formatted("{} runs into itself: the leading dimension must be at least {} if it is "
+                     "row-major, or {} if it is column-major",
+                     describe(layout), layout.cols, layout.rows));
+  }
+}
+
+Placement locate(const View& view, Access access, const cl::Context& context) {
+  cl_mem buffer = view.buffer;
+  if (buffer == nullptr) refuse(Status::invalid_buffer, view, "the buffer is null");
+  if (ask<cl_mem_object_type>(view, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
+    refuse(Status::invalid_buffer, view, "the memory object is not a buffer");
+  if (ask<cl_context>(view, buffer, CL_MEM_CONTEXT) != context())
+    refuse(Status::invalid_buffer, view, "the buffer is of another context than the queue");
+
+  const auto flags = ask<cl_mem_flags>(view, buffer, CL_MEM_FLAGS);
+  const bool readable = (flags & CL_MEM_WRITE_ONLY) == 0;
+  if (access != Access::write && !readable)
+    refuse(Status::invalid_buffer, view, "the buffer is write-only, and the call must read it");
+  if (access != Access::read && (flags & CL_MEM_READ_ONLY) != 0)
+    refuse(Status::invalid_buffer, view, "the buffer is read-only, and the call must write it");
+
+  const auto held =
+      static_cast<Index>(ask<std::size_t>(view, buffer, CL_MEM_SIZE) / size_of(view.type));
+  const auto [lowest, highest] = reach_of(view.layout).value();
+  if (lowest < 0) {
+    refuse(Status::buffer_too_small, view,
+           formatted("{} starts {} elements before the buffer", describe(view.layout), -lowest));
+  }
+  if (highest >= held) {
+    refuse(Status::buffer_too_small, view,
+           formatted("{} needs {} elements; the buffer holds {}", describe(view.layout),
+                     highest + 1, held));
+  }
+
+  Placement placement{buffer, 0, readable};
+  cl_mem_flags root_flags = flags;
+  if (auto* const parent = ask<cl_mem>(view, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
+    placement.origin = static_cast<Index>(ask<std::size_t>(view, buffer, CL_MEM_OFFSET));
+    placement.memory = buffer = parent;
+    root_flags = ask<cl_mem_flags>(view, parent, CL_MEM_FLAGS);
+  }
+  if ((root_flags & CL_MEM_USE_HOST_PTR) != 0) {
+    placement.memory = nullptr;
+    placement.origin += ask<std::intptr_t>(view, buffer, CL_MEM_HOST_PTR);
+  }
+  if (const int part = size_of(view.type) / parts_of(view.type); placement.origin % part != 0) {
+    refuse(Status::invalid_buffer, view,
+           formatted("the host memory under the buffer is not aligned to {} bytes", part));
+  }
+  return placement;
+}
+
+}  // namespace clgemm::runtime

@@ -1,0 +1,38 @@
+// A caller's view, checked against the buffer under it.
+#pragma once
+
+#include "core/footprint.hpp"
+#include "runtime/opencl.hpp"
+
+namespace clgemm::runtime {
+
+/// A view as the caller gave it.
+struct View {
+  const char* name = "";
+  cl_mem buffer = nullptr;
+  Type type = Type::f32;
+  Layout layout;
+  bool conjugate = false;
+};
+
+enum class Access { read, write, read_write };
+
+/// Where a view's buffer lies: in which memory, and from which byte of it.
+struct Placement {
+  const void* memory = nullptr;  ///< The parent buffer. Null for the caller's host memory.
+  Index origin = 0;              ///< Also tells the alignment: the driver's buffers start aligned.
+  bool readable = true;
+};
+
+/// Throws unless the type is known, the extents are not negative, the indices are of a sane size
+/// and the rows or columns of a matrix keep clear of each other.
+void check_layout(const View& view);
+
+/// Throws unless the view, which has passed check_layout and is not empty, lies inside a buffer of
+/// this context that allows `access`.
+Placement locate(const View& view, Access access, const cl::Context& context);
+
+/// Throws an Error that names the view as the operand at fault.
+[[noreturn]] void refuse(Status status, const View& view, const std::string& cause);
+
+}  // namespace clgemm::runtime

@@ -1,0 +1,58 @@
+// Finds or builds programs, and lets out only those that have passed their proof.
+#pragma once
+
+#include "core/device_facts.hpp"
+#include "runtime/disk_cache.hpp"
+#include "runtime/log.hpp"
+#include "runtime/opencl.hpp"
+#include "runtime/settings.hpp"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+namespace clgemm::runtime {
+
+/// Runs a new program on a queue of the library's own. Returns what came out wrong, if anything.
+/// What it throws as an Error is no verdict on the program, and is passed on.
+using Proof =
+    std::function<std::optional<std::string>(const cl::Program&, const cl::CommandQueue&)>;
+
+struct ProgramRequest {
+  std::string configuration;  ///< For messages; no part of the key.
+  std::string source;
+  Proof proof;
+};
+
+/// A handle's way to the programs of its context and device, which all such handles share.
+class Programs {
+ public:
+  struct Counts {
+    std::atomic<std::uint64_t> built = 0;
+    std::atomic<std::uint64_t> loaded = 0;
+    std::atomic<double> seconds = 0;
+  };
+
+  Programs(const cl::Context& context, const cl::Device& device, const DeviceFacts& facts,
+           const Settings& settings, Log& log);
+
+  /// From memory, disk or source. A program that fails is reported, and from then on throws
+  /// Status::build_failed at once. A lack of resources is thrown but not remembered.
+  cl::Program get(const ProgramRequest& request);
+
+  const Counts& counts() const { return counts_; }
+
+ private:
+  struct Entry;
+  struct Shelf;
+  class Attempt;
+
+  std::shared_ptr<Shelf> shelf_;
+  const DeviceFacts& facts_;
+  std::string options_;
+  DiskCache disk_;
+  Log& log_;
+  Counts counts_;
+};
+
+}  // namespace clgemm::runtime

@@ -1,0 +1,33 @@
+// All that a handle holds for its queue, whatever the routine.
+#pragma once
+
+#include "runtime/devices.hpp"
+#include "runtime/log.hpp"
+#include "runtime/programs.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/settings.hpp"
+
+#include <mutex>
+
+namespace clgemm::runtime {
+
+struct Runtime {
+  explicit Runtime(cl_command_queue callers_queue) : queue(callers_queue, true) {}
+
+  const cl::CommandQueue queue;
+  const cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
+  const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
+  const bool out_of_order =
+      (queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  const DeviceFacts facts = probe(device);
+  const Settings settings = Settings::from_environment();
+  Log log{settings.log_builds};
+  Programs programs{context, device, facts, settings, log};
+
+  /// Held while a call is enqueued, never during a build. It guards kernel arguments and `scratch`,
+  /// and keeps the launches of a call together.
+  std::mutex mutex;
+  ScratchPool scratch{context, facts, out_of_order};
+};
+
+}  // namespace clgemm::runtime

@@ -1,0 +1,39 @@
+// Temporary device memory for the calls on one queue. Not thread-safe: the queue's lock guards it.
+#pragma once
+
+#include "core/device_facts.hpp"
+#include "runtime/opencl.hpp"
+
+#include <list>
+
+namespace clgemm::runtime {
+
+class ScratchPool {
+ public:
+  struct Block {
+    cl::Buffer buffer;
+    Index bytes;
+    cl::Event last_use;  ///< The taker sets this. Null: nothing in the queue uses the block.
+  };
+
+  ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
+
+  /// A block of at least `bytes` that a call may use without waiting for an unrelated one. Throws
+  /// Status::out_of_resources if the limit leaves no room.
+  Block& take(Index bytes);
+
+  /// Lets go of the blocks that nothing uses.
+  void release_idle();
+
+  void set_limit(std::uint64_t bytes);
+  Index limit() const { return limit_; }
+  Index held() const;
+
+ private:
+  cl::Context context_;
+  bool out_of_order_;
+  Index ceiling_, limit_;
+  std::list<Block> blocks_;
+};
+
+}  // namespace clgemm::runtime

@@ -1,0 +1,31 @@
+find_package(CLI11 2 REQUIRED)
+
+add_executable(
+  clgemm-cli
+  arguments.cpp
+  bench.cpp
+  bench/blas_call.cpp
+  bench/clblast.cpp
+  bench/contender.cpp
+  bench/cublas.cpp
+  bench/first_call.cpp
+  bench/openblas.cpp
+  bench/race.cpp
+  device.cpp
+  devices.cpp
+  failure.cpp
+  kernel.cpp
+  main.cpp
+  product.cpp
+  report.cpp
+  run.cpp
+  workload.cpp)
+target_link_libraries(
+  clgemm-cli PRIVATE clgemm clgemm_matrix_io clgemm_opencl clgemm_reference CLI11::CLI11
+                     nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+# The arithmetic is elsewhere; optimising this code further only slows the build.
+target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(clgemm-cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+install(TARGETS clgemm-cli)

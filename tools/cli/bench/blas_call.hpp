@@ -1,0 +1,46 @@
+// A product in the terms of column-major BLAS, which all peers speak.
+#pragma once
+
+#include "cli/bench/contender.hpp"
+
+#include <complex>
+
+namespace clgemm::cli {
+
+struct BlasCall {
+  enum class Op { none, transpose, adjoint };
+  struct Matrix {
+    Op op;
+    int ld;
+    Index offset, stride;
+
+    /// CBLAS's constant, which CLBlast uses too.
+    int cblas_op() const { return 111 + static_cast<int>(op); }
+  };
+  static constexpr int cblas_col_major = 102;
+
+  /// Throws Unavailable for what BLAS cannot say.
+  explicit BlasCall(const Product& product);
+
+  bool swapped;  ///< C is row-major, so `a` describes the product's B, and `b` its A.
+  int m, n, k, batch;
+  Matrix a, b, c;
+};
+
+/// Calls `use` with the type's BLAS letter, and alpha and beta in that type. Throws Unavailable for
+/// the 16-bit types.
+template <class Use>
+void with_blas_scalars(const Product& product, Use use) {
+  const Scalar alpha = product.alpha;
+  const Scalar beta = product.beta;
+  switch (product.a.type) {
+    case Type::f32:
+      return use('s', static_cast<float>(alpha.real()), static_cast<float>(beta.real()));
+    case Type::f64: return use('d', alpha.real(), beta.real());
+    case Type::c32: return use('c', std::complex<float>(alpha), std::complex<float>(beta));
+    case Type::c64: return use('z', alpha, beta);
+    default: throw Unavailable("it has no GEMM that sums 16-bit types in f32");
+  }
+}
+
+}  // namespace clgemm::cli

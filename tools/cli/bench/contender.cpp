@@ -1,0 +1,83 @@
+#include "cli/bench/contender.hpp"
+
+#include "core/text.hpp"
+
+#include <dlfcn.h>
+
+namespace clgemm::cli {
+namespace {
+
+class Ours : public Contender {
+ public:
+  Ours(const Device& device, const Workload& workload, const std::string& plan)
+      : buffers_(device, workload), call_(buffers_, plan) {}
+
+  void enqueue() override { call_.enqueue(); }
+  void finish() override { buffers_.device.queue.finish(); }
+  reference::Verdict verify() override { return buffers_.workload.verify(buffers_.result()); }
+  std::string detail() const override { return last_plan(); }
+
+ private:
+  Buffers buffers_;
+  Gemm call_;
+};
+
+/// The same values as f32: what a 16-bit type is measured against where no peer has it.
+struct Widened {
+  explicit Widened(const Workload& narrow) : workload(narrow) {
+    if (!is_16_bit(narrow.a.type)) throw Unavailable("it is a peer for f16 and bf16 only");
+    const auto widen = [](HostMatrix& matrix, Operand& operand) {
+      HostMatrix wide(Type::f32, matrix.layout);
+      wide.generate([&](Index entry, Index row, Index col) { return matrix.at(entry, row, col); });
+      matrix = std::move(wide);
+      operand.type = Type::f32;
+    };
+    widen(workload.a, workload.product.a);
+    widen(workload.b, workload.product.b);
+    widen(workload.c, workload.product.c);
+    if (workload.product.bias) widen(workload.bias, *workload.product.bias);
+  }
+
+  Workload workload;
+};
+
+class OursInF32 : Widened, public Ours {
+ public:
+  OursInF32(const Device& device, const Workload& narrow)
+      : Widened(narrow), Ours(device, workload, "") {}
+};
+
+}  // namespace
+
+std::vector<Entrant> entrants_of(const Options& options) {
+  std::vector<Entrant> entrants;
+  for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
+  if (entrants.empty()) entrants.push_back({"clgemm", ""});
+  for (const std::string& peer : options.against) entrants.push_back({peer, ""});
+  return entrants;
+}
+
+std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device,
+                                          const Workload& workload) {
+  if (entrant.name == "clblast") return make_clblast(device, workload);
+  if (entrant.name == "openblas") return make_openblas(workload);
+  if (entrant.name == "cublas") return make_cublas(device, workload);
+  if (entrant.name == "f32") return std::make_unique<OursInF32>(device, workload);
+  return std::make_unique<Ours>(device, workload, entrant.plan);
+}
+
+SharedLibrary::SharedLibrary(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (handle_ == nullptr) handle_ = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  }
+  if (handle_ == nullptr) throw Unavailable(formatted("it is not installed ({})", dlerror()));
+}
+
+void* SharedLibrary::find(const std::string& function) const {
+  void*& address = found_[function];
+  if (address == nullptr) address = dlsym(handle_, function.c_str());
+  if (address == nullptr) throw Unavailable(formatted("it has no {}", function));
+  return address;
+}
+
+}  // namespace clgemm::cli

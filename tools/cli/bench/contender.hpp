@@ -1,0 +1,64 @@
+// One implementation of GEMM, loaded with a workload of its own.
+#pragma once
+
+#include "cli/device.hpp"
+
+#include <memory>
+
+namespace clgemm::cli {
+
+/// A peer that is not installed, or cannot do this product.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Contender {
+ public:
+  virtual ~Contender() = default;
+
+  /// Starts one product, from the operands as the workload has them: any packing is part of it.
+  virtual void enqueue() = 0;
+  virtual void finish() = 0;
+  /// Reads C and checks it. Right only after exactly one call, if beta is not 0.
+  virtual reference::Verdict verify() = 0;
+  /// What ran, as of the latest call: a plan, or a version and a kernel.
+  virtual std::string detail() const = 0;
+};
+
+/// Who takes part: "clgemm" with a plan, which may be empty, or a peer's name.
+struct Entrant {
+  std::string name;
+  std::string plan;
+};
+
+/// Ours first, once for each plan asked for, and then the peers.
+std::vector<Entrant> entrants_of(const Options& options);
+
+/// These throw Unavailable. The device and the workload must outlive what they return.
+std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device,
+                                          const Workload& workload);
+std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& workload);
+std::unique_ptr<Contender> make_openblas(const Workload& workload);
+std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload);
+
+/// A shared library that stays loaded: peers keep threads and exit handlers.
+class SharedLibrary {
+ public:
+  /// The first of `names` that loads.
+  SharedLibrary(std::initializer_list<const char*> names);
+
+  /// `Result` must be spelled out; the arguments are passed as the types that they have.
+  template <class Result, class... Arguments>
+  Result call(const std::string& function, Arguments... arguments) const {
+    return reinterpret_cast<Result (*)(Arguments...)>(find(function))(arguments...);
+  }
+
+ private:
+  void* find(const std::string& function) const;
+
+  void* handle_ = nullptr;
+  mutable std::map<std::string, void*> found_;
+};
+
+}  // namespace clgemm::cli

@@ -1,0 +1,107 @@
+#include "cli/bench/contender.hpp"
+#include "cli/bench/measures.hpp"
+#include "cli/failure.hpp"
+#include "cli/report.hpp"
+#include "cli/timing.hpp"
+#include "core/text.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+namespace clgemm::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A new folder for every cache that could spare a build: ours and the drivers'.
+class EmptyCaches {
+ public:
+  EmptyCaches() {
+    std::string name = fs::temp_directory_path() / "clgemm-bench-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot create " + name);
+    folder_ = name;
+  }
+  EmptyCaches(const EmptyCaches&) = delete;
+  EmptyCaches& operator=(const EmptyCaches&) = delete;
+  ~EmptyCaches() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+  void adopt() const {
+    for (const char* variable : {"CLGEMM_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",
+                                 "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME"})
+      setenv(variable, (folder_ / variable).c_str(), 1);
+  }
+
+  fs::path answer() const { return folder_ / "answer.json"; }
+
+ private:
+  fs::path folder_;
+};
+
+Json first_call(const Options& options, const Entrant& entrant) {
+  const Device device(options);
+  const Workload workload = make_workload(
+      options.product, [&](const Product& product) { device.check(product, options.plans); });
+  Json result{{"name", entrant.name}};
+  try {
+    const auto contender = make_contender(entrant, device, workload);
+    result["seconds"] = seconds_of([&] {
+      contender->enqueue();
+      contender->finish();
+    });
+    result["detail"] = contender->detail();
+    result["check"] = to_json(contender->verify(), workload.c.type);
+    if (entrant.name == "clgemm")
+      result["programs_built"] = device.handle.statistics().programs_built;
+  } catch (const Unavailable& cause) {
+    result["unavailable"] = cause.what();
+  }
+  return {{"device", device.facts}, {"product", to_json(workload.product)}, {"results", {result}}};
+}
+
+Json in_new_process(const Options& options, const Entrant& entrant, const EmptyCaches& caches) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    Json answer;
+    try {
+      caches.adopt();
+      answer = first_call(options, entrant);
+    } catch (...) {
+      const Failure failure = current_failure();
+      answer = {{"exit", failure.exit}, {"message", failure.what()}};
+    }
+    std::ofstream(caches.answer()) << answer.dump(-1, ' ', false, Json::error_handler_t::replace);
+    _exit(0);
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+    throw Failure(Exit::device_failure, formatted("the process that timed {} died", entrant.name));
+  Json answer = Json::parse(std::ifstream(caches.answer()));
+  if (answer.contains("exit")) throw Failure(answer["exit"].get<Exit>(), text(answer["message"]));
+  return answer;
+}
+
+}  // namespace
+
+Json time_first_calls(const Options& options) {
+  Json report;
+  Json results = Json::array();
+  for (const Entrant& entrant : entrants_of(options)) {
+    const EmptyCaches caches;
+    report = in_new_process(options, entrant, caches);
+    results.push_back(report["results"][0]);
+    if (entrant.name != "clgemm") continue;
+    results.push_back(in_new_process(options, entrant, caches)["results"][0]);
+    results.back()["name"] = "again";
+  }
+  report["results"] = results;
+  return report;
+}
+
+}  // namespace clgemm::cli

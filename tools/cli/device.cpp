@@ -1,0 +1,119 @@
+#include "cli/device.hpp"
+
+#include "cli/report.hpp"
+#include "core/text.hpp"
+
+#include <unistd.h>
+
+namespace clgemm::cli {
+namespace {
+
+Matrix view(const cl::Buffer& buffer, const Operand& operand) {
+  const Layout& at = operand.layout;
+  return clgemm_matrix{buffer(),
+                       static_cast<clgemm_type>(operand.type),
+                       operand.conjugate ? 1 : 0,
+                       at.offset,
+                       at.rows,
+                       at.cols,
+                       at.row_stride,
+                       at.col_stride,
+                       at.batch,
+                       at.batch_stride};
+}
+
+GemmOptions options_of(const Product& product, const cl::Buffer& bias, const std::string& plan) {
+  GemmOptions options{.activation = product.activation, .plan = plan};
+  if (product.bias) options.bias = view(bias, *product.bias);
+  return options;
+}
+
+cl_command_queue_properties queue_properties(const Options& options, const Json& facts) {
+  if (!options.out_of_order) return 0;
+  if (!facts["out_of_order_queues"].get<bool>())
+    throw Error(Status::unsupported,
+                facts["name"].get<std::string>() + " has no out-of-order queues");
+  return CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+}
+
+cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
+  if (matrix.bytes.empty()) return {};
+  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, matrix.bytes.size());
+  device.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());
+  return buffer;
+}
+
+}  // namespace
+
+Device::Device(const Options& options)
+    : device(select_device(options.device), true),
+      facts(Json::parse(describe_device(device))),
+      context(device),
+      queue(context, device, queue_properties(options, facts)),
+      handle(queue) {
+  if (options.scratch_limit) handle.set_scratch_limit(*options.scratch_limit);
+  handle.set_log_callback([first = true](LogLevel level, const std::string& message) mutable {
+    // A report's first line says where the rest is. One compiler log is enough to show.
+    const bool with_log = level == LogLevel::error && std::exchange(first, false);
+    const std::string brief = message.substr(0, message.find(with_log ? "\n\nsource:\n" : "\n"));
+    if (level != LogLevel::info) warn("warning: " + brief);
+  });
+}
+
+Json Device::explain(const Product& product, const std::string& plan) const {
+  const cl::Buffer none;
+  return Json::parse(explain_gemm(handle, product.alpha, view(none, product.a),
+                                  view(none, product.b), product.beta, view(none, product.c),
+                                  options_of(product, none, plan)));
+}
+
+void Device::check(const Product& product, const std::vector<std::string>& plans) const {
+  explain(product, "");
+  for (const std::string& plan : plans) explain(product, plan);
+
+  const auto most = facts["max_allocation"].get<Index>();
+  Index total = 0;
+  for (const auto& [name, operand] :
+       {std::pair('A', product.a), std::pair('B', product.b), std::pair('C', product.c)}) {
+    const Index bytes = operand.layout.end() * size_of(operand.type);
+    if (bytes > most) {
+      throw UsageError(formatted("{} takes {} bytes, but a buffer on {} holds at most {}", name,
+                                 bytes, facts["name"].get<std::string>(), most));
+    }
+    total += bytes;
+  }
+  // The host keeps the inputs and the result, and on a CPU the buffers too.
+  const Index needed = total * (facts["kind"] == "cpu" ? 3 : 2);
+  if (const Index memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); needed > memory)
+    throw UsageError(formatted("the matrices and their copies take {} bytes, but the host has {}",
+                               needed, memory));
+}
+
+Buffers::Buffers(const Device& on, const Workload& of)
+    : device(on),
+      workload(of),
+      a(upload(on, of.a)),
+      b(upload(on, of.b)),
+      c(upload(on, of.c)),
+      bias(upload(on, of.bias)) {}
+
+HostMatrix Buffers::result() const {
+  HostMatrix matrix(workload.c.type, workload.c.layout);
+  device.queue.finish();
+  if (!matrix.bytes.empty())
+    device.queue.enqueueReadBuffer(c, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());
+  return matrix;
+}
+
+Gemm::Gemm(const Buffers& buffers, const std::string& plan)
+    : device_(buffers.device),
+      alpha_(buffers.workload.product.alpha),
+      beta_(buffers.workload.product.beta),
+      a_(view(buffers.a, buffers.workload.product.a)),
+      b_(view(buffers.b, buffers.workload.product.b)),
+      c_(view(buffers.c, buffers.workload.product.c)),
+      options_(options_of(buffers.workload.product, buffers.bias, plan)) {}
+
+void Gemm::enqueue() const { gemm(device_.handle, alpha_, a_, b_, beta_, c_, options_); }
+
+}  // namespace clgemm::cli

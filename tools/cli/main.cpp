@@ -1,0 +1,21 @@
+#include "cli/arguments.hpp"
+#include "cli/failure.hpp"
+#include "cli/report.hpp"
+
+#include <cstdio>
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory while reporting can.
+int main(int argc, char** argv) {
+  using namespace clgemm::cli;
+  try {
+    const std::optional<Invocation> invocation = parse_arguments(argc, argv);
+    const Exit exit = invocation ? invocation->command(invocation->options) : Exit::success;
+    if (std::fflush(stdout) != 0) throw UsageError("cannot write to standard output");
+    return static_cast<int>(exit);
+  } catch (...) {
+    const Failure failure = current_failure();
+    warn(failure.what());
+    if (wants_json(argc, argv)) print_json({{"error", failure.what()}, {"exit", failure.exit}});
+    return static_cast<int>(failure.exit);
+  }
+}

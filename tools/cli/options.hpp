@@ -1,0 +1,71 @@
+// What the command line can say. main.cpp maps the flags to these.
+#pragma once
+
+#include "core/layout.hpp"
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace clgemm::cli {
+
+enum class Exit { success = 0, wrong_result = 1, bad_input = 2, device_failure = 3 };
+
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// How a matrix is stored, and how the product reads it.
+struct MatrixOptions {
+  std::string file;
+  std::optional<Order> order;
+  std::optional<Index> ld;
+  Index offset = 0;
+  std::optional<Index> stride;
+  bool transpose = false;
+  bool conjugate = false;
+};
+
+struct ProductOptions {
+  std::optional<Index> m, n, k, batch;
+  std::optional<Type> type, out_type, bias_type;
+  std::optional<Order> order;
+  MatrixOptions a, b, c;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  std::string bias;  ///< "row", "col" or a file.
+  Activation activation = Activation::none;
+  std::uint64_t seed = 1;
+};
+
+enum class Measure { throughput, latency, first_call };
+
+struct Options {
+  bool json = false;
+  std::string device;
+  bool out_of_order = false;
+  std::optional<std::uint64_t> scratch_limit;
+  std::vector<std::string> plans;  ///< Only bench takes more than one.
+  ProductOptions product;
+
+  std::string output;         // run
+  std::optional<int> repeat;  // run
+
+  bool no_source = false;  // kernel
+
+  std::vector<std::string> against;  // bench, as are the rest
+  Measure measure = Measure::throughput;
+  bool all_transposes = false;
+  int rounds = 9;
+
+  std::string plan() const { return plans.empty() ? "" : plans.front(); }
+};
+
+Exit devices_command(const Options& options);
+Exit run_command(const Options& options);
+Exit kernel_command(const Options& options);
+Exit bench_command(const Options& options);
+
+}  // namespace clgemm::cli

@@ -1,0 +1,163 @@
+#include "cli/report.hpp"
+
+#include "core/text.hpp"
+
+#include <cmath>
+
+namespace clgemm::cli {
+namespace {
+
+Json to_json(const Operand& operand) {
+  const Layout& layout = operand.layout;
+  const bool by_rows = layout.col_stride == 1;
+  return {{"order", by_rows ? "row" : "col"},
+          {"ld", by_rows ? layout.row_stride : layout.col_stride},
+          {"offset", layout.offset},
+          {"batch_stride", layout.batch_stride},
+          {"conjugate", operand.conjugate}};
+}
+
+Json to_json(const reference::Comparison& element, Type type) {
+  return {{"entry", element.entry},
+          {"row", element.row},
+          {"col", element.col},
+          {"got", number(element.got, type)},
+          {"expected", number(element.expected, type)},
+          {"error", number(element.error)},
+          {"bound", number(element.bound)}};
+}
+
+std::string format_position(const Json& element) {
+  const auto entry = element["entry"].get<Index>();
+  return formatted("{}row {}, column {}", entry == 0 ? "" : formatted("entry {}, ", entry),
+                   element["row"].get<Index>(), element["col"].get<Index>());
+}
+
+}  // namespace
+
+Json number(double value) {
+  return std::isfinite(value) ? Json(value) : Json(formatted("{}", value));
+}
+
+Json number(Scalar value, Type type) {
+  return is_complex(type) ? Json::array({number(value.real()), number(value.imag())})
+                          : number(value.real());
+}
+
+std::string format_number(const Json& value, int digits) {
+  if (value.is_array())
+    return formatted("({}, {})", format_number(value[0], digits), format_number(value[1], digits));
+  return value.is_string() ? text(value) : formatted("{:.{}g}", value.get<double>(), digits);
+}
+
+Json to_json(const Product& product) {
+  Json bias;
+  if (product.bias) {
+    bias = {{"per", product.bias->layout.cols == product.n() ? "col" : "row"},
+            {"type", name_of(product.bias->type)}};
+  }
+  return {{"type", name_of(product.a.type)},
+          {"out_type", name_of(product.c.type)},
+          {"m", product.m()},
+          {"n", product.n()},
+          {"k", product.k()},
+          {"batch", product.batch()},
+          {"alpha", number(product.alpha, product.a.type)},
+          {"beta", number(product.beta, product.a.type)},
+          {"a", to_json(product.a)},
+          {"b", to_json(product.b)},
+          {"c", to_json(product.c)},
+          {"bias", bias},
+          {"activation", name_of(product.activation)}};
+}
+
+Json to_json(const reference::Verdict& verdict, Type type) {
+  Json mismatches = Json::array();
+  for (const reference::Comparison& element : verdict.mismatches)
+    mismatches.push_back(to_json(element, type));
+  return {{"right", verdict.right()},
+          {"method", name_of(verdict.method)},
+          {"screen_loosened", verdict.screen_loosened},
+          {"rows", verdict.rows},
+          {"rows_recomputed", verdict.rows_recomputed},
+          {"rows_unchecked", verdict.rows_unchecked},
+          {"wrong", verdict.wrong},
+          {"worst", to_json(verdict.worst, type)},
+          {"mismatches", mismatches}};
+}
+
+void warn(const std::string& message) { std::fprintf(stderr, "clgemm-cli: %s\n", message.c_str()); }
+
+void print_field(std::string_view label, std::string_view value) {
+  print("{:<10}{}\n", label, value);
+}
+
+void print_device(const Json& facts) {
+  print_field("device", formatted("{} ({} {})", text(facts["name"]), text(facts["platform"]),
+                                  text(facts["driver"])));
+}
+
+void print_product(const Json& product) {
+  std::string line = text(product["type"]);
+  if (product["out_type"] != product["type"]) line += " to " + text(product["out_type"]);
+  line += formatted(", m = {}, n = {}, k = {}", product["m"].get<Index>(),
+                    product["n"].get<Index>(), product["k"].get<Index>());
+  if (product["batch"] != 1) line += formatted(", batch of {}", product["batch"].get<Index>());
+  line += formatted("; op(A) {}-major, op(B) {}-major, C {}-major", text(product["a"]["order"]),
+                    text(product["b"]["order"]), text(product["c"]["order"]));
+  if (!product["bias"].is_null()) line += "; bias per " + text(product["bias"]["per"]);
+  if (product["activation"] != "none") line += "; " + text(product["activation"]);
+  print_field("product", line);
+}
+
+void print_plan(const Json& plan) {
+  if (plan.is_null()) return print_field("plan", "none: there is nothing to compute");
+  print_field("plan", text(plan["name"]));
+  for (const Json& launch : plan["launches"]) {
+    print_field("launch",
+                formatted("{}: a grid of {} work-groups, each of {} items", text(launch["kernel"]),
+                          joined(launch["groups"].get<std::vector<Index>>(), " x "),
+                          joined(launch["group_size"].get<std::vector<Index>>(), " x ")));
+  }
+  print_field("scratch", format_bytes(plan["scratch_bytes"].get<Index>()));
+}
+
+void print_verdict(const Json& verdict) {
+  print_field(
+      "check",
+      formatted("{}{}; {} of {} rows recomputed", text(verdict["method"]),
+                verdict["screen_loosened"].get<bool>() ? ", at their worst-case threshold" : "",
+                verdict["rows_recomputed"].get<Index>(), verdict["rows"].get<Index>()));
+  const Json& worst = verdict["worst"];
+  print_field("error",
+              formatted("{} against a bound of {}, at {}", format_number(worst["error"], 3),
+                        format_number(worst["bound"], 3), format_position(worst)));
+  std::string count =
+      formatted("{}: {} wrong elements", verdict["right"].get<bool>() ? "right" : "WRONG",
+                verdict["wrong"].get<Index>());
+  if (const auto more = verdict["rows_unchecked"].get<Index>(); more > 0)
+    count += formatted(", and {} more suspect rows that were not recomputed", more);
+  print_field("verdict", count);
+  for (const Json& element : verdict["mismatches"]) {
+    print_field(
+        "", formatted("{}: {}, not {}", format_position(element), format_number(element["got"], 17),
+                      format_number(element["expected"], 17)));
+  }
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds >= 1) return formatted("{:.2f} s", seconds);
+  if (seconds >= 1e-3) return formatted("{:.2f} ms", seconds * 1e3);
+  return formatted("{:.2f} us", seconds * 1e6);
+}
+
+std::string format_bytes(Index bytes) {
+  auto value = static_cast<double>(bytes);
+  for (const char* unit : {"bytes", "KiB", "MiB"}) {
+    if (value < 1000) return formatted("{:.3g} {}", value, unit);
+    value /= 1024;
+  }
+  return formatted("{:.1f} GiB", value);
+}
+
+}  // namespace clgemm::cli

@@ -1,0 +1,109 @@
+// clgemm-cli run
+#include "cli/device.hpp"
+#include "cli/report.hpp"
+#include "cli/timing.hpp"
+#include "core/text.hpp"
+#include "matrix_io/matrix_io.hpp"
+
+#include <cmath>
+
+namespace clgemm::cli {
+namespace {
+
+/// Without a count, up to 100 calls within about half a second.
+std::vector<double> time_calls(const Device& device, const Gemm& call, std::optional<int> count) {
+  std::vector<double> times;
+  double total = 0;
+  while (std::ssize(times) < count.value_or(100) && (count || total < 0.5)) {
+    times.push_back(seconds_of([&] {
+      call.enqueue();
+      device.queue.finish();
+    }));
+    total += times.back();
+  }
+  return times;
+}
+
+/// Figures by which a result can be compared with another program's.
+Json summarise(const HostView& result) {
+  std::complex<long double> sum = 0;
+  long double squares = 0;
+  for (Index entry = 0; entry < result.layout.batch && !result.layout.empty(); ++entry) {
+    for (Index row = 0; row < result.layout.rows; ++row) {
+      for (Index col = 0; col < result.layout.cols; ++col) {
+        const std::complex<long double> value = result.at(entry, row, col);
+        sum += value;
+        squares += std::norm(value);
+      }
+    }
+  }
+  return {{"sum", number(Scalar(sum), result.type)},
+          {"norm", number(static_cast<double>(std::sqrt(squares)))}};
+}
+
+void print_report(const Json& report) {
+  print_device(report["device"]);
+  print_product(report["product"]);
+  print_plan(report["plan"]);
+  const Json& build = report["build"];
+  print_field("build",
+              formatted("{} ({} from source, {} from the cache)",
+                        format_seconds(build["seconds"].get<double>()),
+                        build["programs_built"].get<int>(), build["programs_loaded"].get<int>()));
+  print_field("time", formatted("{} after warm-up (median of {}), {:.1f} GFLOP/s",
+                                format_seconds(report["seconds"].get<double>()),
+                                report["calls"].get<int>(), report["gflops"].get<double>()));
+  print_field("result",
+              formatted("sum {}, Frobenius norm {}", format_number(report["result"]["sum"], 10),
+                        format_number(report["result"]["norm"], 10)));
+  print_verdict(report["check"]);
+  if (!report["output"].is_null()) print_field("written", text(report["output"]));
+}
+
+}  // namespace
+
+Exit run_command(const Options& options) {
+  // Bad input is the user's to mend whether or not there is a device, so the files come first.
+  std::optional<Device> device;
+  const Workload workload = make_workload(options.product, [&](const Product& product) {
+    if (!options.output.empty()) matrix_io::check_writable(options.output, product.batch());
+    device.emplace(options).check(product, options.plans);
+  });
+  const Buffers buffers(*device, workload);
+  const Gemm call(buffers, options.plan());
+  call.enqueue();
+  const HostMatrix result = buffers.result();
+  const std::string ran = last_plan();
+  const std::vector<double> times = time_calls(*device, call, options.repeat);
+  const reference::Verdict verdict = workload.verify(result);
+
+  const bool write = !options.output.empty() && verdict.right();
+  if (write) matrix_io::write_matrix(options.output, workload.view_of(result));
+
+  Json plan;
+  if (ran != "none") {
+    plan = device->explain(workload.product, ran).at("plans").at(0);
+    plan.erase("source");
+  }
+  const Statistics statistics = device->handle.statistics();
+  const Json report{{"device", device->facts},
+                    {"product", to_json(workload.product)},
+                    {"plan", plan},
+                    {"build",
+                     {{"seconds", statistics.build_seconds},
+                      {"programs_built", statistics.programs_built},
+                      {"programs_loaded", statistics.programs_loaded},
+                      {"programs_failed", device->handle.reports().size()}}},
+                    {"calls", times.size()},
+                    {"seconds", median(times)},
+                    {"gflops", workload.product.flops() / median(times) * 1e-9},
+                    {"result", summarise(workload.view_of(result))},
+                    {"check", to_json(verdict, result.type)},
+                    {"output", write ? Json(options.output) : Json()}};
+  options.json ? print_json(report) : print_report(report);
+  if (!options.output.empty() && !write)
+    warn(options.output + " was not written, since the result is wrong");
+  return verdict.right() ? Exit::success : Exit::wrong_result;
+}
+
+}  // namespace clgemm::cli

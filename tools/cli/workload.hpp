@@ -1,0 +1,26 @@
+// A product and its data on the host, from files or random.
+#pragma once
+
+#include "cli/product.hpp"
+#include "core/host_matrix.hpp"
+#include "reference/verify.hpp"
+
+#include <functional>
+
+namespace clgemm::cli {
+
+struct Workload {
+  Product product;
+  HostMatrix a, b, c, bias;  ///< C as it is before the call: NaN if it is not to be read.
+
+  reference::Verdict verify(const HostMatrix& result) const;
+  /// A result as the product sees it.
+  HostView view_of(const HostMatrix& result) const;
+};
+
+/// Reads the files that the options name; all else is uniform in [-1, 1). `check` sees the product
+/// before memory is spent on it.
+Workload make_workload(const ProductOptions& options,
+                       const std::function<void(const Product&)>& check);
+
+}  // namespace clgemm::cli
