@@ -56,9 +56,13 @@ INLINE Target target_at(const Problem* problem, __global output_t* c, const __gl
   return target;
 }
 
-// Writes up to `count` elements of one row. Bias and activation wait for the `last` part of k.
-INLINE void write_run(const Target* target, long row, int col, int count, lanes sums, bool last) {
-  __global output_t* c = target->c + row * target->c_row_stride + col * target->c_col_stride;
+INLINE __global output_t* c_at(const Target* target, long row, int col) {
+  return target->c + row * target->c_row_stride + col * target->c_col_stride;
+}
+
+// The new value of up to `count` elements of one row. Bias and activation wait for the `last` part
+// of k.
+INLINE lanes finish_run(const Target* target, long row, int col, int count, lanes sums, bool last) {
   lanes x = 0;
   if (HAS_BIAS && last) {
     const long at = row * target->bias_row_stride + col * target->bias_col_stride;
@@ -67,17 +71,24 @@ INLINE void write_run(const Target* target, long row, int col, int count, lanes 
   }
   // beta = 0 must not read C: it may hold NaN.
   if (!is_zero(target->beta)) {
+    const __global output_t* c = c_at(target, row, col);
     const output_lanes old =
-        C_ALIGNED ? *(__global output_lanes*)c : read_output(c, target->c_col_stride, count);
+        C_ALIGNED ? *(const __global output_lanes*)c : read_output(c, target->c_col_stride, count);
     x = scale_add(target->beta, widen_output(old), x);
   }
   x = scale_add(target->alpha, sums, x);
-  if (last) x = JOIN(activate_, ACTIVATION)(x);
+  return last ? JOIN(activate_, ACTIVATION)(x) : x;
+}
 
+INLINE void store_run(const Target* target, long row, int col, int count, lanes x) {
   const output_lanes stored = JOIN(narrow_, OUTPUT)(x);
   if (C_ALIGNED) {
-    *(__global output_lanes*)c = stored;
+    *(__global output_lanes*)c_at(target, row, col) = stored;
   } else {
-    write_output(c, target->c_col_stride, count, stored);
+    write_output(c_at(target, row, col), target->c_col_stride, count, stored);
   }
+}
+
+INLINE void write_run(const Target* target, long row, int col, int count, lanes sums, bool last) {
+  store_run(target, row, col, count, finish_run(target, row, col, count, sums, last));
 }

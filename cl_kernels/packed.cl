@@ -6,13 +6,32 @@
 
 #define EACH_SUM(r, v) EACH(r, MICRO_M) EACH(v, VECTORS)
 
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
+                          const __local lanes* panel, long p) {
+  EACH(part, PARTS) EACH_SUM(r, v) {
+    const lanes x = (lanes)sliver[IN_SLIVER(r, p) + part];
+    sums[r][v] = MAD(x, panel[(p * PARTS + part) * VECTORS + v], sums[r][v]);
+  }
+}
+
+// The micro-kernel. Its prefetches are spread out, since a burst of them would stall it.
 INLINE void multiply(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
-                     const __local lanes* panel, int depth) {
-  _Pragma("unroll 4") for (long p = 0; p < depth; ++p) {
-    EACH(part, PARTS) EACH_SUM(r, v) {
-      const lanes x = (lanes)sliver[IN_SLIVER(r, p) + part];
-      sums[r][v] = MAD(x, panel[(p * PARTS + part) * VECTORS + v], sums[r][v]);
-    }
+                     const __local lanes* panel, int depth, const __global input_t* ahead,
+                     long ahead_stride) {
+  long p = 0;
+  _Pragma("nounroll") for (; p + UNROLL <= depth; p += UNROLL) {
+    PREFETCH(ahead + p * ahead_stride);
+    EACH(q, UNROLL) multiply_step(sums, sliver, panel, p + q);
+  }
+  _Pragma("nounroll") for (; p < depth; ++p) multiply_step(sums, sliver, panel, p);
+}
+
+// Asks for the cache lines that end in a tile of C. Those that begin before it came with the last.
+INLINE void prefetch_tile(const Target* target, long row, int col) {
+  const __global output_t* end = target->c + row * target->c_row_stride + (col + MICRO_N) * PARTS - 1;
+  const int line = 64 / sizeof(output_t);
+  EACH(r, MICRO_M) EACH(i, (MICRO_N * PARTS + line - 1) / line) {
+    PREFETCH(end + r * target->c_row_stride - i * line);
   }
 }
 
@@ -21,15 +40,12 @@ INLINE void write_tile(const Target* target, long row, int col, int rows, int co
                        lanes sums[MICRO_M][VECTORS], bool last) {
   const bool whole = rows >= MICRO_M && cols >= MICRO_N && target->c_col_stride == PARTS;
   if (whole && !(last && (HAS_BIAS || HAS_ACTIVATION))) {
-    // All that could vary from run to run is settled here, which leaves straight vector code.
     Target dense = *target;
-    dense.c += row * dense.c_row_stride + col * PARTS;
+    dense.c = c_at(target, row, col);
     dense.c_col_stride = PARTS;
-    if (is_zero(dense.beta)) {
-      EACH_SUM(r, v) write_run(&dense, r, v * RUN, RUN, sums[r][v], false);
-    } else {
-      EACH_SUM(r, v) write_run(&dense, r, v * RUN, RUN, sums[r][v], false);
-    }
+    // All loads go before all stores: rows a multiple of 4 KiB apart look alike to the store buffer.
+    EACH_SUM(r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
+    EACH_SUM(r, v) store_run(&dense, r, v * RUN, RUN, sums[r][v]);
     return;
   }
   // Indexing `sums` by a variable would keep it out of registers everywhere.
@@ -60,8 +76,6 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
   const long rows = min(problem.group_m, problem.m - first_row);
   const int cols = min(problem.group_n, problem.n - first_col);
   const int panels = (cols + MICRO_N - 1) / MICRO_N;
-  const int lines_per_tile =
-      (A_ALONG_K ? BLOCK_K / LINE + 1 : (BLOCK_M / LINE + 1) * BLOCK_K / BLOCK_M + 1) * MICRO_M / panels + 1;
   Target target = target_at(&problem, c, bias, entry, first_row, first_col);
 
   for (long first = 0; first < problem.k; first += problem.step_k) {
@@ -78,20 +92,15 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
         for (int j = 0; j < panels; ++j) {
           const long row = top + i * MICRO_M;
           const int col = j * MICRO_N;
-          prefetch_a(from + BLOCK_M * problem.a.row_stride, problem.a, i * panels + j, lines_per_tile);
-          if (!CARRY_M || last) {
-            const __global output_t* tile = target.c + row * target.c_row_stride + col * PARTS;
-            EACH(r, MICRO_M) EACH(v, (VECTORS * WIDTH * sizeof(output_t) + 63) / 64 + 1) {
-              PREFETCH(tile + r * target.c_row_stride + min(v * 64 / (int)sizeof(output_t), VECTORS * WIDTH - 1));
-            }
-          }
+          if (!CARRY_M || last) prefetch_tile(&target, row, col);
           lanes sums[MICRO_M][VECTORS];
           EACH_SUM(r, v) sums[r][v] = 0;
 #if CARRY_M
           __local lanes (*carry)[VECTORS] = carried[top / MICRO_M + i][j];
           EACH_SUM(r, v) PREFETCH(&carry[r][v]);
 #endif
-          multiply(sums, (__local real*)block_a + i * SLIVER, block_b + j * PANEL, depth);
+          multiply(sums, (__local real*)block_a + i * SLIVER, block_b + j * PANEL, depth,
+                   prefetch_start(from, problem.a, i, j, panels), problem.a.col_stride);
 #if CARRY_M
           if (first > 0) EACH_SUM(r, v) sums[r][v] += carry[r][v];
           if (!last) {

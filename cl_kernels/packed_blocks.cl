@@ -14,6 +14,9 @@
 #define PREFETCH(address)
 #endif
 
+#ifndef UNROLL
+#define UNROLL 4
+#endif
 #define VECTORS (MICRO_N / RUN)
 #define DEPTH (BLOCK_K * PARTS)
 #define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
@@ -70,13 +73,14 @@ INLINE void pack_a(__local real* restrict block, const __global input_t* restric
 #endif
 }
 
-// Asks for part `part` of the block of A that pack_a will copy next, in `lines` cache lines.
-INLINE void prefetch_a(const __global input_t* a, View view, int part, int lines) {
-  const int per_run = (A_ALONG_K ? BLOCK_K : BLOCK_M) / LINE + 1;
-  const int total = (A_ALONG_K ? BLOCK_M : BLOCK_K) * per_run;
-  const long stride = A_ALONG_K ? view.row_stride : view.col_stride;
-  for (uint line = part * lines; line < min((part + 1) * lines, total); ++line)
-    PREFETCH(a + line / per_run * stride + line % per_run * LINE * PARTS);
+// The micro-kernel prefetches one line of A for every UNROLL steps of k. This is where it starts on
+// the tile (i, j), such that the tiles between them cover the block that follows `a`.
+INLINE const __global input_t* prefetch_start(const __global input_t* a, View view, uint i, uint j,
+                                              uint panels) {
+  a += BLOCK_M * view.row_stride;
+  if (A_ALONG_K) return a + (i * MICRO_M + j % MICRO_M) * view.row_stride;
+  const uint tile = i * panels + j;
+  return a + tile % UNROLL * view.col_stride + min(tile / UNROLL * LINE, BLOCK_M - 1u) * PARTS;
 }
 
 INLINE void transpose(lanes square[WIDTH]) {

@@ -25,6 +25,21 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(reference)
+add_subdirectory(runtime)
+add_subdirectory(gemm)
+add_subdirectory(api)
 if(CLGEMM_BUILD_CLI)
   add_subdirectory(matrix_io)
+  add_subdirectory(cli)
+  add_subdirectory(install)
 endif()
+
+function(clgemm_test_example name output)
+  add_test(NAME "examples: ${name} prints its product" COMMAND example_${name})
+  set_tests_properties(
+    "examples: ${name} prints its product"
+    PROPERTIES PASS_REGULAR_EXPRESSION "^${output}$"
+               ENVIRONMENT CLGEMM_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+endfunction()
+clgemm_test_example(multiply "58 64\n139 154\n")
+clgemm_test_example(layer "0 16\n0 25\n")

@@ -1,5 +1,6 @@
 #include "api/boundary.hpp"
 #include "api/json.hpp"
+#include "core/text.hpp"
 
 using namespace clgemm;
 using api::guarded;
@@ -30,6 +31,10 @@ clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
                 "clgemm_gemm_options sets a member that this version lacks; start from zeroes");
   }
   if (options->wait_count > 0) required(options->wait_for, "wait_for");
+  for (std::size_t i = 0; i < options->wait_count; ++i) {
+    if (options->wait_for[i] == nullptr)
+      throw Error(Status::invalid_argument, formatted("event {} of the wait list is null", i));
+  }
   return *options;
 }
 

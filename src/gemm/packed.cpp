@@ -133,7 +133,7 @@ PackedConfig fit(const Problem& problem, const DeviceFacts& device) {
   // Two vectors across, and as many rows as leave registers for the operands: AVX-512 has 32.
   config.micro_m = vector_bytes == 64 ? 12 : 6;
   config.micro_n = 2 * config.width / parts;
-  config.block_m = cache < (256 << 10) ? config.micro_m : problem.a.along_k ? 12 : 48;
+  config.block_m = problem.a.along_k || cache < (256 << 10) ? config.micro_m : 48;
   const Index depth = cache < (256 << 10) ? 64 : 256;
   config.block_k = static_cast<int>(depth / parts);
 

@@ -82,8 +82,11 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
 /// The time of the busiest compute unit, in multiply-adds.
 double cost_of(const TiledConfig& config, const Plan& plan, const Problem& rest,
                const DeviceFacts& device) {
-  const auto loading = [](const Form& form, int reuse) {
-    return (!form.aligned ? 16.0 : form.along_k ? 6.0 : 4.0) / reuse;
+  // Along k, a short tile takes only part of each cache line that it touches.
+  const bool short_tile = config.tile_k * size_of(sum_type(rest.input)) < 64;
+  const auto loading = [&](const Form& form, int reuse) {
+    const double weight = !form.along_k ? 4 : short_tile ? 13 : 6;
+    return (form.aligned ? weight : 3 * weight) / reuse;
   };
   const double overhead = 1 + 1.5 / config.item_m + 1.5 / config.item_n +
                           loading(rest.a, config.tile_n) + loading(rest.b, config.tile_m);
@@ -122,18 +125,27 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
   return plan;
 }
 
-std::vector<TiledConfig> shapes_for(Type type) {
+/// Largest first.
+std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
+  std::vector<TiledConfig> shapes;
   switch (run_length(type)) {
-    case 4: return {{128, 128, 16, 8, 8}, {64, 64, 16, 4, 4}, {32, 32, 16, 4, 4}};
-    case 2: return {{128, 64, 8, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 4, 4}};
-    default: return {{64, 64, 8, 4, 4}, {32, 32, 8, 2, 2}, {16, 16, 8, 2, 2}};
+    case 4:
+      shapes = {{128, 128, 8, 16, 8}, {128, 128, 16, 8, 8}, {64, 64, 16, 4, 4}, {32, 32, 16, 4, 4}};
+      break;
+    case 2:
+      shapes = {{128, 128, 8, 8, 8}, {128, 64, 8, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 4, 4}};
+      break;
+    default: shapes = {{128, 64, 4, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 2, 2}, {16, 16, 8, 2, 2}};
   }
+  // The first takes some 250 registers a work-item, which only NVIDIA's are known to have.
+  if (device.vendor.find("NVIDIA") == std::string::npos) shapes.erase(shapes.begin());
+  return shapes;
 }
 
 Reason why_unsuited(const Problem& /*problem*/, const DeviceFacts& /*device*/) { return {}; }
 
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
-  std::vector<TiledConfig> candidates = shapes_for(problem.input);
+  std::vector<TiledConfig> candidates = shapes_for(problem.input, device);
   if (TiledConfig repacked = candidates.front(); !problem.a.aligned || !problem.b.aligned) {
     repacked.repack_a = problem.a.aligned ? 0 : 1;
     repacked.repack_b = problem.b.aligned ? 0 : 1;

@@ -69,10 +69,11 @@ class Programs::Attempt {
     if (!loaded) build();
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     programs_.counts_.seconds += spent.count();
-    if (entry_.proven) {
-      messages.emplace_back(Level::info, formatted("{} {} in {:.3f} s", loaded ? "loaded" : "built",
-                                                   request_.configuration, spent.count()));
-    }
+    if (!entry_.proven) return;
+    std::string message = formatted("{} {} in {:.3f} s", loaded ? "loaded" : "built",
+                                    request_.configuration, spent.count());
+    if (const std::string log = log_of(entry_.program); !log.empty()) message += "\n" + log;
+    messages.emplace_back(Level::info, message);
   }
 
   std::vector<std::pair<Level, std::string>> messages;
@@ -147,20 +148,23 @@ class Programs::Attempt {
     return {ours->begin(), ours->end()};
   }
 
-  void fail(const cl::Program& program, const std::string& what, cl_int code) {
-    std::string log;
+  std::string log_of(const cl::Program& program) const {
     try {
-      log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(shelf_.device).c_str();
+      std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(shelf_.device);
+      return log.erase(log.find_last_not_of(std::string_view("\0\n ", 3)) + 1);
     } catch (const cl::Error& error) {
-      log = to_error(error).what();
+      return to_error(error).what();
     }
+  }
+
+  void fail(const cl::Program& program, const std::string& what, cl_int code) {
     const DeviceFacts& device = programs_.facts_;
     std::string summary = formatted("{} {}", request_.configuration, what);
     const std::string details = formatted(
         "device: {} ({})\ndriver: {} ({})\nconfiguration: {}\noptions: {}\n\n"
         "compiler log:\n{}\n\nsource:\n{}",
         device.name, device.version, device.driver, device.platform_version, request_.configuration,
-        programs_.options_, log, with_line_numbers(request_.source));
+        programs_.options_, log_of(program), with_line_numbers(request_.source));
     with_cache([&](const DiskCache& disk) {
       summary +=
           formatted(" (report: {})", disk.store_report(key_, summary + "\n" + details).string());

@@ -1,6 +1,7 @@
 // clgemm-cli bench
 #include "cli/bench/measures.hpp"
 #include "cli/report.hpp"
+#include "cli/timing.hpp"
 #include "core/text.hpp"
 
 namespace clgemm::cli {
@@ -8,6 +9,16 @@ namespace {
 
 bool is_wrong(const Json& result) {
   return result.contains("check") && !result["check"]["right"].get<bool>();
+}
+
+/// Turn against turn, since neighbouring turns share whatever else the machine was doing.
+double speedup(const Json& ours, const Json& theirs) {
+  if (!ours.contains("turns"))
+    return theirs["seconds"].get<double>() / ours["seconds"].get<double>();
+  auto ratios = theirs["turns"].get<std::vector<double>>();
+  for (std::size_t turn = 0; turn < ratios.size(); ++turn)
+    ratios[turn] /= ours["turns"][turn].get<double>();
+  return median(ratios);
 }
 
 void print_case(const Json& report) {
@@ -58,9 +69,9 @@ Exit bench_command(const Options& options) {
   bool all_right = true;
   for (const Options& one : cases_of(options)) {
     Json report = options.measure == Measure::first_call ? time_first_calls(one) : race(one);
-    const auto ours = report["results"][0]["seconds"].get<double>();
+    const Json ours = report["results"][0];
     for (Json& result : report["results"]) {
-      if (result.contains("seconds")) result["speedup"] = result["seconds"].get<double>() / ours;
+      if (result.contains("seconds")) result["speedup"] = speedup(ours, result);
       all_right = all_right && !is_wrong(result);
     }
     if (!options.json && whole["cases"].empty()) print_device(report["device"]);

@@ -3,6 +3,7 @@
 
 #include "cli/device.hpp"
 
+#include <map>
 #include <memory>
 
 namespace clgemm::cli {

@@ -1,0 +1,15 @@
+clgemm_add_tests(
+  api
+  SOURCES ../support/rig.cpp
+          build_test.cpp
+          c_interface_test.cpp
+          memory_test.cpp
+          queue_test.cpp
+          refusal_test.cpp
+          sweep_test.cpp
+          values_test.cpp
+  LIBRARIES clgemm clgemm_opencl clgemm_reference)
+
+add_test(NAME "api: the library exports only its own names and needs only the loader and C++"
+         COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:clgemm> -DNM=${CMAKE_NM}
+                 -DOBJDUMP=${CMAKE_OBJDUMP} -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckLinkage.cmake)

@@ -1,0 +1,211 @@
+// Events, out-of-order queues, threads, lifetimes, and the same bits each time.
+#include "support/rig.hpp"
+#include "support/temporary.hpp"
+
+#include <latch>
+#include <random>
+#include <thread>
+
+namespace clgemm::test {
+namespace {
+
+constexpr auto* three_launches = "tiled:repack_a=1,repack_b=1";
+constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+
+bool is_pending(const cl::Event& event) {
+  return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE;
+}
+
+/// Some runtimes let go of their own references on another thread, a moment after an event.
+template <class Condition>
+bool eventually(Condition holds) {
+  for (int tries = 0; tries < 5000 && !holds(); ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  return holds();
+}
+
+void randomise(Product& product) {
+  std::mt19937 engine(1);
+  const auto value = [&](Index, Index, Index) {
+    return static_cast<double>(engine()) * 0x1p-31 - 1;
+  };
+  for (Operand* operand : {&product.a, &product.b, &product.c}) operand->host.generate(value);
+}
+
+TEST_CASE("the event covers every launch and the first launch can be timed") {
+  const Rig rig(CL_QUEUE_PROFILING_ENABLE | (has_out_of_order_queues() ? out_of_order : 0));
+  Product product(rig, {65, 65, 65, three_launches});
+  cl::Event done;
+  cl::Event started;
+  product.enqueue({.done = &done, .started = &started});
+  done.wait();
+  const cl::CommandQueue second(rig.context, rig.device);
+  CHECK(product.compare(product.download(&second)) == std::string());
+  CHECK(started() != done());
+  CHECK(started.getProfilingInfo<CL_PROFILING_COMMAND_END>() <=
+        done.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+}
+
+TEST_CASE("a call needs no event") { check_exact(Rig(), {96, 361, 550}); }
+
+TEST_CASE("chained calls wait for their events and never block the host") {
+  if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
+  const auto* plan = GENERATE("", three_launches);
+  const TemporaryFolder folder;
+  const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());
+  const Rig rig(GENERATE(out_of_order, cl_command_queue_properties{0}));
+
+  Product first(rig, {65, 65, 65, plan});
+  Product second(rig, {.m = 65, .n = 65, .k = 65, .plan = plan, .seed = 2});
+  first.a.buffer = cl::Buffer(rig.context, CL_MEM_READ_WRITE, first.a.host.bytes.size());
+  first.upload();
+  second.a.buffer = first.c.buffer;
+  second.upload();
+
+  cl::UserEvent gate(rig.context);
+  const std::vector<cl::Event> after_gate{gate};
+  cl::Event upload;
+  cl::Event middle;
+  cl::Event done;
+  rig.queue.enqueueWriteBuffer(first.a.buffer, CL_FALSE, 0, first.a.host.bytes.size(),
+                               first.a.host.bytes.data(), &after_gate, &upload);
+  first.enqueue({.wait_for = {upload}, .done = &middle});
+  second.enqueue({.wait_for = {middle}, .done = &done});
+  rig.queue.flush();
+  CHECK(is_pending(middle));
+  gate.setStatus(CL_COMPLETE);
+  done.wait();
+
+  second.a.host = first.download();
+  CHECK(first.compare(second.a.host) == std::string());
+  CHECK(second.compare(second.download()) == std::string());
+}
+
+TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
+  if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
+  const Rig rig(out_of_order);
+  Product gated(rig, {65, 65, 65, three_launches});
+  Product free(rig, {.m = 65, .n = 65, .k = 65, .plan = three_launches, .seed = 2});
+  Product empty(rig, {0, 1, 1});
+  free.upload();
+  cl::UserEvent gate(rig.context);
+  cl::Event done;
+  cl::Event nothing_done;
+  gated.enqueue({.wait_for = {gate}});
+  const auto one_block = rig.handle.statistics().scratch_bytes;
+  free.enqueue({.done = &done});
+  empty.enqueue({.done = &nothing_done});
+  CHECK(rig.handle.statistics().scratch_bytes == 2 * one_block);
+  rig.queue.flush();
+  const bool overtook = eventually([&] { return !is_pending(done) && !is_pending(nothing_done); });
+  gate.setStatus(CL_COMPLETE);
+  CHECK(gated.compare(gated.download()) == std::string());
+  CHECK(free.compare(free.download()) == std::string());
+  check_exact(rig, gated.spec);
+  CHECK(rig.handle.statistics().scratch_bytes == 2 * one_block);
+  if (!overtook && contains(rig.device.getInfo<CL_DEVICE_VENDOR>(), "NVIDIA"))
+    SKIP_TEST("this driver runs an out-of-order queue in order; the results are right");
+  CHECK(overtook);
+}
+
+TEST_CASE("an empty product still waits for its events") {
+  const Rig rig;
+  cl::UserEvent gate(rig.context);
+  cl::Event done;
+  Product(rig, {0, 1, 1}).enqueue({.wait_for = {gate}, .done = &done});
+  rig.queue.flush();
+  CHECK(is_pending(done));
+  gate.setStatus(CL_COMPLETE);
+  done.wait();
+}
+
+TEST_CASE("a call gives the same bits each time") {
+  const Rig rig;
+  Product product(rig, {.m = 150, .n = 130, .k = 601, .plan = EACH_FAMILY(), .alpha = 0.3});
+  randomise(product);
+  product.enqueue();
+  const HostMatrix first = product.download();
+  for (int round = 0; round < 5; ++round) {
+    product.enqueue();
+    CHECK((product.download().bytes == first.bytes));
+  }
+}
+
+TEST_CASE("a plan that does without scratch gives the bits of the one that it replaces") {
+  const Rig rig;
+  const auto bits = [&](const char* plan) {
+    Product product(rig, {.m = 65, .n = 67, .k = 203, .plan = plan, .alpha = 0.3, .beta = 0.7});
+    randomise(product);
+    product.enqueue();
+    return product.download().bytes;
+  };
+  const auto repacked = bits(three_launches);
+  CHECK((bits("tiled:repack_a=0,repack_b=0") == repacked));
+  CHECK((bits("tiled:tile_m=64,tile_n=32") == repacked));
+}
+
+TEST_CASE("threads that start together on a cold cache are all exact") {
+  enum class Share { handle, context, nothing };
+  const Share share = GENERATE(Share::handle, Share::context, Share::nothing);
+  const TemporaryFolder folder;
+  const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());
+  const Rig common;
+  std::array<std::string, 8> findings;
+  std::atomic<std::uint64_t> built = 0;
+  std::latch start(findings.size());
+  const auto work = [&](unsigned number) {
+    start.arrive_and_wait();
+    std::optional<Rig> own;
+    if (share == Share::context) own.emplace(common.context, 0);
+    if (share == Share::nothing) own.emplace();
+    const Rig& rig = own ? *own : common;
+    for (unsigned call = 0; call < 20; ++call) {
+      Product product(rig, {.m = 33 + 2 * number,
+                            .n = 35,
+                            .k = 19 + 2 * call,
+                            .plan = call % 2 == 0 ? "" : three_launches,
+                            .seed = number + 1});
+      product.enqueue();
+      findings.at(number) += product.compare(product.download());
+    }
+    if (own) built += rig.handle.statistics().programs_built;
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (unsigned number = 0; number < findings.size(); ++number) {
+      threads.emplace_back([&, number] {
+        const Error error = error_of([&] { work(number); });
+        if (error.status() != Status::success) findings.at(number) = error.what();
+      });
+    }
+  }
+  for (const std::string& finding : findings) CHECK(finding == std::string());
+  if (share != Share::nothing) CHECK(built + common.handle.statistics().programs_built == 2);
+}
+
+TEST_CASE("destroying the handle lets go of the context and the queue") {
+  const cl::Context context(cl::Device(select_device(), true));
+  const auto references = [&] { return context.getInfo<CL_CONTEXT_REFERENCE_COUNT>(); };
+  const cl_uint before = references();
+  for (int round = 0; round < 5; ++round) {
+    const Rig rig(context, 0);
+    Product product(rig, {33, 9, 5, three_launches});
+    cl::Event done;
+    for (int call = 0; call < 100; ++call) product.enqueue({.done = &done, .started = &done});
+    CHECK(product.compare(product.download()) == std::string());
+  }
+  CHECK(eventually([&] { return references() == before; }));
+}
+
+TEST_CASE("calls in the queue outlive their handle") {
+  Rig rig;
+  Product product(rig, {65, 65, 65, three_launches});
+  cl::UserEvent gate(rig.context);
+  product.enqueue({.wait_for = {gate}});
+  rig.handle = Handle(rig.queue);
+  gate.setStatus(CL_COMPLETE);
+  CHECK(product.compare(product.download()) == std::string());
+}
+
+}  // namespace
+}  // namespace clgemm::test

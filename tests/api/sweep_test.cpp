@@ -1,0 +1,184 @@
+// Seeded random problems and configurations. Each program costs seconds to build, so each gets many
+// problems. CLGEMM_TEST_SWEEP=N runs N times as many programs.
+#include "core/text.hpp"
+#include "support/rig.hpp"
+
+#include <cstdlib>
+#include <random>
+
+namespace clgemm::test {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : engine_(seed) {}
+
+  Index below(Index limit) { return static_cast<Index>(engine_() % limit); }
+  bool flip() { return below(2) == 0; }
+  template <class T>
+  T pick(std::initializer_list<T> values) {
+    return values.begin()[below(std::ssize(values))];
+  }
+
+ private:
+  std::mt19937 engine_;
+};
+
+int sweep_factor() {
+  const char* factor = std::getenv("CLGEMM_TEST_SWEEP");
+  return factor == nullptr ? 1 : std::stoi(factor);
+}
+
+/// What a program depends on. Eight in a row cover every pair of types.
+Spec draw_kind(Dice& dice, int number) {
+  Spec spec;
+  spec.type = number % 8 < 6 ? all_types.at(number % 8) : number % 8 == 6 ? Type::f16 : Type::bf16;
+  if (number % 8 >= 6) spec.out = Type::f32;
+  for (Storage* storage : {&spec.a, &spec.b, &spec.c})
+    storage->order = dice.pick({Order::row_major, Order::col_major});
+  if (dice.flip()) spec.bias = dice.pick({Type::f32, spec.out.value_or(spec.type)});
+  if (!is_complex(spec.type) && dice.flip())
+    spec.activation = dice.pick({relu, gelu, gelu_tanh, silu});
+  return spec;
+}
+
+/// Everything else. An aligned problem is made of fours; another starts at odd offsets.
+Spec draw_problem(Dice& dice, Spec spec, bool aligned, Index largest) {
+  const auto extent = [&](Index limit) {
+    const Index value = 2 + dice.below(dice.flip() ? limit : 20);
+    return aligned ? (value + 3) / 4 * 4 : value;
+  };
+  spec.m = extent(largest);
+  spec.n = extent(largest);
+  spec.k = extent(2 * largest);
+  spec.batch = dice.pick({1, 1, 2, 3});
+  for (Storage* storage : {&spec.a, &spec.b, &spec.c}) {
+    storage->padding = aligned ? 4 * dice.below(3) : dice.below(5);
+    storage->offset = aligned ? 4 * dice.below(3) : 1 + 2 * dice.below(4);
+    storage->step = aligned ? 1 : dice.pick({1, 1, 1, 1, 2, -1});
+    storage->conjugate = dice.flip();
+    storage->shared = storage != &spec.c && dice.below(4) == 0;
+  }
+  const auto scalar = [&](std::initializer_list<double> reals) {
+    return Scalar{dice.pick(reals), is_complex(spec.type) ? dice.pick({0.0, 0.0, 1.0, -2.0}) : 0};
+  };
+  spec.alpha = scalar({1, 1, -2, 0.0625});
+  spec.beta = scalar({0, 0, 1, -3});
+  spec.bias_per_row = dice.flip();
+  spec.seed = 1 + dice.below(1000000);
+  return spec;
+}
+
+std::string draw_configuration(Dice& dice, const std::string& family) {
+  const auto list = [&](std::initializer_list<std::pair<const char*, int>> values) {
+    std::vector<std::string> pairs;
+    for (const auto& [name, value] : values) pairs.push_back(formatted("{}={}", name, value));
+    return family + ":" + joined(pairs, ",");
+  };
+  if (family == "plain")
+    return list({{"group_m", dice.pick({1, 2, 3, 16})}, {"group_n", dice.pick({1, 5, 8, 32})}});
+  if (family == "tiled") {
+    return list({{"tile_m", dice.pick({8, 16, 24, 32, 48, 64, 128})},
+                 {"tile_n", dice.pick({8, 16, 24, 32, 48, 64, 128})},
+                 {"tile_k", dice.pick({2, 4, 6, 8, 12, 16})},
+                 {"item_m", dice.pick({1, 2, 4, 4, 8, 12})},
+                 {"item_n", dice.pick({1, 2, 4, 4, 6, 8})},
+                 {"repack_a", dice.pick({0, 0, 1})},
+                 {"repack_b", dice.pick({0, 0, 1})}});
+  }
+  return list({{"width", dice.pick({2, 4, 8, 16})},
+               {"micro_m", dice.pick({1, 2, 3, 4, 5, 6, 12})},
+               {"micro_n", dice.pick({2, 4, 6, 8, 16, 24, 32})},
+               {"block_m", dice.pick({1, 6, 12, 20, 60})},
+               {"block_n", dice.pick({8, 24, 48, 96})},
+               {"block_k", dice.pick({2, 6, 16, 40, 64})},
+               {"carry_m", dice.pick({0, 0, 12, 60})}});
+}
+
+/// Draws configurations until the library accepts one. Each that it refuses must come with a
+/// reason.
+std::string draw_legal_configuration(Dice& dice, const Rig& rig, Spec spec) {
+  const Product product(rig, spec);
+  for (int attempt = 0; attempt < 100000; ++attempt) {
+    std::string plan = draw_configuration(dice, spec.plan);
+    const Error error = error_of([&] {
+      explain_gemm(rig.handle, 1, product.a.view(), product.b.view(), 0, product.c.view(),
+                   {.plan = plan});
+    });
+    if (error.status() == Status::success) return plan;
+    if (error.status() != Status::plan_refused || !contains(error.what(), " is refused: "))
+      FAIL(error.what());
+  }
+  FAIL("no configuration is legal");
+  return {};
+}
+
+void sweep(const std::string& family, int programs, bool any_configuration, Index largest) {
+  const Rig rig;
+  bool skipped = false;
+  for (int number = 0; number < programs * sweep_factor(); ++number) {
+    Dice dice(number * 16 + family.size() * 2 + family[1] + (any_configuration ? 1 : 0));
+    Spec kind = draw_kind(dice, number);
+    if (!rig.supports(kind.type)) {
+      skipped = true;
+      continue;
+    }
+    kind.plan = family;
+    if (any_configuration) kind.plan = draw_legal_configuration(dice, rig, kind);
+    const bool aligned = dice.flip();
+    for (int problem = 0; problem < 12; ++problem)
+      check_exact(rig, draw_problem(dice, kind, aligned, largest));
+  }
+  if (skipped) SKIP_TEST("the device has no f64; the other types ran");
+}
+
+TEST_CASE("packed is exact on random problems") { sweep("packed", 8, false, 300); }
+TEST_CASE("tiled is exact on random problems") { sweep("tiled", 8, false, 70); }
+TEST_CASE("plain is exact on random problems in any work-group") { sweep("plain", 8, true, 50); }
+TEST_CASE("every legal packed configuration is exact") { sweep("packed", 16, true, 130); }
+TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 16, true, 140); }
+
+TEST_CASE("each pair of orders is exact across the edges of blocks") {
+  const std::string family = GENERATE(as<std::string>{}, "packed", "tiled:tile_m=32,tile_n=32");
+  const Type type = GENERATE(Type::f32, Type::c32);
+  const Rig rig;
+  for (const Order a : {Order::row_major, Order::col_major}) {
+    for (const Order b : {Order::row_major, Order::col_major}) {
+      const Index long_side = family == "packed" ? 1031 : 67;
+      const Spec spec{.m = long_side,
+                      .n = 37,
+                      .k = 35,
+                      .plan = family,
+                      .type = type,
+                      .a = {a, 1},
+                      .b = {b, 1, 0, 1, true},
+                      .beta = -1};
+      Spec wide = spec;
+      Spec deep = spec;
+      std::swap(wide.m, wide.n);
+      std::swap(deep.m, deep.k);
+      for (const Spec& one : {spec, wide, deep}) check_exact(rig, one);
+    }
+  }
+}
+
+TEST_CASE("the planner's own choice is exact on both sides of each size at which it changes") {
+  const Rig rig;
+  const auto plan_for = [&](Index size) {
+    const Matrix square = row_major<float>(nullptr, size, size);
+    const std::string json = explain_gemm(rig.handle, 1, square, square, 0, square);
+    // The name and the number of work-groups: all that comes before the scratch.
+    return json.substr(0, json.find("scratch_bytes"));
+  };
+  int changes = 0;
+  for (Index size = 3; size < 600; size += 2) {
+    if (plan_for(size) == plan_for(size + 2)) continue;
+    ++changes;
+    check_exact(rig, {size, size, size});
+    check_exact(rig, {size + 2, size + 2, size + 2});
+  }
+  CHECK(changes > 0);
+}
+
+}  // namespace
+}  // namespace clgemm::test

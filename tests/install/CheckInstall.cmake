@@ -1,0 +1,25 @@
+# Installs, moves the prefix, and uses what is there as a user would.
+function(expect pattern)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT output MATCHES "${pattern}")
+    message(FATAL_ERROR "${ARGN} printed:\n${output}")
+  endif()
+endfunction()
+
+file(REMOVE_RECURSE ${WORK})
+set(ENV{CLGEMM_CACHE_DIR} ${WORK}/cache)
+expect("clgemm.h" ${CMAKE_COMMAND} --install ${BUILD} --prefix ${WORK}/first)
+set(prefix "${WORK}/moved prefix")
+file(RENAME ${WORK}/first ${prefix})
+
+expect("libclgemm.so[.0-9]* => [^\n]*moved prefix" ldd ${prefix}/bin/clgemm-cli)
+expect("right: 0 wrong" ${prefix}/bin/clgemm-cli run -m 2 -n 2 -k 3)
+
+separate_arguments(CFLAGS)
+expect("^$" ${CC} ${CFLAGS} -std=c99 -pedantic-errors ${SOURCE}/examples/multiply.c
+       -I${prefix}/include -L${prefix}/${LIBDIR} -Wl,-rpath,${prefix}/${LIBDIR} -lclgemm ${OPENCL}
+       -o ${WORK}/multiply)
+expect("^58 64\n139 154\n$" ${WORK}/multiply)
+
+expect("Build files have been written" ${CMAKE_COMMAND} -S ${SOURCE} -B ${WORK}/without-tests
+       -DBUILD_TESTING=OFF -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON --no-warn-unused-cli)

@@ -1,0 +1,1 @@
+clgemm_add_tests(runtime SOURCES devices_test.cpp disk_cache_test.cpp LIBRARIES clgemm_runtime)

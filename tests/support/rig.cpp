@@ -1,0 +1,193 @@
+#include "support/rig.hpp"
+
+#include "core/text.hpp"
+#include "reference/verify.hpp"
+
+#include <cmath>
+#include <random>
+
+namespace clgemm::test {
+namespace {
+
+Operand make_operand(Type type, Index rows, Index cols, Index batch, const Storage& storage) {
+  const bool by_rows = storage.order == Order::row_major;
+  const Index lines = by_rows ? rows : cols;
+  const Index length = by_rows ? cols : rows;
+  const Index ld = length * std::abs(storage.step) + storage.padding;
+  const Index start = storage.offset + (storage.step < 0 ? (length - 1) * -storage.step : 0);
+  const Layout layout{lines,
+                      length,
+                      ld,
+                      storage.step,
+                      start,
+                      batch,
+                      storage.shared ? 0 : lines * ld + storage.padding};
+  Operand operand{HostMatrix(type, by_rows ? layout : layout.transposed()), storage.conjugate};
+  operand.host.fill({not_a_number, not_a_number});
+  return operand;
+}
+
+HostView host_view(const Operand& operand) {
+  return operand.conjugate ? operand.host.view().conjugated() : operand.host.view();
+}
+
+bool same(Scalar got, Scalar expected) {
+  const auto same_part = [](double x, double y) {
+    return x == y || (std::isnan(x) && std::isnan(y));
+  };
+  return same_part(got.real(), expected.real()) && same_part(got.imag(), expected.imag());
+}
+
+}  // namespace
+
+Rig::Rig(cl_command_queue_properties properties)
+    : Rig(cl::Context(cl::Device(select_device(), true)), properties) {}
+
+Rig::Rig(const cl::Context& shared, cl_command_queue_properties properties)
+    : device(shared.getInfo<CL_CONTEXT_DEVICES>().front()),
+      context(shared),
+      queue(context, device, properties),
+      handle(queue) {}
+
+bool Rig::supports(Type type) const {
+  return !is_double(type) || contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_khr_fp64");
+}
+
+bool has_out_of_order_queues() {
+  const cl::Device device(select_device(), true);
+  return (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !=
+         0;
+}
+
+std::ostream& operator<<(std::ostream& out, const Spec& spec) {
+  out << formatted("{} x {} x {}, batch {}, {} to {}, plan \"{}\", {}, seed {}", spec.m, spec.n,
+                   spec.k, spec.batch, name_of(spec.type), name_of(spec.out.value_or(spec.type)),
+                   spec.plan, name_of(spec.activation), spec.seed);
+  for (const Storage& one : {spec.a, spec.b, spec.c}) {
+    out << formatted("; {}-major, padding {}, offset {}, step {}{}{}",
+                     one.order == Order::row_major ? "row" : "column", one.padding, one.offset,
+                     one.step, one.conjugate ? ", conjugated" : "", one.shared ? ", shared" : "");
+  }
+  return out << "; alpha " << spec.alpha << ", beta " << spec.beta;
+}
+
+void Operand::set_all(Scalar value) {
+  host.generate([&](Index, Index, Index) { return value; });
+}
+
+Matrix Operand::view() const {
+  const Layout& at = host.layout;
+  return clgemm_matrix{buffer(),          static_cast<clgemm_type>(host.type),
+                       conjugate ? 1 : 0, at.offset,
+                       at.rows,           at.cols,
+                       at.row_stride,     at.col_stride,
+                       at.batch,          at.batch_stride};
+}
+
+Product::Product(const Rig& rig, const Spec& wanted)
+    : spec(wanted),
+      a(make_operand(spec.type, spec.m, spec.k, spec.batch, spec.a)),
+      b(make_operand(spec.type, spec.k, spec.n, spec.batch, spec.b)),
+      c(make_operand(spec.out.value_or(spec.type), spec.m, spec.n, spec.batch, spec.c)),
+      rig_(rig) {
+  std::minstd_rand engine(spec.seed);
+  const auto draw = [&] { return static_cast<double>(engine() % 7) - 3; };
+  const auto integer = [&](Index, Index, Index) { return Scalar{draw(), draw()}; };
+  a.host.generate(integer);
+  b.host.generate(integer);
+  if (spec.beta != 0.0) c.host.generate(integer);
+  if (spec.bias) {
+    bias = make_operand(*spec.bias, spec.bias_per_row ? spec.m : 1, spec.bias_per_row ? 1 : spec.n,
+                        spec.seed % 2 == 0 ? 1 : spec.batch,
+                        {.offset = 1, .conjugate = spec.seed % 3 == 0});
+    bias.host.generate(integer);
+  }
+}
+
+void Product::upload() {
+  for (Operand* operand : {&a, &b, &c, &bias}) {
+    auto& bytes = operand->host.bytes;
+    if (operand->buffer() == nullptr && !bytes.empty())
+      operand->buffer = cl::Buffer(rig_.context, CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data());
+  }
+}
+
+void Product::enqueue(GemmOptions options) {
+  upload();
+  options.plan = spec.plan;
+  options.activation = spec.activation;
+  if (spec.bias) options.bias = bias.view();
+  gemm(rig_.handle, spec.alpha, a.view(), b.view(), spec.beta, c.view(), options);
+}
+
+HostMatrix Product::download(const cl::CommandQueue* queue) const {
+  if (queue == nullptr) {
+    queue = &rig_.queue;
+    queue->finish();
+  }
+  HostMatrix result = c.host;
+  if (!result.bytes.empty())
+    queue->enqueueReadBuffer(c.buffer, CL_TRUE, 0, result.bytes.size(), result.bytes.data());
+  return result;
+}
+
+std::string Product::compare(const HostMatrix& result) const {
+  const reference::Gemm product{
+      spec.alpha,     host_view(a), host_view(b),
+      spec.beta,      host_view(c), spec.bias ? std::optional(host_view(bias)) : std::nullopt,
+      spec.activation};
+  HostMatrix expected = c.host;
+  if (spec.activation == Activation::none || spec.activation == relu) {
+    const HostMatrix right = reference::compute(product);
+    expected.generate([&](Index entry, Index row, Index col) {
+      return c.conjugate ? std::conj(right.at(entry, row, col)) : right.at(entry, row, col);
+    });
+  } else {
+    const auto verdict = reference::verify(product, result.view(), reference::Method::full);
+    if (!verdict.right())
+      return formatted("an error of {} exceeds {}", verdict.worst.error, verdict.worst.bound);
+    expected.generate(
+        [&](Index entry, Index row, Index col) { return result.at(entry, row, col); });
+  }
+  for (Index at = 0; at < expected.layout.end(); ++at) {
+    const Scalar got = load_element(result.type, result.bytes.data(), at);
+    const Scalar wanted = load_element(expected.type, expected.bytes.data(), at);
+    if (!same(got, wanted))
+      return formatted("index {} holds ({}, {}), not ({}, {})", at, got.real(), got.imag(),
+                       wanted.real(), wanted.imag());
+  }
+  return {};
+}
+
+HostMatrix Product::run() {
+  INFO(spec);
+  enqueue();
+  const std::string ran = last_plan();
+  INFO("ran " << ran);
+  if (spec.alpha != 0.0 && spec.k > 0 && !c.host.layout.empty())
+    CHECK(ran.starts_with(spec.plan.substr(0, spec.plan.find(':'))));
+  HostMatrix result = download();
+  CHECK(compare(result) == std::string());
+  CHECK(rig_.handle.reports() == std::vector<std::string>{});
+  return result;
+}
+
+std::vector<double> values_of(const HostMatrix& matrix) {
+  std::vector<double> values;
+  for (Index entry = 0; entry < matrix.layout.batch; ++entry)
+    for (Index row = 0; row < matrix.layout.rows; ++row)
+      for (Index col = 0; col < matrix.layout.cols; ++col)
+        values.push_back(matrix.at(entry, row, col).real());
+  return values;
+}
+
+Error error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error;
+  }
+  return {Status::success, "nothing was thrown"};
+}
+
+}  // namespace clgemm::test

@@ -1,0 +1,111 @@
+// A queue on the device under test, and products of small integers on it.
+#pragma once
+
+#include "core/host_matrix.hpp"
+#include "support/catch.hpp"
+
+#include <CL/opencl.hpp>
+#include <clgemm/clgemm.hpp>
+
+#include <functional>
+#include <limits>
+#include <ostream>
+
+/// Runs the rest of a test once for each kernel family.
+#define EACH_FAMILY() GENERATE(as<std::string>{}, "packed", "tiled", "plain")
+
+#define SKIP_UNLESS_SUPPORTED(rig, type) \
+  if (!(rig).supports(type)) SKIP_TEST("the device has no f64")
+
+namespace clgemm::test {
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+struct Rig {
+  /// On the device that CLGEMM_DEVICE names, in a context of its own.
+  explicit Rig(cl_command_queue_properties properties = 0);
+  Rig(const cl::Context& shared, cl_command_queue_properties properties);
+
+  bool supports(Type type) const;
+
+  cl::Device device;
+  cl::Context context;
+  cl::CommandQueue queue;
+  Handle handle;
+};
+
+bool has_out_of_order_queues();
+
+/// How a test lays a matrix out.
+struct Storage {
+  Order order = Order::row_major;
+  Index padding = 0;  ///< After each row or column, and after each matrix of a batch.
+  Index offset = 0;
+  Index step = 1;  ///< Between neighbours in a row or column. Negative runs backwards.
+  bool conjugate = false;
+  bool shared = false;  ///< A batch stride of 0.
+};
+
+inline constexpr Storage by_columns{.order = Order::col_major};
+
+struct Spec {
+  Index m = 1, n = 1, k = 1;
+  std::string plan = {};
+  Type type = Type::f32;
+  std::optional<Type> out = {};
+  Storage a = {}, b = {}, c = {};
+  Index batch = 1;
+  Scalar alpha = 1, beta = 0;
+  std::optional<Type> bias = {};
+  bool bias_per_row = false;
+  Activation activation = Activation::none;
+  unsigned seed = 1;
+};
+
+std::ostream& operator<<(std::ostream& out, const Spec& spec);
+
+/// A matrix on the host, in a buffer of exactly its size with NaN in every gap.
+struct Operand {
+  HostMatrix host;
+  bool conjugate = false;
+  cl::Buffer buffer;
+
+  void set_all(Scalar value);
+  Matrix view() const;
+};
+
+/// A, B and the bias start as seeded integers from -3 to 3. So does C, but as NaN if beta is 0.
+/// Change them before upload() or run().
+class Product {
+ public:
+  Product(const Rig& rig, const Spec& spec);
+
+  /// Gives a buffer to each operand that has none.
+  void upload();
+  void enqueue(GemmOptions options = {});
+  /// All of C's buffer. Without a queue, after all that is in the rig's.
+  HostMatrix download(const cl::CommandQueue* queue = nullptr) const;
+  /// Empty if C is exactly the reference's and its gaps are untouched; else the first difference.
+  /// Smooth activations are held to the reference's bound.
+  std::string compare(const HostMatrix& result) const;
+
+  /// All of the above, checking too that the plan asked for ran and that no program failed.
+  HostMatrix run();
+
+  Spec spec;
+  Operand a, b, c, bias;
+
+ private:
+  const Rig& rig_;
+};
+
+inline void check_exact(const Rig& rig, const Spec& spec) { Product(rig, spec).run(); }
+
+/// The real parts, by entry, row and column.
+std::vector<double> values_of(const HostMatrix& matrix);
+
+/// What `call` throws. Status::success if it does not.
+Error error_of(const std::function<void()>& call);
+
+}  // namespace clgemm::test
