@@ -33,18 +33,20 @@ void Chain::enqueue(const cl::Kernel& kernel, const Grid& grid,
 }
 
 void Chain::mark(bool out_of_order) {
-  std::span<const cl_event> after = events_.wait_for;
+  const std::span<const cl_event> after = events_.wait_for;
   if (after.empty() && !keep_events_) return;
-  // With an empty list, a marker would wait for all that is in the queue.
-  cl::UserEvent ready;
-  if (after.empty() && out_of_order) {
-    ready = cl::UserEvent(queue_.getInfo<CL_QUEUE_CONTEXT>());
-    ready.setStatus(CL_COMPLETE);
-    after = {&ready(), 1};
-  }
   cl_event event = nullptr;
-  check(clEnqueueMarkerWithWaitList(queue_(), after.size(), or_null(after), &event),
-        "clEnqueueMarkerWithWaitList");
+  if (out_of_order) {
+    // A marker would wait for all that is in the queue: with an empty list, and on PoCL with any.
+    const cl_int zero = 0;
+    const cl::Buffer word(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, sizeof zero);
+    check(clEnqueueFillBuffer(queue_(), word(), &zero, sizeof zero, 0, sizeof zero, after.size(),
+                              or_null(after), &event),
+          "clEnqueueFillBuffer");
+  } else {
+    check(clEnqueueMarkerWithWaitList(queue_(), after.size(), or_null(after), &event),
+          "clEnqueueMarkerWithWaitList");
+  }
   advance(event);
 }
 

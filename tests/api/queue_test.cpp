@@ -50,7 +50,7 @@ TEST_CASE("a call needs no event") { check_exact(Rig(), {96, 361, 550}); }
 
 TEST_CASE("chained calls wait for their events and never block the host") {
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
-  const auto* plan = GENERATE("", three_launches);
+  const std::string plan = GENERATE(as<std::string>{}, "", three_launches);
   const TemporaryFolder folder;
   const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());
   const Rig rig(GENERATE(out_of_order, cl_command_queue_properties{0}));

@@ -153,7 +153,8 @@ TEST_CASE("an empty product succeeds and gives a usable event") {
 }
 
 TEST_CASE("an Inf spoils only its own row or column") {
-  const auto* plan = GENERATE("packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain");
+  const std::string plan =
+      GENERATE(as<std::string>{}, "packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain");
   const Rig rig;
   for (const Index at : {0, 34}) {
     Product product(rig, {35, 35, 19, plan});
@@ -236,7 +237,8 @@ TEST_CASE("activations keep NaN and take their limits at infinity") {
 }
 
 TEST_CASE("a stride of 0 shares an input among a batch") {
-  const auto* plan = GENERATE("packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain");
+  const std::string plan =
+      GENERATE(as<std::string>{}, "packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain");
   const Rig rig;
   check_exact(rig, {.m = 9, .n = 7, .k = 5, .plan = plan, .a = {.shared = true}, .batch = 3});
   Product product(rig, {.m = 9, .n = 7, .k = 5, .plan = plan, .b = {.shared = true}, .batch = 3});
