@@ -25,7 +25,7 @@ INLINE lanes sigmoid(lanes x) { return (real)1 / ((real)1 + exp(-x)); }
   gated(x, sigmoid(x * (CONSTANT(1.5957691216057307) + CONSTANT(0.071354816272600249) * x * x)))
 #define activate_silu(x) gated(x, sigmoid(x))
 
-INLINE bool is_zero(Scalar z) { return z.re == 0 && z.im == 0; }
+INLINE bool is_zero(Scalar z) { return z.re == 0 && (PARTS == 1 || z.im == 0); }
 
 // z * x + y. A real z leaves the parts of x apart, so that an Inf in one does not spoil the other.
 INLINE lanes scale_add(Scalar z, lanes x, lanes y) {

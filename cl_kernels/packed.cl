@@ -14,16 +14,20 @@ INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const __local real* sliv
   }
 }
 
-// The micro-kernel. Its prefetches are spread out, since a burst of them would stall it.
+// The micro-kernel. Its prefetches are spread out, since a burst of them would stall it. It steps
+// pointers, not an index: where two threads share a core, each instruction saved shows.
 INLINE void multiply(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
                      const __local lanes* panel, int depth, const __global input_t* ahead,
                      long ahead_stride) {
-  long p = 0;
-  _Pragma("nounroll") for (; p + UNROLL <= depth; p += UNROLL) {
-    PREFETCH(ahead + p * ahead_stride);
-    EACH(q, UNROLL) multiply_step(sums, sliver, panel, p + q);
+  const __local lanes* const end = panel + depth / UNROLL * UNROLL * PARTS * VECTORS;
+  _Pragma("nounroll") while (panel != end) {
+    PREFETCH(ahead);
+    EACH(p, UNROLL) multiply_step(sums, sliver, panel, p);
+    ahead += UNROLL * ahead_stride;
+    sliver += IN_SLIVER(0, UNROLL);
+    panel += UNROLL * PARTS * VECTORS;
   }
-  _Pragma("nounroll") for (; p < depth; ++p) multiply_step(sums, sliver, panel, p);
+  _Pragma("nounroll") for (int p = 0; p < depth % UNROLL; ++p) multiply_step(sums, sliver, panel, p);
 }
 
 // Asks for the cache lines that end in a tile of C. Those that begin before it came with the last.
@@ -43,8 +47,13 @@ INLINE void write_tile(const Target* target, long row, int col, int rows, int co
     Target dense = *target;
     dense.c = c_at(target, row, col);
     dense.c_col_stride = PARTS;
-    // All loads go before all stores: rows a multiple of 4 KiB apart look alike to the store buffer.
-    EACH_SUM(r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
+    // The branches are alike, but the compiler strips the first, the usual one, of all tests.
+    if (dense.beta.re != 0 && (PARTS == 1 || (dense.alpha.im == 0 && dense.beta.im == 0))) {
+      EACH_SUM(r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
+    } else {
+      EACH_SUM(r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
+    }
+    // Stores go last: rows a multiple of 4 KiB apart look alike to the store buffer, and stall loads.
     EACH_SUM(r, v) store_run(&dense, r, v * RUN, RUN, sums[r][v]);
     return;
   }

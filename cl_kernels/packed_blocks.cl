@@ -14,9 +14,7 @@
 #define PREFETCH(address)
 #endif
 
-#ifndef UNROLL
-#define UNROLL 4
-#endif
+#define UNROLL (8 / PARTS)  // steps of k in a turn of the micro-kernel's loop
 #define VECTORS (MICRO_N / RUN)
 #define DEPTH (BLOCK_K * PARTS)
 #define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
@@ -44,8 +42,8 @@ INLINE void pack_a(__local real* restrict block, const __global input_t* restric
       __local lanes* to = (__local lanes*)(block + IN_SLIVER(r, 0));
       int p = 0;
       if (view.col_stride == PARTS) {
-        for (; p + RUN <= length; p += RUN)
-          *to++ = read_run(line + p * PARTS, PARTS, RUN, view.conjugate);
+        for (const __global input_t* from = line; p + 4 * RUN <= length; p += 4 * RUN, from += 4 * WIDTH)
+          EACH(v, 4) *to++ = read_run(from + v * WIDTH, PARTS, RUN, view.conjugate);
       }
       for (; p < depth; p += RUN)
         *to++ = read_run(line + p * view.col_stride, view.col_stride, length - p, view.conjugate);
@@ -94,6 +92,11 @@ INLINE void transpose(lanes square[WIDTH]) {
   }
 }
 
+INLINE void put_run(__local lanes* to, lanes run) {
+  to[0] = run;
+  if (PARTS == 2) to[VECTORS] = times_i(run);
+}
+
 INLINE void pack_b(__local lanes* restrict block, const __global input_t* restrict b, View view,
                    int cols, int depth) {
   const uint vectors = (cols + MICRO_N - 1) / MICRO_N * VECTORS;
@@ -123,14 +126,17 @@ INLINE void pack_b(__local lanes* restrict block, const __global input_t* restri
     }
   }
 #else
+  const uint whole = view.col_stride == PARTS ? cols / MICRO_N * VECTORS : 0;
   for (int p = 0; p < depth; ++p, b += view.row_stride, block += PARTS * VECTORS) {
-    for (uint v = 0; v < vectors; ++v) {
-      const __global input_t* from = b + v * RUN * view.col_stride;
-      __local lanes* to = block + v / VECTORS * PANEL + v % VECTORS;
-      PREFETCH(from + 4 * view.row_stride);
-      const lanes run = read_run(from, view.col_stride, cols - v * RUN, view.conjugate);
-      to[0] = run;
-      if (PARTS == 2) to[VECTORS] = times_i(run);
+    __local lanes* to = block;
+    uint v = 0;
+    for (const __global input_t* from = b; v < whole; v += VECTORS, from += MICRO_N * PARTS, to += PANEL) {
+      EACH(l, (MICRO_N + LINE - 1) / LINE) PREFETCH(from + 4 * view.row_stride + l * LINE * PARTS);
+      EACH(u, VECTORS) put_run(to + u, read_run(from + u * WIDTH, PARTS, RUN, view.conjugate));
+    }
+    for (; v < vectors; ++v) {
+      put_run(block + v / VECTORS * PANEL + v % VECTORS,
+              read_run(b + v * RUN * view.col_stride, view.col_stride, cols - v * RUN, view.conjugate));
     }
   }
 #endif

@@ -130,9 +130,9 @@ PackedConfig fit(const Problem& problem, const DeviceFacts& device) {
 
   PackedConfig config{};
   config.width = vector_bytes / real_size;
-  // Two vectors across, and as many rows as leave registers for the operands: AVX-512 has 32.
-  config.micro_m = vector_bytes == 64 ? 12 : 6;
-  config.micro_n = 2 * config.width / parts;
+  // The sums take three quarters of the registers, of which AVX-512 has 32 and the others 16.
+  config.micro_m = 6;
+  config.micro_n = (vector_bytes == 64 ? 4 : 2) * config.width / parts;
   config.block_m = problem.a.along_k || cache < (256 << 10) ? config.micro_m : 48;
   const Index depth = cache < (256 << 10) ? 64 : 256;
   config.block_k = static_cast<int>(depth / parts);
