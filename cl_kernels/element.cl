@@ -60,17 +60,17 @@ INLINE WIDE(ushort) narrow_bf16(lanes x) {
 // Defines role_t, role_lanes and two functions for an operand stored as `type`:
 //   read_role   up to `count` elements, `step` reals apart and with no alignment; the rest are 0
 //   widen_role  what was read, as reals
-#define DEFINE_OPERAND(role, type, parts)                                                      \
-  typedef JOIN(STORED_, type) role##_t;                                                        \
-  typedef WIDE(JOIN(STORED_, type)) role##_lanes;                                              \
-  INLINE lanes widen_##role(role##_lanes stored) { return JOIN(widen_, type)(stored); }        \
-  INLINE role##_lanes read_##role(const __global role##_t* from, long step, int count) {       \
-    if (parts == PARTS && step == PARTS && count >= RUN) return WIDE(vload)(0, from);          \
-    role##_t some[WIDTH];                                                                      \
-    EACH(i, WIDTH) {                                                                           \
+#define DEFINE_OPERAND(role, type, parts)                                                        \
+  typedef JOIN(STORED_, type) role##_t;                                                          \
+  typedef WIDE(JOIN(STORED_, type)) role##_lanes;                                                \
+  INLINE lanes widen_##role(role##_lanes stored) { return JOIN(widen_, type)(stored); }          \
+  INLINE role##_lanes read_##role(const __global role##_t* from, long step, int count) {         \
+    if (parts == PARTS && step == PARTS && count >= RUN) return WIDE(vload)(0, from);            \
+    role##_t some[WIDTH];                                                                        \
+    EACH (i, WIDTH) {                                                                            \
       some[i] = i / PARTS < count && i % PARTS < parts ? from[i / PARTS * step + i % PARTS] : 0; \
-    }                                                                                          \
-    return WIDE(vload)(0, some);                                                               \
+    }                                                                                            \
+    return WIDE(vload)(0, some);                                                                 \
   }
 
 DEFINE_OPERAND(input, INPUT, PARTS)
@@ -82,7 +82,7 @@ INLINE void write_output(__global output_t* to, long step, int count, output_lan
   } else {
     output_t some[WIDTH];
     WIDE(vstore)(stored, 0, some);
-    EACH(i, WIDTH) {
+    EACH (i, WIDTH) {
       if (i / PARTS < count) to[i / PARTS * step + i % PARTS] = some[i];
     }
   }

@@ -22,15 +22,16 @@ INLINE lanes sigmoid(lanes x) { return (real)1 / ((real)1 + exp(-x)); }
 #define activate_relu(x) (x < (real)0 ? (lanes)0 : x)
 #define activate_gelu(x) gated(x, CONSTANT(0.5) * erfc(x * CONSTANT(-0.70710678118654752)))
 #define activate_gelu_tanh(x) \
-  gated(x, sigmoid(x * (CONSTANT(1.5957691216057307) + CONSTANT(0.071354816272600249) * x * x)))
+  gated(x, sigmoid(x*(CONSTANT(1.5957691216057307) + CONSTANT(0.071354816272600249) * x * x)))
 #define activate_silu(x) gated(x, sigmoid(x))
 
-INLINE bool is_zero(Scalar z) { return z.re == 0 && (PARTS == 1 || z.im == 0); }
+INLINE bool is_real(Scalar z) { return PARTS == 1 || z.im == 0; }
+INLINE bool is_zero(Scalar z) { return z.re == 0 && is_real(z); }
 
 // z * x + y. A real z leaves the parts of x apart, so that an Inf in one does not spoil the other.
 INLINE lanes scale_add(Scalar z, lanes x, lanes y) {
   y = MAD((lanes)z.re, x, y);
-  return PARTS == 2 && z.im != 0 ? MAD((lanes)z.im, times_i(x), y) : y;
+  return is_real(z) ? y : MAD((lanes)z.im, times_i(x), y);
 }
 
 // One matrix of C, from some element on, and what is to be done to it.

@@ -24,16 +24,19 @@ __kernel __attribute__((reqd_work_group_size(PACK_ITEMS, 1, 1))) void pack(
   to += LOCATE(packing.to, entry, first_row, first_col);
 
   // Neighbouring items read neighbouring elements, whichever way those lie, and then write so too.
-  _Pragma("unroll 4") for (int i = get_local_id(0); i < PACK_TILE * PACK_TILE; i += PACK_ITEMS) {
+#pragma unroll 4
+  for (int i = get_local_id(0); i < PACK_TILE * PACK_TILE; i += PACK_ITEMS) {
     const int row = packing.by_columns ? i % PACK_TILE : i / PACK_TILE;
     const int col = packing.by_columns ? i / PACK_TILE : i % PACK_TILE;
     const long at = row * packing.from.row_stride + col * packing.from.col_stride;
-    EACH(part, PARTS) square[part][row][col] = row < rows && col < cols ? from[at + part] : 0;
+    EACH (part, PARTS) square[part][row][col] = row < rows && col < cols ? from[at + part] : 0;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  _Pragma("unroll 4") for (int i = get_local_id(0); i < PACK_TILE * PACK_TILE; i += PACK_ITEMS) {
+#pragma unroll 4
+  for (int i = get_local_id(0); i < PACK_TILE * PACK_TILE; i += PACK_ITEMS) {
     const int row = i / PACK_TILE, col = i % PACK_TILE;
     if (row < rows && col < padded_cols)
-      EACH(part, PARTS) to[row * packing.to.row_stride + col * PARTS + part] = square[part][row][col];
+      EACH (part, PARTS)
+        to[row * packing.to.row_stride + col * PARTS + part] = square[part][row][col];
   }
 }

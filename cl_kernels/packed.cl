@@ -4,14 +4,17 @@
 // CARRY_M  0 if C holds the partial sums between blocks of k. Else they stay in local memory, which
 //          has room for so many rows.
 
-#define EACH_SUM(r, v) EACH(r, MICRO_M) EACH(v, VECTORS)
+#define EACH_SUM(r, v) \
+  EACH (r, MICRO_M)    \
+    EACH (v, VECTORS)
 
 INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
                           const __local lanes* panel, long p) {
-  EACH(part, PARTS) EACH_SUM(r, v) {
-    const lanes x = (lanes)sliver[IN_SLIVER(r, p) + part];
-    sums[r][v] = MAD(x, panel[(p * PARTS + part) * VECTORS + v], sums[r][v]);
-  }
+  EACH (part, PARTS)
+    EACH_SUM (r, v) {
+      const lanes x = (lanes)sliver[IN_SLIVER(r, p) + part];
+      sums[r][v] = MAD(x, panel[(p * PARTS + part) * VECTORS + v], sums[r][v]);
+    }
 }
 
 // The micro-kernel. Its prefetches are spread out, since a burst of them would stall it. It steps
@@ -20,48 +23,56 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
                      const __local lanes* panel, int depth, const __global input_t* ahead,
                      long ahead_stride) {
   const __local lanes* const end = panel + depth / UNROLL * UNROLL * PARTS * VECTORS;
-  _Pragma("nounroll") while (panel != end) {
+#pragma nounroll
+  while (panel != end) {
     PREFETCH(ahead);
-    EACH(p, UNROLL) multiply_step(sums, sliver, panel, p);
+    EACH (p, UNROLL) multiply_step(sums, sliver, panel, p);
     ahead += UNROLL * ahead_stride;
     sliver += IN_SLIVER(0, UNROLL);
     panel += UNROLL * PARTS * VECTORS;
   }
-  _Pragma("nounroll") for (int p = 0; p < depth % UNROLL; ++p) multiply_step(sums, sliver, panel, p);
+#pragma nounroll
+  for (int p = 0; p < depth % UNROLL; ++p) multiply_step(sums, sliver, panel, p);
 }
 
 // Asks for the cache lines that end in a tile of C. Those that begin before it came with the last.
 INLINE void prefetch_tile(const Target* target, long row, int col) {
-  const __global output_t* end = target->c + row * target->c_row_stride + (col + MICRO_N) * PARTS - 1;
+  const __global output_t* end =
+      target->c + row * target->c_row_stride + (col + MICRO_N) * PARTS - 1;
   const int line = 64 / sizeof(output_t);
-  EACH(r, MICRO_M) EACH(i, (MICRO_N * PARTS + line - 1) / line) {
-    PREFETCH(end + r * target->c_row_stride - i * line);
-  }
+  EACH (r, MICRO_M)
+    EACH (i, (MICRO_N * PARTS + line - 1) / line) {
+      PREFETCH(end + r * target->c_row_stride - i * line);
+    }
 }
 
 // Writes the tile at (row, col), of which `rows` x `cols` lie inside C.
 INLINE void write_tile(const Target* target, long row, int col, int rows, int cols,
                        lanes sums[MICRO_M][VECTORS], bool last) {
   const bool whole = rows >= MICRO_M && cols >= MICRO_N && target->c_col_stride == PARTS;
-  if (whole && !(last && (HAS_BIAS || HAS_ACTIVATION))) {
+  const bool extras = HAS_BIAS || HAS_ACTIVATION;
+  if (whole && !(last && extras)) {
     Target dense = *target;
     dense.c = c_at(target, row, col);
     dense.c_col_stride = PARTS;
     // The branches are alike, but the compiler strips the first, the usual one, of all tests.
-    if (dense.beta.re != 0 && (PARTS == 1 || (dense.alpha.im == 0 && dense.beta.im == 0))) {
-      EACH_SUM(r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
+    if (dense.beta.re != 0 && is_real(dense.alpha) && is_real(dense.beta)) {
+      EACH_SUM (r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
     } else {
-      EACH_SUM(r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
+      EACH_SUM (r, v) sums[r][v] = finish_run(&dense, r, v * RUN, RUN, sums[r][v], false);
     }
-    // Stores go last: rows a multiple of 4 KiB apart look alike to the store buffer, and stall loads.
-    EACH_SUM(r, v) store_run(&dense, r, v * RUN, RUN, sums[r][v]);
+    // Stores go last: rows a multiple of 4 KiB apart look alike to the store buffer, and stall
+    // loads.
+    EACH_SUM (r, v) store_run(&dense, r, v * RUN, RUN, sums[r][v]);
     return;
   }
   // Indexing `sums` by a variable would keep it out of registers everywhere.
   lanes spilled[MICRO_M][VECTORS];
-  EACH_SUM(r, v) spilled[r][v] = sums[r][v];
-  _Pragma("nounroll") for (int r = 0; r < min(rows, MICRO_M); ++r) {
-    _Pragma("nounroll") for (int j = 0; j < min(cols, MICRO_N); j += RUN) {
+  EACH_SUM (r, v) spilled[r][v] = sums[r][v];
+#pragma nounroll
+  for (int r = 0; r < min(rows, MICRO_M); ++r) {
+#pragma nounroll
+    for (int j = 0; j < min(cols, MICRO_N); j += RUN) {
       write_run(target, row + r, col + j, cols - j, spilled[r][j / RUN], last);
     }
   }
@@ -103,17 +114,18 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
           const int col = j * MICRO_N;
           if (!CARRY_M || last) prefetch_tile(&target, row, col);
           lanes sums[MICRO_M][VECTORS];
-          EACH_SUM(r, v) sums[r][v] = 0;
+          EACH_SUM (r, v) sums[r][v] = 0;
 #if CARRY_M
-          __local lanes (*carry)[VECTORS] = carried[top / MICRO_M + i][j];
-          EACH_SUM(r, v) PREFETCH(&carry[r][v]);
+          __local lanes(*carry)[VECTORS] = carried[top / MICRO_M + i][j];
+          EACH_SUM (r, v) PREFETCH(&carry[r][v]);
 #endif
           multiply(sums, (__local real*)block_a + i * SLIVER, block_b + j * PANEL, depth,
                    prefetch_start(from, problem.a, i, j, panels), problem.a.col_stride);
 #if CARRY_M
-          if (first > 0) EACH_SUM(r, v) sums[r][v] += carry[r][v];
+          if (first > 0)
+            EACH_SUM (r, v) sums[r][v] += carry[r][v];
           if (!last) {
-            EACH_SUM(r, v) carry[r][v] = sums[r][v];
+            EACH_SUM (r, v) carry[r][v] = sums[r][v];
             continue;
           }
 #endif

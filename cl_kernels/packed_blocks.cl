@@ -26,7 +26,7 @@
 // A block of A is a column of slivers, MICRO_M rows each. They keep the order that A has, so that
 // copying them takes no shuffles.
 #define SLIVER (MICRO_M * DEPTH + WIDTH)
-#define IN_SLIVER(row, p) (A_ALONG_K ? (row) * DEPTH + (p) * PARTS : ((p) * MICRO_M + (row)) * PARTS)
+#define IN_SLIVER(row, p) (A_ALONG_K ? (row)*DEPTH + (p)*PARTS : ((p)*MICRO_M + (row)) * PARTS)
 
 INLINE lanes read_run(const __global input_t* from, long step, int count, bool conjugate) {
   return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
@@ -42,8 +42,9 @@ INLINE void pack_a(__local real* restrict block, const __global input_t* restric
       __local lanes* to = (__local lanes*)(block + IN_SLIVER(r, 0));
       int p = 0;
       if (view.col_stride == PARTS) {
-        for (const __global input_t* from = line; p + 4 * RUN <= length; p += 4 * RUN, from += 4 * WIDTH)
-          EACH(v, 4) *to++ = read_run(from + v * WIDTH, PARTS, RUN, view.conjugate);
+        for (const __global input_t* from = line; p + 4 * RUN <= length;
+             p += 4 * RUN, from += 4 * WIDTH)
+          EACH (v, 4) *to++ = read_run(from + v * WIDTH, PARTS, RUN, view.conjugate);
       }
       for (; p < depth; p += RUN)
         *to++ = read_run(line + p * view.col_stride, view.col_stride, length - p, view.conjugate);
@@ -57,7 +58,8 @@ INLINE void pack_a(__local real* restrict block, const __global input_t* restric
     __local real* to = block + IN_SLIVER(0, p);
     int i = 0;
     for (; i < whole * MICRO_M; i += MICRO_M, to += SLIVER) {
-      EACH(v, reach / RUN) {
+      PREFETCH(a + i * PARTS + 3 * view.col_stride);
+      EACH (v, reach / RUN) {
         WIDE(vstore)(read_run(a + (i + v * RUN) * PARTS, PARTS, RUN, view.conjugate), v, to);
       }
     }
@@ -82,10 +84,10 @@ INLINE const __global input_t* prefetch_start(const __global input_t* a, View vi
 }
 
 INLINE void transpose(lanes square[WIDTH]) {
-  EACH(round, (WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1) {
+  EACH (round, (WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1) {
     lanes old[WIDTH];
-    EACH(i, WIDTH) old[i] = square[i];
-    EACH(i, WIDTH / 2) {
+    EACH (i, WIDTH) old[i] = square[i];
+    EACH (i, WIDTH / 2) {
       square[i] = (lanes)(old[2 * i].even, old[2 * i + 1].even);
       square[i + WIDTH / 2] = (lanes)(old[2 * i].odd, old[2 * i + 1].odd);
     }
@@ -107,22 +109,23 @@ INLINE void pack_b(__local lanes* restrict block, const __global input_t* restri
       const __global input_t* from = b + p * view.row_stride;
       lanes square[WIDTH];
       if (view.row_stride == PARTS && cols >= RUN && depth - p >= RUN) {
-        EACH(j, RUN) {
+        EACH (j, RUN) {
           PREFETCH(from + (j + RUN) * view.col_stride);
           square[j * PARTS] = read_run(from + j * view.col_stride, PARTS, RUN, !view.conjugate);
         }
       } else {
         lanes edge[RUN];
-        _Pragma("nounroll") for (int j = 0; j < RUN; ++j) {
+#pragma nounroll
+        for (int j = 0; j < RUN; ++j) {
           const int count = j < cols ? depth - p : 0;
           edge[j] = read_run(from + j * view.col_stride, view.row_stride, count, !view.conjugate);
         }
-        EACH(j, RUN) square[j * PARTS] = edge[j];
+        EACH (j, RUN) square[j * PARTS] = edge[j];
       }
       // The columns of (re im; -im re) are the conjugate, and i times that.
-      EACH(j, WIDTH - RUN) square[2 * j + 1] = times_i(square[2 * j]);
+      EACH (j, WIDTH - RUN) square[2 * j + 1] = times_i(square[2 * j]);
       transpose(square);
-      EACH(q, WIDTH) to[q * VECTORS] = square[q];
+      EACH (q, WIDTH) to[q * VECTORS] = square[q];
     }
   }
 #else
@@ -130,13 +133,15 @@ INLINE void pack_b(__local lanes* restrict block, const __global input_t* restri
   for (int p = 0; p < depth; ++p, b += view.row_stride, block += PARTS * VECTORS) {
     __local lanes* to = block;
     uint v = 0;
-    for (const __global input_t* from = b; v < whole; v += VECTORS, from += MICRO_N * PARTS, to += PANEL) {
-      EACH(l, (MICRO_N + LINE - 1) / LINE) PREFETCH(from + 4 * view.row_stride + l * LINE * PARTS);
-      EACH(u, VECTORS) put_run(to + u, read_run(from + u * WIDTH, PARTS, RUN, view.conjugate));
+    for (const __global input_t* from = b; v < whole;
+         v += VECTORS, from += MICRO_N * PARTS, to += PANEL) {
+      EACH (l, (MICRO_N + LINE - 1) / LINE) PREFETCH(from + 4 * view.row_stride + l * LINE * PARTS);
+      EACH (u, VECTORS) put_run(to + u, read_run(from + u * WIDTH, PARTS, RUN, view.conjugate));
     }
     for (; v < vectors; ++v) {
-      put_run(block + v / VECTORS * PANEL + v % VECTORS,
-              read_run(b + v * RUN * view.col_stride, view.col_stride, cols - v * RUN, view.conjugate));
+      put_run(
+          block + v / VECTORS * PANEL + v % VECTORS,
+          read_run(b + v * RUN * view.col_stride, view.col_stride, cols - v * RUN, view.conjugate));
     }
   }
 #endif

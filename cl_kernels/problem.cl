@@ -21,7 +21,7 @@ typedef struct {
   long step_k;            // how much of k it takes at a time
 } Problem;
 
-#define LOCATE(view, entry, row, col) \
+#define LOCATE(view, entry, row, col)                                          \
   ((view).offset + (entry) * (view).batch_stride + (row) * (view).row_stride + \
    (col) * (view).col_stride)
 

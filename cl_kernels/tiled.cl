@@ -7,47 +7,48 @@
 // A_ALONG_K, A_ALIGNED, B_ALONG_K, B_ALIGNED  the operands' forms
 
 // Tiles are dealt out in bands of so many rows, so that those in flight share the level-2 cache.
-#ifndef BAND
 #define BAND 8
-#endif
 
 // Reads an item's `count` elements of one step of k: runs that lie `lanes_across` runs apart.
 INLINE void read_fragment(real* fragment, const __local real* from, int count, int lanes_across) {
-  EACH(i, count / RUN) WIDE(vstore)(((const __local lanes*)from)[i * lanes_across], i, fragment);
+  EACH (i, count / RUN) WIDE(vstore)(((const __local lanes*)from)[i * lanes_across], i, fragment);
 }
 
-#ifndef GROUP_ATTRIBUTES
-#define GROUP_ATTRIBUTES
-#endif
-__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) GROUP_ATTRIBUTES void gemm(
+__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
     __global output_t* c, const __global bias_t* bias) {
   __local real tile_a[2][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
   __local real tile_b[2][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
   const Form form_a = {TILE_M, A_ALONG_K, A_ALIGNED}, form_b = {TILE_N, B_ALONG_K, B_ALIGNED};
 
-  const uint tiles_m = (problem.m + TILE_M - 1) / TILE_M, tiles_n = (problem.n + TILE_N - 1) / TILE_N;
+  const uint tiles_m = (problem.m + TILE_M - 1) / TILE_M,
+             tiles_n = (problem.n + TILE_N - 1) / TILE_N;
   const uint entry = (uint)get_group_id(0) / (tiles_m * tiles_n);
   const uint tile = (uint)get_group_id(0) % (tiles_m * tiles_n);
   const uint band = tile / (BAND * tiles_n) * BAND, in_band = tile % (BAND * tiles_n);
   const uint band_height = min(tiles_m - band, (uint)BAND);
   const long first_row = (long)(band + in_band % band_height) * TILE_M;
   const long first_col = (long)(in_band / band_height) * TILE_N;
-  const int rows = up_to(TILE_M, problem.m - first_row), cols = up_to(TILE_N, problem.n - first_col);
+  const int rows = up_to(TILE_M, problem.m - first_row),
+            cols = up_to(TILE_N, problem.n - first_col);
 
   // Lanes zigzag over their warp's tile, so that neighbours read the same local words.
   const int id = get_local_id(0), warp = id / (LANES_M * LANES_N), lane = id % (LANES_M * LANES_N);
   const int warps_n = TILE_N / (ITEM_N * LANES_N), pair = LANES_M % 2 == 0 ? 2 : 1;
-  const int row = warp / warps_n * LANES_M * ITEM_M + (lane / (pair * LANES_N) * pair + lane % pair) * RUN;
+  const int row =
+      warp / warps_n * LANES_M * ITEM_M + (lane / (pair * LANES_N) * pair + lane % pair) * RUN;
   const int col = warp % warps_n * LANES_N * ITEM_N + lane / pair % LANES_N * RUN;
 
-  Loader loader_a = make_loader(form_a, a + LOCATE(problem.a, entry, first_row, 0), problem.a.row_stride,
-                                problem.a.col_stride, rows, problem.a.conjugate);
-  Loader loader_b = make_loader(form_b, b + LOCATE(problem.b, entry, 0, first_col), problem.b.col_stride,
-                                problem.b.row_stride, cols, problem.b.conjugate);
+  Loader loader_a =
+      make_loader(form_a, a + LOCATE(problem.a, entry, first_row, 0), problem.a.row_stride,
+                  problem.a.col_stride, rows, problem.a.conjugate);
+  Loader loader_b =
+      make_loader(form_b, b + LOCATE(problem.b, entry, 0, first_col), problem.b.col_stride,
+                  problem.b.row_stride, cols, problem.b.conjugate);
   input_lanes next_a[LOADS(TILE_M)], next_b[LOADS(TILE_N)];
   real fragment_a[2][ITEM_M * PARTS], fragment_b[2][ITEM_N * PARTS], sums[ITEM_M][ITEM_N * PARTS];
-  EACH(i, ITEM_M) EACH(j, ITEM_N * PARTS) sums[i][j] = 0;
+  EACH (i, ITEM_M)
+    EACH (j, ITEM_N * PARTS) sums[i][j] = 0;
 
   // The tail of k goes first, so that the main loop has no edge to mind.
   const int stages = (problem.k + TILE_K - 1) / TILE_K, tail = (problem.k - 1) % TILE_K + 1;
@@ -64,7 +65,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) GROUP_ATTRIBUTES voi
       fetch(form_a, &loader_a, next_a, false, TILE_K);
       fetch(form_b, &loader_b, next_b, false, TILE_K);
     }
-    EACH(p, TILE_K) {
+    EACH (p, TILE_K) {
       if (p == TILE_K - 1) {
         side ^= 1;
         stash(form_a, &loader_a, next_a, tile_a[side]);
@@ -72,18 +73,23 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) GROUP_ATTRIBUTES voi
         barrier(CLK_LOCAL_MEM_FENCE);
       }
       const int next = (p + 1) % TILE_K;
-      read_fragment(fragment_a[next % 2], tile_a[side] + next * PITCH(TILE_M) + row * PARTS, ITEM_M, LANES_M);
-      read_fragment(fragment_b[next % 2], tile_b[side] + next * PITCH(TILE_N) + col * PARTS, ITEM_N, LANES_N);
-      EACH(i, ITEM_M) EACH(j, ITEM_N) {
-        accumulate(&sums[i][j * PARTS], &fragment_a[p % 2][i * PARTS], &fragment_b[p % 2][j * PARTS]);
-      }
+      read_fragment(fragment_a[next % 2], tile_a[side] + next * PITCH(TILE_M) + row * PARTS, ITEM_M,
+                    LANES_M);
+      read_fragment(fragment_b[next % 2], tile_b[side] + next * PITCH(TILE_N) + col * PARTS, ITEM_N,
+                    LANES_N);
+      EACH (i, ITEM_M)
+        EACH (j, ITEM_N) {
+          accumulate(&sums[i][j * PARTS], &fragment_a[p % 2][i * PARTS],
+                     &fragment_b[p % 2][j * PARTS]);
+        }
     }
   }
 
   const Target target = target_at(&problem, c, bias, entry, first_row + row, first_col + col);
-  EACH(i, ITEM_M) EACH(v, ITEM_N / RUN) {
-    const int down = i / RUN * LANES_M * RUN + i % RUN, across = v * LANES_N * RUN;
-    if (row + down < rows && col + across < cols)
-      write_run(&target, down, across, cols - col - across, WIDE(vload)(v, sums[i]), true);
-  }
+  EACH (i, ITEM_M)
+    EACH (v, ITEM_N / RUN) {
+      const int down = i / RUN * LANES_M * RUN + i % RUN, across = v * LANES_N * RUN;
+      if (row + down < rows && col + across < cols)
+        write_run(&target, down, across, cols - col - across, WIDE(vload)(v, sums[i]), true);
+    }
 }

@@ -12,7 +12,7 @@ typedef struct {
   bool along_k, aligned;
 } Form;
 
-#define PITCH(tile) ((tile) * PARTS + WIDTH)  // padded against bank conflicts
+#define PITCH(tile) ((tile)*PARTS + WIDTH)    // padded against bank conflicts
 #define SPACING(tile) (ITEMS * RUN / (tile))  // the steps of k between an item's loads
 #define LOADS(tile) (TILE_K / SPACING(tile))
 
@@ -47,7 +47,7 @@ INLINE Loader make_loader(Form form, const __global input_t* from, long outer_st
 
 // Reads the next `depth` steps of k. With `partial` there may be fewer than TILE_K: the rest are 0.
 INLINE void fetch(Form form, Loader* loader, input_lanes* runs, bool partial, int depth) {
-  EACH(i, LOADS(form.tile)) {
+  EACH (i, LOADS(form.tile)) {
     const __global input_t* from = loader->from + i * SPACING(form.tile) * loader->k_stride;
     const int steps = partial ? depth - loader->p - i * SPACING(form.tile) : RUN;
     if (steps <= 0) {
@@ -64,14 +64,14 @@ INLINE void fetch(Form form, Loader* loader, input_lanes* runs, bool partial, in
 }
 
 INLINE void stash(Form form, const Loader* loader, const input_lanes* runs, __local real* tile) {
-  EACH(i, LOADS(form.tile)) {
+  EACH (i, LOADS(form.tile)) {
     const int p = loader->p + i * SPACING(form.tile);
     __local real* to = tile + p * PITCH(form.tile) + loader->outer * PARTS;
     const lanes run = conjugate_if(loader->conjugate, widen_input(runs[i]));
     if (form.along_k) {
       real reals[WIDTH];
       WIDE(vstore)(run, 0, reals);
-      EACH(j, WIDTH) to[j / PARTS * PITCH(form.tile) + j % PARTS] = reals[j];
+      EACH (j, WIDTH) to[j / PARTS * PITCH(form.tile) + j % PARTS] = reals[j];
     } else {
       *(__local lanes*)to = run;
     }

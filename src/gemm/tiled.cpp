@@ -130,7 +130,7 @@ std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
   std::vector<TiledConfig> shapes;
   switch (run_length(type)) {
     case 4:
-      shapes = {{128, 128, 8, 16, 8}, {128, 128, 16, 8, 8}, {64, 64, 16, 4, 4}, {32, 32, 16, 4, 4}};
+      shapes = {{128, 128, 8, 16, 8}, {128, 128, 16, 8, 8}, {64, 64, 16, 8, 4}, {32, 32, 16, 4, 4}};
       break;
     case 2:
       shapes = {{128, 128, 8, 8, 8}, {128, 64, 8, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 4, 4}};

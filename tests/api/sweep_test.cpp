@@ -114,7 +114,10 @@ std::string draw_legal_configuration(Dice& dice, const Rig& rig, Spec spec) {
 }
 
 void sweep(const std::string& family, int programs, bool any_configuration, Index largest) {
-  const Rig rig;
+  Rig rig;
+  rig.handle.set_log_callback([](LogLevel, const std::string& message) {
+    if (contains(message, "warning:")) FAIL_CHECK(message);
+  });
   bool skipped = false;
   for (int number = 0; number < programs * sweep_factor(); ++number) {
     Dice dice(number * 16 + family.size() * 2 + family[1] + (any_configuration ? 1 : 0));
