@@ -32,7 +32,7 @@ INLINE lanes read_run(const __global input_t* from, long step, int count, bool c
   return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
 }
 
-INLINE void pack_a(__local real* restrict block, const __global input_t* restrict a, View view,
+INLINE void pack_a(__local real* block, const __global input_t* a, View view,
                    int rows, int depth) {
 #if A_ALONG_K
   for (int i = 0; i < rows; i += MICRO_M, block += SLIVER) {
@@ -99,7 +99,7 @@ INLINE void put_run(__local lanes* to, lanes run) {
   if (PARTS == 2) to[VECTORS] = times_i(run);
 }
 
-INLINE void pack_b(__local lanes* restrict block, const __global input_t* restrict b, View view,
+INLINE void pack_b(__local lanes* block, const __global input_t* b, View view,
                    int cols, int depth) {
   const uint vectors = (cols + MICRO_N - 1) / MICRO_N * VECTORS;
 #if B_ALONG_K

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source-path=SCRIPTDIR source=setup.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/setup.sh"
 
-install_packages "${test_packages[@]}" "${peer_packages[@]}"
+install_packages "${test_packages[@]}" "${peer_packages[@]}" oclgrind
 configure -DBUILD_TESTING=ON
 build --target all
 

@@ -26,6 +26,8 @@ struct DeviceFacts {
   Index max_allocation = 0;
   int address_bits = 64;
   int vector_width = 1;  ///< f32 values per vector register.
+  /// If not 0, the runtime ends a work-item's loops, without a word, after so many turns in all.
+  Index loop_limit = 0;
   bool has_f64 = false;
   bool has_fma = false;
   bool has_out_of_order_queues = false;

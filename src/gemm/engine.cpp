@@ -109,7 +109,8 @@ const Plan& Engine::run(const Call& call, const runtime::Events& events, Choice&
       return candidate.plan;
     }
   }
-  if (obstacles.empty()) throw Error(Status::unsupported, "no kernel fits the device's limits");
+  if (obstacles.empty())
+    throw Error(Status::unsupported, "no kernel can run: " + choice.refusals.back().reason);
   std::string message = "no plan could run:";
   for (const Error& obstacle : obstacles) message.append("\n  ").append(obstacle.what());
   throw Error(obstacles.back().status(), message, {}, obstacles.back().opencl_code());

@@ -52,6 +52,14 @@ Reason unless_multiple(std::string_view name, Index value, std::string_view unit
   return formatted("{} {} is no multiple of {} {}", name, value, unit_name, unit);
 }
 
+Reason unless_loops_finish(Index k, Index turns_per_step, const DeviceFacts& device) {
+  constexpr Index around_the_sum = 128;
+  if (device.loop_limit == 0 || k + around_the_sum <= device.loop_limit / turns_per_step)
+    return std::nullopt;
+  return formatted("the runtime cuts loops short after {} turns, too few for this product",
+                   device.loop_limit);
+}
+
 Reason unless_launchable(const runtime::Grid& grid, Index local_bytes, const DeviceFacts& device) {
   if (grid.items_per_group() > device.max_group_size) {
     return formatted("{} work-items exceed the device's {}", grid.items_per_group(),

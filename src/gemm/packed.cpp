@@ -83,6 +83,7 @@ runtime::Grid grid_of(const Extents& share, const Problem& problem) {
 }
 
 Reason why_illegal(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
+  if (device.loop_limit != 0) return "the runtime cuts long loops short";
   if (config.width < 2 || config.width > 16 || !std::has_single_bit<unsigned>(config.width))
     return formatted("width {} is not 2, 4, 8 or 16", config.width);
   const int run = config.width / parts_of(problem.input);

@@ -29,7 +29,12 @@ runtime::Grid grid_of(const PlainConfig& config, const Problem& problem) {
 }
 
 Reason why_illegal(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
-  return unless_launchable(grid_of(config, problem), 0, device);
+  const runtime::Grid grid = grid_of(config, problem);
+  const Index elements_per_item = ceil_div(problem.n, grid.groups[0] * config.group_n) *
+                                  ceil_div(problem.m, grid.groups[1] * config.group_m) *
+                                  ceil_div(problem.batch, grid.groups[2]);
+  if (auto reason = unless_loops_finish(problem.k, elements_per_item, device)) return reason;
+  return unless_launchable(grid, 0, device);
 }
 
 Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {

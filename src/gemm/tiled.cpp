@@ -66,6 +66,9 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
     return formatted("sums in {} registers exceed 256", words);
   if (config.repack_a > 1 || config.repack_b > 1) return "repack_a and repack_b are 0 or 1";
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
+  // As if the compiler unrolled nothing.
+  const Index turns = Index{config.item_m + 2} * (config.item_n + 2);
+  if (auto reason = unless_loops_finish(problem.k, turns, device)) return reason;
 
   Plan plan{.grid = grid_of(config, problem)};
   if (auto reason = unless_launchable(plan.grid, local_bytes(config, problem.input), device))
@@ -130,10 +133,18 @@ std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
   std::vector<TiledConfig> shapes;
   switch (run_length(type)) {
     case 4:
-      shapes = {{128, 128, 8, 16, 8}, {128, 128, 16, 8, 8}, {64, 64, 16, 8, 4}, {32, 32, 16, 4, 4}};
+      shapes = {{128, 128, 8, 16, 8},
+                {128, 128, 16, 8, 8},
+                {64, 64, 16, 8, 4},
+                {32, 32, 16, 4, 4},
+                {16, 16, 16, 4, 4}};
       break;
     case 2:
-      shapes = {{128, 128, 8, 8, 8}, {128, 64, 8, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 4, 4}};
+      shapes = {{128, 128, 8, 8, 8},
+                {128, 64, 8, 8, 4},
+                {64, 64, 8, 4, 4},
+                {32, 32, 8, 4, 4},
+                {16, 16, 8, 4, 4}};
       break;
     default: shapes = {{128, 64, 4, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 2, 2}, {16, 16, 8, 2, 2}};
   }

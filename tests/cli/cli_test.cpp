@@ -174,6 +174,22 @@ TEST_CASE_METHOD(Shell, "a wrong result exits with 1 and lists its first 20 elem
   CHECK(check["mismatches"].size() == 20);
 }
 
+TEST_CASE_METHOD(Shell,
+                 "Oclgrind finds no stray access or race in buffers of exactly the right size") {
+  const std::string simulator = "CLGEMM_CACHE_DIR=cache oclgrind --data-races --check-api";
+  if (cli("--version", simulator).status != 0) SKIP_TEST("oclgrind is not installed");
+  for (const std::string plan : {"packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain"}) {
+    for (const char* form :
+         {" -k 1", " -k 3 --type f16 --transpose-a --transpose-b --beta 1 --bias col"}) {
+      const Outcome outcome =
+          cli("run -m 4 -n 5 --repeat 1 --device oclgrind --plan " + plan + form, simulator);
+      INFO(plan << form);
+      CHECK(outcome.status == 0);
+      CHECK(outcome.err == std::string());
+    }
+  }
+}
+
 TEST_CASE_METHOD(Shell, "a failed build exits with 3 and points to its report") {
   const Outcome outcome = cli("run -m 3 -n 3 -k 3 --plan plain",
                               "CLGEMM_CACHE_DIR=cache CLGEMM_BUILD_OPTIONS=-Dproblem=+");

@@ -85,12 +85,22 @@ TEST_CASE("every plan keeps to the limits of the device and the last needs nothi
   }
 }
 
+TEST_CASE("a runtime that cuts loops short is given no sum that it would not finish") {
+  DeviceFacts llvmpipe = pocl(1, 1, 32 << 10);
+  llvmpipe.loop_limit = 65535;
+  CHECK(best({64, 64, 1000}, llvmpipe).name.starts_with("tiled"));
+  CHECK(best({64, 64, 60000}, llvmpipe).name.starts_with("plain"));
+  const Offer none = make_plans({64, 64, 70000}, llvmpipe);
+  CHECK(none.plans.empty());
+  CHECK_CONTAINS(none.refusals.back().reason, "cuts loops short after 65535 turns");
+}
+
 TEST_CASE("a program does not depend on the sizes") {
   const DeviceFacts device = GENERATE(h200(), pocl(8, 2, 512 << 10));
   std::set<std::string> sources;
   for (Index size = 4; size <= 8192; size += 28)
     sources.insert(best(cube(size), device).source.text());
-  CHECK(sources.size() <= 4);
+  CHECK(sources.size() <= 5);
 }
 
 TEST_CASE("forcing the name of a plan gives that plan") {
