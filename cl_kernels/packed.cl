@@ -106,7 +106,7 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
     for (long top = 0; top < rows; top += BLOCK_M) {
       const int height = up_to(BLOCK_M, rows - top);
       const __global input_t* from = a + LOCATE(problem.a, entry, first_row + top, first);
-      pack_a((__local real*)block_a, from, problem.a, height, depth);
+      pack_a((__local real*)block_a, from, problem.a, rows - top, depth);
 
       for (int i = 0; i * MICRO_M < height; ++i) {
         for (int j = 0; j < panels; ++j) {

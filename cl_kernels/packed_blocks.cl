@@ -32,8 +32,10 @@ INLINE lanes read_run(const __global input_t* from, long step, int count, bool c
   return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
 }
 
+// Copies the first BLOCK_M of the `left` rows that `a` has.
 INLINE void pack_a(__local real* block, const __global input_t* a, View view,
-                   int rows, int depth) {
+                   long left, int depth) {
+  const int rows = up_to(BLOCK_M, left);
 #if A_ALONG_K
   for (int i = 0; i < rows; i += MICRO_M, block += SLIVER) {
     for (int r = 0; r < MICRO_M; ++r) {
@@ -53,11 +55,11 @@ INLINE void pack_a(__local real* block, const __global input_t* a, View view,
 #else
   // A whole vector may hold more than a sliver's rows: the next step overwrites the excess.
   const int reach = (MICRO_M + RUN - 1) / RUN * RUN;
-  const int whole = view.row_stride == PARTS && rows >= reach ? (rows - reach) / MICRO_M + 1 : 0;
+  const int whole = view.row_stride == PARTS ? up_to(rows, left - reach + 1) : 0;
   for (int p = 0; p < depth; ++p, a += view.col_stride) {
     __local real* to = block + IN_SLIVER(0, p);
     int i = 0;
-    for (; i < whole * MICRO_M; i += MICRO_M, to += SLIVER) {
+    for (; i < whole; i += MICRO_M, to += SLIVER) {
       PREFETCH(a + i * PARTS + 3 * view.col_stride);
       EACH (v, reach / RUN) {
         WIDE(vstore)(read_run(a + (i + v * RUN) * PARTS, PARTS, RUN, view.conjugate), v, to);

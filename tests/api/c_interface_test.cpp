@@ -1,6 +1,7 @@
 // What only a C caller can get wrong, and the state that is kept per thread.
 #include "support/rig.hpp"
 
+#include <algorithm>
 #include <thread>
 
 namespace clgemm::test {

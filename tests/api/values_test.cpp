@@ -1,6 +1,7 @@
 // Corner cases of arithmetic in which other GEMM libraries have returned wrong numbers.
 #include "support/rig.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace clgemm::test {
