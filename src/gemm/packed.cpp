@@ -50,6 +50,8 @@ Extents divide(const PackedConfig& config, const Problem& problem, const DeviceF
   const double wake = 20e3 * config.width / static_cast<double>(problem.k);
 
   const Index cores = device.compute_units;
+  // The slowest of many cores ends about so much of a share late, which speaks for smaller shares.
+  const double lag = cores > 2 ? 0.08 : 0;
   const Index fewest_m = config.carry_m == 0 ? 1 : ceil_div(problem.m, config.carry_m);
   const Index fewest_n = ceil_div(problem.n, config.block_n);
   Extents best;
@@ -62,8 +64,8 @@ Extents divide(const PackedConfig& config, const Problem& problem, const DeviceF
       const auto height = static_cast<double>(rows);
       const auto breadth = static_cast<double>(cols);
       const double each = height * breadth + pack_a * height + pack_b * breadth;
-      const double time =
-          static_cast<double>(ceil_div(groups, cores)) * each + (groups > 1 ? wake : 0);
+      const double turns = static_cast<double>(ceil_div(groups, cores)) + lag;
+      const double time = turns * each + (groups > 1 ? wake : 0);
       if (time < least) {
         least = time;
         best = {rows, cols};

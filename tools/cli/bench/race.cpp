@@ -11,9 +11,11 @@ namespace {
 /// The floor under any call: launching a kernel that does nothing.
 class EmptyKernel : public Contender {
  public:
-  explicit EmptyKernel(const Device& device)
-      : queue_(device.queue),
-        kernel_(cl::Program(device.context, "__kernel void empty() {}", true), "empty") {}
+  explicit EmptyKernel(const Device& device) : queue_(device.queue) {
+    const cl::Program program(device.context, "__kernel void empty() {}");
+    program.build();
+    kernel_ = cl::Kernel(program, "empty");
+  }
 
   void enqueue() override { queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, 1, 1); }
   void finish() override { queue_.finish(); }
