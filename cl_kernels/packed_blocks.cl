@@ -76,10 +76,9 @@ INLINE void pack_a(__local real* block, const __global input_t* a, View view,
 }
 
 // The micro-kernel prefetches one line of A for every UNROLL steps of k. This is where it starts on
-// the tile (i, j), such that the tiles between them cover the block that follows `a`.
+// the tile (i, j), such that the tiles between them cover the block at `a`.
 INLINE const __global input_t* prefetch_start(const __global input_t* a, View view, uint i, uint j,
                                               uint panels) {
-  a += BLOCK_M * view.row_stride;
   if (A_ALONG_K) return a + (i * MICRO_M + j % MICRO_M) * view.row_stride;
   const uint tile = i * panels + j;
   return a + tile % UNROLL * view.col_stride + min(tile / UNROLL * LINE, BLOCK_M - 1u) * PARTS;
@@ -112,7 +111,7 @@ INLINE void pack_b(__local lanes* block, const __global input_t* b, View view,
       lanes square[WIDTH];
       if (view.row_stride == PARTS && cols >= RUN && depth - p >= RUN) {
         EACH (j, RUN) {
-          PREFETCH(from + (j + RUN) * view.col_stride);
+          PREFETCH(from + j * view.col_stride + 4 * LINE * PARTS);
           square[j * PARTS] = read_run(from + j * view.col_stride, PARTS, RUN, !view.conjugate);
         }
       } else {
