@@ -10,6 +10,13 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+// Lanes wider than the registers draw a warning about calls, yet all calls here are inlined.
+#ifdef __has_warning
+#if __has_warning("-Wpsabi")
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+#endif
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #define WIDE(name) JOIN(name, WIDTH)

@@ -107,8 +107,9 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
       const int height = up_to(BLOCK_M, rows - top);
       const __global input_t* from = a + LOCATE(problem.a, entry, first_row + top, first);
       pack_a((__local real*)block_a, from, problem.a, rows - top, depth);
-      const __global input_t* next = top + BLOCK_M < rows ? from + BLOCK_M * problem.a.row_stride
-                                                          : a + LOCATE(problem.a, entry, first_row, first + depth);
+      const __global input_t* next = top + BLOCK_M < rows
+                                         ? from + BLOCK_M * problem.a.row_stride
+                                         : a + LOCATE(problem.a, entry, first_row, first + depth);
 
       for (int i = 0; i * MICRO_M < height; ++i) {
         for (int j = 0; j < panels; ++j) {

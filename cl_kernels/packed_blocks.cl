@@ -33,8 +33,8 @@ INLINE lanes read_run(const __global input_t* from, long step, int count, bool c
 }
 
 // Copies the first BLOCK_M of the `left` rows that `a` has.
-INLINE void pack_a(__local real* block, const __global input_t* a, View view,
-                   long left, int depth) {
+INLINE void pack_a(__local real* block, const __global input_t* a, View view, long left,
+                   int depth) {
   const int rows = up_to(BLOCK_M, left);
 #if A_ALONG_K
   for (int i = 0; i < rows; i += MICRO_M, block += SLIVER) {
@@ -100,8 +100,8 @@ INLINE void put_run(__local lanes* to, lanes run) {
   if (PARTS == 2) to[VECTORS] = times_i(run);
 }
 
-INLINE void pack_b(__local lanes* block, const __global input_t* b, View view,
-                   int cols, int depth) {
+INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, int cols,
+                   int depth) {
   const uint vectors = (cols + MICRO_N - 1) / MICRO_N * VECTORS;
 #if B_ALONG_K
   for (uint v = 0; v < vectors; ++v, b += RUN * view.col_stride, cols -= RUN) {

@@ -19,7 +19,12 @@
 extern "C" {
 #endif
 
-/** The library's version, such as "1.2.3". */
+/** The version of this header. */
+#define CLGEMM_VERSION_MAJOR 0
+#define CLGEMM_VERSION_MINOR 1
+#define CLGEMM_VERSION_PATCH 0
+
+/** The version of the library that is loaded, such as "1.2.3". */
 const char* clgemm_version(void);
 
 /* ---- Errors ---- */
@@ -97,13 +102,16 @@ const char* clgemm_get_report(clgemm_handle handle, size_t index);
 
 /* ---- Matrices ---- */
 
+/** The view holds the conjugates of what is stored. */
+#define CLGEMM_CONJUGATE 1u
+
 /** A view of a batch of matrices in a buffer. Element (entry, row, col) is at
  *  offset + entry * batch_stride + row * row_stride + col * col_stride, counted in elements.
  *  Start from clgemm_row_major() or clgemm_col_major(), then change what differs. */
 typedef struct clgemm_matrix {
   cl_mem buffer;
   clgemm_type type;
-  int32_t conjugate; /**< Non-zero: the view holds the conjugates of what is stored. */
+  uint32_t flags; /**< CLGEMM_CONJUGATE, or 0. */
   int64_t offset;
   int64_t rows;
   int64_t cols;
@@ -111,6 +119,7 @@ typedef struct clgemm_matrix {
   int64_t col_stride;
   int64_t batch; /**< The number of matrices. An input with 1 serves every entry of C. */
   int64_t batch_stride;
+  int64_t reserved[3]; /**< Leave these 0. */
 } clgemm_matrix;
 
 /** One matrix at offset 0. A leading dimension `ld` of 0 means no padding. The batch stride is set
@@ -149,8 +158,9 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
                           const clgemm_gemm_options* options);
 
 /** Tells what clgemm_gemm would do, without building or running anything: its plans, best first,
- *  with their launches and source, and why others were declined. Null buffers count as aligned and
- *  large enough. The text is valid until this thread calls this again. */
+ *  with their launches and source, and why others were declined. It fails where that call would,
+ *  but null buffers count as aligned and large enough. The text is valid until this thread calls
+ * this again. */
 clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                                   const clgemm_matrix* b, clgemm_scalar beta,
                                   const clgemm_matrix* c, const clgemm_gemm_options* options,

@@ -8,6 +8,7 @@
 #include <complex>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,7 +28,10 @@ struct BFloat16 {
 
 /// The Type of a C++ type. Specialise it for a 16-bit class of your own.
 template <class T>
-struct TypeOf;
+struct TypeOf {
+  static_assert(!std::is_same_v<T, T>,
+                "not an element type; for cl_half, which is only an integer, use clgemm::Half");
+};
 template <>
 struct TypeOf<float> : std::integral_constant<Type, Type::f32> {};
 template <>
@@ -36,6 +40,10 @@ template <>
 struct TypeOf<std::complex<float>> : std::integral_constant<Type, Type::c32> {};
 template <>
 struct TypeOf<std::complex<double>> : std::integral_constant<Type, Type::c64> {};
+template <>
+struct TypeOf<cl_float2> : TypeOf<std::complex<float>> {};
+template <>
+struct TypeOf<cl_double2> : TypeOf<std::complex<double>> {};
 template <>
 struct TypeOf<Half> : std::integral_constant<Type, Type::f16> {};
 template <>
@@ -50,6 +58,22 @@ struct Borrowed {
   Borrowed(std::nullptr_t) : raw(nullptr) {}
   template <class Wrapper, class = std::enable_if_t<std::is_invocable_r_v<Raw, const Wrapper&>>>
   Borrowed(const Wrapper& wrapper) : raw(wrapper()) {}
+};
+
+/// Events that stay the caller's: a braced list, or a container of cl_event or cl::Event.
+struct EventList : std::vector<cl_event> {
+  EventList() = default;
+  EventList(std::initializer_list<Borrowed<cl_event>> events) { append(events); }
+  template <class Container, class = typename Container::value_type>
+  EventList(const Container& events) {
+    append(events);
+  }
+
+ private:
+  template <class Container>
+  void append(const Container& events) {
+    for (const Borrowed<cl_event> event : events) push_back(event.raw);
+  }
 };
 
 /// Where to store an event: a cl_event*, or a cl::Event*, which gives up the event that it held.
@@ -81,7 +105,7 @@ struct Matrix : clgemm_matrix {
 
   Matrix conjugated() const {
     Matrix view = *this;
-    view.conjugate = conjugate == 0 ? 1 : 0;
+    view.flags ^= CLGEMM_CONJUGATE;
     return view;
   }
 
@@ -202,7 +226,7 @@ class Handle {
     detail::check(clgemm_set_scratch_limit(get(), bytes));
   }
 
-  /// Not while other threads use the handle.
+  /// Not while other threads use the handle. What the callback throws is dropped.
   void set_log_callback(LogCallback callback) {
     auto kept = std::make_unique<LogCallback>(std::move(callback));
     const clgemm_log_callback forward = [](clgemm_log_level level, const char* text, void* data) {
@@ -235,10 +259,10 @@ class Handle {
 };
 
 struct GemmOptions {
-  std::vector<Borrowed<cl_event>> wait_for = {};  ///< The call starts after these events.
-  EventOut done = {};                             ///< Covers the whole call.
-  EventOut started = {};                          ///< The first launch, for profiling.
-  std::optional<Matrix> bias = {};                ///< m x 1 or 1 x n, in C's type or f32.
+  EventList wait_for = {};          ///< The call starts after these events.
+  EventOut done = {};               ///< Covers the whole call.
+  EventOut started = {};            ///< The first launch, for profiling.
+  std::optional<Matrix> bias = {};  ///< m x 1 or 1 x n, in C's type or f32.
   Activation activation = Activation::none;
   std::string plan = {};  ///< Forces a family or a configuration: "tiled:tile_m=64,tile_n=32".
 };
@@ -262,14 +286,12 @@ inline clgemm_gemm_options to_c(const GemmOptions& options) {
 /// Enqueues C = activation(alpha * A * B + beta * C + bias).
 inline void gemm(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& b, Scalar beta,
                  const Matrix& c, const GemmOptions& options = {}) {
-  std::vector<cl_event> wait_for(options.wait_for.size());
-  for (std::size_t i = 0; i < wait_for.size(); ++i) wait_for[i] = options.wait_for[i].raw;
   cl_event done = nullptr;
   cl_event started = nullptr;
 
   clgemm_gemm_options raw = detail::to_c(options);
-  raw.wait_count = wait_for.size();
-  raw.wait_for = wait_for.data();
+  raw.wait_count = options.wait_for.size();
+  raw.wait_for = options.wait_for.data();
   raw.done = options.done ? &done : nullptr;
   raw.started = options.started ? &started : nullptr;
   detail::check(

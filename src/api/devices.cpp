@@ -23,7 +23,13 @@ clgemm_status clgemm_select_device(const char* selector, cl_device_id* device) {
     const std::vector<cl::Device> all = runtime::list_devices();
     std::vector<DeviceFacts> facts(all.size());
     std::ranges::transform(all, facts.begin(), runtime::probe);
-    required(device, "device") = all[runtime::select_device(facts, wanted)]();
+    cl_device_id& chosen = required(device, "device");
+    try {
+      chosen = all[runtime::select_device(facts, wanted)]();
+    } catch (const Error& error) {
+      if (given || all.empty()) throw;
+      throw Error(error.status(), std::string("CLGEMM_DEVICE: ") + error.what());
+    }
   });
 }
 

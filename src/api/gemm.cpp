@@ -2,6 +2,9 @@
 #include "api/json.hpp"
 #include "core/text.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 using namespace clgemm;
 using api::guarded;
 using api::Json;
@@ -12,17 +15,24 @@ namespace {
 runtime::View to_view(const clgemm_matrix* matrix, const char* name) {
   if (matrix == nullptr)
     throw Error(Status::invalid_argument, std::string(name) + ": the view is null", name);
+  if ((matrix->flags & ~CLGEMM_CONJUGATE) != 0 ||
+      std::ranges::any_of(matrix->reserved, [](Index word) { return word != 0; })) {
+    throw Error(Status::invalid_argument,
+                formatted("{}: the view sets a flag or a member that this version lacks", name),
+                name);
+  }
   return {name,
           matrix->buffer,
           static_cast<Type>(matrix->type),
           {matrix->rows, matrix->cols, matrix->row_stride, matrix->col_stride, matrix->offset,
            matrix->batch, matrix->batch_stride},
-          matrix->conjugate != 0};
+          (matrix->flags & CLGEMM_CONJUGATE) != 0};
 }
 
 clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
   if (options == nullptr) return {};
-  api::check_size(options->size, sizeof *options, "clgemm_gemm_options");
+  constexpr std::size_t first_size = offsetof(clgemm_gemm_options, reserved) + sizeof(int32_t);
+  api::check_size(options->size, first_size, "clgemm_gemm_options");
   // A program built for a later version may run here, unless it sets something new.
   const auto* bytes = reinterpret_cast<const char*>(options);
   if (std::any_of(bytes + offsetof(clgemm_gemm_options, reserved), bytes + options->size,
@@ -35,7 +45,9 @@ clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
     if (options->wait_for[i] == nullptr)
       throw Error(Status::invalid_argument, formatted("event {} of the wait list is null", i));
   }
-  return *options;
+  clgemm_gemm_options known{};
+  std::memcpy(&known, options, std::min(options->size, sizeof known));
+  return known;
 }
 
 engine::Operands to_operands(clgemm_scalar alpha, const clgemm_matrix* a, const clgemm_matrix* b,

@@ -1,6 +1,8 @@
 #include "api/boundary.hpp"
 #include "core/text.hpp"
 
+#include <cstring>
+
 using namespace clgemm;
 using api::guarded;
 using api::required;
@@ -36,16 +38,18 @@ clgemm_status clgemm_set_scratch_limit(clgemm_handle handle, uint64_t bytes) {
 clgemm_status clgemm_get_statistics(clgemm_handle handle, clgemm_statistics* statistics) {
   return guarded([&] {
     runtime::Runtime& runtime = required(handle, "handle").runtime;
-    api::check_size(required(statistics, "statistics").size, sizeof *statistics,
-                    "clgemm_statistics");
+    constexpr std::size_t first_size =
+        offsetof(clgemm_statistics, scratch_limit) + sizeof(uint64_t);
+    api::check_size(required(statistics, "statistics").size, first_size, "clgemm_statistics");
     const auto& counts = runtime.programs.counts();
     const std::scoped_lock lock(runtime.mutex);
-    *statistics = {.size = statistics->size,
-                   .programs_built = counts.built,
-                   .programs_loaded = counts.loaded,
-                   .build_seconds = counts.seconds,
-                   .scratch_bytes = static_cast<uint64_t>(runtime.scratch.held()),
-                   .scratch_limit = static_cast<uint64_t>(runtime.scratch.limit())};
+    const clgemm_statistics all{.size = statistics->size,
+                                .programs_built = counts.built,
+                                .programs_loaded = counts.loaded,
+                                .build_seconds = counts.seconds,
+                                .scratch_bytes = static_cast<uint64_t>(runtime.scratch.held()),
+                                .scratch_limit = static_cast<uint64_t>(runtime.scratch.limit())};
+    std::memcpy(statistics, &all, std::min(all.size, sizeof all));
   });
 }
 

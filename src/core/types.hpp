@@ -4,6 +4,7 @@
 #include <clgemm/types.hpp>
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -32,6 +33,8 @@ constexpr int size_of(Type type) {
 
 /// The type in which products of `type` are summed.
 constexpr Type sum_type(Type type) { return is_16_bit(type) ? Type::f32 : type; }
+
+inline bool is_finite(Scalar z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 
 std::string_view name_of(Type type);
 std::string_view name_of(Activation activation);

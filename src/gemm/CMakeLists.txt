@@ -15,6 +15,7 @@ add_library(
   engine.cpp
   family.cpp
   launch.cpp
+  log_line.cpp
   packed.cpp
   plain.cpp
   planner.cpp

@@ -55,6 +55,10 @@ void check_shapes(const Operands& call) {
     refuse(Status::invalid_shape, call.c,
            formatted("it is {} x {}, but A * B is {} x {}", c.rows, c.cols, a.rows, b.cols));
   }
+  // A view that was filled in by hand, with the batch left out, must not pass for an empty one.
+  if (c.batch == 0 && c.batch_stride == 0 && c.rows > 0 && c.cols > 0)
+    refuse(Status::invalid_shape, call.c,
+           "its batch and batch stride are both 0; one matrix is a batch of 1");
   if (call.bias) {
     const Layout& bias = call.bias->layout;
     if (!(bias.rows == c.rows && bias.cols == 1) && !(bias.rows == 1 && bias.cols == c.cols)) {
@@ -104,85 +108,91 @@ Form form_of(Layout layout, Type type, const Placement& placement) {
   return {along_k, aligned, layout.batch_stride == 0};
 }
 
+/// Where the operands lie. What is not read lies nowhere.
+struct Placements {
+  Placement a, b, c;
+};
+
+Placements place(const Operands& call, bool reads_product, const cl::Context& context,
+                 Buffers buffers) {
+  const auto locate = [&](const View& view, Access access) {
+    const bool imagined = buffers == Buffers::optional && view.buffer == nullptr;
+    return imagined ? Placement{&view} : runtime::locate(view, access, context);
+  };
+  const View& c = call.c;
+  const Placement output = locate(c, call.beta == 0.0 ? Access::write : Access::read_write);
+  if (overlaps_itself(c.layout))
+    refuse(Status::overlap, c, describe(c.layout) + " has elements that share memory");
+  const auto locate_input = [&](const View& view) {
+    const Placement input = locate(view, Access::read);
+    if (input.memory == output.memory && overlaps({view.layout, size_of(view.type), input.origin},
+                                                  {c.layout, size_of(c.type), output.origin}))
+      refuse(Status::overlap, c, formatted("it shares memory with {}", view.name));
+    return input;
+  };
+  if (call.bias) locate_input(*call.bias);
+  if (!reads_product) return {.c = output};
+  return {locate_input(call.a), locate_input(call.b), output};
+}
+
+/// Transposes and conjugates both sides of the equation, if C calls for it.
+Call make_canonical(Operands call, Index k, Placements places) {
+  const Layout whole = call.c.layout;
+  const bool transpose = !lies_along_rows(whole);
+  const bool conjugate = call.c.conjugate;
+  const auto rewrite = [&](View& view, Index rows, Index cols) {
+    view.layout = view.layout.broadcast(rows, cols, whole.batch);
+    if (transpose) view.layout = view.layout.transposed();
+    view.conjugate = view.conjugate != conjugate;
+  };
+  rewrite(call.a, whole.rows, k);
+  rewrite(call.b, k, whole.cols);
+  rewrite(call.c, whole.rows, whole.cols);
+  if (call.bias) rewrite(*call.bias, whole.rows, whole.cols);
+  if (transpose) {
+    std::swap(call.a, call.b);
+    std::swap(places.a, places.b);
+  }
+  if (conjugate) {
+    call.alpha = std::conj(call.alpha);
+    call.beta = std::conj(call.beta);
+  }
+  return {call,
+          {.m = call.c.layout.rows,
+           .n = call.c.layout.cols,
+           .k = k,
+           .batch = whole.batch,
+           .input = call.a.type,
+           .output = call.c.type,
+           .a = form_of(call.a.layout, call.a.type, places.a),
+           .b = form_of(call.b.layout.transposed(), call.b.type, places.b),
+           .c = form_of(call.c.layout, call.c.type, places.c),
+           .c_readable = places.c.readable,
+           .bias = call.bias ? std::optional(call.bias->type) : std::nullopt,
+           .activation = call.activation}};
+}
+
 }  // namespace
 
 std::optional<Call> validate(const Operands& operands, const runtime::Runtime& runtime,
                              Buffers buffers) {
   Operands call = operands;
-  auto& [alpha, a, b, beta, c, bias, activation] = call;
-  for (const View* view : {&a, &b, &c}) runtime::check_layout(*view);
-  if (bias) runtime::check_layout(*bias);
+  for (const View* view : {&call.a, &call.b, &call.c}) runtime::check_layout(*view);
+  if (call.bias) runtime::check_layout(*call.bias);
   check_types(call, runtime.facts);
   check_shapes(call);
-  alpha = checked_scalar("alpha", alpha, a.type);
-  beta = checked_scalar("beta", beta, a.type);
-  if (c.layout.empty()) return std::nullopt;
+  call.alpha = checked_scalar("alpha", call.alpha, call.a.type);
+  call.beta = checked_scalar("beta", call.beta, call.a.type);
+  if (call.c.layout.empty()) return std::nullopt;
 
-  const auto place = [&](const View& view, Access access) {
-    const bool imagined = buffers == Buffers::optional && view.buffer == nullptr;
-    return imagined ? Placement{&view} : runtime::locate(view, access, runtime.context);
-  };
-  const Placement c_place = place(c, beta == 0.0 ? Access::write : Access::read_write);
-  if (overlaps_itself(c.layout))
-    refuse(Status::overlap, c, describe(c.layout) + " has elements that share memory");
-  const auto place_input = [&](const View& view) {
-    const Placement placement = place(view, Access::read);
-    if (placement.memory == c_place.memory &&
-        overlaps({view.layout, size_of(view.type), placement.origin},
-                 {c.layout, size_of(c.type), c_place.origin}))
-      refuse(Status::overlap, c, formatted("it shares memory with {}", view.name));
-    return placement;
-  };
-
-  const Index k = alpha == 0.0 ? 0 : a.layout.cols;
-  Placement a_place;
-  Placement b_place;
-  if (k > 0) {
-    a_place = place_input(a);
-    b_place = place_input(b);
-  } else {
-    if (beta == 1.0 && !bias && activation == Activation::none) return std::nullopt;
-    alpha = 0;
-    a = b = View{.type = a.type};
+  const Index k = call.alpha == 0.0 ? 0 : call.a.layout.cols;
+  const Placements places = place(call, k > 0, runtime.context, buffers);
+  if (k == 0) {
+    if (call.beta == 1.0 && !call.bias && call.activation == Activation::none) return std::nullopt;
+    call.alpha = 0;
+    call.a = call.b = View{.type = call.a.type};
   }
-  if (bias) place_input(*bias);
-
-  const Layout whole = c.layout;
-  a.layout = a.layout.broadcast(whole.rows, k, whole.batch);
-  b.layout = b.layout.broadcast(k, whole.cols, whole.batch);
-  c.layout = c.layout.broadcast(whole.rows, whole.cols, whole.batch);
-  if (bias) bias->layout = bias->layout.broadcast(whole.rows, whole.cols, whole.batch);
-
-  const bool transpose = !lies_along_rows(whole);
-  const bool conjugate = c.conjugate;
-  const auto make_canonical = [&](View& view) {
-    if (transpose) view.layout = view.layout.transposed();
-    view.conjugate = view.conjugate != conjugate;
-  };
-  for (View* view : {&a, &b, &c}) make_canonical(*view);
-  if (bias) make_canonical(*bias);
-  if (transpose) {
-    std::swap(a, b);
-    std::swap(a_place, b_place);
-  }
-  if (conjugate) {
-    alpha = std::conj(alpha);
-    beta = std::conj(beta);
-  }
-
-  const Problem problem{.m = c.layout.rows,
-                        .n = c.layout.cols,
-                        .k = k,
-                        .batch = whole.batch,
-                        .input = a.type,
-                        .output = c.type,
-                        .a = form_of(a.layout, a.type, a_place),
-                        .b = form_of(b.layout.transposed(), b.type, b_place),
-                        .c = form_of(c.layout, c.type, c_place),
-                        .c_readable = c_place.readable,
-                        .bias = bias ? std::optional(bias->type) : std::nullopt,
-                        .activation = activation};
-  return Call{call, problem};
+  return make_canonical(call, k, places);
 }
 
 }  // namespace clgemm::engine

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "gemm/launch.hpp"
+#include "gemm/log_line.hpp"
 #include "gemm/planner.hpp"
 #include "gemm/proof.hpp"
 
@@ -11,29 +12,12 @@ namespace {
 /// Plans are cheap to make again, so when there are more, all are forgotten.
 constexpr std::size_t most_choices = 256;
 
-std::string layout_pairs(char name, const runtime::View& view) {
-  const Layout& layout = view.layout;
-  const bool by_rows = layout.col_stride == 1 && (layout.row_stride != 1 || layout.cols <= 1);
-  const char* order = by_rows ? "row" : layout.row_stride == 1 ? "col" : "strided";
-  return formatted("{0}={1} {0}_strides={2},{3},{4} {0}_offset={5} {0}_conj={6:d}", name, order,
-                   layout.row_stride, layout.col_stride, layout.batch_stride, layout.offset,
-                   view.conjugate);
-}
-
-/// The call as the caller made it, in key=value pairs.
-std::string log_line(const Operands& call, std::string_view plan) {
-  const auto scalar = [](Scalar z) {
-    return z.imag() == 0 ? formatted("{}", z.real()) : formatted("{}{:+}i", z.real(), z.imag());
-  };
-  const Layout& c = call.c.layout;
-  const char* bias = !call.bias ? "none" : call.bias->layout.cols == c.cols ? "col" : "row";
-  return formatted(
-      "routine=gemm type={} m={} n={} k={} plan={} batch={} out={} {} {} {} alpha={} beta={} "
-      "bias={} bias_type={} activation={}",
-      name_of(call.a.type), c.rows, c.cols, call.a.layout.cols, plan, c.batch, name_of(call.c.type),
-      layout_pairs('a', call.a), layout_pairs('b', call.b), layout_pairs('c', call.c),
-      scalar(call.alpha), scalar(call.beta), bias, call.bias ? name_of(call.bias->type) : "none",
-      name_of(call.activation));
+Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& refusals) {
+  if (obstacles.empty())
+    return {Status::unsupported, "no kernel can run: " + refusals.back().reason};
+  std::string message = "no plan can run:";
+  for (const Error& obstacle : obstacles) message.append("\n  ").append(obstacle.what());
+  return {obstacles.back().status(), message, {}, obstacles.back().opencl_code()};
 }
 
 }  // namespace
@@ -68,14 +52,17 @@ Offer Engine::explain(const Operands& operands, std::string_view forced) {
   if (!call) return {};
   const std::shared_ptr<Choice> choice = choose(call->problem, forced);
   Offer offer{{}, choice->refusals};
+  std::vector<Error> obstacles;
   const std::scoped_lock lock(runtime_.mutex);
   for (const Candidate& candidate : choice->candidates) {
     if (const std::optional<Error> obstacle = why_not(candidate)) {
       offer.refusals.push_back({candidate.plan.name, obstacle->what()});
+      obstacles.push_back(*obstacle);
     } else {
       offer.plans.push_back(candidate.plan);
     }
   }
+  if (offer.plans.empty()) throw no_plan(obstacles, choice->refusals);
   return offer;
 }
 
@@ -109,11 +96,7 @@ const Plan& Engine::run(const Call& call, const runtime::Events& events, Choice&
       return candidate.plan;
     }
   }
-  if (obstacles.empty())
-    throw Error(Status::unsupported, "no kernel can run: " + choice.refusals.back().reason);
-  std::string message = "no plan could run:";
-  for (const Error& obstacle : obstacles) message.append("\n  ").append(obstacle.what());
-  throw Error(obstacles.back().status(), message, {}, obstacles.back().opencl_code());
+  throw no_plan(obstacles, choice.refusals);
 }
 
 std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,

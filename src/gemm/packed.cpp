@@ -122,33 +122,45 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   return plan;
 }
 
-/// The configuration that the device's registers and caches suggest. CPU runtimes give the size of
-/// the level-2 cache, or less, as their local memory.
+/// How a level-2 cache is best spent.
+struct Budget {
+  int depth;      ///< Real steps of k in a block.
+  int a_rows;     ///< In a block of an A that is not contiguous in k: whole cache lines of it.
+  Index b_bytes;  ///< In a block of B.
+  bool carry;     ///< Whether the partial sums stay in local memory.
+};
+
+/// CPU runtimes give the size of that cache, or less, as their local memory.
+Budget budget_for(Index cache, bool must_carry) {
+  // Where a share of C fits as well, memory sees each element of C once, not once for each block.
+  if (cache >= (2 << 20)) return {128, 96, 256 << 10, true};
+  const Index b_bytes = must_carry ? cache * 3 / 8 : cache / 2;
+  if (cache >= (256 << 10)) return {256, 48, b_bytes, must_carry};
+  return {64, 6, b_bytes, must_carry};
+}
+
+/// The configuration that the device's registers and caches suggest.
 PackedConfig fit(const Problem& problem, const DeviceFacts& device) {
   const int parts = parts_of(problem.input);
-  const int real_size = size_of(sum_type(problem.input)) / parts;
-  const int vector_bytes =
-      4 * static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
-  const Index cache = std::min<Index>(device.local_memory, 1 << 20);
+  const int sum_size = size_of(sum_type(problem.input));
+  const auto floats =
+      static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
+  const Budget budget = budget_for(device.local_memory, !c_can_hold_sums(problem));
+  const auto whole = [](Index count, int unit) {
+    return static_cast<int>(std::max<Index>(round_down(count, unit), unit));
+  };
 
   PackedConfig config{};
-  config.width = vector_bytes / real_size;
+  config.width = is_double(problem.input) ? floats / 2 : floats;
   // The sums take three quarters of the registers, of which AVX-512 has 32 and the others 16.
   config.micro_m = 6;
-  config.micro_n = (vector_bytes == 64 ? 4 : 2) * config.width / parts;
-  config.block_m = problem.a.along_k || cache < (256 << 10) ? config.micro_m : 48;
-  const Index depth = cache < (256 << 10) ? 64 : 256;
-  config.block_k = static_cast<int>(depth / parts);
-
-  const Index column_bytes = depth * parts * real_size;
-  const Index block_b = c_can_hold_sums(problem) ? cache / 2 : cache * 3 / 8;
-  config.block_n = static_cast<int>(
-      std::max<Index>(round_down(block_b / column_bytes, config.micro_n), config.micro_n));
-  if (!c_can_hold_sums(problem)) {
+  config.micro_n = (floats == 16 ? 4 : 2) * config.width / parts;
+  config.block_m = problem.a.along_k ? config.micro_m : budget.a_rows;
+  config.block_n = whole(budget.b_bytes / budget.depth / sum_size, config.micro_n);
+  config.block_k = budget.depth / parts;
+  if (budget.carry) {
     const Index spare = device.local_memory - local_bytes(config, problem.input);
-    const Index rows = std::min<Index>(spare / config.block_n / parts / real_size, 1024);
-    config.carry_m =
-        static_cast<int>(std::max<Index>(round_down(rows, config.micro_m), config.micro_m));
+    config.carry_m = whole(std::min<Index>(spare / config.block_n / sum_size, 516), config.micro_m);
   }
   return config;
 }

@@ -64,6 +64,9 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
   if (config.tile_k > 64) return formatted("tile_k {} is too long to unroll", config.tile_k);
   if (const Index words = Index{config.item_m} * config.item_n * 4 / run; words > 256)
     return formatted("sums in {} registers exceed 256", words);
+  // Half a GPU's register file. CPU runtimes keep these on the stack, and crash if it overflows.
+  if (const Index words = Index{config.tile_m} * config.tile_n * 4 / run; words > 32768)
+    return formatted("a work-group's sums in {} registers exceed 32768", words);
   if (config.repack_a > 1 || config.repack_b > 1) return "repack_a and repack_b are 0 or 1";
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
   // As if the compiler unrolled nothing.

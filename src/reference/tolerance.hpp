@@ -8,8 +8,6 @@
 
 namespace clgemm::reference {
 
-inline bool is_finite(Scalar x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
-
 /// What the reference knows about one element of the result.
 struct Exact {
   Scalar value;             ///< Before the activation.

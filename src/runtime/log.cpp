@@ -22,7 +22,11 @@ void Log::write(Level level, const std::string& message) {
   lock.unlock();
 
   if (print_) print_line("clgemm: " + message);
-  if (listener) listener(level, message);
+  try {
+    if (listener) listener(level, message);
+  } catch (...) {
+    // The listener's trouble is no verdict on the program that the message is about.
+  }
 }
 
 const std::string* Log::report(std::size_t index) const {

@@ -44,7 +44,7 @@ TEST_CASE_METHOD(ColdCache, "a failed build is reported in full and the next pla
   Product product(rig, {5, 6, 7});
   product.enqueue();
   CHECK(last_plan().starts_with("plain"));
-  CHECK(product.compare(product.download()) == std::string());
+  CHECK_EMPTY(product.compare(product.download()));
 
   const std::vector<std::string> reports = rig.handle.reports();
   REQUIRE(!reports.empty());
@@ -133,12 +133,13 @@ TEST_CASE_METHOD(ColdCache, "a cache that cannot be written is bypassed") {
   CHECK_CONTAINS(heard[LogLevel::warning], "bypassing the program cache");
 }
 
-TEST_CASE_METHOD(ColdCache, "the log callback may call the library") {
+TEST_CASE_METHOD(ColdCache, "the log callback may call the library and may throw") {
   Rig rig;
   std::uint64_t seen = 0;
   rig.handle.set_log_callback([&](LogLevel, const std::string&) {
     check_exact(rig, {2, 3, 4, "plain"});
     seen = rig.handle.statistics().programs_built;
+    throw Error(Status::internal_error, "the listener's own trouble");
   });
   check_exact(rig, {5, 6, 7, "plain"});
   CHECK(seen == 1);

@@ -1,16 +1,15 @@
 // What only a C caller can get wrong, and the state that is kept per thread.
+#include "core/text.hpp"
 #include "support/rig.hpp"
 
-#include <algorithm>
 #include <thread>
 
 namespace clgemm::test {
 namespace {
 
-TEST_CASE("the version is three numbers") {
-  const std::string_view text = clgemm_version();
-  CHECK(std::ranges::count(text, '.') == 2);
-  CHECK(text.find_first_not_of("0123456789.") == std::string_view::npos);
+TEST_CASE("the header and the library have one version") {
+  CHECK(version() ==
+        formatted("{}.{}.{}", CLGEMM_VERSION_MAJOR, CLGEMM_VERSION_MINOR, CLGEMM_VERSION_PATCH));
 }
 
 TEST_CASE("null pointers are refused by name") {

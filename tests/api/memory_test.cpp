@@ -58,7 +58,7 @@ TEST_CASE("all three matrices may lie in one buffer or its sub-buffers") {
     gemm(rig.handle, 1, views[0], views[1], 0, views[2], {.plan = family});
     HostMatrix result = product.c.host;
     rig.queue.enqueueReadBuffer(whole, CL_TRUE, start, result.bytes.size(), result.bytes.data());
-    CHECK(product.compare(result) == std::string());
+    CHECK_EMPTY(product.compare(result));
   }
 }
 
@@ -144,7 +144,7 @@ TEST_CASE("scratch stays flat with many calls in flight") {
   CHECK(held > 0);
   for (int call = 0; call < 200; ++call) product.enqueue();
   CHECK(rig.handle.statistics().scratch_bytes == held);
-  CHECK(product.compare(product.download()) == std::string());
+  CHECK_EMPTY(product.compare(product.download()));
 }
 
 TEST_CASE("the scratch limit can be lowered but not raised") {

@@ -40,7 +40,7 @@ TEST_CASE("the event covers every launch and the first launch can be timed") {
   product.enqueue({.done = &done, .started = &started});
   done.wait();
   const cl::CommandQueue second(rig.context, rig.device);
-  CHECK(product.compare(product.download(&second)) == std::string());
+  CHECK_EMPTY(product.compare(product.download(&second)));
   CHECK(started() != done());
   CHECK(started.getProfilingInfo<CL_PROFILING_COMMAND_END>() <=
         done.getProfilingInfo<CL_PROFILING_COMMAND_START>());
@@ -70,15 +70,15 @@ TEST_CASE("chained calls wait for their events and never block the host") {
   rig.queue.enqueueWriteBuffer(first.a.buffer, CL_FALSE, 0, first.a.host.bytes.size(),
                                first.a.host.bytes.data(), &after_gate, &upload);
   first.enqueue({.wait_for = {upload}, .done = &middle});
-  second.enqueue({.wait_for = {middle}, .done = &done});
+  second.enqueue({.wait_for = std::vector{middle, upload}, .done = &done});
   rig.queue.flush();
   CHECK(is_pending(middle));
   gate.setStatus(CL_COMPLETE);
   done.wait();
 
   second.a.host = first.download();
-  CHECK(first.compare(second.a.host) == std::string());
-  CHECK(second.compare(second.download()) == std::string());
+  CHECK_EMPTY(first.compare(second.a.host));
+  CHECK_EMPTY(second.compare(second.download()));
 }
 
 TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
@@ -99,8 +99,8 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   rig.queue.flush();
   const bool overtook = eventually([&] { return !is_pending(done) && !is_pending(nothing_done); });
   gate.setStatus(CL_COMPLETE);
-  CHECK(gated.compare(gated.download()) == std::string());
-  CHECK(free.compare(free.download()) == std::string());
+  CHECK_EMPTY(gated.compare(gated.download()));
+  CHECK_EMPTY(free.compare(free.download()));
   check_exact(rig, gated.spec);
   CHECK(rig.handle.statistics().scratch_bytes == 2 * one_block);
   if (!overtook && contains(rig.device.getInfo<CL_DEVICE_VENDOR>(), "NVIDIA"))
@@ -179,7 +179,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
       });
     }
   }
-  for (const std::string& finding : findings) CHECK(finding == std::string());
+  for (const std::string& finding : findings) CHECK_EMPTY(finding);
   if (share != Share::nothing) CHECK(built + common.handle.statistics().programs_built == 2);
 }
 
@@ -192,7 +192,7 @@ TEST_CASE("destroying the handle lets go of the context and the queue") {
     Product product(rig, {33, 9, 5, three_launches});
     cl::Event done;
     for (int call = 0; call < 100; ++call) product.enqueue({.done = &done, .started = &done});
-    CHECK(product.compare(product.download()) == std::string());
+    CHECK_EMPTY(product.compare(product.download()));
   }
   CHECK(eventually([&] { return references() == before; }));
 }
@@ -204,7 +204,7 @@ TEST_CASE("calls in the queue outlive their handle") {
   product.enqueue({.wait_for = {gate}});
   rig.handle = Handle(rig.queue);
   gate.setStatus(CL_COMPLETE);
-  CHECK(product.compare(product.download()) == std::string());
+  CHECK_EMPTY(product.compare(product.download()));
 }
 
 }  // namespace

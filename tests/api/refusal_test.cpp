@@ -74,6 +74,10 @@ TEST_CASE_METHOD(Call, "extents must fit each other") {
     a = a.batched(2, 0);
     expect(Status::invalid_shape, "A", "its batch is 2, but must be 1 or C's 1");
   }
+  SECTION("a batch left out") {
+    c = c.batched(0, 0);
+    expect(Status::invalid_shape, "C", "one matrix is a batch of 1");
+  }
   SECTION("bias") {
     options.bias = row_major<float>(buffer(3), 1, 3);
     expect(Status::invalid_shape, "bias", "must be 3 x 1 (one per row) or 1 x 2 (one per column)");
@@ -92,6 +96,12 @@ TEST_CASE_METHOD(Call, "types and scalars must go together") {
   SECTION("unknown") {
     a.type = 0;
     expect(Status::invalid_argument, "A", "0 is not an element type");
+  }
+  SECTION("from a later version") {
+    b.flags = 2;
+    expect(Status::invalid_argument, "B", "that this version lacks");
+    a.reserved[2] = 1;
+    expect(Status::invalid_argument, "A", "that this version lacks");
   }
   SECTION("B") {
     b.type = CLGEMM_F16;
@@ -171,6 +181,7 @@ TEST_CASE_METHOD(Call, "a forced plan that cannot be is refused with the reason"
       {"tiled:tile_m=-4", "is not parameter=number"},
       {"tiled:item_m=0", "item_m must be at least 1"},
       {"tiled:tile_m=30,item_m=4", "tile_m 30 is no multiple of item_m 4"},
+      {"tiled:tile_m=512,tile_n=512,tile_k=32,item_m=8,item_n=8", "262144 registers exceed"},
       {"packed:block_n=64000", "bytes of local memory exceed"},
       {"plain:group_m=1000,group_n=1000", "1000000 work-items exceed"},
   }));

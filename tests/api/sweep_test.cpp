@@ -42,9 +42,11 @@ Spec draw_kind(Dice& dice, int number) {
   return spec;
 }
 
-/// Everything else. An aligned problem is made of fours; another starts at odd offsets.
-Spec draw_problem(Dice& dice, Spec spec, bool aligned, Index largest) {
+/// Everything else. An aligned problem is made of fours; another starts at odd offsets. A thin one
+/// has extents of 1, which may give it another program.
+Spec draw_problem(Dice& dice, Spec spec, bool aligned, bool thin, Index largest) {
   const auto extent = [&](Index limit) {
+    if (thin && dice.flip()) return Index{1};
     const Index value = 2 + dice.below(dice.flip() ? limit : 20);
     return aligned ? (value + 3) / 4 * 4 : value;
   };
@@ -97,7 +99,7 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
 
 /// Draws configurations until the library accepts one. Each that it refuses must come with a
 /// reason.
-std::string draw_legal_configuration(Dice& dice, const Rig& rig, Spec spec) {
+std::string draw_legal_configuration(Dice& dice, const Rig& rig, const Spec& spec) {
   const Product product(rig, spec);
   for (int attempt = 0; attempt < 100000; ++attempt) {
     std::string plan = draw_configuration(dice, spec.plan);
@@ -120,7 +122,8 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
   });
   bool skipped = false;
   for (int number = 0; number < programs * sweep_factor(); ++number) {
-    Dice dice(number * 16 + family.size() * 2 + family[1] + (any_configuration ? 1 : 0));
+    Dice dice(number * 16 + static_cast<int>(family.size()) * 2 + family[1] +
+              (any_configuration ? 1 : 0));
     Spec kind = draw_kind(dice, number);
     if (!rig.supports(kind.type)) {
       skipped = true;
@@ -130,7 +133,7 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
     if (any_configuration) kind.plan = draw_legal_configuration(dice, rig, kind);
     const bool aligned = dice.flip();
     for (int problem = 0; problem < 12; ++problem)
-      check_exact(rig, draw_problem(dice, kind, aligned, largest));
+      check_exact(rig, draw_problem(dice, kind, aligned, number < 3 && problem >= 6, largest));
   }
   if (skipped) SKIP_TEST("the device has no f64; the other types ran");
 }
@@ -140,6 +143,23 @@ TEST_CASE("tiled is exact on random problems") { sweep("tiled", 8, false, 70); }
 TEST_CASE("plain is exact on random problems in any work-group") { sweep("plain", 8, true, 50); }
 TEST_CASE("every legal packed configuration is exact") { sweep("packed", 16, true, 130); }
 TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 16, true, 140); }
+
+TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
+  const Type type = GENERATE(Type::f32, Type::f16, Type::c64);
+  const Rig rig;
+  SKIP_UNLESS_SUPPORTED(rig, type);
+  const std::string shape =
+      type == Type::c64 ? "width=8,micro_n=16,block_n=32" : "width=16,micro_n=64,block_n=128";
+  const Storage order = type == Type::f16 ? Storage{} : by_columns;
+  check_exact(rig, {.m = 67,
+                    .n = 261,
+                    .k = 75,
+                    .plan = "packed:block_m=24,block_k=16,carry_m=30," + shape,
+                    .type = type,
+                    .a = order,
+                    .b = order,
+                    .beta = 2});
+}
 
 TEST_CASE("each pair of orders is exact across the edges of blocks") {
   const std::string family = GENERATE(as<std::string>{}, "packed", "tiled:tile_m=32,tile_n=32");

@@ -70,6 +70,7 @@ TEST_CASE_METHOD(Shell, "devices marks the default which a flag or the environme
   CHECK_CONTAINS(devices.at(0)["types"].dump(), "bf16");
   const Outcome missing = cli("devices", "CLGEMM_DEVICE=nonesuch");
   CHECK(missing.status == 3);
+  CHECK_CONTAINS(missing.err, "CLGEMM_DEVICE: no OpenCL device matches");
   CHECK_CONTAINS(missing.err, "0: " + devices.at(0)["name"].get<std::string>());
 }
 
@@ -97,6 +98,13 @@ TEST_CASE_METHOD(Shell, "run multiplies files of either order and keeps their ty
       "run a.npy b.npy --initial-c c.npy --alpha 3 --beta -2 --bias bias.npy --order-c col --ldc 9 "
       "-o d.mtx");
   CHECK(read("d.mtx").at(0, 3, 2) == 7195.0 + 13);
+}
+
+TEST_CASE_METHOD(Shell, "a result that overflows its type draws a warning") {
+  write_numbered("a.npy", Type::f16, 1, 1);
+  const Outcome outcome = cli("run a.npy a.npy --alpha 1000 --plan plain");
+  CHECK(outcome.status == 0);
+  CHECK_CONTAINS(outcome.err, "1 elements of the result are Inf or NaN; f16 ends at 65504");
 }
 
 TEST_CASE_METHOD(Shell, "text is f64 unless the type is given") {
@@ -150,7 +158,7 @@ TEST_CASE_METHOD(Shell, "run passes every option on and the call is logged") {
 TEST_CASE_METHOD(Shell,
                  "the library prints nothing unless asked and a second process builds no source") {
   const Outcome first = cli("run -m 9 -n 9 -k 9 --json", "CLGEMM_CACHE_DIR=cache");
-  CHECK(first.err == std::string());
+  CHECK_EMPTY(first.err);
   CHECK(Json::parse(first.out)["build"]["programs_built"] == 1);
   const Json second =
       json("run -m 11 -n 13 -k 9", "CLGEMM_CACHE_DIR=cache POCL_CACHE_DIR=empty")["build"];
@@ -179,13 +187,13 @@ TEST_CASE_METHOD(Shell,
   const std::string simulator = "CLGEMM_CACHE_DIR=cache oclgrind --data-races --check-api";
   if (cli("--version", simulator).status != 0) SKIP_TEST("oclgrind is not installed");
   for (const std::string plan : {"packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain"}) {
-    for (const char* form :
-         {" -k 1", " -k 3 --type f16 --transpose-a --transpose-b --beta 1 --bias col"}) {
+    for (const char* form : {" -m 4 -n 5 -k 1", " -m 4 -n 5 -k 3 --type c32 --transpose-b",
+                             " -m 8 -n 8 -k 40 --type f16 --transpose-a --beta 1 --bias col"}) {
       const Outcome outcome =
-          cli("run -m 4 -n 5 --repeat 1 --device oclgrind --plan " + plan + form, simulator);
+          cli("run --repeat 1 --device oclgrind --plan " + plan + form, simulator);
       INFO(plan << form);
       CHECK(outcome.status == 0);
-      CHECK(outcome.err == std::string());
+      CHECK_EMPTY(outcome.err);
     }
   }
 }
@@ -202,6 +210,8 @@ TEST_CASE_METHOD(Shell, "a failed build exits with 3 and points to its report") 
 TEST_CASE_METHOD(Shell, "bad usage and bad input exit with 2 and name the cause") {
   write_numbered("a.npy", Type::f32, 4, 5);
   write_numbered("z.npy", Type::c32, 5, 5);
+  matrix_io::write_matrix(folder / "batch.npy",
+                          HostMatrix(Type::f32, Layout::dense(3, 4, Order::row_major, 2)).view());
   write_file(folder / "big.mtx", "%%MatrixMarket matrix array real general\n1 1\n1e9\n");
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"", "name a command"},
@@ -221,6 +231,8 @@ TEST_CASE_METHOD(Shell, "bad usage and bad input exit with 2 and name the cause"
       {"run a.npy z.npy --type f32", "z.npy is complex"},
       {"run a.npy z.npy --beta 1", "--initial-c"},
       {"run a.npy z.npy -o nowhere/c.npy", "nowhere"},
+      {"run batch.npy a.npy --lda 8 --stride-a 16", "a stride of 16 leaves no room"},
+      {"kernel -m 9 -n 9 -k 9 --plan tiled:repack_a=1 --scratch-limit 0", "the limit is 0"},
       {"run big.mtx big.mtx --type f16", "overflows f16"},
       {"bench -m 3 -n 3 -k 3 --against mkl", "mkl"},
       {"bench -m 3 -n 3 -k 0", "empty product"},

@@ -25,6 +25,14 @@ TEST_CASE("npy versions 1 to 3 are read with keys in any order and spacing") {
     CHECK(values_in(with_header(dictionary, version) + "\7\5") == Values{7, 5});
 }
 
+TEST_CASE("a 1-D npy array is a row") {
+  const test::TemporaryFolder folder;
+  test::write_file(folder / "v.npy", npy("|u1", "(3,)", "\7\5\1"));
+  const HostMatrix row = matrix_io::read_matrix(folder / "v.npy");
+  CHECK(row.layout == Layout::dense(1, 3));
+  CHECK(row.at(0, 0, 1) == 5.0);
+}
+
 TEST_CASE("each npy type is read in either byte order") {
   struct Sample {
     std::string code;
@@ -93,7 +101,7 @@ TEST_CASE("a bad npy file is refused with the cause") {
       {npy("<f4", "(1, 1)", "", "0"), "expected True or False"},
       {npy("<f4", "(-1, 1)", ""), "expected an extent"},
       {npy("<f4", "()", ""), "is 0-D"},
-      {npy("<f4", "(5,)", ""), "shape (5,) is 1-D"},
+      {npy("<f4", "()", ""), "shape () is 0-D"},
       {npy("<f4", "(1, 1, 1, 1)", ""), "is 4-D"},
       {npy("<f4", "(2, 3)", "12345"), "truncated: shape (2, 3) of '<f4' needs 24 bytes"},
       {npy("<f4", "(1, 1)", "12345"), "too long"},

@@ -77,15 +77,20 @@ void Operand::set_all(Scalar value) {
 
 Matrix Operand::view() const {
   const Layout& at = host.layout;
-  return clgemm_matrix{buffer(),          static_cast<clgemm_type>(host.type),
-                       conjugate ? 1 : 0, at.offset,
-                       at.rows,           at.cols,
-                       at.row_stride,     at.col_stride,
-                       at.batch,          at.batch_stride};
+  return clgemm_matrix{buffer(),
+                       static_cast<clgemm_type>(host.type),
+                       conjugate ? CLGEMM_CONJUGATE : 0,
+                       at.offset,
+                       at.rows,
+                       at.cols,
+                       at.row_stride,
+                       at.col_stride,
+                       at.batch,
+                       at.batch_stride};
 }
 
-Product::Product(const Rig& rig, const Spec& wanted)
-    : spec(wanted),
+Product::Product(const Rig& rig, Spec wanted)
+    : spec(std::move(wanted)),
       a(make_operand(spec.type, spec.m, spec.k, spec.batch, spec.a)),
       b(make_operand(spec.type, spec.k, spec.n, spec.batch, spec.b)),
       c(make_operand(spec.out.value_or(spec.type), spec.m, spec.n, spec.batch, spec.c)),
@@ -167,8 +172,8 @@ HostMatrix Product::run() {
   if (spec.alpha != 0.0 && spec.k > 0 && !c.host.layout.empty())
     CHECK(ran.starts_with(spec.plan.substr(0, spec.plan.find(':'))));
   HostMatrix result = download();
-  CHECK(compare(result) == std::string());
-  CHECK(rig_.handle.reports() == std::vector<std::string>{});
+  CHECK_EMPTY(compare(result));
+  CHECK_EMPTY(joined(rig_.handle.reports(), "\n"));
   return result;
 }
 

@@ -79,7 +79,7 @@ struct Operand {
 /// Change them before upload() or run().
 class Product {
  public:
-  Product(const Rig& rig, const Spec& spec);
+  Product(const Rig& rig, Spec wanted);
 
   /// Gives a buffer to each operand that has none.
   void upload();

@@ -12,7 +12,7 @@ Matrix view(const cl::Buffer& buffer, const Operand& operand) {
   const Layout& at = operand.layout;
   return clgemm_matrix{buffer(),
                        static_cast<clgemm_type>(operand.type),
-                       operand.conjugate ? 1 : 0,
+                       operand.conjugate ? CLGEMM_CONJUGATE : 0,
                        at.offset,
                        at.rows,
                        at.cols,

@@ -26,7 +26,7 @@ struct Device {
 };
 
 struct Buffers {
-  Buffers(const Device& device, const Workload& workload);
+  Buffers(const Device& on, const Workload& of);
 
   /// Waits for the queue, and reads C.
   HostMatrix result() const;

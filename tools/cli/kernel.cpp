@@ -31,8 +31,11 @@ Exit kernel_command(const Options& options) {
   print_product(report["product"]);
   print_plan(report["plan"]);
   for (const Json& name : report["fallbacks"]) print_field("fallback", text(name));
-  for (const Json& refusal : report["declined"])
-    print_field("declined", formatted("{}: {}", text(refusal["name"]), text(refusal["reason"])));
+  for (const Json& refusal : report["declined"]) {
+    const std::string name = text(refusal["name"]);
+    const std::string reason = text(refusal["reason"]);
+    print_field("declined", reason.starts_with(name) ? reason : formatted("{}: {}", name, reason));
+  }
   if (report["plan"].contains("source")) print("\n{}", text(report["plan"]["source"]));
   return Exit::success;
 }

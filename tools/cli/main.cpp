@@ -4,7 +4,6 @@
 
 #include <cstdio>
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory while reporting can.
 int main(int argc, char** argv) {
   using namespace clgemm::cli;
   try {

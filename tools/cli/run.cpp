@@ -28,17 +28,20 @@ std::vector<double> time_calls(const Device& device, const Gemm& call, std::opti
 Json summarise(const HostView& result) {
   std::complex<long double> sum = 0;
   long double squares = 0;
+  Index not_finite = 0;
   for (Index entry = 0; entry < result.layout.batch && !result.layout.empty(); ++entry) {
     for (Index row = 0; row < result.layout.rows; ++row) {
       for (Index col = 0; col < result.layout.cols; ++col) {
         const std::complex<long double> value = result.at(entry, row, col);
         sum += value;
         squares += std::norm(value);
+        not_finite += is_finite(Scalar(value)) ? 0 : 1;
       }
     }
   }
   return {{"sum", number(Scalar(sum), result.type)},
-          {"norm", number(static_cast<double>(std::sqrt(squares)))}};
+          {"norm", number(static_cast<double>(std::sqrt(squares)))},
+          {"not_finite", not_finite}};
 }
 
 void print_report(const Json& report) {
@@ -101,6 +104,11 @@ Exit run_command(const Options& options) {
                     {"check", to_json(verdict, result.type)},
                     {"output", write ? Json(options.output) : Json()}};
   options.json ? print_json(report) : print_report(report);
+  if (const auto count = report["result"]["not_finite"].get<Index>(); count > 0) {
+    warn(formatted(
+        "warning: {} elements of the result are Inf or NaN{}", count,
+        result.type == Type::f16 ? "; f16 ends at 65504, and --out-type f32 holds more" : ""));
+  }
   if (!options.output.empty() && !write)
     warn(options.output + " was not written, since the result is wrong");
   return verdict.right() ? Exit::success : Exit::wrong_result;

@@ -1,5 +1,6 @@
 #include "cli/workload.hpp"
 
+#include "core/footprint.hpp"
 #include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
 
@@ -82,7 +83,7 @@ HostMatrix from_file(const File& file, const Operand& operand) {
                                file.name, has.batch, has.rows, has.cols, wanted.batch, wanted.rows,
                                wanted.cols));
   }
-  if (has.batch > 1 && wanted.batch_stride < wanted.rows * wanted.cols)
+  if (has.batch > 1 && !wanted.empty() && overlaps_itself(wanted))
     throw UsageError(formatted("a stride of {} leaves no room for the matrices of {}",
                                wanted.batch_stride, file.name));
   if (is_complex(file.matrix.type) && !is_complex(operand.type))
@@ -92,9 +93,6 @@ HostMatrix from_file(const File& file, const Operand& operand) {
   HostMatrix matrix = blank(operand);
   matrix.generate([&](Index entry, Index row, Index col) {
     const Scalar value = file.matrix.at(has.batch == 1 ? 0 : entry, row, col);
-    const auto is_finite = [](Scalar z) {
-      return std::isfinite(z.real()) && std::isfinite(z.imag());
-    };
     if (is_finite(value) && !is_finite(round_to(operand.type, value))) {
       throw UsageError(formatted("{}: element ({}, {}), of size {}, overflows {}", file.name, row,
                                  col, std::abs(value), name_of(operand.type)));
@@ -131,9 +129,7 @@ reference::Verdict Workload::verify(const HostMatrix& result) const {
       view_of(result));
 }
 
-Workload make_workload(const ProductOptions& given,
-                       const std::function<void(const Product&)>& check) {
-  ProductOptions options = given;
+Workload make_workload(ProductOptions options, const std::function<void(const Product&)>& check) {
   if (options.a.file.empty() != options.b.file.empty())
     throw UsageError("give two files, A and B, or none and -m, -n and -k for random data");
   const auto a = read(options.a.file, options.a.transpose);

@@ -20,7 +20,6 @@ struct Workload {
 
 /// Reads the files that the options name; all else is uniform in [-1, 1). `check` sees the product
 /// before memory is spent on it.
-Workload make_workload(const ProductOptions& options,
-                       const std::function<void(const Product&)>& check);
+Workload make_workload(ProductOptions options, const std::function<void(const Product&)>& check);
 
 }  // namespace clgemm::cli

@@ -70,12 +70,12 @@ const Element& element_of(const InputFile& file, std::string_view descr) {
 Layout layout_of(const InputFile& file, const NpyHeader& header) {
   const auto& shape = header.shape;
   const Order order = header.fortran_order ? Order::col_major : Order::row_major;
+  if (shape.size() == 1) return checked_layout(file, 1, shape[0], Order::row_major);
   if (shape.size() == 2) return checked_layout(file, shape[0], shape[1], order);
   if (shape.size() == 3) return checked_layout(file, shape[1], shape[2], order, shape[0]);
-  file.fail(formatted(
-      "the array of shape {} is {}-D, but a matrix is 2-D and a batch 3-D{}", tuple_text(shape),
-      shape.size(),
-      shape.size() == 1 ? "; reshape(-1, 1) makes it a column and reshape(1, -1) a row" : ""));
+  file.fail(
+      formatted("the array of shape {} is {}-D, but a row is 1-D, a matrix 2-D and a batch 3-D",
+                tuple_text(shape), shape.size()));
 }
 
 void check_length(const InputFile& file, const NpyHeader& header, Index needed, Index held) {

@@ -1,0 +1,34 @@
+#include "gemm/log_line.hpp"
+
+#include "core/text.hpp"
+
+namespace clgemm::engine {
+namespace {
+
+std::string layout_pairs(char name, const runtime::View& view) {
+  const Layout& layout = view.layout;
+  const bool by_rows = layout.col_stride == 1 && (layout.row_stride != 1 || layout.cols <= 1);
+  const char* order = by_rows ? "row" : layout.row_stride == 1 ? "col" : "strided";
+  return formatted("{0}={1} {0}_strides={2},{3},{4} {0}_offset={5} {0}_conj={6:d}", name, order,
+                   layout.row_stride, layout.col_stride, layout.batch_stride, layout.offset,
+                   view.conjugate);
+}
+
+}  // namespace
+
+std::string log_line(const Operands& call, std::string_view plan) {
+  const auto scalar = [](Scalar z) {
+    return z.imag() == 0 ? formatted("{}", z.real()) : formatted("{}{:+}i", z.real(), z.imag());
+  };
+  const Layout& c = call.c.layout;
+  const char* bias = !call.bias ? "none" : call.bias->layout.cols == c.cols ? "col" : "row";
+  return formatted(
+      "routine=gemm type={} m={} n={} k={} plan={} batch={} out={} {} {} {} alpha={} beta={} "
+      "bias={} bias_type={} activation={}",
+      name_of(call.a.type), c.rows, c.cols, call.a.layout.cols, plan, c.batch, name_of(call.c.type),
+      layout_pairs('a', call.a), layout_pairs('b', call.b), layout_pairs('c', call.c),
+      scalar(call.alpha), scalar(call.beta), bias, call.bias ? name_of(call.bias->type) : "none",
+      name_of(call.activation));
+}
+
+}  // namespace clgemm::engine
