@@ -131,12 +131,16 @@ struct Budget {
 };
 
 /// CPU runtimes give the size of that cache, or less, as their local memory.
-Budget budget_for(Index cache, bool must_carry) {
+Budget budget_for(const Problem& problem, Index cache) {
+  const bool must_carry = !c_can_hold_sums(problem);
   // Where a share of C fits as well, memory sees each element of C once, not once for each block.
   if (cache >= (2 << 20)) return {128, 96, 256 << 10, true};
   const Index b_bytes = must_carry ? cache * 3 / 8 : cache / 2;
-  if (cache >= (256 << 10)) return {256, 48, b_bytes, must_carry};
-  return {64, 6, b_bytes, must_carry};
+  if (cache < (256 << 10)) return {64, 6, b_bytes, must_carry};
+  // An A that is not contiguous in k is dearer to pack, so each block of it should serve more
+  // columns.
+  const int depth = problem.a.along_k || must_carry ? 256 : 128;
+  return {depth, 192 / size_of(sum_type(problem.input)), b_bytes, must_carry};
 }
 
 /// The configuration that the device's registers and caches suggest.
@@ -145,7 +149,7 @@ PackedConfig fit(const Problem& problem, const DeviceFacts& device) {
   const int sum_size = size_of(sum_type(problem.input));
   const auto floats =
       static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
-  const Budget budget = budget_for(device.local_memory, !c_can_hold_sums(problem));
+  const Budget budget = budget_for(problem, device.local_memory);
   const auto whole = [](Index count, int unit) {
     return static_cast<int>(std::max<Index>(round_down(count, unit), unit));
   };

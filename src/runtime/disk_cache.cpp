@@ -66,6 +66,8 @@ void trim(const fs::path& folder, std::uintmax_t limit) {
 
 }  // namespace
 
+void DiskCache::check_usable() const { file_for({}, "programs", ""); }
+
 std::optional<std::string> DiskCache::load(std::string_view key) const {
   const fs::path path = file_for(key, "programs", ".bin");
   std::error_code absent;

@@ -19,6 +19,9 @@ class DiskCache {
   explicit DiskCache(std::filesystem::path folder, std::uintmax_t limit = default_limit)
       : folder_(std::move(folder)), limit_(limit) {}
 
+  /// Throws if there is no private folder for programs.
+  void check_usable() const;
+
   /// Nothing, if there is no entry for exactly this key.
   std::optional<std::string> load(std::string_view key) const;
   void store(std::string_view key, std::string_view binary) const;

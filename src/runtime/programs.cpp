@@ -10,13 +10,25 @@
 
 namespace clgemm::runtime {
 
+namespace {
+
+/// Held through a build, whatever the context. Threads then build a program once, and other
+/// contexts load it. That also spares PoCL 5, which aborts if a program's binary is asked for while
+/// another context runs the same kernel.
+std::mutex& build_mutex(const std::string& key) {
+  static std::array<std::mutex, 61> mutexes;
+  return mutexes[std::hash<std::string>{}(key) % mutexes.size()];
+}
+
+}  // namespace
+
+/// Guarded by its key's build_mutex.
 struct Programs::Entry {
   struct Failure {
     std::string summary, report;
     cl_int code;
   };
 
-  std::mutex mutex;  // held through the build, so that threads build a program once
   cl::Program program;
   bool proven = false;
   std::optional<Failure> failure;
@@ -53,7 +65,7 @@ struct Programs::Shelf {
   }
 };
 
-/// One try at settling an entry. Its messages wait until the entry's lock is let go.
+/// One try at settling an entry. Its messages wait until the build's lock is let go.
 class Programs::Attempt {
  public:
   Attempt(Programs& programs, const ProgramRequest& request, const std::string& key, Entry& entry)
@@ -102,6 +114,8 @@ class Programs::Attempt {
 
   bool load() {
     with_cache([&](const DiskCache& disk) {
+      disk.check_usable();
+      cache_is_usable_ = true;
       const std::optional<std::string> binary = disk.load(key_);
       if (!binary) return;
       const cl::Program program(shelf_.context, {shelf_.device},
@@ -137,7 +151,8 @@ class Programs::Attempt {
     }
     entry_.proven = true;
     // After the proof, since some runtimes finish compiling only at the first launch.
-    with_cache([&](const DiskCache& disk) { disk.store(key_, binary_of(program)); });
+    if (cache_is_usable_)
+      with_cache([&](const DiskCache& disk) { disk.store(key_, binary_of(program)); });
   }
 
   /// A program has a slot for each device of its context; only ours is filled.
@@ -178,6 +193,7 @@ class Programs::Attempt {
   const ProgramRequest& request_;
   const std::string& key_;
   Entry& entry_;
+  bool cache_is_usable_ = false;
 };
 
 Programs::Programs(const cl::Context& context, const cl::Device& device, const DeviceFacts& facts,
@@ -196,7 +212,7 @@ cl::Program Programs::get(const ProgramRequest& request) {
   Entry& entry = shelf_->entry(key);
   Attempt attempt(*this, request, key, entry);
   {
-    const std::scoped_lock lock(entry.mutex);
+    const std::scoped_lock lock(build_mutex(key));
     if (!entry.proven && !entry.failure) attempt.run();
   }
   // A settled entry never changes again.

@@ -180,7 +180,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
     }
   }
   for (const std::string& finding : findings) CHECK_EMPTY(finding);
-  if (share != Share::nothing) CHECK(built + common.handle.statistics().programs_built == 2);
+  CHECK(built + common.handle.statistics().programs_built == 2);
 }
 
 TEST_CASE("destroying the handle lets go of the context and the queue") {

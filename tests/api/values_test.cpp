@@ -44,10 +44,10 @@ TEST_CASE("tails are right with one operand transposed") {
 }
 
 TEST_CASE("tiles need not be square") {
-  const auto* plan =
-      GENERATE("tiled:tile_m=64,tile_n=32", "tiled:tile_m=32,tile_n=64",
-               "packed:micro_m=4,block_m=64,block_n=32", "packed:micro_m=4,block_m=32,block_n=64",
-               "plain:group_m=8,group_n=4");
+  const auto* plan = GENERATE("tiled:tile_m=64,tile_n=32", "tiled:tile_m=32,tile_n=64",
+                              "packed:width=4,micro_m=4,micro_n=8,block_m=64,block_n=32,block_k=16",
+                              "packed:width=4,micro_m=4,micro_n=8,block_m=32,block_n=64,block_k=16",
+                              "plain:group_m=8,group_n=4");
   check_exact(Rig(), {40, 80, 60, plan});
 }
 
