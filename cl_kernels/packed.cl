@@ -78,38 +78,28 @@ INLINE void write_tile(const Target* target, long row, int col, int rows, int co
   }
 }
 
-// vec_type_hint keeps Intel's runtime from vectorising across work-items as well.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) void gemm(
-    const Problem problem, const __global input_t* a, const __global input_t* b,
-    __global output_t* c, const __global bias_t* bias) {
-  __local lanes block_a[(BLOCK_M / MICRO_M * SLIVER) / WIDTH];
-  __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
-#if CARRY_M
-  __local lanes carried[CARRY_M / MICRO_M][BLOCK_N / MICRO_N][MICRO_M][VECTORS];
-#endif
-
-  const long groups_m = (problem.m + problem.group_m - 1) / problem.group_m;
-  const long groups_n = (problem.n + problem.group_n - 1) / problem.group_n;
-  const long group = get_group_id(0), entry = group / groups_n / groups_m;
-  const long first_row = group / groups_n % groups_m * problem.group_m;
-  const long first_col = group % groups_n * problem.group_n;
-  const long rows = min(problem.group_m, problem.m - first_row);
-  const int cols = min(problem.group_n, problem.n - first_col);
+// Computes the share of C that starts at (entry, first_row, first_col).
+INLINE void multiply_share(const Problem* problem, const __global input_t* a,
+                           const __global input_t* b, __global output_t* c,
+                           const __global bias_t* bias, long entry, long first_row, long first_col,
+                           __local real* block_a, __local lanes* block_b, __local lanes* carried) {
+  const long rows = min(problem->group_m, problem->m - first_row);
+  const int cols = min(problem->group_n, problem->n - first_col);
   const int panels = (cols + MICRO_N - 1) / MICRO_N;
-  Target target = target_at(&problem, c, bias, entry, first_row, first_col);
+  Target target = target_at(problem, c, bias, entry, first_row, first_col);
 
-  for (long first = 0; first < problem.k; first += problem.step_k) {
-    const int depth = min(problem.step_k, problem.k - first);
-    const bool last = first + depth == problem.k;
-    pack_b(block_b, b + LOCATE(problem.b, entry, first, first_col), problem.b, cols, depth);
+  for (long first = 0; first < problem->k; first += problem->step_k) {
+    const int depth = min(problem->step_k, problem->k - first);
+    const bool last = first + depth == problem->k;
+    pack_b(block_b, b + LOCATE(problem->b, entry, first, first_col), problem->b, cols, depth);
 
     for (long top = 0; top < rows; top += BLOCK_M) {
       const int height = up_to(BLOCK_M, rows - top);
-      const __global input_t* from = a + LOCATE(problem.a, entry, first_row + top, first);
-      pack_a((__local real*)block_a, from, problem.a, rows - top, depth);
+      const __global input_t* from = a + LOCATE(problem->a, entry, first_row + top, first);
+      pack_a(block_a, from, problem->a, rows - top, depth);
       const __global input_t* next = top + BLOCK_M < rows
-                                         ? from + BLOCK_M * problem.a.row_stride
-                                         : a + LOCATE(problem.a, entry, first_row, first + depth);
+                                         ? from + BLOCK_M * problem->a.row_stride
+                                         : a + LOCATE(problem->a, entry, first_row, first + depth);
 
       for (int i = 0; i * MICRO_M < height; ++i) {
         for (int j = 0; j < panels; ++j) {
@@ -119,16 +109,16 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
           lanes sums[MICRO_M][VECTORS];
           EACH_SUM (r, v) sums[r][v] = 0;
 #if CARRY_M
-          __local lanes(*carry)[VECTORS] = carried[top / MICRO_M + i][j];
-          EACH_SUM (r, v) PREFETCH(&carry[r][v]);
+          __local lanes* carry = carried + row * (BLOCK_N / RUN) + j * MICRO_M * VECTORS;
+          EACH_SUM (r, v) PREFETCH(&carry[r * VECTORS + v]);
 #endif
-          multiply(sums, (__local real*)block_a + i * SLIVER, block_b + j * PANEL, depth,
-                   prefetch_start(next, problem.a, i, j, panels), problem.a.col_stride);
+          multiply(sums, block_a + i * SLIVER, block_b + j * PANEL, depth,
+                   prefetch_start(next, problem->a, i, j, panels), problem->a.col_stride);
 #if CARRY_M
           if (first > 0)
-            EACH_SUM (r, v) sums[r][v] += carry[r][v];
+            EACH_SUM (r, v) sums[r][v] += carry[r * VECTORS + v];
           if (!last) {
-            EACH_SUM (r, v) carry[r][v] = sums[r][v];
+            EACH_SUM (r, v) carry[r * VECTORS + v] = sums[r][v];
             continue;
           }
 #endif
@@ -137,5 +127,23 @@ __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) vo
       }
     }
     if (!CARRY_M) target.beta.re = 1, target.beta.im = 0;
+  }
+}
+
+// vec_type_hint keeps Intel's runtime from vectorising across work-items as well.
+__kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) void gemm(
+    const Problem problem, const __global input_t* a, const __global input_t* b,
+    __global output_t* c, const __global bias_t* bias) {
+  __local lanes block_a[BLOCK_M / MICRO_M * SLIVER / WIDTH];
+  __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
+  __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
+
+  const long down = (problem.m + problem.group_m - 1) / problem.group_m;
+  const long across = (problem.n + problem.group_n - 1) / problem.group_n;
+  for (long share = get_group_id(0); share < problem.batch * down * across;
+       share += get_num_groups(0)) {
+    multiply_share(&problem, a, b, c, bias, share / across / down,
+                   share / across % down * problem.group_m, share % across * problem.group_n,
+                   (__local real*)block_a, block_b, carried);
   }
 }

@@ -28,6 +28,8 @@ struct DeviceFacts {
   int vector_width = 1;  ///< f32 values per vector register.
   /// If not 0, the runtime ends a work-item's loops, without a word, after so many turns in all.
   Index loop_limit = 0;
+  /// PoCL 5 aborts if a kernel is launched on a wider grid than ever before while it is running.
+  bool needs_widest_grid_first = false;
   bool has_f64 = false;
   bool has_fma = false;
   bool has_out_of_order_queues = false;

@@ -81,7 +81,8 @@ Extents divide(const PackedConfig& config, const Problem& problem, const DeviceF
 }
 
 runtime::Grid grid_of(const Extents& share, const Problem& problem) {
-  return {{ceil_div(problem.m, share.m) * ceil_div(problem.n, share.n) * problem.batch, 1, 1}};
+  const Index shares = ceil_div(problem.m, share.m) * ceil_div(problem.n, share.n) * problem.batch;
+  return {{std::min(shares, widest_striding_grid), 1, 1}};
 }
 
 Reason why_illegal(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -101,12 +102,12 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
     return formatted("a micro-tile of {} vectors exceeds 32 registers", vectors);
   if (config.carry_m == 0 && !c_can_hold_sums(problem))
     return "carry_m is 0, but a 16-bit or write-only C cannot hold partial sums";
-  return unless_launchable(grid_of(divide(config, problem, device), problem),
-                           local_bytes(config, problem.input), device);
+  return unless_launchable({}, local_bytes(config, problem.input), device);
 }
 
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   Plan plan{.source = common_source(problem, device, config.width, false),
+            .strides = true,
             .blocking = divide(config, problem, device),
             .proof = {config.block_m + config.micro_m, config.block_n, Index{2} * config.block_k}};
   plan.grid = grid_of(plan.blocking, problem);

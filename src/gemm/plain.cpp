@@ -20,7 +20,7 @@ struct PlainConfig {
 runtime::Grid grid_of(const PlainConfig& config, const Problem& problem) {
   // Work-items stride over whatever lies beyond the grid.
   const auto groups = [](Index extent, Index size) {
-    return std::min(ceil_div(extent, size), std::max<Index>(32768 / size, 1));
+    return std::min(ceil_div(extent, size), std::max<Index>(widest_striding_grid / size, 1));
   };
   const Index across = groups(problem.n, config.group_n);
   const Index down = groups(problem.m, config.group_m);
@@ -40,6 +40,7 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
 Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
   Plan plan{.source = common_source(problem, device, 2, false),
             .grid = grid_of(config, problem),
+            .strides = true,
             .proof = {config.group_m, config.group_n, 4}};
   plan.source.include({cl_kernels::plain});
   return plan;

@@ -20,11 +20,16 @@ struct Extents {
   Index m = 0, n = 0, k = 0;
 };
 
+/// A kernel whose work-groups stride over the problem gets at most so many work-items along an
+/// axis.
+inline constexpr Index widest_striding_grid = 32768;
+
 struct Plan {
   std::string name;  ///< "family:parameter=value,...". Forcing it gives this plan again.
   runtime::ProgramSource source;
   std::optional<Repack> repack_a, repack_b;
   runtime::Grid grid;
+  bool strides = false;  ///< The kernel is right with any number of work-groups.
   Extents blocking;  ///< A group's share of C and its step in k, if they are not in the program.
   Index scratch_bytes = 0;
   Extents proof;    ///< The least problem that takes the program through all of its loops.

@@ -188,9 +188,11 @@ std::optional<std::string> prove(const Plan& plan, const Problem& problem,
   // As if there were one compute unit, so that a work-group gets several tiles.
   DeviceFacts one_unit = device;
   one_unit.compute_units = 1;
-  const Plan small_plan = make_plans(small, one_unit, plan.name).plans.front();
+  Plan small_plan = make_plans(small, one_unit, plan.name).plans.front();
   if (small_plan.source != plan.source)
     throw Error(Status::internal_error, plan.name + " has another program for its proof");
+  if (runtime::Grid& grid = small_plan.grid; device.needs_widest_grid_first && plan.strides)
+    grid.groups[0] = std::max<Index>(widest_striding_grid / grid.group_size[0], 1);
 
   Trial trial(small, small_plan, program, queue);
   auto wrong = trial.run(false);

@@ -88,6 +88,7 @@ DeviceFacts probe(const cl::Device& device) {
   facts.address_bits = static_cast<int>(device.getInfo<CL_DEVICE_ADDRESS_BITS>());
   facts.vector_width = static_cast<int>(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>());
   facts.loop_limit = facts.name.starts_with("llvmpipe") ? 65535 : 0;
+  facts.needs_widest_grid_first = facts.platform == "Portable Computing Language";
   facts.has_f64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
   facts.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   facts.has_out_of_order_queues =

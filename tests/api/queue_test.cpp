@@ -108,6 +108,22 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   CHECK(overtook);
 }
 
+TEST_CASE("a call may overlap with a narrower one of the same kernel") {
+  if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
+  const std::string family = GENERATE(as<std::string>{}, "packed", "plain");
+  const Rig rig(out_of_order);
+  Product slow(rig, {5, 15, 60001, family});
+  slow.upload();
+  for (Index n = 1001; n < 9000; n += 1000) {
+    Product wide(rig, {7, n, 33, family});
+    wide.upload();
+    slow.enqueue();
+    wide.enqueue();
+    CHECK_EMPTY(wide.compare(wide.download()));
+  }
+  CHECK_EMPTY(slow.compare(slow.download()));
+}
+
 TEST_CASE("an empty product still waits for its events") {
   const Rig rig;
   cl::UserEvent gate(rig.context);

@@ -250,10 +250,11 @@ TEST_CASE("a stride of 0 shares an input among a batch") {
   product.run();
 }
 
-TEST_CASE("a work-item of the plain kernel strides over what exceeds the grid") {
+TEST_CASE("work-groups stride over what exceeds the grid") {
   const Rig rig;
   check_exact(rig, {2, 33001, 1, "plain"});
   check_exact(rig, {33001, 2, 1, "plain"});
+  check_exact(rig, {.m = 2, .n = 2, .k = 2, .plan = "packed", .batch = 33001});
   check_exact(rig, {.m = 1, .n = 1, .k = 1, .plan = "plain", .batch = 33001});
 }
 
