@@ -30,6 +30,21 @@
 #define MAD(a, b, c) ((a) * (b) + (c))
 #endif
 
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define CLANG_FOR_CPU
+#endif
+
+// Lanes at any address. PoCL's vloadn and vstoren move only 16 bytes at a time.
+#ifdef CLANG_FOR_CPU
+#define UNALIGNED(space, type, at) \
+  ((space struct __attribute__((packed, may_alias)) { type all; }*)(at))->all
+#define LOAD_LANES(type, from) UNALIGNED(const __global, type, from)
+#define STORE_LANES(space, type, to, value) UNALIGNED(space, type, to) = (value)
+#else
+#define LOAD_LANES(type, from) WIDE(vload)(0, from)
+#define STORE_LANES(space, type, to, value) WIDE(vstore)(value, 0, to)
+#endif
+
 typedef REAL real;
 typedef WIDE(REAL) lanes;
 
@@ -72,7 +87,7 @@ INLINE WIDE(ushort) narrow_bf16(lanes x) {
   typedef WIDE(JOIN(STORED_, type)) role##_lanes;                                                \
   INLINE lanes widen_##role(role##_lanes stored) { return JOIN(widen_, type)(stored); }          \
   INLINE role##_lanes read_##role(const __global role##_t* from, long step, int count) {         \
-    if (parts == PARTS && step == PARTS && count >= RUN) return WIDE(vload)(0, from);            \
+    if (parts == PARTS && step == PARTS && count >= RUN) return LOAD_LANES(role##_lanes, from);  \
     role##_t some[WIDTH];                                                                        \
     EACH (i, WIDTH) {                                                                            \
       some[i] = i / PARTS < count && i % PARTS < parts ? from[i / PARTS * step + i % PARTS] : 0; \
@@ -85,7 +100,7 @@ DEFINE_OPERAND(output, OUTPUT, PARTS)
 
 INLINE void write_output(__global output_t* to, long step, int count, output_lanes stored) {
   if (step == PARTS && count >= RUN) {
-    WIDE(vstore)(stored, 0, to);
+    STORE_LANES(__global, output_lanes, to, stored);
   } else {
     output_t some[WIDTH];
     WIDE(vstore)(stored, 0, some);

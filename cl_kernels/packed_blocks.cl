@@ -8,7 +8,7 @@
 // BLOCK_M, BLOCK_N, BLOCK_K  the blocks of A (for the level-1 cache) and B (for level 2)
 // A_ALONG_K, B_ALONG_K       whether the operand is nearest to contiguous in k
 
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#ifdef CLANG_FOR_CPU
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
 #else
 #define PREFETCH(address)
@@ -62,7 +62,8 @@ INLINE void pack_a(__local real* block, const __global input_t* a, View view, lo
     for (; i < whole; i += MICRO_M, to += SLIVER) {
       PREFETCH(a + i * PARTS + 3 * view.col_stride);
       EACH (v, reach / RUN) {
-        WIDE(vstore)(read_run(a + (i + v * RUN) * PARTS, PARTS, RUN, view.conjugate), v, to);
+        const lanes run = read_run(a + (i + v * RUN) * PARTS, PARTS, RUN, view.conjugate);
+        STORE_LANES(__local, lanes, to + v * WIDTH, run);
       }
     }
     for (; i < rows; i += MICRO_M, to += SLIVER) {
