@@ -1,5 +1,5 @@
-// GEMM for CPUs. A work-group of one item is one thread running plain vector code. It owns some
-// rows and at most BLOCK_N columns of C and packs all that it needs, so threads share nothing.
+// GEMM for CPUs. A work-group of one item is one thread running plain vector code. Its shares of
+// C are at most BLOCK_N columns wide. It packs all that they need, so threads share nothing.
 //
 // CARRY_M  0 if C holds the partial sums between blocks of k. Else they stay in local memory, which
 //          has room for so many rows.
