@@ -31,7 +31,18 @@ enum {
   CLGEMM_C32 = 3, /**< Two f32. */
   CLGEMM_C64 = 4, /**< Two f64. */
   CLGEMM_F16 = 5,
-  CLGEMM_BF16 = 6
+  CLGEMM_BF16 = 6,
+  CLGEMM_I8 = 7, /**< Signed. For A and B only. */
+  CLGEMM_I32 = 8 /**< Signed. For C and the bias of a product of i8. */
+};
+
+/** The arithmetic of f32 and c32 products. Where a device lacks a mode, strict runs. */
+typedef int32_t clgemm_f32_math;
+enum {
+  CLGEMM_F32_MATH_DEFAULT = 0, /**< What the variable CLGEMM_F32_MATH names, or else strict. */
+  CLGEMM_F32_MATH_STRICT = 1,  /**< IEEE f32 multiply-adds. */
+  CLGEMM_F32_MATH_SPLIT = 2,   /**< bf16 terms on tensor cores: as accurate, and faster. */
+  CLGEMM_F32_MATH_TF32 = 3     /**< Inputs rounded to 11 significant bits, on tensor cores. */
 };
 
 /** A function applied to each element of a real result, before it is rounded to C's type. */

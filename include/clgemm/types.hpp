@@ -35,6 +35,15 @@ enum class Type : clgemm_type {
   c64 = CLGEMM_C64,
   f16 = CLGEMM_F16,
   bf16 = CLGEMM_BF16,
+  i8 = CLGEMM_I8,
+  i32 = CLGEMM_I32,
+};
+
+enum class F32Math : clgemm_f32_math {
+  by_default = CLGEMM_F32_MATH_DEFAULT,
+  strict = CLGEMM_F32_MATH_STRICT,
+  split = CLGEMM_F32_MATH_SPLIT,
+  tf32 = CLGEMM_F32_MATH_TF32,
 };
 
 enum class Activation : clgemm_activation {

@@ -21,6 +21,8 @@ std::string_view name_of(Type type) {
     case Type::c64: return "c64";
     case Type::f16: return "f16";
     case Type::bf16: return "bf16";
+    case Type::i8: return "i8";
+    case Type::i32: return "i32";
   }
   return "unknown";
 }
@@ -36,10 +38,24 @@ std::string_view name_of(Activation activation) {
   return "unknown";
 }
 
+std::string_view name_of(F32Math math) {
+  switch (math) {
+    case F32Math::by_default: return "default";
+    case F32Math::strict: return "strict";
+    case F32Math::split: return "split";
+    case F32Math::tf32: return "tf32";
+  }
+  return "unknown";
+}
+
 std::optional<Type> type_named(std::string_view name) { return find_named(all_types, name); }
 
 std::optional<Activation> activation_named(std::string_view name) {
   return find_named(all_activations, name);
+}
+
+std::optional<F32Math> f32_math_named(std::string_view name) {
+  return find_named(all_f32_maths, name);
 }
 
 }  // namespace clgemm

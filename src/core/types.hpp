@@ -14,31 +14,40 @@ namespace clgemm {
 /// Extents, strides and offsets, counted in elements.
 using Index = std::int64_t;
 
-inline constexpr std::array all_types{Type::f32, Type::f64, Type::c32,
-                                      Type::c64, Type::f16, Type::bf16};
+inline constexpr std::array all_types{Type::f32, Type::f64,  Type::c32, Type::c64,
+                                      Type::f16, Type::bf16, Type::i8,  Type::i32};
+/// The types that A and B may have.
+inline constexpr std::array input_types{Type::f32, Type::f64,  Type::c32, Type::c64,
+                                        Type::f16, Type::bf16, Type::i8};
+inline constexpr std::array all_f32_maths{F32Math::strict, F32Math::split, F32Math::tf32};
 inline constexpr std::array all_activations{Activation::none, Activation::relu, Activation::gelu,
                                             Activation::gelu_tanh, Activation::silu};
 
 constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
 constexpr bool is_double(Type type) { return type == Type::f64 || type == Type::c64; }
 constexpr bool is_16_bit(Type type) { return type == Type::f16 || type == Type::bf16; }
+constexpr bool is_integer(Type type) { return type == Type::i8 || type == Type::i32; }
 
 /// Real numbers per element.
 constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
 
 /// Bytes per element.
 constexpr int size_of(Type type) {
-  return parts_of(type) * (is_16_bit(type) ? 2 : is_double(type) ? 8 : 4);
+  return parts_of(type) * (type == Type::i8 ? 1 : is_16_bit(type) ? 2 : is_double(type) ? 8 : 4);
 }
 
 /// The type in which products of `type` are summed.
-constexpr Type sum_type(Type type) { return is_16_bit(type) ? Type::f32 : type; }
+constexpr Type sum_type(Type type) {
+  return is_integer(type) ? Type::i32 : is_16_bit(type) ? Type::f32 : type;
+}
 
 inline bool is_finite(Scalar z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 
 std::string_view name_of(Type type);
 std::string_view name_of(Activation activation);
+std::string_view name_of(F32Math math);
 std::optional<Type> type_named(std::string_view name);
 std::optional<Activation> activation_named(std::string_view name);
+std::optional<F32Math> f32_math_named(std::string_view name);
 
 }  // namespace clgemm

@@ -15,6 +15,9 @@ struct Form {
   bool along_k = false;  ///< A or B is nearer to contiguous in k than in m or n.
   bool aligned = false;  ///< It consists of whole runs, each contiguous and aligned to its size.
   bool shared = false;   ///< One matrix serves the whole batch.
+  /// Its rows or columns are contiguous, and each starts on 16 bytes, at a stride below 2^40 bytes
+  /// that is not negative. So does each matrix of the batch. Their length does not matter.
+  bool pitched = false;
 
   auto operator<=>(const Form&) const = default;
 };
@@ -28,6 +31,7 @@ struct Problem {
   bool c_readable = true;
   std::optional<Type> bias;
   Activation activation = Activation::none;
+  F32Math math = F32Math::strict;  ///< Never by_default, and strict unless the input is f32 or c32.
 
   auto operator<=>(const Problem&) const = default;
 };
