@@ -44,6 +44,16 @@ struct ShortFloat {
 using F16 = ShortFloat<10>;
 using BF16 = ShortFloat<7>;
 
+/// No byte of it is 0, and it is unlikely as a result.
+constexpr std::int32_t integer_nan = 0x5a5a5a5b;
+
+template <class Integer>
+Integer wrapped(double value) {
+  if (!std::isfinite(value)) return static_cast<Integer>(integer_nan);
+  return static_cast<Integer>(
+      std::llrint(std::abs(value) < 0x1p62 ? value : std::fmod(value, 0x1p32)));
+}
+
 template <class T>
 T read(const void* data, Index index) {
   T value;
@@ -66,6 +76,8 @@ Scalar load_element(Type type, const void* data, Index index) {
     case Type::c64: return read<Scalar>(data, index);
     case Type::f16: return F16::decode(read<std::uint16_t>(data, index));
     case Type::bf16: return BF16::decode(read<std::uint16_t>(data, index));
+    case Type::i8: return read<std::int8_t>(data, index);
+    case Type::i32: return read<std::int32_t>(data, index);
   }
   return {};
 }
@@ -78,6 +90,8 @@ void store_element(Type type, void* data, Index index, Scalar value) {
     case Type::c64: return write(data, index, value);
     case Type::f16: return write(data, index, F16::encode(value.real()));
     case Type::bf16: return write(data, index, BF16::encode(value.real()));
+    case Type::i8: return write(data, index, wrapped<std::int8_t>(value.real()));
+    case Type::i32: return write(data, index, wrapped<std::int32_t>(value.real()));
   }
 }
 

@@ -12,7 +12,8 @@ namespace clgemm {
 /// Element `index` of an array of `type`. Every type converts to Scalar exactly.
 Scalar load_element(Type type, const void* data, Index index);
 
-/// Rounds to nearest, ties to even. A real type drops the imaginary part.
+/// Rounds to nearest, ties to even. A real type drops the imaginary part. An integer type wraps,
+/// and holds one fixed value, not 0, for NaN and Inf.
 void store_element(Type type, void* data, Index index, Scalar value);
 
 /// The value that an element of `type` holds after `value` is stored in it.

@@ -46,6 +46,21 @@ TEST_CASE("16-bit types round once and send ties to even") {
   CHECK(round_to(Type::bf16, -1e300).real() == -infinity);
 }
 
+TEST_CASE("integer types round to even and wrap") {
+  CHECK(round_to(Type::i8, -128).real() == -128);
+  CHECK(round_to(Type::i8, 128).real() == -128);
+  CHECK(round_to(Type::i8, 2.5).real() == 2);
+  CHECK(round_to(Type::i32, 0x1p31 - 1).real() == 0x1p31 - 1);
+  CHECK(round_to(Type::i32, 0x1p31).real() == -0x1p31);
+  CHECK(round_to(Type::i32, -0x1p70 - 0x1p20).real() == -0x1p20);
+}
+
+TEST_CASE("integer types hold one value other than 0 for NaN and Inf") {
+  const Type type = GENERATE(Type::i8, Type::i32);
+  CHECK(round_to(type, std::nan("")) != 0.0);
+  CHECK(round_to(type, std::nan("")) == round_to(type, -infinity));
+}
+
 TEST_CASE("a transposed conjugated view reads the same memory") {
   HostMatrix matrix(Type::c32, Layout::dense(2, 3, Order::col_major));
   matrix.fill(7);

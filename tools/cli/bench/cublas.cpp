@@ -16,8 +16,10 @@ int data_type(Type type) {
     case Type::f32: return 0;
     case Type::f64: return 1;
     case Type::f16: return 2;
+    case Type::i8: return 3;
     case Type::c32: return 4;
     case Type::c64: return 5;
+    case Type::i32: return 10;
     case Type::bf16: return 14;
   }
   return -1;
