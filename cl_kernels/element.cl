@@ -1,9 +1,10 @@
 // Element arithmetic. All data moves in `lanes`: WIDTH reals, which are RUN elements.
 //
-// REAL           float or double: what sums are made of
+// REAL           float, double or uint: what sums are made of
+// INTEGER        whether it is uint, which has the bits of i32 sums, and may wrap where int may not
 // PARTS          reals per element: 2 for complex types, as (real, imaginary) pairs
 // WIDTH          2, 4, 8 or 16
-// INPUT, OUTPUT  how the reals of A and B, and of C, are stored: f16, bf16, f32 or f64
+// INPUT, OUTPUT  how the reals of A and B, and of C, are stored: f16, bf16, f32, f64, i8 or i32
 // FUSED          whether to ask for fma() by name; else the compiler fuses where it can
 
 #if DOUBLE
@@ -53,11 +54,16 @@ typedef WIDE(REAL) lanes;
 #define STORED_bf16 ushort
 #define STORED_f32 float
 #define STORED_f64 double
+#define STORED_i8 char
+#define STORED_i32 uint
 
 INLINE lanes widen_f32(WIDE(float) x) { return WIDE(JOIN(convert_, REAL))(x); }
 #define widen_f64(x) (x)
 #define narrow_f32(x) (x)
 #define narrow_f64(x) (x)
+#define widen_i8(x) WIDE(as_uint)(WIDE(convert_int)(x))
+#define widen_i32(x) (x)
+#define narrow_i32(x) (x)
 
 #if SHORT_INPUT
 INLINE lanes widen_f16(WIDE(ushort) bits) { return WIDE(vload_half)(0, (const half*)&bits); }

@@ -1,11 +1,16 @@
 // From sums to C = activation(alpha * sums + beta * C + bias).
 //
 // HAS_BIAS, BIAS, BIAS_PARTS  whether there is a bias, and how it is stored
-// ACTIVATION                  none, relu, gelu, gelu_tanh or silu
+// ACTIVATION                  none, relu, gelu, gelu_tanh or silu; for integers, none or relu
 // C_ALIGNED                   whether all of C consists of whole, aligned runs
 
 DEFINE_OPERAND(bias, BIAS, BIAS_PARTS)
 
+#define activate_none(x) (x)
+
+#if INTEGER
+#define activate_relu(x) WIDE(as_uint)(max(WIDE(as_int)(x), 0))
+#else
 #if DOUBLE
 #define CONSTANT(digits) digits
 #else
@@ -18,12 +23,12 @@ INLINE lanes sigmoid(lanes x) { return (real)1 / ((real)1 + exp(-x)); }
 
 // Macros, so that only the chosen one costs compile time. Each keeps NaN, and the GELUs avoid the
 // cancellation in 1 + erf and 1 + tanh.
-#define activate_none(x) (x)
 #define activate_relu(x) (x < (real)0 ? (lanes)0 : x)
 #define activate_gelu(x) gated(x, CONSTANT(0.5) * erfc(x * CONSTANT(-0.70710678118654752)))
 #define activate_gelu_tanh(x) \
   gated(x, sigmoid(x*(CONSTANT(1.5957691216057307) + CONSTANT(0.071354816272600249) * x * x)))
 #define activate_silu(x) gated(x, sigmoid(x))
+#endif
 
 INLINE bool is_real(Scalar z) { return PARTS == 1 || z.im == 0; }
 INLINE bool is_zero(Scalar z) { return z.re == 0 && is_real(z); }

@@ -59,7 +59,8 @@ clgemm_status clgemm_describe_device(cl_device_id device, const char** json);
 /** Runs work on one queue. It owns scratch memory and holds the programs built so far. */
 typedef struct clgemm_handle_s* clgemm_handle;
 
-/** Retains `queue`, which may be in order or out of order, and reads the environment. */
+/** Retains `queue`, which may be in order or out of order, and reads the environment. Fails if
+ *  CLGEMM_F32_MATH is set to anything but strict, split or tf32. */
 clgemm_status clgemm_create(cl_command_queue queue, clgemm_handle* handle);
 
 /** Calls that are still in the queue finish as usual. A null handle is ignored. */
@@ -144,14 +145,16 @@ typedef struct clgemm_gemm_options {
   const cl_event* wait_for;  /**< `wait_count` of them. */
   cl_event* done;            /**< Receives an event that covers the whole call. Release it. */
   cl_event* started;         /**< Receives the first launch's event, for profiling. Release it. */
-  const clgemm_matrix* bias; /**< m x 1 (one per row) or 1 x n (per column), C's type or f32. */
+  const clgemm_matrix* bias; /**< m x 1 (one per row) or 1 x n (one per column). */
   const char* plan;          /**< Forces a family or configuration: "tiled:tile_m=64,tile_n=32". */
   clgemm_activation activation;
-  int32_t reserved; /**< Leave this 0. */
+  clgemm_f32_math f32_math; /**< Overrides CLGEMM_F32_MATH. It bears on f32 and c32 only. */
 } clgemm_gemm_options;
 
 /** Enqueues C = activation(alpha * A * B + beta * C + bias); A is m x k, B k x n and C m x n.
- *  A and B have one type. C has it too, or f32 if that type is f16 or bf16. `options` may be null.
+ *  A and B have one type. C has it too, or f32 if that type is f16 or bf16. The bias has C's type
+ *  or f32. With i8, C and the bias are i32, alpha and beta are whole numbers that fit i32, and all
+ *  arithmetic wraps modulo 2^32. `options` may be null.
  *  After a failure C is untouched and no event is returned. */
 clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,

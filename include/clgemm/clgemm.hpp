@@ -48,6 +48,10 @@ template <>
 struct TypeOf<Half> : std::integral_constant<Type, Type::f16> {};
 template <>
 struct TypeOf<BFloat16> : std::integral_constant<Type, Type::bf16> {};
+template <>
+struct TypeOf<std::int8_t> : std::integral_constant<Type, Type::i8> {};
+template <>
+struct TypeOf<std::int32_t> : std::integral_constant<Type, Type::i32> {};
 
 /// An OpenCL object that stays the caller's: a raw one, or a wrapper such as cl::Buffer.
 template <class Raw>
@@ -262,9 +266,10 @@ struct GemmOptions {
   EventList wait_for = {};          ///< The call starts after these events.
   EventOut done = {};               ///< Covers the whole call.
   EventOut started = {};            ///< The first launch, for profiling.
-  std::optional<Matrix> bias = {};  ///< m x 1 or 1 x n, in C's type or f32.
+  std::optional<Matrix> bias = {};  ///< m x 1 (one per row) or 1 x n (one per column).
   Activation activation = Activation::none;
   std::string plan = {};  ///< Forces a family or a configuration: "tiled:tile_m=64,tile_n=32".
+  F32Math f32_math = F32Math::by_default;  ///< Overrides CLGEMM_F32_MATH.
 };
 
 namespace detail {
@@ -277,6 +282,7 @@ inline clgemm_gemm_options to_c(const GemmOptions& options) {
   raw.size = sizeof raw;
   raw.bias = options.bias ? &*options.bias : nullptr;
   raw.activation = static_cast<clgemm_activation>(options.activation);
+  raw.f32_math = static_cast<clgemm_f32_math>(options.f32_math);
   raw.plan = options.plan.c_str();
   return raw;
 }

@@ -38,7 +38,7 @@ clgemm_status clgemm_describe_device(cl_device_id device, const char** json) {
     if (device == nullptr) throw Error(Status::invalid_argument, "device is null");
     const DeviceFacts facts = runtime::probe(cl::Device(device, true));
     std::vector<std::string_view> types;
-    for (const Type type : all_types) {
+    for (const Type type : input_types) {
       if (facts.usable && facts.supports(type)) types.push_back(name_of(type));
     }
     std::string& text = api::thread_texts().device;

@@ -31,12 +31,12 @@ runtime::View to_view(const clgemm_matrix* matrix, const char* name) {
 
 clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
   if (options == nullptr) return {};
-  constexpr std::size_t first_size = offsetof(clgemm_gemm_options, reserved) + sizeof(int32_t);
+  constexpr std::size_t first_size = offsetof(clgemm_gemm_options, f32_math) + sizeof(int32_t);
+  static_assert(first_size == sizeof *options, "padding would hide a later version's member");
   api::check_size(options->size, first_size, "clgemm_gemm_options");
   // A program built for a later version may run here, unless it sets something new.
   const auto* bytes = reinterpret_cast<const char*>(options);
-  if (std::any_of(bytes + offsetof(clgemm_gemm_options, reserved), bytes + options->size,
-                  [](char byte) { return byte != 0; })) {
+  if (std::any_of(bytes + first_size, bytes + options->size, [](char byte) { return byte != 0; })) {
     throw Error(Status::invalid_argument,
                 "clgemm_gemm_options sets a member that this version lacks; start from zeroes");
   }
@@ -52,14 +52,17 @@ clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
 
 engine::Operands to_operands(clgemm_scalar alpha, const clgemm_matrix* a, const clgemm_matrix* b,
                              clgemm_scalar beta, const clgemm_matrix* c,
-                             const clgemm_gemm_options& options) {
+                             const clgemm_gemm_options& options,
+                             const runtime::Settings& settings) {
+  const auto math = static_cast<F32Math>(options.f32_math);
   return {{alpha.real, alpha.imag},
           to_view(a, "A"),
           to_view(b, "B"),
           {beta.real, beta.imag},
           to_view(c, "C"),
           options.bias == nullptr ? std::nullopt : std::optional(to_view(options.bias, "bias")),
-          static_cast<Activation>(options.activation)};
+          static_cast<Activation>(options.activation),
+          math == F32Math::by_default ? settings.f32_math : math};
 }
 
 std::string_view forced_plan(const clgemm_gemm_options& options) {
@@ -88,10 +91,10 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
                           const clgemm_gemm_options* options) {
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
-    required(handle, "handle")
-        .engine.gemm(to_operands(alpha, a, b, beta, c, given), forced_plan(given),
-                     {{given.wait_for, given.wait_count}, given.done, given.started},
-                     api::thread_texts().plan);
+    auto& [runtime, engine] = required(handle, "handle");
+    engine.gemm(to_operands(alpha, a, b, beta, c, given, runtime.settings), forced_plan(given),
+                {{given.wait_for, given.wait_count}, given.done, given.started},
+                api::thread_texts().plan);
   });
 }
 
@@ -101,9 +104,9 @@ clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, con
                                   const char** json) {
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
-    const engine::Offer offer =
-        required(handle, "handle")
-            .engine.explain(to_operands(alpha, a, b, beta, c, given), forced_plan(given));
+    auto& [runtime, engine] = required(handle, "handle");
+    const engine::Offer offer = engine.explain(
+        to_operands(alpha, a, b, beta, c, given, runtime.settings), forced_plan(given));
     Json plans = Json::array();
     Json declined = Json::array();
     for (const engine::Plan& plan : offer.plans) plans.push_back(to_json(plan));

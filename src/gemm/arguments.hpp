@@ -12,7 +12,7 @@ struct View {
   std::int64_t conjugate;
 };
 
-/// Two f32 or two f64.
+/// Two f32, two f64 or one i32.
 using Scalar = std::array<std::byte, 16>;
 
 struct Problem {

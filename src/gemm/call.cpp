@@ -14,7 +14,7 @@ using runtime::Placement;
 using runtime::refuse;
 using runtime::View;
 
-void check_types(const Operands& call, const DeviceFacts& device) {
+void check_types(const Operands& call) {
   const Type input = call.a.type;
   const Type output = call.c.type;
   const auto mismatch = [](const View& view, std::string_view rule, Type other) {
@@ -22,12 +22,24 @@ void check_types(const Operands& call, const DeviceFacts& device) {
         Status::invalid_argument, view,
         formatted("its type is {}, but must be {} {}", name_of(view.type), rule, name_of(other)));
   };
+  if (std::ranges::find(input_types, input) == input_types.end()) {
+    refuse(Status::invalid_argument, call.a,
+           formatted("its type is {}, which only C and the bias may have; integer inputs are i8",
+                     name_of(input)));
+  }
   if (call.b.type != input) mismatch(call.b, "A's", input);
+  if (is_integer(input)) {
+    if (output != Type::i32) mismatch(call.c, "that of the sums,", Type::i32);
+    if (call.bias && call.bias->type != output) mismatch(*call.bias, "C's", output);
+  }
   if (output != input && output != sum_type(input))
     mismatch(call.c, is_16_bit(input) ? "f32 or A's" : "A's", input);
   if (call.bias && call.bias->type != output && call.bias->type != Type::f32)
     mismatch(*call.bias, output == Type::f32 ? "C's" : "f32 or C's", output);
+}
 
+void check_options(const Operands& call) {
+  const Type input = call.a.type;
   if (std::ranges::find(all_activations, call.activation) == all_activations.end()) {
     throw Error(Status::invalid_argument,
                 formatted("{} is not an activation", static_cast<int>(call.activation)));
@@ -36,6 +48,18 @@ void check_types(const Operands& call, const DeviceFacts& device) {
     throw Error(Status::invalid_argument, formatted("{} is for real types, not {}",
                                                     name_of(call.activation), name_of(input)));
   }
+  if (call.activation != Activation::none && call.activation != relu && is_integer(input)) {
+    throw Error(Status::invalid_argument,
+                formatted("{} is for floating-point types; {} has only relu",
+                          name_of(call.activation), name_of(input)));
+  }
+  if (std::ranges::find(all_f32_maths, call.math) == all_f32_maths.end()) {
+    throw Error(Status::invalid_argument,
+                formatted("{} is not an f32 math mode", static_cast<int>(call.math)));
+  }
+}
+
+void check_support(Type input, const DeviceFacts& device) {
   if (!device.supports(input)) {
     throw Error(Status::unsupported,
                 formatted("{} needs cl_khr_fp64, which {} lacks", name_of(input), device.name));
@@ -84,6 +108,11 @@ Scalar checked_scalar(const char* name, Scalar value, Type input) {
                  name);
   };
   if (!is_complex(input) && value.imag() != 0) throw refusal("is complex, but the sums are");
+  if (is_integer(input)) {
+    if (std::trunc(value.real()) != value.real())
+      throw refusal("is not a whole number, but the sums are");
+    if (value.real() < INT32_MIN || value.real() > INT32_MAX) throw refusal("overflows");
+  }
   const Scalar rounded = round_to(sum_type(input), value);
   if (std::isinf(rounded.real()) != std::isinf(value.real()) ||
       std::isinf(rounded.imag()) != std::isinf(value.imag()))
@@ -97,6 +126,17 @@ bool lies_along_rows(const Layout& layout) {
          (layout.cols > 1 && std::abs(layout.col_stride) <= std::abs(layout.row_stride));
 }
 
+/// Form::pitched, of a layout that lies along its rows and starts at `address`.
+bool is_pitched(const Layout& layout, Type type, Index address) {
+  const auto is_pitch = [&](Index stride) {
+    return stride > 0 && stride < (Index{1} << 40) / size_of(type) &&
+           stride * size_of(type) % 16 == 0;
+  };
+  return address % 16 == 0 && (layout.cols == 1 || layout.col_stride == 1) &&
+         (layout.rows == 1 || is_pitch(layout.row_stride)) &&
+         (layout.batch_stride == 0 || is_pitch(layout.batch_stride));
+}
+
 /// `layout` is m x k for A, n x k for B and m x n for C.
 Form form_of(Layout layout, Type type, const Placement& placement) {
   const bool along_k = lies_along_rows(layout);
@@ -105,7 +145,7 @@ Form form_of(Layout layout, Type type, const Placement& placement) {
   const Index address = placement.origin + layout.offset * size_of(type);
   const bool aligned = layout.col_stride == 1 && address % (run * size_of(type)) == 0 &&
                        (layout.cols | layout.row_stride | layout.batch_stride) % run == 0;
-  return {along_k, aligned, layout.batch_stride == 0};
+  return {along_k, aligned, layout.batch_stride == 0, is_pitched(layout, type, address)};
 }
 
 /// Where the operands lie. What is not read lies nowhere.
@@ -169,7 +209,8 @@ Call make_canonical(Operands call, Index k, Placements places) {
            .c = form_of(call.c.layout, call.c.type, places.c),
            .c_readable = places.c.readable,
            .bias = call.bias ? std::optional(call.bias->type) : std::nullopt,
-           .activation = call.activation}};
+           .activation = call.activation,
+           .math = call.math_in_force()}};
 }
 
 }  // namespace
@@ -179,7 +220,9 @@ std::optional<Call> validate(const Operands& operands, const runtime::Runtime& r
   Operands call = operands;
   for (const View* view : {&call.a, &call.b, &call.c}) runtime::check_layout(*view);
   if (call.bias) runtime::check_layout(*call.bias);
-  check_types(call, runtime.facts);
+  check_types(call);
+  check_options(call);
+  check_support(call.a.type, runtime.facts);
   check_shapes(call);
   call.alpha = checked_scalar("alpha", call.alpha, call.a.type);
   call.beta = checked_scalar("beta", call.beta, call.a.type);

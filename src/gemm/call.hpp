@@ -15,6 +15,12 @@ struct Operands {
   runtime::View c;
   std::optional<runtime::View> bias;
   Activation activation = Activation::none;
+  F32Math math = F32Math::strict;  ///< As the call or the environment asks; never by_default.
+
+  /// Only f32 and c32 have other modes than strict.
+  F32Math math_in_force() const {
+    return a.type == Type::f32 || a.type == Type::c32 ? math : F32Math::strict;
+  }
 };
 
 /// Valid operands in canonical form: C is unconjugated and lies along its rows, every view has the

@@ -28,7 +28,9 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
                                      bool c_aligned) {
   const Type bias = problem.bias.value_or(problem.output);
   runtime::ProgramSource source;
-  source.define("REAL", is_double(problem.input) ? "double" : "float");
+  const bool integer = is_integer(problem.input);
+  source.define("REAL", integer ? "uint" : is_double(problem.input) ? "double" : "float");
+  source.define("INTEGER", integer);
   source.define("DOUBLE", is_double(problem.input));
   source.define("PARTS", parts_of(problem.input));
   source.define("WIDTH", width);
@@ -36,7 +38,7 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   source.define("SHORT_INPUT", is_16_bit(problem.input));
   source.define("OUTPUT", storage_of(problem.output));
   // CPU runtimes claim fma even where they emulate it.
-  source.define("FUSED", device.has_fma && device.kind != DeviceKind::cpu);
+  source.define("FUSED", !integer && device.has_fma && device.kind != DeviceKind::cpu);
   source.define("HAS_BIAS", problem.bias.has_value());
   source.define("BIAS", storage_of(bias));
   source.define("BIAS_PARTS", parts_of(bias));

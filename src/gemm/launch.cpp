@@ -29,7 +29,8 @@ arguments::View argument(const View& view) {
 
 arguments::Scalar argument(Scalar value, Type input) {
   arguments::Scalar bytes{};
-  store_element(is_double(input) ? Type::c64 : Type::c32, bytes.data(), 0, value);
+  const Type type = is_integer(input) ? Type::i32 : is_double(input) ? Type::c64 : Type::c32;
+  store_element(type, bytes.data(), 0, value);
   return bytes;
 }
 

@@ -24,11 +24,11 @@ std::string log_line(const Operands& call, std::string_view plan) {
   const char* bias = !call.bias ? "none" : call.bias->layout.cols == c.cols ? "col" : "row";
   return formatted(
       "routine=gemm type={} m={} n={} k={} plan={} batch={} out={} {} {} {} alpha={} beta={} "
-      "bias={} bias_type={} activation={}",
+      "bias={} bias_type={} activation={} math={}",
       name_of(call.a.type), c.rows, c.cols, call.a.layout.cols, plan, c.batch, name_of(call.c.type),
       layout_pairs('a', call.a), layout_pairs('b', call.b), layout_pairs('c', call.c),
       scalar(call.alpha), scalar(call.beta), bias, call.bias ? name_of(call.bias->type) : "none",
-      name_of(call.activation));
+      name_of(call.activation), name_of(call.math_in_force()));
 }
 
 }  // namespace clgemm::engine

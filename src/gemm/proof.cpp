@@ -43,10 +43,12 @@ Problem shrink(Problem problem, const Extents& least) {
   return problem;
 }
 
-/// A padded matrix in a sea of NaN.
-HostMatrix make_matrix(Type type, Index rows, Index cols, Index batch, bool by_rows, bool aligned) {
-  const Index gap = aligned ? 4 : 1;
-  const Index ld = (by_rows ? cols : rows) + gap;
+/// A padded matrix, aligned as `form` says, in a sea of NaN: for integers, of what NaN is stored
+/// as.
+HostMatrix make_matrix(Type type, Index rows, Index cols, Index batch, bool by_rows,
+                       const Form& form) {
+  const Index gap = std::max(form.aligned ? 4 : 1, form.pitched ? 16 / size_of(type) : 1);
+  const Index ld = round_up((by_rows ? cols : rows) + 1, gap);
   const Index size = ld * (by_rows ? rows : cols);
   HostMatrix matrix(type, Layout::dense(1, gap + batch * size + ld));
   matrix.fill({not_a_number, not_a_number});
@@ -63,9 +65,9 @@ class Trial {
         queue_(queue),
         kernels_(program, plan, queue.getInfo<CL_QUEUE_DEVICE>()),
         a_(make_matrix(problem.input, problem.m, problem.k, problem.batch, problem.a.along_k,
-                       problem.a.aligned)),
+                       problem.a)),
         b_(make_matrix(problem.input, problem.k, problem.n, problem.batch, !problem.b.along_k,
-                       problem.b.aligned)) {
+                       problem.b)) {
     a_.generate([&](Index entry, Index row, Index p) {
       return small_value(a_.type, entry, row % row_period, p);
     });
@@ -78,17 +80,17 @@ class Trial {
   /// direction.
   std::optional<std::string> run(bool second) {
     const Scalar i = is_complex(problem_.input) && second ? Scalar(0, 1) : 0;
-    const Scalar alpha = 0.25 + i;
+    const Scalar alpha = (is_integer(problem_.input) ? 3.0 : 0.25) + i;
     const Scalar beta = second && problem_.c_readable ? 2.0 - i : 0.0;
     const auto [m, n, batch] = std::tuple(problem_.m, problem_.n, problem_.batch);
 
-    HostMatrix c = make_matrix(problem_.output, m, n, batch, true, problem_.c.aligned);
+    HostMatrix c = make_matrix(problem_.output, m, n, batch, true, problem_.c);
     if (beta != 0.0)
       c.generate([&](Index entry, Index row, Index col) {
         return small_value(c.type, 4 + entry, row, col);
       });
     HostMatrix bias = make_matrix(problem_.bias.value_or(c.type), second ? m : 1, second ? 1 : n,
-                                  batch, true, false);
+                                  batch, true, {});
     bias.generate([&](Index entry, Index row, Index col) {
       return small_value(bias.type, 6 + entry, row, col);
     });
@@ -135,7 +137,7 @@ class Trial {
       return runtime::View{"", buffers.back()(), matrix.type, matrix.layout, conjugated};
     };
     const Call call{{alpha, upload(a_, conjugate), upload(b_, conjugate), beta, upload(c, false),
-                     upload(bias, false), problem_.activation},
+                     upload(bias, false), problem_.activation, problem_.math},
                     problem_};
     cl::Buffer scratch;
     if (plan_.scratch_bytes > 0)
@@ -152,11 +154,12 @@ class Trial {
     // Only the smooth activations are not exact. Their argument is, so this need not allow for k.
     const bool exact = problem_.activation == Activation::none || problem_.activation == relu;
     const double tolerance = exact ? 0 : is_16_bit(c.type) ? 0x1p-7 : 0x1p-16;
+    const double sea = round_to(c.type, not_a_number).real();
     for (Index at = 0; at < std::ssize(expected); ++at) {
       const Scalar got = load_element(c.type, c.bytes.data(), at);
       const Scalar want = expected[at];
       if (std::isnan(want.real())) {
-        if (std::isnan(got.real())) continue;
+        if (std::isnan(got.real()) || got.real() == sea) continue;
         return formatted("it wrote outside C, at index {}", at);
       }
       if (got == want || std::abs(got - want) <= tolerance * std::max(std::abs(want), 1.0))

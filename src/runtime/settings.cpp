@@ -1,5 +1,7 @@
 #include "runtime/settings.hpp"
 
+#include "core/text.hpp"
+
 #include <cstdlib>
 
 namespace clgemm::runtime {
@@ -16,6 +18,14 @@ std::filesystem::path find_cache_folder() {
   return {};
 }
 
+F32Math find_f32_math() {
+  const std::string name = environment("CLGEMM_F32_MATH");
+  if (name.empty()) return F32Math::strict;
+  if (const auto math = f32_math_named(name)) return *math;
+  throw Error(Status::invalid_argument,
+              formatted("CLGEMM_F32_MATH is \"{}\", but must be strict, split or tf32", name));
+}
+
 }  // namespace
 
 std::string environment(const char* name) {
@@ -28,7 +38,8 @@ Settings Settings::from_environment() {
   return {.cache_folder = find_cache_folder(),
           .build_options = environment("CLGEMM_BUILD_OPTIONS"),
           .log_calls = topics.find(",calls,") != std::string::npos,
-          .log_builds = topics.find(",builds,") != std::string::npos};
+          .log_builds = topics.find(",builds,") != std::string::npos,
+          .f32_math = find_f32_math()};
 }
 
 }  // namespace clgemm::runtime

@@ -1,6 +1,8 @@
 // What the environment asks of the library.
 #pragma once
 
+#include "core/types.hpp"
+
 #include <filesystem>
 #include <string>
 
@@ -11,7 +13,9 @@ struct Settings {
   std::string build_options;
   bool log_calls = false;
   bool log_builds = false;
+  F32Math f32_math = F32Math::strict;  ///< For calls that name none.
 
+  /// Throws Status::invalid_argument if CLGEMM_F32_MATH names no mode.
   static Settings from_environment();
 };
 

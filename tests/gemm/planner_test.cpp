@@ -31,7 +31,7 @@ TEST_CASE("a CPU gets vectors of its own width") {
 TEST_CASE("every type and order fits every size of local memory") {
   for (const int width : {4, 8, 16}) {
     for (const Index kib : {32, 48, 64, 128, 256, 512, 1024, 1280, 2048, 32768}) {
-      for (const Type type : all_types) {
+      for (const Type type : input_types) {
         Problem problem = cube(1000, type);
         for (const int form : {0, 1, 2, 3}) {
           problem.a.along_k = form % 2 == 0;
@@ -76,7 +76,7 @@ TEST_CASE("every plan keeps to the limits of the device and the last needs nothi
   DeviceFacts device = h200();
   device.max_group_size = GENERATE(1, 64, 256);
   device.local_memory = GENERATE(0, 16 << 10);
-  for (const Type type : all_types) {
+  for (const Type type : input_types) {
     const Offer offer = make_plans({3, 1000, 2048, 1, type, type}, device);
     for (const Plan& plan : offer.plans)
       CHECK(plan.grid.items_per_group() <= device.max_group_size);
