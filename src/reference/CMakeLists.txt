@@ -2,6 +2,7 @@ add_library(
   clgemm_reference STATIC
   dot.cpp
   gemm.cpp
+  integer_screen.cpp
   panel.cpp
   parallel.cpp
   problem.cpp

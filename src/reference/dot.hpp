@@ -13,6 +13,8 @@ struct Wide {
   double low = 0;
 
   double value() const { return std::isfinite(high) ? high + low : high; }
+  /// What value() rounds away.
+  double remainder() const { return std::isfinite(value()) ? (high - value()) + low : 0; }
   Wide operator-() const { return {-high, -low}; }
 
   /// Knuth's two-sum: what `high` loses goes to `low`.
@@ -29,6 +31,11 @@ struct Wide {
     return {product, std::fma(factor, x.high, -product) + factor * x.low};
   }
 };
+
+/// A whole number below 2^63 in magnitude, modulo 2^32.
+inline std::uint32_t residue(double whole) {
+  return static_cast<std::uint32_t>(static_cast<std::int64_t>(whole));
+}
 
 double dot(const double* x, const double* y, Index count);
 

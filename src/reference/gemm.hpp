@@ -9,7 +9,7 @@ namespace clgemm::reference {
 
 /// activation(alpha * a * b + beta * c + bias), with the library's own rules: `a` and `b` are not
 /// read if alpha is 0, nor `c` if beta is 0; a batch of 1 and the bias are broadcast; the scalars
-/// count as rounded to the type of the sums.
+/// count as rounded to the type of the sums. Integers wrap modulo 2^32, before the activation.
 struct Gemm {
   Scalar alpha = 1;
   HostView a;  ///< m x k
@@ -18,6 +18,7 @@ struct Gemm {
   HostView c;  ///< m x n, as it was before the call. Its type and batch are the result's.
   std::optional<HostView> bias = std::nullopt;  ///< m x 1 or 1 x n
   Activation activation = Activation::none;
+  F32Math math = F32Math::strict;  ///< What verify() allows for, if A and B are f32 or c32.
 };
 
 /// NaN stays NaN, and -Inf gives 0.

@@ -36,6 +36,10 @@ struct Gather {
       const float* table =
           view.type == Type::f16 ? values_of<Type::f16>() : values_of<Type::bf16>();
       copy<std::uint16_t>(part, to, [table](std::uint16_t bits) { return table[bits]; });
+    } else if (view.type == Type::i8) {
+      copy<std::int8_t>(part, to, widen);
+    } else if (view.type == Type::i32) {
+      copy<std::int32_t>(part, to, widen);
     } else if (is_double(view.type)) {
       copy<double>(part, to, widen);
     } else {

@@ -70,6 +70,7 @@ struct Sum {
   double size = 0;
 
   Scalar value() const { return {real.value(), imag.value()}; }
+  Scalar remainder() const { return {real.remainder(), imag.remainder()}; }
 
   /// Adds the dot product of two lines: formed in f64, or beyond it if `wide`.
   void add_dot(const Line& x, const Line& y, Index length, bool wide) {

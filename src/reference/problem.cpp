@@ -46,14 +46,21 @@ Problem::Problem(const Gemm& gemm)
       k(alpha == 0.0 ? 0 : gemm.a.layout.cols),
       a(broadcast(gemm.a, m, k, batch)),
       b(broadcast(gemm.b, k, n, batch)),
-      tolerance(a.type, type, k, alpha, gemm.activation) {
+      tolerance(a.type, type, k, alpha, gemm.activation, gemm.math) {
   check_shapes(gemm);
-  if (k > 0 && (sum_type(a.type) != sum_type(type) || sum_type(b.type) != sum_type(type)))
+  const auto gives_c = [&](Type input) {
+    return input != Type::i32 && sum_type(input) == sum_type(type);
+  };
+  if (type == Type::i8 || (k > 0 && !(gives_c(a.type) && gives_c(b.type))))
     throw Error(Status::invalid_argument, formatted("{} times {} does not give {}", name_of(a.type),
                                                     name_of(b.type), name_of(type)));
   if (is_complex(type) && gemm.activation != Activation::none)
     throw Error(Status::invalid_argument,
                 formatted("{} needs a real type, not {}", name_of(gemm.activation), name_of(type)));
+  if (is_integer(type) && gemm.activation != Activation::none &&
+      gemm.activation != Activation::relu)
+    throw Error(Status::invalid_argument, formatted("{} needs a floating-point type, not {}",
+                                                    name_of(gemm.activation), name_of(type)));
 
   if (k == 0) alpha = 0;  // Even Inf scales an empty product to nothing.
   if (const Scalar beta = round_to(sum_type(type), gemm.beta); beta != 0.0)

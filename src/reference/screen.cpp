@@ -1,5 +1,6 @@
 #include "reference/screen.hpp"
 
+#include "reference/integer_screen.hpp"
 #include "reference/panel.hpp"
 #include "reference/parallel.hpp"
 
@@ -143,17 +144,23 @@ class Screen {
                              (tolerance.underflow + tolerance.output_underflow);
 
     // The bounds of the block's elements added up, and then the screen's own rounding.
-    const double possible = tolerance.growth * expected.size +
-                            2 * tolerance.output_unit * got.size + underflow +
-                            terms * 0x1p-52 * (expected.size + got.size);
+    const double relative = tolerance.growth + tolerance.term_error * (1 + tolerance.growth);
+    const double possible = relative * expected.size + 2 * tolerance.output_unit * got.size +
+                            underflow + terms * 0x1p-52 * (expected.size + got.size);
     if (!is_finite(difference) || !std::isfinite(possible) || residual > possible) return certain;
 
     // Errors of random sign add in squares. This bounds the 2-norm, and squares nothing that
     // could overflow.
     const double peak = *std::max_element(line.size, line.size + width);
     const double norm = std::sqrt(heaviest * peak) * std::sqrt(got.size);
-    const double likely = 3 * (tolerance.output_unit + tolerance.unit * std::sqrt(terms)) * norm +
-                          4 * tolerance.unit * expected.size + underflow;
+    double likely = 3 * (tolerance.output_unit + tolerance.unit * std::sqrt(terms)) * norm +
+                    4 * tolerance.unit * expected.size + underflow;
+    if (tolerance.math != F32Math::strict && problem_.k > 0) {
+      // The 2-norm of the block's products, if they are of like size: a narrow block's own norm may
+      // be small by chance. Truncated sums all shrink, so their error grows as k and not its root.
+      const double spread = expected.size / std::sqrt(static_cast<double>(problem_.k * width));
+      likely += (3 * tolerance.term_error + tolerance.unit * terms) * (norm + spread);
+    }
     return static_cast<float>(residual / likely);
   }
 
@@ -168,6 +175,10 @@ class Screen {
 std::vector<float> suspicion_of_rows(const Problem& problem, const HostView& result) {
   std::vector<float> suspicion(problem.rows());
   if (suspicion.empty()) return suspicion;
+  if (is_integer(problem.type)) {
+    for (const Index row : wrong_integer_rows(problem, result)) suspicion[row] = certain;
+    return suspicion;
+  }
   const Screen screen(problem, result);
   const Index bands = ceil_div(problem.m, Lines::most);
   const Index entries_per_b = problem.shares_b() ? problem.batch : 1;

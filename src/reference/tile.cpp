@@ -34,6 +34,15 @@ std::vector<Sum> multiply(const Problem& problem, const Tile& tile) {
   return sums;
 }
 
+/// `product` is exact, being below 2^53, but alpha times it need not be.
+Exact wrapped(const Problem& problem, const Sum& product, const std::vector<Panel>& addends,
+              Index i, Index j) {
+  std::uint32_t total = residue(problem.alpha.real()) * residue(product.real.value());
+  for (std::size_t t = 0; t < addends.size(); ++t)
+    total += residue(problem.addends[t].factor.real()) * residue(addends[t].line(i).real[j]);
+  return {.value = static_cast<std::int32_t>(total)};
+}
+
 void fill(const Problem& problem, Tile& tile) {
   const std::vector<Sum> products = multiply(problem, tile);
   std::vector<Panel> addends(problem.addends.size(), Panel(problem));
@@ -44,6 +53,10 @@ void fill(const Problem& problem, Tile& tile) {
   for (Index i = 0; i < tile.rows.count; ++i) {
     for (Index j = 0; j < tile.cols; ++j) {
       const Sum& product = products[i * tile.cols + j];
+      if (is_integer(problem.type)) {
+        tile.elements.push_back(wrapped(problem, product, addends, i, j));
+        continue;
+      }
       Sum total;
       total.add_scaled(problem.alpha, product, problem);
       for (std::size_t t = 0; t < addends.size(); ++t) {
@@ -51,7 +64,7 @@ void fill(const Problem& problem, Tile& tile) {
         const Sum term{{line[j].real()}, {line[j].imag()}, line.size[j]};
         total.add_scaled(problem.addends[t].factor, term, problem);
       }
-      tile.elements.push_back({total.value(), total.size, product.size});
+      tile.elements.push_back({total.value(), total.size, product.size, total.remainder()});
     }
   }
 }

@@ -23,8 +23,22 @@ double unit_roundoff(Type type) {
   return is_double(type) ? 0x1p-53 : 0x1p-24;
 }
 
-bool same_non_finite(Type type, Scalar x, Scalar y) {
-  if (is_complex(type)) return !is_finite(x) && !is_finite(y);
+double term_error_of(F32Math math) {
+  // Three bf16 terms, even if cut by truncation, are below 1, 2^-7 and 2^-15 of their number. The
+  // products that are dropped come to 2^-21 + 2^-30 at most.
+  if (math == F32Math::split) return 0x1p-20;
+  // Truncation takes less than 2^-10 from each factor.
+  return math == F32Math::tf32 ? 0x1p-9 : 0;
+}
+
+F32Math math_for(Type input, F32Math asked) {
+  return (input == Type::f32 || input == Type::c32) && asked != F32Math::by_default
+             ? asked
+             : F32Math::strict;
+}
+
+bool same_non_finite(Scalar x, Scalar y, bool of_any_kind) {
+  if (of_any_kind) return !is_finite(x) && !is_finite(y);
   return std::isnan(x.real()) ? std::isnan(y.real()) : x == y;
 }
 
@@ -34,29 +48,40 @@ double distance(Scalar x, Scalar y) {
 
 }  // namespace
 
-Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied)
+Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied,
+                     F32Math asked)
     : output_type(output),
       activation(applied),
+      math(math_for(input, asked)),
       smallest(is_double(output) ? F64::min() : F32::min()),
       largest(is_double(output) ? F64::max() : F32::max()),
-      // Matrix units take 16-bit inputs, and truncate their sums.
-      unit(unit_roundoff(sum_type(output)) * (is_16_bit(input) ? 2 : 1)),
+      // Matrix units truncate their sums.
+      unit(unit_roundoff(sum_type(output)) * (is_16_bit(input) || math != F32Math::strict ? 2 : 1)),
+      term_error(term_error_of(math)),
+      flushes_below(math == F32Math::split ? 0x1p24 * smallest : smallest),
       output_unit(unit_roundoff(output)),
       output_underflow(output == Type::f16 ? 0x1p-25 : smallest) {
   const double roundings = static_cast<double>(k) * parts_of(output) + epilogue_roundings;
   growth = std::expm1(roundings * unit * reference_margin);
-  flush_weight = 1 + 1 / growth;
-  underflow = 2 * parts_of(output) * roundings * smallest * (1 + size(alpha)) * (1 + growth);
+  flush_weight = 1 / growth;
+  product_weight = term_error * size(alpha) * (1 + growth);
+  const double products_per_term = parts_of(output) * (math == F32Math::split ? 6 : 1);
+  underflow = 2 * products_per_term * roundings * smallest * (1 + size(alpha)) * (1 + growth);
 }
 
 Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
   const bool activated = activation != Activation::none;
   const Scalar expected = activated ? activate(activation, exact.value.real()) : exact.value;
   Comparison result{.got = got, .expected = expected};
+  if (is_integer(output_type)) {
+    result.error = distance(got, expected);
+    return result;
+  }
 
   double before_store = 0;
   if (is_finite(exact.value)) {
     before_store = growth * exact.size + underflow;
+    if (term_error > 0) before_store += product_weight * exact.product_size;
     if (activated && activation != Activation::relu)
       before_store = steepest_slope * before_store +
                      activation_roundings * unit * (std::abs(exact.value.real()) + before_store);
@@ -76,7 +101,9 @@ Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
   const bool store_overflowed =
       std::isinf(got.real()) &&
       round_to(output_type, expected + std::copysign(before_store, got.real())) == got;
-  if (same_non_finite(output_type, got, expected) || sum_overflowed || store_overflowed)
+  // The terms of a split number differ in sign, or are 0, so Inf times them sums to NaN.
+  const bool kind_lost = is_complex(output_type) || math == F32Math::split;
+  if (same_non_finite(got, expected, kind_lost) || sum_overflowed || store_overflowed)
     result.error = 0;
   return result;
 }

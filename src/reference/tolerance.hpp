@@ -3,6 +3,7 @@
 
 #include "reference/verify.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -13,19 +14,21 @@ struct Exact {
   Scalar value;             ///< Before the activation.
   double size = 0;          ///< |alpha| |A||B| + |beta| |C| + |bias|
   double product_size = 0;  ///< |A||B|, which may overflow before alpha scales it.
+  Scalar remainder = 0;     ///< What f64 cannot hold of the value.
 };
 
 /// The error model of one product: any order of summation, with or without FMA and subnormals.
 struct Tolerance {
   /// `k` counts the products in each sum.
-  Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied);
+  Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied, F32Math asked);
 
-  /// What `x` counts for in Exact::size. A subnormal may be read as 0, so it counts for enough that
-  /// `growth` times its size covers all of it. Inf and NaN cause no rounding error.
+  /// What `x` counts for in Exact::size. A subnormal may be read as 0, and so may the two low
+  /// terms of a split number, so those count for enough that `growth` times the size covers them.
+  /// Inf and NaN cause no rounding error.
   double size(double x) const {
     const double magnitude = std::abs(x);
-    const double weight = magnitude < smallest ? flush_weight : 1;
-    return magnitude <= std::numeric_limits<double>::max() ? magnitude * weight : 0;
+    const double flushed = magnitude < flushes_below ? std::min(magnitude, 2 * smallest) : 0;
+    return magnitude <= std::numeric_limits<double>::max() ? magnitude + flushed * flush_weight : 0;
   }
   double size(Scalar x) const { return size(x.real()) + size(x.imag()); }
 
@@ -34,10 +37,14 @@ struct Tolerance {
 
   Type output_type;
   Activation activation;
+  F32Math math;             ///< Strict unless the inputs are f32 or c32.
   double smallest;          ///< The sum type's smallest normal number.
   double largest;           ///< The sum type's largest number.
   double unit;              ///< The relative error of one operation in the sum type.
   double growth;            ///< The error of a whole sum, relative to its size.
+  double term_error;        ///< The relative error of one product, before it is summed.
+  double product_weight;    ///< What that adds to the error of a sum, relative to |A||B|.
+  double flushes_below;     ///< See size().
   double flush_weight;      ///< See size().
   double underflow;         ///< What a whole sum can lose below `smallest`.
   double output_unit;       ///< The relative error of storing a result.

@@ -82,7 +82,7 @@ Verdict verify(const Gemm& gemm, const HostView& result, std::optional<Method> m
 
   const Rows rows =
       verdict.method == Method::full ? problem.all_rows() : sample_for(problem, verdict.method);
-  tally(problem, result, rows, verdict);
+  verdict.relative_error = tally(problem, result, rows, verdict);
   if (verdict.method == Method::projections) tally_flagged(problem, result, rows, verdict);
   return verdict;
 }

@@ -34,6 +34,9 @@ struct Verdict {
   std::vector<Comparison> mismatches;  ///< The first 20 wrong elements by entry, row and column.
   /// So many flags proved false that the screen fell back on its rigorous, wider threshold.
   bool screen_loosened = false;
+  /// |result - exact| / |exact| in the Frobenius norm, where the exact value is finite. It leaves
+  /// out the flagged rows, so that all results of one product are measured on the same rows.
+  double relative_error = 0;
 
   bool right() const { return wrong == 0; }
 };

@@ -14,7 +14,7 @@ void fill_with_integers(HostMatrix& matrix, Index seed) {
 }
 
 TEST_CASE("integer products are exact in every type and order") {
-  const Type type = GENERATE(from_range(all_types));
+  const Type type = GENERATE(from_range(floating_types));
   Product product(type, 67, 66, 259, 2, GENERATE(Order::row_major, Order::col_major));
   fill_with_integers(product.a, 1);
   fill_with_integers(product.b, 2);

@@ -9,6 +9,8 @@
 
 namespace clgemm::test {
 
+inline constexpr std::array floating_types{Type::f32, Type::f64, Type::c32,
+                                           Type::c64, Type::f16, Type::bf16};
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
@@ -31,6 +33,7 @@ struct Product {
   Scalar alpha = 1, beta = 0;
   std::optional<HostMatrix> bias;
   Activation activation = Activation::none;
+  F32Math math = F32Math::strict;
 
   Product(Type type, Index m, Index n, Index k, Index batch = 1, Order order = Order::row_major)
       : a(type, Layout::dense(m, k, order, batch)),
@@ -43,7 +46,7 @@ struct Product {
 
   reference::Gemm gemm() const {
     const auto bias_view = bias ? std::optional(bias->view()) : std::nullopt;
-    return {alpha, a.view(), b.view(), beta, c.view(), bias_view, activation};
+    return {alpha, a.view(), b.view(), beta, c.view(), bias_view, activation, math};
   }
   HostMatrix compute() const { return reference::compute(gemm()); }
   reference::Verdict verify(const HostMatrix& result,

@@ -22,7 +22,7 @@ Rows flagged_rows(const Product& product, const HostMatrix& result) {
 }
 
 TEST_CASE("the screen flags exactly the rows that hold one grossly wrong element") {
-  const Type type = GENERATE(from_range(all_types));
+  const Type type = GENERATE(from_range(floating_types));
   Product product(type, 20, 260, 4096, 1, GENERATE(Order::row_major, Order::col_major));
   product.beta = {0.5, 2};
   product.bias = HostMatrix(sum_type(type), Layout::dense(1, 260));
@@ -46,7 +46,7 @@ TEST_CASE("the screen flags errors that leave the sum of a row unchanged") {
 }
 
 TEST_CASE("the screen flags no row for the rounding of a long plain sum") {
-  const Product product(GENERATE(from_range(all_types)), 8, 130, 4096);
+  const Product product(GENERATE(from_range(floating_types)), 8, 130, 4096);
   CHECK(flagged_rows(product, product.run()).empty());
 }
 

@@ -29,7 +29,7 @@ bool passes(Type type, Scalar a, Scalar b, Scalar got) {
 }
 
 TEST_CASE("right results are accepted from underflow to overflow") {
-  const Type type = GENERATE(from_range(all_types));
+  const Type type = GENERATE(from_range(floating_types));
   const int top = type == Type::f16 ? 15 : is_double(type) ? 1023 : 127;
   Product product(type, 5, 6, GENERATE(1, 70));
   product.alpha = {0.7, -1.3};
@@ -127,6 +127,36 @@ TEST_CASE("activations that cancel are accepted and other activations are not") 
     });
     CHECK(product.verify(result).right() == (applied == product.activation));
   }
+}
+
+TEST_CASE("the relative error is in norm and against the unrounded product") {
+  const double scale = GENERATE(0x1p-600, 1.0, 0x1p600);
+  Product product(Type::f64, 70, 70, 1);
+  product.a.fill(scale);
+  product.b.fill(1);
+  product.c.fill(scale);
+  CHECK(product.verify(product.c).relative_error == 0);
+  add_to(product.c, 0, 0, 0, 3 * scale);
+  add_to(product.c, 0, 69, 69, -4 * scale);
+  CHECK(std::abs(product.verify(product.c).relative_error - 5.0 / 70) < 1e-12);
+  product.c.set(0, 5, 5, not_a_number);
+  CHECK(product.verify(product.c).relative_error == infinity);
+
+  product.a.fill(scale * (1 + 0x1p-30));
+  product.b.fill(1 - 0x1p-30);
+  product.c.fill(scale);
+  CHECK(std::abs(product.verify(product.c).relative_error * 0x1p60 - 1) < 1e-6);
+}
+
+TEST_CASE("flagged rows do not enter the relative error") {
+  const Product product(Type::f32, 200, 20, 20);
+  HostMatrix result = product.run();
+  const reference::Verdict before = product.verify(result, Method::projections);
+  add_to(result, 0, 101, 3, 100);
+  const reference::Verdict after = product.verify(result, Method::projections);
+  REQUIRE(after.rows_recomputed == before.rows_recomputed + 1);
+  CHECK(before.relative_error > 0);
+  CHECK(after.relative_error == before.relative_error);
 }
 
 TEST_CASE("the report has the count and the first 20 mismatches and the worst") {
