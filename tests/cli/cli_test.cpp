@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <set>
 
 namespace clgemm::test {
 namespace {
@@ -117,6 +118,62 @@ TEST_CASE_METHOD(Shell, "text is f64 unless the type is given") {
   CHECK(read("c.npy").at(0, 2, 0) == 13.0 * 11 + 23 * 21);
 }
 
+TEST_CASE_METHOD(Shell, "two int8 files give an i32 result that wraps") {
+  write_numbered("a.npy", Type::i8, 4, 5, Order::col_major);
+  write_numbered("b.npy", Type::i8, 5, 3);
+  write_numbered("bias.mtx", Type::i32, 1, 3);
+  const Json report = json("run a.npy b.npy --alpha 2147483647 --bias bias.mtx -o c.npy");
+  CHECK(report["product"]["type"] == "i8");
+  CHECK(report["check"]["worst"]["bound"] == 0);
+  const HostMatrix c = read("c.npy");
+  CHECK(c.type == Type::i32);
+  CHECK(c.at(0, 0, 1) == -2180.0 + 12);
+  CHECK(c.at(0, 3, 2) == 0x1p31 - 7195 + 13);
+}
+
+TEST_CASE_METHOD(Shell, "other integer files are f64 unless the type is given") {
+  if (!has_f64()) SKIP_TEST("the device has no f64");
+  write_numbered("i8.npy", Type::i8, 2, 2);
+  write_numbered("i32.npy", Type::i32, 2, 2);
+  write_numbered("i8.mtx", Type::i8, 2, 2);
+  write_numbered("f32.npy", Type::f32, 2, 2);
+  for (const std::string files : {"i32.npy i32.npy", "i8.npy f32.npy", "i8.mtx i8.mtx"}) {
+    CHECK(json("run --repeat 1 " + files)["product"]["type"] == "f64");
+    CHECK(json("run --repeat 1 --type i8 " + files)["product"]["out_type"] == "i32");
+  }
+}
+
+TEST_CASE_METHOD(Shell, "random i8 spans its range and follows the seed") {
+  // C is A times the one element of B.
+  const std::string run = "run --type i8 -m 70000 -n 1 -k 1 --repeat 1 -o c.npy --seed ";
+  const Json first = json(run + "1")["result"];
+  const HostMatrix c = read("c.npy");
+  std::set<double> values;
+  for (Index row = 0; row < 70000; ++row) values.insert(c.at(0, row, 0).real());
+  CHECK(values.size() == 256);
+  CHECK(json(run + "1")["result"] == first);
+  CHECK(json(run + "2")["result"] != first);
+}
+
+TEST_CASE_METHOD(Shell, "the flag or else the environment picks the math mode and its bound") {
+  const std::string run = "run -m 9 -n 9 -k 9 --repeat 1 --plan plain ";
+  const std::string tf32 = "CLGEMM_F32_MATH=tf32";
+  const Json loose = json(run, tf32), strict = json(run + "--math strict", tf32);
+  CHECK(loose["product"]["math"] == "tf32");
+  CHECK(strict["product"]["math"] == "strict");
+  CHECK(loose["check"]["worst"]["bound"] > 100 * strict["check"]["worst"]["bound"].get<double>());
+  CHECK(strict["check"]["relative_error"] > 1e-8);
+  CHECK(strict["check"]["relative_error"] < 2e-7);
+  CHECK(json(run + "--type f16", tf32)["product"]["math"] == "strict");
+
+  const Outcome split = cli(run + "--math split", tf32 + " CLGEMM_LOG=calls");
+  CHECK_CONTAINS(split.out, "f32 with split math");
+  CHECK_CONTAINS(split.err, "math=split");
+  const Outcome unknown = cli(run, "CLGEMM_F32_MATH=fast");
+  CHECK(unknown.status == 2);
+  CHECK_CONTAINS(unknown.err, "CLGEMM_F32_MATH");
+}
+
 TEST_CASE_METHOD(Shell, "real matrices give the figures that SciPy gives") {
   const fs::path matrices = CLGEMM_SHARED_DIR "/matrices";
   if (!fs::exists(matrices)) SKIP_TEST("there is no folder " + matrices.string());
@@ -146,7 +203,7 @@ TEST_CASE_METHOD(Shell, "run passes every option on and the call is logged") {
       "routine=gemm type=bf16 m=5 n=6 k=7 plan=plain:group_m=4,group_n=16 batch=2 out=f32 "
       "a=col a_strides=1,9,63 a_offset=0 a_conj=0 b=row b_strides=6,1,0 b_offset=3 b_conj=0 "
       "c=col c_strides=1,5,30 c_offset=0 c_conj=0 alpha=0.5 beta=2 bias=row bias_type=f32 "
-      "activation=silu\n";
+      "activation=silu math=strict\n";
   CHECK(outcome.err == line + line);
 
   const Json report = json("run -m 5 -n 6 -k 7 --type c32 --alpha 1-2i --conjugate-a --plan plain");
@@ -213,6 +270,7 @@ TEST_CASE_METHOD(Shell, "bad usage and bad input exit with 2 and name the cause"
   matrix_io::write_matrix(folder / "batch.npy",
                           HostMatrix(Type::f32, Layout::dense(3, 4, Order::row_major, 2)).view());
   write_file(folder / "big.mtx", "%%MatrixMarket matrix array real general\n1 1\n1e9\n");
+  write_file(folder / "half.mtx", "%%MatrixMarket matrix array real general\n1 1\n0.5\n");
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"", "name a command"},
       {"run --frobnicate", "--frobnicate"},
@@ -234,6 +292,11 @@ TEST_CASE_METHOD(Shell, "bad usage and bad input exit with 2 and name the cause"
       {"run batch.npy a.npy --lda 8 --stride-a 16", "a stride of 16 leaves no room"},
       {"kernel -m 9 -n 9 -k 9 --plan tiled:repack_a=1 --scratch-limit 0", "the limit is 0"},
       {"run big.mtx big.mtx --type f16", "overflows f16"},
+      {"run big.mtx big.mtx --type i8",
+       "is 1000000000, but i8 holds whole numbers from -128 to 127"},
+      {"run -m 1 -n 1 -k 1 --type i8 --bias half.mtx", "half.mtx: element (0, 0) is 0.5, but i32"},
+      {"run -m 3 -n 3 -k 3 --type i8 --alpha 0.5", "alpha"},
+      {"kernel -m 3 -n 3 -k 3 --type f16 --math tf32", "--math is for f32 and c32, not f16"},
       {"bench -m 3 -n 3 -k 3 --against mkl", "mkl"},
       {"bench -m 3 -n 3 -k 0", "empty product"},
   }));
@@ -284,6 +347,28 @@ TEST_CASE_METHOD(Shell, "bench gives CLBlast the same product") {
       json(
           "bench -m 13 -n 7 -k 5 --rounds 1 --transpose-a --beta 2 --plan plain --against clblast"),
       1, 2);
+}
+
+TEST_CASE_METHOD(Shell, "bench runs the bare product without the bias and the activation") {
+  const std::string bench = "bench -m 13 -n 7 -k 5 --rounds 1 --plan plain --against bare ";
+  const Outcome outcome =
+      cli(bench + "--type i8 --bias col --activation relu --json", "CLGEMM_LOG=calls");
+  check_contenders(Json::parse(outcome.out), 1, 2);
+  CHECK_CONTAINS(outcome.err, "bias=col bias_type=i32 activation=relu");
+  CHECK_CONTAINS(outcome.err, "bias=none bias_type=none activation=none");
+  const std::string table = cli(bench).out;
+  CHECK_CONTAINS(table, "rel. error");
+  CHECK_CONTAINS(table, "skipped: the product has no bias or activation");
+}
+
+TEST_CASE_METHOD(Shell, "bench holds a peer to its own math and skips it for i8") {
+  const std::string bench = "bench -m 13 -n 7 -k 5 --rounds 1 --plan plain --against openblas ";
+  const Json report = json(bench + "--math tf32");
+  check_contenders(report, 1, 2);
+  const Json& results = report["cases"][0]["results"];
+  CHECK(results[0]["check"]["worst"]["bound"] >
+        100 * results[1]["check"]["worst"]["bound"].get<double>());
+  CHECK_CONTAINS(cli(bench + "--type i8").out, "skipped: it has no integer GEMM");
 }
 
 TEST_CASE_METHOD(Shell, "bench measures latency and first calls and says why a peer is skipped") {

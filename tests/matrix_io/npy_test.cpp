@@ -47,9 +47,9 @@ TEST_CASE("each npy type is read in either byte order") {
       {"f8", "\xc0\x04" + zeros, Type::f64, -2.5},
       {"c8", "\xc0\x20\0\0\x3f\x80\0\0"s, Type::c32, {-2.5, 1}},
       {"c16", "\xc0\x04" + zeros + "\x3f\xf0" + zeros, Type::c64, {-2.5, 1}},
-      {"i1", "\xfe", Type::f64, -2},
+      {"i1", "\xfe", Type::i8, -2},
       {"i2", "\xff\xfe", Type::f64, -2},
-      {"i4", "\xff\xff\xff\xfe", Type::f64, -2},
+      {"i4", "\xff\xff\xff\xfe", Type::i32, -2},
       {"i8", "\x80\0"s + zeros, Type::f64, -0x1p63},
       {"u1", "\xfe", Type::f64, 254},
       {"u2", "\xff\xfe", Type::f64, 65534},
@@ -124,6 +124,19 @@ TEST_CASE("a written npy file has the bytes that NumPy writes") {
   dictionary.resize(117, ' ');
   CHECK(read_file(folder / "c.npy") ==
         with_header(dictionary + '\n') + "\0\0\0\0\0\0\x20\xc0\0\0\0\0\0\0\0\0"s);
+}
+
+TEST_CASE("integers are written as integers in either format") {
+  const TemporaryFolder folder;
+  for (const auto& [type, descr] : {std::pair(Type::i8, "'|i1'"), std::pair(Type::i32, "'<i4'")}) {
+    HostMatrix matrix(type, Layout::dense(1, 1));
+    matrix.fill(type == Type::i8 ? -128 : -2e9);
+    for (const char* name : {"c.npy", "c.mtx"})
+      matrix_io::write_matrix(folder / name, matrix.view());
+    CHECK_CONTAINS(read_file(folder / "c.npy"), descr);
+    CHECK(read_file(folder / "c.mtx") == "%%MatrixMarket matrix array integer general\n1 1\n"s +
+                                             (type == Type::i8 ? "-128\n" : "-2000000000\n"));
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "cli/arguments.hpp"
 
 #include "cli/json.hpp"
+#include "core/text.hpp"
 
 #include <clgemm/clgemm.h>
 #include <CLI/CLI.hpp>
@@ -76,8 +77,9 @@ struct Flags {
   void choice(const std::string& name, Target& target,
               const std::vector<std::pair<std::string, Value>>& values,
               const std::string& help) const {
-    std::string names;
-    for (const auto& value : values) names += (names.empty() ? "" : "|") + value.first;
+    std::vector<std::string> keys(values.size());
+    std::ranges::transform(values, keys.begin(), &std::pair<std::string, Value>::first);
+    const std::string names = joined(keys, "|");
     text(name, names, help, [=, &target](const std::string& given) {
       const auto found = std::ranges::find(values, given, &std::pair<std::string, Value>::first);
       if (found == values.end())
@@ -102,9 +104,11 @@ void add_product_flags(CLI::App& command, Options& options) {
   math.number("-n", product.n, Index{0}, "Columns of C");
   math.number("-k", product.k, Index{0}, "Terms in each sum");
   math.number("--batch", product.batch, Index{0}, "Products in a strided batch (1)");
-  math.choice("--type", product.type, named(all_types), "Of A and B (the files' type, else f32)");
+  math.choice("--type", product.type, named(input_types), "Of A and B (the files' type, else f32)");
   math.choice("--out-type", product.out_type, named(all_types),
-              "Of C: the same, or f32 for f16 and bf16");
+              "Of C: the same, or f32 for f16 and bf16; i32 for i8");
+  math.choice("--math", product.math, named(all_f32_maths),
+              "For f32 and c32 (CLGEMM_F32_MATH, else strict)");
   math.scalar("--alpha", product.alpha, "A number such as 2 or 1+2i (1)");
   math.scalar("--beta", product.beta, "Likewise (0)");
   math.toggle("--transpose-a", product.a.transpose, "op(A) is A transposed");
@@ -114,8 +118,10 @@ void add_product_flags(CLI::App& command, Options& options) {
   math.text("--bias", "row|col|FILE",
             "One random value per row or per column; for run, a file of m x 1 or 1 x n",
             [&](const std::string& value) { product.bias = value; });
-  math.choice("--bias-type", product.bias_type, named(all_types), "C's type, or f32");
-  math.choice("--activation", product.activation, named(all_activations), "For real types");
+  math.choice("--bias-type", product.bias_type, named(all_types),
+              "C's type, or f32 unless C is i32");
+  math.choice("--activation", product.activation, named(all_activations),
+              "For real types; i8 has only relu");
 
   const Flags storage{command, "Storage, counted in elements"};
   const std::vector<std::pair<std::string, Order>> orders{{"row", Order::row_major},
@@ -168,9 +174,10 @@ void add_bench_flags(CLI::App& command, Options& options) {
   const Flags what{command, "Options"};
   command
       .add_option("--against", options.against,
-                  "Peers, separated by commas; f32 is our own f32, for f16 and bf16")
+                  "Peers, separated by commas; f32 is our own f32, for f16 and bf16, and bare is "
+                  "our own product without its bias and activation")
       ->delimiter(',')
-      ->check(CLI::IsMember({"clblast", "openblas", "cublas", "f32"}));
+      ->check(CLI::IsMember({"clblast", "openblas", "cublas", "f32", "bare"}));
   what.choice<Measure>(
       "--measure", options.measure,
       {{"throughput", Measure::throughput},

@@ -29,8 +29,9 @@ void print_case(const Json& report) {
                 formatted("{} of at most {}", format_bytes(report["scratch_bytes"].get<Index>()),
                           format_bytes(report["scratch_limit"].get<Index>())));
   }
-  constexpr std::string_view columns = "{:>10} {:>9} {:>8}  {:<6} {}";
-  print_field("", formatted(columns, "time", "GFLOP/s", "speed-up", "result", "what ran"));
+  constexpr std::string_view columns = "{:>10} {:>9} {:>8}  {:<6} {:>10}  {}";
+  print_field(
+      "", formatted(columns, "time", "GFLOP/s", "speed-up", "result", "rel. error", "what ran"));
   for (const Json& result : report["results"]) {
     if (result.contains("unavailable")) {
       print_field(text(result["name"]), "skipped: " + text(result["unavailable"]));
@@ -42,9 +43,12 @@ void print_case(const Json& report) {
     const std::string rate =
         result.contains("gflops") ? formatted("{:.1f}", result["gflops"].get<double>()) : "";
     const char* verdict = !result.contains("check") ? "" : is_wrong(result) ? "WRONG" : "right";
-    print_field(text(result["name"]),
-                formatted(columns, format_seconds(result["seconds"].get<double>()), rate,
-                          formatted("{:.3f}", result["speedup"].get<double>()), verdict, detail));
+    const std::string error =
+        result.contains("check") ? format_number(result["check"]["relative_error"], 3) : "";
+    print_field(
+        text(result["name"]),
+        formatted(columns, format_seconds(result["seconds"].get<double>()), rate,
+                  formatted("{:.3f}", result["speedup"].get<double>()), verdict, error, detail));
     if (is_wrong(result)) print_verdict(result["check"]);
   }
   std::fflush(stdout);

@@ -23,7 +23,7 @@ Matrix view(const cl::Buffer& buffer, const Operand& operand) {
 }
 
 GemmOptions options_of(const Product& product, const cl::Buffer& bias, const std::string& plan) {
-  GemmOptions options{.activation = product.activation, .plan = plan};
+  GemmOptions options{.activation = product.activation, .plan = plan, .f32_math = product.math};
   if (product.bias) options.bias = view(bias, *product.bias);
   return options;
 }
@@ -105,14 +105,14 @@ HostMatrix Buffers::result() const {
   return matrix;
 }
 
-Gemm::Gemm(const Buffers& buffers, const std::string& plan)
+Gemm::Gemm(const Buffers& buffers, const Product& product, const std::string& plan)
     : device_(buffers.device),
-      alpha_(buffers.workload.product.alpha),
-      beta_(buffers.workload.product.beta),
-      a_(view(buffers.a, buffers.workload.product.a)),
-      b_(view(buffers.b, buffers.workload.product.b)),
-      c_(view(buffers.c, buffers.workload.product.c)),
-      options_(options_of(buffers.workload.product, buffers.bias, plan)) {}
+      alpha_(product.alpha),
+      beta_(product.beta),
+      a_(view(buffers.a, product.a)),
+      b_(view(buffers.b, product.b)),
+      c_(view(buffers.c, product.c)),
+      options_(options_of(product, buffers.bias, plan)) {}
 
 void Gemm::enqueue() const { gemm(device_.handle, alpha_, a_, b_, beta_, c_, options_); }
 

@@ -39,7 +39,8 @@ struct Buffers {
 /// The library's call on these buffers, ready to be made many times.
 class Gemm {
  public:
-  Gemm(const Buffers& buffers, const std::string& plan);
+  /// `product` is the workload's, or differs from it only in leaving something out.
+  Gemm(const Buffers& buffers, const Product& product, const std::string& plan);
 
   void enqueue() const;
 

@@ -31,6 +31,7 @@ struct MatrixOptions {
 struct ProductOptions {
   std::optional<Index> m, n, k, batch;
   std::optional<Type> type, out_type, bias_type;
+  std::optional<F32Math> math;
   std::optional<Order> order;
   MatrixOptions a, b, c;
   Scalar alpha = 1;

@@ -3,6 +3,8 @@
 #include "core/footprint.hpp"
 #include "core/text.hpp"
 
+#include <cstdlib>
+
 namespace clgemm::cli {
 namespace {
 
@@ -26,6 +28,17 @@ Operand make_operand(char name, Type type, Index rows, Index cols, const MatrixO
   return {type, by_rows ? layout : layout.transposed(), matrix.conjugate};
 }
 
+F32Math math_of(const ProductOptions& options, Type input) {
+  if (input != Type::f32 && input != Type::c32) {
+    if (options.math.value_or(F32Math::strict) == F32Math::strict) return F32Math::strict;
+    throw UsageError(formatted("--math is for f32 and c32, not {}", name_of(input)));
+  }
+  if (options.math) return *options.math;
+  // The library refuses a value that names no mode, as soon as there is a handle.
+  const char* variable = std::getenv("CLGEMM_F32_MATH");
+  return f32_math_named(variable == nullptr ? "" : variable).value_or(F32Math::strict);
+}
+
 }  // namespace
 
 double Product::flops() const {
@@ -38,14 +51,15 @@ Product make_product(const ProductOptions& options) {
   if (!options.m || !options.n || !options.k)
     throw UsageError("give the product's size with all of -m, -n and -k");
   const Type input = options.type.value_or(Type::f32);
-  const Type output = options.out_type.value_or(input);
+  const Type output = options.out_type.value_or(is_integer(input) ? Type::i32 : input);
   Product product{options.alpha,
                   make_operand('A', input, *options.m, *options.k, options.a, options),
                   make_operand('B', input, *options.k, *options.n, options.b, options),
                   options.beta,
                   make_operand('C', output, *options.m, *options.n, options.c, options),
                   std::nullopt,
-                  options.activation};
+                  options.activation,
+                  math_of(options, input)};
   if (options.bias.empty()) {
     if (options.bias_type) throw UsageError("--bias-type needs --bias");
   } else if (options.bias == "row" || options.bias == "col") {

@@ -19,6 +19,7 @@ struct Product {
   Operand c;
   std::optional<Operand> bias;
   Activation activation = Activation::none;
+  F32Math math = F32Math::strict;  ///< Never by_default, and strict unless A is f32 or c32.
 
   Index m() const { return c.layout.rows; }
   Index n() const { return c.layout.cols; }

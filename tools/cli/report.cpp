@@ -58,6 +58,7 @@ Json to_json(const Product& product) {
   }
   return {{"type", name_of(product.a.type)},
           {"out_type", name_of(product.c.type)},
+          {"math", name_of(product.math)},
           {"m", product.m()},
           {"n", product.n()},
           {"k", product.k()},
@@ -82,6 +83,7 @@ Json to_json(const reference::Verdict& verdict, Type type) {
           {"rows_recomputed", verdict.rows_recomputed},
           {"rows_unchecked", verdict.rows_unchecked},
           {"wrong", verdict.wrong},
+          {"relative_error", number(verdict.relative_error)},
           {"worst", to_json(verdict.worst, type)},
           {"mismatches", mismatches}};
 }
@@ -100,6 +102,7 @@ void print_device(const Json& facts) {
 void print_product(const Json& product) {
   std::string line = text(product["type"]);
   if (product["out_type"] != product["type"]) line += " to " + text(product["out_type"]);
+  if (product["math"] != "strict") line += " with " + text(product["math"]) + " math";
   line += formatted(", m = {}, n = {}, k = {}", product["m"].get<Index>(),
                     product["n"].get<Index>(), product["k"].get<Index>());
   if (product["batch"] != 1) line += formatted(", batch of {}", product["batch"].get<Index>());
@@ -130,8 +133,9 @@ void print_verdict(const Json& verdict) {
                 verdict["rows_recomputed"].get<Index>(), verdict["rows"].get<Index>()));
   const Json& worst = verdict["worst"];
   print_field("error",
-              formatted("{} against a bound of {}, at {}", format_number(worst["error"], 3),
-                        format_number(worst["bound"], 3), format_position(worst)));
+              formatted("{} against a bound of {}, at {}; relative error in norm {}",
+                        format_number(worst["error"], 3), format_number(worst["bound"], 3),
+                        format_position(worst), format_number(verdict["relative_error"], 3)));
   std::string count =
       formatted("{}: {} wrong elements", verdict["right"].get<bool>() ? "right" : "WRONG",
                 verdict["wrong"].get<Index>());

@@ -73,12 +73,12 @@ Exit run_command(const Options& options) {
     device.emplace(options).check(product, options.plans);
   });
   const Buffers buffers(*device, workload);
-  const Gemm call(buffers, options.plan());
+  const Gemm call(buffers, workload.product, options.plan());
   call.enqueue();
   const HostMatrix result = buffers.result();
   const std::string ran = last_plan();
   const std::vector<double> times = time_calls(*device, call, options.repeat);
-  const reference::Verdict verdict = workload.verify(result);
+  const reference::Verdict verdict = workload.verify(result, workload.product);
 
   const bool write = !options.output.empty() && verdict.right();
   if (write) matrix_io::write_matrix(options.output, workload.view_of(result));

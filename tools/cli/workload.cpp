@@ -3,8 +3,10 @@
 #include "core/footprint.hpp"
 #include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
+#include "reference/parallel.hpp"
 
 #include <cmath>
+#include <future>
 #include <limits>
 #include <random>
 
@@ -25,10 +27,11 @@ std::optional<File> read(const std::string& name, bool transpose = false) {
   return file;
 }
 
-/// The narrowest type that holds both.
+/// The narrowest type that holds both, where integers other than a pair of i8 count as f64.
 Type common_type(Type first, Type second) {
-  if (first == second) return first;
-  const bool wide = is_double(first) || is_double(second);
+  if (first == second && first != Type::i32) return first;
+  const bool wide =
+      is_double(first) || is_double(second) || is_integer(first) || is_integer(second);
   if (is_complex(first) || is_complex(second)) return wide ? Type::c64 : Type::c32;
   return wide ? Type::f64 : Type::f32;
 }
@@ -93,6 +96,12 @@ HostMatrix from_file(const File& file, const Operand& operand) {
   HostMatrix matrix = blank(operand);
   matrix.generate([&](Index entry, Index row, Index col) {
     const Scalar value = file.matrix.at(has.batch == 1 ? 0 : entry, row, col);
+    if (is_integer(operand.type) && round_to(operand.type, value) != value) {
+      const Index limit = Index{1} << (8 * size_of(operand.type) - 1);
+      throw UsageError(
+          formatted("{}: element ({}, {}) is {}, but {} holds whole numbers from {} to {}",
+                    file.name, row, col, value.real(), name_of(operand.type), -limit, limit - 1));
+    }
     if (is_finite(value) && !is_finite(round_to(operand.type, value))) {
       throw UsageError(formatted("{}: element ({}, {}), of size {}, overflows {}", file.name, row,
                                  col, std::abs(value), name_of(operand.type)));
@@ -102,15 +111,38 @@ HostMatrix from_file(const File& file, const Operand& operand) {
   return matrix;
 }
 
-HostMatrix from_random(const Operand& operand, std::mt19937_64& engine) {
-  const auto uniform = [&] { return static_cast<double>(engine() >> 11) * 0x1p-52 - 1; };
+/// Number `position` of SplitMix64's sequence, in [-1, 1). Unlike the standard engines, it can
+/// start anywhere, so the data does not depend on the number of threads.
+double uniform(std::uint64_t seed, Index position) {
+  std::uint64_t bits = seed + static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return static_cast<double>((bits ^ (bits >> 31)) >> 11) * 0x1p-52 - 1;
+}
+
+Scalar random_element(Type type, std::uint64_t seed, Index number) {
+  if (is_complex(type)) return {uniform(seed, 2 * number), uniform(seed, 2 * number + 1)};
+  const double value = uniform(seed, number);
+  return is_integer(type) ? std::floor(value * (type == Type::i8 ? 0x1p7 : 0x1p31)) : value;
+}
+
+HostMatrix from_random(const Operand& operand, std::uint64_t seed) {
   HostMatrix matrix = blank(operand);
   // In the order of memory, which is many times quicker.
-  if (matrix.layout.col_stride != 1) matrix.layout = matrix.layout.transposed();
-  matrix.generate([&](Index, Index, Index) {
-    return Scalar{uniform(), is_complex(operand.type) ? uniform() : 0};
+  const Layout at = matrix.layout.col_stride == 1 ? matrix.layout : matrix.layout.transposed();
+  if (at.empty()) return matrix;
+  const Index lines = at.batch * at.rows;
+  // Two threads must not write one element.
+  const Index step = overlaps_itself(at) ? lines : reference::ceil_div(1 << 16, at.cols);
+  reference::parallel_for(reference::ceil_div(lines, step), [&](Index task) {
+    for (Index line = task * step; line < std::min(lines, (task + 1) * step); ++line) {
+      const Index start = at.index(line / at.rows, line % at.rows, 0);
+      for (Index col = 0; col < at.cols; ++col) {
+        store_element(operand.type, matrix.bytes.data(), start + col * at.col_stride,
+                      random_element(operand.type, seed, line * at.cols + col));
+      }
+    }
   });
-  matrix.layout = operand.layout;
   return matrix;
 }
 
@@ -122,11 +154,11 @@ HostView view(const HostMatrix& matrix, const Operand& operand) {
 
 HostView Workload::view_of(const HostMatrix& result) const { return view(result, product.c); }
 
-reference::Verdict Workload::verify(const HostMatrix& result) const {
-  return reference::verify(
-      {product.alpha, view(a, product.a), view(b, product.b), product.beta, view_of(c),
-       product.bias ? std::optional(bias.view()) : std::nullopt, product.activation},
-      view_of(result));
+reference::Verdict Workload::verify(const HostMatrix& result, const Product& computed) const {
+  return reference::verify({product.alpha, view(a, product.a), view(b, product.b), product.beta,
+                            view_of(c), computed.bias ? std::optional(bias.view()) : std::nullopt,
+                            computed.activation, computed.math},
+                           view_of(result));
 }
 
 Workload make_workload(ProductOptions options, const std::function<void(const Product&)>& check) {
@@ -155,12 +187,16 @@ Workload make_workload(ProductOptions options, const std::function<void(const Pr
 
   std::mt19937_64 engine(options.seed);
   const auto fill = [&](const std::optional<File>& file, const Operand& operand) {
-    return file ? from_file(*file, operand) : from_random(operand, engine);
+    return std::async(std::launch::async, [&file, &operand, seed = engine()] {
+      return file ? from_file(*file, operand) : from_random(operand, seed);
+    });
   };
-  workload.a = fill(a, product.a);
-  workload.b = fill(b, product.b);
-  workload.c = product.beta == 0.0 ? blank(product.c) : fill(c, product.c);
-  if (product.bias) workload.bias = fill(bias, *product.bias);
+  // All at once, since a single thread touches each one's new pages.
+  auto filling_a = fill(a, product.a), filling_b = fill(b, product.b);
+  workload.c = product.beta == 0.0 ? blank(product.c) : fill(c, product.c).get();
+  workload.a = filling_a.get();
+  workload.b = filling_b.get();
+  if (product.bias) workload.bias = fill(bias, *product.bias).get();
   return workload;
 }
 

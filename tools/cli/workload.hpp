@@ -13,13 +13,14 @@ struct Workload {
   Product product;
   HostMatrix a, b, c, bias;  ///< C as it is before the call: NaN if it is not to be read.
 
-  reference::Verdict verify(const HostMatrix& result) const;
+  /// `computed` is the product, perhaps in another math mode or without its bias and activation.
+  reference::Verdict verify(const HostMatrix& result, const Product& computed) const;
   /// A result as the product sees it.
   HostView view_of(const HostMatrix& result) const;
 };
 
-/// Reads the files that the options name; all else is uniform in [-1, 1). `check` sees the product
-/// before memory is spent on it.
+/// Reads the files that the options name; all else is uniform in [-1, 1), or over the whole range
+/// of an integer type. `check` sees the product before memory is spent on it.
 Workload make_workload(ProductOptions options, const std::function<void(const Product&)>& check);
 
 }  // namespace clgemm::cli

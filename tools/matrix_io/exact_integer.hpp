@@ -1,4 +1,4 @@
-// Integers in files become f64, and must not change on the way.
+// Integers in files that become f64 must not change on the way.
 #pragma once
 
 #include <bit>

@@ -6,8 +6,9 @@ namespace clgemm::matrix_io {
 void write_market(AtomicFile& file, const HostView& matrix) {
   const Layout& layout = matrix.layout;
   const bool complex = is_complex(matrix.type);
-  file.write(formatted("%%MatrixMarket matrix array {} general\n{} {}\n",
-                       complex ? "complex" : "real", layout.rows, layout.cols));
+  const char* field = is_integer(matrix.type) ? "integer" : complex ? "complex" : "real";
+  file.write(formatted("%%MatrixMarket matrix array {} general\n{} {}\n", field, layout.rows,
+                       layout.cols));
   if (layout.empty()) return;
 
   for (Index col = 0; col < layout.cols; ++col)

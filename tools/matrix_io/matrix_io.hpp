@@ -14,8 +14,8 @@ class FileError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Reads a dense matrix, or a batch of them, in the file's own order and type. Text and integers
-/// become f64, and complex text c64.
+/// Reads a dense matrix, or a batch of them, in the file's own order and type. Text becomes f64 or
+/// c64, and integers other than int8 and int32 become f64.
 HostMatrix read_matrix(const std::filesystem::path& path);
 
 /// Throws what write_matrix would for this name, folder and batch, before any work is spent.

@@ -30,10 +30,11 @@ void write_npy(AtomicFile& file, const HostView& matrix) {
   const bool by_columns =
       layout.batch == 1 && std::abs(layout.row_stride) < std::abs(layout.col_stride);
 
-  NpyHeader header{
-      formatted("{}{}{}", native_byte_order, is_complex(stored) ? 'c' : 'f', size_of(stored)),
-      by_columns,
-      {layout.rows, layout.cols}};
+  const char byte_order = size_of(stored) == 1 ? '|' : native_byte_order;
+  const char kind = is_integer(stored) ? 'i' : is_complex(stored) ? 'c' : 'f';
+  NpyHeader header{formatted("{}{}{}", byte_order, kind, size_of(stored)),
+                   by_columns,
+                   {layout.rows, layout.cols}};
   if (layout.batch != 1) header.shape.insert(header.shape.begin(), layout.batch);
   file.write(encode(header));
   write_rows(file, by_columns ? matrix.transposed() : matrix, stored);

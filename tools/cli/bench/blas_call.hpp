@@ -27,8 +27,14 @@ struct BlasCall {
   Matrix a, b, c;
 };
 
+/// The product as a peer without math modes computes it.
+inline Product in_strict_math(Product product) {
+  product.math = F32Math::strict;
+  return product;
+}
+
 /// Calls `use` with the type's BLAS letter, and alpha and beta in that type. Throws Unavailable for
-/// the 16-bit types.
+/// the 16-bit types and i8.
 template <class Use>
 void with_blas_scalars(const Product& product, Use use) {
   const Scalar alpha = product.alpha;
@@ -39,6 +45,7 @@ void with_blas_scalars(const Product& product, Use use) {
     case Type::f64: return use('d', alpha.real(), beta.real());
     case Type::c32: return use('c', std::complex<float>(alpha), std::complex<float>(beta));
     case Type::c64: return use('z', alpha, beta);
+    case Type::i8: throw Unavailable("it has no integer GEMM");
     default: throw Unavailable("it has no GEMM that sums 16-bit types in f32");
   }
 }

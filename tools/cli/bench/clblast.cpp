@@ -48,7 +48,9 @@ class ClBlast : public Contender {
   }
 
   void finish() override { buffers_.device.queue.finish(); }
-  reference::Verdict verify() override { return buffers_.workload.verify(buffers_.result()); }
+  reference::Verdict verify() override {
+    return buffers_.workload.verify(buffers_.result(), in_strict_math(buffers_.workload.product));
+  }
   std::string detail() const override { return "CLBlast, with the tuning that it ships"; }
 
  private:

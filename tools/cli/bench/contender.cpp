@@ -1,6 +1,7 @@
 #include "cli/bench/contender.hpp"
 
 #include "core/text.hpp"
+#include "reference/parallel.hpp"
 
 #include <dlfcn.h>
 
@@ -9,15 +10,19 @@ namespace {
 
 class Ours : public Contender {
  public:
-  Ours(const Device& device, const Workload& workload, const std::string& plan)
-      : buffers_(device, workload), call_(buffers_, plan) {}
+  Ours(const Device& device, const Workload& workload, const Product& product,
+       const std::string& plan)
+      : product_(product), buffers_(device, workload), call_(buffers_, product, plan) {}
 
   void enqueue() override { call_.enqueue(); }
   void finish() override { buffers_.device.queue.finish(); }
-  reference::Verdict verify() override { return buffers_.workload.verify(buffers_.result()); }
+  reference::Verdict verify() override {
+    return buffers_.workload.verify(buffers_.result(), product_);
+  }
   std::string detail() const override { return last_plan(); }
 
  private:
+  Product product_;
   Buffers buffers_;
   Gemm call_;
 };
@@ -28,7 +33,13 @@ struct Widened {
     if (!is_16_bit(narrow.a.type)) throw Unavailable("it is a peer for f16 and bf16 only");
     const auto widen = [](HostMatrix& matrix, Operand& operand) {
       HostMatrix wide(Type::f32, matrix.layout);
-      wide.generate([&](Index entry, Index row, Index col) { return matrix.at(entry, row, col); });
+      constexpr Index step = 1 << 16;
+      const Index end = matrix.layout.end();
+      reference::parallel_for(reference::ceil_div(end, step), [&](Index task) {
+        for (Index i = task * step; i < std::min(end, (task + 1) * step); ++i)
+          store_element(Type::f32, wide.bytes.data(), i,
+                        load_element(matrix.type, matrix.bytes.data(), i));
+      });
       matrix = std::move(wide);
       operand.type = Type::f32;
     };
@@ -44,8 +55,16 @@ struct Widened {
 class OursInF32 : Widened, public Ours {
  public:
   OursInF32(const Device& device, const Workload& narrow)
-      : Widened(narrow), Ours(device, workload, "") {}
+      : Widened(narrow), Ours(device, workload, workload.product, "") {}
 };
+
+Product bare(Product product) {
+  if (!product.bias && product.activation == Activation::none)
+    throw Unavailable("the product has no bias or activation to leave out");
+  product.bias.reset();
+  product.activation = Activation::none;
+  return product;
+}
 
 }  // namespace
 
@@ -53,7 +72,8 @@ std::vector<Entrant> entrants_of(const Options& options) {
   std::vector<Entrant> entrants;
   for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
   if (entrants.empty()) entrants.push_back({"clgemm", ""});
-  for (const std::string& peer : options.against) entrants.push_back({peer, ""});
+  for (const std::string& peer : options.against)
+    entrants.push_back({peer, peer == "bare" ? options.plan() : ""});
   return entrants;
 }
 
@@ -63,7 +83,8 @@ std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& 
   if (entrant.name == "openblas") return make_openblas(workload);
   if (entrant.name == "cublas") return make_cublas(device, workload);
   if (entrant.name == "f32") return std::make_unique<OursInF32>(device, workload);
-  return std::make_unique<Ours>(device, workload, entrant.plan);
+  const Product product = entrant.name == "bare" ? bare(workload.product) : workload.product;
+  return std::make_unique<Ours>(device, workload, product, entrant.plan);
 }
 
 SharedLibrary::SharedLibrary(std::initializer_list<const char*> names) {

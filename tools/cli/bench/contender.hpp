@@ -27,7 +27,7 @@ class Contender {
   virtual std::string detail() const = 0;
 };
 
-/// Who takes part: "clgemm" with a plan, which may be empty, or a peer's name.
+/// Who takes part: "clgemm" or "bare" with a plan, which may be empty, or a peer's name.
 struct Entrant {
   std::string name;
   std::string plan;

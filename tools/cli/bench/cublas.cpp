@@ -1,4 +1,4 @@
-// cuBLAS, on the CUDA device that has the OpenCL device's name. Its f32 is strict, without TF32.
+// cuBLAS, on the CUDA device that has the OpenCL device's name.
 #include "cli/bench/blas_call.hpp"
 #include "core/text.hpp"
 
@@ -8,6 +8,9 @@ namespace {
 // Values from cuBLAS's and CUDA's headers.
 constexpr int compute_f32 = 68;
 constexpr int compute_f64 = 70;
+constexpr int compute_i32 = 72;
+constexpr int compute_tf32 = 77;
+constexpr int not_supported = 15;
 constexpr int default_algorithm = -1;
 constexpr int no_reduced_precision_sums = 16;
 
@@ -25,10 +28,23 @@ int data_type(Type type) {
   return -1;
 }
 
+int compute_type(const Product& product) {
+  if (is_integer(product.a.type)) return compute_i32;
+  if (is_double(product.a.type)) return compute_f64;
+  return product.math == F32Math::tf32 ? compute_tf32 : compute_f32;
+}
+
+/// Strict f32 is what split claims to match, and so is its peer.
+Product as_cublas_computes(const Product& product) {
+  return product.math == F32Math::split ? in_strict_math(product) : product;
+}
+
 template <class... Arguments>
 void checked(const SharedLibrary& library, const std::string& function, Arguments... arguments) {
-  if (const int status = library.call<int>(function, arguments...); status != 0)
-    throw Unavailable(formatted("{} returned {}", function, status));
+  const int status = library.call<int>(function, arguments...);
+  if (status == not_supported && function.starts_with("cublasGemm"))
+    throw Unavailable("it does not support these types in this layout");
+  if (status != 0) throw Unavailable(formatted("{} returned {}", function, status));
 }
 
 class CuBlas : public Contender {
@@ -64,7 +80,7 @@ class CuBlas : public Contender {
     const auto gemm = [&](const char* function, auto... rest) {
       checked(cublas_, function, handle_.get(), static_cast<int>(call_.a.op),
               static_cast<int>(call_.b.op), call_.m, call_.n, call_.k, &scalars[0], rest...,
-              is_double(product.a.type) ? compute_f64 : compute_f32, default_algorithm);
+              compute_type(product), default_algorithm);
     };
     if (call_.batch == 1) {
       gemm("cublasGemmEx", a, input, call_.a.ld, b, input, call_.b.ld, &scalars[1], c, output,
@@ -80,13 +96,19 @@ class CuBlas : public Contender {
   reference::Verdict verify() override {
     HostMatrix result(workload_.c.type, workload_.c.layout);
     checked(driver_, "cuMemcpyDtoH_v2", result.bytes.data(), c_.get(), result.bytes.size());
-    return workload_.verify(result);
+    return workload_.verify(result, as_cublas_computes(workload_.product));
   }
 
   std::string detail() const override {
     int version = 0;
     checked(cublas_, "cublasGetVersion_v2", handle_.get(), &version);
-    return formatted("cuBLAS {}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+    const Product& product = workload_.product;
+    const std::string math =
+        product.math == F32Math::strict
+            ? ""
+            : formatted(", {} math", name_of(as_cublas_computes(product).math));
+    return formatted("cuBLAS {}.{}.{}{}", version / 10000, version / 100 % 100, version % 100,
+                     math);
   }
 
  private:

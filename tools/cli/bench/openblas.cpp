@@ -62,7 +62,7 @@ class OpenBlas : public Contender {
   reference::Verdict verify() override {
     HostMatrix result(workload_.c.type, workload_.c.layout);
     std::copy_n(c_.data(), result.bytes.size(), result.bytes.data());
-    return workload_.verify(result);
+    return workload_.verify(result, in_strict_math(workload_.product));
   }
 
   std::string detail() const override {
