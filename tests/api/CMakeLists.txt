@@ -1,8 +1,11 @@
 clgemm_add_tests(
   api
-  SOURCES ../support/rig.cpp
+  SOURCES ../support/dice.cpp
+          ../support/rig.cpp
           build_test.cpp
           c_interface_test.cpp
+          integer_test.cpp
+          math_mode_test.cpp
           memory_test.cpp
           queue_test.cpp
           refusal_test.cpp

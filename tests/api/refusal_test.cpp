@@ -131,6 +131,54 @@ TEST_CASE_METHOD(Call, "types and scalars must go together") {
   }
 }
 
+TEST_CASE_METHOD(Call, "integers go only with integers") {
+  a = row_major<std::int8_t>(product.a.buffer, 3, 4);
+  b = row_major<std::int8_t>(product.b.buffer, 4, 2);
+  c = row_major<std::int32_t>(product.c.buffer, 3, 2);
+  SECTION("A") {
+    a.type = b.type = CLGEMM_I32;
+    expect(Status::invalid_argument, "A", "its type is i32, which only C and the bias may have");
+  }
+  SECTION("C") {
+    for (const clgemm_type type : {CLGEMM_I8, CLGEMM_F32}) {
+      c.type = type;
+      expect(Status::invalid_argument, "C", "must be that of the sums, i32");
+    }
+    a.type = b.type = CLGEMM_F32;
+    c.type = CLGEMM_I32;
+    expect(Status::invalid_argument, "C", "its type is i32, but must be A's f32");
+  }
+  SECTION("bias") {
+    for (const Type type : {Type::i8, Type::f32}) {
+      options.bias = row_major(buffer(3), type, 3, 1);
+      expect(Status::invalid_argument, "bias", "must be C's i32");
+    }
+  }
+  SECTION("activation") {
+    for (const Activation activation : {gelu, gelu_tanh, silu}) {
+      options.activation = activation;
+      expect(Status::invalid_argument, "", "is for floating-point types; i8 has only relu");
+    }
+  }
+  SECTION("scalars") {
+    for (const double value : {0x1p31, -0x1p31 - 1, infinity}) {
+      beta = value;
+      expect(Status::invalid_argument, "beta", "overflows i32");
+    }
+    for (const double value : {0.5, not_a_number}) {
+      alpha = value;
+      expect(Status::invalid_argument, "alpha", "is not a whole number, but the sums are i32");
+    }
+  }
+}
+
+TEST_CASE_METHOD(Call, "an unknown math mode is refused whatever the type") {
+  options.f32_math = static_cast<F32Math>(4);
+  expect(Status::invalid_argument, "", "4 is not an f32 math mode");
+  a.type = b.type = c.type = CLGEMM_F16;
+  expect(Status::invalid_argument, "", "4 is not an f32 math mode");
+}
+
 TEST_CASE_METHOD(Call, "buffers must exist in the context and allow the access") {
   SECTION("null") {
     b.buffer = nullptr;

@@ -1,75 +1,10 @@
 // Seeded random problems and configurations. Each program costs seconds to build, so each gets many
 // problems. CLGEMM_TEST_SWEEP=N runs N times as many programs.
 #include "core/text.hpp"
-#include "support/rig.hpp"
-
-#include <cstdlib>
-#include <random>
+#include "support/dice.hpp"
 
 namespace clgemm::test {
 namespace {
-
-class Dice {
- public:
-  explicit Dice(unsigned seed) : engine_(seed) {}
-
-  Index below(Index limit) { return static_cast<Index>(engine_() % limit); }
-  bool flip() { return below(2) == 0; }
-  template <class T>
-  T pick(std::initializer_list<T> values) {
-    return values.begin()[below(std::ssize(values))];
-  }
-
- private:
-  std::mt19937 engine_;
-};
-
-int sweep_factor() {
-  const char* factor = std::getenv("CLGEMM_TEST_SWEEP");
-  return factor == nullptr ? 1 : std::stoi(factor);
-}
-
-/// What a program depends on. Eight in a row cover every pair of types.
-Spec draw_kind(Dice& dice, int number) {
-  Spec spec;
-  spec.type = number % 8 < 6 ? all_types.at(number % 8) : number % 8 == 6 ? Type::f16 : Type::bf16;
-  if (number % 8 >= 6) spec.out = Type::f32;
-  for (Storage* storage : {&spec.a, &spec.b, &spec.c})
-    storage->order = dice.pick({Order::row_major, Order::col_major});
-  if (dice.flip()) spec.bias = dice.pick({Type::f32, spec.out.value_or(spec.type)});
-  if (!is_complex(spec.type) && dice.flip())
-    spec.activation = dice.pick({relu, gelu, gelu_tanh, silu});
-  return spec;
-}
-
-/// Everything else. An aligned problem is made of fours; another starts at odd offsets. A thin one
-/// has extents of 1, which may give it another program.
-Spec draw_problem(Dice& dice, Spec spec, bool aligned, bool thin, Index largest) {
-  const auto extent = [&](Index limit) {
-    if (thin && dice.flip()) return Index{1};
-    const Index value = 2 + dice.below(dice.flip() ? limit : 20);
-    return aligned ? (value + 3) / 4 * 4 : value;
-  };
-  spec.m = extent(largest);
-  spec.n = extent(largest);
-  spec.k = extent(2 * largest);
-  spec.batch = dice.pick({1, 1, 2, 3});
-  for (Storage* storage : {&spec.a, &spec.b, &spec.c}) {
-    storage->padding = aligned ? 4 * dice.below(3) : dice.below(5);
-    storage->offset = aligned ? 4 * dice.below(3) : 1 + 2 * dice.below(4);
-    storage->step = aligned ? 1 : dice.pick({1, 1, 1, 1, 2, -1});
-    storage->conjugate = dice.flip();
-    storage->shared = storage != &spec.c && dice.below(4) == 0;
-  }
-  const auto scalar = [&](std::initializer_list<double> reals) {
-    return Scalar{dice.pick(reals), is_complex(spec.type) ? dice.pick({0.0, 0.0, 1.0, -2.0}) : 0};
-  };
-  spec.alpha = scalar({1, 1, -2, 0.0625});
-  spec.beta = scalar({0, 0, 1, -3});
-  spec.bias_per_row = dice.flip();
-  spec.seed = 1 + dice.below(1000000);
-  return spec;
-}
 
 std::string draw_configuration(Dice& dice, const std::string& family) {
   const auto list = [&](std::initializer_list<std::pair<const char*, int>> values) {
@@ -97,24 +32,6 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
                {"carry_m", dice.pick({0, 0, 12, 60})}});
 }
 
-/// Draws configurations until the library accepts one. Each that it refuses must come with a
-/// reason.
-std::string draw_legal_configuration(Dice& dice, const Rig& rig, const Spec& spec) {
-  const Product product(rig, spec);
-  for (int attempt = 0; attempt < 100000; ++attempt) {
-    std::string plan = draw_configuration(dice, spec.plan);
-    const Error error = error_of([&] {
-      explain_gemm(rig.handle, 1, product.a.view(), product.b.view(), 0, product.c.view(),
-                   {.plan = plan});
-    });
-    if (error.status() == Status::success) return plan;
-    if (error.status() != Status::plan_refused || !contains(error.what(), " is refused: "))
-      FAIL(error.what());
-  }
-  FAIL("no configuration is legal");
-  return {};
-}
-
 void sweep(const std::string& family, int programs, bool any_configuration, Index largest) {
   Rig rig;
   rig.handle.set_log_callback([](LogLevel, const std::string& message) {
@@ -130,19 +47,24 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
       continue;
     }
     kind.plan = family;
-    if (any_configuration) kind.plan = draw_legal_configuration(dice, rig, kind);
-    const bool aligned = dice.flip();
+    if (any_configuration) {
+      kind.plan = draw_legal_configuration(
+          dice, rig, kind, [&](Dice& same) { return draw_configuration(same, family); });
+    }
+    const Index unit = dice.pick({4, 1});
     for (int problem = 0; problem < 12; ++problem)
-      check_exact(rig, draw_problem(dice, kind, aligned, number < 3 && problem >= 6, largest));
+      check_exact(rig, draw_problem(dice, kind, unit, number < 3 && problem >= 6, largest));
   }
   if (skipped) SKIP_TEST("the device has no f64; the other types ran");
 }
 
-TEST_CASE("packed is exact on random problems") { sweep("packed", 8, false, 300); }
-TEST_CASE("tiled is exact on random problems") { sweep("tiled", 8, false, 70); }
-TEST_CASE("plain is exact on random problems in any work-group") { sweep("plain", 8, true, 50); }
-TEST_CASE("every legal packed configuration is exact") { sweep("packed", 16, true, 130); }
-TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 16, true, 140); }
+TEST_CASE("packed is exact on random problems") { sweep("packed", kinds, false, 300); }
+TEST_CASE("tiled is exact on random problems") { sweep("tiled", kinds, false, 70); }
+TEST_CASE("plain is exact on random problems in any work-group") {
+  sweep("plain", kinds, true, 50);
+}
+TEST_CASE("every legal packed configuration is exact") { sweep("packed", 2 * kinds, true, 130); }
+TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 2 * kinds, true, 140); }
 
 TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
   const Type type = GENERATE(Type::f32, Type::f16, Type::c64);

@@ -1,1 +1,1 @@
-clgemm_add_tests(gemm SOURCES planner_test.cpp LIBRARIES clgemm_gemm)
+clgemm_add_tests(gemm SOURCES call_test.cpp planner_test.cpp LIBRARIES clgemm_gemm)

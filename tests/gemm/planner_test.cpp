@@ -11,9 +11,12 @@ namespace {
 using test::h200;
 using test::pocl;
 
+Type output_of(Type input) { return is_integer(input) ? Type::i32 : input; }
+
 Problem cube(Index size, Type type = Type::f32) {
   const bool aligned = size % 4 == 0;
-  return {size, size, size, 1, type, type, {true, aligned}, {false, aligned}, {true, aligned}};
+  return {size,           size, size, 1, type, output_of(type), {true, aligned}, {false, aligned},
+          {true, aligned}};
 }
 
 Plan best(const Problem& problem, const DeviceFacts& device) {
@@ -77,7 +80,7 @@ TEST_CASE("every plan keeps to the limits of the device and the last needs nothi
   device.max_group_size = GENERATE(1, 64, 256);
   device.local_memory = GENERATE(0, 16 << 10);
   for (const Type type : input_types) {
-    const Offer offer = make_plans({3, 1000, 2048, 1, type, type}, device);
+    const Offer offer = make_plans({3, 1000, 2048, 1, type, output_of(type)}, device);
     for (const Plan& plan : offer.plans)
       CHECK(plan.grid.items_per_group() <= device.max_group_size);
     REQUIRE(!offer.plans.empty());

@@ -60,9 +60,9 @@ bool has_out_of_order_queues() {
 }
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) {
-  out << formatted("{} x {} x {}, batch {}, {} to {}, plan \"{}\", {}, seed {}", spec.m, spec.n,
-                   spec.k, spec.batch, name_of(spec.type), name_of(spec.out.value_or(spec.type)),
-                   spec.plan, name_of(spec.activation), spec.seed);
+  out << formatted("{} x {} x {}, batch {}, {} to {}, plan \"{}\", {}, {} math, seed {}", spec.m,
+                   spec.n, spec.k, spec.batch, name_of(spec.type), name_of(spec.output()),
+                   spec.plan, name_of(spec.activation), name_of(spec.math), spec.seed);
   for (const Storage& one : {spec.a, spec.b, spec.c}) {
     out << formatted("; {}-major, padding {}, offset {}, step {}{}{}",
                      one.order == Order::row_major ? "row" : "column", one.padding, one.offset,
@@ -93,10 +93,14 @@ Product::Product(const Rig& rig, Spec wanted)
     : spec(std::move(wanted)),
       a(make_operand(spec.type, spec.m, spec.k, spec.batch, spec.a)),
       b(make_operand(spec.type, spec.k, spec.n, spec.batch, spec.b)),
-      c(make_operand(spec.out.value_or(spec.type), spec.m, spec.n, spec.batch, spec.c)),
+      c(make_operand(spec.output(), spec.m, spec.n, spec.batch, spec.c)),
       rig_(rig) {
   std::minstd_rand engine(spec.seed);
-  const auto draw = [&] { return static_cast<double>(engine() % 7) - 3; };
+  const auto draw = [&] {
+    // The engine has 31 bits, and an integer type keeps the lowest of what is stored in it.
+    if (is_integer(spec.type)) return 3 * static_cast<double>(engine());
+    return static_cast<double>(engine() % 7) - 3;
+  };
   const auto integer = [&](Index, Index, Index) { return Scalar{draw(), draw()}; };
   a.host.generate(integer);
   b.host.generate(integer);
@@ -121,6 +125,7 @@ void Product::enqueue(GemmOptions options) {
   upload();
   options.plan = spec.plan;
   options.activation = spec.activation;
+  options.f32_math = spec.math;
   if (spec.bias) options.bias = bias.view();
   gemm(rig_.handle, spec.alpha, a.view(), b.view(), spec.beta, c.view(), options);
 }

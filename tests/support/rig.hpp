@@ -61,6 +61,9 @@ struct Spec {
   bool bias_per_row = false;
   Activation activation = Activation::none;
   unsigned seed = 1;
+  F32Math math = F32Math::by_default;
+
+  Type output() const { return out.value_or(is_integer(type) ? Type::i32 : type); }
 };
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec);
@@ -76,7 +79,8 @@ struct Operand {
 };
 
 /// A, B and the bias start as seeded integers from -3 to 3. So does C, but as NaN if beta is 0.
-/// Change them before upload() or run().
+/// Integer types span their whole range, and have a fixed value for NaN. Change them before
+/// upload() or run().
 class Product {
  public:
   Product(const Rig& rig, Spec wanted);
