@@ -1,42 +1,110 @@
-// Copies a batch of matrices with any strides into scratch memory, row-major with aligned rows.
-// The padding at the end of each row is 0.
+// Copies a batch of matrices with any strides into scratch memory: row-major, conjugated if need
+// be, and with rows that start on 16 bytes and are padded with zeros to end so.
 //
 // PACK_TILE, PACK_ITEMS  the side of the square that a work-group copies, and its size
+// PACK_TERMS             3 splits f32 into bf16 terms, one matrix after another; else 1
 
 typedef struct {
   long rows, cols;
   View from, to;
   long by_columns;  // whether `from` is nearest to contiguous down its columns
+  long as_blocks;   // whether each row of x + iy becomes a row of (x, -y) and a row of (y, x)
+  long operand;     // 0 for A, 1 for B
 } Packing;
 
+#if PACK_TERMS == 1
+typedef input_t packed_t;
+#else
+typedef ushort packed_t;
+#endif
+
+#define PACKED_RUN (16 / (int)sizeof(packed_t))
+#define SQUARE_PITCH (PACK_TILE * PARTS + (sizeof(input_t) < 4 ? 4 / sizeof(input_t) : 1))
+#define TURNS(count) (((count) + PACK_ITEMS - 1) / PACK_ITEMS)
+
+INLINE void write_packed(__global packed_t* to, long term_stride, const input_t* run) {
+  input_t rest[PACKED_RUN];
+  EACH (i, PACKED_RUN) rest[i] = run[i];
+  EACH (term, PACK_TERMS) {
+    union {
+      packed_t each[PACKED_RUN];
+      uint4 all;
+    } packed;
+    EACH (i, PACKED_RUN) {
+#if PACK_TERMS == 1
+      packed.each[i] = rest[i];
+#else
+      const float leading = leading_term(rest[i]);
+      packed.each[i] = as_uint(leading) >> 16;
+      rest[i] -= leading;
+#endif
+    }
+    *(__global uint4*)(to + term * term_stride) = packed.all;
+  }
+}
+
 __kernel __attribute__((reqd_work_group_size(PACK_ITEMS, 1, 1))) void pack(
-    const Packing packing, const __global input_t* restrict from, __global input_t* restrict to) {
-  __local input_t square[PARTS][PACK_TILE][PACK_TILE + 1];
-  const uint across = (packing.to.row_stride / PARTS + PACK_TILE - 1) / PACK_TILE;
-  const uint down = (packing.rows + PACK_TILE - 1) / PACK_TILE;
+    const Packing packing, const __global input_t* restrict from, __global uint* scratch) {
+  __local input_t square[PACK_TILE][SQUARE_PITCH];
+  const uint across = tiles_along(packing.cols, PACK_TILE);
+  const uint down = tiles_along(packing.rows, PACK_TILE);
   const uint group = get_group_id(0), entry = group / across / down;
   const long first_row = (long)(group / across % down) * PACK_TILE;
   const long first_col = (long)(group % across) * PACK_TILE;
   const int rows = up_to(PACK_TILE, packing.rows - first_row);
   const int cols = up_to(PACK_TILE, packing.cols - first_col);
-  const int padded_cols = up_to(PACK_TILE, packing.to.row_stride / PARTS - first_col);
-  from += LOCATE(packing.from, entry, first_row, first_col);
-  to += LOCATE(packing.to, entry, first_row, first_col);
+  const int id = get_local_id(0);
 
-  // Neighbouring items read neighbouring elements, whichever way those lie, and then write so too.
-#pragma unroll 4
-  for (int i = get_local_id(0); i < PACK_TILE * PACK_TILE; i += PACK_ITEMS) {
-    const int row = packing.by_columns ? i % PACK_TILE : i / PACK_TILE;
-    const int col = packing.by_columns ? i / PACK_TILE : i % PACK_TILE;
-    const long at = row * packing.from.row_stride + col * packing.from.col_stride;
-    EACH (part, PARTS) square[part][row][col] = row < rows && col < cols ? from[at + part] : 0;
+  // Neighbouring items read neighbouring elements, whichever way those lie.
+  const bool turned = packing.by_columns;
+  const int along = id % PACK_TILE, first_line = id / PACK_TILE, spacing = PACK_ITEMS / PACK_TILE;
+  const int lines = along < (turned ? rows : cols) ? (turned ? cols : rows) : 0;
+  const long step = spacing * (turned ? packing.from.col_stride : packing.from.row_stride);
+  from += LOCATE(packing.from, entry, first_row + (turned ? along : first_line),
+                 first_col + (turned ? first_line : along));
+  input_t read[PACK_TILE * PACK_TILE / PACK_ITEMS][PARTS];
+  EACH (i, PACK_TILE / spacing)
+    EACH (part, PARTS) read[i][part] = first_line + i * spacing < lines ? from[i * step + part] : 0;
+#if PACK_TERMS == 3
+  __local uint group_seen[2];
+  if (id < 2) group_seen[id] = 0;
+#endif
+  EACH (i, PACK_TILE / spacing) {
+    const int line = first_line + i * spacing;
+    EACH (part, PARTS) {
+      square[turned ? along : line][(turned ? line : along) * PARTS + part] =
+          part == 1 && packing.from.conjugate ? -read[i][part] : read[i][part];
+    }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll 4
-  for (int i = get_local_id(0); i < PACK_TILE * PACK_TILE; i += PACK_ITEMS) {
-    const int row = i / PACK_TILE, col = i % PACK_TILE;
-    if (row < rows && col < padded_cols)
-      EACH (part, PARTS)
-        to[row * packing.to.row_stride + col * PARTS + part] = square[part][row][col];
+
+  const bool as_blocks = PARTS == 2 && packing.as_blocks;
+  const long pitch = packing.to.row_stride, row_stride = as_blocks ? 2 * pitch : pitch;
+  const int runs = PACK_TILE * PARTS / PACKED_RUN;
+  __global packed_t* to = (__global packed_t*)scratch + LOCATE(packing.to, entry, 0, first_col);
+  EACH (turn, TURNS(PACK_TILE * runs)) {
+    const int row = (turn * PACK_ITEMS + id) / runs,
+              first = (turn * PACK_ITEMS + id) % runs * PACKED_RUN;
+    if (row >= rows || first >= cols * PARTS) continue;
+    __global packed_t* at = to + (first_row + row) * row_stride + first;
+    input_t run[PACKED_RUN];
+    EACH (i, PACKED_RUN) run[i] = square[row][first + i];
+    if (as_blocks) {
+      input_t swapped[PACKED_RUN];
+      EACH (i, PACKED_RUN) swapped[i] = run[i ^ 1];
+      EACH (i, PACKED_RUN / 2) run[2 * i + 1] = -run[2 * i + 1];
+      write_packed(at + pitch, packing.rows * row_stride, swapped);
+    }
+    write_packed(at, packing.rows * row_stride, run);
   }
+
+#if PACK_TERMS == 3
+  Exponents seen = {0, 0};
+  EACH (i, PACK_TILE / spacing)
+    EACH (part, PARTS) note_exponent(&seen, read[i][part]);
+  atomic_max(&group_seen[0], seen.largest);
+  atomic_max(&group_seen[1], seen.below_255);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < 2) atomic_max(&scratch[2 * packing.operand + id], group_seen[id]);
+#endif
 }

@@ -133,7 +133,7 @@ INLINE void multiply_share(const Problem* problem, const __global input_t* a,
 // vec_type_hint keeps Intel's runtime from vectorising across work-items as well.
 __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) void gemm(
     const Problem problem, const __global input_t* a, const __global input_t* b,
-    __global output_t* c, const __global bias_t* bias) {
+    __global output_t* c, const __global bias_t* bias, const __global uint* notes) {
   __local lanes block_a[BLOCK_M / MICRO_M * SLIVER / WIDTH];
   __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];

@@ -5,9 +5,7 @@
 // ITEM_M, ITEM_N          a work-item's share of that tile, in runs that are spread out over it
 // LANES_M, LANES_N        how neighbouring work-items are arranged: a warp's or wavefront's shape
 // A_ALONG_K, A_ALIGNED, B_ALONG_K, B_ALIGNED  the operands' forms
-
-// Tiles are dealt out in bands of so many rows, so that those in flight share the level-2 cache.
-#define BAND 8
+// CAN_STAND_BY            whether, given notes, it runs only if a split product cannot
 
 // Reads an item's `count` elements of one step of k: runs that lie `lanes_across` runs apart.
 INLINE void read_fragment(real* fragment, const __local real* from, int count, int lanes_across) {
@@ -16,21 +14,15 @@ INLINE void read_fragment(real* fragment, const __local real* from, int count, i
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
-    __global output_t* c, const __global bias_t* bias) {
+    __global output_t* c, const __global bias_t* bias, const __global uint* notes) {
   __local real tile_a[2][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
   __local real tile_b[2][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
   const Form form_a = {TILE_M, A_ALONG_K, A_ALIGNED}, form_b = {TILE_N, B_ALONG_K, B_ALIGNED};
 
-  const uint tiles_m = (problem.m + TILE_M - 1) / TILE_M,
-             tiles_n = (problem.n + TILE_N - 1) / TILE_N;
-  const uint entry = (uint)get_group_id(0) / (tiles_m * tiles_n);
-  const uint tile = (uint)get_group_id(0) % (tiles_m * tiles_n);
-  const uint band = tile / (BAND * tiles_n) * BAND, in_band = tile % (BAND * tiles_n);
-  const uint band_height = min(tiles_m - band, (uint)BAND);
-  const long first_row = (long)(band + in_band % band_height) * TILE_M;
-  const long first_col = (long)(in_band / band_height) * TILE_N;
-  const int rows = up_to(TILE_M, problem.m - first_row),
-            cols = up_to(TILE_N, problem.n - first_col);
+#if CAN_STAND_BY
+  if (notes != 0 && terms_hold(notes, problem.k)) return;
+#endif
+  const Tile tile = tile_at(&problem, get_group_id(0), TILE_M, TILE_N);
 
   // Lanes zigzag over their warp's tile, so that neighbours read the same local words.
   const int id = get_local_id(0), warp = id / (LANES_M * LANES_N), lane = id % (LANES_M * LANES_N);
@@ -40,11 +32,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
   const int col = warp % warps_n * LANES_N * ITEM_N + lane / pair % LANES_N * RUN;
 
   Loader loader_a =
-      make_loader(form_a, a + LOCATE(problem.a, entry, first_row, 0), problem.a.row_stride,
-                  problem.a.col_stride, rows, problem.a.conjugate);
+      make_loader(form_a, a + LOCATE(problem.a, tile.entry, tile.row, 0), problem.a.row_stride,
+                  problem.a.col_stride, tile.rows, problem.a.conjugate);
   Loader loader_b =
-      make_loader(form_b, b + LOCATE(problem.b, entry, 0, first_col), problem.b.col_stride,
-                  problem.b.row_stride, cols, problem.b.conjugate);
+      make_loader(form_b, b + LOCATE(problem.b, tile.entry, 0, tile.col), problem.b.col_stride,
+                  problem.b.row_stride, tile.cols, problem.b.conjugate);
   input_lanes next_a[LOADS(TILE_M)], next_b[LOADS(TILE_N)];
   real fragment_a[2][ITEM_M * PARTS], fragment_b[2][ITEM_N * PARTS], sums[ITEM_M][ITEM_N * PARTS];
   EACH (i, ITEM_M)
@@ -85,11 +77,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     }
   }
 
-  const Target target = target_at(&problem, c, bias, entry, first_row + row, first_col + col);
+  const Target target = target_at(&problem, c, bias, tile.entry, tile.row + row, tile.col + col);
   EACH (i, ITEM_M)
     EACH (v, ITEM_N / RUN) {
       const int down = i / RUN * LANES_M * RUN + i % RUN, across = v * LANES_N * RUN;
-      if (row + down < rows && col + across < cols)
-        write_run(&target, down, across, cols - col - across, WIDE(vload)(v, sums[i]), true);
+      if (row + down < tile.rows && col + across < tile.cols)
+        write_run(&target, down, across, tile.cols - col - across, WIDE(vload)(v, sums[i]), true);
     }
 }

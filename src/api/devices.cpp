@@ -54,6 +54,7 @@ clgemm_status clgemm_describe_device(cl_device_id device, const char** json) {
                          {"compute_units", facts.compute_units},
                          {"max_group_size", facts.max_group_size},
                          {"vector_width", facts.vector_width},
+                         {"sm_version", facts.sm_version},
                          {"local_memory", facts.local_memory},
                          {"global_memory", facts.global_memory},
                          {"max_allocation", facts.max_allocation},

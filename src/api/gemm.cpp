@@ -69,15 +69,21 @@ std::string_view forced_plan(const clgemm_gemm_options& options) {
   return options.plan == nullptr ? "" : options.plan;
 }
 
-Json to_json(const engine::Plan& plan) {
-  Json launches = Json::array();
+void add_launches(Json& launches, const engine::Plan& plan) {
   const auto add = [&](const char* kernel, const runtime::Grid& grid) {
     launches.push_back(
         {{"kernel", kernel}, {"groups", grid.groups}, {"group_size", grid.group_size}});
   };
   if (plan.repack_a) add("pack", plan.repack_a->grid);
   if (plan.repack_b) add("pack", plan.repack_b->grid);
+  if (plan.standby) add("standby", plan.standby->grid);
   add("gemm", plan.grid);
+}
+
+Json to_json(const engine::Plan& plan) {
+  Json launches = Json::array();
+  if (plan.pieces.empty()) add_launches(launches, plan);
+  for (const engine::Piece& piece : plan.pieces) add_launches(launches, *piece.plan);
   return {{"name", plan.name},
           {"launches", launches},
           {"scratch_bytes", plan.scratch_bytes},

@@ -26,6 +26,7 @@ struct DeviceFacts {
   Index max_allocation = 0;
   int address_bits = 64;
   int vector_width = 1;  ///< f32 values per vector register.
+  int sm_version = 0;    ///< On NVIDIA's runtime, ten times the compute capability; else 0.
   /// If not 0, the runtime ends a work-item's loops, without a word, after so many turns in all.
   Index loop_limit = 0;
   /// PoCL 5 aborts if a kernel is launched on a wider grid than ever before while it is running.

@@ -27,6 +27,7 @@ constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type:
 constexpr bool is_double(Type type) { return type == Type::f64 || type == Type::c64; }
 constexpr bool is_16_bit(Type type) { return type == Type::f16 || type == Type::bf16; }
 constexpr bool is_integer(Type type) { return type == Type::i8 || type == Type::i32; }
+constexpr bool has_f32_math(Type type) { return type == Type::f32 || type == Type::c32; }
 
 /// Real numbers per element.
 constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }

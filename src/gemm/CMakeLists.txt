@@ -16,11 +16,15 @@ add_library(
   family.cpp
   launch.cpp
   log_line.cpp
+  mma.cpp
   packed.cpp
+  pieces.cpp
   plain.cpp
   planner.cpp
   proof.cpp
   repack.cpp
-  tiled.cpp)
+  tensor_cores.cpp
+  tiled.cpp
+  wgmma.cpp)
 target_include_directories(clgemm_gemm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(clgemm_gemm PUBLIC clgemm_runtime clgemm_reference)

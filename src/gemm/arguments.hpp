@@ -25,7 +25,7 @@ struct Problem {
 struct Packing {
   std::int64_t rows, cols;
   View from, to;
-  std::int64_t by_columns;
+  std::int64_t by_columns, as_blocks, operand;
 };
 
 }  // namespace clgemm::engine::arguments

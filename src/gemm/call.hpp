@@ -18,9 +18,7 @@ struct Operands {
   F32Math math = F32Math::strict;  ///< As the call or the environment asks; never by_default.
 
   /// Only f32 and c32 have other modes than strict.
-  F32Math math_in_force() const {
-    return a.type == Type::f32 || a.type == Type::c32 ? math : F32Math::strict;
-  }
+  F32Math math_in_force() const { return has_f32_math(a.type) ? math : F32Math::strict; }
 };
 
 /// Valid operands in canonical form: C is unconjugated and lies along its rows, every view has the

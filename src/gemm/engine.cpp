@@ -3,8 +3,10 @@
 #include "core/text.hpp"
 #include "gemm/launch.hpp"
 #include "gemm/log_line.hpp"
+#include "gemm/pieces.hpp"
 #include "gemm/planner.hpp"
 #include "gemm/proof.hpp"
+#include "runtime/ptx_edit.hpp"
 
 namespace clgemm::engine {
 namespace {
@@ -25,6 +27,7 @@ Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& r
 /// A plan, and what has become of it. The last two members are guarded by the runtime's mutex.
 struct Engine::Candidate {
   Plan plan;
+  bool forced = false;
   std::optional<Kernels> kernels;
   std::optional<Error> failure;
 };
@@ -67,19 +70,25 @@ Offer Engine::explain(const Operands& operands, std::string_view forced) {
 }
 
 std::shared_ptr<Engine::Choice> Engine::choose(const Problem& problem, std::string_view forced) {
-  Key key{problem, forced};
   const std::scoped_lock lock(runtime_.mutex);
+  Key key{problem, forced, runtime_.scratch.limit()};
   if (const auto known = choices_.find(key); known != choices_.end()) return known->second;
 
   Offer offer = make_plans(problem, runtime_.facts, forced);
   auto choice = std::make_shared<Choice>();
-  for (Plan& plan : offer.plans) choice->candidates.push_back({std::move(plan)});
+  for (Plan& plan : offer.plans) {
+    divide_to_fit(plan, problem, runtime_.facts, runtime_.scratch.limit());
+    choice->candidates.push_back({std::move(plan), !forced.empty()});
+  }
   choice->refusals = std::move(offer.refusals);
   if (choices_.size() >= most_choices) choices_.clear();
   return choices_[std::move(key)] = choice;
 }
 
 std::optional<Error> Engine::why_not(const Candidate& candidate) const {
+  if (const auto known = disproved_.find(candidate.plan.reliance);
+      known != disproved_.end() && !candidate.forced && !candidate.kernels)
+    return known->second;
   const Index needed = candidate.plan.scratch_bytes;
   if (needed <= runtime_.scratch.limit()) return candidate.failure;
   return Error(Status::plan_refused,
@@ -107,6 +116,8 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
     if (!candidate.kernels) {
       lock.unlock();
       Kernels kernels = prepare(candidate.plan, call.problem);
+      if (const auto& standby = candidate.plan.standby)
+        kernels.standby = prepare(*standby, call.problem).gemm;
       lock.lock();
       candidate.kernels = std::move(kernels);
     }
@@ -119,9 +130,14 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
     if (!lock) lock.lock();
     runtime_.scratch.release_idle();
     return error;
+  } catch (const Aborted&) {
+    throw;
   } catch (const Error& error) {
     if (!lock) lock.lock();
     if (error.status() != Status::out_of_resources) candidate.failure = error;
+    if (error.status() == Status::build_failed && candidate.plan.reliance != Reliance::none &&
+        !candidate.forced)
+      disproved_.emplace(candidate.plan.reliance, error);
     return error;
   }
 }
@@ -130,14 +146,22 @@ Kernels Engine::prepare(const Plan& plan, const Problem& problem) {
   const auto proof = [&](const cl::Program& program, const cl::CommandQueue& queue) {
     return prove(plan, problem, runtime_.facts, program, queue);
   };
-  return {runtime_.programs.get({plan.name, plan.source.text(), proof}), plan, runtime_.device};
+  const bool edited = plan.reliance == Reliance::edited_ptx;
+  const cl::Program program =
+      runtime_.programs.get({.configuration = plan.name,
+                             .source = plan.source.text(),
+                             .proof = proof,
+                             .edit = edited ? runtime::retarget_to_sm_90a : nullptr,
+                             .isolated = edited || plan.reliance == Reliance::more_local_memory});
+  return {program, plan, runtime_.device};
 }
 
 void Engine::enqueue(const Plan& plan, const Kernels& kernels, const Call& call,
                      const runtime::Events& events) {
   runtime::ScratchPool::Block* block =
       plan.scratch_bytes > 0 ? &runtime_.scratch.take(plan.scratch_bytes) : nullptr;
-  runtime::Chain chain(runtime_.queue, events, block != nullptr ? &block->last_use : nullptr);
+  runtime::Chain chain(runtime_.queue, events,
+                       block != nullptr && runtime_.out_of_order ? &block->last_use : nullptr);
   launch(plan, kernels, call, block != nullptr ? block->buffer() : nullptr, chain);
   chain.hand_over();
 }

@@ -24,7 +24,7 @@ class Engine {
  private:
   struct Candidate;
   struct Choice;
-  using Key = std::pair<Problem, std::string>;
+  using Key = std::tuple<Problem, std::string, Index>;  ///< With the forced plan and scratch limit.
 
   std::shared_ptr<Choice> choose(const Problem& problem, std::string_view forced);
   const Plan& run(const Call& call, const runtime::Events& events, Choice& choice);
@@ -37,7 +37,11 @@ class Engine {
                const runtime::Events& events);
 
   runtime::Runtime& runtime_;
-  std::map<Key, std::shared_ptr<Choice>> choices_;  ///< Guarded by the runtime's mutex.
+  // These are guarded by the runtime's mutex.
+  std::map<Key, std::shared_ptr<Choice>> choices_;
+  /// What the driver has turned out not to do. No other plan that relies on it is tried, unless
+  /// forced.
+  std::map<Reliance, Error> disproved_;
 };
 
 }  // namespace clgemm::engine

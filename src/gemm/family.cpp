@@ -14,6 +14,11 @@ std::string_view storage_of(Type type) {
 
 }  // namespace
 
+int overridden(const Overrides& overrides, std::string_view name, int otherwise) {
+  const auto forced = overrides.find(name);
+  return forced == overrides.end() ? otherwise : forced->second;
+}
+
 void check_names(std::string_view family, std::span<const std::string_view> known,
                  const Overrides& overrides) {
   for (const auto& [name, value] : overrides) {

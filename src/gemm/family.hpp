@@ -30,6 +30,8 @@ struct Family {
 };
 
 extern const Family packed_family;
+extern const Family wgmma_family;
+extern const Family mma_family;
 extern const Family tiled_family;
 extern const Family plain_family;
 
@@ -39,6 +41,9 @@ struct Parameter {
   int Config::*member;
   int least = 1;
 };
+
+/// For a family that derives some parameters from others.
+int overridden(const Overrides& overrides, std::string_view name, int otherwise);
 
 /// Throws Status::plan_refused if an override is not one of `known`.
 void check_names(std::string_view family, std::span<const std::string_view> known,

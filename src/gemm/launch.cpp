@@ -9,22 +9,26 @@ namespace {
 
 using runtime::View;
 
-cl::Kernel make_kernel(const cl::Program& program, const char* name, const Plan& plan,
-                       const cl::Device& device) {
+cl::Kernel make_kernel(const cl::Program& program, const char* name, const runtime::Grid& grid,
+                       const Plan& plan, const cl::Device& device) {
   cl::Kernel kernel(program, name);
   const auto most = static_cast<Index>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
-  if (plan.grid.items_per_group() > most) {
+  // NVIDIA reports 256 whatever the kernel. The proof settles it.
+  if (grid.items_per_group() > most && plan.reliance == Reliance::none) {
     throw Error(Status::unsupported, formatted("{} needs {} work-items, but its kernel allows {}",
-                                               plan.name, plan.grid.items_per_group(), most));
+                                               plan.name, grid.items_per_group(), most));
   }
   return kernel;
 }
 
+/// `scale` turns the layout's units into reals.
+arguments::View argument(const Layout& layout, Index scale = 1, bool conjugate = false) {
+  return {layout.offset * scale, layout.row_stride * scale, layout.col_stride * scale,
+          layout.batch_stride * scale, conjugate ? 1 : 0};
+}
+
 arguments::View argument(const View& view) {
-  const Index parts = parts_of(view.type);
-  const Layout& layout = view.layout;
-  return {layout.offset * parts, layout.row_stride * parts, layout.col_stride * parts,
-          layout.batch_stride * parts, view.conjugate ? 1 : 0};
+  return argument(view.layout, parts_of(view.type), view.conjugate);
 }
 
 arguments::Scalar argument(Scalar value, Type input) {
@@ -34,50 +38,94 @@ arguments::Scalar argument(Scalar value, Type input) {
   return bytes;
 }
 
-View transposed(View view) {
-  view.layout = view.layout.transposed();
-  return view;
+/// Copies operand 0, which is A, or 1, which is B. Returns the copy as the main kernel takes it.
+arguments::View repack(const Repack& step, int operand, const Call& call, const cl::Kernel& kernel,
+                       cl_mem scratch, runtime::Chain& chain) {
+  View from = operand == 0 ? call.operands.a : call.operands.b;
+  const Form& form = operand == 0 ? call.problem.a : call.problem.b;
+  const bool transposed = step.along_k != (operand == 0);
+  if (transposed) from.layout = from.layout.transposed();
+  const arguments::Packing packing{.rows = step.layout.rows,
+                                   .cols = step.layout.cols,
+                                   .from = argument(from),
+                                   .to = argument(step.layout),
+                                   .by_columns = form.along_k != step.along_k ? 1 : 0,
+                                   .as_blocks = step.as_blocks ? 1 : 0,
+                                   .operand = operand};
+  chain.launch(kernel, step.grid, packing, {from.buffer, scratch});
+  return argument(transposed ? step.layout.transposed() : step.layout);
+}
+
+/// Sets `committed` once a launch that can write C is in the queue.
+void launch_whole(const Plan& plan, const Kernels& kernels, const Call& call, cl_mem scratch,
+                  runtime::Chain& chain, bool& committed) {
+  const auto& [operands, problem] = call;
+  const View bias = operands.bias.value_or(View{});
+  const arguments::Problem original{.m = problem.m,
+                                    .n = problem.n,
+                                    .k = problem.k,
+                                    .batch = problem.batch,
+                                    .a = argument(operands.a),
+                                    .b = argument(operands.b),
+                                    .c = argument(operands.c),
+                                    .bias = argument(bias),
+                                    .alpha = argument(operands.alpha, problem.input),
+                                    .beta = argument(operands.beta, problem.input),
+                                    .group_m = plan.blocking.m,
+                                    .group_n = plan.blocking.n,
+                                    .step_k = plan.blocking.k};
+  arguments::Problem repacked = original;
+  if (plan.standby) chain.zero(scratch, notes_header_bytes);
+  if (plan.repack_a) repacked.a = repack(*plan.repack_a, 0, call, kernels.pack, scratch, chain);
+  if (plan.repack_b) repacked.b = repack(*plan.repack_b, 1, call, kernels.pack, scratch, chain);
+
+  if (kernels.standby() != nullptr) {
+    chain.launch(kernels.standby, plan.standby->grid, original,
+                 {operands.a.buffer, operands.b.buffer, operands.c.buffer, bias.buffer, scratch});
+    committed = true;
+  }
+  chain.launch(
+      kernels.gemm, plan.grid, repacked,
+      {plan.repack_a ? scratch : operands.a.buffer, plan.repack_b ? scratch : operands.b.buffer,
+       operands.c.buffer, bias.buffer, plan.notes_bytes > 0 ? scratch : nullptr});
+  committed = true;
+}
+
+Call call_for(const Piece& piece, Operands operands) {
+  const auto narrow = [&](View& view, Index row, Index col, Index rows, Index cols) {
+    Layout& layout = view.layout;
+    layout.offset = layout.index(piece.entry, row, col);
+    std::tie(layout.rows, layout.cols, layout.batch) = std::tie(rows, cols, piece.problem.batch);
+  };
+  const Problem& problem = piece.problem;
+  narrow(operands.a, piece.row, 0, problem.m, problem.k);
+  narrow(operands.b, 0, piece.col, problem.k, problem.n);
+  narrow(operands.c, piece.row, piece.col, problem.m, problem.n);
+  if (operands.bias) narrow(*operands.bias, piece.row, piece.col, problem.m, problem.n);
+  return {operands, problem};
 }
 
 }  // namespace
 
 Kernels::Kernels(const cl::Program& program, const Plan& plan, const cl::Device& device)
-    : gemm(make_kernel(program, "gemm", plan, device)) {
-  if (plan.repack_a || plan.repack_b) pack = make_kernel(program, "pack", plan, device);
+    : gemm(make_kernel(program, "gemm", plan.grid, plan, device)) {
+  if (const auto& step = plan.repack_a ? plan.repack_a : plan.repack_b)
+    pack = make_kernel(program, "pack", step->grid, plan, device);
 }
 
 void launch(const Plan& plan, const Kernels& kernels, const Call& call, cl_mem scratch,
             runtime::Chain& chain) {
-  const auto& [operands, problem] = call;
-  // Takes an operand with k down its columns, and returns its copy.
-  const auto repack = [&](const Repack& step, const View& from, const Form& form) {
-    const View to{from.name, scratch, from.type, step.layout, from.conjugate};
-    const arguments::Packing packing{step.layout.rows, step.layout.cols, argument(from),
-                                     argument(to), form.along_k ? 1 : 0};
-    chain.launch(kernels.pack, step.grid, packing, {from.buffer, scratch});
-    return to;
-  };
-  View a = operands.a;
-  View b = operands.b;
-  if (plan.repack_a) a = transposed(repack(*plan.repack_a, transposed(a), problem.a));
-  if (plan.repack_b) b = repack(*plan.repack_b, b, problem.b);
-  const View bias = operands.bias.value_or(View{});
-
-  const arguments::Problem block{.m = problem.m,
-                                 .n = problem.n,
-                                 .k = problem.k,
-                                 .batch = problem.batch,
-                                 .a = argument(a),
-                                 .b = argument(b),
-                                 .c = argument(operands.c),
-                                 .bias = argument(bias),
-                                 .alpha = argument(operands.alpha, problem.input),
-                                 .beta = argument(operands.beta, problem.input),
-                                 .group_m = plan.blocking.m,
-                                 .group_n = plan.blocking.n,
-                                 .step_k = plan.blocking.k};
-  chain.launch(kernels.gemm, plan.grid, block,
-               {a.buffer, b.buffer, operands.c.buffer, bias.buffer});
+  bool committed = false;
+  try {
+    if (plan.pieces.empty()) launch_whole(plan, kernels, call, scratch, chain, committed);
+    for (const Piece& piece : plan.pieces)
+      launch_whole(*piece.plan, kernels, call_for(piece, call.operands), scratch, chain, committed);
+  } catch (const cl::Error& cause) {
+    if (!committed) throw;
+    const Error error = runtime::to_error(cause);
+    throw Aborted(error.status(), formatted("{}; C may be partly written", error.what()), {},
+                  error.opencl_code());
+  }
 }
 
 }  // namespace clgemm::engine

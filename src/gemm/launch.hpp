@@ -12,10 +12,16 @@ struct Kernels {
   Kernels(const cl::Program& program, const Plan& plan, const cl::Device& device);
 
   cl::Kernel gemm;
-  cl::Kernel pack;  ///< Null if the plan repacks nothing.
+  cl::Kernel pack;     ///< Null if the plan repacks nothing.
+  cl::Kernel standby;  ///< That of the plan's standby, to be set by the caller.
 };
 
-/// Only the last launch writes C, so a failure leaves it untouched.
+/// A failure that no other plan may follow, since a launch that can write C is already enqueued.
+struct Aborted : Error {
+  using Error::Error;
+};
+
+/// Unless the plan has pieces or a standby, only its last launch writes C.
 void launch(const Plan& plan, const Kernels& kernels, const Call& call, cl_mem scratch,
             runtime::Chain& chain);
 

@@ -8,16 +8,16 @@ namespace clgemm::engine {
 namespace {
 
 /// In order of preference.
-const std::array families{&packed_family, &tiled_family, &plain_family};
+const std::array families{&packed_family, &wgmma_family, &mma_family, &tiled_family, &plain_family};
 
 const Family& family_named(std::string_view name) {
-  std::string known;
+  std::vector<std::string_view> known;
   for (const Family* family : families) {
     if (family->name == name) return *family;
-    known.append(known.empty() ? "" : ", ").append(family->name);
+    known.push_back(family->name);
   }
-  throw Error(Status::plan_refused,
-              formatted("there is no kernel family \"{}\"; there are {}", name, known));
+  throw Error(Status::plan_refused, formatted("there is no kernel family \"{}\"; there are {}",
+                                              name, joined(known, ", ")));
 }
 
 Overrides parse_overrides(std::string_view text) {

@@ -29,6 +29,13 @@ Scalar small_value(Type type, Index salt, Index i, Index j) {
   return {part(48), is_complex(type) ? part(32) : 0};
 }
 
+/// For split f32, the first three steps of k have factors that need all three bf16 terms of A, all
+/// of B, and two of each. Every sum still fits 24 bits.
+double term_filler(const Problem& problem, Index p, Index step_of_own) {
+  if (problem.math != F32Math::split) return 1;
+  return p == step_of_own ? 0x20101 : p == 2 ? 0x101 : 1;
+}
+
 /// The same kind of problem, with a tail on each of the plan's least extents.
 Problem shrink(Problem problem, const Extents& least) {
   const auto with_tail = [](Index extent, bool whole_runs) {
@@ -37,6 +44,7 @@ Problem shrink(Problem problem, const Extents& least) {
   const auto [a, b, c] = std::tie(problem.a, problem.b, problem.c);
   problem.m = with_tail(least.m, a.aligned && !a.along_k);
   problem.n = with_tail(least.n, (b.aligned && !b.along_k) || c.aligned);
+  if (c.aligned && c.pitched) problem.n = round_up(problem.n, 8);
   problem.k = with_tail(least.k, (a.aligned && a.along_k) || (b.aligned && b.along_k));
   problem.batch = 2;
   a.shared = b.shared = false;
@@ -69,10 +77,10 @@ class Trial {
         b_(make_matrix(problem.input, problem.k, problem.n, problem.batch, !problem.b.along_k,
                        problem.b)) {
     a_.generate([&](Index entry, Index row, Index p) {
-      return small_value(a_.type, entry, row % row_period, p);
+      return small_value(a_.type, entry, row % row_period, p) * term_filler(problem, p, 0);
     });
     b_.generate([&](Index entry, Index p, Index col) {
-      return small_value(b_.type, 2 + entry, p, col % col_period);
+      return small_value(b_.type, 2 + entry, p, col % col_period) * term_filler(problem, p, 1);
     });
   }
 

@@ -1,19 +1,22 @@
-// The step that copies A or B into the form that GPU kernels read fastest. See cl_kernels/pack.cl.
+// The step that copies A or B into the form that a GPU kernel needs. See cl_kernels/pack.cl.
 #pragma once
 
-#include "gemm/plan.hpp"
-#include "gemm/problem.hpp"
+#include "gemm/family.hpp"
 
 namespace clgemm::engine {
 
-/// The local memory that the step takes.
-Index repack_local_bytes(Type type);
+struct Repacking {
+  bool a = false, b = false;  ///< The operands to copy.
+  bool along_k = false;       ///< How the copies lie.
+  int terms = 1;              ///< 3 splits f32 into bf16 terms.
+  bool as_reals = false;      ///< Turns a complex product into a real one, with twice the n and k.
+};
 
-/// Adds a step to `plan` for each operand asked for, in work-groups of the plan's own size. Returns
-/// the problem that is left for the main kernel.
-Problem add_repacking(Plan& plan, const Problem& problem, bool a, bool b);
+Reason why_illegal(const Repacking& wanted, const Problem& problem, const DeviceFacts& device);
 
-/// Adds the kernel that the plan's steps need, if there are any.
-void include_repacking(Plan& plan);
+/// Adds the steps and their scratch to `plan`. Returns the problem that is left for its main
+/// kernel.
+Problem add_repacking(Plan& plan, const Repacking& wanted, const Problem& problem,
+                      const DeviceFacts& device);
 
 }  // namespace clgemm::engine

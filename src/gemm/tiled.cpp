@@ -17,6 +17,7 @@ struct TiledConfig {
   int repack_a = 0, repack_b = 0;
 
   Index items() const { return Index{tile_m / item_m} * (tile_n / item_n); }
+  Repacking repacking() const { return {.a = repack_a != 0, .b = repack_b != 0}; }
 
   static constexpr std::string_view family = "tiled";
   static constexpr auto parameters() {
@@ -73,16 +74,10 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
   const Index turns = Index{config.item_m + 2} * (config.item_n + 2);
   if (auto reason = unless_loops_finish(problem.k, turns, device)) return reason;
 
-  Plan plan{.grid = grid_of(config, problem)};
-  if (auto reason = unless_launchable(plan.grid, local_bytes(config, problem.input), device))
+  if (auto reason =
+          unless_launchable(grid_of(config, problem), local_bytes(config, problem.input), device))
     return reason;
-  add_repacking(plan, problem, config.repack_a != 0, config.repack_b != 0);
-  for (const auto& step : {plan.repack_a, plan.repack_b}) {
-    if (!step) continue;
-    if (auto reason = unless_launchable(step->grid, repack_local_bytes(problem.input), device))
-      return reason;
-  }
-  return std::nullopt;
+  return why_illegal(config.repacking(), problem, device);
 }
 
 /// The time of the busiest compute unit, in multiply-adds.
@@ -112,9 +107,13 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
   Plan plan{.source = common_source(problem, device, width, problem.c.aligned),
             .grid = grid_of(config, problem),
             .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k}};
-  const Problem rest = add_repacking(plan, problem, config.repack_a != 0, config.repack_b != 0);
+  plan.source.include({cl_kernels::tile_order});
+  if (has_f32_math(problem.input)) plan.source.include({cl_kernels::split});
+  const Problem rest = add_repacking(plan, config.repacking(), problem, device);
   plan.cost = cost_of(config, plan, rest, device);
 
+  plan.source.define("CAN_STAND_BY", has_f32_math(problem.input));
+  plan.source.define("BAND", 8);
   plan.source.define("TILE_M", config.tile_m);
   plan.source.define("TILE_N", config.tile_n);
   plan.source.define("TILE_K", config.tile_k);
@@ -127,7 +126,6 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
   plan.source.define("B_ALONG_K", rest.b.along_k);
   plan.source.define("B_ALIGNED", rest.b.aligned);
   plan.source.include({cl_kernels::tiled_loader, cl_kernels::tiled});
-  include_repacking(plan);
   return plan;
 }
 

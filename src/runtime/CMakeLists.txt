@@ -1,6 +1,7 @@
 add_library(
   clgemm_runtime STATIC
   chain.cpp
+  compiler.cpp
   devices.cpp
   disk_cache.cpp
   log.cpp
@@ -8,6 +9,7 @@ add_library(
   operand.cpp
   program_source.cpp
   programs.cpp
+  ptx_edit.cpp
   scratch.cpp
   settings.cpp)
 target_link_libraries(clgemm_runtime PUBLIC clgemm_core clgemm_opencl Threads::Threads)

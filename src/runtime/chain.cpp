@@ -24,11 +24,21 @@ void Chain::enqueue(const cl::Kernel& kernel, const Grid& grid,
     local[axis] = grid.group_size[axis];
     global[axis] = local[axis] * grid.groups[axis];
   }
-  const auto after = last_() == nullptr ? events_.wait_for : std::span<const cl_event>(&last_(), 1);
+  const auto after = latest();
   cl_event event = nullptr;
   check(clEnqueueNDRangeKernel(queue_(), kernel(), 3, nullptr, global.data(), local.data(),
                                after.size(), or_null(after), keep_events_ ? &event : nullptr),
         "clEnqueueNDRangeKernel");
+  advance(event);
+}
+
+void Chain::zero(cl_mem buffer, Index bytes) {
+  const cl_int word = 0;
+  const auto after = latest();
+  cl_event event = nullptr;
+  check(clEnqueueFillBuffer(queue_(), buffer, &word, sizeof word, 0, bytes, after.size(),
+                            or_null(after), keep_events_ ? &event : nullptr),
+        "clEnqueueFillBuffer");
   advance(event);
 }
 
@@ -48,6 +58,10 @@ void Chain::mark(bool out_of_order) {
           "clEnqueueMarkerWithWaitList");
   }
   advance(event);
+}
+
+std::span<const cl_event> Chain::latest() {
+  return last_() == nullptr ? events_.wait_for : std::span<const cl_event>(&last_(), 1);
 }
 
 void Chain::advance(cl_event event) {

@@ -33,6 +33,9 @@ class Chain {
     enqueue(kernel, grid, buffers);
   }
 
+  /// Clears the start of a buffer.
+  void zero(cl_mem buffer, Index bytes);
+
   /// In place of launches, for a call with nothing to compute.
   void mark(bool out_of_order);
 
@@ -41,6 +44,8 @@ class Chain {
 
  private:
   void enqueue(const cl::Kernel& kernel, const Grid& grid, std::initializer_list<cl_mem> buffers);
+  /// What the next command waits for.
+  std::span<const cl_event> latest();
   void advance(cl_event event);
 
   const cl::CommandQueue& queue_;

@@ -87,9 +87,16 @@ DeviceFacts probe(const cl::Device& device) {
   facts.max_allocation = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   facts.address_bits = static_cast<int>(device.getInfo<CL_DEVICE_ADDRESS_BITS>());
   facts.vector_width = static_cast<int>(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>());
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  if (extensions.find("cl_nv_device_attribute_query") != std::string::npos &&
+      facts.platform == "NVIDIA CUDA") {
+    facts.sm_version =
+        static_cast<int>(10 * device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
+                         device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
+  }
   facts.loop_limit = facts.name.starts_with("llvmpipe") ? 65535 : 0;
   facts.needs_widest_grid_first = facts.platform == "Portable Computing Language";
-  facts.has_f64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
+  facts.has_f64 = extensions.find("cl_khr_fp64") != std::string::npos;
   facts.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   facts.has_out_of_order_queues =
       (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;

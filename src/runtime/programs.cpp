@@ -2,8 +2,8 @@
 
 #include "core/text.hpp"
 #include "runtime/program_source.hpp"
+#include "runtime/ptx_edit.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -71,20 +71,27 @@ class Programs::Attempt {
   Attempt(Programs& programs, const ProgramRequest& request, const std::string& key, Entry& entry)
       : programs_(programs),
         shelf_(*programs.shelf_),
+        compiler_(programs.compiler_),
         request_(request),
         key_(key),
         entry_(entry) {}
 
   void run() {
     const auto start = std::chrono::steady_clock::now();
-    const bool loaded = entry_.program() == nullptr && load();
+    with_cache([&](const DiskCache& disk) {
+      disk.check_usable();
+      cache_is_usable_ = true;
+    });
+    if (is_barred()) return;
+    const bool loaded = cache_is_usable_ && entry_.program() == nullptr && load();
     if (!loaded) build();
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     programs_.counts_.seconds += spent.count();
     if (!entry_.proven) return;
     std::string message = formatted("{} {} in {:.3f} s", loaded ? "loaded" : "built",
                                     request_.configuration, spent.count());
-    if (const std::string log = log_of(entry_.program); !log.empty()) message += "\n" + log;
+    if (const std::string log = compiler_.log_of(entry_.program); !log.empty())
+      message += "\n" + log;
     messages.emplace_back(Level::info, message);
   }
 
@@ -108,19 +115,55 @@ class Programs::Attempt {
     }
   }
 
-  std::optional<std::string> prove(const cl::Program& program) const {
-    return request_.proof(program, cl::CommandQueue(shelf_.context, shelf_.device));
+  std::optional<std::string> prove(const cl::Program& program) {
+    if (!request_.isolated)
+      return request_.proof(program, cl::CommandQueue(shelf_.context, shelf_.device));
+    // A context takes memory, and the device may have none to spare.
+    cl::Context context(clCreateContext(nullptr, 1, &shelf_.device(), nullptr, nullptr, nullptr));
+    if (context() == nullptr) context = shelf_.context;
+    const cl::CommandQueue queue(context, shelf_.device);
+    const cl::Program copy = compiler_.from_binary(context, binary_of(program));
+    compiler_.compile(copy);
+    try {
+      return request_.proof(copy, queue);
+    } catch (const cl::Error& cause) {
+      const std::string what = to_error(cause).what();
+      if (clFinish(queue()) != CL_SUCCESS) {
+        with_cache([&](const DiskCache& disk) { disk.store(fault_key(), request_.configuration); });
+        return what + ", and the device is lost";
+      }
+      // This one is no shortage that will pass, but a refusal of the kernel.
+      if (cause.err() == CL_OUT_OF_RESOURCES) return what;
+      throw;
+    }
+  }
+
+  /// On NVIDIA's driver a fault ends every context of the process, so the next process must not
+  /// run a program of this kind.
+  std::string fault_key() const {
+    return formatted("{}a fault of {} program",
+                     key_.substr(0, key_.size() - request_.source.size()),
+                     request_.edit != nullptr ? "an edited" : "an unedited");
+  }
+
+  bool is_barred() {
+    std::optional<std::string> culprit;
+    if (request_.isolated && cache_is_usable_)
+      with_cache([&](const DiskCache& disk) { culprit = disk.load(fault_key()); });
+    if (culprit)
+      fail({},
+           formatted("is not tried, since {} faulted before; clear the program cache to try again",
+                     *culprit),
+           0);
+    return culprit.has_value();
   }
 
   bool load() {
     with_cache([&](const DiskCache& disk) {
-      disk.check_usable();
-      cache_is_usable_ = true;
       const std::optional<std::string> binary = disk.load(key_);
       if (!binary) return;
-      const cl::Program program(shelf_.context, {shelf_.device},
-                                {{binary->begin(), binary->end()}});
-      program.build({shelf_.device}, programs_.options_.c_str());
+      const cl::Program program = compiler_.from_binary(shelf_.context, *binary);
+      compiler_.compile(program);
       if (const auto wrong = prove(program))
         throw std::runtime_error("a cached program: " + *wrong);
       entry_.program = program;
@@ -137,12 +180,16 @@ class Programs::Attempt {
       if (program() == nullptr) {
         program = cl::Program(shelf_.context, request_.source);
         ++programs_.counts_.built;
-        check(clBuildProgram(program(), 1, &shelf_.device(), programs_.options_.c_str(), nullptr,
-                             nullptr),
-              "clBuildProgram");
+        compiler_.compile(program);
+        if (request_.edit != nullptr) {
+          program = compiler_.from_binary(shelf_.context, request_.edit(binary_of(program)));
+          compiler_.compile(program);
+        }
         entry_.program = program;
       }
       if (const auto wrong = prove(program)) return fail(program, "failed its proof: " + *wrong, 0);
+    } catch (const EditFailure& cause) {
+      return fail(program, formatted("could not be edited: {}", cause.what()), 0);
     } catch (const cl::Error& cause) {
       const Error error = to_error(cause);
       if (error.status() == Status::out_of_resources) throw;
@@ -155,23 +202,6 @@ class Programs::Attempt {
       with_cache([&](const DiskCache& disk) { disk.store(key_, binary_of(program)); });
   }
 
-  /// A program has a slot for each device of its context; only ours is filled.
-  std::string binary_of(const cl::Program& program) const {
-    const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>();
-    const auto ours = std::ranges::find_if(binaries, [](const auto& one) { return !one.empty(); });
-    if (ours == binaries.end()) throw std::runtime_error("the driver gives no program binary");
-    return {ours->begin(), ours->end()};
-  }
-
-  std::string log_of(const cl::Program& program) const {
-    try {
-      std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(shelf_.device);
-      return log.erase(log.find_last_not_of(std::string_view("\0\n ", 3)) + 1);
-    } catch (const cl::Error& error) {
-      return to_error(error).what();
-    }
-  }
-
   void fail(const cl::Program& program, const std::string& what, cl_int code) {
     const DeviceFacts& device = programs_.facts_;
     std::string summary = formatted("{} {}", request_.configuration, what);
@@ -179,7 +209,8 @@ class Programs::Attempt {
         "device: {} ({})\ndriver: {} ({})\nconfiguration: {}\noptions: {}\n\n"
         "compiler log:\n{}\n\nsource:\n{}",
         device.name, device.version, device.driver, device.platform_version, request_.configuration,
-        programs_.options_, log_of(program), with_line_numbers(request_.source));
+        compiler_.options, program() == nullptr ? "" : compiler_.log_of(program),
+        with_line_numbers(request_.source));
     with_cache([&](const DiskCache& disk) {
       summary +=
           formatted(" (report: {})", disk.store_report(key_, summary + "\n" + details).string());
@@ -190,6 +221,7 @@ class Programs::Attempt {
 
   Programs& programs_;
   const Shelf& shelf_;
+  const Compiler& compiler_;
   const ProgramRequest& request_;
   const std::string& key_;
   Entry& entry_;
@@ -200,15 +232,15 @@ Programs::Programs(const cl::Context& context, const cl::Device& device, const D
                    const Settings& settings, Log& log)
     : shelf_(Shelf::of(context, device)),
       facts_(facts),
-      options_("-cl-std=CL1.2" +
-               (settings.build_options.empty() ? "" : " " + settings.build_options)),
+      compiler_{device, "-cl-std=CL1.2" +
+                            (settings.build_options.empty() ? "" : " " + settings.build_options)},
       disk_(settings.cache_folder),
       log_(log) {}
 
 cl::Program Programs::get(const ProgramRequest& request) {
   const std::string key =
       formatted("{}\n{}\n{}\n{}\n{}\n{}", facts_.name, facts_.version, facts_.driver,
-                facts_.platform_version, options_, request.source);
+                facts_.platform_version, compiler_.options, request.source);
   Entry& entry = shelf_->entry(key);
   Attempt attempt(*this, request, key, entry);
   {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device_facts.hpp"
+#include "runtime/compiler.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/log.hpp"
 #include "runtime/opencl.hpp"
@@ -22,6 +23,11 @@ struct ProgramRequest {
   std::string configuration;  ///< For messages; no part of the key.
   std::string source;
   Proof proof;
+  /// Rewrites the compiled binary, which is then loaded again. May throw EditFailure.
+  std::string (*edit)(std::string) = nullptr;
+  /// For a program that the driver may mishandle. Its proof gets a context of its own, out of reach
+  /// of the caller's buffers, and a fault there is remembered on disk.
+  bool isolated = false;
 };
 
 /// A handle's way to the programs of its context and device, which all such handles share.
@@ -49,7 +55,7 @@ class Programs {
 
   std::shared_ptr<Shelf> shelf_;
   const DeviceFacts& facts_;
-  std::string options_;
+  Compiler compiler_;
   DiskCache disk_;
   Log& log_;
   Counts counts_;

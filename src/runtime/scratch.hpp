@@ -13,7 +13,9 @@ class ScratchPool {
   struct Block {
     cl::Buffer buffer;
     Index bytes;
-    cl::Event last_use;  ///< The taker sets this. Null: nothing in the queue uses the block.
+    /// On an out-of-order queue, the taker sets this. On another, a block never counts as busy: the
+    /// next call comes after, and OpenCL frees a buffer only once its commands have finished.
+    cl::Event last_use;
   };
 
   ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);

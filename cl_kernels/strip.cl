@@ -1,0 +1,165 @@
+// The epilogue for tensor cores. They leave a warp with strips of C: 16 rows of STRIP reals, in
+// blocks of 8 columns. A lane holds a pair of reals in the upper half of each block, and the pair 8
+// rows below; in its array of sums, pair p is in block p / 2 and half p % 2. For complex types a
+// pair is one element.
+
+#define PAIRS (STRIP / 4)
+
+// A strip as one lane sees it: from its first pair on.
+typedef struct {
+  Target target;
+  int rows, cols;  // up to the edges of C; either may be 0 or less
+} Strip;
+
+// `row` and `col`, which counts reals, are the strip's place in the tile.
+INLINE Strip strip_at(const Problem* problem, __global output_t* c, const __global bias_t* bias,
+                      Tile tile, int row, int col) {
+  row += lane_id() / 4;
+  col = col / PARTS + lane_id() % 4 * RUN;
+  const Strip strip = {target_at(problem, c, bias, tile.entry, tile.row + row, tile.col + col),
+                       tile.rows - row, tile.cols - col};
+  return strip;
+}
+
+INLINE int row_of(int pair) { return pair % 2 * 8; }
+INLINE int col_of(int pair) { return pair / 2 * (8 / PARTS); }
+INLINE lanes get_pair(const real* sums, int pair) {
+  return (lanes)(sums[2 * pair], sums[2 * pair + 1]);
+}
+
+INLINE void set_pair(real* sums, int pair, lanes x) {
+  sums[2 * pair] = x.x;
+  sums[2 * pair + 1] = x.y;
+}
+
+// How many of the pair's elements are inside C: 0 or less for none, RUN or more for all.
+INLINE int inside(const Strip* strip, int pair) {
+  return row_of(pair) < strip->rows ? strip->cols - col_of(pair) : 0;
+}
+
+// A lane's share of the bias: its two rows', or one pair from each 64 columns.
+#define BIAS_PAIRS (STRIP > 128 ? STRIP / 64 : 2)
+typedef struct {
+  bias_lanes pairs[BIAS_PAIRS];
+} Bias;
+
+INLINE bool is_per_row(const Target* target) { return target->bias_col_stride == 0; }
+
+INLINE Bias fetch_bias(const Strip* strip) {
+  const Target* target = &strip->target;
+  Bias bias;
+  EACH (i, BIAS_PAIRS) {
+    const int row = is_per_row(target) ? row_of(i) : 0;
+    const int col = is_per_row(target) ? 0 : (32 * i + lane_id() / 4 * 4) * RUN;
+    const int count = !is_per_row(target) ? strip->cols - col : row < strip->rows ? RUN : 0;
+    const long at = row * target->bias_row_stride + col * target->bias_col_stride;
+    bias.pairs[i] = read_bias(target->bias + at, target->bias_col_stride, HAS_BIAS ? count : 0);
+  }
+  return bias;
+}
+
+INLINE void scale_and_add_bias(const Target* target, const Bias* bias, real* sums) {
+  lanes wide[BIAS_PAIRS];
+  EACH (i, BIAS_PAIRS) wide[i] = conjugate_if(target->conjugate_bias, widen_bias(bias->pairs[i]));
+  if (!HAS_BIAS && target->alpha.re == 1 && is_real(target->alpha)) return;
+  if (!HAS_BIAS || is_per_row(target)) {
+    EACH (p, PAIRS) set_pair(sums, p, scale_add(target->alpha, get_pair(sums, p), wide[p % 2]));
+    return;
+  }
+  EACH (block, PAIRS / 2) {
+    const int holder = block % 8 * 4 + lane_id() % 4;
+    const lanes x =
+        (lanes)(from_lane(wide[block / 8].x, holder), from_lane(wide[block / 8].y, holder));
+    EACH (h, 2) {
+      const int p = 2 * block + h;
+      set_pair(sums, p, scale_add(target->alpha, get_pair(sums, p), x));
+    }
+  }
+}
+
+// So many pairs of the old C are read before the first is needed.
+#define READ_AHEAD (PAIRS < 16 ? PAIRS : 16)
+
+INLINE void add_old_c(const Strip* strip, real* sums) {
+  const Target* target = &strip->target;
+  EACH (turn, PAIRS / READ_AHEAD) {
+    output_lanes old[READ_AHEAD];
+    EACH (i, READ_AHEAD) {
+      const int p = turn * READ_AHEAD + i, count = inside(strip, p);
+      const __global output_t* c = c_at(target, row_of(p), col_of(p));
+      old[i] = !C_ALIGNED  ? read_output(c, target->c_col_stride, count)
+               : count > 0 ? *(const __global output_lanes*)c
+                           : (output_lanes)0;
+    }
+    EACH (i, READ_AHEAD) {
+      const int p = turn * READ_AHEAD + i;
+      set_pair(sums, p, scale_add(target->beta, widen_output(old[i]), get_pair(sums, p)));
+    }
+  }
+}
+
+// All but the activation. The whole warp must call it.
+INLINE void finish_strip(const Strip* strip, const Bias* bias, real* sums) {
+  scale_and_add_bias(&strip->target, bias, sums);
+  // beta = 0 must not read C: it may hold NaN.
+  if (!is_zero(strip->target.beta)) add_old_c(strip, sums);
+}
+
+// The tensor cores stand idle during the activation, and 16 bits do not need the library's
+// functions. Each of these is max(x, 0) - |x| tail(|x|), with tail's error below 4e-7.
+#if SHORT_OUTPUT
+INLINE float gelu_tail(float t) {
+  // A minimax fit to the logarithm of erfc(t / sqrt 2) / 2, weighted by that function.
+  const float high = fma(fma(-0.000520448724f, t, 0.00739746494f), t, -0.0525611676f);
+  return quick_exp2(fma(fma(fma(high, t, -0.459254712f), t, -1.15109134f), t, -1.0f));
+}
+
+INLINE float silu_tail(float t) { return quick_reciprocal(1 + quick_exp2(M_LOG2E_F * t)); }
+INLINE float gelu_tanh_tail(float t) {
+  return silu_tail(t * fma(0.0713548163f * t, t, 1.59576912f));
+}
+
+// Every tail is 0 well before 128, and Inf must not multiply it.
+#define BY_TAIL(tail, x) fma(-fmin(fabs(x), 128.0f), tail(fmin(fabs(x), 128.0f)), positive_part(x))
+#define quickly_none(v) (v)
+#define quickly_relu(v) (lanes)(positive_part(v.x), positive_part(v.y))
+#define quickly_gelu(v) (lanes)(BY_TAIL(gelu_tail, v.x), BY_TAIL(gelu_tail, v.y))
+#define quickly_gelu_tanh(v) (lanes)(BY_TAIL(gelu_tanh_tail, v.x), BY_TAIL(gelu_tanh_tail, v.y))
+#define quickly_silu(v) (lanes)(BY_TAIL(silu_tail, v.x), BY_TAIL(silu_tail, v.y))
+#define ACTIVATE JOIN(quickly_, ACTIVATION)
+#else
+#define ACTIVATE JOIN(activate_, ACTIVATION)
+#endif
+
+INLINE output_lanes result_of(const real* sums, int pair) {
+  const lanes x = get_pair(sums, pair);
+  return round_pair(ACTIVATE(x));
+}
+
+#if SHORT_OUTPUT && C_ALIGNED
+// A row of a block is half of the 32 bytes that memory takes at a time. Neighbouring lanes swap, so
+// that one has four columns of a block and the other four of the next.
+INLINE void store_strip(const Strip* strip, const real* sums) {
+  const bool odd = lane_id() % 2;
+  EACH (i, PAIRS / 2) {
+    const int p = i / 2 * 4 + i % 2, col = col_of(p) + (odd ? 8 - RUN : 0);
+    const uint left = as_uint(result_of(sums, p)), right = as_uint(result_of(sums, p + 2));
+    const uint taken = word_from_lane(odd ? left : right, lane_id() ^ 1);
+    if (row_of(p) < strip->rows && col < strip->cols)
+      *(__global uint2*)c_at(&strip->target, row_of(p), col) =
+          odd ? (uint2)(taken, right) : (uint2)(left, taken);
+  }
+}
+#else
+INLINE void store_strip(const Strip* strip, const real* sums) {
+  EACH (p, PAIRS) {
+    const output_lanes result = result_of(sums, p);
+    __global output_t* c = c_at(&strip->target, row_of(p), col_of(p));
+    if (!C_ALIGNED) {
+      write_output(c, strip->target.c_col_stride, inside(strip, p), result);
+    } else if (inside(strip, p) > 0) {
+      *(__global output_lanes*)c = result;
+    }
+  }
+}
+#endif

@@ -1,0 +1,242 @@
+// GEMM on Hopper. One work-group for each compute unit walks over the tiles of C. One of its
+// work-items keeps a ring of stages filled by the copy engine, also while a tile is written out,
+// and each further warp group multiplies 64 rows. The engine reads zeros past every edge, so there
+// is no code for tails.
+//
+// STAGES  the length of the ring
+// BOXES   how many boxes a warp has on their way to C; with 0 it stores its own results
+// FLUSH   for split f32, the slices that the tensor cores sum before an IEEE addition takes over
+
+#define WARPS (TILE_M / 16)  // those that multiply
+#define SLICES (TILE_K / SLICE)
+#define BOX_BYTES (16 * 128)
+#define BOX_REALS (128 / (int)sizeof(output_t))
+
+// Each work-group has its own tensor maps, after the first 128 bytes of the notes.
+enum { MAP_A, MAP_B, MAP_C, MAPS };
+
+// A stage's barrier `full` flips when it has been loaded, and `empty` when every warp has read it.
+typedef struct {
+  uint stages, barriers;
+  uint stage, phase;
+} Ring;
+
+INLINE uint stage_of(Ring ring) { return ring.stages + ring.stage * STAGE_BYTES; }
+INLINE uint full(Ring ring) { return ring.barriers + 16 * ring.stage; }
+INLINE uint empty(Ring ring) { return full(ring) + 8; }
+
+INLINE void advance(Ring* ring) {
+  if (++ring->stage == STAGES) ring->stage = 0, ring->phase ^= 1;
+}
+
+INLINE uint tiles_of(const Problem* problem) {
+  return tiles_along(problem->m, TILE_M) * tiles_along(problem->n, TILE_N / PARTS) * problem->batch;
+}
+
+// ---- Loading ----
+
+INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer) {
+  const Source source = source_of(form, problem, buffer);
+  const uint depth = depth_of(problem),
+             planes = TERMS * (source.batch_stride == 0 ? 1 : problem->batch);
+  const long plane_stride = TERMS == 1 ? source.batch_stride : source.term_stride;
+  if (form.along_k) {
+    return (Tensor){source.first,
+                    {depth, source.outers, planes},
+                    {DEPTH, form.tile, TERMS},
+                    {source.outer_stride, plane_stride}};
+  }
+  return (Tensor){source.first,
+                  {source.outers, depth, planes},
+                  {64, DEPTH, 1},
+                  {source.k_stride, plane_stride}};
+}
+
+INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
+  const long size = sizeof(output_t);
+  return (Tensor){c + problem->c.offset,
+                  {problem->n * PARTS, problem->m, problem->batch},
+                  {BOX_REALS, 16, 1},
+                  {problem->c.row_stride * size, problem->c.batch_stride * size}};
+}
+
+INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Tile tile,
+                         int step, Ring ring) {
+  const __global uchar* map = maps + (form.is_b ? MAP_B : MAP_A) * MAP_BYTES;
+  const int plane =
+      (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : tile.entry * TERMS;
+  const int outer = first_outer(form, tile), p = step * DEPTH;
+  const uint to = stage_of(ring) + place_in_stage(form, 0);
+  if (form.along_k) {
+    load_box(to, map, p, outer, plane, full(ring));
+  } else {
+    EACH (i, form.tile / 64)
+      load_box(to + i * PANEL_BYTES, map, outer + 64 * i, p, plane, full(ring));
+  }
+}
+
+INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring ring) {
+  const int steps = steps_of(problem);
+  for (uint index = get_group_id(0); index < tiles_of(problem); index += get_num_groups(0)) {
+    const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step, advance(&ring)) {
+      await_phase(empty(ring), ring.phase ^ 1);  // a new barrier counts as just flipped
+      arrive_expecting(full(ring), STAGE_BYTES);
+      load_operand(FORM_A, problem, maps, tile, step, ring);
+      load_operand(FORM_B, problem, maps, tile, step, ring);
+    }
+  }
+}
+
+// ---- Multiplying ----
+
+INLINE ulong slice_of(Form form, ulong stage, int term, int slice) {
+  return advanced(stage, place_in_stage(form, term) + slice * (form.along_k ? 32 : SLICE * 128));
+}
+
+// Starts on `count` slices of one term of A and one of B.
+INLINE void start_slices(real* sums, ulong a, int term_a, ulong b, int term_b, int first, int count,
+                         bool keep) {
+  EACH (s, count)
+    start_product(sums, slice_of(FORM_A, a, term_a, first + s),
+                  slice_of(FORM_B, b, term_b, first + s), keep || s > 0);
+}
+
+INLINE void release(uint barrier) {
+  if (lane_id() == 0) arrive(barrier);
+}
+
+// `panel` is this warp group's 64 rows of A.
+INLINE void multiply_tile(real* sums, Ring* ring, int panel, int steps) {
+#if TERMS == 1
+  uint previous = 0;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step, advance(ring)) {
+    const ulong a = describe_tile(stage_of(*ring) + panel * PANEL_BYTES),
+                b = describe_tile(stage_of(*ring));
+    await_phase(full(*ring), ring->phase);
+    open_product_group();
+    start_slices(sums, a, 0, b, 0, 0, SLICES, step > 0);
+    close_product_group();
+    await_previous_group();
+    if (step > 0) release(previous);
+    previous = empty(*ring);
+  }
+  await_sums(sums);
+  release(previous);
+#else
+  // While one warp group adds, the other has the tensor cores.
+  real leading[TILE_N / 2], small[TILE_N / 2];
+  EACH (i, TILE_N / 2) sums[i] = leading[i] = small[i] = 0;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step, advance(ring)) {
+    const ulong a = describe_tile(stage_of(*ring) + panel * PANEL_BYTES),
+                b = describe_tile(stage_of(*ring));
+    await_phase(full(*ring), ring->phase);
+    EACH (turn, SLICES / FLUSH) {
+      int started = 0;
+      open_product_group();
+#define PRODUCT(i, j) start_slices(small, a, i, b, j, turn* FLUSH, FLUSH, started++ > 0);
+      EACH_SMALL_PRODUCT(PRODUCT)
+      start_slices(leading, a, 0, b, 0, turn * FLUSH, FLUSH, false);
+      close_product_group();
+      await_sums(small);
+      await_sums(leading);
+      if (turn == SLICES / FLUSH - 1) release(empty(*ring));
+      EACH (i, TILE_N / 2) sums[i] += leading[i] + small[i];
+    }
+  }
+#endif
+}
+
+// ---- Storing ----
+
+// Sends a strip to C through the warp's own boxes. `row` is its first.
+INLINE void send_strip(const real* sums, __local uchar* boxes, const __global uchar* map, Tile tile,
+                       int row) {
+  const int lane = lane_id(), pairs = BOX_REALS / 4;
+  EACH (turn, STRIP / BOX_REALS) {
+    __local uchar* box = boxes + turn % max(BOXES, 1) * BOX_BYTES;
+    output_lanes results[BOX_REALS / 4];
+    EACH (p, pairs) results[p] = result_of(sums, turn * pairs + p);
+    if (turn == 0) {
+      AWAIT_STORES_BUT(0);
+    } else {
+      AWAIT_STORES_BUT(BOXES > 0 ? BOXES - 1 : 0);
+    }
+    sync_warp();
+#if SHORT_OUTPUT
+    EACH (i, pairs / 4) {
+      uint words[4];
+      EACH (p, 4) words[p] = as_uint(results[4 * i + p]);
+      store_matrices(address_of(box) + lane % 16 * 128 + ((2 * i + lane / 16) ^ lane % 8) * 16,
+                     words);
+    }
+#else
+    EACH (p, pairs)
+      *(__local output_lanes*)(box + (row_of(p) + lane / 4) * 128 +
+                               ((p / 2 * 32 + lane % 4 * 8) ^ lane / 4 * 16)) = results[p];
+#endif
+    publish_local_writes();
+    sync_warp();
+    if (lane == 0)
+      store_box(address_of(box), map, tile.col * PARTS + turn * BOX_REALS, tile.row + row,
+                tile.entry);
+  }
+}
+
+__kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm(
+    const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
+    const __global bias_t* bias, __global uint* notes) {
+  __local struct {
+    uchar stages[STAGES * STAGE_BYTES + WARPS * BOXES * BOX_BYTES];  // and then the boxes
+    uint drafts[MAPS][MAP_BYTES / 4];
+    ulong barriers[2 * STAGES];
+  } memory __attribute__((aligned(1024)));
+#if TERMS == 3
+  if (!terms_hold(notes, problem.k)) return;
+#endif
+  __global uchar* maps = (__global uchar*)notes + 128 + get_group_id(0) * MAPS * MAP_BYTES;
+  Ring ring = {address_of(memory.stages), address_of(memory.barriers), 0, 0};
+  // Taken from one lane, so that the compiler knows it to be the same in all.
+  const int warp = (int)word_from_lane(get_local_id(0) / 32, 0) - 4;
+
+  if (warp < MAPS - 4) {
+    const int which = warp + 4;
+    const Tensor tensor = which == MAP_A   ? operand_tensor(FORM_A, &problem, a)
+                          : which == MAP_B ? operand_tensor(FORM_B, &problem, b)
+                                           : result_tensor(&problem, c);
+    if (which < (BOXES > 0 ? MAPS : MAP_C))
+      write_map(maps + which * MAP_BYTES, memory.drafts[which], &tensor, which == MAP_C);
+  } else if (warp == 0 && lane_id() < STAGES) {
+    const Ring own = {ring.stages, ring.barriers, lane_id()};
+    start_barrier(full(own), 1);
+    start_barrier(empty(own), WARPS);
+    publish_local_writes();
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (warp < 0) {
+    if (WARPS == 8) SET_REGISTERS(dec, 40);
+    if (get_local_id(0) == 0) load_tiles(&problem, maps, ring);
+  } else {
+    if (WARPS == 8) SET_REGISTERS(inc, 232);
+    __local uchar* boxes = memory.stages + STAGES * STAGE_BYTES + warp * BOXES * BOX_BYTES;
+    real sums[TILE_N / 2];
+    EACH (i, TILE_N / 2) sums[i] = 0;
+    for (uint index = get_group_id(0); index < tiles_of(&problem); index += get_num_groups(0)) {
+      const Tile tile = tile_at(&problem, index, TILE_M, TILE_N / PARTS);
+      const Strip strip = strip_at(&problem, c, bias, tile, 16 * warp, 0);
+      const Bias strip_bias = fetch_bias(&strip);
+      multiply_tile(sums, &ring, warp / 4, steps_of(&problem));
+      finish_strip(&strip, &strip_bias, sums);
+      if (BOXES > 0) {
+        send_strip(sums, boxes, maps + MAP_C * MAP_BYTES, tile, 16 * warp);
+      } else {
+        store_strip(&strip, sums);
+      }
+    }
+    AWAIT_STORES_BUT(0);
+  }
+}

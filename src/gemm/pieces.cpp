@@ -1,0 +1,73 @@
+#include "gemm/pieces.hpp"
+
+#include "core/arithmetic.hpp"
+#include "gemm/planner.hpp"
+
+namespace clgemm::engine {
+namespace {
+
+/// A piece has at least so many elements of C, which keep a GPU busy and repay the copying.
+constexpr Index least_piece = Index{1} << 20;
+constexpr Index most_pieces = 4096;
+/// Pieces start on multiples of this, and so have the alignment and the program of the whole.
+constexpr Index boundary = 256;
+
+Plan plan_for(const Problem& piece, const Plan& whole, const DeviceFacts& device) {
+  Plan plan = make_plans(piece, device, whole.name).plans.front();
+  if (whole.standby)
+    plan.standby =
+        std::make_shared<Plan>(make_plans(piece, device, whole.standby->name).plans.front());
+  return plan;
+}
+
+/// Halves whichever extent saves the most scratch, until the piece fits.
+std::optional<Problem> largest_piece(const Plan& plan, Problem piece, const DeviceFacts& device,
+                                     Index limit) {
+  for (Index needed = plan.scratch_bytes; needed > limit;) {
+    std::optional<Problem> best;
+    for (Index Problem::*extent : {&Problem::batch, &Problem::m, &Problem::n}) {
+      Problem half = piece;
+      half.*extent = round_up(ceil_div(piece.*extent, 2), extent == &Problem::batch ? 1 : boundary);
+      if (half.*extent >= piece.*extent || half.m * half.n * half.batch < least_piece) continue;
+      if (const Index bytes = plan_for(half, plan, device).scratch_bytes; bytes < needed) {
+        needed = bytes;
+        best = half;
+      }
+    }
+    if (!best) return std::nullopt;
+    piece = *best;
+  }
+  return piece;
+}
+
+}  // namespace
+
+void divide_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) {
+  // The portable kernels are almost as fast without their copies.
+  if (plan.scratch_bytes <= limit || plan.reliance == Reliance::none) return;
+  const std::optional<Problem> full = largest_piece(plan, problem, device, limit);
+  if (!full || ceil_div(problem.batch, full->batch) * ceil_div(problem.m, full->m) *
+                       ceil_div(problem.n, full->n) >
+                   most_pieces)
+    return;
+
+  std::map<Problem, std::shared_ptr<const Plan>> plans;
+  for (Index entry = 0; entry < problem.batch; entry += full->batch) {
+    for (Index row = 0; row < problem.m; row += full->m) {
+      for (Index col = 0; col < problem.n; col += full->n) {
+        Problem piece = *full;
+        piece.batch = std::min(piece.batch, problem.batch - entry);
+        piece.m = std::min(piece.m, problem.m - row);
+        piece.n = std::min(piece.n, problem.n - col);
+        auto& known = plans[piece];
+        if (!known) known = std::make_shared<Plan>(plan_for(piece, plan, device));
+        plan.pieces.push_back({entry, row, col, piece, known});
+      }
+    }
+  }
+  plan.scratch_bytes = 0;
+  for (const auto& [piece, known] : plans)
+    plan.scratch_bytes = std::max(plan.scratch_bytes, known->scratch_bytes);
+}
+
+}  // namespace clgemm::engine

@@ -1,0 +1,157 @@
+#include "gemm/tensor_cores.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+
+#include <cl_kernels.hpp>
+
+namespace clgemm::engine {
+namespace {
+
+/// Below this, strict sums have too little error for split ones to match.
+constexpr Index least_split_k = 256;
+
+Repacking repacking_of(const TensorTile& tile, const Problem& problem) {
+  return {.a = tile.repack_a != 0,
+          .b = tile.repack_b != 0,
+          .along_k = true,
+          .terms = operand_of(problem).terms,
+          .as_reals = problem.input == Type::c32};
+}
+
+Reason why_not_on_tensor_cores(const Problem& problem, const DeviceFacts& device) {
+  if (device.sm_version < 80) return "it is for NVIDIA GPUs from sm_80 on";
+  if (has_f32_math(problem.input) && problem.math == F32Math::strict)
+    return "tensor cores have no strict f32; they serve the math modes split and tf32";
+  if (problem.math == F32Math::split && problem.k < least_split_k)
+    return formatted("split is as accurate as strict only from k = {} on", least_split_k);
+  return std::nullopt;
+}
+
+/// The strict plan that a split one needs beside it. The scratch is taken.
+Offer standby_for(Problem problem, const DeviceFacts& device) {
+  problem.math = F32Math::strict;
+  return tiled_family.offer(problem, device, {{"repack_a", 0}, {"repack_b", 0}});
+}
+
+}  // namespace
+
+Operand operand_of(const Problem& problem) {
+  if (is_double(problem.input)) return {"f64", 8};
+  if (is_integer(problem.input)) return {"s8", 1};
+  if (is_16_bit(problem.input)) return {name_of(problem.input), 2};
+  return problem.math == F32Math::split ? Operand{"bf16", 2, 3} : Operand{"tf32", 4};
+}
+
+Index TensorTile::tiles(const Problem& problem) const {
+  return ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n / parts_of(problem.input)) *
+         problem.batch;
+}
+
+Index TensorTile::steps(const Problem& problem) const {
+  return ceil_div(problem.k * parts_of(problem.input), tile_k);
+}
+
+Index TensorTile::a_bytes(const Problem& problem) const {
+  return Index{tile_m} * tile_k * operand_of(problem).bytes;
+}
+
+Index TensorTile::b_bytes(const Problem& problem) const {
+  // Each element of a c64 B stands for four reals, and is stored as two.
+  return Index{tile_n} * tile_k * operand_of(problem).bytes / (problem.input == Type::c64 ? 2 : 1);
+}
+
+Index TensorTile::stage_bytes(const Problem& problem) const {
+  return operand_of(problem).terms * (a_bytes(problem) + b_bytes(problem));
+}
+
+bool needs_conversion(const Problem& problem) {
+  return problem.input == Type::c32 || problem.math == F32Math::split;
+}
+
+bool is_copied_directly(const Form& form, const Problem& problem) {
+  const bool transposable = is_16_bit(problem.input) || is_double(problem.input);
+  return form.pitched && (form.along_k || transposable) && !needs_conversion(problem);
+}
+
+Index true_local_memory(const DeviceFacts& device) {
+  switch (device.sm_version) {
+    case 80:
+    case 87: return 163 << 10;
+    case 90:
+    case 100: return 227 << 10;
+    default: return 99 << 10;
+  }
+}
+
+Reason why_no_gain(const Problem& problem, const DeviceFacts& device) {
+  if (auto reason = why_not_on_tensor_cores(problem, device)) return reason;
+  // The others do f64 at 1/64 of f32's rate either way, and bf16 at no more than four times it.
+  const bool for_computing =
+      device.sm_version == 80 || device.sm_version == 90 || device.sm_version == 100;
+  if (!for_computing && (is_double(problem.input) || problem.math == F32Math::split)) {
+    return formatted("on sm_{}, tensor cores do not speed up {}", device.sm_version,
+                     is_double(problem.input) ? "f64" : "split f32");
+  }
+  return std::nullopt;
+}
+
+Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceFacts& device) {
+  if (auto reason = why_not_on_tensor_cores(problem, device)) return reason;
+  if (tile.repack_a > 1 || tile.repack_b > 1) return "repack_a and repack_b are 0 or 1";
+  if (needs_conversion(problem) && (tile.repack_a == 0 || tile.repack_b == 0))
+    return "split and c32 operands must be repacked";
+  // Positions, even when doubled or tripled, are 32-bit numbers.
+  if (const Index most = std::max({problem.m, problem.n, problem.k, problem.batch}); most > 1 << 29)
+    return formatted("an extent of {} exceeds 2^29", most);
+  if (tile.tiles(problem) > INT32_MAX)
+    return formatted("{} tiles are too many", tile.tiles(problem));
+  if (problem.math == F32Math::split && standby_for(problem, device).plans.empty())
+    return "no strict plan can stand by";
+  return why_illegal(repacking_of(tile, problem), problem, device);
+}
+
+std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index notes_bytes,
+                                    const Problem& problem, const DeviceFacts& device) {
+  const Operand operand = operand_of(problem);
+  const Index parts = parts_of(problem.input);
+  Plan plan{.source = common_source(problem, device, 2, problem.c.aligned),
+            .proof = {tile.tile_m, tile.tile_n / parts, (tile.stages + 1) * tile.tile_k / parts}};
+  plan.source.include({cl_kernels::tile_order});
+  if (operand.terms > 1) {
+    plan.standby = std::make_shared<Plan>(standby_for(problem, device).plans.front());
+    plan.proof.k = std::max(plan.proof.k, least_split_k);
+    plan.source.include({cl_kernels::split});
+    notes_bytes = std::max(notes_bytes, notes_header_bytes);
+  }
+  plan.scratch_bytes = plan.notes_bytes = notes_bytes;
+  Problem rest = add_repacking(plan, repacking_of(tile, problem), problem, device);
+  rest.a.pitched = plan.repack_a || is_copied_directly(problem.a, problem);
+  rest.b.pitched = plan.repack_b || is_copied_directly(problem.b, problem);
+
+  plan.source.define("OPERAND", operand.name);
+  plan.source.define("OPERAND_BYTES", operand.bytes);
+  plan.source.define("TERMS", operand.terms);
+  plan.source.define("SHORT_OUTPUT", is_16_bit(problem.output));
+  plan.source.define("TILE_M", tile.tile_m);
+  plan.source.define("TILE_N", tile.tile_n);
+  plan.source.define("TILE_K", tile.tile_k);
+  plan.source.define("STAGES", tile.stages);
+  plan.source.define("STRIP", strip);
+  plan.source.define("A_ALONG_K", rest.a.along_k);
+  plan.source.define("A_PITCHED", rest.a.pitched);
+  plan.source.define("B_ALONG_K", rest.b.along_k);
+  plan.source.define("B_PITCHED", rest.b.pitched);
+  plan.source.include({cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
+  return {std::move(plan), rest};
+}
+
+double repacking_cost(const Plan& plan, const DeviceFacts& device) {
+  constexpr double launch = 4000;
+  constexpr double bytes_per_cycle_and_unit = 6;
+  const auto bytes = static_cast<double>(plan.scratch_bytes - plan.notes_bytes);
+  return (plan.repack_a ? launch : 0) + (plan.repack_b ? launch : 0) +
+         bytes / bytes_per_cycle_and_unit / static_cast<double>(device.compute_units);
+}
+
+}  // namespace clgemm::engine

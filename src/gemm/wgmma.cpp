@@ -1,0 +1,140 @@
+// The wgmma family, for NVIDIA's Hopper. See cl_kernels/wgmma.cl.
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "gemm/tensor_cores.hpp"
+
+#include <cl_kernels.hpp>
+
+namespace clgemm::engine {
+namespace {
+
+constexpr Index box_bytes = Index{16} * 128;
+constexpr Index maps_bytes = Index{3} * 128;
+
+struct WgmmaConfig : TensorTile {
+  int boxes = 0;
+  int flush = 2;
+
+  Index warps() const { return tile_m / 16; }
+
+  static constexpr std::string_view family = "wgmma";
+  static constexpr auto parameters() {
+    using C = WgmmaConfig;
+    using P = Parameter<C>;
+    return std::array{P{"tile_m", &C::tile_m},       P{"tile_n", &C::tile_n},
+                      P{"stages", &C::stages, 2},    P{"boxes", &C::boxes, 0},
+                      P{"flush", &C::flush},         P{"repack_a", &C::repack_a, 0},
+                      P{"repack_b", &C::repack_b, 0}};
+  }
+};
+
+Index local_bytes(const WgmmaConfig& config, const Problem& problem) {
+  constexpr Index drafts_and_barriers = 2048;
+  return config.stages * config.stage_bytes(problem) + config.warps() * config.boxes * box_bytes +
+         drafts_and_barriers;
+}
+
+/// As few work-groups as finish in the least number of rounds: they share more of their operands.
+runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
+                      const DeviceFacts& device) {
+  const Index tiles = config.tiles(problem);
+  const Index groups = ceil_div(tiles, ceil_div(tiles, device.compute_units));
+  return {{groups, 1, 1}, {128 + 32 * config.warps(), 1, 1}};
+}
+
+/// The copy engine writes whole 16 bytes, even past the end of a row.
+bool takes_boxes(const Problem& problem) {
+  return problem.c.pitched && problem.c.aligned && problem.n * size_of(problem.output) % 16 == 0;
+}
+
+Reason why_foreign(const Problem& problem, const DeviceFacts& device) {
+  if (device.sm_version != 90) return "it is for NVIDIA's Hopper GPUs, sm_90";
+  if (is_double(problem.input)) return "it has no f64";
+  return std::nullopt;
+}
+
+Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  if (auto reason = why_foreign(problem, device)) return reason;
+  if (config.tile_m != 64 && config.tile_m != 128) return "tile_m is 64 or 128";
+  if (auto reason = unless_multiple("tile_n", config.tile_n, "a panel of", 64)) return reason;
+  // Split f32 keeps three sets of sums in registers.
+  if (const int most = problem.math == F32Math::split ? 128 : 256; config.tile_n > most)
+    return formatted("tile_n {} exceeds {}", config.tile_n, most);
+  if (config.flush != 1 && config.flush != 2 && config.flush != 4) return "flush is 1, 2 or 4";
+  if (config.stages > 16 || config.boxes > 8) return "there are at most 16 stages and 8 boxes";
+  if (auto reason = why_illegal(static_cast<const TensorTile&>(config), problem, device))
+    return reason;
+  if ((config.repack_a == 0 && !is_copied_directly(problem.a, problem)) ||
+      (config.repack_b == 0 && !is_copied_directly(problem.b, problem)))
+    return "the copy engine needs lines that start on 16 bytes, and for tf32 and i8 run along k";
+  if (config.boxes > 0 && !takes_boxes(problem))
+    return "boxes need rows of C that start and end on 16 bytes";
+  if (const Index bytes = local_bytes(config, problem); bytes > true_local_memory(device))
+    return formatted("{} bytes of local memory exceed the hardware's {}", bytes,
+                     true_local_memory(device));
+  return unless_launchable(grid_of(config, problem, device), 0, device);
+}
+
+/// The clock cycles of the busiest compute unit.
+double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const double area = config.tile_m * config.tile_n;
+  // A step takes a cycle for 32 elements of C, or else its latency. Loading costs power, and so
+  // speed.
+  const double step = std::max(area / 32 * operand_of(problem).products(), 225.0) +
+                      static_cast<double>(config.stage_bytes(problem)) / 400;
+  const double tile = static_cast<double>(config.steps(problem)) * step + 200;
+  // Only the last tile's way to C is not hidden.
+  const double draining = area * size_of(problem.output) / parts_of(problem.output) / 16;
+  return static_cast<double>(ceil_div(config.tiles(problem), device.compute_units)) * tile +
+         draining;
+}
+
+Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const runtime::Grid grid = grid_of(config, problem, device);
+  const Index notes_bytes = notes_header_bytes + grid.groups[0] * maps_bytes;
+  Plan plan = start_plan(config, config.tile_n, notes_bytes, problem, device).first;
+  plan.grid = grid;
+  plan.reliance = Reliance::edited_ptx;
+  plan.cost = cost_of(config, problem, device);
+  plan.source.define("ISA", 90);
+  plan.source.define("BOXES", config.boxes);
+  plan.source.define("FLUSH", config.flush);
+  plan.source.define("BAND", 16);
+  plan.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma});
+  return plan;
+}
+
+Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
+  if (auto reason = why_foreign(problem, device)) return reason;
+  if (auto reason = why_no_gain(problem, device)) return reason;
+  const auto real = [](Index extent) { return static_cast<double>(extent); };
+  if (real(problem.m) * real(problem.n) * real(problem.k) * real(problem.batch) < 0x1p21)
+    return "the product is too small to repay its set-up";
+  return std::nullopt;
+}
+
+Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+  std::vector<WgmmaConfig> candidates;
+  for (const auto& [tile_m, tile_n] :
+       {std::pair{128, 256}, {128, 192}, {128, 128}, {64, 128}, {64, 64}}) {
+    WgmmaConfig config{{.tile_m = overridden(overrides, "tile_m", tile_m),
+                        .tile_n = overridden(overrides, "tile_n", tile_n),
+                        .tile_k = 128 / operand_of(problem).bytes,
+                        .stages = 8,
+                        .repack_a = is_copied_directly(problem.a, problem) ? 0 : 1,
+                        .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
+    config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
+    // The tensor cores' truncation does not grow with k, as strict's rounding does.
+    config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 2;
+    while (config.stages > 2 && local_bytes(config, problem) > true_local_memory(device))
+      --config.stages;
+    candidates.push_back(config);
+  }
+  return make_offer(candidates, problem, device, overrides);
+}
+
+}  // namespace
+
+const Family wgmma_family{WgmmaConfig::family, why_unsuited, offer};
+
+}  // namespace clgemm::engine
