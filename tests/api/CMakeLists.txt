@@ -9,7 +9,10 @@ clgemm_add_tests(
           memory_test.cpp
           queue_test.cpp
           refusal_test.cpp
+          split_test.cpp
           sweep_test.cpp
+          tensor_core_sweep_test.cpp
+          tensor_core_test.cpp
           values_test.cpp
   LIBRARIES clgemm clgemm_opencl clgemm_reference)
 

@@ -3,7 +3,6 @@
 #include "support/temporary.hpp"
 
 #include <latch>
-#include <random>
 #include <thread>
 
 namespace clgemm::test {
@@ -22,14 +21,6 @@ bool eventually(Condition holds) {
   for (int tries = 0; tries < 5000 && !holds(); ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   return holds();
-}
-
-void randomise(Product& product) {
-  std::mt19937 engine(1);
-  const auto value = [&](Index, Index, Index) {
-    return static_cast<double>(engine()) * 0x1p-31 - 1;
-  };
-  for (Operand* operand : {&product.a, &product.b, &product.c}) operand->host.generate(value);
 }
 
 TEST_CASE("the event covers every launch and the first launch can be timed") {
@@ -138,7 +129,7 @@ TEST_CASE("an empty product still waits for its events") {
 TEST_CASE("a call gives the same bits each time") {
   const Rig rig;
   Product product(rig, {.m = 150, .n = 130, .k = 601, .plan = EACH_FAMILY(), .alpha = 0.3});
-  randomise(product);
+  product.randomise();
   product.enqueue();
   const HostMatrix first = product.download();
   for (int round = 0; round < 5; ++round) {
@@ -151,9 +142,8 @@ TEST_CASE("a plan that does without scratch gives the bits of the one that it re
   const Rig rig;
   const auto bits = [&](const char* plan) {
     Product product(rig, {.m = 65, .n = 67, .k = 203, .plan = plan, .alpha = 0.3, .beta = 0.7});
-    randomise(product);
-    product.enqueue();
-    return product.download().bytes;
+    product.randomise();
+    return product.bits();
   };
   const auto repacked = bits(three_launches);
   CHECK((bits("tiled:repack_a=0,repack_b=0") == repacked));

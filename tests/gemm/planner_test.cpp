@@ -1,5 +1,4 @@
-#include "gemm/planner.hpp"
-
+#include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
 
@@ -8,20 +7,7 @@
 namespace clgemm::engine {
 namespace {
 
-using test::h200;
-using test::pocl;
-
-Type output_of(Type input) { return is_integer(input) ? Type::i32 : input; }
-
-Problem cube(Index size, Type type = Type::f32) {
-  const bool aligned = size % 4 == 0;
-  return {size,           size, size, 1, type, output_of(type), {true, aligned}, {false, aligned},
-          {true, aligned}};
-}
-
-Plan best(const Problem& problem, const DeviceFacts& device) {
-  return make_plans(problem, device).plans.at(0);
-}
+using namespace test;
 
 TEST_CASE("a CPU gets vectors of its own width") {
   CHECK_CONTAINS(best(cube(1024), pocl(16, 16, 2 << 20)).name, "packed:width=16,");
@@ -80,7 +66,7 @@ TEST_CASE("every plan keeps to the limits of the device and the last needs nothi
   device.max_group_size = GENERATE(1, 64, 256);
   device.local_memory = GENERATE(0, 16 << 10);
   for (const Type type : input_types) {
-    const Offer offer = make_plans({3, 1000, 2048, 1, type, output_of(type)}, device);
+    const Offer offer = make_plans({3, 1000, 2048, 1, type, cube(1, type).output}, device);
     for (const Plan& plan : offer.plans)
       CHECK(plan.grid.items_per_group() <= device.max_group_size);
     REQUIRE(!offer.plans.empty());

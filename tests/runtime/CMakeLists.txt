@@ -1,1 +1,4 @@
-clgemm_add_tests(runtime SOURCES devices_test.cpp disk_cache_test.cpp LIBRARIES clgemm_runtime)
+clgemm_add_tests(
+  runtime
+  SOURCES devices_test.cpp disk_cache_test.cpp programs_test.cpp ptx_edit_test.cpp
+  LIBRARIES clgemm_runtime)

@@ -15,13 +15,14 @@ Operand make_operand(Type type, Index rows, Index cols, Index batch, const Stora
   const Index length = by_rows ? cols : rows;
   const Index ld = length * std::abs(storage.step) + storage.padding;
   const Index start = storage.offset + (storage.step < 0 ? (length - 1) * -storage.step : 0);
-  const Layout layout{lines,
-                      length,
-                      ld,
-                      storage.step,
-                      start,
-                      batch,
-                      storage.shared ? 0 : lines * ld + storage.padding};
+  const Layout layout{
+      lines,
+      length,
+      ld,
+      storage.step,
+      start,
+      batch,
+      storage.shared ? 0 : lines * ld + storage.batch_padding.value_or(storage.padding)};
   Operand operand{HostMatrix(type, by_rows ? layout : layout.transposed()), storage.conjugate};
   operand.host.fill({not_a_number, not_a_number});
   return operand;
@@ -57,6 +58,19 @@ bool has_out_of_order_queues() {
   const cl::Device device(select_device(), true);
   return (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !=
          0;
+}
+
+int sm_version() {
+  const std::string facts = describe_device(select_device());
+  return std::stoi(facts.substr(facts.find(':', facts.find("\"sm_version\"")) + 1));
+}
+
+const std::vector<std::string>& tensor_families() {
+  static const auto families = []() -> std::vector<std::string> {
+    if (sm_version() == 90) return {"wgmma", "mma"};
+    return sm_version() >= 80 ? std::vector<std::string>{"mma"} : std::vector<std::string>{};
+  }();
+  return families;
 }
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) {
@@ -113,6 +127,13 @@ Product::Product(const Rig& rig, Spec wanted)
   }
 }
 
+void Product::randomise() {
+  std::mt19937 engine(spec.seed);
+  const auto draw = [&] { return static_cast<double>(engine()) * 0x1p-31 - 1; };
+  for (Operand* operand : {&a, &b, &c})
+    operand->host.generate([&](Index, Index, Index) { return Scalar{draw(), draw()}; });
+}
+
 void Product::upload() {
   for (Operand* operand : {&a, &b, &c, &bias}) {
     auto& bytes = operand->host.bytes;
@@ -167,6 +188,11 @@ std::string Product::compare(const HostMatrix& result) const {
                        wanted.real(), wanted.imag());
   }
   return {};
+}
+
+std::vector<std::byte> Product::bits() {
+  enqueue();
+  return download().bytes;
 }
 
 HostMatrix Product::run() {

@@ -17,6 +17,12 @@
 #define SKIP_UNLESS_SUPPORTED(rig, type) \
   if (!(rig).supports(type)) SKIP_TEST("the device has no f64")
 
+/// The same for the tensor-core families that the device has.
+#define EACH_TENSOR_FAMILY() GENERATE(from_range(tensor_families()))
+
+#define SKIP_UNLESS_TENSOR_CORES() \
+  if (tensor_families().empty()) SKIP_TEST("the device is no NVIDIA GPU from sm_80 on")
+
 namespace clgemm::test {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -37,6 +43,10 @@ struct Rig {
 
 bool has_out_of_order_queues();
 
+/// As DeviceFacts::sm_version.
+int sm_version();
+const std::vector<std::string>& tensor_families();
+
 /// How a test lays a matrix out.
 struct Storage {
   Order order = Order::row_major;
@@ -44,7 +54,8 @@ struct Storage {
   Index offset = 0;
   Index step = 1;  ///< Between neighbours in a row or column. Negative runs backwards.
   bool conjugate = false;
-  bool shared = false;  ///< A batch stride of 0.
+  bool shared = false;                      ///< A batch stride of 0.
+  std::optional<Index> batch_padding = {};  ///< After each matrix, if that is to differ.
 };
 
 inline constexpr Storage by_columns{.order = Order::col_major};
@@ -85,6 +96,9 @@ class Product {
  public:
   Product(const Rig& rig, Spec wanted);
 
+  /// Gives A, B and C seeded values from -1 to 1, whose sums are not exact.
+  void randomise();
+
   /// Gives a buffer to each operand that has none.
   void upload();
   void enqueue(GemmOptions options = {});
@@ -94,7 +108,10 @@ class Product {
   /// Smooth activations are held to the reference's bound.
   std::string compare(const HostMatrix& result) const;
 
-  /// All of the above, checking too that the plan asked for ran and that no program failed.
+  /// Enqueues the product, and returns the bytes of C's buffer.
+  std::vector<std::byte> bits();
+
+  /// Enqueues and compares, checking too that the plan asked for ran and that no program failed.
   HostMatrix run();
 
   Spec spec;

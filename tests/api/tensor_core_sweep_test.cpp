@@ -1,0 +1,110 @@
+// Seeded pairs of a legal configuration and a problem, on a GPU. Each of a family's 200 is a
+// program of its own, so they are dealt out among tests that can run side by side.
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+#include "support/dice.hpp"
+
+#include <algorithm>
+
+namespace clgemm::test {
+namespace {
+
+constexpr int pairs_per_test = 25;
+
+Spec draw_types(Dice& dice, int number, bool with_f64) {
+  const std::array<Spec, 11> all{{{.type = Type::bf16},
+                                  {.type = Type::f16},
+                                  {.type = Type::bf16, .out = Type::f32},
+                                  {.type = Type::f16, .out = Type::f32},
+                                  {.type = Type::i8},
+                                  {.type = Type::f32, .math = F32Math::tf32},
+                                  {.type = Type::c32, .math = F32Math::tf32},
+                                  {.type = Type::f32, .math = F32Math::split},
+                                  {.type = Type::c32, .math = F32Math::split},
+                                  {.type = Type::f64},
+                                  {.type = Type::c64}}};
+  return draw_kind(dice, all.at(number % (with_f64 ? 11 : 9)));
+}
+
+/// Each matrix is by chance made of whole lines of 16 elements, of ragged lines that start so, or
+/// left as unaligned as it was drawn.
+Spec draw_alignments(Dice& dice, Spec spec) {
+  for (Index* extent : {&spec.m, &spec.n, &spec.k}) {
+    if (dice.flip()) *extent = round_up(*extent, dice.pick({4, 16, 16}));
+  }
+  const auto align = [&](Storage& storage, Index rows, Index cols) {
+    if (dice.below(4) == 0) return;
+    const Index length = storage.order == Order::row_major ? cols : rows;
+    storage.step = 1;
+    storage.offset = 16 * dice.below(3);
+    storage.padding = round_up(length, 16) - length + 16 * dice.below(2);
+    storage.batch_padding = 16 * dice.below(2);
+  };
+  align(spec.a, spec.m, spec.k);
+  align(spec.b, spec.k, spec.n);
+  align(spec.c, spec.m, spec.n);
+  return spec;
+}
+
+std::string draw_configuration(Dice& dice, const std::string& family) {
+  const std::string repacking =
+      dice.below(4) != 0 ? "" : formatted(",repack_a={},repack_b={}", dice.below(2), dice.below(2));
+  if (family == "wgmma") {
+    const int tile_m = dice.pick({64, 128});
+    const int tile_n = dice.pick({64, 128, 192, 256});
+    const int stages = dice.pick({2, 3, 4, 5, 7});
+    const int boxes = dice.pick({0, 1, 2, 3, 4});
+    return formatted("wgmma:tile_m={},tile_n={},stages={},boxes={},flush={}{}", tile_m, tile_n,
+                     stages, boxes, dice.pick({1, 2, 4}), repacking);
+  }
+  const std::array<int, 7> sizes{dice.pick({16, 32, 64, 128, 256}),
+                                 dice.pick({16, 32, 64, 128, 256}),
+                                 dice.pick({8, 16, 32, 64, 128}),
+                                 dice.pick({16, 32, 64, 128}),
+                                 dice.pick({16, 32, 64, 128}),
+                                 dice.pick({2, 3, 4, 6}),
+                                 dice.pick({80, 90})};
+  return formatted("mma:tile_m={},tile_n={},tile_k={},warp_m={},warp_n={},stages={},isa={}{}",
+                   sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], repacking);
+}
+
+void sweep(const std::string& family, int part) {
+  if (std::ranges::count(tensor_families(), family) == 0) SKIP_TEST("the device has no " + family);
+  Rig rig;
+  rig.handle.set_log_callback([](LogLevel, const std::string& message) {
+    if (contains(message, "warning:")) FAIL_CHECK(message);
+  });
+  const int count = pairs_per_test * sweep_factor();
+  for (int number = part * count; number < (part + 1) * count; ++number) {
+    Dice dice(2 * number + (family == "mma" ? 1 : 0));
+    Spec spec =
+        draw_problem(dice, draw_types(dice, number, family == "mma"), 1, number % 7 == 0, 330);
+    if (spec.math == F32Math::split) spec.k += 256;
+    spec = draw_alignments(dice, spec);
+    spec.plan = draw_legal_configuration(
+        dice, rig, spec, [&](Dice& own) { return draw_configuration(own, family); });
+    check_exact(rig, spec);
+
+    // The same alignments with other scalars, and with more tiles than the device has compute
+    // units.
+    for (Index* extent : {&spec.m, &spec.n}) *extent = *extent <= 32 ? *extent : 16 + *extent % 16;
+    spec.batch = spec.batch == 1 ? 1 : 300;
+    spec.beta = spec.beta == 0.0 ? 1 : 0;
+    spec.bias_per_row = !spec.bias_per_row;
+    check_exact(rig, spec);
+  }
+}
+
+#define SWEEP(family, part) \
+  TEST_CASE("every legal " family " configuration is exact: part " #part) { sweep(family, part); }
+#define SWEEPS(family) \
+  SWEEP(family, 0)     \
+  SWEEP(family, 1)     \
+  SWEEP(family, 2)     \
+  SWEEP(family, 3) SWEEP(family, 4) SWEEP(family, 5) SWEEP(family, 6) SWEEP(family, 7)
+
+SWEEPS("wgmma")
+SWEEPS("mma")
+
+}  // namespace
+}  // namespace clgemm::test

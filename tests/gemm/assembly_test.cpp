@@ -1,0 +1,110 @@
+// Without a GPU, clang and NVIDIA's assembler still find errors in the tensor-core kernels.
+#include "core/text.hpp"
+#include "problems.hpp"
+#include "runtime/ptx_edit.hpp"
+#include "support/catch.hpp"
+#include "support/recorded_devices.hpp"
+#include "support/temporary.hpp"
+
+namespace clgemm::engine {
+namespace {
+
+using namespace test;
+
+class Assembler {
+ public:
+  bool installed() const { return run("command -v clang && command -v ptxas").first; }
+
+  /// Returns the tools' complaints.
+  std::string assemble(const Plan& plan, const DeviceFacts& device) const {
+    write_file(folder_ / "kernel.cl", plan.source.text());
+    const auto [compiled, warnings] =
+        run("clang -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -O2 -Wall -Wno-unused-function "
+            "-include '" CLGEMM_NVPTX_BUILTINS "' -S kernel.cl -o kernel.ptx");
+    if (!compiled || !warnings.empty()) return "clang: " + warnings;
+
+    std::string target = formatted("sm_{}", device.sm_version);
+    std::string ptx = as_the_driver_writes(read_file(folder_ / "kernel.ptx"), target, plan);
+    if (plan.reliance == Reliance::edited_ptx) ptx = runtime::retarget_to_sm_90a(ptx);
+    // Away from the driver, ptxas allows more than 48 KiB of local memory only on sm_90a.
+    if (plan.reliance != Reliance::inline_ptx) target = "sm_90a";
+    write_file(folder_ / "kernel.ptx", ptx);
+    const auto [assembled, notes] = run(formatted("ptxas -arch={} kernel.ptx", target));
+    return assembled && notes.empty() ? "" : "ptxas: " + notes;
+  }
+
+ private:
+  static std::string as_the_driver_writes(std::string ptx, const std::string& target,
+                                          const Plan& plan) {
+    ptx.replace(0, ptx.find(".address_size"),
+                formatted(".version 8.3\n.target {}, texmode_independent\n", target));
+    const std::size_t entry = ptx.find(".entry gemm");
+    if (const std::size_t body = ptx.find('{', entry); ptx.find(".reqntid", entry) > body)
+      ptx.insert(body, formatted(".reqntid {}, 1, 1\n", plan.grid.items_per_group()));
+    return ptx;
+  }
+
+  std::pair<bool, std::string> run(const std::string& command) const {
+    const std::string line =
+        formatted("cd '{}' && PATH=$PATH:/usr/local/cuda/bin && ({}) >log 2>&1",
+                  folder_.path().string(), command);
+    const bool succeeded = std::system(line.c_str()) == 0;
+    return {succeeded, read_file(folder_ / "log")};
+  }
+
+  TemporaryFolder folder_;
+};
+
+/// Every type, and between them every order, alignment and kind of epilogue.
+std::vector<Problem> samples() {
+  std::vector<Problem> all{cube(4096, Type::bf16),
+                           cube(1023, Type::f16),
+                           cube(1024, Type::i8),
+                           cube(1024, Type::f32, F32Math::tf32),
+                           cube(512, Type::c32, F32Math::split),
+                           cube(1024, Type::f64),
+                           cube(1024, Type::c64)};
+  all[0].a.along_k = all[6].a.along_k = false;
+  all[0].activation = gelu;
+  all[1].activation = silu;
+  all[2].activation = relu;
+  for (const int i : {0, 2, 4}) all[i].bias = all[i].output;
+  return all;
+}
+
+TEST_CASE("the wgmma kernels assemble after the PTX edit") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  for (const Problem& problem : samples()) {
+    if (is_double(problem.input)) continue;
+    const Plan plan = make_plans(problem, h100(), "wgmma").plans.at(0);
+    INFO(name_of(problem.input) << ", " << plan.name);
+    CHECK_EMPTY(assembler.assemble(plan, h100()));
+  }
+}
+
+TEST_CASE("the mma kernels within 48 KiB assemble for each architecture") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  const DeviceFacts device = GENERATE(a100(), h100());
+  for (const Problem& problem : samples()) {
+    if (device.sm_version == 90 && !is_double(problem.input)) continue;  // the same as on sm_80
+    const std::vector<Plan> plans = make_plans(problem, device, "mma").plans;
+    const auto plan = std::ranges::find(plans, Reliance::inline_ptx, &Plan::reliance);
+    REQUIRE(plan != plans.end());
+    INFO(device.name << ", " << name_of(problem.input) << ", " << plan->name);
+    CHECK_EMPTY(assembler.assemble(*plan, device));
+  }
+}
+
+TEST_CASE("the assembler rejects the wgmma kernel on an older target") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  Plan plan =
+      make_plans(cube(64, Type::bf16), h100(), "wgmma:tile_m=64,tile_n=64,stages=2").plans.at(0);
+  plan.reliance = Reliance::inline_ptx;
+  CHECK_CONTAINS(assembler.assemble(plan, a100()), "requires .target sm_90");
+}
+
+}  // namespace
+}  // namespace clgemm::engine

@@ -1,0 +1,40 @@
+// Enough of OpenCL's built-in functions for plain clang to turn the tensor-core kernels into PTX.
+// The code is only ever assembled, so the transcendental functions need not be right.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+#define get_local_id(axis) ((size_t)(uint)__nvvm_read_ptx_sreg_tid_x())
+#define get_group_id(axis) ((size_t)(uint)__nvvm_read_ptx_sreg_ctaid_x())
+#define get_num_groups(axis) ((size_t)(uint)__nvvm_read_ptx_sreg_nctaid_x())
+#define barrier(flags) __syncthreads()
+#define atomic_max(at, x) __sync_fetch_and_umax(at, x)
+
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define clamp(x, low, high) min(max(x, low), high)
+#define clz __builtin_clzl
+#define upsample(high, low) ((ulong)(high) << 32 | (low))
+#define fma(a, b, c) ((a) * (b) + (c))
+#define fmin __builtin_fminf
+#define fabs __builtin_fabsf
+#define exp(x) (x)
+#define erfc(x) (x)
+
+#define convert_int2(x) __builtin_convertvector(x, int2)
+#define convert_uint2(x) __builtin_convertvector(x, uint2)
+#define convert_ushort2(x) __builtin_convertvector(x, ushort2)
+#define convert_float2(x) __builtin_convertvector(x, float2)
+#define convert_double2(x) __builtin_convertvector(x, double2)
+#define vload_half2(index, at) convert_float2(*(const ushort2*)(at))
+#define vstore_half2(x, index, at) (*(ushort2*)(at) = convert_ushort2(x))
+#define vstore2(pair, index, at) ((at)[0] = (pair).x, (at)[1] = (pair).y)
+
+#define BUILT_IN static inline __attribute__((overloadable, always_inline))
+#define LOAD_2(type)                                                                   \
+  BUILT_IN type##2 load_2(const __global type* at) { return (type##2)(at[0], at[1]); } \
+  BUILT_IN type##2 load_2(const __private type* at) { return (type##2)(at[0], at[1]); }
+LOAD_2(char)
+LOAD_2(ushort)
+LOAD_2(uint)
+LOAD_2(float)
+LOAD_2(double)
+#define vload2(index, at) load_2(at)

@@ -1,0 +1,191 @@
+#include "gemm/pieces.hpp"
+#include "problems.hpp"
+#include "support/catch.hpp"
+#include "support/recorded_devices.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace clgemm::engine {
+namespace {
+
+using namespace test;
+
+std::string family_of(const Plan& plan) { return plan.name.substr(0, plan.name.find(':')); }
+
+std::vector<Problem> each_type(Index size) {
+  return {cube(size, Type::bf16),
+          cube(size, Type::f16),
+          cube(size, Type::i8),
+          cube(size, Type::f32, F32Math::tf32),
+          cube(size, Type::c32, F32Math::tf32),
+          cube(size, Type::f32, F32Math::split),
+          cube(size, Type::c32, F32Math::split),
+          cube(size, Type::f64),
+          cube(size, Type::c64),
+          cube(size, Type::f32),
+          cube(size, Type::c32)};
+}
+
+std::string refusal_of(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
+  try {
+    return "none: " + make_plans(problem, device, forced).plans.at(0).name;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+TEST_CASE("each card gets the fastest family that it has for each type") {
+  const auto families = [](const DeviceFacts& device) {
+    std::string names;
+    for (const Problem& problem : each_type(4096)) names += family_of(best(problem, device)) + " ";
+    return names;
+  };
+  CHECK(families(h100()) == "wgmma wgmma wgmma wgmma wgmma wgmma wgmma mma mma tiled tiled ");
+  CHECK(families(a100()) == "mma mma mma mma mma mma mma mma mma tiled tiled ");
+  CHECK(families(rtx_4090()) == "mma mma mma mma mma tiled tiled tiled tiled tiled tiled ");
+  CHECK(families(t4()) == "tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled ");
+}
+
+TEST_CASE("mma needs no edit and has plans within the reported local memory") {
+  const DeviceFacts device = GENERATE(h100(), a100(), rtx_4090());
+  for (const Problem& problem : each_type(GENERATE(4096, 4095))) {
+    if (has_f32_math(problem.input) && problem.math == F32Math::strict) continue;
+    const std::vector<Plan> plans = make_plans(problem, device, "mma").plans;
+    CHECK(std::ranges::count(plans, Reliance::edited_ptx, &Plan::reliance) == 0);
+    CHECK(std::ranges::count(plans, Reliance::inline_ptx, &Plan::reliance) > 0);
+  }
+}
+
+TEST_CASE("without scratch Hopper falls back on mma") {
+  for (const Index size : {4096, 4095}) {
+    for (const Problem& problem :
+         {cube(size, Type::bf16), cube(size, Type::i8), cube(size, Type::f32, F32Math::tf32)}) {
+      const Offer offer = make_plans(problem, h100());
+      const auto first = std::ranges::find(offer.plans, 0, &Plan::scratch_bytes);
+      REQUIRE(first != offer.plans.end());
+      CHECK(family_of(*first) == "mma");
+    }
+  }
+}
+
+TEST_CASE("wgmma fills the card from 1024 cubed on") {
+  for (const Index size : {1024, 1536, 2048, 3072, 4096, 8192}) {
+    INFO(size);
+    CHECK(best(cube(size, Type::bf16), h100()).grid.groups[0] >= 96);
+    CHECK(best(cube(size, Type::bf16), h100()).grid.groups[0] <= 132);
+  }
+  CHECK_CONTAINS(best(cube(4096, Type::bf16), h100()).name, "tile_m=128,tile_n=256,");
+  CHECK(family_of(best(cube(32, Type::bf16), h100())) == "mma");
+}
+
+TEST_CASE("only what the copy engine cannot take is repacked") {
+  const auto repacked = [](const Problem& problem) {
+    const Plan plan = best(problem, h100());
+    return std::string(plan.repack_a ? "A" : "") + (plan.repack_b ? "B" : "");
+  };
+  Problem ragged = cube(4095, Type::bf16);
+  CHECK(repacked(ragged) == "AB");
+  ragged.a.pitched = true;
+  CHECK(repacked(ragged) == "B");
+  CHECK(repacked(cube(4096, Type::bf16)).empty());
+  Problem bytes = cube(4096, Type::i8);
+  CHECK(repacked(bytes) == "B");
+  bytes.b.along_k = true;
+  CHECK(repacked(bytes).empty());
+}
+
+TEST_CASE("the copy engine does not write a row of C that ends inside 16 bytes") {
+  Problem problem = cube(4096, Type::bf16);
+  CHECK_CONTAINS(best(problem, h100()).name, "boxes=2");
+  problem.n = 4092;
+  CHECK_CONTAINS(best(problem, h100()).name, "boxes=0");
+  CHECK_CONTAINS(refusal_of(problem, h100(), "wgmma:boxes=2"), "start and end on 16 bytes");
+}
+
+TEST_CASE("split has the program of strict standing by and leaves a short k to strict") {
+  Problem problem = cube(8192, Type::f32, F32Math::split);
+  const Plan plan = best(problem, h100());
+  REQUIRE(plan.standby != nullptr);
+  CHECK((plan.standby->source == best(cube(8192), h100()).source));
+  CHECK(plan.scratch_bytes <= Index{1} << 30);
+  problem.k = 256;
+  CHECK(family_of(best(problem, h100())) == "wgmma");
+  problem.k = 255;
+  CHECK(family_of(best(problem, h100())) == "tiled");
+}
+
+TEST_CASE("pieces cover C once and keep to the limit and the programs of the whole") {
+  Problem problem =
+      GENERATE(cube(16384, Type::f32, F32Math::split), cube(8192, Type::c32, F32Math::split),
+               cube(20001, Type::bf16), cube(1001, Type::bf16));
+  if (problem.m == 1001) problem.batch = 1001;
+  const DeviceFacts device = GENERATE(h100(), a100());
+  constexpr Index limit = Index{1} << 30;
+  Plan plan = best(problem, device);
+  REQUIRE(plan.scratch_bytes > limit);
+  divide_to_fit(plan, problem, device, limit);
+  CHECK(plan.scratch_bytes <= limit);
+  CHECK(plan.pieces.size() <= 16);
+  Index covered = 0;
+  std::set<std::array<Index, 3>> starts;
+  for (const Piece& piece : plan.pieces) {
+    covered += piece.problem.batch * piece.problem.m * piece.problem.n;
+    CHECK(starts.insert({piece.entry, piece.row, piece.col}).second);
+    CHECK(piece.plan->scratch_bytes <= plan.scratch_bytes);
+    CHECK((piece.plan->source == plan.source));
+    if (plan.standby) CHECK((piece.plan->standby->source == plan.standby->source));
+  }
+  CHECK(covered == problem.batch * problem.m * problem.n);
+}
+
+TEST_CASE("a plan is not cut into pieces that would leave the card idle") {
+  const Problem problem = cube(4095, Type::bf16);
+  Plan plan = best(problem, h100());
+  divide_to_fit(plan, problem, h100(), GENERATE(0, 8 << 20));
+  CHECK(plan.pieces.empty());
+  CHECK(plan.scratch_bytes == best(problem, h100()).scratch_bytes);
+}
+
+TEST_CASE("a tensor-core plan that cannot run is refused with its reason") {
+  const Problem problem = cube(4096, Type::bf16);
+  CHECK_CONTAINS(refusal_of(problem, a100(), "wgmma"), "for NVIDIA's Hopper");
+  CHECK_CONTAINS(refusal_of(problem, pocl(8, 2, 1 << 20), "mma"), "from sm_80 on");
+  CHECK_CONTAINS(refusal_of(cube(4096), h100(), "mma"), "no strict f32");
+  CHECK_CONTAINS(refusal_of(cube(4096, Type::f64), h100(), "wgmma"), "no f64");
+  CHECK_CONTAINS(refusal_of(cube(4096, Type::f64), a100(), "mma:isa=90"), "beyond sm_80");
+  CHECK_CONTAINS(refusal_of(problem, h100(), "wgmma:tile_m=128,tile_n=256,stages=5"),
+                 "exceed the hardware's 232448");
+  CHECK_CONTAINS(refusal_of(problem, h100(), "mma:tile_m=96"), "not a power of two");
+  CHECK_CONTAINS(refusal_of(cube(4095, Type::bf16), h100(), "wgmma:repack_a=0"),
+                 "the copy engine needs");
+}
+
+TEST_CASE("forcing the name of a tensor-core plan gives that plan") {
+  for (const Problem& problem : each_type(1001)) {
+    for (const Plan& plan : make_plans(problem, h100()).plans) {
+      const Offer forced = make_plans(problem, h100(), plan.name);
+      REQUIRE(forced.plans.size() == 1);
+      CHECK((forced.plans[0].source == plan.source));
+    }
+  }
+}
+
+TEST_CASE("a tensor-core program does not depend on the sizes") {
+  const DeviceFacts device = GENERATE(h100(), a100(), rtx_4090());
+  std::set<std::string> sources;
+  for (Index size = 8; size <= 8192; size += 56)
+    sources.insert(best(cube(size, Type::bf16), device).source.text());
+  CHECK(sources.size() <= 7);
+}
+
+TEST_CASE("extents past 32-bit positions stay off the tensor cores") {
+  for (Index Problem::*extent : {&Problem::m, &Problem::n, &Problem::k, &Problem::batch}) {
+    Problem problem = cube(16, Type::bf16);
+    problem.*extent = Index{1} << 31;
+    CHECK(!family_of(best(problem, h100())).ends_with("mma"));
+  }
+}
+
+}  // namespace
+}  // namespace clgemm::engine

@@ -1,0 +1,102 @@
+// Programs that rest on what no driver promises.
+#include "runtime/programs.hpp"
+
+#include "runtime/devices.hpp"
+#include "runtime/ptx_edit.hpp"
+#include "support/catch.hpp"
+#include "support/temporary.hpp"
+
+#include <cstdlib>
+
+namespace clgemm::runtime {
+namespace {
+
+struct Builder {
+  Builder() {
+    const std::vector<cl::Device> all = list_devices();
+    std::vector<DeviceFacts> known;
+    for (const cl::Device& one : all) known.push_back(probe(one));
+    device = all.at(select_device(known, environment("CLGEMM_DEVICE")));
+    facts = probe(device);
+    context = cl::Context(device);
+  }
+
+  cl::Device device;
+  DeviceFacts facts;
+  cl::Context context;
+  Log log{false};
+};
+
+constexpr auto* empty_kernel = "__kernel void nothing() {}";
+
+TEST_CASE_METHOD(Builder, "a program whose edit fails is built and reported once and never run") {
+  Programs programs(context, device, facts, {}, log);
+  const auto proof = [](const cl::Program&, const cl::CommandQueue&) {
+    FAIL_CHECK("it ran");
+    return std::optional<std::string>();
+  };
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    CHECK_THROWS_AS(programs.get({"sample", empty_kernel, proof, retarget_to_sm_90a}), Error);
+  }
+  CHECK(programs.counts().built == 1);
+  REQUIRE(log.report(0) != nullptr);
+  CHECK_CONTAINS(*log.report(0), "sample could not be edited: ");
+  CHECK(log.report(1) == nullptr);
+}
+
+TEST_CASE_METHOD(Builder, "an isolated proof has a context of its own") {
+  Programs programs(context, device, facts, {}, log);
+  int proofs = 0;
+  const auto proof = [&](const cl::Program& program, const cl::CommandQueue& queue) {
+    ++proofs;
+    CHECK(queue.getInfo<CL_QUEUE_CONTEXT>()() != context());
+    CHECK(program.getInfo<CL_PROGRAM_CONTEXT>()() == queue.getInfo<CL_QUEUE_CONTEXT>()());
+    return std::optional<std::string>();
+  };
+  const cl::Program program = programs.get({"sample", empty_kernel, proof, nullptr, true});
+  CHECK(program.getInfo<CL_PROGRAM_CONTEXT>()() == context());
+  CHECK(proofs == 1);
+}
+
+/// Stores 7, or with a `fault` tries to. Returns the report, if there is one.
+std::string report_of_storing(const std::filesystem::path& cache, const std::string& fault) {
+  Builder builder;
+  Programs programs(builder.context, builder.device, builder.facts, {.cache_folder = cache},
+                    builder.log);
+  const auto proof = [](const cl::Program& program, const cl::CommandQueue& queue) {
+    const cl::Buffer word(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, sizeof(cl_int));
+    cl::Kernel kernel(program, "store");
+    kernel.setArg(0, word);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+    cl_int value = 0;
+    queue.enqueueReadBuffer(word, CL_TRUE, 0, sizeof value, &value);
+    return value == 7 ? std::nullopt : std::optional<std::string>("it is not 7");
+  };
+  try {
+    const std::string source = "__kernel void store(__global int* to) { " + fault + " *to = 7; }";
+    programs.get({fault.empty() ? "sound" : "faulty", source, proof, nullptr, true});
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+// Hidden, since it loses the device. The next test runs it in a process of its own.
+TEST_CASE("fault in a proof", "[.]") {
+  CHECK_CONTAINS(report_of_storing(environment("CLGEMM_CACHE_DIR"), "to[1L << 40] = 1;"),
+                 "and the device is lost");
+}
+
+TEST_CASE("a fault in an isolated proof spares the next process") {
+  if (Builder().facts.sm_version == 0) SKIP_TEST("the device is no NVIDIA GPU");
+  const test::TemporaryFolder folder;
+  const test::TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
+  CHECK_EMPTY(report_of_storing(folder.path(), ""));
+  const std::string self = std::filesystem::read_symlink("/proc/self/exe");
+  REQUIRE(std::system(("'" + self + "' 'fault in a proof'").c_str()) == 0);
+  CHECK_CONTAINS(report_of_storing(folder.path(), ""),
+                 "sound is not tried, since faulty faulted before");
+}
+
+}  // namespace
+}  // namespace clgemm::runtime
