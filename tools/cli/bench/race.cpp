@@ -35,10 +35,14 @@ double time_calls(Contender& contender, int calls) {
   return total / calls;
 }
 
-/// One turn, of about 50 ms or one call, after a call to warm up.
+/// One turn, of about 50 ms or one call. As much again goes before it, since a device's clock
+/// follows the power that the last contender drew.
 double take_turn(Contender& contender, Measure measure) {
   const int calls = static_cast<int>(std::min(0.05 / time_calls(contender, 1), 1000.0)) + 1;
-  if (measure == Measure::throughput) return time_calls(contender, calls);
+  if (measure == Measure::throughput) {
+    if (calls > 1) time_calls(contender, calls - 1);
+    return time_calls(contender, calls);
+  }
   std::vector<double> times(calls);
   for (double& time : times) time = time_calls(contender, 1);
   return median(times);
