@@ -12,7 +12,7 @@
 #define BOX_BYTES (16 * 128)
 #define BOX_REALS (128 / (int)sizeof(output_t))
 
-// Each work-group has its own tensor maps, after the first 128 bytes of the notes.
+// Each work-group has its own tensor maps, after the first NOTES_HEADER bytes of the notes.
 enum { MAP_A, MAP_B, MAP_C, MAPS };
 
 // A stage's barrier `full` flips when it has been loaded, and `empty` when every warp has read it.
@@ -135,11 +135,12 @@ INLINE void multiply_tile(real* sums, Ring* ring, int panel, int steps) {
                 b = describe_tile(stage_of(*ring));
     await_phase(full(*ring), ring->phase);
     EACH (turn, SLICES / FLUSH) {
+      const int first = turn * FLUSH;
       int started = 0;
       open_product_group();
-#define PRODUCT(i, j) start_slices(small, a, i, b, j, turn* FLUSH, FLUSH, started++ > 0);
+#define PRODUCT(i, j) start_slices(small, a, i, b, j, first, FLUSH, started++ > 0);
       EACH_SMALL_PRODUCT(PRODUCT)
-      start_slices(leading, a, 0, b, 0, turn * FLUSH, FLUSH, false);
+      start_slices(leading, a, 0, b, 0, first, FLUSH, false);
       close_product_group();
       await_sums(small);
       await_sums(leading);
@@ -186,6 +187,26 @@ INLINE void send_strip(const real* sums, __local uchar* boxes, const __global uc
   }
 }
 
+// The work of multiplying warp number `warp`: 16 rows of each tile.
+INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
+                          const __global uchar* maps, Ring ring, __local uchar* boxes, int warp) {
+  real sums[TILE_N / 2];
+  EACH (i, TILE_N / 2) sums[i] = 0;
+  for (uint index = get_group_id(0); index < tiles_of(problem); index += get_num_groups(0)) {
+    const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
+    const Strip strip = strip_at(problem, c, bias, tile, 16 * warp, 0);
+    const Bias strip_bias = fetch_bias(&strip);
+    multiply_tile(sums, &ring, warp / 4, steps_of(problem));
+    finish_strip(&strip, &strip_bias, sums);
+    if (BOXES > 0) {
+      send_strip(sums, boxes + warp * BOXES * BOX_BYTES, maps + MAP_C * MAP_BYTES, tile, 16 * warp);
+    } else {
+      store_strip(&strip, sums);
+    }
+  }
+  AWAIT_STORES_BUT(0);
+}
+
 __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm(
     const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
     const __global bias_t* bias, __global uint* notes) {
@@ -197,19 +218,18 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
 #if TERMS == 3
   if (!terms_hold(notes, problem.k)) return;
 #endif
-  __global uchar* maps = (__global uchar*)notes + 128 + get_group_id(0) * MAPS * MAP_BYTES;
-  Ring ring = {address_of(memory.stages), address_of(memory.barriers), 0, 0};
+  __global uchar* maps = (__global uchar*)notes + NOTES_HEADER + get_group_id(0) * MAPS * MAP_BYTES;
+  const Ring ring = {address_of(memory.stages), address_of(memory.barriers), 0, 0};
   // Taken from one lane, so that the compiler knows it to be the same in all.
-  const int warp = (int)word_from_lane(get_local_id(0) / 32, 0) - 4;
+  const int warp = word_from_lane(get_local_id(0) / 32, 0);
 
-  if (warp < MAPS - 4) {
-    const int which = warp + 4;
-    const Tensor tensor = which == MAP_A   ? operand_tensor(FORM_A, &problem, a)
-                          : which == MAP_B ? operand_tensor(FORM_B, &problem, b)
-                                           : result_tensor(&problem, c);
-    if (which < (BOXES > 0 ? MAPS : MAP_C))
-      write_map(maps + which * MAP_BYTES, memory.drafts[which], &tensor, which == MAP_C);
-  } else if (warp == 0 && lane_id() < STAGES) {
+  // A warp for each map, and one for the barriers.
+  if (warp < (BOXES > 0 ? MAPS : MAP_C)) {
+    const Tensor tensor = warp == MAP_A   ? operand_tensor(FORM_A, &problem, a)
+                          : warp == MAP_B ? operand_tensor(FORM_B, &problem, b)
+                                          : result_tensor(&problem, c);
+    write_map(maps + warp * MAP_BYTES, memory.drafts[warp], &tensor, warp == MAP_C);
+  } else if (warp == MAPS && lane_id() < STAGES) {
     const Ring own = {ring.stages, ring.barriers, lane_id()};
     start_barrier(full(own), 1);
     start_barrier(empty(own), WARPS);
@@ -217,26 +237,12 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (warp < 0) {
+  // With three warp groups, the two that multiply need the registers of the one that loads.
+  if (warp < 4) {
     if (WARPS == 8) SET_REGISTERS(dec, 40);
     if (get_local_id(0) == 0) load_tiles(&problem, maps, ring);
   } else {
     if (WARPS == 8) SET_REGISTERS(inc, 232);
-    __local uchar* boxes = memory.stages + STAGES * STAGE_BYTES + warp * BOXES * BOX_BYTES;
-    real sums[TILE_N / 2];
-    EACH (i, TILE_N / 2) sums[i] = 0;
-    for (uint index = get_group_id(0); index < tiles_of(&problem); index += get_num_groups(0)) {
-      const Tile tile = tile_at(&problem, index, TILE_M, TILE_N / PARTS);
-      const Strip strip = strip_at(&problem, c, bias, tile, 16 * warp, 0);
-      const Bias strip_bias = fetch_bias(&strip);
-      multiply_tile(sums, &ring, warp / 4, steps_of(&problem));
-      finish_strip(&strip, &strip_bias, sums);
-      if (BOXES > 0) {
-        send_strip(sums, boxes, maps + MAP_C * MAP_BYTES, tile, 16 * warp);
-      } else {
-        store_strip(&strip, sums);
-      }
-    }
-    AWAIT_STORES_BUT(0);
+    compute_tiles(&problem, c, bias, maps, ring, memory.stages + STAGES * STAGE_BYTES, warp - 4);
   }
 }

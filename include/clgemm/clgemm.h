@@ -155,7 +155,7 @@ typedef struct clgemm_gemm_options {
  *  A and B have one type. C has it too, or f32 if that type is f16 or bf16. The bias has C's type
  *  or f32. With i8, C and the bias are i32, alpha and beta are whole numbers that fit i32, and all
  *  arithmetic wraps modulo 2^32. `options` may be null.
- *  After a failure C is untouched and no event is returned. */
+ *  After a failure no event is returned, and C is untouched unless the message says otherwise. */
 clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
                           const clgemm_gemm_options* options);

@@ -126,13 +126,13 @@ bool lies_along_rows(const Layout& layout) {
          (layout.cols > 1 && std::abs(layout.col_stride) <= std::abs(layout.row_stride));
 }
 
-/// Form::pitched, of a layout that lies along its rows and starts at `address`.
-bool is_pitched(const Layout& layout, Type type, Index address) {
+/// Form::pitched, but for the first element, of a layout that lies along its rows.
+bool is_pitched(const Layout& layout, Type type) {
   const auto is_pitch = [&](Index stride) {
     return stride > 0 && stride < (Index{1} << 40) / size_of(type) &&
            stride * size_of(type) % 16 == 0;
   };
-  return address % 16 == 0 && (layout.cols == 1 || layout.col_stride == 1) &&
+  return (layout.cols == 1 || layout.col_stride == 1) &&
          (layout.rows == 1 || is_pitch(layout.row_stride)) &&
          (layout.batch_stride == 0 || is_pitch(layout.batch_stride));
 }
@@ -142,10 +142,11 @@ Form form_of(Layout layout, Type type, const Placement& placement) {
   const bool along_k = lies_along_rows(layout);
   if (!along_k) layout = layout.transposed();
   const Index run = run_length(type);
-  const Index address = placement.origin + layout.offset * size_of(type);
-  const bool aligned = layout.col_stride == 1 && address % (run * size_of(type)) == 0 &&
+  const Index start = layout.offset * size_of(type);
+  const bool aligned = layout.col_stride == 1 && placement.aligns(start, run * size_of(type)) &&
                        (layout.cols | layout.row_stride | layout.batch_stride) % run == 0;
-  return {along_k, aligned, layout.batch_stride == 0, is_pitched(layout, type, address)};
+  return {along_k, aligned, layout.batch_stride == 0,
+          placement.aligns(start, 16) && is_pitched(layout, type)};
 }
 
 /// Where the operands lie. What is not read lies nowhere.

@@ -112,16 +112,21 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
                                      const runtime::Events& events) {
   std::unique_lock lock(runtime_.mutex);
   if (std::optional<Error> obstacle = why_not(candidate)) return obstacle;
+  const Plan& plan = candidate.plan;
+  Reliance at_stake = Reliance::none;
   try {
     if (!candidate.kernels) {
+      if (plan.scratch_bytes > 0) runtime_.scratch.check_room(plan.scratch_bytes);
       lock.unlock();
-      Kernels kernels = prepare(candidate.plan, call.problem);
-      if (const auto& standby = candidate.plan.standby)
-        kernels.standby = prepare(*standby, call.problem).gemm;
+      const cl::Kernel standby =
+          plan.standby ? prepare(*plan.standby, call.problem).gemm : cl::Kernel();
+      if (!candidate.forced) at_stake = plan.reliance;
+      Kernels kernels = prepare(plan, call.problem);
+      kernels.standby = standby;
       lock.lock();
       candidate.kernels = std::move(kernels);
     }
-    enqueue(candidate.plan, *candidate.kernels, call, events);
+    enqueue(plan, *candidate.kernels, call, events);
     return std::nullopt;
   } catch (const cl::Error& cause) {
     // Another plan cannot mend a bad wait list or a lost device.
@@ -135,9 +140,8 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
   } catch (const Error& error) {
     if (!lock) lock.lock();
     if (error.status() != Status::out_of_resources) candidate.failure = error;
-    if (error.status() == Status::build_failed && candidate.plan.reliance != Reliance::none &&
-        !candidate.forced)
-      disproved_.emplace(candidate.plan.reliance, error);
+    if (error.status() == Status::build_failed && at_stake != Reliance::none)
+      disproved_.emplace(at_stake, error);
     return error;
   }
 }

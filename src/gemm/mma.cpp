@@ -42,14 +42,14 @@ Index local_bytes(const MmaConfig& config, const Problem& problem) {
 }
 
 /// A work-item's sums, and its fragments of two slices.
-Index registers_of(const MmaConfig& config, const Operand& operand) {
+Index registers_of(const MmaConfig& config, const FactorType& factor) {
   const Index words = Index{config.warp_m} * config.warp_n / 32 +
-                      Index{2} * operand.terms * (config.warp_m + config.warp_n) / 4;
-  return operand.bytes == 8 ? 2 * words : words;
+                      Index{2} * factor.terms * (config.warp_m + config.warp_n) / 4;
+  return factor.bytes == 8 ? 2 * words : words;
 }
 
 Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
-  const Operand operand = operand_of(problem);
+  const FactorType factor = factor_type(problem);
   for (const unsigned size :
        {config.tile_m, config.tile_n, config.tile_k, config.warp_m, config.warp_n}) {
     if (!std::has_single_bit(size)) return formatted("{} is not a power of two", size);
@@ -57,14 +57,14 @@ Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
   for (const Reason& reason :
        {unless_multiple("tile_m", config.tile_m, "warp_m", config.warp_m),
         unless_multiple("tile_n", config.tile_n, "warp_n", config.warp_n),
-        unless_multiple("tile_k", config.tile_k, "a slice of", operand.slice())}) {
+        unless_multiple("tile_k", config.tile_k, "a slice of", factor.slice())}) {
     if (reason) return reason;
   }
-  if (config.tile_k * operand.bytes > 128)
+  if (config.tile_k * factor.bytes > 128)
     return formatted("tile_k {} exceeds 128 bytes", config.tile_k);
   // With more, a work-item could not count on 255 registers.
   if (config.items() > 256) return formatted("{} work-items exceed 256", config.items());
-  if (const Index words = registers_of(config, operand); words > 224)
+  if (const Index words = registers_of(config, factor); words > 224)
     return formatted("sums and fragments in {} registers exceed 224", words);
   if (std::min(config.a_bytes(problem), config.b_bytes(problem)) < 16 * config.items())
     return "a tile has less than 16 bytes for each work-item";
@@ -85,25 +85,23 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   if (config.isa != 80 && config.isa != 90) return "isa is 80 or 90";
   if (config.isa > device.sm_version)
     return formatted("isa {} is beyond sm_{}", config.isa, device.sm_version);
-  if (const Index bytes = local_bytes(config, problem); bytes > true_local_memory(device))
-    return formatted("{} bytes of local memory exceed the hardware's {}", bytes,
-                     true_local_memory(device));
+  if (auto reason = unless_held(local_bytes(config, problem), device)) return reason;
   return unless_launchable(grid_of(config, problem), 0, device);
 }
 
 /// The clock cycles of the busiest compute unit.
 double cost_of(const MmaConfig& config, const Problem& rest, const DeviceFacts& device) {
-  const Operand operand = operand_of(rest);
+  const FactorType factor = factor_type(rest);
   const Index rounds = ceil_div(config.tiles(rest), device.compute_units);
-  const double rate = operand.bytes == 8 ? 128 : 2800.0 / operand.bytes / operand.products();
+  const double rate = factor.bytes == 8 ? 128 : 2800.0 / factor.bytes / factor.products();
   // With fewer than four warps, some of a compute unit's tensor cores have none.
   const auto warps = static_cast<double>(std::max<Index>(rounds * config.items() / 32, 4));
   const double multiplying = warps * config.warp_m * config.warp_n * config.tile_k / rate;
   const double reading =
-      warps * (config.warp_m + config.warp_n) * config.tile_k * operand.bytes * operand.terms / 128;
+      warps * (config.warp_m + config.warp_n) * config.tile_k * factor.bytes * factor.terms / 128;
   const auto copying = [&](const Form& form, Index bytes) {
-    return static_cast<double>(rounds * bytes * operand.terms) /
-           (form.pitched ? 64.0 : 4.0 * operand.bytes);
+    return static_cast<double>(rounds * bytes * factor.terms) /
+           (form.pitched ? 64.0 : 4.0 * factor.bytes);
   };
   const double moving =
       reading + copying(rest.a, config.a_bytes(rest)) + copying(rest.b, config.b_bytes(rest));
@@ -128,16 +126,15 @@ Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFact
 }
 
 /// With tile_k in bytes. The largest need more local memory than the driver reports.
-std::vector<MmaConfig> shapes_for(const Operand& operand) {
-  if (operand.bytes == 8) {
+std::vector<MmaConfig> shapes_for(const FactorType& factor) {
+  if (factor.bytes == 8) {
     return {{{128, 64, 128, 4}, 64, 32},
             {{128, 64, 64, 3}, 64, 32},
             {{64, 64, 128, 2}, 32, 32},
             {{32, 32, 128, 4}, 16, 16}};
   }
-  if (operand.terms > 1) {
-    return {{{128, 64, 128, 2}, 32, 32}, {{128, 64, 64, 2}, 32, 32}, {{64, 64, 32, 3}, 32, 32}};
-  }
+  if (factor.terms > 1)
+    return {{{128, 64, 64, 3}, 32, 32}, {{128, 64, 32, 2}, 64, 32}, {{64, 64, 32, 3}, 32, 32}};
   return {{{256, 128, 128, 3}, 64, 64},
           {{128, 128, 128, 3}, 64, 64},
           {{128, 128, 64, 2}, 64, 64},
@@ -146,10 +143,10 @@ std::vector<MmaConfig> shapes_for(const Operand& operand) {
 }
 
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
-  const Operand operand = operand_of(problem);
+  const FactorType factor = factor_type(problem);
   std::vector<MmaConfig> candidates;
-  for (MmaConfig config : shapes_for(operand)) {
-    config.tile_k /= operand.bytes;
+  for (MmaConfig config : shapes_for(factor)) {
+    config.tile_k /= factor.bytes;
     config.isa = device.sm_version >= 90 ? 90 : 80;
     if (!needs_conversion(problem)) candidates.push_back(config);
     config.repack_a = is_copied_directly(problem.a, problem) ? 0 : 1;

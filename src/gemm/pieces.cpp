@@ -6,7 +6,7 @@
 namespace clgemm::engine {
 namespace {
 
-/// A piece has at least so many elements of C, which keep a GPU busy and repay the copying.
+/// With fewer elements of C in a piece, a plan without scratch would be as fast.
 constexpr Index least_piece = Index{1} << 20;
 constexpr Index most_pieces = 4096;
 /// Pieces start on multiples of this, and so have the alignment and the program of the whole.

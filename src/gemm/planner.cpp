@@ -56,7 +56,8 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
   // Without a product, only the epilogue is left. A forced plan must still make sense.
   if (problem.k == 0 && !forced.empty()) {
     Problem with_product = problem;
-    with_product.k = 1;
+    with_product.k = problem.math == F32Math::split ? least_split_k : 1;
+    with_product.a = with_product.b = {.along_k = true, .aligned = true, .pitched = true};
     forced_plans(with_product, device, forced);
   } else if (!forced.empty()) {
     return forced_plans(problem, device, forced);

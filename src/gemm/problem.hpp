@@ -10,6 +10,9 @@ namespace clgemm::engine {
 /// Elements in 16 bytes of sums: what a GPU moves at a time.
 constexpr int run_length(Type type) { return 16 / size_of(sum_type(type)); }
 
+/// Below this, strict sums have too little error for split ones to match.
+inline constexpr Index least_split_k = 256;
+
 /// How an operand lies in memory.
 struct Form {
   bool along_k = false;  ///< A or B is nearer to contiguous in k than in m or n.

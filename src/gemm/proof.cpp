@@ -29,16 +29,19 @@ Scalar small_value(Type type, Index salt, Index i, Index j) {
   return {part(48), is_complex(type) ? part(32) : 0};
 }
 
-/// For split f32, the first three steps of k have factors that need all three bf16 terms of A, all
-/// of B, and two of each. Every sum still fits 24 bits.
-double term_filler(const Problem& problem, Index p, Index step_of_own) {
+/// For split f32, makes one element in each `line` of operand 0 or 1 need all three bf16 terms, and
+/// one more need two. Only the latter meet each other, so every sum still fits 24 bits.
+double term_filler(const Problem& problem, int operand, Index line, Index p) {
   if (problem.math != F32Math::split) return 1;
-  return p == step_of_own ? 0x20101 : p == 2 ? 0x101 : 1;
+  const Index threes = problem.k / 3;
+  return p == 3 * (line * 37 % threes) + operand ? 0x20101 : p == 3 * threes - 1 ? 0x101 : 1;
 }
 
 /// The same kind of problem, with a tail on each of the plan's least extents.
 Problem shrink(Problem problem, const Extents& least) {
   const auto with_tail = [](Index extent, bool whole_runs) {
+    // A longer tail sends neighbouring work-items different ways, which compilers have got wrong.
+    extent += std::min<Index>(extent / 4, 16);
     return whole_runs ? round_up(extent + 1, 4) : (extent + 2) | 1;
   };
   const auto [a, b, c] = std::tie(problem.a, problem.b, problem.c);
@@ -47,7 +50,7 @@ Problem shrink(Problem problem, const Extents& least) {
   if (c.aligned && c.pitched) problem.n = round_up(problem.n, 8);
   problem.k = with_tail(least.k, (a.aligned && a.along_k) || (b.aligned && b.along_k));
   problem.batch = 2;
-  a.shared = b.shared = false;
+  a.shared = c.shared = false;
   return problem;
 }
 
@@ -60,7 +63,8 @@ HostMatrix make_matrix(Type type, Index rows, Index cols, Index batch, bool by_r
   const Index size = ld * (by_rows ? rows : cols);
   HostMatrix matrix(type, Layout::dense(1, gap + batch * size + ld));
   matrix.fill({not_a_number, not_a_number});
-  matrix.layout = {rows, cols, by_rows ? ld : 1, by_rows ? 1 : ld, gap, batch, size};
+  matrix.layout = {rows, cols,  by_rows ? ld : 1,      by_rows ? 1 : ld,
+                   gap,  batch, form.shared ? 0 : size};
   return matrix;
 }
 
@@ -77,10 +81,12 @@ class Trial {
         b_(make_matrix(problem.input, problem.k, problem.n, problem.batch, !problem.b.along_k,
                        problem.b)) {
     a_.generate([&](Index entry, Index row, Index p) {
-      return small_value(a_.type, entry, row % row_period, p) * term_filler(problem, p, 0);
+      return small_value(a_.type, entry, row % row_period, p) *
+             term_filler(problem, 0, row % row_period, p);
     });
     b_.generate([&](Index entry, Index p, Index col) {
-      return small_value(b_.type, 2 + entry, p, col % col_period) * term_filler(problem, p, 1);
+      return small_value(b_.type, 2 + entry, p, col % col_period) *
+             term_filler(problem, 1, col % col_period, p);
     });
   }
 

@@ -8,14 +8,11 @@
 namespace clgemm::engine {
 namespace {
 
-/// Below this, strict sums have too little error for split ones to match.
-constexpr Index least_split_k = 256;
-
 Repacking repacking_of(const TensorTile& tile, const Problem& problem) {
   return {.a = tile.repack_a != 0,
           .b = tile.repack_b != 0,
           .along_k = true,
-          .terms = operand_of(problem).terms,
+          .terms = factor_type(problem).terms,
           .as_reals = problem.input == Type::c32};
 }
 
@@ -36,11 +33,11 @@ Offer standby_for(Problem problem, const DeviceFacts& device) {
 
 }  // namespace
 
-Operand operand_of(const Problem& problem) {
+FactorType factor_type(const Problem& problem) {
   if (is_double(problem.input)) return {"f64", 8};
   if (is_integer(problem.input)) return {"s8", 1};
   if (is_16_bit(problem.input)) return {name_of(problem.input), 2};
-  return problem.math == F32Math::split ? Operand{"bf16", 2, 3} : Operand{"tf32", 4};
+  return problem.math == F32Math::split ? FactorType{"bf16", 2, 3} : FactorType{"tf32", 4};
 }
 
 Index TensorTile::tiles(const Problem& problem) const {
@@ -53,16 +50,16 @@ Index TensorTile::steps(const Problem& problem) const {
 }
 
 Index TensorTile::a_bytes(const Problem& problem) const {
-  return Index{tile_m} * tile_k * operand_of(problem).bytes;
+  return Index{tile_m} * tile_k * factor_type(problem).bytes;
 }
 
 Index TensorTile::b_bytes(const Problem& problem) const {
   // Each element of a c64 B stands for four reals, and is stored as two.
-  return Index{tile_n} * tile_k * operand_of(problem).bytes / (problem.input == Type::c64 ? 2 : 1);
+  return Index{tile_n} * tile_k * factor_type(problem).bytes / (problem.input == Type::c64 ? 2 : 1);
 }
 
 Index TensorTile::stage_bytes(const Problem& problem) const {
-  return operand_of(problem).terms * (a_bytes(problem) + b_bytes(problem));
+  return factor_type(problem).terms * (a_bytes(problem) + b_bytes(problem));
 }
 
 bool needs_conversion(const Problem& problem) {
@@ -82,6 +79,12 @@ Index true_local_memory(const DeviceFacts& device) {
     case 100: return 227 << 10;
     default: return 99 << 10;
   }
+}
+
+Reason unless_held(Index local_bytes, const DeviceFacts& device) {
+  if (local_bytes <= true_local_memory(device)) return std::nullopt;
+  return formatted("{} bytes of local memory exceed the hardware's {}", local_bytes,
+                   true_local_memory(device));
 }
 
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device) {
@@ -113,12 +116,12 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
 
 std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index notes_bytes,
                                     const Problem& problem, const DeviceFacts& device) {
-  const Operand operand = operand_of(problem);
+  const FactorType factor = factor_type(problem);
   const Index parts = parts_of(problem.input);
   Plan plan{.source = common_source(problem, device, 2, problem.c.aligned),
             .proof = {tile.tile_m, tile.tile_n / parts, (tile.stages + 1) * tile.tile_k / parts}};
   plan.source.include({cl_kernels::tile_order});
-  if (operand.terms > 1) {
+  if (factor.terms > 1) {
     plan.standby = std::make_shared<Plan>(standby_for(problem, device).plans.front());
     plan.proof.k = std::max(plan.proof.k, least_split_k);
     plan.source.include({cl_kernels::split});
@@ -129,9 +132,9 @@ std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index not
   rest.a.pitched = plan.repack_a || is_copied_directly(problem.a, problem);
   rest.b.pitched = plan.repack_b || is_copied_directly(problem.b, problem);
 
-  plan.source.define("OPERAND", operand.name);
-  plan.source.define("OPERAND_BYTES", operand.bytes);
-  plan.source.define("TERMS", operand.terms);
+  plan.source.define("OPERAND", factor.name);
+  plan.source.define("OPERAND_BYTES", factor.bytes);
+  plan.source.define("TERMS", factor.terms);
   plan.source.define("SHORT_OUTPUT", is_16_bit(problem.output));
   plan.source.define("TILE_M", tile.tile_m);
   plan.source.define("TILE_N", tile.tile_n);

@@ -6,7 +6,7 @@
 namespace clgemm::engine {
 
 /// What the tensor cores multiply.
-struct Operand {
+struct FactorType {
   std::string_view name;  ///< As in PTX.
   int bytes;
   int terms = 1;
@@ -18,7 +18,7 @@ struct Operand {
 };
 
 /// For strict f32, which no tensor core computes, this is tf32, and why_illegal() refuses.
-Operand operand_of(const Problem& problem);
+FactorType factor_type(const Problem& problem);
 
 /// The parameters that both families have. Extents count reals: two for a complex element.
 struct TensorTile {
@@ -40,6 +40,7 @@ bool is_copied_directly(const Form& form, const Problem& problem);
 
 /// The local memory that the hardware has for a work-group. The driver reports less.
 Index true_local_memory(const DeviceFacts& device);
+Reason unless_held(Index local_bytes, const DeviceFacts& device);
 
 /// Why the device's tensor cores would be no faster than its other units, or are missing.
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device);

@@ -108,11 +108,13 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
             .grid = grid_of(config, problem),
             .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k}};
   plan.source.include({cl_kernels::tile_order});
-  if (has_f32_math(problem.input)) plan.source.include({cl_kernels::split});
+  // Only where split exists: PoCL 3.1 miscompiles this kernel if it can return before its barriers.
+  const bool can_stand_by = has_f32_math(problem.input) && device.sm_version >= 80;
+  if (can_stand_by) plan.source.include({cl_kernels::split});
   const Problem rest = add_repacking(plan, config.repacking(), problem, device);
   plan.cost = cost_of(config, plan, rest, device);
 
-  plan.source.define("CAN_STAND_BY", has_f32_math(problem.input));
+  plan.source.define("CAN_STAND_BY", can_stand_by);
   plan.source.define("BAND", 8);
   plan.source.define("TILE_M", config.tile_m);
   plan.source.define("TILE_N", config.tile_n);

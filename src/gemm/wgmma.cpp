@@ -69,9 +69,7 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
     return "the copy engine needs lines that start on 16 bytes, and for tf32 and i8 run along k";
   if (config.boxes > 0 && !takes_boxes(problem))
     return "boxes need rows of C that start and end on 16 bytes";
-  if (const Index bytes = local_bytes(config, problem); bytes > true_local_memory(device))
-    return formatted("{} bytes of local memory exceed the hardware's {}", bytes,
-                     true_local_memory(device));
+  if (auto reason = unless_held(local_bytes(config, problem), device)) return reason;
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }
 
@@ -80,7 +78,7 @@ double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   const double area = config.tile_m * config.tile_n;
   // A step takes a cycle for 32 elements of C, or else its latency. Loading costs power, and so
   // speed.
-  const double step = std::max(area / 32 * operand_of(problem).products(), 225.0) +
+  const double step = std::max(area / 32 * factor_type(problem).products(), 225.0) +
                       static_cast<double>(config.stage_bytes(problem)) / 400;
   const double tile = static_cast<double>(config.steps(problem)) * step + 200;
   // Only the last tile's way to C is not hidden.
@@ -98,7 +96,8 @@ Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   plan.cost = cost_of(config, problem, device);
   plan.source.define("ISA", 90);
   plan.source.define("BOXES", config.boxes);
-  plan.source.define("FLUSH", config.flush);
+  plan.source.define("FLUSH", plan.standby ? config.flush : 0);
+  plan.source.define("NOTES_HEADER", notes_header_bytes);
   plan.source.define("BAND", 16);
   plan.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma});
   return plan;
@@ -108,7 +107,8 @@ Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_foreign(problem, device)) return reason;
   if (auto reason = why_no_gain(problem, device)) return reason;
   const auto real = [](Index extent) { return static_cast<double>(extent); };
-  if (real(problem.m) * real(problem.n) * real(problem.k) * real(problem.batch) < 0x1p21)
+  const double each = real(problem.m) * real(problem.n) * real(problem.k);
+  if (each < 0x1p15 || each * real(problem.batch) < 0x1p21)
     return "the product is too small to repay its set-up";
   return std::nullopt;
 }
@@ -119,7 +119,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
        {std::pair{128, 256}, {128, 192}, {128, 128}, {64, 128}, {64, 64}}) {
     WgmmaConfig config{{.tile_m = overridden(overrides, "tile_m", tile_m),
                         .tile_n = overridden(overrides, "tile_n", tile_n),
-                        .tile_k = 128 / operand_of(problem).bytes,
+                        .tile_k = 128 / factor_type(problem).bytes,
                         .stages = 8,
                         .repack_a = is_copied_directly(problem.a, problem) ? 0 : 1,
                         .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};

@@ -80,6 +80,7 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
   cl_mem_flags root_flags = flags;
   if (auto* const parent = ask<cl_mem>(view, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
     placement.origin = static_cast<Index>(ask<std::size_t>(view, buffer, CL_MEM_OFFSET));
+    placement.origin_in_copy = placement.origin;
     placement.memory = buffer = parent;
     root_flags = ask<cl_mem_flags>(view, parent, CL_MEM_FLAGS);
   }

@@ -20,8 +20,16 @@ enum class Access { read, write, read_write };
 /// Where a view's buffer lies: in which memory, and from which byte of it.
 struct Placement {
   const void* memory = nullptr;  ///< The parent buffer. Null for the caller's host memory.
-  Index origin = 0;              ///< Also tells the alignment: the driver's buffers start aligned.
+  Index origin = 0;
   bool readable = true;
+  /// The byte of the parent buffer. A kernel may see the host's memory, or a copy that the driver
+  /// has aligned as it does its own buffers.
+  Index origin_in_copy = 0;
+
+  /// Whether the byte at `offset` is aligned to `unit`, whichever of the two a kernel sees.
+  bool aligns(Index offset, Index unit) const {
+    return (origin + offset) % unit == 0 && (origin_in_copy + offset) % unit == 0;
+  }
 };
 
 /// Throws unless the type is known, the extents are not negative, the indices are of a sane size

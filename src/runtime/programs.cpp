@@ -82,7 +82,8 @@ class Programs::Attempt {
       disk.check_usable();
       cache_is_usable_ = true;
     });
-    if (is_barred()) return;
+    if (has_faulted())
+      return fail({}, "faulted before; clear the program cache to try it again", 0);
     const bool loaded = cache_is_usable_ && entry_.program() == nullptr && load();
     if (!loaded) build();
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
@@ -129,33 +130,25 @@ class Programs::Attempt {
     } catch (const cl::Error& cause) {
       const std::string what = to_error(cause).what();
       if (clFinish(queue()) != CL_SUCCESS) {
-        with_cache([&](const DiskCache& disk) { disk.store(fault_key(), request_.configuration); });
+        with_cache([&](const DiskCache& disk) { disk.store(fault_key(), what); });
         return what + ", and the device is lost";
       }
-      // This one is no shortage that will pass, but a refusal of the kernel.
-      if (cause.err() == CL_OUT_OF_RESOURCES) return what;
+      // A kernel that is refused once will be refused again.
+      if (cause.err() == CL_OUT_OF_RESOURCES &&
+          cause.what() == std::string_view("clEnqueueNDRangeKernel"))
+        return what;
       throw;
     }
   }
 
-  /// On NVIDIA's driver a fault ends every context of the process, so the next process must not
-  /// run a program of this kind.
-  std::string fault_key() const {
-    return formatted("{}a fault of {} program",
-                     key_.substr(0, key_.size() - request_.source.size()),
-                     request_.edit != nullptr ? "an edited" : "an unedited");
-  }
+  /// On NVIDIA's driver a fault ends every context of the process. The next process is spared.
+  std::string fault_key() const { return "a fault of\n" + key_; }
 
-  bool is_barred() {
-    std::optional<std::string> culprit;
+  bool has_faulted() {
+    bool faulted = false;
     if (request_.isolated && cache_is_usable_)
-      with_cache([&](const DiskCache& disk) { culprit = disk.load(fault_key()); });
-    if (culprit)
-      fail({},
-           formatted("is not tried, since {} faulted before; clear the program cache to try again",
-                     *culprit),
-           0);
-    return culprit.has_value();
+      with_cache([&](const DiskCache& disk) { faulted = disk.load(fault_key()).has_value(); });
+    return faulted;
   }
 
   bool load() {

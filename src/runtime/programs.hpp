@@ -25,8 +25,8 @@ struct ProgramRequest {
   Proof proof;
   /// Rewrites the compiled binary, which is then loaded again. May throw EditFailure.
   std::string (*edit)(std::string) = nullptr;
-  /// For a program that the driver may mishandle. Its proof gets a context of its own, out of reach
-  /// of the caller's buffers, and a fault there is remembered on disk.
+  /// For a program that the driver may mishandle. If the device has room for one, its proof gets a
+  /// context of its own, out of reach of the caller's buffers. A fault there is remembered on disk.
   bool isolated = false;
 };
 

@@ -27,7 +27,7 @@ struct Runtime {
   /// Held while a call is enqueued, never during a build. It guards kernel arguments and `scratch`,
   /// and keeps the launches of a call together.
   std::mutex mutex;
-  ScratchPool scratch{context, facts, out_of_order};
+  ScratchPool scratch{context, facts};
 };
 
 }  // namespace clgemm::runtime

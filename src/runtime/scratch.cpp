@@ -16,23 +16,31 @@ bool is_idle(const ScratchPool::Block& block) {
 
 }  // namespace
 
-ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order)
+ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device)
     : context_(std::move(context)),
-      out_of_order_(out_of_order),
       ceiling_(std::min({device.global_memory / 16, Index{1} << 30, device.max_allocation})),
       limit_(ceiling_) {}
 
-ScratchPool::Block& ScratchPool::take(Index bytes) {
-  for (Block& block : blocks_) {
-    if (block.bytes >= bytes && (!out_of_order_ || is_idle(block))) return block;
-  }
-  release_idle();
-  const Index room = limit_ - held();
-  if (bytes > room) {
+void ScratchPool::check_room(Index bytes) const {
+  Index busy = 0;
+  for (const Block& block : blocks_) busy += is_idle(block) ? 0 : block.bytes;
+  if (bytes > limit_ - busy) {
     throw Error(Status::out_of_resources,
                 formatted("{} bytes of scratch are needed, and {} of the limit of {} are in use",
-                          bytes, held(), limit_));
+                          bytes, busy, limit_));
   }
+}
+
+ScratchPool::Block& ScratchPool::take(Index bytes) {
+  Block* best = nullptr;
+  for (Block& block : blocks_) {
+    if (block.bytes >= bytes && (best == nullptr || block.bytes < best->bytes) && is_idle(block))
+      best = &block;
+  }
+  if (best != nullptr) return *best;
+  check_room(bytes);
+  release_idle();
+  const Index room = limit_ - held();
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index size = std::min(room, static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)));
   blocks_.push_back({cl::Buffer(context_, CL_MEM_READ_WRITE, size), size, {}});

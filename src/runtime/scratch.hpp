@@ -18,10 +18,13 @@ class ScratchPool {
     cl::Event last_use;
   };
 
-  ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
+  ScratchPool(cl::Context context, const DeviceFacts& device);
+
+  /// Throws Status::out_of_resources if the busy blocks leave no room within the limit.
+  void check_room(Index bytes) const;
 
   /// A block of at least `bytes` that a call may use without waiting for an unrelated one. Throws
-  /// Status::out_of_resources if the limit leaves no room.
+  /// as check_room() does.
   Block& take(Index bytes);
 
   /// Lets go of the blocks that nothing uses.
@@ -33,7 +36,6 @@ class ScratchPool {
 
  private:
   cl::Context context_;
-  bool out_of_order_;
   Index ceiling_, limit_;
   std::list<Block> blocks_;
 };

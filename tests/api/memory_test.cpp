@@ -36,6 +36,23 @@ TEST_CASE("host memory need be aligned only to its elements") {
   }
 }
 
+TEST_CASE("an offset may make up for the misalignment of host memory") {
+  std::array<std::vector<std::byte>, 3> memory;  // outlives the buffers
+  const Rig rig;
+  const Type type = GENERATE(Type::f32, Type::bf16);
+  const Storage shifted{.offset = 8 / size_of(type)};
+  Product product(
+      rig, {.m = 128, .n = 128, .k = 128, .type = type, .a = shifted, .b = shifted, .c = shifted});
+  for (int i = 0; Operand * operand : {&product.a, &product.b, &product.c}) {
+    const auto& bytes = operand->host.bytes;
+    memory[i].resize(8 + bytes.size());
+    std::byte* start = memory[i++].data() + 8;
+    std::ranges::copy(bytes, start);
+    operand->buffer = cl::Buffer(rig.context, CL_MEM_USE_HOST_PTR, bytes.size(), start);
+  }
+  product.run();
+}
+
 TEST_CASE("all three matrices may lie in one buffer or its sub-buffers") {
   const std::string family = EACH_FAMILY();
   const Rig rig;

@@ -68,6 +68,24 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
                    sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], repacking);
 }
 
+/// Small integers are all in their leading term. This gives each row of A and each column of B an
+/// element of three terms and one of two, at places in k where the sums stay exact.
+void check_small_terms(Dice& dice, const Rig& rig, Spec spec) {
+  spec.alpha = 1;
+  Product product(rig, spec);
+  const Index threes = spec.k / 3;
+  const Index meeting = 3 * dice.below(threes) + 2;
+  for (Index row = 0; row < spec.m; ++row) {
+    product.a.host.set(0, row, 3 * dice.below(threes), 0x20101);
+    product.a.host.set(0, row, meeting, 0x101);
+  }
+  for (Index col = 0; col < spec.n; ++col) {
+    product.b.host.set(0, 3 * dice.below(threes) + 1, col, -0x20101);
+    product.b.host.set(0, meeting, col, 0x103);
+  }
+  product.run();
+}
+
 void sweep(const std::string& family, int part) {
   if (std::ranges::count(tensor_families(), family) == 0) SKIP_TEST("the device has no " + family);
   Rig rig;
@@ -84,11 +102,12 @@ void sweep(const std::string& family, int part) {
     spec.plan = draw_legal_configuration(
         dice, rig, spec, [&](Dice& own) { return draw_configuration(own, family); });
     check_exact(rig, spec);
+    if (spec.math == F32Math::split) check_small_terms(dice, rig, spec);
 
     // The same alignments with other scalars, and with more tiles than the device has compute
     // units.
     for (Index* extent : {&spec.m, &spec.n}) *extent = *extent <= 32 ? *extent : 16 + *extent % 16;
-    spec.batch = spec.batch == 1 ? 1 : 300;
+    spec.batch = 300;
     spec.beta = spec.beta == 0.0 ? 1 : 0;
     spec.bias_per_row = !spec.bias_per_row;
     check_exact(rig, spec);

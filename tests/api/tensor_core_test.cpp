@@ -2,17 +2,10 @@
 #include "support/rig.hpp"
 #include "support/temporary.hpp"
 
-#include <cmath>
+#include <cstring>
 
 namespace clgemm::test {
 namespace {
-
-/// One product of each type that both families have.
-Spec each_kind() {
-  return GENERATE(Spec{.type = Type::bf16}, Spec{.type = Type::f16, .out = Type::f32},
-                  Spec{.type = Type::i8}, Spec{.math = F32Math::tf32},
-                  Spec{.math = F32Math::split});
-}
 
 Spec sized(Spec spec, Index m, Index n, Index k, const std::string& plan = {}) {
   std::tie(spec.m, spec.n, spec.k, spec.plan) = std::tie(m, n, k, plan);
@@ -28,10 +21,7 @@ TEST_CASE("the planner takes the tensor cores unasked") {
   }
 }
 
-TEST_CASE("a large product on tensor cores gives the same bits 100 times") {
-  SKIP_UNLESS_TENSOR_CORES();
-  const std::string family = EACH_TENSOR_FAMILY();
-  const Spec spec = sized(each_kind(), 2304, 2560, 1040, family);
+void check_100_times(const Spec& spec) {
   INFO(spec);
   const Rig rig;
   Product product(rig, spec);
@@ -45,15 +35,18 @@ TEST_CASE("a large product on tensor cores gives the same bits 100 times") {
   CHECK(different == 0);
 }
 
+TEST_CASE("a large product on tensor cores gives the same bits 100 times") {
+  SKIP_UNLESS_TENSOR_CORES();
+  const std::string family = EACH_TENSOR_FAMILY();
+  const Spec kind =
+      GENERATE(Spec{.type = Type::bf16}, Spec{.type = Type::f16, .out = Type::f32},
+               Spec{.type = Type::i8}, Spec{.math = F32Math::tf32}, Spec{.math = F32Math::split});
+  check_100_times(sized(kind, 2304, 2560, 1040, family));
+}
+
 TEST_CASE("a large c64 product on tensor cores gives the same bits 100 times") {
   SKIP_UNLESS_TENSOR_CORES();
-  const Rig rig;
-  Product product(rig, {1536, 1024, 520, "mma", Type::c64});
-  product.randomise();
-  const auto first = product.bits();
-  int different = 0;
-  for (int round = 1; round < 100; ++round) different += product.bits() == first ? 0 : 1;
-  CHECK(different == 0);
+  check_100_times({1536, 1024, 520, "mma", Type::c64});
 }
 
 TEST_CASE("tensor cores give the same bits without scratch") {
@@ -103,7 +96,7 @@ TEST_CASE("a product whose copies exceed the scratch limit is exact in pieces") 
   CHECK(rig.handle.statistics().scratch_bytes <= static_cast<std::uint64_t>(limit));
 }
 
-TEST_CASE("on tensor cores an Inf spoils only its own row or column") {
+TEST_CASE("on tensor cores an Inf or NaN spoils only its own row or column") {
   SKIP_UNLESS_TENSOR_CORES();
   const std::string family = EACH_TENSOR_FAMILY();
   const Type type = GENERATE(Type::bf16, Type::f32);
@@ -121,6 +114,10 @@ TEST_CASE("on tensor cores an Inf spoils only its own row or column") {
                           .math = F32Math::tf32});
     product.a.host.set(0, 76, 76, infinity);
     product.b.host.set(0, 0, 76, -infinity);
+    product.a.host.set(0, 0, 0, not_a_number);
+    // A NaN with its payload where tf32 has no bits.
+    constexpr std::uint32_t barely_nan = 0x7f800001;
+    if (type == Type::f32) std::memcpy(product.b.host.bytes.data(), &barely_nan, sizeof barely_nan);
     product.run();
   }
 }
@@ -221,12 +218,12 @@ TEST_CASE("a PTX edit that fails is reported once and mma runs") {
   if (sm_version() != 90) SKIP_TEST("the device is no Hopper GPU");
   const TemporaryFolder folder;
   const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());
-  // The PTX then lacks a directive that the edit needs.
+  // The PTX then lacks a directive that the edit needs for tiles of 128 rows.
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS",
                                   "-Dreqd_work_group_size=work_group_size_hint");
   const Rig rig;
   for (const Type type : {Type::bf16, Type::bf16, Type::f16}) {
-    Product product(rig, {.m = 2048, .n = 2048, .k = 64, .type = type});
+    Product product(rig, {.m = 2048, .n = 2048, .k = 1024, .type = type});
     product.enqueue();
     CHECK(std::string(last_plan()).starts_with("mma"));
     CHECK_EMPTY(product.compare(product.download()));

@@ -83,17 +83,17 @@ TEST_CASE("the wgmma kernels assemble after the PTX edit") {
   }
 }
 
-TEST_CASE("the mma kernels within 48 KiB assemble for each architecture") {
+TEST_CASE("the mma kernels assemble for each architecture") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
   const DeviceFacts device = GENERATE(a100(), h100());
   for (const Problem& problem : samples()) {
-    if (device.sm_version == 90 && !is_double(problem.input)) continue;  // the same as on sm_80
     const std::vector<Plan> plans = make_plans(problem, device, "mma").plans;
     const auto plan = std::ranges::find(plans, Reliance::inline_ptx, &Plan::reliance);
     REQUIRE(plan != plans.end());
     INFO(device.name << ", " << name_of(problem.input) << ", " << plan->name);
     CHECK_EMPTY(assembler.assemble(*plan, device));
+    if (plan != plans.begin()) CHECK_EMPTY(assembler.assemble(plans.front(), device));
   }
 }
 

@@ -13,10 +13,11 @@ struct Validator {
   }
 
   /// Of A times a dense B of 16 columns.
-  Problem problem_of(Type type, const Layout& a, F32Math math = F32Math::strict) const {
+  Problem problem_of(Type type, const Layout& a, F32Math math = F32Math::strict,
+                     cl_mem buffer = nullptr) const {
     const Operands operands{
         .alpha = 1,
-        .a = {"A", nullptr, type, a},
+        .a = {"A", buffer, type, a},
         .b = {"B", nullptr, type, Layout::dense(a.cols, 16)},
         .c = {"C", nullptr, sum_type(type), Layout::dense(a.rows, 16, Order::row_major, a.batch)},
         .math = math};
@@ -29,6 +30,18 @@ struct Validator {
 
   runtime::Runtime runtime{make_queue()()};
 };
+
+TEST_CASE_METHOD(Validator, "host memory is aligned only if a driver's copy of it would be too") {
+  alignas(64) static std::array<float, 1024> host;
+  const auto form = [&](Index skew, Index offset) {
+    const cl::Buffer buffer(runtime.context, CL_MEM_USE_HOST_PTR, std::size_t{2048},
+                            static_cast<void*>(&host.at(skew)));
+    return problem_of(Type::f32, {16, 16, 16, 1, offset}, F32Math::strict, buffer()).a;
+  };
+  CHECK((form(0, 4).aligned && form(0, 4).pitched));
+  CHECK((!form(2, 4).aligned && !form(2, 4).pitched));
+  CHECK((!form(2, 2).aligned && !form(2, 2).pitched));
+}
 
 TEST_CASE_METHOD(Validator, "lines of any length are pitched if each starts on 16 bytes") {
   for (const Type type : {Type::i8, Type::f16, Type::f32, Type::c32}) {

@@ -77,6 +77,9 @@ TEST_CASE("wgmma fills the card from 1024 cubed on") {
   }
   CHECK_CONTAINS(best(cube(4096, Type::bf16), h100()).name, "tile_m=128,tile_n=256,");
   CHECK(family_of(best(cube(32, Type::bf16), h100())) == "mma");
+  Problem many = cube(4, Type::bf16);
+  many.batch = 1000000;
+  CHECK(family_of(best(many, h100())) == "mma");
 }
 
 TEST_CASE("only what the copy engine cannot take is repacked") {
@@ -168,6 +171,16 @@ TEST_CASE("forcing the name of a tensor-core plan gives that plan") {
       REQUIRE(forced.plans.size() == 1);
       CHECK((forced.plans[0].source == plan.source));
     }
+  }
+}
+
+TEST_CASE("a plan that may be forced on a product may be forced with alpha at 0") {
+  for (const Problem& problem : each_type(4096)) {
+    Problem epilogue = problem;
+    epilogue.k = 0;
+    epilogue.a = epilogue.b = {};
+    CHECK(family_of(make_plans(epilogue, h100(), best(problem, h100()).name).plans.at(0)) ==
+          "plain");
   }
 }
 

@@ -58,6 +58,20 @@ TEST_CASE_METHOD(Builder, "an isolated proof has a context of its own") {
   CHECK(proofs == 1);
 }
 
+TEST_CASE_METHOD(Builder, "in an isolated proof a shortage passes and a refused launch does not") {
+  Programs programs(context, device, facts, {}, log);
+  const char* failing = "clCreateBuffer";
+  const auto proof = [&](const cl::Program&,
+                         const cl::CommandQueue&) -> std::optional<std::string> {
+    throw cl::Error(CL_OUT_OF_RESOURCES, failing);
+  };
+  CHECK_THROWS_AS(programs.get({"sample", empty_kernel, proof, nullptr, true}), cl::Error);
+  CHECK(log.report(0) == nullptr);
+  failing = "clEnqueueNDRangeKernel";
+  CHECK_THROWS_AS(programs.get({"sample", empty_kernel, proof, nullptr, true}), Error);
+  CHECK(log.report(0) != nullptr);
+}
+
 /// Stores 7, or with a `fault` tries to. Returns the report, if there is one.
 std::string report_of_storing(const std::filesystem::path& cache, const std::string& fault) {
   Builder builder;
@@ -74,16 +88,18 @@ std::string report_of_storing(const std::filesystem::path& cache, const std::str
   };
   try {
     const std::string source = "__kernel void store(__global int* to) { " + fault + " *to = 7; }";
-    programs.get({fault.empty() ? "sound" : "faulty", source, proof, nullptr, true});
+    programs.get({"sample", source, proof, nullptr, true});
     return "";
   } catch (const Error& error) {
     return error.what();
   }
 }
 
+constexpr auto* stray_store = "to[1L << 40] = 1;";
+
 // Hidden, since it loses the device. The next test runs it in a process of its own.
 TEST_CASE("fault in a proof", "[.]") {
-  CHECK_CONTAINS(report_of_storing(environment("CLGEMM_CACHE_DIR"), "to[1L << 40] = 1;"),
+  CHECK_CONTAINS(report_of_storing(environment("CLGEMM_CACHE_DIR"), stray_store),
                  "and the device is lost");
 }
 
@@ -91,11 +107,10 @@ TEST_CASE("a fault in an isolated proof spares the next process") {
   if (Builder().facts.sm_version == 0) SKIP_TEST("the device is no NVIDIA GPU");
   const test::TemporaryFolder folder;
   const test::TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
-  CHECK_EMPTY(report_of_storing(folder.path(), ""));
   const std::string self = std::filesystem::read_symlink("/proc/self/exe");
   REQUIRE(std::system(("'" + self + "' 'fault in a proof'").c_str()) == 0);
-  CHECK_CONTAINS(report_of_storing(folder.path(), ""),
-                 "sound is not tried, since faulty faulted before");
+  CHECK_CONTAINS(report_of_storing(folder.path(), stray_store), "faulted before");
+  CHECK_EMPTY(report_of_storing(folder.path(), ""));
 }
 
 }  // namespace
