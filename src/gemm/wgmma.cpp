@@ -13,7 +13,7 @@ constexpr Index maps_bytes = Index{3} * 128;
 
 struct WgmmaConfig : TensorTile {
   int boxes = 0;
-  int flush = 2;
+  int flush = 4;
 
   Index warps() const { return tile_m / 16; }
 
@@ -125,7 +125,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
                         .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
     config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
     // The tensor cores' truncation does not grow with k, as strict's rounding does.
-    config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 2;
+    config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
     while (config.stages > 2 && local_bytes(config, problem) > true_local_memory(device))
       --config.stages;
     candidates.push_back(config);
