@@ -4,13 +4,11 @@
 // is no code for tails.
 //
 // STAGES  the length of the ring
-// BOXES   how many boxes a warp has on their way to C; with 0 it stores its own results
+// BOXES   with 0, warps store their own results, and have no outbox
 // FLUSH   for split f32, the slices that the tensor cores sum before an IEEE addition takes over
 
 #define WARPS (TILE_M / 16)  // those that multiply
 #define SLICES (TILE_K / SLICE)
-#define BOX_BYTES (16 * 128)
-#define BOX_REALS (128 / (int)sizeof(output_t))
 
 // Each work-group has its own tensor maps, after the first NOTES_HEADER bytes of the notes.
 enum { MAP_A, MAP_B, MAP_C, MAPS };
@@ -108,7 +106,7 @@ INLINE void release(uint barrier) {
 }
 
 // `panel` is this warp group's 64 rows of A.
-INLINE void multiply_tile(real* sums, Ring* ring, int panel, int steps) {
+INLINE void multiply_tile(real* sums, Ring* ring, const Outbox* outbox, int panel, int steps) {
 #if TERMS == 1
   uint previous = 0;
 #pragma unroll 1
@@ -122,6 +120,7 @@ INLINE void multiply_tile(real* sums, Ring* ring, int panel, int steps) {
     await_previous_group();
     if (step > 0) release(previous);
     previous = empty(*ring);
+    send_held(outbox, step, steps);
   }
   await_sums(sums);
   release(previous);
@@ -151,60 +150,25 @@ INLINE void multiply_tile(real* sums, Ring* ring, int panel, int steps) {
 #endif
 }
 
-// ---- Storing ----
-
-// Sends a strip to C through the warp's own boxes. `row` is its first.
-INLINE void send_strip(const real* sums, __local uchar* boxes, const __global uchar* map, Tile tile,
-                       int row) {
-  const int lane = lane_id(), pairs = BOX_REALS / 4;
-  EACH (turn, STRIP / BOX_REALS) {
-    __local uchar* box = boxes + turn % max(BOXES, 1) * BOX_BYTES;
-    output_lanes results[BOX_REALS / 4];
-    EACH (p, pairs) results[p] = result_of(sums, turn * pairs + p);
-    if (turn == 0) {
-      AWAIT_STORES_BUT(0);
-    } else {
-      AWAIT_STORES_BUT(BOXES > 0 ? BOXES - 1 : 0);
-    }
-    sync_warp();
-#if SHORT_OUTPUT
-    EACH (i, pairs / 4) {
-      uint words[4];
-      EACH (p, 4) words[p] = as_uint(results[4 * i + p]);
-      store_matrices(address_of(box) + lane % 16 * 128 + ((2 * i + lane / 16) ^ lane % 8) * 16,
-                     words);
-    }
-#else
-    EACH (p, pairs)
-      *(__local output_lanes*)(box + (row_of(p) + lane / 4) * 128 +
-                               ((p / 2 * 32 + lane % 4 * 8) ^ lane / 4 * 16)) = results[p];
-#endif
-    publish_local_writes();
-    sync_warp();
-    if (lane == 0)
-      store_box(address_of(box), map, tile.col * PARTS + turn * BOX_REALS, tile.row + row,
-                tile.entry);
-  }
-}
-
 // The work of multiplying warp number `warp`: 16 rows of each tile.
 INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
                           const __global uchar* maps, Ring ring, __local uchar* boxes, int warp) {
+  Outbox outbox = {maps + MAP_C * MAP_BYTES, boxes + warp * BOXES * BOX_BYTES};
   real sums[TILE_N / 2];
   EACH (i, TILE_N / 2) sums[i] = 0;
   for (uint index = get_group_id(0); index < tiles_of(problem); index += get_num_groups(0)) {
     const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
     const Strip strip = strip_at(problem, c, bias, tile, 16 * warp, 0);
     const Bias strip_bias = fetch_bias(&strip);
-    multiply_tile(sums, &ring, warp / 4, steps_of(problem));
+    multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem));
     finish_strip(&strip, &strip_bias, sums);
     if (BOXES > 0) {
-      send_strip(sums, boxes + warp * BOXES * BOX_BYTES, maps + MAP_C * MAP_BYTES, tile, 16 * warp);
+      post_strip(&outbox, sums, tile, 16 * warp);
     } else {
       store_strip(&strip, sums);
     }
   }
-  AWAIT_STORES_BUT(0);
+  close_outbox(&outbox);
 }
 
 __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm(

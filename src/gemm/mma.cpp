@@ -68,7 +68,7 @@ Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
     return formatted("sums and fragments in {} registers exceed 224", words);
   if (std::min(config.a_bytes(problem), config.b_bytes(problem)) < 16 * config.items())
     return "a tile has less than 16 bytes for each work-item";
-  if (std::max(config.a_bytes(problem), config.b_bytes(problem)) > 16 * 16 * config.items())
+  if (std::max(config.a_bytes(problem), config.b_bytes(problem)) > 256 * config.items())
     return "a tile has more than 16 copies for each work-item";
   const Index longest = std::max(config.a_bytes(problem), config.b_bytes(problem)) / config.tile_k *
                         (problem.input == Type::c64 ? 2 : 1);
@@ -85,7 +85,7 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   if (config.isa != 80 && config.isa != 90) return "isa is 80 or 90";
   if (config.isa > device.sm_version)
     return formatted("isa {} is beyond sm_{}", config.isa, device.sm_version);
-  if (auto reason = unless_held(local_bytes(config, problem), device)) return reason;
+  if (auto reason = unless_it_fits(local_bytes(config, problem), device)) return reason;
   return unless_launchable(grid_of(config, problem), 0, device);
 }
 

@@ -81,7 +81,7 @@ Index true_local_memory(const DeviceFacts& device) {
   }
 }
 
-Reason unless_held(Index local_bytes, const DeviceFacts& device) {
+Reason unless_it_fits(Index local_bytes, const DeviceFacts& device) {
   if (local_bytes <= true_local_memory(device)) return std::nullopt;
   return formatted("{} bytes of local memory exceed the hardware's {}", local_bytes,
                    true_local_memory(device));
@@ -118,8 +118,9 @@ std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index not
                                     const Problem& problem, const DeviceFacts& device) {
   const FactorType factor = factor_type(problem);
   const Index parts = parts_of(problem.input);
-  Plan plan{.source = common_source(problem, device, 2, problem.c.aligned),
-            .proof = {tile.tile_m, tile.tile_n / parts, (tile.stages + 1) * tile.tile_k / parts}};
+  Plan plan{
+      .source = common_source(problem, device, 2, problem.c.aligned),
+      .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts}};
   plan.source.include({cl_kernels::tile_order});
   if (factor.terms > 1) {
     plan.standby = std::make_shared<Plan>(standby_for(problem, device).plans.front());

@@ -40,7 +40,7 @@ bool is_copied_directly(const Form& form, const Problem& problem);
 
 /// The local memory that the hardware has for a work-group. The driver reports less.
 Index true_local_memory(const DeviceFacts& device);
-Reason unless_held(Index local_bytes, const DeviceFacts& device);
+Reason unless_it_fits(Index local_bytes, const DeviceFacts& device);
 
 /// Why the device's tensor cores would be no faster than its other units, or are missing.
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device);

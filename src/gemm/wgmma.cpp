@@ -12,7 +12,7 @@ constexpr Index box_bytes = Index{16} * 128;
 constexpr Index maps_bytes = Index{3} * 128;
 
 struct WgmmaConfig : TensorTile {
-  int boxes = 0;
+  int boxes = 0, held = 0;
   int flush = 4;
 
   Index warps() const { return tile_m / 16; }
@@ -21,10 +21,10 @@ struct WgmmaConfig : TensorTile {
   static constexpr auto parameters() {
     using C = WgmmaConfig;
     using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},       P{"tile_n", &C::tile_n},
-                      P{"stages", &C::stages, 2},    P{"boxes", &C::boxes, 0},
-                      P{"flush", &C::flush},         P{"repack_a", &C::repack_a, 0},
-                      P{"repack_b", &C::repack_b, 0}};
+    return std::array{P{"tile_m", &C::tile_m},        P{"tile_n", &C::tile_n},
+                      P{"stages", &C::stages, 2},     P{"boxes", &C::boxes, 0},
+                      P{"held", &C::held, 0},         P{"flush", &C::flush},
+                      P{"repack_a", &C::repack_a, 0}, P{"repack_b", &C::repack_b, 0}};
   }
 };
 
@@ -45,6 +45,12 @@ runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
 /// The copy engine writes whole 16 bytes, even past the end of a row.
 bool takes_boxes(const Problem& problem) {
   return problem.c.pitched && problem.c.aligned && problem.n * size_of(problem.output) % 16 == 0;
+}
+
+/// The boxes that a warp can hold: no more than its strip has, nor than its registers take.
+int most_held(const WgmmaConfig& config, const Problem& problem) {
+  if (config.boxes == 0 || problem.math == F32Math::split) return 0;
+  return std::min(config.tile_n * size_of(problem.output) / parts_of(problem.output) / 128, 4);
 }
 
 Reason why_foreign(const Problem& problem, const DeviceFacts& device) {
@@ -69,7 +75,9 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
     return "the copy engine needs lines that start on 16 bytes, and for tf32 and i8 run along k";
   if (config.boxes > 0 && !takes_boxes(problem))
     return "boxes need rows of C that start and end on 16 bytes";
-  if (auto reason = unless_held(local_bytes(config, problem), device)) return reason;
+  if (const int most = most_held(config, problem); config.held > most)
+    return formatted("held {} exceeds {}", config.held, most);
+  if (auto reason = unless_it_fits(local_bytes(config, problem), device)) return reason;
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }
 
@@ -83,8 +91,11 @@ double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   const double tile = static_cast<double>(config.steps(problem)) * step + 200;
   // Only the last tile's way to C is not hidden.
   const double draining = area * size_of(problem.output) / parts_of(problem.output) / 16;
-  return static_cast<double>(ceil_div(config.tiles(problem), device.compute_units)) * tile +
-         draining;
+  // Units that idle in the last round leave their power to the others.
+  const Index tiles = config.tiles(problem);
+  const double rounds = static_cast<double>(round_up(tiles, device.compute_units) + tiles) / 2 /
+                        static_cast<double>(device.compute_units);
+  return rounds * tile + draining;
 }
 
 Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -96,10 +107,11 @@ Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   plan.cost = cost_of(config, problem, device);
   plan.source.define("ISA", 90);
   plan.source.define("BOXES", config.boxes);
+  plan.source.define("HELD", config.held);
   plan.source.define("FLUSH", plan.standby ? config.flush : 0);
   plan.source.define("NOTES_HEADER", notes_header_bytes);
   plan.source.define("BAND", 16);
-  plan.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma});
+  plan.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_outbox, cl_kernels::wgmma});
   return plan;
 }
 
@@ -124,6 +136,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
                         .repack_a = is_copied_directly(problem.a, problem) ? 0 : 1,
                         .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
     config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
+    config.held = most_held(config, problem);
     // The tensor cores' truncation does not grow with k, as strict's rounding does.
     config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
     while (config.stages > 2 && local_bytes(config, problem) > true_local_memory(device))

@@ -48,14 +48,17 @@ Spec draw_alignments(Dice& dice, Spec spec) {
 
 std::string draw_configuration(Dice& dice, const std::string& family) {
   const std::string repacking =
-      dice.below(4) != 0 ? "" : formatted(",repack_a={},repack_b={}", dice.below(2), dice.below(2));
+      dice.below(4) != 0 ? ""
+                         : dice.pick({",repack_a=1", ",repack_b=1", ",repack_a=1,repack_b=1",
+                                      ",repack_a=0,repack_b=0"});
   if (family == "wgmma") {
     const int tile_m = dice.pick({64, 128});
     const int tile_n = dice.pick({64, 128, 192, 256});
     const int stages = dice.pick({2, 3, 4, 5, 7});
     const int boxes = dice.pick({0, 1, 2, 3, 4});
-    return formatted("wgmma:tile_m={},tile_n={},stages={},boxes={},flush={}{}", tile_m, tile_n,
-                     stages, boxes, dice.pick({1, 2, 4}), repacking);
+    const int held = dice.pick({0, 1, 2, 3, 4});
+    return formatted("wgmma:tile_m={},tile_n={},stages={},boxes={},held={},flush={}{}", tile_m,
+                     tile_n, stages, boxes, held, dice.pick({1, 2, 4}), repacking);
   }
   const std::array<int, 7> sizes{dice.pick({16, 32, 64, 128, 256}),
                                  dice.pick({16, 32, 64, 128, 256}),

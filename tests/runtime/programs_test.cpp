@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/temporary.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace clgemm::runtime {
@@ -14,8 +15,8 @@ namespace {
 struct Builder {
   Builder() {
     const std::vector<cl::Device> all = list_devices();
-    std::vector<DeviceFacts> known;
-    for (const cl::Device& one : all) known.push_back(probe(one));
+    std::vector<DeviceFacts> known(all.size());
+    std::ranges::transform(all, known.begin(), probe);
     device = all.at(select_device(known, environment("CLGEMM_DEVICE")));
     facts = probe(device);
     context = cl::Context(device);
