@@ -77,26 +77,69 @@ INLINE void scale_and_add_bias(const Target* target, const Bias* bias, real* sum
   }
 }
 
-// So many pairs of the old C are read before the first is needed.
-#define READ_AHEAD (PAIRS < 16 ? PAIRS : 16)
+INLINE void add_old_pair(const Target* target, real* sums, int pair, output_lanes old) {
+  set_pair(sums, pair, scale_add(target->beta, widen_output(old), get_pair(sums, pair)));
+}
+
+// So many pieces of the old C are read before the first is needed.
+#define READ_AHEAD(pieces) ((pieces) % 16 == 0 ? 16 : (pieces) % 8 == 0 ? 8 : (pieces))
+
+#if SHORT_OUTPUT && C_ALIGNED
+// A row of a block is only half of the 32 bytes that memory moves at a time. So C moves in quads:
+// neighbouring lanes trade pairs, until one has four columns of a block and the other of the next.
+#define QUADS (PAIRS / 2)
+
+// A quad stands for this pair and the one in the next block.
+INLINE int pair_of_quad(int quad) { return quad / 2 * 4 + quad % 2; }
+INLINE int col_of_quad(int quad) {
+  return col_of(pair_of_quad(quad)) + (lane_id() % 2 ? 8 - RUN : 0);
+}
+
+INLINE bool has_quad(const Strip* strip, int quad) {
+  return row_of(quad) < strip->rows && col_of_quad(quad) < strip->cols;
+}
+
+INLINE __global uint2* quad_at(const Strip* strip, int quad) {
+  return (__global uint2*)c_at(&strip->target, row_of(quad), col_of_quad(quad));
+}
+
+// Turns two pairs into a quad, and back.
+INLINE uint2 traded(uint2 words) {
+  const bool odd = lane_id() % 2;
+  const uint taken = word_from_lane(odd ? words.x : words.y, lane_id() ^ 1);
+  return odd ? (uint2)(taken, words.y) : (uint2)(words.x, taken);
+}
 
 INLINE void add_old_c(const Strip* strip, real* sums) {
+  EACH (turn, QUADS / READ_AHEAD(QUADS)) {
+    const int first = turn * READ_AHEAD(QUADS);
+    uint2 old[READ_AHEAD(QUADS)];
+    EACH (i, READ_AHEAD(QUADS))
+      old[i] = has_quad(strip, first + i) ? *quad_at(strip, first + i) : (uint2)0;
+    EACH (i, READ_AHEAD(QUADS)) {
+      const uint2 own = traded(old[i]);
+      add_old_pair(&strip->target, sums, pair_of_quad(first + i), as_ushort2(own.x));
+      add_old_pair(&strip->target, sums, pair_of_quad(first + i) + 2, as_ushort2(own.y));
+    }
+  }
+}
+#else
+INLINE void add_old_c(const Strip* strip, real* sums) {
   const Target* target = &strip->target;
-  EACH (turn, PAIRS / READ_AHEAD) {
-    output_lanes old[READ_AHEAD];
-    EACH (i, READ_AHEAD) {
-      const int p = turn * READ_AHEAD + i, count = inside(strip, p);
-      const __global output_t* c = c_at(target, row_of(p), col_of(p));
+  EACH (turn, PAIRS / READ_AHEAD(PAIRS)) {
+    const int first = turn * READ_AHEAD(PAIRS);
+    output_lanes old[READ_AHEAD(PAIRS)];
+    EACH (i, READ_AHEAD(PAIRS)) {
+      const int count = inside(strip, first + i);
+      const __global output_t* c = c_at(target, row_of(first + i), col_of(first + i));
       old[i] = !C_ALIGNED  ? read_output(c, target->c_col_stride, count)
                : count > 0 ? *(const __global output_lanes*)c
                            : (output_lanes)0;
     }
-    EACH (i, READ_AHEAD) {
-      const int p = turn * READ_AHEAD + i;
-      set_pair(sums, p, scale_add(target->beta, widen_output(old[i]), get_pair(sums, p)));
-    }
+    EACH (i, READ_AHEAD(PAIRS)) add_old_pair(target, sums, first + i, old[i]);
   }
 }
+#endif
 
 // All but the activation. The whole warp must call it.
 INLINE void finish_strip(const Strip* strip, const Bias* bias, real* sums) {
@@ -136,22 +179,15 @@ INLINE output_lanes result_of(const real* sums, int pair) {
   return round_pair(ACTIVATE(x));
 }
 
+INLINE void store_strip(const Strip* strip, const real* sums) {
 #if SHORT_OUTPUT && C_ALIGNED
-// A row of a block is half of the 32 bytes that memory takes at a time. Neighbouring lanes swap, so
-// that one has four columns of a block and the other four of the next.
-INLINE void store_strip(const Strip* strip, const real* sums) {
-  const bool odd = lane_id() % 2;
-  EACH (i, PAIRS / 2) {
-    const int p = i / 2 * 4 + i % 2, col = col_of(p) + (odd ? 8 - RUN : 0);
-    const uint left = as_uint(result_of(sums, p)), right = as_uint(result_of(sums, p + 2));
-    const uint taken = word_from_lane(odd ? left : right, lane_id() ^ 1);
-    if (row_of(p) < strip->rows && col < strip->cols)
-      *(__global uint2*)c_at(&strip->target, row_of(p), col) =
-          odd ? (uint2)(taken, right) : (uint2)(left, taken);
+  EACH (quad, QUADS) {
+    const int p = pair_of_quad(quad);
+    const uint2 words =
+        traded((uint2)(as_uint(result_of(sums, p)), as_uint(result_of(sums, p + 2))));
+    if (has_quad(strip, quad)) *quad_at(strip, quad) = words;
   }
-}
 #else
-INLINE void store_strip(const Strip* strip, const real* sums) {
   EACH (p, PAIRS) {
     const output_lanes result = result_of(sums, p);
     __global output_t* c = c_at(&strip->target, row_of(p), col_of(p));
@@ -161,5 +197,5 @@ INLINE void store_strip(const Strip* strip, const real* sums) {
       *(__global output_lanes*)c = result;
     }
   }
-}
 #endif
+}

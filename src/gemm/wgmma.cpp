@@ -5,6 +5,8 @@
 
 #include <cl_kernels.hpp>
 
+#include <cmath>
+
 namespace clgemm::engine {
 namespace {
 
@@ -110,7 +112,8 @@ Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   plan.source.define("HELD", config.held);
   plan.source.define("FLUSH", plan.standby ? config.flush : 0);
   plan.source.define("NOTES_HEADER", notes_header_bytes);
-  plan.source.define("BAND", 16);
+  // The 128 or so tiles in flight then cover a square, which takes the least of A and B.
+  plan.source.define("BAND", static_cast<Index>(std::sqrt(128.0 * config.tile_n / config.tile_m)));
   plan.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_outbox, cl_kernels::wgmma});
   return plan;
 }
