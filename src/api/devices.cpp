@@ -20,14 +20,11 @@ clgemm_status clgemm_select_device(const char* selector, cl_device_id* device) {
   return guarded([&] {
     const bool given = selector != nullptr && *selector != '\0';
     const std::string wanted = given ? selector : runtime::environment("CLGEMM_DEVICE");
-    const std::vector<cl::Device> all = runtime::list_devices();
-    std::vector<DeviceFacts> facts(all.size());
-    std::ranges::transform(all, facts.begin(), runtime::probe);
     cl_device_id& chosen = required(device, "device");
     try {
-      chosen = all[runtime::select_device(facts, wanted)]();
+      chosen = runtime::find_device(wanted)();
     } catch (const Error& error) {
-      if (given || all.empty()) throw;
+      if (given || runtime::list_devices().empty()) throw;
       throw Error(error.status(), std::string("CLGEMM_DEVICE: ") + error.what());
     }
   });

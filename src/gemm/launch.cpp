@@ -13,7 +13,7 @@ cl::Kernel make_kernel(const cl::Program& program, const char* name, const runti
                        const Plan& plan, const cl::Device& device) {
   cl::Kernel kernel(program, name);
   const auto most = static_cast<Index>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
-  // NVIDIA reports 256 whatever the kernel. The proof settles it.
+  // For a tensor-core kernel, the launch in its proof settles this.
   if (grid.items_per_group() > most && plan.reliance == Reliance::none) {
     throw Error(Status::unsupported, formatted("{} needs {} work-items, but its kernel allows {}",
                                                plan.name, grid.items_per_group(), most));

@@ -7,8 +7,6 @@
 
 namespace clgemm::reference {
 
-constexpr Index ceil_div(Index count, Index step) { return (count + step - 1) / step; }
-
 /// Calls task(0) to task(count - 1) in any order, and passes on the first exception. Inside a loop
 /// that already has the cores, it runs on the calling thread.
 void parallel_for(Index count, const std::function<void(Index)>& task);

@@ -1,5 +1,6 @@
 #include "reference/screen.hpp"
 
+#include "core/arithmetic.hpp"
 #include "reference/integer_screen.hpp"
 #include "reference/panel.hpp"
 #include "reference/parallel.hpp"

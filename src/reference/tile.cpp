@@ -1,5 +1,6 @@
 #include "reference/tile.hpp"
 
+#include "core/arithmetic.hpp"
 #include "reference/parallel.hpp"
 
 #include <span>

@@ -32,9 +32,7 @@ double term_error_of(F32Math math) {
 }
 
 F32Math math_for(Type input, F32Math asked) {
-  return (input == Type::f32 || input == Type::c32) && asked != F32Math::by_default
-             ? asked
-             : F32Math::strict;
+  return has_f32_math(input) && asked != F32Math::by_default ? asked : F32Math::strict;
 }
 
 bool same_non_finite(Scalar x, Scalar y, bool of_any_kind) {

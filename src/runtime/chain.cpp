@@ -45,18 +45,14 @@ void Chain::zero(cl_mem buffer, Index bytes) {
 void Chain::mark(bool out_of_order) {
   const std::span<const cl_event> after = events_.wait_for;
   if (after.empty() && !keep_events_) return;
-  cl_event event = nullptr;
   if (out_of_order) {
     // A marker would wait for all that is in the queue: with an empty list, and on PoCL with any.
-    const cl_int zero = 0;
-    const cl::Buffer word(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, sizeof zero);
-    check(clEnqueueFillBuffer(queue_(), word(), &zero, sizeof zero, 0, sizeof zero, after.size(),
-                              or_null(after), &event),
-          "clEnqueueFillBuffer");
-  } else {
-    check(clEnqueueMarkerWithWaitList(queue_(), after.size(), or_null(after), &event),
-          "clEnqueueMarkerWithWaitList");
+    const cl::Buffer word(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, sizeof(cl_int));
+    return zero(word(), sizeof(cl_int));
   }
+  cl_event event = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue_(), after.size(), or_null(after), &event),
+        "clEnqueueMarkerWithWaitList");
   advance(event);
 }
 

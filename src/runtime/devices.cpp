@@ -133,4 +133,11 @@ std::size_t select_device(std::span<const DeviceFacts> devices, std::string_view
   return *best;
 }
 
+cl::Device find_device(std::string_view selector) {
+  const std::vector<cl::Device> all = list_devices();
+  std::vector<DeviceFacts> facts(all.size());
+  std::ranges::transform(all, facts.begin(), probe);
+  return all[select_device(facts, selector)];
+}
+
 }  // namespace clgemm::runtime

@@ -18,4 +18,7 @@ DeviceFacts probe(const cl::Device& device);
 /// kind. Among several, or with an empty selector, the best. Throws Status::no_device.
 std::size_t select_device(std::span<const DeviceFacts> devices, std::string_view selector);
 
+/// The same choice among the devices that there are.
+cl::Device find_device(std::string_view selector);
+
 }  // namespace clgemm::runtime

@@ -8,7 +8,7 @@ namespace {
 
 struct Validator {
   static cl::CommandQueue make_queue() {
-    const cl::Device device = runtime::list_devices().at(0);
+    const cl::Device device = runtime::find_device(runtime::environment("CLGEMM_DEVICE"));
     return {cl::Context(device), device};
   }
 

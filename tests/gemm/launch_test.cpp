@@ -9,7 +9,7 @@ namespace clgemm::engine {
 namespace {
 
 TEST_CASE("a launch that fails after another could write C lets no other plan follow") {
-  const cl::Device device = runtime::list_devices().at(0);
+  const cl::Device device = runtime::find_device(runtime::environment("CLGEMM_DEVICE"));
   const cl::Context context(device);
   const cl::CommandQueue queue(context, device);
   const Problem problem = test::cube(4);

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE("an entry comes back for its own key alone") {
-  const test::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const DiskCache cache(folder / "new/nested");
   const std::string binary("\n\0binary\n", 9);
   CHECK(!cache.load("key"));
@@ -24,7 +24,7 @@ TEST_CASE("an entry comes back for its own key alone") {
 }
 
 TEST_CASE("no damage to an entry goes unnoticed") {
-  const test::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const DiskCache cache(folder.path());
   cache.store("key", "binary");
   const fs::path file = *fs::directory_iterator(folder / "programs");
@@ -40,7 +40,7 @@ TEST_CASE("no damage to an entry goes unnoticed") {
 }
 
 TEST_CASE("a full cache drops what was used longest ago and nothing of the user's") {
-  const test::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const DiskCache cache(folder.path(), 3600);
   const std::string binary(1000, 'x');
   for (const char* key : {"a", "b", "c"}) cache.store(key, binary);
@@ -56,7 +56,7 @@ TEST_CASE("a full cache drops what was used longest ago and nothing of the user'
 }
 
 TEST_CASE("a folder that others can write to is not used") {
-  const test::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const DiskCache cache(folder.path());
   cache.store("key", "binary");
   fs::permissions(folder / GENERATE("", "programs"), fs::perms::others_write,
@@ -66,7 +66,7 @@ TEST_CASE("a folder that others can write to is not used") {
 }
 
 TEST_CASE("racing writers never show a reader half an entry") {
-  const test::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const DiskCache cache(folder.path());
   std::atomic<int> whole = 0;
   {

@@ -6,25 +6,15 @@
 #include "support/catch.hpp"
 #include "support/temporary.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace clgemm::runtime {
 namespace {
 
 struct Builder {
-  Builder() {
-    const std::vector<cl::Device> all = list_devices();
-    std::vector<DeviceFacts> known(all.size());
-    std::ranges::transform(all, known.begin(), probe);
-    device = all.at(select_device(known, environment("CLGEMM_DEVICE")));
-    facts = probe(device);
-    context = cl::Context(device);
-  }
-
-  cl::Device device;
-  DeviceFacts facts;
-  cl::Context context;
+  cl::Device device = find_device(environment("CLGEMM_DEVICE"));
+  DeviceFacts facts = probe(device);
+  cl::Context context{device};
   Log log{false};
 };
 
@@ -106,7 +96,7 @@ TEST_CASE("fault in a proof", "[.]") {
 
 TEST_CASE("a fault in an isolated proof spares the next process") {
   if (Builder().facts.sm_version == 0) SKIP_TEST("the device is no NVIDIA GPU");
-  const test::TemporaryFolder folder;
+  const TemporaryFolder folder;
   const test::TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
   const std::string self = std::filesystem::read_symlink("/proc/self/exe");
   REQUIRE(std::system(("'" + self + "' 'fault in a proof'").c_str()) == 0);

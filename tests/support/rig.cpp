@@ -1,5 +1,6 @@
 #include "support/rig.hpp"
 
+#include "api/public_view.hpp"
 #include "core/text.hpp"
 #include "reference/verify.hpp"
 
@@ -89,19 +90,7 @@ void Operand::set_all(Scalar value) {
   host.generate([&](Index, Index, Index) { return value; });
 }
 
-Matrix Operand::view() const {
-  const Layout& at = host.layout;
-  return clgemm_matrix{buffer(),
-                       static_cast<clgemm_type>(host.type),
-                       conjugate ? CLGEMM_CONJUGATE : 0,
-                       at.offset,
-                       at.rows,
-                       at.cols,
-                       at.row_stride,
-                       at.col_stride,
-                       at.batch,
-                       at.batch_stride};
-}
+Matrix Operand::view() const { return public_view(buffer(), host.type, host.layout, conjugate); }
 
 Product::Product(const Rig& rig, Spec wanted)
     : spec(std::move(wanted)),

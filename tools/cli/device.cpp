@@ -1,5 +1,6 @@
 #include "cli/device.hpp"
 
+#include "api/public_view.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
 
@@ -9,17 +10,7 @@ namespace clgemm::cli {
 namespace {
 
 Matrix view(const cl::Buffer& buffer, const Operand& operand) {
-  const Layout& at = operand.layout;
-  return clgemm_matrix{buffer(),
-                       static_cast<clgemm_type>(operand.type),
-                       operand.conjugate ? CLGEMM_CONJUGATE : 0,
-                       at.offset,
-                       at.rows,
-                       at.cols,
-                       at.row_stride,
-                       at.col_stride,
-                       at.batch,
-                       at.batch_stride};
+  return public_view(buffer(), operand.type, operand.layout, operand.conjugate);
 }
 
 GemmOptions options_of(const Product& product, const cl::Buffer& bias, const std::string& plan) {

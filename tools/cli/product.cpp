@@ -29,7 +29,7 @@ Operand make_operand(char name, Type type, Index rows, Index cols, const MatrixO
 }
 
 F32Math math_of(const ProductOptions& options, Type input) {
-  if (input != Type::f32 && input != Type::c32) {
+  if (!has_f32_math(input)) {
     if (options.math.value_or(F32Math::strict) == F32Math::strict) return F32Math::strict;
     throw UsageError(formatted("--math is for f32 and c32, not {}", name_of(input)));
   }

@@ -1,5 +1,6 @@
 #include "cli/workload.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/footprint.hpp"
 #include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
@@ -133,8 +134,8 @@ HostMatrix from_random(const Operand& operand, std::uint64_t seed) {
   if (at.empty()) return matrix;
   const Index lines = at.batch * at.rows;
   // Two threads must not write one element.
-  const Index step = overlaps_itself(at) ? lines : reference::ceil_div(1 << 16, at.cols);
-  reference::parallel_for(reference::ceil_div(lines, step), [&](Index task) {
+  const Index step = overlaps_itself(at) ? lines : ceil_div(1 << 16, at.cols);
+  reference::parallel_for(ceil_div(lines, step), [&](Index task) {
     for (Index line = task * step; line < std::min(lines, (task + 1) * step); ++line) {
       const Index start = at.index(line / at.rows, line % at.rows, 0);
       for (Index col = 0; col < at.cols; ++col) {

@@ -1,5 +1,6 @@
 #include "cli/bench/contender.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "reference/parallel.hpp"
 
@@ -35,7 +36,7 @@ struct Widened {
       HostMatrix wide(Type::f32, matrix.layout);
       constexpr Index step = 1 << 16;
       const Index end = matrix.layout.end();
-      reference::parallel_for(reference::ceil_div(end, step), [&](Index task) {
+      reference::parallel_for(ceil_div(end, step), [&](Index task) {
         for (Index i = task * step; i < std::min(end, (task + 1) * step); ++i)
           store_element(Type::f32, wide.bytes.data(), i,
                         load_element(matrix.type, matrix.bytes.data(), i));

@@ -3,6 +3,7 @@
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
+#include "core/temporary_folder.hpp"
 #include "core/text.hpp"
 
 #include <sys/wait.h>
@@ -19,18 +20,6 @@ namespace fs = std::filesystem;
 /// A new folder for every cache that could spare a build: ours and the drivers'.
 class EmptyCaches {
  public:
-  EmptyCaches() {
-    std::string name = fs::temp_directory_path() / "clgemm-bench-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot create " + name);
-    folder_ = name;
-  }
-  EmptyCaches(const EmptyCaches&) = delete;
-  EmptyCaches& operator=(const EmptyCaches&) = delete;
-  ~EmptyCaches() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-
   void adopt() const {
     for (const char* variable : {"CLGEMM_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",
                                  "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME"})
@@ -40,7 +29,7 @@ class EmptyCaches {
   fs::path answer() const { return folder_ / "answer.json"; }
 
  private:
-  fs::path folder_;
+  TemporaryFolder folder_;
 };
 
 Json first_call(const Options& options, const Entrant& entrant) {
