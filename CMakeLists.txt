@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Embed.cmake)
 include(cmake/Settings.cmake)
 
 add_subdirectory(src)

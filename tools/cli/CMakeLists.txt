@@ -1,5 +1,6 @@
 find_package(CLI11 2 REQUIRED)
 
+clgemm_embed(suites suites/*.csv)
 add_executable(
   clgemm-cli
   arguments.cpp
@@ -14,12 +15,17 @@ add_executable(
   device.cpp
   devices.cpp
   failure.cpp
+  flags.cpp
   kernel.cpp
   main.cpp
+  print.cpp
   product.cpp
   report.cpp
   run.cpp
+  shapes.cpp
+  suites.hpp
   workload.cpp)
+target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
   clgemm-cli PRIVATE clgemm clgemm_matrix_io clgemm_opencl clgemm_reference CLI11::CLI11
                      nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

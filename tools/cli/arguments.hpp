@@ -1,17 +1,12 @@
-// The flags and the help text.
+// From the command line to a command that is ready to run.
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/command.hpp"
 
 namespace clgemm::cli {
 
-struct Invocation {
-  Exit (*command)(const Options&);
-  Options options;
-};
-
 /// Returns nothing once it has answered --help or --version. Throws UsageError.
-std::optional<Invocation> parse_arguments(int argc, char** argv);
+std::optional<Command> parse_arguments(int argc, char** argv);
 
 /// Known even if the rest of the line makes no sense.
 bool wants_json(int argc, char** argv);

@@ -1,11 +1,45 @@
 // clgemm-cli bench
 #include "cli/bench/measures.hpp"
+#include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "core/text.hpp"
 
+#include <sstream>
+
 namespace clgemm::cli {
 namespace {
+
+void add_peers(std::vector<std::string>& peers, const std::string& list) {
+  constexpr std::array known{"openblas", "clblast", "cublas", "f32", "bare"};
+  std::istringstream names(list);
+  for (std::string name; std::getline(names, name, ',');) {
+    if (std::ranges::count(known, name) == 0)
+      throw UsageError(formatted("--against takes {}, not \"{}\"", joined(known, ", "), name));
+    if (std::ranges::count(peers, name) == 0) peers.push_back(name);
+  }
+}
+
+void add_flags(const Flags& flags, BenchOptions& options) {
+  flags.each("--against", "PEERS",
+             "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own "
+             "product without its bias and activation",
+             [&](const std::string& list) { add_peers(options.against, list); });
+  flags.choice<Measure>(
+      "--measure", options.measure,
+      {{"throughput", Measure::throughput},
+       {"latency", Measure::latency},
+       {"first-call", Measure::first_call}},
+      "Calls back to back (the default), each waited for, or the first with cold caches");
+
+  flags.toggle("--all-transposes", options.all_transposes, "Four cases, with A and B each way");
+  flags.number("--rounds", options.rounds, 1, "Turns for each contender (9)");
+  add_product_flags(flags, options.product);
+  add_plan_flag(flags, options);
+  add_scratch_flag(flags, options);
+  add_seed_flag(flags, options.product);
+  flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b"});
+}
 
 bool is_wrong(const Json& result) {
   return result.contains("check") && !result["check"]["right"].get<bool>();
@@ -54,11 +88,11 @@ void print_case(const Json& report) {
   std::fflush(stdout);
 }
 
-std::vector<Options> cases_of(const Options& options) {
+std::vector<BenchOptions> cases_of(const BenchOptions& options) {
   const ProductOptions& product = options.product;
   if (make_product(product).flops() == 0) throw UsageError("an empty product has no speed");
   if (!options.all_transposes) return {options};
-  std::vector<Options> cases(4, options);
+  std::vector<BenchOptions> cases(4, options);
   for (int i = 0; i < 4; ++i) {
     cases[i].product.a.transpose = i / 2 == 1;
     cases[i].product.b.transpose = i % 2 == 1;
@@ -66,12 +100,10 @@ std::vector<Options> cases_of(const Options& options) {
   return cases;
 }
 
-}  // namespace
-
-Exit bench_command(const Options& options) {
+Exit bench(const BenchOptions& options) {
   Json whole{{"device", nullptr}, {"cases", Json::array()}};
   bool all_right = true;
-  for (const Options& one : cases_of(options)) {
+  for (const BenchOptions& one : cases_of(options)) {
     Json report = options.measure == Measure::first_call ? time_first_calls(one) : race(one);
     const Json ours = report["results"][0];
     for (Json& result : report["results"]) {
@@ -86,6 +118,18 @@ Exit bench_command(const Options& options) {
   }
   if (options.json) print_json(whole);
   return all_right ? Exit::success : Exit::wrong_result;
+}
+
+}  // namespace
+
+Command bench_command() {
+  return {
+      {"bench", "Time a product beside other libraries",
+       "  clgemm-cli bench -m 2048 -n 2048 -k 2048 --against openblas,clblast --all-transposes\n"
+       "  clgemm-cli bench -m 4096 -n 4096 -k 4096 --plan tiled --plan plain --against cublas\n"
+       "  clgemm-cli bench -m 16 -n 16 -k 16 --measure latency\n"},
+      add_flags,
+      bench};
 }
 
 }  // namespace clgemm::cli

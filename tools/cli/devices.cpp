@@ -1,4 +1,5 @@
 // clgemm-cli devices
+#include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
 
@@ -6,6 +7,8 @@
 
 namespace clgemm::cli {
 namespace {
+
+void add_flags(const Flags&, Options&) {}
 
 void print_entry(const Json& device) {
   print("{}: {}{}\n", device["number"].get<int>(), text(device["name"]),
@@ -26,9 +29,7 @@ void print_entry(const Json& device) {
                              : "none: it is not an available OpenCL 1.2 device with a compiler");
 }
 
-}  // namespace
-
-Exit devices_command(const Options& options) {
+Exit list(const Options& options) {
   auto* const chosen = select_device(options.device);
   Json devices = Json::array();
   for (auto* const device : list_devices()) {
@@ -42,6 +43,16 @@ Exit devices_command(const Options& options) {
     for (const Json& device : devices) print_entry(device);
   }
   return Exit::success;
+}
+
+}  // namespace
+
+Command devices_command() {
+  return {{"devices", "List the devices, what they support, and the default",
+           "  clgemm-cli devices\n"
+           "  clgemm-cli devices --json\n"},
+          add_flags,
+          list};
 }
 
 }  // namespace clgemm::cli

@@ -1,11 +1,25 @@
 // clgemm-cli kernel
+#include "cli/command.hpp"
 #include "cli/device.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
 
 namespace clgemm::cli {
 
-Exit kernel_command(const Options& options) {
+namespace {
+
+struct KernelOptions : Options {
+  bool no_source = false;
+};
+
+void add_flags(const Flags& flags, KernelOptions& options) {
+  flags.toggle("--no-source", options.no_source, "Leave out the generated source");
+  add_product_flags(flags, options.product);
+  add_plan_flag(flags, options);
+  add_scratch_flag(flags, options);
+}
+
+Exit show(const KernelOptions& options) {
   const Product product = make_product(options.product);
   const Device device(options);
   const Json explanation = device.explain(product, options.plan());
@@ -38,6 +52,16 @@ Exit kernel_command(const Options& options) {
   }
   if (report["plan"].contains("source")) print("\n{}", text(report["plan"]["source"]));
   return Exit::success;
+}
+
+}  // namespace
+
+Command kernel_command() {
+  return {{"kernel", "Show the plan for a product, and its source",
+           "  clgemm-cli kernel -m 1024 -n 1024 -k 1024 --no-source\n"
+           "  clgemm-cli kernel -m 40 -n 80 -k 60 --plan tiled:tile_m=64,tile_n=32\n"},
+          add_flags,
+          show};
 }
 
 }  // namespace clgemm::cli

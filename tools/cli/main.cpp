@@ -7,8 +7,8 @@
 int main(int argc, char** argv) {
   using namespace clgemm::cli;
   try {
-    const std::optional<Invocation> invocation = parse_arguments(argc, argv);
-    const Exit exit = invocation ? invocation->command(invocation->options) : Exit::success;
+    const std::optional<Command> command = parse_arguments(argc, argv);
+    const Exit exit = command ? command->run() : Exit::success;
     if (std::fflush(stdout) != 0) throw UsageError("cannot write to standard output");
     return static_cast<int>(exit);
   } catch (...) {

@@ -1,4 +1,4 @@
-// What the command line can say. main.cpp maps the flags to these.
+// What the command line can say to several commands. flags.cpp maps the flags to these.
 #pragma once
 
 #include "core/layout.hpp"
@@ -41,8 +41,6 @@ struct ProductOptions {
   std::uint64_t seed = 1;
 };
 
-enum class Measure { throughput, latency, first_call };
-
 struct Options {
   bool json = false;
   std::string device;
@@ -51,22 +49,7 @@ struct Options {
   std::vector<std::string> plans;  ///< Only bench takes more than one.
   ProductOptions product;
 
-  std::string output;         // run
-  std::optional<int> repeat;  // run
-
-  bool no_source = false;  // kernel
-
-  std::vector<std::string> against;  // bench, as are the rest
-  Measure measure = Measure::throughput;
-  bool all_transposes = false;
-  int rounds = 9;
-
   std::string plan() const { return plans.empty() ? "" : plans.front(); }
 };
-
-Exit devices_command(const Options& options);
-Exit run_command(const Options& options);
-Exit kernel_command(const Options& options);
-Exit bench_command(const Options& options);
 
 }  // namespace clgemm::cli

@@ -88,12 +88,6 @@ Json to_json(const reference::Verdict& verdict, Type type) {
           {"mismatches", mismatches}};
 }
 
-void warn(const std::string& message) { std::fprintf(stderr, "clgemm-cli: %s\n", message.c_str()); }
-
-void print_field(std::string_view label, std::string_view value) {
-  print("{:<10}{}\n", label, value);
-}
-
 void print_device(const Json& facts) {
   print_field("device", formatted("{} ({} {})", text(facts["name"]), text(facts["platform"]),
                                   text(facts["driver"])));
@@ -147,21 +141,6 @@ void print_verdict(const Json& verdict) {
         "", formatted("{}: {}, not {}", format_position(element), format_number(element["got"], 17),
                       format_number(element["expected"], 17)));
   }
-}
-
-std::string format_seconds(double seconds) {
-  if (seconds >= 1) return formatted("{:.2f} s", seconds);
-  if (seconds >= 1e-3) return formatted("{:.2f} ms", seconds * 1e3);
-  return formatted("{:.2f} us", seconds * 1e6);
-}
-
-std::string format_bytes(Index bytes) {
-  auto value = static_cast<double>(bytes);
-  for (const char* unit : {"bytes", "KiB", "MiB"}) {
-    if (value < 1000) return formatted("{:.3g} {}", value, unit);
-    value /= 1024;
-  }
-  return formatted("{:.1f} GiB", value);
 }
 
 }  // namespace clgemm::cli

@@ -1,4 +1,5 @@
 // clgemm-cli run
+#include "cli/command.hpp"
 #include "cli/device.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
@@ -9,6 +10,25 @@
 
 namespace clgemm::cli {
 namespace {
+
+struct RunOptions : Options {
+  std::string output;
+  std::optional<int> repeat;
+};
+
+void add_flags(const Flags& flags, RunOptions& options) {
+  flags.file("A", options.product.a.file, "A .npy or Matrix Market file");
+  flags.file("B", options.product.b.file, "Likewise");
+  flags.file("-o,--output", options.output, "Write C, if it is right, as .npy or .mtx");
+  flags.file("--initial-c", options.product.c.file, "The C that beta scales");
+  add_product_flags(flags, options.product);
+  add_plan_flag(flags, options);
+  add_scratch_flag(flags, options);
+  add_seed_flag(flags, options.product);
+  const Flags how = flags.under(running_heading);
+  how.toggle("--out-of-order", options.out_of_order, "Use an out-of-order queue");
+  how.number("--repeat", options.repeat, 1, "Timed calls (as many as fit half a second)");
+}
 
 /// Without a count, up to 100 calls within about half a second.
 std::vector<double> time_calls(const Device& device, const Gemm& call, std::optional<int> count) {
@@ -63,9 +83,7 @@ void print_report(const Json& report) {
   if (!report["output"].is_null()) print_field("written", text(report["output"]));
 }
 
-}  // namespace
-
-Exit run_command(const Options& options) {
+Exit run(const RunOptions& options) {
   // Bad input is the user's to mend whether or not there is a device, so the files come first.
   std::optional<Device> device;
   const Workload workload = make_workload(options.product, [&](const Product& product) {
@@ -112,6 +130,17 @@ Exit run_command(const Options& options) {
   if (!options.output.empty() && !write)
     warn(options.output + " was not written, since the result is wrong");
   return verdict.right() ? Exit::success : Exit::wrong_result;
+}
+
+}  // namespace
+
+Command run_command() {
+  return {{"run", "Multiply files or random data, and verify the result",
+           "  clgemm-cli run a.npy b.npy -o c.npy\n"
+           "  clgemm-cli run a.mtx a.mtx --transpose-b --type f32\n"
+           "  clgemm-cli run -m 512 -n 2048 -k 768 --type bf16 --bias col --activation gelu\n"},
+          add_flags,
+          run};
 }
 
 }  // namespace clgemm::cli

@@ -26,6 +26,11 @@ InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
   if (!error) bytes_left_ = static_cast<Index>(size);
 }
 
+InputFile::InputFile(std::string_view name, std::string_view content)
+    : path_(name), buffer_(content), bytes_left_(std::ssize(content)) {
+  stream_.setstate(std::ios::eofbit);
+}
+
 std::string_view InputFile::peek(std::size_t count) {
   if (buffer_.size() - position_ < count && !stream_.eof()) {
     buffer_.erase(0, std::exchange(position_, 0));

@@ -16,6 +16,8 @@ namespace clgemm::matrix_io {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
+  /// A file that is already in memory.
+  InputFile(std::string_view name, std::string_view content);
 
   /// The next `count` bytes; fewer only where the file ends.
   std::string_view peek(std::size_t count);

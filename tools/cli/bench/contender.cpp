@@ -69,7 +69,7 @@ Product bare(Product product) {
 
 }  // namespace
 
-std::vector<Entrant> entrants_of(const Options& options) {
+std::vector<Entrant> entrants_of(const BenchOptions& options) {
   std::vector<Entrant> entrants;
   for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
   if (entrants.empty()) entrants.push_back({"clgemm", ""});

@@ -1,6 +1,7 @@
 // One implementation of GEMM, loaded with a workload of its own.
 #pragma once
 
+#include "cli/bench/options.hpp"
 #include "cli/device.hpp"
 
 #include <map>
@@ -34,7 +35,7 @@ struct Entrant {
 };
 
 /// Ours first, once for each plan asked for, and then the peers.
-std::vector<Entrant> entrants_of(const Options& options);
+std::vector<Entrant> entrants_of(const BenchOptions& options);
 
 /// These throw Unavailable. The device and the workload must outlive what they return.
 std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device,

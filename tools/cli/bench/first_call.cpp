@@ -32,7 +32,7 @@ class EmptyCaches {
   TemporaryFolder folder_;
 };
 
-Json first_call(const Options& options, const Entrant& entrant) {
+Json first_call(const BenchOptions& options, const Entrant& entrant) {
   const Device device(options);
   const Workload workload = make_workload(
       options.product, [&](const Product& product) { device.check(product, options.plans); });
@@ -53,7 +53,8 @@ Json first_call(const Options& options, const Entrant& entrant) {
   return {{"device", device.facts}, {"product", to_json(workload.product)}, {"results", {result}}};
 }
 
-Json in_new_process(const Options& options, const Entrant& entrant, const EmptyCaches& caches) {
+Json in_new_process(const BenchOptions& options, const Entrant& entrant,
+                    const EmptyCaches& caches) {
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {
@@ -78,7 +79,7 @@ Json in_new_process(const Options& options, const Entrant& entrant, const EmptyC
 
 }  // namespace
 
-Json time_first_calls(const Options& options) {
+Json time_first_calls(const BenchOptions& options) {
   Json report;
   Json results = Json::array();
   for (const Entrant& entrant : entrants_of(options)) {

@@ -56,7 +56,7 @@ struct Runner {
 
 }  // namespace
 
-Json race(const Options& options) {
+Json race(const BenchOptions& options) {
   const Device device(options);
   const Workload workload = make_workload(
       options.product, [&](const Product& product) { device.check(product, options.plans); });

@@ -1,0 +1,113 @@
+#include "cli/flags.hpp"
+
+#include <cctype>
+#include <cstdlib>
+#include <utility>
+
+namespace clgemm::cli {
+namespace {
+
+/// "2", "0.5i", "1-2i"; j may stand for i.
+Scalar parse_scalar(const std::string& flag, const std::string& text) {
+  const char* rest = text.c_str();
+  const auto take = [&]() -> std::optional<double> {
+    char* end = nullptr;
+    const double value = std::strtod(rest, &end);
+    return end == std::exchange(rest, end) ? std::nullopt : std::optional(value);
+  };
+  const auto only_unit_left = [&] {
+    return rest == std::string_view("i") || rest == std::string_view("j");
+  };
+  if (const auto first = take()) {
+    if (*rest == '\0') return *first;
+    if (only_unit_left()) return {0, *first};
+    if (*rest == '+' || *rest == '-') {
+      if (const auto second = take(); second && only_unit_left()) return {*first, *second};
+    }
+  }
+  throw UsageError(flag + " takes a number such as 2, -0.5 or 1+2i, not \"" + text + '"');
+}
+
+template <class Value, std::size_t count>
+auto named(const std::array<Value, count>& values) {
+  std::vector<std::pair<std::string, Value>> pairs;
+  pairs.reserve(count);
+  for (const Value value : values) pairs.emplace_back(name_of(value), value);
+  return pairs;
+}
+
+}  // namespace
+
+void Flags::file(const std::string& name, std::string& target, const std::string& help) const {
+  text(name, "FILE", help, [=, &target](const std::string& given) {
+    if (given.empty()) throw UsageError(name + " takes a file, but its name is empty");
+    target = given;
+  });
+}
+
+void Flags::scalar(const std::string& name, Scalar& target, const std::string& help) const {
+  text(name, "X", help,
+       [=, &target](const std::string& given) { target = parse_scalar(name, given); });
+}
+
+void add_product_flags(const Flags& flags, ProductOptions& product) {
+  const Flags math = flags.under(product_heading);
+  math.number("-m", product.m, Index{0}, "Rows of C");
+  math.number("-n", product.n, Index{0}, "Columns of C");
+  math.number("-k", product.k, Index{0}, "Terms in each sum");
+  math.number("--batch", product.batch, Index{0}, "Products in a strided batch (1)");
+  math.choice("--type", product.type, named(input_types), "Of A and B (the files' type, else f32)");
+  math.choice("--out-type", product.out_type, named(all_types),
+              "Of C: the same, or f32 for f16 and bf16; i32 for i8");
+  math.choice("--math", product.math, named(all_f32_maths),
+              "For f32 and c32 (CLGEMM_F32_MATH, else strict)");
+  math.scalar("--alpha", product.alpha, "A number such as 2 or 1+2i (1)");
+  math.scalar("--beta", product.beta, "Likewise (0)");
+  math.toggle("--transpose-a", product.a.transpose, "op(A) is A transposed");
+  math.toggle("--transpose-b", product.b.transpose, "op(B) is B transposed");
+  math.toggle("--conjugate-a", product.a.conjugate, "op(A) is conjugated");
+  math.toggle("--conjugate-b", product.b.conjugate, "op(B) is conjugated");
+  math.text("--bias", "row|col|FILE",
+            "One random value per row or per column; for run, a file of m x 1 or 1 x n",
+            [&](const std::string& value) { product.bias = value; });
+  math.choice("--bias-type", product.bias_type, named(all_types),
+              "C's type, or f32 unless C is i32");
+  math.choice("--activation", product.activation, named(all_activations),
+              "For real types; i8 has only relu");
+
+  const Flags storage = flags.under(storage_heading);
+  const std::vector<std::pair<std::string, Order>> orders{{"row", Order::row_major},
+                                                          {"col", Order::col_major}};
+  storage.choice("--order", product.order, orders,
+                 "Of all three matrices (a file's own, else row)");
+  for (const auto& [letter, matrix] :
+       {std::pair("a", &product.a), std::pair("b", &product.b), std::pair("c", &product.c)}) {
+    const std::string name = letter;
+    const std::string title(1, static_cast<char>(std::toupper(name[0])));
+    storage.choice("--order-" + name, matrix->order, orders, "Of " + title + " alone");
+    storage.number("--ld" + name, matrix->ld, Index{0}, title + "'s leading dimension");
+    storage.number("--offset-" + name, matrix->offset, Index{0},
+                   "Where " + title + " starts in its buffer");
+    storage.number("--stride-" + name, matrix->stride, Index{0},
+                   "From one " + title + " of a batch to the next");
+  }
+}
+
+void add_plan_flag(const Flags& flags, Options& options) {
+  flags.under(running_heading)
+      .each("--plan", "PLAN", "Force a family or configuration: tiled:tile_m=64,tile_n=32",
+            [&](const std::string& plan) { options.plans.push_back(plan); });
+}
+
+void add_scratch_flag(const Flags& flags, Options& options) {
+  flags.under(running_heading)
+      .number("--scratch-limit", options.scratch_limit, std::uint64_t{0},
+              "Bytes of scratch memory; 0 for none");
+}
+
+void add_seed_flag(const Flags& flags, ProductOptions& product) {
+  flags.under(running_heading)
+      .number("--seed", product.seed, std::uint64_t{0}, "For the random data (1)");
+}
+
+}  // namespace clgemm::cli

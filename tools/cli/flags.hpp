@@ -1,0 +1,89 @@
+// How a command declares its flags. The parser is slow to compile, so only arguments.cpp sees it.
+#pragma once
+
+#include "cli/options.hpp"
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <limits>
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+namespace clgemm::cli {
+
+/// Adds flags to one command, under one heading of its help; an empty heading hides them. A flag's
+/// target is left alone unless the flag is given. A name without a dash is a positional argument.
+struct Flags {
+  using Take = std::function<void(const std::string&)>;
+  /// Kept from the parser, which would list them all in the help.
+  using Conflicts = std::vector<std::pair<const CLI::Option*, const CLI::Option*>>;
+
+  CLI::App& command;
+  Conflicts& conflicts;
+  std::string heading = "Options";
+
+  Flags under(std::string other) const { return {command, conflicts, std::move(other)}; }
+
+  /// `kind` stands for the value in the help. `take` may throw UsageError.
+  void text(const std::string& name, const std::string& kind, const std::string& help,
+            const Take& take) const;
+  /// Likewise, for a flag that may be given many times.
+  void each(const std::string& name, const std::string& kind, const std::string& help,
+            const Take& take) const;
+  void toggle(const std::string& name, bool& target, const std::string& help) const;
+  /// Refuses `name` together with any of `others`. All of them must have been added.
+  void excludes(const std::string& name, const std::vector<std::string>& others) const;
+  /// Refuses `name` together with any flag under the heading `other`.
+  void excludes_heading(const std::string& name, const std::string& other) const;
+
+  void file(const std::string& name, std::string& target, const std::string& help) const;
+  void scalar(const std::string& name, Scalar& target, const std::string& help) const;
+
+  /// Decimal only: CLI11 would read 010 as 8.
+  template <class Number, class Target>
+  void number(const std::string& name, Target& target, Number least,
+              const std::string& help) const {
+    text(name, "N", help, [=, &target](std::string_view given) {
+      Number value{};
+      const auto [end, failure] = std::from_chars(given.begin(), given.end(), value);
+      if (failure != std::errc{} || end != given.end() || value < least) {
+        throw UsageError(formatted("{} takes a whole number from {} to {}, not \"{}\"", name, least,
+                                   std::numeric_limits<Number>::max(), given));
+      }
+      target = value;
+    });
+  }
+
+  template <class Value, class Target>
+  void choice(const std::string& name, Target& target,
+              const std::vector<std::pair<std::string, Value>>& values,
+              const std::string& help) const {
+    std::vector<std::string> keys(values.size());
+    std::ranges::transform(values, keys.begin(), &std::pair<std::string, Value>::first);
+    const std::string names = joined(keys, "|");
+    text(name, names, help, [=, &target](const std::string& given) {
+      const auto found = std::ranges::find(values, given, &std::pair<std::string, Value>::first);
+      if (found == values.end())
+        throw UsageError(formatted("{} takes {}, not \"{}\"", name, names, given));
+      target = found->second;
+    });
+  }
+};
+
+inline constexpr const char* product_heading =
+    "The product, C = activation(alpha * op(A) * op(B) + beta * C + bias)";
+inline constexpr const char* storage_heading = "Storage, counted in elements";
+inline constexpr const char* running_heading = "Running";
+
+/// Sizes, types, scalars, the epilogue and the storage.
+void add_product_flags(const Flags& flags, ProductOptions& product);
+void add_plan_flag(const Flags& flags, Options& options);
+void add_scratch_flag(const Flags& flags, Options& options);
+void add_seed_flag(const Flags& flags, ProductOptions& product);
+
+}  // namespace clgemm::cli

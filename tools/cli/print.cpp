@@ -1,0 +1,26 @@
+#include "cli/print.hpp"
+
+namespace clgemm::cli {
+
+void warn(const std::string& message) { std::fprintf(stderr, "clgemm-cli: %s\n", message.c_str()); }
+
+void print_field(std::string_view label, std::string_view value) {
+  print("{:<10}{}\n", label, value);
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds >= 1) return formatted("{:.2f} s", seconds);
+  if (seconds >= 1e-3) return formatted("{:.2f} ms", seconds * 1e3);
+  return formatted("{:.2f} us", seconds * 1e6);
+}
+
+std::string format_bytes(Index bytes) {
+  auto value = static_cast<double>(bytes);
+  for (const char* unit : {"bytes", "KiB", "MiB"}) {
+    if (value < 1000) return formatted("{:.3g} {}", value, unit);
+    value /= 1024;
+  }
+  return formatted("{:.1f} GiB", value);
+}
+
+}  // namespace clgemm::cli
