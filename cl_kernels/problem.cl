@@ -19,6 +19,8 @@ typedef struct {
   Scalar alpha, beta;
   long group_m, group_n;  // the part of C that one work-group computes
   long step_k;            // how much of k it takes at a time
+  long spans, span_k;     // how many spans k is cut into, and their length but for the last
+  View partials;          // their sums, in the notes: a batch for each span
 } Problem;
 
 #define LOCATE(view, entry, row, col)                                          \

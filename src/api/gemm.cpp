@@ -78,6 +78,7 @@ void add_launches(Json& launches, const engine::Plan& plan) {
   if (plan.repack_b) add("pack", plan.repack_b->grid);
   if (plan.standby) add("standby", plan.standby->grid);
   add("gemm", plan.grid);
+  if (plan.split) add("add_spans", plan.split->grid);
 }
 
 Json to_json(const engine::Plan& plan) {

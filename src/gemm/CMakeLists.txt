@@ -23,6 +23,7 @@ add_library(
   planner.cpp
   proof.cpp
   repack.cpp
+  split_k.cpp
   tensor_cores.cpp
   tiled.cpp
   wgmma.cpp)

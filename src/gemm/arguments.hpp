@@ -20,6 +20,8 @@ struct Problem {
   View a, b, c, bias;
   Scalar alpha, beta;
   std::int64_t group_m, group_n, step_k;
+  std::int64_t spans, span_k;
+  View partials;
 };
 
 struct Packing {

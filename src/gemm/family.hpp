@@ -40,6 +40,7 @@ struct Parameter {
   std::string_view name;
   int Config::*member;
   int least = 1;
+  int most = 65535;
 };
 
 /// For a family that derives some parameters from others.
@@ -63,13 +64,15 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
   for (Config config : candidates) {
     std::string name(Config::family);
     Reason reason;
-    for (const auto& [key, member, least] : Config::parameters()) {
+    for (const auto& [key, member, least, most] : Config::parameters()) {
       if (const auto forced = overrides.find(key); forced != overrides.end())
         config.*member = forced->second;
       name.append(name == Config::family ? ":" : ",").append(key);
       name.append("=").append(std::to_string(config.*member));
       if (config.*member < least)
         reason = std::string(key) + " must be at least " + std::to_string(least);
+      if (config.*member > most)
+        reason = std::string(key) + " must be at most " + std::to_string(most);
     }
     if (std::ranges::find(seen, name) != seen.end()) continue;
     seen.push_back(name);

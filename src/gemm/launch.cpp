@@ -61,6 +61,7 @@ void launch_whole(const Plan& plan, const Kernels& kernels, const Call& call, cl
                   runtime::Chain& chain, bool& committed) {
   const auto& [operands, problem] = call;
   const View bias = operands.bias.value_or(View{});
+  const SplitK split = plan.split.value_or(SplitK{});
   const arguments::Problem original{.m = problem.m,
                                     .n = problem.n,
                                     .k = problem.k,
@@ -73,7 +74,10 @@ void launch_whole(const Plan& plan, const Kernels& kernels, const Call& call, cl
                                     .beta = argument(operands.beta, problem.input),
                                     .group_m = plan.blocking.m,
                                     .group_n = plan.blocking.n,
-                                    .step_k = plan.blocking.k};
+                                    .step_k = plan.blocking.k,
+                                    .spans = split.spans.count,
+                                    .span_k = split.spans.length,
+                                    .partials = argument(split.partials)};
   arguments::Problem repacked = original;
   if (plan.standby) chain.zero(scratch, notes_header_bytes);
   if (plan.repack_a) repacked.a = repack(*plan.repack_a, 0, call, kernels.pack, scratch, chain);
@@ -88,6 +92,9 @@ void launch_whole(const Plan& plan, const Kernels& kernels, const Call& call, cl
       kernels.gemm, plan.grid, repacked,
       {plan.repack_a ? scratch : operands.a.buffer, plan.repack_b ? scratch : operands.b.buffer,
        operands.c.buffer, bias.buffer, plan.notes_bytes > 0 ? scratch : nullptr});
+  if (plan.split)
+    chain.launch(kernels.add_spans, split.grid, original,
+                 {operands.c.buffer, bias.buffer, scratch});
   committed = true;
 }
 
@@ -111,6 +118,7 @@ Kernels::Kernels(const cl::Program& program, const Plan& plan, const cl::Device&
     : gemm(make_kernel(program, "gemm", plan.grid, plan, device)) {
   if (const auto& step = plan.repack_a ? plan.repack_a : plan.repack_b)
     pack = make_kernel(program, "pack", step->grid, plan, device);
+  if (plan.split) add_spans = make_kernel(program, "add_spans", plan.split->grid, plan, device);
 }
 
 void launch(const Plan& plan, const Kernels& kernels, const Call& call, cl_mem scratch,

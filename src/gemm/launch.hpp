@@ -12,8 +12,9 @@ struct Kernels {
   Kernels(const cl::Program& program, const Plan& plan, const cl::Device& device);
 
   cl::Kernel gemm;
-  cl::Kernel pack;     ///< Null if the plan repacks nothing.
-  cl::Kernel standby;  ///< That of the plan's standby, to be set by the caller.
+  cl::Kernel pack;       ///< Null if the plan repacks nothing.
+  cl::Kernel add_spans;  ///< Null if it does not split k.
+  cl::Kernel standby;    ///< That of the plan's standby, to be set by the caller.
 };
 
 /// A failure that no other plan may follow, since a launch that can write C is already enqueued.

@@ -21,6 +21,18 @@ struct Repack {
   runtime::Grid grid;
 };
 
+/// How k is cut. The last span may be shorter.
+struct Spans {
+  Index count = 1, length = 0;
+};
+
+/// A step that adds up the sums of the spans, and applies the epilogue.
+struct SplitK {
+  Spans spans;
+  Layout partials;  ///< In the notes. Its offset and strides count reals.
+  runtime::Grid grid;
+};
+
 struct Extents {
   Index m = 0, n = 0, k = 0;
 };
@@ -48,6 +60,7 @@ struct Plan {
   std::string name;  ///< "family:parameter=value,...". Forcing it gives this plan again.
   runtime::ProgramSource source;
   std::optional<Repack> repack_a, repack_b;
+  std::optional<SplitK> split;
   runtime::Grid grid;
   bool strides = false;  ///< The kernel is right with any number of work-groups.
   Extents blocking;  ///< A group's share of C and its step in k, if they are not in the program.
@@ -59,7 +72,7 @@ struct Plan {
   std::vector<Piece> pieces;
   Reliance reliance = Reliance::none;
   Extents proof;    ///< The least problem that takes the program through all of its loops.
-  double cost = 0;  ///< Ranks the plans of one family; lower is faster.
+  double cost = 0;  ///< The clock cycles that it is expected to take.
 };
 
 /// Why a family, or one configuration of it, cannot or should not run.

@@ -7,14 +7,17 @@
 namespace clgemm::engine {
 namespace {
 
-/// In order of preference.
-const std::array families{&packed_family, &wgmma_family, &mma_family, &tiled_family, &plain_family};
+/// In order of preference. Within a tier, costs decide.
+const std::array<std::vector<const Family*>, 3> tiers{
+    {{&packed_family}, {&wgmma_family, &mma_family, &tiled_family}, {&plain_family}}};
 
 const Family& family_named(std::string_view name) {
   std::vector<std::string_view> known;
-  for (const Family* family : families) {
-    if (family->name == name) return *family;
-    known.push_back(family->name);
+  for (const auto& tier : tiers) {
+    for (const Family* family : tier) {
+      if (family->name == name) return *family;
+      known.push_back(family->name);
+    }
   }
   throw Error(Status::plan_refused, formatted("there is no kernel family \"{}\"; there are {}",
                                               name, joined(known, ", ")));
@@ -64,15 +67,19 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
   }
 
   Offer all;
-  for (const Family* family : families) {
-    const bool idle = problem.k == 0 && family != &plain_family;
-    if (const Reason reason = idle ? "alpha or k is 0" : family->why_unsuited(problem, device)) {
-      all.refusals.push_back({std::string(family->name), *reason});
-      continue;
+  for (const auto& tier : tiers) {
+    const auto preferred = std::ssize(all.plans);
+    for (const Family* family : tier) {
+      const bool idle = problem.k == 0 && family != &plain_family;
+      if (const Reason reason = idle ? "alpha or k is 0" : family->why_unsuited(problem, device)) {
+        all.refusals.push_back({std::string(family->name), *reason});
+        continue;
+      }
+      Offer offer = family->offer(problem, device, {});
+      std::ranges::move(offer.plans, std::back_inserter(all.plans));
+      std::ranges::move(offer.refusals, std::back_inserter(all.refusals));
     }
-    Offer offer = family->offer(problem, device, {});
-    std::ranges::move(offer.plans, std::back_inserter(all.plans));
-    std::ranges::move(offer.refusals, std::back_inserter(all.refusals));
+    std::ranges::stable_sort(all.plans.begin() + preferred, all.plans.end(), {}, &Plan::cost);
   }
   return all;
 }

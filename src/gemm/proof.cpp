@@ -201,15 +201,23 @@ class Trial {
 std::optional<std::string> prove(const Plan& plan, const Problem& problem,
                                  const DeviceFacts& device, const cl::Program& program,
                                  const cl::CommandQueue& queue) {
-  const Problem small = shrink(problem, plan.proof);
+  Extents least = plan.proof;
+  // Two spans run the same program as any number, and either takes it through its loops.
+  if (plan.split) least.k = 2 * std::max<Index>(least.k, 128);
+  const std::string name = plan.split ? plan.name + ",split_k=2" : plan.name;
+  const Problem small = shrink(problem, least);
   // As if there were one compute unit, so that a work-group gets several tiles.
   DeviceFacts one_unit = device;
   one_unit.compute_units = 1;
-  Plan small_plan = make_plans(small, one_unit, plan.name).plans.front();
+  Plan small_plan = make_plans(small, one_unit, name).plans.front();
   if (small_plan.source != plan.source)
     throw Error(Status::internal_error, plan.name + " has another program for its proof");
-  if (runtime::Grid& grid = small_plan.grid; device.needs_widest_grid_first && plan.strides)
-    grid.groups[0] = std::max<Index>(widest_striding_grid / grid.group_size[0], 1);
+  const auto widen = [&](runtime::Grid& grid) {
+    if (device.needs_widest_grid_first)
+      grid.groups[0] = std::max<Index>(widest_striding_grid / grid.group_size[0], 1);
+  };
+  if (plan.strides) widen(small_plan.grid);
+  if (small_plan.split) widen(small_plan.split->grid);
 
   Trial trial(small, small_plan, program, queue);
   auto wrong = trial.run(false);

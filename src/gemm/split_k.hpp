@@ -1,0 +1,39 @@
+// The step that cuts k into spans, so that a small C can still keep every compute unit busy. See
+// cl_kernels/split_k.cl.
+#pragma once
+
+#include "gemm/family.hpp"
+
+namespace clgemm::engine {
+
+/// At most `split_k` spans. They depend on neither the family nor the tile.
+Spans spans_of(const Problem& problem, int split_k);
+
+Reason why_not_split(const Problem& problem, int split_k);
+
+/// Adds the partial sums to the plan's notes, and the launch that adds them up. It comes after
+/// common_source(), whose `width` it repeats, and before any repacking. With a `split_k` of 1 it
+/// only gives the kernel its way to C.
+void add_split_k(Plan& plan, int split_k, int width, const Problem& problem,
+                 const DeviceFacts& device);
+
+/// The values of split_k above 1 that would spread `tiles` evenly over the device.
+std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFacts& device);
+
+/// Adds `config` to the candidates, and also its cheapest split, if that is cheaper.
+template <class Config, class Cost>
+void add_with_best_split(std::vector<Config>& candidates, const Config& config, Index tiles,
+                         const Problem& problem, const DeviceFacts& device, Cost cost_of) {
+  candidates.push_back(config);
+  Config best = config;
+  double least = cost_of(config, problem, device);
+  for (const int split_k : even_splits(tiles, problem, device)) {
+    Config split = config;
+    split.split_k = split_k;
+    if (const double cost = cost_of(split, problem, device); cost < least)
+      std::tie(best, least) = std::tie(split, cost);
+  }
+  if (best.split_k != config.split_k) candidates.push_back(best);
+}
+
+}  // namespace clgemm::engine
