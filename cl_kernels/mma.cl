@@ -74,19 +74,19 @@ INLINE void multiply_stage(real sums[STRIPS][STRIP / 2], Slice* slice, Ring* rin
   }
 }
 
-__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
+__kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
     const Problem problem, const __global uchar* restrict a, const __global uchar* restrict b,
-    __global output_t* c, const __global bias_t* bias, const __global uint* notes) {
-  __local uchar stages[STAGES * STAGE_BYTES] __attribute__((aligned(128)));
+    __global output_t* c, const __global bias_t* bias, __global uint* notes) {
+  __local uchar stages[TEAMS][STAGES * STAGE_BYTES] __attribute__((aligned(128)));
 #if TERMS == 3
   if (!terms_hold(notes, problem.k)) return;
 #endif
-  const Tile tile = tile_at(&problem, get_group_id(0), TILE_M, TILE_N / PARTS);
+  const Tile tile = team_tile(&problem, TILE_M, TILE_N / PARTS);
   const int warp = (int)get_local_id(0) / 32;
   const int row = warp / (TILE_N / WARP_N) * WARP_M, col = warp % (TILE_N / WARP_N) * WARP_N;
   Ring ring = {make_loader(FORM_A, &problem, a, tile),
                make_loader(FORM_B, &problem, b, tile),
-               stages,
+               stages[team_id()],
                0,
                lane_offset(FORM_A, row),
                lane_offset(FORM_B, col),
@@ -102,9 +102,10 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
   Slice slice;
   read_slice(&slice, &ring, 0);
 
-  // Away from the edges, the copies test nothing.
-  int steps = steps_of(&problem);
-  if ((A_PITCHED || B_PITCHED) && tile.rows == TILE_M && tile.cols * PARTS == TILE_N) {
+  // Away from the edges, the copies test nothing. Teams must all take the same loop.
+  int steps = steps_of(&problem, tile);
+  if (TEAMS == 1 && A_PITCHED + B_PITCHED > 0 && tile.rows == TILE_M &&
+      tile.cols * PARTS == TILE_N) {
 #pragma unroll 1
     for (; ring.a.depth_left >= DEPTH; --steps) multiply_stage(sums, &slice, &ring, true);
   }
@@ -112,9 +113,13 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
   for (; steps > 0; --steps) multiply_stage(sums, &slice, &ring, false);
 
   EACH (i, STRIPS) {
+#if SPLIT_K
+    store_partial_strip(&problem, notes, tile, row + 16 * i, col, sums[i]);
+#else
     const Strip strip = strip_at(&problem, c, bias, tile, row + 16 * i, col);
     const Bias strip_bias = fetch_bias(&strip);
     finish_strip(&strip, &strip_bias, sums[i]);
     store_strip(&strip, sums[i]);
+#endif
   }
 }

@@ -32,10 +32,11 @@ typedef struct {
 
 INLINE Loader make_loader(Form form, const Problem* problem, const __global uchar* buffer,
                           Tile tile) {
-  Loader loader = {source_of(form, problem, buffer), depth_of(problem)};
+  Loader loader = {source_of(form, problem, buffer), depth_of(span_length(problem, tile.span))};
   Source* source = &loader.source;
-  source->first +=
-      tile.entry * source->batch_stride + first_outer(form, tile) * source->outer_stride;
+  source->first += tile.entry * source->batch_stride +
+                   first_outer(form, tile) * source->outer_stride +
+                   depth_of(span_start(problem, tile.span)) * source->k_stride;
   source->outers -= first_outer(form, tile);
   return loader;
 }

@@ -27,8 +27,12 @@ INLINE int place_in_stage(Form form, int term) {
   return form.is_b ? TERMS * A_BYTES + term * B_BYTES : term * A_BYTES;
 }
 
-INLINE int depth_of(const Problem* problem) { return problem->k * PARTS / ELEMENT_PARTS; }
-INLINE int steps_of(const Problem* problem) { return tiles_along(depth_of(problem), DEPTH); }
+// So many of the problem's steps of k, in elements of the operands as they are here.
+INLINE int depth_of(long k) { return k * PARTS / ELEMENT_PARTS; }
+
+INLINE int steps_of(const Problem* problem, Tile tile) {
+  return tiles_along(depth_of(span_length(problem, tile.span)), DEPTH);
+}
 
 INLINE int first_outer(Form form, Tile tile) {
   return form.is_b ? tile.col * PARTS / ELEMENT_PARTS : tile.row;

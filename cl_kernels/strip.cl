@@ -11,11 +11,13 @@ typedef struct {
   int rows, cols;  // up to the edges of C; either may be 0 or less
 } Strip;
 
-// `row` and `col`, which counts reals, are the strip's place in the tile.
+// Where this lane's first pair lies in the tile, given where its strip does. `col` counts reals.
+INLINE int lane_row(int row) { return row + lane_id() / 4; }
+INLINE int lane_col(int col) { return col / PARTS + lane_id() % 4 * RUN; }
+
 INLINE Strip strip_at(const Problem* problem, __global output_t* c, const __global bias_t* bias,
                       Tile tile, int row, int col) {
-  row += lane_id() / 4;
-  col = col / PARTS + lane_id() % 4 * RUN;
+  row = lane_row(row), col = lane_col(col);
   const Strip strip = {target_at(problem, c, bias, tile.entry, tile.row + row, tile.col + col),
                        tile.rows - row, tile.cols - col};
   return strip;
@@ -199,3 +201,16 @@ INLINE void store_strip(const Strip* strip, const real* sums) {
   }
 #endif
 }
+
+#if SPLIT_K
+INLINE void store_partial_strip(const Problem* problem, __global uint* notes, Tile tile, int row,
+                                int col, const real* sums) {
+  row = lane_row(row), col = lane_col(col);
+  const Outlet outlet =
+      outlet_at(problem, 0, 0, notes, tile.span, tile.entry, tile.row + row, tile.col + col);
+  EACH (p, PAIRS) {
+    if (row + row_of(p) < tile.rows && col + col_of(p) < tile.cols)
+      deliver_run(&outlet, row_of(p), col_of(p), RUN, get_pair(sums, p));
+  }
+}
+#endif

@@ -1,5 +1,5 @@
 // GEMM for any GPU. Local tiles and register fragments are both double-buffered, which leaves one
-// barrier for each TILE_K steps. Every configuration sums over k in order, so all give equal bits.
+// barrier for each TILE_K steps. Each span of k is summed in order.
 //
 // TILE_M, TILE_N, TILE_K  a work-group's tile of C, and the steps of k that it loads at a time
 // ITEM_M, ITEM_N          a work-item's share of that tile, in runs that are spread out over it
@@ -12,17 +12,20 @@ INLINE void read_fragment(real* fragment, const __local real* from, int count, i
   EACH (i, count / RUN) WIDE(vstore)(((const __local lanes*)from)[i * lanes_across], i, fragment);
 }
 
-__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
+__kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
     const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
-    __global output_t* c, const __global bias_t* bias, const __global uint* notes) {
-  __local real tile_a[2][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
-  __local real tile_b[2][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
+    __global output_t* c, const __global bias_t* bias, __global uint* notes) {
+  __local real tiles_a[TEAMS][2][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
+  __local real tiles_b[TEAMS][2][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
+  __local real(*tile_a)[TILE_K * PITCH(TILE_M)] = tiles_a[team_id()];
+  __local real(*tile_b)[TILE_K * PITCH(TILE_N)] = tiles_b[team_id()];
   const Form form_a = {TILE_M, A_ALONG_K, A_ALIGNED}, form_b = {TILE_N, B_ALONG_K, B_ALIGNED};
 
 #if CAN_STAND_BY
   if (notes != 0 && terms_hold(notes, problem.k)) return;
 #endif
-  const Tile tile = tile_at(&problem, get_group_id(0), TILE_M, TILE_N);
+  const Tile tile = team_tile(&problem, TILE_M, TILE_N);
+  const long first = span_start(&problem, tile.span);
 
   // Lanes zigzag over their warp's tile, so that neighbours read the same local words.
   const int id = get_local_id(0), warp = id / (LANES_M * LANES_N), lane = id % (LANES_M * LANES_N);
@@ -31,11 +34,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
       warp / warps_n * LANES_M * ITEM_M + (lane / (pair * LANES_N) * pair + lane % pair) * RUN;
   const int col = warp % warps_n * LANES_N * ITEM_N + lane / pair % LANES_N * RUN;
 
-  Loader loader_a =
-      make_loader(form_a, a + LOCATE(problem.a, tile.entry, tile.row, 0), problem.a.row_stride,
-                  problem.a.col_stride, tile.rows, problem.a.conjugate);
+  Loader loader_a = make_loader(form_a, a + LOCATE(problem.a, tile.entry, tile.row, first),
+                                problem.a.row_stride, problem.a.col_stride,
+                                TEAMS > 1 ? max(tile.rows, 1) : tile.rows, problem.a.conjugate);
   Loader loader_b =
-      make_loader(form_b, b + LOCATE(problem.b, tile.entry, 0, tile.col), problem.b.col_stride,
+      make_loader(form_b, b + LOCATE(problem.b, tile.entry, first, tile.col), problem.b.col_stride,
                   problem.b.row_stride, tile.cols, problem.b.conjugate);
   input_lanes next_a[LOADS(TILE_M)], next_b[LOADS(TILE_N)];
   real fragment_a[2][ITEM_M * PARTS], fragment_b[2][ITEM_N * PARTS], sums[ITEM_M][ITEM_N * PARTS];
@@ -43,7 +46,8 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     EACH (j, ITEM_N * PARTS) sums[i][j] = 0;
 
   // The tail of k goes first, so that the main loop has no edge to mind.
-  const int stages = (problem.k + TILE_K - 1) / TILE_K, tail = (problem.k - 1) % TILE_K + 1;
+  const long depth = span_length(&problem, tile.span);
+  const int stages = (depth + TILE_K - 1) / TILE_K, tail = (depth - 1) % TILE_K + 1;
   fetch(form_a, &loader_a, next_a, true, tail);
   fetch(form_b, &loader_b, next_b, true, tail);
   stash(form_a, &loader_a, next_a, tile_a[0]);
@@ -77,11 +81,12 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     }
   }
 
-  const Target target = target_at(&problem, c, bias, tile.entry, tile.row + row, tile.col + col);
+  const Outlet outlet =
+      outlet_at(&problem, c, bias, notes, tile.span, tile.entry, tile.row + row, tile.col + col);
   EACH (i, ITEM_M)
     EACH (v, ITEM_N / RUN) {
       const int down = i / RUN * LANES_M * RUN + i % RUN, across = v * LANES_N * RUN;
       if (row + down < tile.rows && col + across < tile.cols)
-        write_run(&target, down, across, tile.cols - col - across, WIDE(vload)(v, sums[i]), true);
+        deliver_run(&outlet, down, across, tile.cols - col - across, WIDE(vload)(v, sums[i]));
     }
 }

@@ -27,15 +27,15 @@ INLINE void advance(Ring* ring) {
   if (++ring->stage == STAGES) ring->stage = 0, ring->phase ^= 1;
 }
 
-INLINE uint tiles_of(const Problem* problem) {
-  return tiles_along(problem->m, TILE_M) * tiles_along(problem->n, TILE_N / PARTS) * problem->batch;
-}
+#define EACH_TILE(index, problem)                                                       \
+  for (uint index = get_group_id(0); index < tiles_of(problem, TILE_M, TILE_N / PARTS); \
+       index += get_num_groups(0))
 
 // ---- Loading ----
 
 INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer) {
   const Source source = source_of(form, problem, buffer);
-  const uint depth = depth_of(problem),
+  const uint depth = depth_of(problem->k),
              planes = TERMS * (source.batch_stride == 0 ? 1 : problem->batch);
   const long plane_stride = TERMS == 1 ? source.batch_stride : source.term_stride;
   if (form.along_k) {
@@ -63,7 +63,8 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
   const __global uchar* map = maps + (form.is_b ? MAP_B : MAP_A) * MAP_BYTES;
   const int plane =
       (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : tile.entry * TERMS;
-  const int outer = first_outer(form, tile), p = step * DEPTH;
+  const int outer = first_outer(form, tile),
+            p = depth_of(span_start(problem, tile.span)) + step * DEPTH;
   const uint to = stage_of(ring) + place_in_stage(form, 0);
   if (form.along_k) {
     load_box(to, map, p, outer, plane, full(ring));
@@ -74,9 +75,9 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
 }
 
 INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring ring) {
-  const int steps = steps_of(problem);
-  for (uint index = get_group_id(0); index < tiles_of(problem); index += get_num_groups(0)) {
+  EACH_TILE (index, problem) {
     const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
+    const int steps = steps_of(problem, tile);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, advance(&ring)) {
       await_phase(empty(ring), ring.phase ^ 1);  // a new barrier counts as just flipped
@@ -152,21 +153,27 @@ INLINE void multiply_tile(real* sums, Ring* ring, const Outbox* outbox, int pane
 
 // The work of multiplying warp number `warp`: 16 rows of each tile.
 INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
-                          const __global uchar* maps, Ring ring, __local uchar* boxes, int warp) {
+                          __global uint* notes, const __global uchar* maps, Ring ring,
+                          __local uchar* boxes, int warp) {
   Outbox outbox = {maps + MAP_C * MAP_BYTES, boxes + warp * BOXES * BOX_BYTES};
   real sums[TILE_N / 2];
   EACH (i, TILE_N / 2) sums[i] = 0;
-  for (uint index = get_group_id(0); index < tiles_of(problem); index += get_num_groups(0)) {
+  EACH_TILE (index, problem) {
     const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
+#if SPLIT_K
+    multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem, tile));
+    store_partial_strip(problem, notes, tile, 16 * warp, 0, sums);
+#else
     const Strip strip = strip_at(problem, c, bias, tile, 16 * warp, 0);
     const Bias strip_bias = fetch_bias(&strip);
-    multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem));
+    multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem, tile));
     finish_strip(&strip, &strip_bias, sums);
     if (BOXES > 0) {
       post_strip(&outbox, sums, tile, 16 * warp);
     } else {
       store_strip(&strip, sums);
     }
+#endif
   }
   close_outbox(&outbox);
 }
@@ -207,6 +214,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
     if (get_local_id(0) == 0) load_tiles(&problem, maps, ring);
   } else {
     if (WARPS == 8) SET_REGISTERS(inc, 232);
-    compute_tiles(&problem, c, bias, maps, ring, memory.stages + STAGES * STAGE_BYTES, warp - 4);
+    compute_tiles(&problem, c, bias, notes, maps, ring, memory.stages + STAGES * STAGE_BYTES,
+                  warp - 4);
   }
 }

@@ -14,6 +14,7 @@ add_library(
   call.cpp
   engine.cpp
   family.cpp
+  gpu_cost.cpp
   launch.cpp
   log_line.cpp
   mma.cpp
@@ -23,6 +24,7 @@ add_library(
   planner.cpp
   proof.cpp
   repack.cpp
+  skinny.cpp
   split_k.cpp
   tensor_cores.cpp
   tiled.cpp

@@ -32,6 +32,7 @@ struct Family {
 extern const Family packed_family;
 extern const Family wgmma_family;
 extern const Family mma_family;
+extern const Family skinny_family;
 extern const Family tiled_family;
 extern const Family plain_family;
 
@@ -50,6 +51,23 @@ int overridden(const Overrides& overrides, std::string_view name, int otherwise)
 void check_names(std::string_view family, std::span<const std::string_view> known,
                  const Overrides& overrides);
 
+template <class Config>
+Config with_overrides(Config config, const Overrides& overrides) {
+  for (const auto& parameter : Config::parameters())
+    config.*parameter.member = overridden(overrides, parameter.name, config.*parameter.member);
+  return config;
+}
+
+template <class Config>
+Reason why_refused(const Config& config, const Problem& problem, const DeviceFacts& device) {
+  for (const auto& [key, member, least, most] : Config::parameters()) {
+    if (config.*member < least)
+      return std::string(key) + " must be at least " + std::to_string(least);
+    if (config.*member > most) return std::string(key) + " must be at most " + std::to_string(most);
+  }
+  return why_illegal(config, problem, device);
+}
+
 /// Applies the overrides to each candidate, and sorts them into plans and refusals. A Config lists
 /// its `parameters()` and `family`, and has why_illegal() and make_plan() beside it.
 template <class Config>
@@ -61,24 +79,17 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
 
   Offer offer;
   std::vector<std::string> seen;
-  for (Config config : candidates) {
+  for (const Config& candidate : candidates) {
+    const Config config = with_overrides(candidate, overrides);
     std::string name(Config::family);
-    Reason reason;
-    for (const auto& [key, member, least, most] : Config::parameters()) {
-      if (const auto forced = overrides.find(key); forced != overrides.end())
-        config.*member = forced->second;
-      name.append(name == Config::family ? ":" : ",").append(key);
-      name.append("=").append(std::to_string(config.*member));
-      if (config.*member < least)
-        reason = std::string(key) + " must be at least " + std::to_string(least);
-      if (config.*member > most)
-        reason = std::string(key) + " must be at most " + std::to_string(most);
+    for (const auto& parameter : Config::parameters()) {
+      name.append(name == Config::family ? ":" : ",").append(parameter.name);
+      name.append("=").append(std::to_string(config.*parameter.member));
     }
     if (std::ranges::find(seen, name) != seen.end()) continue;
     seen.push_back(name);
 
-    if (!reason) reason = why_illegal(config, problem, device);
-    if (reason) {
+    if (const Reason reason = why_refused(config, problem, device)) {
       offer.refusals.push_back({name, *reason});
     } else {
       offer.plans.push_back(make_plan(config, problem, device));

@@ -12,6 +12,7 @@ namespace {
 
 struct MmaConfig : TensorTile {
   int warp_m, warp_n;
+  int teams = 1;
   int isa = 80;
 
   Index items() const { return Index{32} * (tile_m / warp_m) * (tile_n / warp_n); }
@@ -25,20 +26,22 @@ struct MmaConfig : TensorTile {
                       P{"tile_k", &C::tile_k},
                       P{"warp_m", &C::warp_m, 16},
                       P{"warp_n", &C::warp_n, 16},
-                      P{"stages", &C::stages, 2},
+                      P{"stages", &C::stages, 2, 8},
                       P{"isa", &C::isa},
-                      P{"repack_a", &C::repack_a, 0},
-                      P{"repack_b", &C::repack_b, 0}};
+                      P{"teams", &C::teams},
+                      P{"split_k", &C::split_k},
+                      P{"repack_a", &C::repack_a, 0, 1},
+                      P{"repack_b", &C::repack_b, 0, 1}};
   }
 };
 
 runtime::Grid grid_of(const MmaConfig& config, const Problem& problem) {
-  return {{config.tiles(problem), 1, 1}, {config.items(), 1, 1}};
+  return {{ceil_div(config.jobs(problem), config.teams), 1, 1}, {config.items(), config.teams, 1}};
 }
 
 /// The driver adds a few bytes of its own.
 Index local_bytes(const MmaConfig& config, const Problem& problem) {
-  return config.stages * config.stage_bytes(problem) + 128;
+  return config.stage_bytes(problem) * config.stages * config.teams + 128;
 }
 
 /// A work-item's sums, and its fragments of two slices.
@@ -63,7 +66,8 @@ Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
   if (config.tile_k * factor.bytes > 128)
     return formatted("tile_k {} exceeds 128 bytes", config.tile_k);
   // With more, a work-item could not count on 255 registers.
-  if (config.items() > 256) return formatted("{} work-items exceed 256", config.items());
+  if (const Index items = config.items() * config.teams; items > 256)
+    return formatted("{} work-items exceed 256", items);
   if (const Index words = registers_of(config, factor); words > 224)
     return formatted("sums and fragments in {} registers exceed 224", words);
   if (std::min(config.a_bytes(problem), config.b_bytes(problem)) < 16 * config.items())
@@ -74,7 +78,6 @@ Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
                         (problem.input == Type::c64 ? 2 : 1);
   if (longest > 16 * config.items())
     return "a line of a tile has more than 16 bytes for each work-item";
-  if (config.stages > 8) return "there are at most 8 stages";
   return std::nullopt;
 }
 
@@ -82,6 +85,7 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   if (auto reason = why_misshapen(config, problem)) return reason;
   if (auto reason = why_illegal(static_cast<const TensorTile&>(config), problem, device))
     return reason;
+  if (auto reason = why_not_split(problem, config.split_k, config.teams)) return reason;
   if (config.isa != 80 && config.isa != 90) return "isa is 80 or 90";
   if (config.isa > device.sm_version)
     return formatted("isa {} is beyond sm_{}", config.isa, device.sm_version);
@@ -89,40 +93,57 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   return unless_launchable(grid_of(config, problem), 0, device);
 }
 
-/// The clock cycles of the busiest compute unit.
-double cost_of(const MmaConfig& config, const Problem& rest, const DeviceFacts& device) {
-  const FactorType factor = factor_type(rest);
-  const Index rounds = ceil_div(config.tiles(rest), device.compute_units);
+double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const FactorType factor = factor_type(problem);
   const double rate = factor.bytes == 8 ? 128 : 2800.0 / factor.bytes / factor.products();
-  // With fewer than four warps, some of a compute unit's tensor cores have none.
-  const auto warps = static_cast<double>(std::max<Index>(rounds * config.items() / 32, 4));
-  const double multiplying = warps * config.warp_m * config.warp_n * config.tile_k / rate;
+  const double warps = static_cast<double>(config.items()) / 32;
+  const double area = config.tile_m * config.tile_n;
+  const double multiplying = area * config.tile_k / rate;
   const double reading =
       warps * (config.warp_m + config.warp_n) * config.tile_k * factor.bytes * factor.terms / 128;
-  const auto copying = [&](const Form& form, Index bytes) {
-    return static_cast<double>(rounds * bytes * factor.terms) /
-           (form.pitched ? 64.0 : 4.0 * factor.bytes);
+  const bool direct_a = config.repack_a != 0 || is_copied_directly(problem.a, problem);
+  const bool direct_b = config.repack_b != 0 || is_copied_directly(problem.b, problem);
+  const auto copying = [&](bool direct, Index bytes) {
+    return static_cast<double>(bytes * factor.terms) / (direct ? 128.0 : 4.0 * factor.bytes);
   };
-  const double moving =
-      reading + copying(rest.a, config.a_bytes(rest)) + copying(rest.b, config.b_bytes(rest));
-  const double waiting = (rest.a.pitched && rest.b.pitched ? 200.0 / (config.stages - 1) : 600) *
-                         static_cast<double>(rounds);
-  const double step = std::max(multiplying, moving) + std::min(multiplying, moving) / 4 + waiting;
-  return static_cast<double>(config.steps(rest)) * step;
+  const double moving = reading + copying(direct_a, config.a_bytes(problem)) +
+                        copying(direct_b, config.b_bytes(problem));
+  const double busy = std::max(multiplying, moving) + std::min(multiplying, moving) / 4;
+  // With fewer than four warps, some of a compute unit's tensor cores have none.
+  const double alone = std::max(busy, multiplying * 4 / warps) +
+                       (direct_a && direct_b ? 600.0 / (config.stages - 1) : 1500);
+  const Index step_k = config.tile_k / parts_of(problem.input);
+  const double writing = area * size_of(problem.output) / parts_of(problem.output) /
+                         (problem.c.aligned || config.split_k > 1 ? 48 : 12);
+  return cycles_of(
+      {.tiles = config.tiles(problem),
+       .split_k = config.split_k,
+       .step_k = step_k,
+       .resident = config.teams * resident_groups(config.items() * config.teams,
+                                                  registers_of(config, factor) + 40,
+                                                  local_bytes(config, problem), device),
+       .step_busy = busy,
+       .step_alone = alone,
+       .tile_busy = writing + 50 * warps,
+       .tile_alone = 2000 + writing,
+       .tile_bytes = static_cast<double>(config.stage_bytes(problem)) / static_cast<double>(step_k),
+       .repacking = config.repacking(problem)},
+      problem, device);
 }
 
 Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  auto [plan, rest] = start_plan(config, config.warp_n, 0, problem, device);
+  Plan plan = start_plan(config, config.warp_n, 0, problem, device);
   plan.grid = grid_of(config, problem);
   plan.reliance = local_bytes(config, problem) > device.local_memory ? Reliance::more_local_memory
                                                                      : Reliance::inline_ptx;
-  plan.cost = cost_of(config, rest, device) + repacking_cost(plan, device);
+  plan.cost = cost_of(config, problem, device);
   plan.source.define("WARP_M", config.warp_m);
   plan.source.define("WARP_N", config.warp_n);
+  plan.source.define("TEAMS", config.teams);
   plan.source.define("ISA", config.isa);
   plan.source.define("BAND", 8);
   plan.source.include({cl_kernels::mma_loader, cl_kernels::mma});
-  return std::move(plan);
+  return plan;
 }
 
 /// With tile_k in bytes. The largest need more local memory than the driver reports.
@@ -153,7 +174,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
     config.repack_b = is_copied_directly(problem.b, problem) ? 0 : 1;
     candidates.push_back(config);
   }
-  return make_offer(candidates, problem, device, overrides);
+  return make_offer_with_splits(candidates, problem, device, overrides);
 }
 
 }  // namespace

@@ -9,7 +9,9 @@ namespace {
 
 /// In order of preference. Within a tier, costs decide.
 const std::array<std::vector<const Family*>, 3> tiers{
-    {{&packed_family}, {&wgmma_family, &mma_family, &tiled_family}, {&plain_family}}};
+    {{&packed_family},
+     {&wgmma_family, &mma_family, &skinny_family, &tiled_family},
+     {&plain_family}}};
 
 const Family& family_named(std::string_view name) {
   std::vector<std::string_view> known;

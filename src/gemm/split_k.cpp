@@ -27,8 +27,10 @@ Spans spans_of(const Problem& problem, int split_k) {
   return {ceil_div(problem.k, length), std::min(length, problem.k)};
 }
 
-Reason why_not_split(const Problem& problem, int split_k) {
+Reason why_not_split(const Problem& problem, int split_k, int teams) {
   if (split_k == 1) return std::nullopt;
+  if (teams > 1)
+    return "teams share their barriers, so they cannot have spans of different lengths";
   if (split_k > most_spans) return formatted("split_k {} exceeds {}", split_k, most_spans);
   if (problem.m > (Index{1} << 32) / problem.n / problem.batch)
     return "C is too large to keep partial sums of";

@@ -9,7 +9,8 @@ namespace clgemm::engine {
 /// At most `split_k` spans. They depend on neither the family nor the tile.
 Spans spans_of(const Problem& problem, int split_k);
 
-Reason why_not_split(const Problem& problem, int split_k);
+/// `teams` is the number of tiles that a work-group takes side by side.
+Reason why_not_split(const Problem& problem, int split_k, int teams = 1);
 
 /// Adds the partial sums to the plan's notes, and the launch that adds them up. It comes after
 /// common_source(), whose `width` it repeats, and before any repacking. With a `split_k` of 1 it
@@ -30,10 +31,29 @@ void add_with_best_split(std::vector<Config>& candidates, const Config& config, 
   for (const int split_k : even_splits(tiles, problem, device)) {
     Config split = config;
     split.split_k = split_k;
-    if (const double cost = cost_of(split, problem, device); cost < least)
+    if (const double cost = cost_of(split, problem, device);
+        cost < least && !why_refused(split, problem, device))
       std::tie(best, least) = std::tie(split, cost);
   }
   if (best.split_k != config.split_k) candidates.push_back(best);
+}
+
+/// As make_offer(), and unless split_k is forced, each candidate also comes with its best split. A
+/// Config has tiles(), and cost_of() beside it.
+template <class Config>
+Offer make_offer_with_splits(const std::vector<Config>& candidates, const Problem& problem,
+                             const DeviceFacts& device, const Overrides& overrides) {
+  std::vector<Config> all;
+  for (const Config& candidate : candidates) {
+    const Config config = with_overrides(candidate, overrides);
+    if (overrides.contains("split_k") || why_refused(config, problem, device)) {
+      all.push_back(config);
+    } else {
+      add_with_best_split(all, config, config.tiles(problem), problem, device,
+                          [](const auto&... arguments) { return cost_of(arguments...); });
+    }
+  }
+  return make_offer(all, problem, device, overrides);
 }
 
 }  // namespace clgemm::engine

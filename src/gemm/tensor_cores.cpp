@@ -8,14 +8,6 @@
 namespace clgemm::engine {
 namespace {
 
-Repacking repacking_of(const TensorTile& tile, const Problem& problem) {
-  return {.a = tile.repack_a != 0,
-          .b = tile.repack_b != 0,
-          .along_k = true,
-          .terms = factor_type(problem).terms,
-          .as_reals = problem.input == Type::c32};
-}
-
 Reason why_not_on_tensor_cores(const Problem& problem, const DeviceFacts& device) {
   if (device.sm_version < 80) return "it is for NVIDIA GPUs from sm_80 on";
   if (has_f32_math(problem.input) && problem.math == F32Math::strict)
@@ -28,7 +20,7 @@ Reason why_not_on_tensor_cores(const Problem& problem, const DeviceFacts& device
 /// The strict plan that a split one needs beside it. The scratch is taken.
 Offer standby_for(Problem problem, const DeviceFacts& device) {
   problem.math = F32Math::strict;
-  return tiled_family.offer(problem, device, {{"repack_a", 0}, {"repack_b", 0}});
+  return tiled_family.offer(problem, device, {{"split_k", 1}, {"repack_a", 0}, {"repack_b", 0}});
 }
 
 }  // namespace
@@ -45,8 +37,16 @@ Index TensorTile::tiles(const Problem& problem) const {
          problem.batch;
 }
 
-Index TensorTile::steps(const Problem& problem) const {
-  return ceil_div(problem.k * parts_of(problem.input), tile_k);
+Index TensorTile::jobs(const Problem& problem) const {
+  return tiles(problem) * spans_of(problem, split_k).count;
+}
+
+Repacking TensorTile::repacking(const Problem& problem) const {
+  return {.a = repack_a != 0,
+          .b = repack_b != 0,
+          .along_k = true,
+          .terms = factor_type(problem).terms,
+          .as_reals = problem.input == Type::c32};
 }
 
 Index TensorTile::a_bytes(const Problem& problem) const {
@@ -71,16 +71,6 @@ bool is_copied_directly(const Form& form, const Problem& problem) {
   return form.pitched && (form.along_k || transposable) && !needs_conversion(problem);
 }
 
-Index true_local_memory(const DeviceFacts& device) {
-  switch (device.sm_version) {
-    case 80:
-    case 87: return 163 << 10;
-    case 90:
-    case 100: return 227 << 10;
-    default: return 99 << 10;
-  }
-}
-
 Reason unless_it_fits(Index local_bytes, const DeviceFacts& device) {
   if (local_bytes <= true_local_memory(device)) return std::nullopt;
   return formatted("{} bytes of local memory exceed the hardware's {}", local_bytes,
@@ -90,9 +80,7 @@ Reason unless_it_fits(Index local_bytes, const DeviceFacts& device) {
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_not_on_tensor_cores(problem, device)) return reason;
   // The others do f64 at 1/64 of f32's rate either way, and bf16 at no more than four times it.
-  const bool for_computing =
-      device.sm_version == 80 || device.sm_version == 90 || device.sm_version == 100;
-  if (!for_computing && (is_double(problem.input) || problem.math == F32Math::split)) {
+  if (!is_for_computing(device) && (is_double(problem.input) || problem.math == F32Math::split)) {
     return formatted("on sm_{}, tensor cores do not speed up {}", device.sm_version,
                      is_double(problem.input) ? "f64" : "split f32");
   }
@@ -101,27 +89,25 @@ Reason why_no_gain(const Problem& problem, const DeviceFacts& device) {
 
 Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_not_on_tensor_cores(problem, device)) return reason;
-  if (tile.repack_a > 1 || tile.repack_b > 1) return "repack_a and repack_b are 0 or 1";
   if (needs_conversion(problem) && (tile.repack_a == 0 || tile.repack_b == 0))
     return "split and c32 operands must be repacked";
   // Positions, even when doubled or tripled, are 32-bit numbers.
   if (const Index most = std::max({problem.m, problem.n, problem.k, problem.batch}); most > 1 << 29)
     return formatted("an extent of {} exceeds 2^29", most);
-  if (tile.tiles(problem) > INT32_MAX)
-    return formatted("{} tiles are too many", tile.tiles(problem));
+  if (auto reason = why_not_split(problem, tile.split_k)) return reason;
+  if (tile.jobs(problem) > INT32_MAX) return formatted("{} tiles are too many", tile.jobs(problem));
   if (problem.math == F32Math::split && standby_for(problem, device).plans.empty())
     return "no strict plan can stand by";
-  return why_illegal(repacking_of(tile, problem), problem, device);
+  return why_illegal(tile.repacking(problem), problem, device);
 }
 
-std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index notes_bytes,
-                                    const Problem& problem, const DeviceFacts& device) {
+Plan start_plan(const TensorTile& tile, int strip, Index notes_bytes, const Problem& problem,
+                const DeviceFacts& device) {
   const FactorType factor = factor_type(problem);
   const Index parts = parts_of(problem.input);
   Plan plan{
       .source = common_source(problem, device, 2, problem.c.aligned),
       .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts}};
-  plan.source.include({cl_kernels::tile_order});
   if (factor.terms > 1) {
     plan.standby = std::make_shared<Plan>(standby_for(problem, device).plans.front());
     plan.proof.k = std::max(plan.proof.k, least_split_k);
@@ -129,7 +115,9 @@ std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index not
     notes_bytes = std::max(notes_bytes, notes_header_bytes);
   }
   plan.scratch_bytes = plan.notes_bytes = notes_bytes;
-  Problem rest = add_repacking(plan, repacking_of(tile, problem), problem, device);
+  add_split_k(plan, tile.split_k, 2, problem, device);
+  plan.source.include({cl_kernels::tile_order});
+  Problem rest = add_repacking(plan, tile.repacking(problem), problem, device);
   rest.a.pitched = plan.repack_a || is_copied_directly(problem.a, problem);
   rest.b.pitched = plan.repack_b || is_copied_directly(problem.b, problem);
 
@@ -147,15 +135,7 @@ std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index not
   plan.source.define("B_ALONG_K", rest.b.along_k);
   plan.source.define("B_PITCHED", rest.b.pitched);
   plan.source.include({cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
-  return {std::move(plan), rest};
-}
-
-double repacking_cost(const Plan& plan, const DeviceFacts& device) {
-  constexpr double launch = 4000;
-  constexpr double bytes_per_cycle_and_unit = 6;
-  const auto bytes = static_cast<double>(plan.scratch_bytes - plan.notes_bytes);
-  return (plan.repack_a ? launch : 0) + (plan.repack_b ? launch : 0) +
-         bytes / bytes_per_cycle_and_unit / static_cast<double>(device.compute_units);
+  return plan;
 }
 
 }  // namespace clgemm::engine

@@ -1,7 +1,8 @@
 // What the two families for NVIDIA's tensor cores have in common.
 #pragma once
 
-#include "gemm/repack.hpp"
+#include "gemm/gpu_cost.hpp"
+#include "gemm/split_k.hpp"
 
 namespace clgemm::engine {
 
@@ -23,10 +24,13 @@ FactorType factor_type(const Problem& problem);
 /// The parameters that both families have. Extents count reals: two for a complex element.
 struct TensorTile {
   int tile_m, tile_n, tile_k, stages;
+  int split_k = 1;
   int repack_a = 0, repack_b = 0;
 
   Index tiles(const Problem& problem) const;
-  Index steps(const Problem& problem) const;
+  /// Each tile counts once for each span of k.
+  Index jobs(const Problem& problem) const;
+  Repacking repacking(const Problem& problem) const;
   /// The bytes of one term of one step: of A, of B, and of all terms of both.
   Index a_bytes(const Problem& problem) const;
   Index b_bytes(const Problem& problem) const;
@@ -38,20 +42,15 @@ bool needs_conversion(const Problem& problem);
 /// Whether 16-byte copies can bring the operand into local memory as the tensor cores read it.
 bool is_copied_directly(const Form& form, const Problem& problem);
 
-/// The local memory that the hardware has for a work-group. The driver reports less.
-Index true_local_memory(const DeviceFacts& device);
 Reason unless_it_fits(Index local_bytes, const DeviceFacts& device);
 
 /// Why the device's tensor cores would be no faster than its other units, or are missing.
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device);
 Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceFacts& device);
 
-/// A plan that lacks only its main loop, grid and cost, and the problem that is left for that loop.
-/// Warps hold strips of C that are `strip` reals wide.
-std::pair<Plan, Problem> start_plan(const TensorTile& tile, int strip, Index notes_bytes,
-                                    const Problem& problem, const DeviceFacts& device);
-
-/// In clock cycles.
-double repacking_cost(const Plan& plan, const DeviceFacts& device);
+/// A plan that lacks only its main loop, grid and cost. Warps hold strips of C that are `strip`
+/// reals wide.
+Plan start_plan(const TensorTile& tile, int strip, Index notes_bytes, const Problem& problem,
+                const DeviceFacts& device);
 
 }  // namespace clgemm::engine

@@ -1,8 +1,8 @@
 // The tiled family, for any GPU. See cl_kernels/tiled.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/family.hpp"
-#include "gemm/repack.hpp"
+#include "gemm/gpu_cost.hpp"
+#include "gemm/split_k.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -14,30 +14,35 @@ namespace {
 struct TiledConfig {
   int tile_m, tile_n, tile_k;
   int item_m, item_n;
+  int teams = 1, split_k = 1;
   int repack_a = 0, repack_b = 0;
 
   Index items() const { return Index{tile_m / item_m} * (tile_n / item_n); }
+  Index tiles(const Problem& problem) const {
+    return ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n) * problem.batch;
+  }
   Repacking repacking() const { return {.a = repack_a != 0, .b = repack_b != 0}; }
 
   static constexpr std::string_view family = "tiled";
   static constexpr auto parameters() {
     using C = TiledConfig;
     using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},       P{"tile_n", &C::tile_n},
-                      P{"tile_k", &C::tile_k},       P{"item_m", &C::item_m},
-                      P{"item_n", &C::item_n},       P{"repack_a", &C::repack_a, 0},
-                      P{"repack_b", &C::repack_b, 0}};
+    return std::array{P{"tile_m", &C::tile_m},          P{"tile_n", &C::tile_n},
+                      P{"tile_k", &C::tile_k},          P{"item_m", &C::item_m},
+                      P{"item_n", &C::item_n},          P{"teams", &C::teams},
+                      P{"split_k", &C::split_k},        P{"repack_a", &C::repack_a, 0, 1},
+                      P{"repack_b", &C::repack_b, 0, 1}};
   }
 };
 
 runtime::Grid grid_of(const TiledConfig& config, const Problem& problem) {
-  const Index tiles = ceil_div(problem.m, config.tile_m) * ceil_div(problem.n, config.tile_n);
-  return {{tiles * problem.batch, 1, 1}, {config.items(), 1, 1}};
+  const Index jobs = config.tiles(problem) * spans_of(problem, config.split_k).count;
+  return {{ceil_div(jobs, config.teams), 1, 1}, {config.items(), config.teams, 1}};
 }
 
 Index local_bytes(const TiledConfig& config, Type type) {
-  return Index{2} * config.tile_k * (config.tile_m + config.tile_n + 2 * run_length(type)) *
-         size_of(sum_type(type));
+  return Index{2} * config.teams * config.tile_k *
+         (config.tile_m + config.tile_n + 2 * run_length(type)) * size_of(sum_type(type));
 }
 
 /// Each work-item loads whole runs of an operand's tile, all at one position in m or n.
@@ -66,13 +71,15 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
   if (const Index words = Index{config.item_m} * config.item_n * 4 / run; words > 256)
     return formatted("sums in {} registers exceed 256", words);
   // Half a GPU's register file. CPU runtimes keep these on the stack, and crash if it overflows.
-  if (const Index words = Index{config.tile_m} * config.tile_n * 4 / run; words > 32768)
+  if (const Index words = Index{config.tile_m} * config.tile_n * config.teams * 4 / run;
+      words > 32768)
     return formatted("a work-group's sums in {} registers exceed 32768", words);
-  if (config.repack_a > 1 || config.repack_b > 1) return "repack_a and repack_b are 0 or 1";
+  if (auto reason = why_not_split(problem, config.split_k, config.teams)) return reason;
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
   // As if the compiler unrolled nothing.
   const Index turns = Index{config.item_m + 2} * (config.item_n + 2);
-  if (auto reason = unless_loops_finish(problem.k, turns, device)) return reason;
+  if (auto reason = unless_loops_finish(spans_of(problem, config.split_k).length, turns, device))
+    return reason;
 
   if (auto reason =
           unless_launchable(grid_of(config, problem), local_bytes(config, problem.input), device))
@@ -80,42 +87,58 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
   return why_illegal(config.repacking(), problem, device);
 }
 
-/// The time of the busiest compute unit, in multiply-adds.
-double cost_of(const TiledConfig& config, const Plan& plan, const Problem& rest,
-               const DeviceFacts& device) {
+double cost_of(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const double size = size_of(sum_type(problem.input));
   // Along k, a short tile takes only part of each cache line that it touches.
-  const bool short_tile = config.tile_k * size_of(sum_type(rest.input)) < 64;
-  const auto loading = [&](const Form& form, int reuse) {
-    const double weight = !form.along_k ? 4 : short_tile ? 13 : 6;
-    return (form.aligned ? weight : 3 * weight) / reuse;
+  const bool short_tile = config.tile_k * size < 64;
+  const auto loading = [&](const Form& form, bool repacked) {
+    const double weight = repacked || !form.along_k ? 4 : short_tile ? 13 : 6;
+    return (repacked || form.aligned ? weight : 3 * weight) * size / 512;
   };
-  const double overhead = 1 + 1.5 / config.item_m + 1.5 / config.item_n +
-                          loading(rest.a, config.tile_n) + loading(rest.b, config.tile_m);
-  const Index rounds = ceil_div(plan.grid.groups[0], device.compute_units);
-  // With fewer work-items than this, a compute unit waits on latency.
-  const auto items = static_cast<double>(std::max<Index>(rounds * config.items(), 192));
-  const double multiplying = items * config.item_m * config.item_n * overhead *
-                             static_cast<double>(round_up(rest.k, config.tile_k));
-  const double copying =
-      30.0 * static_cast<double>(plan.scratch_bytes) / static_cast<double>(device.compute_units);
-  const double launching = 1e6 * (config.repack_a + config.repack_b);
-  return multiplying + copying + launching;
+  const double area = config.tile_m * config.tile_n;
+  const double reading = size / 4 * 1.5 / 128 * (1.0 / config.item_m + 1.0 / config.item_n);
+  const double busy = config.tile_k * (area * (1 / plain_rate(problem.input, device) + reading) +
+                                       config.tile_m * loading(problem.a, config.repack_a != 0) +
+                                       config.tile_n * loading(problem.b, config.repack_b != 0));
+  const Index items = config.items() * config.teams;
+  const Index registers =
+      (Index{config.item_m + 3} * (config.item_n + 3) - 9) * size_of(sum_type(problem.input)) / 4 +
+      40;
+  const double sharing =
+      std::max(1.0, static_cast<double>(round_up(items, 32)) / static_cast<double>(items));
+  return cycles_of(
+      {.tiles = config.tiles(problem),
+       .split_k = config.split_k,
+       .step_k = config.tile_k,
+       .resident = config.teams *
+                   resident_groups(items, registers, local_bytes(config, problem.input), device),
+       .step_busy = busy * sharing,
+       .step_alone =
+           std::max(700.0, busy * std::max(1.0, 150.0 / static_cast<double>(config.items()))),
+       .tile_busy = area * size / 64 + 50.0 / config.teams,
+       .tile_alone = 2000 + area * size / 32,
+       .tile_bytes = static_cast<double>((config.tile_m + config.tile_n) * size_of(problem.input)),
+       .repacking = config.repacking()},
+      problem, device);
 }
 
 Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
   const int width = run_length(problem.input) * parts_of(problem.input);
   Plan plan{.source = common_source(problem, device, width, problem.c.aligned),
             .grid = grid_of(config, problem),
-            .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k}};
+            .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
+            .cost = cost_of(config, problem, device)};
+  add_split_k(plan, config.split_k, width, problem, device);
   plan.source.include({cl_kernels::tile_order});
   // Only where split exists: PoCL 3.1 miscompiles this kernel if it can return before its barriers.
-  const bool can_stand_by = has_f32_math(problem.input) && device.sm_version >= 80;
+  const bool can_stand_by =
+      has_f32_math(problem.input) && device.sm_version >= 80 && config.split_k == 1;
   if (can_stand_by) plan.source.include({cl_kernels::split});
   const Problem rest = add_repacking(plan, config.repacking(), problem, device);
-  plan.cost = cost_of(config, plan, rest, device);
 
   plan.source.define("CAN_STAND_BY", can_stand_by);
   plan.source.define("BAND", 8);
+  plan.source.define("TEAMS", config.teams);
   plan.source.define("TILE_M", config.tile_m);
   plan.source.define("TILE_N", config.tile_n);
   plan.source.define("TILE_K", config.tile_k);
@@ -140,14 +163,14 @@ std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
                 {128, 128, 16, 8, 8},
                 {64, 64, 16, 8, 4},
                 {32, 32, 16, 4, 4},
-                {16, 16, 16, 4, 4}};
+                {16, 16, 16, 4, 4, 4}};
       break;
     case 2:
       shapes = {{128, 128, 8, 8, 8},
                 {128, 64, 8, 8, 4},
                 {64, 64, 8, 4, 4},
                 {32, 32, 8, 4, 4},
-                {16, 16, 8, 4, 4}};
+                {16, 16, 8, 4, 4, 4}};
       break;
     default: shapes = {{128, 64, 4, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 2, 2}, {16, 16, 8, 2, 2}};
   }
@@ -165,7 +188,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
     repacked.repack_b = problem.b.aligned ? 0 : 1;
     candidates.push_back(repacked);
   }
-  return make_offer(candidates, problem, device, overrides);
+  return make_offer_with_splits(candidates, problem, device, overrides);
 }
 
 }  // namespace

@@ -23,10 +23,11 @@ struct WgmmaConfig : TensorTile {
   static constexpr auto parameters() {
     using C = WgmmaConfig;
     using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},        P{"tile_n", &C::tile_n},
-                      P{"stages", &C::stages, 2},     P{"boxes", &C::boxes, 0},
-                      P{"held", &C::held, 0},         P{"flush", &C::flush},
-                      P{"repack_a", &C::repack_a, 0}, P{"repack_b", &C::repack_b, 0}};
+    return std::array{P{"tile_m", &C::tile_m},          P{"tile_n", &C::tile_n},
+                      P{"stages", &C::stages, 2, 16},   P{"boxes", &C::boxes, 0, 8},
+                      P{"held", &C::held, 0},           P{"flush", &C::flush},
+                      P{"split_k", &C::split_k},        P{"repack_a", &C::repack_a, 0, 1},
+                      P{"repack_b", &C::repack_b, 0, 1}};
   }
 };
 
@@ -39,8 +40,8 @@ Index local_bytes(const WgmmaConfig& config, const Problem& problem) {
 /// As few work-groups as finish in the least number of rounds: they share more of their operands.
 runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
                       const DeviceFacts& device) {
-  const Index tiles = config.tiles(problem);
-  const Index groups = ceil_div(tiles, ceil_div(tiles, device.compute_units));
+  const Index jobs = config.jobs(problem);
+  const Index groups = ceil_div(jobs, ceil_div(jobs, device.compute_units));
   return {{groups, 1, 1}, {128 + 32 * config.warps(), 1, 1}};
 }
 
@@ -69,7 +70,6 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
   if (const int most = problem.math == F32Math::split ? 128 : 256; config.tile_n > most)
     return formatted("tile_n {} exceeds {}", config.tile_n, most);
   if (config.flush != 1 && config.flush != 2 && config.flush != 4) return "flush is 1, 2 or 4";
-  if (config.stages > 16 || config.boxes > 8) return "there are at most 16 stages and 8 boxes";
   if (auto reason = why_illegal(static_cast<const TensorTile&>(config), problem, device))
     return reason;
   if ((config.repack_a == 0 && !is_copied_directly(problem.a, problem)) ||
@@ -83,33 +83,43 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }
 
-/// The clock cycles of the busiest compute unit.
 double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
   const double area = config.tile_m * config.tile_n;
+  const auto loaded = static_cast<double>(config.stage_bytes(problem));
   // A step takes a cycle for 32 elements of C, or else its latency. Loading costs power, and so
   // speed.
-  const double step = std::max(area / 32 * factor_type(problem).products(), 225.0) +
-                      static_cast<double>(config.stage_bytes(problem)) / 400;
-  const double tile = static_cast<double>(config.steps(problem)) * step + 200;
-  // Only the last tile's way to C is not hidden.
-  const double draining = area * size_of(problem.output) / parts_of(problem.output) / 16;
-  // Units that idle in the last round leave their power to the others.
-  const Index tiles = config.tiles(problem);
-  const double rounds = static_cast<double>(round_up(tiles, device.compute_units) + tiles) / 2 /
-                        static_cast<double>(device.compute_units);
-  return rounds * tile + draining;
+  const double step = std::max(area / 32 * factor_type(problem).products(), 225.0) + loaded / 400;
+  const Index step_k = config.tile_k / parts_of(problem.input);
+  const double writing = area * size_of(problem.output) / parts_of(problem.output) /
+                         (config.split_k > 1  ? 16
+                          : config.boxes > 0  ? 128
+                          : problem.c.aligned ? 32
+                                              : 8);
+  return cycles_of({.tiles = config.tiles(problem),
+                    .split_k = config.split_k,
+                    .step_k = step_k,
+                    .resident = 1,
+                    .step_busy = step,
+                    .step_alone = 0,
+                    .tile_busy = 200 + writing,
+                    .tile_alone = 0,
+                    .tile_bytes = loaded / static_cast<double>(step_k),
+                    .repacking = config.repacking(problem)},
+                   problem, device) +
+         3000;
 }
 
 Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
   const runtime::Grid grid = grid_of(config, problem, device);
   const Index notes_bytes = notes_header_bytes + grid.groups[0] * maps_bytes;
-  Plan plan = start_plan(config, config.tile_n, notes_bytes, problem, device).first;
+  Plan plan = start_plan(config, config.tile_n, notes_bytes, problem, device);
   plan.grid = grid;
   plan.reliance = Reliance::edited_ptx;
   plan.cost = cost_of(config, problem, device);
   plan.source.define("ISA", 90);
-  plan.source.define("BOXES", config.boxes);
-  plan.source.define("HELD", config.held);
+  // Partial sums are stored from registers.
+  plan.source.define("BOXES", plan.split ? 0 : config.boxes);
+  plan.source.define("HELD", plan.split ? 0 : config.held);
   plan.source.define("FLUSH", plan.standby ? config.flush : 0);
   plan.source.define("NOTES_HEADER", notes_header_bytes);
   // The 128 or so tiles in flight then cover a square, which takes the least of A and B.
@@ -120,33 +130,28 @@ Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFa
 
 Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_foreign(problem, device)) return reason;
-  if (auto reason = why_no_gain(problem, device)) return reason;
-  const auto real = [](Index extent) { return static_cast<double>(extent); };
-  const double each = real(problem.m) * real(problem.n) * real(problem.k);
-  if (each < 0x1p15 || each * real(problem.batch) < 0x1p21)
-    return "the product is too small to repay its set-up";
-  return std::nullopt;
+  return why_no_gain(problem, device);
 }
 
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   std::vector<WgmmaConfig> candidates;
   for (const auto& [tile_m, tile_n] :
-       {std::pair{128, 256}, {128, 192}, {128, 128}, {64, 128}, {64, 64}}) {
+       {std::pair{128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 128}, {64, 64}}) {
     WgmmaConfig config{{.tile_m = overridden(overrides, "tile_m", tile_m),
                         .tile_n = overridden(overrides, "tile_n", tile_n),
                         .tile_k = 128 / factor_type(problem).bytes,
                         .stages = 8,
                         .repack_a = is_copied_directly(problem.a, problem) ? 0 : 1,
                         .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
-    config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
-    config.held = most_held(config, problem);
     // The tensor cores' truncation does not grow with k, as strict's rounding does.
     config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
+    config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
+    config.held = most_held(config, problem);
     while (config.stages > 2 && local_bytes(config, problem) > true_local_memory(device))
       --config.stages;
     candidates.push_back(config);
   }
-  return make_offer(candidates, problem, device, overrides);
+  return make_offer_with_splits(candidates, problem, device, overrides);
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #define get_local_id(axis) ((size_t)(uint)__nvvm_read_ptx_sreg_tid_x())
 #define get_group_id(axis) ((size_t)(uint)__nvvm_read_ptx_sreg_ctaid_x())
 #define get_num_groups(axis) ((size_t)(uint)__nvvm_read_ptx_sreg_nctaid_x())
+#define get_global_id(axis) (get_group_id(axis) * 128 + get_local_id(axis))
+#define get_global_size(axis) (get_num_groups(axis) * 128)
 #define barrier(flags) __syncthreads()
 #define atomic_max(at, x) __sync_fetch_and_umax(at, x)
 

@@ -1,0 +1,93 @@
+// GEMM for any GPU where C has few rows or columns, and the time goes on reading the broad operand.
+// Each element of that is read once, by the one work-item that multiplies it, and a whole step
+// ahead. Work-items share out k as well as C, and add up their sums at the end, in a fixed order.
+
+// Thin lines are multiplied, and their sums gathered, in bunches. Those outside C are left out, so
+// that one program serves many sizes.
+#define BUNCH (THIN < 4 ? THIN : 4)
+#define BUNCHES (THIN / BUNCH)
+
+typedef real Sums[THIN][SHARE][PARTS];
+
+INLINE void multiply_block(Sums sums, const real* block, const __local lanes* thin, int outers) {
+  EACH (bunch, BUNCHES) {
+    if (bunch > 0 && bunch * BUNCH >= outers) continue;
+    real runs[BUNCH][WIDTH];
+    EACH (i, BUNCH) WIDE(vstore)(thin[(bunch * BUNCH + i) * THIN_PITCH], 0, runs[i]);
+    EACH (p, RUN)
+      EACH (i, BUNCH)
+        EACH (j, SHARE)
+          accumulate(sums[bunch * BUNCH + i][j], &runs[i][p * PARTS], block + place_in_block(j, p));
+  }
+}
+
+// One lane's sums of one bunch, laid out as in C.
+#define SLAB_RUNS (BUNCH * BROAD / RUN)
+#define SLAB_ACROSS (THIN_IS_A ? BROAD : BUNCH)
+
+INLINE void fill_slab(__local real* slab, Sums sums, int wanted) {
+  EACH (bunch, BUNCHES) {
+    if (bunch != wanted) continue;
+    EACH (i, BUNCH)
+      EACH (j, SHARE) {
+        const int at = THIN_IS_A ? i * BROAD + broad_outer(j) : broad_outer(j) * BUNCH + i;
+        EACH (part, PARTS) slab[at * PARTS + part] = sums[bunch * BUNCH + i][j][part];
+      }
+  }
+}
+
+__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
+    const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
+    __global output_t* c, const __global bias_t* bias, __global uint* notes) {
+  __local lanes thin_tiles[2][THIN * THIN_PITCH];
+  __local lanes slabs[LANES_K][SLAB_RUNS + 1];
+
+  const Tile tile =
+      tile_at(&problem, get_group_id(0), THIN_IS_A ? THIN : BROAD, THIN_IS_A ? BROAD : THIN);
+  Side thin = side_of(THIN_IS_A, &problem, a, b, tile);
+  const Side broad = side_of(!THIN_IS_A, &problem, a, b, tile);
+  Streams streams = streams_of(&broad);
+  input_lanes next_thin[THIN_LOADS], next_blocks[BLOCKS][SHARE];
+  Sums sums;
+  EACH (i, THIN)
+    EACH (j, SHARE)
+      EACH (part, PARTS) sums[i][j][part] = 0;
+
+  // The tail of k goes first, so that the main loop has no edge to mind.
+  const int depth = span_length(&problem, tile.span), tail = (depth - 1) % TILE_K + 1;
+  fetch_thin(&thin, next_thin, true, tail);
+  EACH (u, BLOCKS) fetch_block(&streams, next_blocks[u], u, true, tail);
+  advance_streams(&streams, tail);
+
+  for (int left = (depth - 1) / TILE_K, side = 0; left >= 0; --left, side ^= 1) {
+    stash_thin(&thin, next_thin, thin_tiles[side]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (left > 0) fetch_thin(&thin, next_thin, false, TILE_K);
+    EACH (u, BLOCKS) {
+      real block[SHARE * WIDTH];
+      EACH (j, SHARE)
+        WIDE(vstore)(conjugate_if(broad.conjugate, widen_input(next_blocks[u][j])), j, block);
+      if (left > 0) fetch_block(&streams, next_blocks[u], u, false, TILE_K);
+      multiply_block(sums, block, thin_tiles[side] + u * LANES_K + lane_along_k(), thin.outers);
+    }
+    advance_streams(&streams, TILE_K);
+  }
+
+  const Outlet outlet =
+      outlet_at(&problem, c, bias, notes, tile.span, tile.entry, tile.row, tile.col);
+#pragma unroll 1
+  for (int bunch = 0; bunch * BUNCH < thin.outers; ++bunch) {
+    fill_slab((__local real*)slabs[lane_along_k()], sums, bunch);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int run = get_local_id(0); run < SLAB_RUNS; run += ITEMS) {
+      lanes total = 0;
+#pragma unroll 8
+      for (int lane = 0; lane < LANES_K; ++lane) total += slabs[lane][run];
+      const int row = run * RUN / SLAB_ACROSS + (THIN_IS_A ? bunch * BUNCH : 0);
+      const int col = run * RUN % SLAB_ACROSS + (THIN_IS_A ? 0 : bunch * BUNCH);
+      if (row < tile.rows && col < tile.cols)
+        deliver_run(&outlet, row, col, tile.cols - col, total);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
