@@ -39,7 +39,7 @@ function(clgemm_test_example name output)
   set_tests_properties(
     "examples: ${name} prints its product"
     PROPERTIES PASS_REGULAR_EXPRESSION "^${output}$"
-               ENVIRONMENT CLGEMM_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+               ENVIRONMENT "CLGEMM_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;CLGEMM_TUNING_FILE=/dev/null")
 endfunction()
 clgemm_test_example(multiply "58 64\n139 154\n")
 clgemm_test_example(layer "0 16\n0 25\n")

@@ -59,8 +59,8 @@ clgemm_status clgemm_describe_device(cl_device_id device, const char** json);
 /** Runs work on one queue. It owns scratch memory and holds the programs built so far. */
 typedef struct clgemm_handle_s* clgemm_handle;
 
-/** Retains `queue`, which may be in order or out of order, and reads the environment. Fails if
- *  CLGEMM_F32_MATH is set to anything but strict, split or tf32. */
+/** Retains `queue`, which may be in order or out of order, and reads the environment and the
+ *  tuning file. Fails if CLGEMM_F32_MATH is set to anything but strict, split or tf32. */
 clgemm_status clgemm_create(cl_command_queue queue, clgemm_handle* handle);
 
 /** Calls that are still in the queue finish as usual. A null handle is ignored. */
@@ -85,7 +85,7 @@ clgemm_status clgemm_get_statistics(clgemm_handle handle, clgemm_statistics* sta
 
 typedef int32_t clgemm_log_level;
 enum {
-  CLGEMM_LOG_ERROR = 1,   /**< The report of a program that failed its build or its proof. */
+  CLGEMM_LOG_ERROR = 1,   /**< A report: a program failed, or tuning is being ignored. */
   CLGEMM_LOG_WARNING = 2, /**< Something was worked around, such as a damaged cache entry. */
   CLGEMM_LOG_INFO = 3     /**< A program was built or loaded. */
 };
@@ -97,8 +97,8 @@ typedef void (*clgemm_log_callback)(clgemm_log_level level, const char* message,
 clgemm_status clgemm_set_log_callback(clgemm_handle handle, clgemm_log_callback callback,
                                       void* user_data);
 
-/** Report number `index` (from 0) of the failed programs that this handle has met, or null past the
- *  last. The text lives as long as the handle. */
+/** Report number `index` (from 0) of the failed programs and the faults in the tuning file that
+ * this handle has met, or null past the last. The text lives as long as the handle. */
 const char* clgemm_get_report(clgemm_handle handle, size_t index);
 
 /* ---- Matrices ---- */
@@ -161,9 +161,10 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
                           const clgemm_gemm_options* options);
 
 /** Tells what clgemm_gemm would do, without building or running anything: its plans, best first,
- *  with their launches and source, and why others were declined. It fails where that call would,
- *  but null buffers count as aligned and large enough. The text is valid until this thread calls
- * this again. */
+ *  with their launches and source, and why others were declined. A plan from the tuning file comes
+ *  before all of the model's, and has the key "tuned_for". It fails where that call would, but null
+ *  buffers count as aligned and large enough. The text is valid until this thread calls this
+ *  again. */
 clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                                   const clgemm_matrix* b, clgemm_scalar beta,
                                   const clgemm_matrix* c, const clgemm_gemm_options* options,

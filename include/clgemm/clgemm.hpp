@@ -247,7 +247,7 @@ class Handle {
     return result;
   }
 
-  /// One for each failed program that this handle has met.
+  /// One for each failed program that this handle has met, and each fault in the tuning file.
   std::vector<std::string> reports() const {
     std::vector<std::string> all;
     while (const char* report = clgemm_get_report(get(), all.size())) all.emplace_back(report);

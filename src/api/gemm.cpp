@@ -112,15 +112,19 @@ clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, con
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
     auto& [runtime, engine] = required(handle, "handle");
-    const engine::Offer offer = engine.explain(
+    const auto [problem, offer, record] = engine.explain(
         to_operands(alpha, a, b, beta, c, given, runtime.settings), forced_plan(given));
     Json plans = Json::array();
     Json declined = Json::array();
     for (const engine::Plan& plan : offer.plans) plans.push_back(to_json(plan));
+    if (record != nullptr) plans[0]["tuned_for"] = engine::describe(record->problem)["size"];
     for (const auto& [name, reason] : offer.refusals)
       declined.push_back({{"name", name}, {"reason", reason}});
     std::string& text = api::thread_texts().explanation;
-    text = api::to_text({{"plans", plans}, {"declined", declined}});
+    text = api::to_text({{"plans", plans},
+                         {"declined", declined},
+                         {"problem", problem ? engine::describe(*problem) : Json()},
+                         {"tuning_file", runtime.settings.tuning_file.string()}});
     required(json, "json") = text.c_str();
   });
 }

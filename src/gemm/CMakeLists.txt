@@ -8,6 +8,10 @@ add_custom_command(
   COMMENT "Embedding the OpenCL C sources"
   VERBATIM)
 
+# What the tuner shares with the library. It needs no device.
+add_library(clgemm_records STATIC plan_name.cpp tuning_file.cpp)
+target_link_libraries(clgemm_records PUBLIC clgemm_core nlohmann_json::nlohmann_json)
+
 add_library(
   clgemm_gemm STATIC
   ${embedded}
@@ -28,6 +32,7 @@ add_library(
   split_k.cpp
   tensor_cores.cpp
   tiled.cpp
+  tuning.cpp
   wgmma.cpp)
 target_include_directories(clgemm_gemm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(clgemm_gemm PUBLIC clgemm_runtime clgemm_reference)
+target_link_libraries(clgemm_gemm PUBLIC clgemm_records clgemm_runtime clgemm_reference)

@@ -8,6 +8,8 @@
 #include "gemm/proof.hpp"
 #include "runtime/ptx_edit.hpp"
 
+#include <utility>
+
 namespace clgemm::engine {
 namespace {
 
@@ -28,6 +30,7 @@ Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& r
 struct Engine::Candidate {
   Plan plan;
   bool forced = false;
+  const Record* record = nullptr;  ///< If the plan comes from tuning.
   std::optional<Kernels> kernels;
   std::optional<Error> failure;
 };
@@ -50,11 +53,12 @@ void Engine::gemm(const Operands& operands, std::string_view forced, const runti
   if (runtime_.settings.log_calls) runtime::print_line(log_line(operands, ran));
 }
 
-Offer Engine::explain(const Operands& operands, std::string_view forced) {
+Explanation Engine::explain(const Operands& operands, std::string_view forced) {
   const std::optional<Call> call = validate(operands, runtime_, Buffers::optional);
   if (!call) return {};
   const std::shared_ptr<Choice> choice = choose(call->problem, forced);
   Offer offer{{}, choice->refusals};
+  const Record* record = nullptr;
   std::vector<Error> obstacles;
   const std::scoped_lock lock(runtime_.mutex);
   for (const Candidate& candidate : choice->candidates) {
@@ -62,27 +66,42 @@ Offer Engine::explain(const Operands& operands, std::string_view forced) {
       offer.refusals.push_back({candidate.plan.name, obstacle->what()});
       obstacles.push_back(*obstacle);
     } else {
+      if (offer.plans.empty()) record = candidate.record;
       offer.plans.push_back(candidate.plan);
     }
   }
   if (offer.plans.empty()) throw no_plan(obstacles, choice->refusals);
-  return offer;
+  return {call->problem, std::move(offer), record};
 }
 
 std::shared_ptr<Engine::Choice> Engine::choose(const Problem& problem, std::string_view forced) {
-  const std::scoped_lock lock(runtime_.mutex);
+  std::unique_lock lock(runtime_.mutex);
   Key key{problem, forced, runtime_.scratch.limit()};
   if (const auto known = choices_.find(key); known != choices_.end()) return known->second;
 
+  lock.unlock();
+  if (!has_complained_.exchange(true)) {
+    for (const std::string& complaint : tuning_.complaints())
+      runtime_.log.write(runtime::Level::error, complaint);
+  }
+  std::shared_ptr<Choice> choice = make_choice(key);
+  lock.lock();
+  if (choices_.size() >= most_choices) choices_.clear();
+  return choices_.emplace(std::move(key), std::move(choice)).first->second;
+}
+
+std::shared_ptr<Engine::Choice> Engine::make_choice(const Key& key) const {
+  const auto& [problem, forced, scratch_limit] = key;
   Offer offer = make_plans(problem, runtime_.facts, forced);
+  const Record* record = forced.empty() ? tuning_.advise(problem, offer) : nullptr;
   auto choice = std::make_shared<Choice>();
   for (Plan& plan : offer.plans) {
-    divide_to_fit(plan, problem, runtime_.facts, runtime_.scratch.limit());
-    choice->candidates.push_back({std::move(plan), !forced.empty()});
+    divide_to_fit(plan, problem, runtime_.facts, scratch_limit);
+    choice->candidates.push_back(
+        {std::move(plan), !forced.empty(), std::exchange(record, nullptr)});
   }
   choice->refusals = std::move(offer.refusals);
-  if (choices_.size() >= most_choices) choices_.clear();
-  return choices_[std::move(key)] = choice;
+  return choice;
 }
 
 std::optional<Error> Engine::why_not(const Candidate& candidate) const {
@@ -120,7 +139,8 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
       lock.unlock();
       const cl::Kernel standby =
           plan.standby ? prepare(*plan.standby, call.problem).gemm : cl::Kernel();
-      if (!candidate.forced) at_stake = plan.reliance;
+      // Only the model's plans are sure enough for their failure to speak against the driver.
+      if (!candidate.forced && candidate.record == nullptr) at_stake = plan.reliance;
       Kernels kernels = prepare(plan, call.problem);
       kernels.standby = standby;
       lock.lock();

@@ -5,13 +5,13 @@
 namespace clgemm::engine {
 namespace {
 
-std::string layout_pairs(char name, const runtime::View& view) {
+std::string layout_pairs(char name, const runtime::View& view, Index batch) {
   const Layout& layout = view.layout;
   const bool by_rows = layout.col_stride == 1 && (layout.row_stride != 1 || layout.cols <= 1);
   const char* order = by_rows ? "row" : layout.row_stride == 1 ? "col" : "strided";
   return formatted("{0}={1} {0}_strides={2},{3},{4} {0}_offset={5} {0}_conj={6:d}", name, order,
-                   layout.row_stride, layout.col_stride, layout.batch_stride, layout.offset,
-                   view.conjugate);
+                   layout.row_stride, layout.col_stride,
+                   layout.batch == batch ? layout.batch_stride : 0, layout.offset, view.conjugate);
 }
 
 }  // namespace
@@ -26,9 +26,10 @@ std::string log_line(const Operands& call, std::string_view plan) {
       "routine=gemm type={} m={} n={} k={} plan={} batch={} out={} {} {} {} alpha={} beta={} "
       "bias={} bias_type={} activation={} math={}",
       name_of(call.a.type), c.rows, c.cols, call.a.layout.cols, plan, c.batch, name_of(call.c.type),
-      layout_pairs('a', call.a), layout_pairs('b', call.b), layout_pairs('c', call.c),
-      scalar(call.alpha), scalar(call.beta), bias, call.bias ? name_of(call.bias->type) : "none",
-      name_of(call.activation), name_of(call.math_in_force()));
+      layout_pairs('a', call.a, c.batch), layout_pairs('b', call.b, c.batch),
+      layout_pairs('c', call.c, c.batch), scalar(call.alpha), scalar(call.beta), bias,
+      call.bias ? name_of(call.bias->type) : "none", name_of(call.activation),
+      name_of(call.math_in_force()));
 }
 
 }  // namespace clgemm::engine

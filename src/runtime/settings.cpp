@@ -7,14 +7,16 @@
 namespace clgemm::runtime {
 namespace {
 
-std::filesystem::path find_cache_folder() {
+/// The path in `variable`, or else `name` in one of the user's XDG folders.
+std::filesystem::path find_path(const char* variable, const char* xdg_variable,
+                                const char* xdg_default, const char* name) {
+  using Path = std::filesystem::path;
   std::error_code ignored;
   // Absolute, since the program may change its working folder later.
-  if (const auto named = environment("CLGEMM_CACHE_DIR"); !named.empty())
+  if (const auto named = environment(variable); !named.empty())
     return std::filesystem::absolute(named, ignored);
-  if (const auto caches = environment("XDG_CACHE_HOME"); caches.starts_with('/'))
-    return caches + "/clgemm";
-  if (const auto home = environment("HOME"); home.starts_with('/')) return home + "/.cache/clgemm";
+  if (const Path folder = environment(xdg_variable); folder.is_absolute()) return folder / name;
+  if (const Path home = environment("HOME"); home.is_absolute()) return home / xdg_default / name;
   return {};
 }
 
@@ -35,7 +37,9 @@ std::string environment(const char* name) {
 
 Settings Settings::from_environment() {
   const std::string topics = "," + environment("CLGEMM_LOG") + ",";
-  return {.cache_folder = find_cache_folder(),
+  return {.cache_folder = find_path("CLGEMM_CACHE_DIR", "XDG_CACHE_HOME", ".cache", "clgemm"),
+          .tuning_file = find_path("CLGEMM_TUNING_FILE", "XDG_DATA_HOME", ".local/share",
+                                   "clgemm/tuning.json"),
           .build_options = environment("CLGEMM_BUILD_OPTIONS"),
           .log_calls = topics.find(",calls,") != std::string::npos,
           .log_builds = topics.find(",builds,") != std::string::npos,

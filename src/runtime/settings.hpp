@@ -10,6 +10,7 @@ namespace clgemm::runtime {
 
 struct Settings {
   std::filesystem::path cache_folder;  ///< Empty if there is nowhere to keep a cache.
+  std::filesystem::path tuning_file;   ///< Likewise.
   std::string build_options;
   bool log_calls = false;
   bool log_builds = false;

@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
   constexpr int skip_status = 77;
   // The user's own cache stays out of the tests, unless they name it.
   setenv("CLGEMM_CACHE_DIR", CLGEMM_TEST_CACHE_DIR, 0);
+  // Their tuning does so always: it would change the plans under test.
+  setenv("CLGEMM_TUNING_FILE", "/dev/null", 1);
   if (Catch::Session().run(argc, argv) != 0) return EXIT_FAILURE;
   return skipped ? skip_status : EXIT_SUCCESS;
 }

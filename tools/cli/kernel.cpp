@@ -28,12 +28,13 @@ Exit show(const KernelOptions& options) {
               {"product", to_json(product)},
               {"plan", nullptr},
               {"fallbacks", Json::array()},
-              {"declined", explanation["declined"]}};
+              {"declined", explanation["declined"]},
+              {"tuning_file", explanation["tuning_file"]}};
   for (const Json& plan : explanation["plans"]) {
     if (report["plan"].is_null()) {
       report["plan"] = plan;
       if (options.no_source) report["plan"].erase("source");
-    } else {
+    } else if (plan["name"] != report["plan"]["name"]) {
       report["fallbacks"].push_back(plan["name"]);
     }
   }
@@ -44,6 +45,13 @@ Exit show(const KernelOptions& options) {
   print_device(report["device"]);
   print_product(report["product"]);
   print_plan(report["plan"]);
+  if (report["plan"].contains("tuned_for")) {
+    const Json& size = report["plan"]["tuned_for"];
+    print_field("tuning",
+                formatted("the plan was tuned for m = {}, n = {}, k = {}, batch {}, in {}",
+                          size["m"].get<Index>(), size["n"].get<Index>(), size["k"].get<Index>(),
+                          size["batch"].get<Index>(), text(report["tuning_file"])));
+  }
   for (const Json& name : report["fallbacks"]) print_field("fallback", text(name));
   for (const Json& refusal : report["declined"]) {
     const std::string name = text(refusal["name"]);

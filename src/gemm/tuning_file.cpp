@@ -1,0 +1,300 @@
+#include "gemm/tuning_file.hpp"
+
+#include "core/atomic_file.hpp"
+#include "core/file_lock.hpp"
+#include "core/text.hpp"
+
+#include <unistd.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <fstream>
+
+namespace clgemm::engine {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr const char* format_name = "clgemm-tuning";
+constexpr int format_version = 1;
+
+/// Unlike the JSON library's own accessors, these say which key is at fault.
+class Fields {
+ public:
+  explicit Fields(const Json& object) : object_(object) {}
+
+  const Json& get(const char* key, bool (Json::*fits)() const noexcept, const char* kind) const {
+    if (!object_.contains(key) || !(object_[key].*fits)()) refuse(key, kind);
+    return object_[key];
+  }
+  const Json& list(const char* key) const { return get(key, &Json::is_array, "a list"); }
+  Fields object(const char* key) const { return Fields(get(key, &Json::is_object, "an object")); }
+  std::string text(const char* key) const { return get(key, &Json::is_string, "a string"); }
+  bool flag(const char* key) const { return get(key, &Json::is_boolean, "true or false"); }
+  bool has(const char* key) const { return object_.contains(key); }
+
+  Index count(const char* key) const {
+    const Index value = get(key, &Json::is_number_integer, "a whole number");
+    if (value < 1) refuse(key, "at least 1");
+    return value;
+  }
+
+  double seconds(const char* key) const {
+    const double value = get(key, &Json::is_number, "a number");
+    if (value <= 0) refuse(key, "more than 0");
+    return value;
+  }
+
+  template <class Value>
+  Value named(const char* key, std::optional<Value> (*find)(std::string_view)) const {
+    if (const std::optional<Value> value = find(text(key))) return *value;
+    throw std::runtime_error(formatted(R"("{}" is "{}", which is unknown)", key, text(key)));
+  }
+
+ private:
+  [[noreturn]] static void refuse(const char* key, const char* kind) {
+    throw std::runtime_error(formatted("\"{}\" must be {}", key, kind));
+  }
+
+  const Json& object_;
+};
+
+std::optional<Order> order_named(std::string_view name) {
+  if (name == "row") return Order::row_major;
+  return name == "col" ? std::optional(Order::col_major) : std::nullopt;
+}
+
+Record to_record(const Json& entry) {
+  const Fields fields(entry);
+  return {described_problem(entry), fields.text("plan"),
+          fields.has("seconds") ? fields.seconds("seconds") : 0,
+          fields.has("model_plan") ? fields.text("model_plan") : "",
+          fields.has("model_seconds") ? fields.seconds("model_seconds") : 0};
+}
+
+Json to_entry(const Record& record) {
+  // Further digits would be noise.
+  const auto rounded = [](double seconds) { return Json::parse(formatted("{:.3e}", seconds)); };
+  Json entry = describe(record.problem);
+  entry["plan"] = record.plan;
+  entry["seconds"] = rounded(record.seconds);
+  entry["model_plan"] = record.model_plan;
+  entry["model_seconds"] = rounded(record.model_seconds);
+  return entry;
+}
+
+std::string dumped(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// An object of a few plain values takes one line.
+std::string laid_out(const Json& json, const std::string& margin = "\n") {
+  if (json.is_number_float()) return formatted("{}", json.get<double>());
+  if (json.is_primitive() || json.empty()) return dumped(json);
+  const bool one_line = json.size() <= 4 && std::all_of(json.begin(), json.end(), [](auto& value) {
+                          return value.is_primitive();
+                        });
+  const std::string inner = one_line ? " " : margin + "  ";
+  std::vector<std::string> members;
+  for (const auto& member : json.items()) {
+    const std::string key = json.is_object() ? dumped(member.key()) + ": " : "";
+    members.push_back(inner + key + laid_out(member.value(), inner));
+  }
+  return (json.is_object() ? "{" : "[") + joined(members, ",") + (one_line ? " " : margin) +
+         (json.is_object() ? "}" : "]");
+}
+
+Json parsed(std::istream& stream) {
+  // Copying and writing recurse.
+  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > 64) throw std::runtime_error("it is nested too deeply");
+    return true;
+  };
+  try {
+    return Json::parse(stream, shallow);
+  } catch (const Json::exception& error) {
+    const std::string what = error.what();
+    throw std::runtime_error(what.substr(what.find(' ') + 1, 200));
+  }
+}
+
+/// The whole file, checked down to the lists of records.
+Json load(const fs::path& path) {
+  std::error_code unknown;
+  const fs::file_status status = fs::status(path, unknown);
+  if (status.type() == fs::file_type::not_found || fs::is_character_file(status) ||
+      fs::file_size(path, unknown) == 0)
+    return {{"format", format_name}, {"version", format_version}, {"devices", Json::array()}};
+
+  std::ifstream stream;
+  if (fs::is_regular_file(status)) stream.open(path, std::ios::binary);
+  if (!stream.is_open())
+    throw std::runtime_error(formatted("the tuning file {} cannot be read", path.string()));
+  Index version = 0;
+  try {
+    Json document = parsed(stream);
+    const Fields fields(document);
+    if (fields.text("format") != format_name)
+      throw std::runtime_error(formatted(R"("format" must be "{}")", format_name));
+    version = fields.count("version");
+    if (version <= format_version) {
+      for (const Json& section : fields.list("devices")) {
+        const Fields device(section);
+        device.text("name"), device.text("platform"), device.count("compute_units");
+        if (device.has("gemm")) device.list("gemm");
+      }
+      return document;
+    }
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(
+        formatted("the tuning file {} is damaged: {}", path.string(), error.what()));
+  }
+  throw std::runtime_error(
+      formatted("the tuning file {} is of version {}, but this library reads up to version {}",
+                path.string(), version, format_version));
+}
+
+/// Adds the list if there is none.
+Json& entries_of(const TunedDevice& device, Json& document) {
+  Json& sections = document["devices"];
+  // Drivers' names need not be UTF-8, and are compared as they would be written.
+  auto section = std::find_if(sections.begin(), sections.end(), [&](const Json& known) {
+    return dumped(known["name"]) == dumped(device.name) &&
+           dumped(known["platform"]) == dumped(device.platform) &&
+           known["compute_units"] == device.compute_units;
+  });
+  if (section == sections.end()) {
+    section = sections.insert(section, Json{{"name", device.name},
+                                            {"platform", device.platform},
+                                            {"compute_units", device.compute_units}});
+  }
+  if (!section->contains("gemm")) (*section)["gemm"] = Json::array();
+  return (*section)["gemm"];
+}
+
+/// Where a new file must be put: a link to it stays a link.
+fs::path writable_place(const fs::path& path) {
+  if (path.empty()) throw std::runtime_error("neither CLGEMM_TUNING_FILE nor HOME is set");
+  if (fs::exists(path) && (!fs::is_regular_file(path) || access(path.c_str(), W_OK) != 0)) {
+    throw std::runtime_error(
+        formatted("the tuning file {} is not a regular, writable file", path.string()));
+  }
+  fs::create_directories(fs::absolute(path).parent_path());
+  return fs::weakly_canonical(path);
+}
+
+}  // namespace
+
+Json describe(const Problem& problem) {
+  const auto input = [&](const Form& form, bool by_rows) {
+    return Json{{"order", by_rows ? "row" : "col"},
+                {"aligned", form.aligned},
+                {"pitched", form.pitched},
+                {"broadcast", form.shared && problem.batch > 1}};
+  };
+  return {
+      {"size", {{"m", problem.m}, {"n", problem.n}, {"k", problem.k}, {"batch", problem.batch}}},
+      {"type", name_of(problem.input)},
+      {"out_type", name_of(problem.output)},
+      {"math", name_of(problem.math)},
+      {"a", input(problem.a, problem.a.along_k)},
+      {"b", input(problem.b, !problem.b.along_k)},
+      {"c", {{"aligned", problem.c.aligned}, {"pitched", problem.c.pitched}}},
+      {"bias_type", problem.bias ? name_of(*problem.bias) : "none"},
+      {"activation", name_of(problem.activation)}};
+}
+
+Problem described_problem(const Json& description) {
+  const Fields fields(description);
+  const Fields size = fields.object("size");
+  const bool single = size.count("batch") == 1;
+  const auto input = [&](const char* key, Order along_k) {
+    const Fields form = fields.object(key);
+    return Form{form.named("order", order_named) == along_k, form.flag("aligned"),
+                form.flag("broadcast") || single, form.flag("pitched")};
+  };
+  const Fields c = fields.object("c");
+  const Problem problem{.m = size.count("m"),
+                        .n = size.count("n"),
+                        .k = size.count("k"),
+                        .batch = size.count("batch"),
+                        .input = fields.named("type", type_named),
+                        .output = fields.named("out_type", type_named),
+                        .a = input("a", Order::row_major),
+                        .b = input("b", Order::col_major),
+                        .c = {true, c.flag("aligned"), single, c.flag("pitched")},
+                        .bias = fields.text("bias_type") == "none"
+                                    ? std::nullopt
+                                    : std::optional(fields.named("bias_type", type_named)),
+                        .activation = fields.named("activation", activation_named),
+                        .math = fields.named("math", f32_math_named)};
+
+  // The planner counts on what the validation of a call ensures.
+  double terms = 1;
+  for (const Index extent : {problem.m, problem.n, problem.k, problem.batch})
+    terms *= static_cast<double>(extent);
+  if (terms > 0x1p56) throw std::runtime_error("the product is too large for any device");
+  if (std::ranges::count(input_types, problem.input) == 0 ||
+      (problem.output != sum_type(problem.input) &&
+       !(problem.output == problem.input && is_16_bit(problem.input))) ||
+      (problem.math != F32Math::strict && !has_f32_math(problem.input)))
+    throw std::runtime_error(R"("type", "out_type" and "math" do not go together)");
+  return problem;
+}
+
+TuningFile::Contents TuningFile::read(const TunedDevice& device) const {
+  Json document = load(path_);
+  Contents contents;
+  for (int number = 1; const Json& entry : entries_of(device, document)) {
+    try {
+      contents.records.push_back(to_record(entry));
+    } catch (const std::runtime_error& error) {
+      contents.complaints.push_back(formatted("entry {} for {} in the tuning file {}: {}", number,
+                                              device.name, path_.string(), error.what()));
+    }
+    ++number;
+  }
+  return contents;
+}
+
+void TuningFile::check_writable() const {
+  load(path_);
+  const fs::path place = writable_place(path_);
+  const AtomicFile draft(place);
+  const FileLock lock(place);
+}
+
+void TuningFile::save(const TunedDevice& device, const Record& record,
+                      const std::vector<std::string>& illegal_plans) const {
+  const Json entry = to_entry(record);
+  const Problem problem = to_record(entry).problem;
+  const auto is_superseded = [&](const Json& other) {
+    try {
+      const Record old = to_record(other);
+      return old.problem == problem && std::ranges::count(illegal_plans, old.plan) == 0;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  };
+
+  const fs::path place = writable_place(path_);
+  const FileLock lock(place);
+  Json document = load(path_);
+  Json& entries = entries_of(device, document);
+  // Of several for one problem, the last counts.
+  const auto old = std::find_if(entries.rbegin(), entries.rend(), is_superseded);
+  if (old == entries.rend()) {
+    entries.push_back(entry);
+  } else {
+    old->update(entry, /*merge_objects=*/true);
+  }
+
+  AtomicFile file(place);
+  file.write(laid_out(document) + '\n');
+  const fs::perms permissions = fs::status(place).permissions();
+  file.commit();
+  if (permissions != fs::perms::unknown) fs::permissions(place, permissions);
+}
+
+}  // namespace clgemm::engine
