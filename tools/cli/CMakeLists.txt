@@ -12,6 +12,7 @@ add_executable(
   bench/first_call.cpp
   bench/openblas.cpp
   bench/race.cpp
+  call_log.cpp
   device.cpp
   devices.cpp
   failure.cpp
