@@ -25,10 +25,19 @@ add_executable(
   run.cpp
   shapes.cpp
   suites.hpp
+  tune.cpp
+  tune/budget.cpp
+  tune/child.cpp
+  tune/contest.cpp
+  tune/jobs.cpp
+  tune/lab.cpp
+  tune/moves.cpp
+  tune/other_shapes.cpp
+  tune/search.cpp
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
-  clgemm-cli PRIVATE clgemm clgemm_matrix_io clgemm_opencl clgemm_reference CLI11::CLI11
+  clgemm-cli PRIVATE clgemm clgemm_matrix_io clgemm_opencl clgemm_records clgemm_reference CLI11::CLI11
                      nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -10,10 +10,7 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      devices_command(),
-      run_command(),
-      kernel_command(),
-      bench_command(),
+      devices_command(), run_command(), kernel_command(), bench_command(), tune_command(),
   };
 }
 

@@ -35,5 +35,6 @@ Command devices_command();
 Command run_command();
 Command kernel_command();
 Command bench_command();
+Command tune_command();
 
 }  // namespace clgemm::cli

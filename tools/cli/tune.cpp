@@ -1,0 +1,256 @@
+// clgemm-cli tune
+#include "cli/command.hpp"
+#include "cli/failure.hpp"
+#include "cli/report.hpp"
+#include "cli/tune/contest.hpp"
+#include "cli/tune/jobs.hpp"
+
+#include <cmath>
+#include <map>
+
+namespace clgemm::cli {
+namespace {
+
+struct TuneOptions : Options {
+  ShapeOptions shapes;
+  std::string log;
+  double budget = 60;
+  std::optional<double> timeout;
+};
+
+Flags::Take seconds_into(auto& target, const char* flag) {
+  return [flag, &target](const std::string& given) {
+    char* end = nullptr;
+    const double seconds = std::strtod(given.c_str(), &end);
+    if (*end != '\0' || !std::isfinite(seconds) || seconds <= 0)
+      throw UsageError(formatted("{} takes a number of seconds above 0, not \"{}\"", flag, given));
+    target = seconds;
+  };
+}
+
+void add_flags(const Flags& flags, TuneOptions& options) {
+  flags.text("--budget", "SECONDS", "The time for all shapes together (60)",
+             seconds_into(options.budget, "--budget"));
+  flags.text("--timeout", "SECONDS",
+             "The time for one candidate's build (a quarter of the budget, from 5 to 30)",
+             seconds_into(options.timeout, "--timeout"));
+  flags.file("--log", options.log, "What your program wrote with CLGEMM_LOG=calls");
+  add_product_flags(flags, options.product);
+  add_shape_flags(flags, options.shapes);
+  add_scratch_flag(flags, options);
+  flags.excludes("--log", {"--suite", "--shapes"});
+  for (const char* heading : {product_heading, storage_heading})
+    flags.excludes_heading("--log", heading);
+}
+
+Json timing(const std::string& plan, double seconds, double flops) {
+  if (seconds == 0) return {{"plan", plan}, {"seconds", nullptr}, {"gflops", nullptr}};
+  return {{"plan", plan}, {"seconds", seconds}, {"gflops", flops / seconds * 1e-9}};
+}
+
+Json candidate_of(const Trial& trial, double flops) {
+  Json candidate = timing(trial.plan, trial.seconds, flops);
+  candidate.update({{"gain", trial.gain > 0 ? Json(trial.gain) : Json()},
+                    {"origin", trial.origin},
+                    {"verdict", trial.verdict},
+                    {"detail", trial.detail}});
+  return candidate;
+}
+
+void print_candidate(const Json& candidate) {
+  const std::string rate =
+      candidate["gain"].is_null()
+          ? ""
+          : formatted("{:.1f} GFLOP/s {:6.3f}x", candidate["gflops"].get<double>(),
+                      candidate["gain"].get<double>());
+  const std::string detail = text(candidate["detail"]);
+  print("{:<8}{:>24}  {:<12} {}{}\n", text(candidate["origin"]), rate, text(candidate["verdict"]),
+        text(candidate["plan"]), detail.empty() ? "" : " (" + detail + ")");
+}
+
+void print_summary(const Json& report) {
+  print("\n{:<24}{:>14}{:>14}{:>8}{:>7}  {}\n", "shape", "model GFLOP/s", "tuned GFLOP/s", "gain",
+        "tried", "plan");
+  for (const Json& shape : report["shapes"]) {
+    if (shape["best"].is_null()) {
+      print("{:<24}not tuned: {}\n", text(shape["name"]), text(shape["skipped"]));
+      continue;
+    }
+    print("{:<24}{:>14.1f}{:>14.1f}{:>7.3f}x{:>7}  {}\n", text(shape["name"]),
+          shape["model"]["gflops"].get<double>(), shape["best"]["gflops"].get<double>(),
+          shape["gain"].get<double>(), shape["candidates"].size(),
+          shape["best"] == shape["model"] ? "the model's" : text(shape["best"]["plan"]));
+  }
+  print("\n");
+  if (!report["geometric_mean_gain"].is_null()) {
+    print_field("gain", formatted("{:.3f}x, the geometric mean of {} of {} shapes",
+                                  report["geometric_mean_gain"].get<double>(),
+                                  report["shapes_compared"].get<int>(), report["shapes"].size()));
+  }
+  print_field("time", format_seconds(report["seconds"]) +
+                          (report["interrupted"].get<bool>() ? ", until the interruption" : ""));
+  const int saved = report["shapes_saved"];
+  print_field("saved", saved == 0
+                           ? "nothing"
+                           : formatted("{} of {} shapes, in {}", saved, report["shapes"].size(),
+                                       text(report["tuning_file"])));
+}
+
+/// Holds a contest for each job, and keeps the report.
+class Tuner {
+ public:
+  explicit Tuner(const TuneOptions& options)
+      : options_(options),
+        budget_(options.budget),
+        jobs_(jobs_of(options.log, options.shapes, options.product)),
+        lab_(options, products_, budget_) {
+    for (const Job& job : jobs_) {
+      products_.push_back(job.options);
+      shapes_.push_back({{"name", job.name},
+                         {"product", to_json(make_product(job.options))},
+                         {"calls", job.calls},
+                         {"model", nullptr},
+                         {"best", nullptr},
+                         {"gain", nullptr},
+                         {"skipped", "the time ran out"},
+                         {"candidates", Json::array()}});
+    }
+  }
+
+  Exit run() {
+    try {
+      Venue venue = open();
+      for (std::size_t job = 0; job < jobs_.size(); ++job) tune(job, venue);
+    } catch (const Stop&) {
+      // All that was found is in the file already.
+    }
+    lab_.start_afresh();
+    budget_.hide_bar();
+    return conclude();
+  }
+
+ private:
+  Venue open() {
+    opening_ = lab_.ask(Task::open, 0);
+    const engine::TuningFile file(text(opening_["tuning_file"]));
+    try {
+      file.check_writable();
+    } catch (const std::runtime_error& error) {
+      throw UsageError(
+          formatted("{}; nothing was tuned or changed. CLGEMM_TUNING_FILE can name another file",
+                    error.what()));
+    }
+    for (const Json& complaint : opening_["complaints"]) warn("warning: " + text(complaint));
+    const Json& device = opening_["device"];
+    if (!options_.json) print_device(device);
+    return {lab_,
+            budget_,
+            options_.timeout.value_or(std::clamp(options_.budget / 4, 5.0, 30.0)),
+            file,
+            {device["name"], device["platform"], device["compute_units"]}};
+  }
+
+  void tune(std::size_t number, Venue& venue) {
+    const Job& job = jobs_[number];
+    Json& shape = shapes_[number];
+    const double flops = make_product(job.options).flops();
+    budget_.hide_bar();
+    if (!options_.json) {
+      print("\n");
+      print_product(shape["product"]);
+    }
+    std::fflush(stdout);
+    budget_.set_label(formatted("shape {} of {}: {}", number + 1, jobs_.size(), job.name));
+    venue.on_verdict = [&](const Trial& trial) {
+      shape["candidates"].push_back(candidate_of(trial, flops));
+      if (trial.origin == "model" && trial.verdict == "wrong") exit_ = Exit::wrong_result;
+      budget_.hide_bar();
+      if (!options_.json) print_candidate(shape["candidates"].back());
+      std::fflush(stdout);
+    };
+    venue.on_saving = [&](const engine::Record& record) {
+      shape.update({{"model", timing(record.model_plan, record.model_seconds, flops)},
+                    {"best", timing(record.plan, record.seconds, flops)},
+                    {"gain", record.model_seconds / record.seconds},
+                    {"skipped", nullptr}});
+    };
+
+    const auto give_up = [&](Exit exit, const std::string& cause) {
+      if (jobs_.size() == 1) throw Failure(exit_ == Exit::success ? exit : exit_, cause);
+      budget_.hide_bar();
+      warn(formatted("warning: {}: {}", job.name, cause));
+      if (shape["best"].is_null()) shape["skipped"] = cause;
+      if (exit_ == Exit::success) exit_ = exit;
+    };
+    try {
+      const Json explanation = lab_.ask(Task::explain, number);
+      if (const auto [first, is_new] = problems_.emplace(explanation["problem"].dump(), number);
+          is_new) {
+        Contest(venue, number, explanation)
+            .run(share_of(std::span(jobs_).subspan(number), budget_.left()));
+      } else {
+        shape["skipped"] =
+            formatted("to the planner it is the same as {}", jobs_[first->second].name);
+      }
+    } catch (const Failure& failure) {
+      give_up(failure.exit, failure.what());
+    } catch (const Mishap& mishap) {
+      give_up(Exit::device_failure,
+              formatted("the child process {}: {}", mishap.verdict, mishap.what()));
+    }
+  }
+
+  Exit conclude() {
+    int saved = 0, compared = 0;
+    double sum = 0;
+    for (const Json& shape : shapes_) {
+      if (shape["best"].is_null()) continue;
+      ++saved;
+      // With no rival, a gain of 1 would say nothing.
+      if (shape["candidates"].back()["origin"] == "model") continue;
+      ++compared;
+      sum += std::log(shape["gain"].get<double>());
+    }
+    if (compared < std::ssize(shapes_) && budget_.left() <= 0) {
+      warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
+                     std::ssize(shapes_) - compared, shapes_.size()));
+    }
+    const Json report{
+        {"device", opening_["device"]},
+        {"tuning_file", opening_["tuning_file"]},
+        {"budget", options_.budget},
+        {"seconds", budget_.spent()},
+        {"interrupted", Budget::interrupted()},
+        {"shapes", shapes_},
+        {"shapes_saved", saved},
+        {"shapes_compared", compared},
+        {"geometric_mean_gain", compared > 0 ? Json(std::exp(sum / compared)) : Json()}};
+    options_.json ? print_json(report) : print_summary(report);
+    return exit_;
+  }
+
+  const TuneOptions& options_;
+  Budget budget_;
+  const std::vector<Job> jobs_;
+  std::vector<ProductOptions> products_;
+  Lab lab_;
+  Json opening_;
+  Json shapes_ = Json::array();
+  std::map<std::string, std::size_t> problems_;  ///< With the first job that had each.
+  Exit exit_ = Exit::success;
+};
+
+Exit tune(const TuneOptions& options) { return Tuner(options).run(); }
+
+}  // namespace
+
+Command tune_command() {
+  return {{"tune", "Search for faster plans, and save them for the library",
+           "  clgemm-cli tune -m 512 -n 2048 -k 768 --type bf16 --budget 30\n"
+           "  clgemm-cli tune --shapes shapes.csv --type f64\n"
+           "  CLGEMM_LOG=calls ./program 2> calls.log; clgemm-cli tune --log calls.log\n"},
+          add_flags,
+          tune};
+}
+
+}  // namespace clgemm::cli
