@@ -31,6 +31,7 @@ add_subdirectory(api)
 if(CLGEMM_BUILD_CLI)
   add_subdirectory(matrix_io)
   add_subdirectory(cli)
+  add_subdirectory(tuning)
   add_subdirectory(install)
 endif()
 

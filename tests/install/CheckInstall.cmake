@@ -8,6 +8,7 @@ endfunction()
 
 file(REMOVE_RECURSE ${WORK})
 set(ENV{CLGEMM_CACHE_DIR} ${WORK}/cache)
+set(ENV{CLGEMM_TUNING_FILE} /dev/null)
 expect("clgemm.h" ${CMAKE_COMMAND} --install ${BUILD} --prefix ${WORK}/first)
 set(prefix "${WORK}/moved prefix")
 file(RENAME ${WORK}/first ${prefix})

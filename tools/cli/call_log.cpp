@@ -120,7 +120,7 @@ std::vector<LoggedProduct> read_call_log(const std::string& file) {
     throw UsageError(formatted("cannot read the log {}", file));
 
   std::vector<LoggedProduct> products;
-  std::map<std::string, std::size_t> places;
+  std::map<std::string, std::size_t> places;  // by identity, and by line: most lines recur
   std::string line, first_fault;
   Index broken = 0;
   for (Index number = 1; std::getline(log, line); ++number) {
@@ -128,13 +128,16 @@ std::vector<LoggedProduct> read_call_log(const std::string& file) {
     const std::size_t start = line.rfind("routine=gemm ");
     if (start == std::string::npos) continue;
     try {
-      const Pairs call(line.substr(start));
-      const ProductOptions options = product_of(call);
-      const Product product = make_product(options);
-      if (product.flops() == 0 || product.alpha == 0.0) continue;
-      const auto [place, is_new] = places.emplace(identity_of(product), products.size());
-      if (is_new) products.push_back({options});
-      ++products[place->second].calls;
+      line.erase(0, start);
+      if (!places.contains(line)) {
+        const ProductOptions options = product_of(Pairs(line));
+        const Product product = make_product(options);
+        if (product.flops() == 0 || product.alpha == 0.0) continue;
+        const auto [place, is_new] = places.emplace(identity_of(product), products.size());
+        if (is_new) products.push_back({options});
+        places[line] = place->second;
+      }
+      ++products[places[line]].calls;
     } catch (const UsageError& error) {
       if (broken++ == 0) first_fault = formatted("line {}: {}", number, error.what());
     }

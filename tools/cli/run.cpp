@@ -107,20 +107,24 @@ Exit run(const RunOptions& options) {
     plan.erase("source");
   }
   const Statistics statistics = device->handle.statistics();
-  const Json report{{"device", device->facts},
-                    {"product", to_json(workload.product)},
-                    {"plan", plan},
-                    {"build",
-                     {{"seconds", statistics.build_seconds},
-                      {"programs_built", statistics.programs_built},
-                      {"programs_loaded", statistics.programs_loaded},
-                      {"programs_failed", device->handle.reports().size()}}},
-                    {"calls", times.size()},
-                    {"seconds", median(times)},
-                    {"gflops", workload.product.flops() / median(times) * 1e-9},
-                    {"result", summarise(workload.view_of(result))},
-                    {"check", to_json(verdict, result.type)},
-                    {"output", write ? Json(options.output) : Json()}};
+  const auto is_of_a_program = [](const std::string& report) {
+    return report.find("\nsource:\n") != std::string::npos;
+  };
+  const Json report{
+      {"device", device->facts},
+      {"product", to_json(workload.product)},
+      {"plan", plan},
+      {"build",
+       {{"seconds", statistics.build_seconds},
+        {"programs_built", statistics.programs_built},
+        {"programs_loaded", statistics.programs_loaded},
+        {"programs_failed", std::ranges::count_if(device->handle.reports(), is_of_a_program)}}},
+      {"calls", times.size()},
+      {"seconds", median(times)},
+      {"gflops", workload.product.flops() / median(times) * 1e-9},
+      {"result", summarise(workload.view_of(result))},
+      {"check", to_json(verdict, result.type)},
+      {"output", write ? Json(options.output) : Json()}};
   options.json ? print_json(report) : print_report(report);
   if (const auto count = report["result"]["not_finite"].get<Index>(); count > 0) {
     warn(formatted(

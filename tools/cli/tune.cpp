@@ -101,8 +101,8 @@ class Tuner {
  public:
   explicit Tuner(const TuneOptions& options)
       : options_(options),
-        budget_(options.budget),
         jobs_(jobs_of(options.log, options.shapes, options.product)),
+        budget_(options.budget),
         lab_(options, products_, budget_) {
     for (const Job& job : jobs_) {
       products_.push_back(job.options);
@@ -230,8 +230,8 @@ class Tuner {
   }
 
   const TuneOptions& options_;
-  Budget budget_;
   const std::vector<Job> jobs_;
+  Budget budget_;
   std::vector<ProductOptions> products_;
   Lab lab_;
   Json opening_;

@@ -64,8 +64,8 @@ void Contest::find_baseline(double limit) {
     judge(trial, [&] {
       run_once(trial.plan, limit, limit);
       verify(Task::verify_elsewhere, trial.plan, limit);
-      Times times{time(trial.plan)};
-      while (times.size() < 3 && times.front() < 0.1) times.push_back(time(trial.plan));
+      Times times{time(trial.plan, limit)};
+      while (times.size() < 3 && times.front() < 0.1) times.push_back(time(trial.plan, limit));
       trial = {trial.plan, trial.origin, "baseline", "", median(times), 1};
     });
     if (trial.verdict != "baseline") continue;
@@ -85,8 +85,8 @@ double Contest::challenge(const std::string& plan, const char* origin) {
     const int rounds = first > 0.1 + 3 * best_.model_seconds ? 1 : 3;
     Times own, models;
     do {
-      own.push_back(time(plan));
-      models.push_back(time(best_.model_plan));
+      own.push_back(time(plan, turn_limit()));
+      models.push_back(time(best_.model_plan, turn_limit()));
       trial.gain = median_ratio(models, own);
     } while (std::ssize(own) < rounds && trial.gain * 1.5 > to_beat);
     trial.seconds = median(own);
@@ -129,7 +129,7 @@ bool Contest::wins_rematch(Trial& trial) {
   for (const auto& [plan, none] : times) order.push_back(plan);
   int spare_losses = rounds / 9;
   for (int round = 0; round < rounds && spare_losses >= 0; ++round) {
-    for (const std::string& plan : order) times[plan].push_back(time(plan));
+    for (const std::string& plan : order) times[plan].push_back(time(plan, turn_limit()));
     std::ranges::rotate(order, order.begin() + 1);
     if (own.back() >= std::min(bests.back(), models.back())) --spare_losses;
   }
@@ -170,9 +170,7 @@ void Contest::verify(Task task, const std::string& plan, double limit) {
   if (!fault.empty()) throw Mishap("wrong", fault);
 }
 
-double Contest::time(const std::string& plan) {
-  // A new child has to build the plan again.
-  const double limit = best_.seconds > 0 ? venue_.timeout + 100 * best_.model_seconds : no_limit;
+double Contest::time(const std::string& plan, double limit) {
   const double seconds = venue_.lab.ask(Task::time, product_, plan, limit);
   if (seconds <= 0) throw Mishap("failed", "it took no time");
   return seconds;

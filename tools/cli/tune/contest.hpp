@@ -48,7 +48,9 @@ class Contest {
 
   double run_once(const std::string& plan, double build_limit, double run_limit);
   void verify(Task task, const std::string& plan, double limit);
-  double time(const std::string& plan);
+  double time(const std::string& plan, double limit);
+  /// For a turn, before which a new child has to build the plan again.
+  double turn_limit() const { return venue_.timeout + 100 * best_.model_seconds; }
   std::optional<std::string> resolve(const std::string& name);
 
   const Venue& venue_;

@@ -18,20 +18,24 @@ constexpr std::size_t climbers = 3;
 std::string family_of(const std::string& plan) { return plan.substr(0, plan.find(':')); }
 
 std::optional<std::string> Search::next() {
-  if (auto plan = next_start()) return plan;
+  last_move_.clear();
+  // A long list of plans that are all good must not take the whole budget.
+  const bool list_first = results_.size() < 8 || results_.size() % 2 == 0;
+  if (auto plan = list_first ? next_start() : std::nullopt) return plan;
   for (std::size_t rank = 0; rank < std::min(climbers, results_.size()); ++rank) {
     if (results_[rank].speed * behind <= results_.front().speed) break;
     if (auto plan = next_neighbour(results_[rank].plan)) return plan;
   }
-  return std::nullopt;
+  return next_start();
 }
 
 void Search::note(const std::string& plan, double speed) {
   const double best = results_.empty() ? 0 : results_.front().speed;
   Standing& family = families_[family_of(plan)];
-  ++family.tried;
-  family.strikes += speed > 0 && speed * far_behind < best ? most_strikes : speed * behind < best;
-  if (!last_move_.empty()) {
+  if (last_move_.empty()) {
+    ++family.tried;
+    family.strikes += speed > 0 && speed * far_behind < best ? most_strikes : speed * behind < best;
+  } else {
     int& setbacks = setbacks_[last_move_];
     setbacks = speed > best ? -1 : std::max(setbacks, 0) + 1;
   }
