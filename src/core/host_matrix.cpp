@@ -1,10 +1,13 @@
 #include "core/host_matrix.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <memory>
 
 namespace clgemm {
 namespace {
@@ -15,6 +18,8 @@ struct ShortFloat {
   static constexpr int bias = (1 << (14 - fraction_bits)) - 1;
   static constexpr int one = 1 << fraction_bits;
   static constexpr int infinity = 0x8000 - one;
+
+  static std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }
 
   static double power_of_two(int exponent) {
     return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
@@ -34,9 +39,11 @@ struct ShortFloat {
   static std::uint16_t encode(double value) {
     if (std::isnan(value)) return infinity + one / 2;
     const double magnitude = std::min(std::abs(value), power_of_two(bias + 1));
-    const int exponent = std::ilogb(std::max(magnitude, power_of_two(1 - bias)));
-    const long steps = std::lrint(magnitude * power_of_two(fraction_bits - exponent));
-    const int base = (std::signbit(value) ? 0x8000 : 0) + (exponent + bias - 1) * one;
+    const int exponent = std::max(static_cast<int>(bits_of(magnitude) >> 52) - 1023, 1 - bias);
+    // The sum's last bit is worth one step, so the addition does the rounding.
+    const double shift = power_of_two(exponent - fraction_bits + 52);
+    const std::uint64_t steps = bits_of(magnitude + shift) - bits_of(shift);
+    const int base = 0x8000 * static_cast<int>(bits_of(value) >> 63) + (exponent + bias - 1) * one;
     return static_cast<std::uint16_t>(base + steps);
   }
 };
@@ -83,16 +90,33 @@ Scalar load_element(Type type, const void* data, Index index) {
 }
 
 void store_element(Type type, void* data, Index index, Scalar value) {
+  const std::array parts{value.real(), value.imag()};
+  store_reals(type, static_cast<std::byte*>(data) + index * size_of(type),
+              std::span(parts).first(parts_of(type)));
+}
+
+void store_reals(Type type, void* data, std::span<const double> values) {
+  const auto store = [=](auto convert) {
+    for (Index i = 0; i < std::ssize(values); ++i) write(data, i, convert(values[i]));
+  };
   switch (type) {
-    case Type::f32: return write(data, index, static_cast<float>(value.real()));
-    case Type::f64: return write(data, index, value.real());
-    case Type::c32: return write(data, index, static_cast<std::complex<float>>(value));
-    case Type::c64: return write(data, index, value);
-    case Type::f16: return write(data, index, F16::encode(value.real()));
-    case Type::bf16: return write(data, index, BF16::encode(value.real()));
-    case Type::i8: return write(data, index, wrapped<std::int8_t>(value.real()));
-    case Type::i32: return write(data, index, wrapped<std::int32_t>(value.real()));
+    case Type::f32:
+    case Type::c32: return store([](double x) { return static_cast<float>(x); });
+    case Type::f64:
+    case Type::c64: return store([](double x) { return x; });
+    case Type::f16: return store([](double x) { return F16::encode(x); });
+    case Type::bf16: return store([](double x) { return BF16::encode(x); });
+    case Type::i8: return store(wrapped<std::int8_t>);
+    case Type::i32: return store(wrapped<std::int32_t>);
   }
+}
+
+void fill_elements(Type type, void* data, Index count, Scalar value) {
+  if (count == 0) return;
+  store_element(type, data, 0, value);
+  const Index bytes = count * size_of(type);
+  for (Index done = size_of(type); done < bytes; done *= 2)
+    std::memcpy(static_cast<std::byte*>(data) + done, data, std::min(done, bytes - done));
 }
 
 Scalar round_to(Type type, Scalar value) {
@@ -101,11 +125,16 @@ Scalar round_to(Type type, Scalar value) {
   return load_element(type, element.data(), 0);
 }
 
-void HostMatrix::fill(Scalar value) {
-  if (bytes.empty()) return;
-  store_element(type, bytes.data(), 0, value);
-  for (std::size_t done = size_of(type); done < bytes.size(); done *= 2)
-    std::memcpy(bytes.data() + done, bytes.data(), std::min(done, bytes.size() - done));
+void* allocate_zeroed(std::size_t bytes) {
+  void* const memory = std::calloc(bytes, 1);
+  if (memory == nullptr) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 1 << 21;
+  void* start = memory;
+  if (bytes >= 16 * huge_page && std::align(huge_page, huge_page, start, bytes) != nullptr)
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  return memory;
 }
 
 }  // namespace clgemm

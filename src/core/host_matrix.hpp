@@ -5,6 +5,8 @@
 #include "core/types.hpp"
 
 #include <cstddef>
+#include <cstdlib>
+#include <span>
 #include <vector>
 
 namespace clgemm {
@@ -15,6 +17,12 @@ Scalar load_element(Type type, const void* data, Index index);
 /// Rounds to nearest, ties to even. A real type drops the imaginary part. An integer type wraps,
 /// and holds one fixed value, not 0, for NaN and Inf.
 void store_element(Type type, void* data, Index index, Scalar value);
+
+/// As store_element, for a run of real numbers. A complex element takes two.
+void store_reals(Type type, void* data, std::span<const double> values);
+
+/// Stores one value in `count` elements.
+void fill_elements(Type type, void* data, Index count, Scalar value);
 
 /// The value that an element of `type` holds after `value` is stored in it.
 Scalar round_to(Type type, Scalar value);
@@ -34,11 +42,28 @@ struct HostView {
   HostView conjugated() const { return {data, type, layout, !conjugate}; }
 };
 
+/// Zeroed memory for std::free. A large block is left untouched, so that whichever threads fill it
+/// share the cost of its pages. Throws std::bad_alloc.
+void* allocate_zeroed(std::size_t bytes);
+
+/// Spares a vector writing zeros over such memory.
+template <class T>
+struct ZeroedAllocator {
+  using value_type = T;
+
+  static T* allocate(std::size_t count) {
+    return static_cast<T*>(allocate_zeroed(count * sizeof(T)));
+  }
+  static void deallocate(T* memory, std::size_t) { std::free(memory); }
+  static void construct(T*) {}
+  bool operator==(const ZeroedAllocator&) const = default;
+};
+
 /// A batch of matrices and the memory under it.
 struct HostMatrix {
   Type type = Type::f32;
   Layout layout;
-  std::vector<std::byte> bytes;
+  std::vector<std::byte, ZeroedAllocator<std::byte>> bytes;
 
   HostMatrix() = default;
   /// Allocates layout.end() elements, all zero.
@@ -54,7 +79,9 @@ struct HostMatrix {
   }
 
   /// Sets all of the memory, the gaps between the elements too.
-  void fill(Scalar value);
+  void fill(Scalar value) {
+    fill_elements(type, bytes.data(), std::ssize(bytes) / size_of(type), value);
+  }
 
   /// Sets each element to value(entry, row, col).
   template <class Function>

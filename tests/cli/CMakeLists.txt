@@ -1,3 +1,7 @@
-clgemm_add_tests(cli SOURCES cli_test.cpp LIBRARIES clgemm_matrix_io nlohmann_json::nlohmann_json)
+clgemm_add_tests(cli SOURCES cli_test.cpp suite_test.cpp LIBRARIES clgemm_matrix_io nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE CLGEMM_CLI="$<TARGET_FILE:clgemm-cli>")
 add_dependencies(test_cli clgemm-cli)
+
+add_library(fake_cuda MODULE fake_cuda.cpp)
+target_compile_definitions(test_cli PRIVATE CLGEMM_FAKE_CUDA="$<TARGET_FILE:fake_cuda>")
+add_dependencies(test_cli fake_cuda)

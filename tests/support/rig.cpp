@@ -181,7 +181,8 @@ std::string Product::compare(const HostMatrix& result) const {
 
 std::vector<std::byte> Product::bits() {
   enqueue();
-  return download().bytes;
+  const HostMatrix result = download();
+  return {result.bytes.begin(), result.bytes.end()};
 }
 
 HostMatrix Product::run() {

@@ -11,7 +11,11 @@ add_executable(
   bench/cublas.cpp
   bench/first_call.cpp
   bench/openblas.cpp
+  bench/plot.cpp
   bench/race.cpp
+  bench/scores.cpp
+  bench/suite.cpp
+  bench/table.cpp
   call_log.cpp
   device.cpp
   devices.cpp

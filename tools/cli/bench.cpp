@@ -2,7 +2,6 @@
 #include "cli/bench/measures.hpp"
 #include "cli/command.hpp"
 #include "cli/report.hpp"
-#include "cli/timing.hpp"
 #include "core/text.hpp"
 
 #include <sstream>
@@ -11,20 +10,23 @@ namespace clgemm::cli {
 namespace {
 
 void add_peers(std::vector<std::string>& peers, const std::string& list) {
-  constexpr std::array known{"openblas", "clblast", "cublas", "f32", "bare"};
+  constexpr std::array known{"openblas", "clblast", "cublas", "f32", "bare", "none"};
   std::istringstream names(list);
   for (std::string name; std::getline(names, name, ',');) {
     if (std::ranges::count(known, name) == 0)
       throw UsageError(formatted("--against takes {}, not \"{}\"", joined(known, ", "), name));
-    if (std::ranges::count(peers, name) == 0) peers.push_back(name);
+    if (name != "none" && std::ranges::count(peers, name) == 0) peers.push_back(name);
   }
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
-  flags.each("--against", "PEERS",
-             "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own "
-             "product without its bias and activation",
-             [&](const std::string& list) { add_peers(options.against, list); });
+  flags.each(
+      "--against", "PEERS",
+      "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own product "
+      "without its bias and activation; or none (for many shapes, those that suit the device)",
+      [&](const std::string& list) {
+        add_peers(options.against ? *options.against : options.against.emplace(), list);
+      });
   flags.choice<Measure>(
       "--measure", options.measure,
       {{"throughput", Measure::throughput},
@@ -38,21 +40,15 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
   add_seed_flag(flags, options.product);
-  flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b"});
-}
-
-bool is_wrong(const Json& result) {
-  return result.contains("check") && !result["check"]["right"].get<bool>();
-}
-
-/// Turn against turn, since neighbouring turns share whatever else the machine was doing.
-double speedup(const Json& ours, const Json& theirs) {
-  if (!ours.contains("turns"))
-    return theirs["seconds"].get<double>() / ours["seconds"].get<double>();
-  auto ratios = theirs["turns"].get<std::vector<double>>();
-  for (std::size_t turn = 0; turn < ratios.size(); ++turn)
-    ratios[turn] /= ours["turns"][turn].get<double>();
-  return median(ratios);
+  const Flags many = flags.under("Many shapes");
+  add_shape_flags(many, options.shapes);
+  many.file("--plot", options.plot, "Draw the ratio to each peer as an SVG file");
+  many.file("--from", options.from, "Measure nothing: show or plot what an earlier --json printed");
+  flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b", "--suite", "--shapes"});
+  flags.excludes("--from",
+                 {"--suite", "--shapes", "--against", "--measure", "--all-transposes", "--rounds"});
+  for (const char* heading : {product_heading, storage_heading, running_heading})
+    flags.excludes_heading("--from", heading);
 }
 
 void print_case(const Json& report) {
@@ -74,15 +70,16 @@ void print_case(const Json& report) {
     std::string detail = text(result["detail"]);
     if (result.contains("programs_built"))
       detail = formatted("{} built from source; {}", result["programs_built"].get<int>(), detail);
-    const std::string rate =
-        result.contains("gflops") ? formatted("{:.1f}", result["gflops"].get<double>()) : "";
+    const auto figure = [&](const char* key, int decimals) {
+      return result.contains(key) ? formatted("{:.{}f}", result[key].get<double>(), decimals) : "";
+    };
+    const std::string time =
+        result.contains("seconds") ? format_seconds(result["seconds"].get<double>()) : "";
     const char* verdict = !result.contains("check") ? "" : is_wrong(result) ? "WRONG" : "right";
     const std::string error =
         result.contains("check") ? format_number(result["check"]["relative_error"], 3) : "";
-    print_field(
-        text(result["name"]),
-        formatted(columns, format_seconds(result["seconds"].get<double>()), rate,
-                  formatted("{:.3f}", result["speedup"].get<double>()), verdict, error, detail));
+    print_field(text(result["name"]), formatted(columns, time, figure("gflops", 1),
+                                                figure("speedup", 3), verdict, error, detail));
     if (is_wrong(result)) print_verdict(result["check"]);
   }
   std::fflush(stdout);
@@ -100,34 +97,48 @@ std::vector<BenchOptions> cases_of(const BenchOptions& options) {
   return cases;
 }
 
-Exit bench(const BenchOptions& options) {
+Exit bench_product(const BenchOptions& options) {
   Json whole{{"device", nullptr}, {"cases", Json::array()}};
-  bool all_right = true;
+  std::optional<Device> device;
   for (const BenchOptions& one : cases_of(options)) {
-    Json report = options.measure == Measure::first_call ? time_first_calls(one) : race(one);
-    const Json ours = report["results"][0];
-    for (Json& result : report["results"]) {
-      if (result.contains("seconds")) result["speedup"] = speedup(ours, result);
-      all_right = all_right && !is_wrong(result);
+    Json report;
+    if (options.measure == Measure::first_call) {
+      report = time_first_calls(one);
+      whole["device"] = report["device"];
+      report.erase("device");
+    } else {
+      if (!device) whole["device"] = device.emplace(options).facts;
+      const Workload workload = make_workload(
+          one.product, [&](const Product& product) { device->check(product, options.plans); });
+      report = race(*device, workload, entrants_of(options), options);
     }
-    if (!options.json && whole["cases"].empty()) print_device(report["device"]);
+    if (!options.json && whole["cases"].empty()) print_device(whole["device"]);
     if (!options.json) print_case(report);
-    whole["device"] = report["device"];
-    report.erase("device");
     whole["cases"].push_back(report);
   }
   if (options.json) print_json(whole);
-  return all_right ? Exit::success : Exit::wrong_result;
+  return verdict_on(whole["cases"]);
+}
+
+Exit bench(const BenchOptions& options) {
+  if (options.shapes.given() && options.measure == Measure::first_call)
+    throw UsageError("--measure first-call is for one product, not for --suite or --shapes");
+  if (options.shapes.given() || !options.from.empty()) return bench_shapes(options);
+  if (!options.plot.empty()) throw UsageError("--plot needs --suite, --shapes or --from");
+  return bench_product(options);
 }
 
 }  // namespace
 
 Command bench_command() {
   return {
-      {"bench", "Time a product beside other libraries",
+      {"bench", "Time a product, or many shapes, beside other libraries",
        "  clgemm-cli bench -m 2048 -n 2048 -k 2048 --against openblas,clblast --all-transposes\n"
        "  clgemm-cli bench -m 4096 -n 4096 -k 4096 --plan tiled --plan plain --against cublas\n"
-       "  clgemm-cli bench -m 16 -n 16 -k 16 --measure latency\n"},
+       "  clgemm-cli bench -m 16 -n 16 -k 16 --measure latency\n"
+       "  clgemm-cli bench --suite cpu --type f64 --plot cpu.svg\n"
+       "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
+       "  clgemm-cli bench --from mine.json --plot mine.svg\n"},
       add_flags,
       bench};
 }

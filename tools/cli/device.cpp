@@ -73,6 +73,10 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
     }
     total += bytes;
   }
+  if (const auto memory = facts["global_memory"].get<Index>(); total > memory) {
+    throw UsageError(formatted("the matrices take {} bytes, but {} has {}", total,
+                               facts["name"].get<std::string>(), memory));
+  }
   // The host keeps the inputs and the result, and on a CPU the buffers too.
   const Index needed = total * (facts["kind"] == "cpu" ? 3 : 2);
   if (const Index memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); needed > memory)
@@ -89,7 +93,7 @@ Buffers::Buffers(const Device& on, const Workload& of)
       bias(upload(on, of.bias)) {}
 
 HostMatrix Buffers::result() const {
-  HostMatrix matrix(workload.c.type, workload.c.layout);
+  HostMatrix matrix = workload.room_for_result();
   device.queue.finish();
   if (!matrix.bytes.empty())
     device.queue.enqueueReadBuffer(c, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());

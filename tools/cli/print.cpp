@@ -4,8 +4,12 @@ namespace clgemm::cli {
 
 void warn(const std::string& message) { std::fprintf(stderr, "clgemm-cli: %s\n", message.c_str()); }
 
+std::string format_field(std::string_view label, std::string_view value) {
+  return formatted("{:<10}{}", label, value);
+}
+
 void print_field(std::string_view label, std::string_view value) {
-  print("{:<10}{}\n", label, value);
+  print("{}\n", format_field(label, value));
 }
 
 std::string format_seconds(double seconds) {

@@ -93,17 +93,24 @@ void print_device(const Json& facts) {
                                   text(facts["driver"])));
 }
 
-void print_product(const Json& product) {
+std::string format_arithmetic(const Json& product) {
   std::string line = text(product["type"]);
   if (product["out_type"] != product["type"]) line += " to " + text(product["out_type"]);
   if (product["math"] != "strict") line += " with " + text(product["math"]) + " math";
+  if (product["beta"] != 0 && product["beta"] != Json::array({0, 0}))
+    line += ", beta = " + format_number(product["beta"], 6);
+  if (!product["bias"].is_null()) line += ", bias per " + text(product["bias"]["per"]);
+  if (product["activation"] != "none") line += ", " + text(product["activation"]);
+  return line;
+}
+
+void print_product(const Json& product) {
+  std::string line = format_arithmetic(product);
   line += formatted(", m = {}, n = {}, k = {}", product["m"].get<Index>(),
                     product["n"].get<Index>(), product["k"].get<Index>());
   if (product["batch"] != 1) line += formatted(", batch of {}", product["batch"].get<Index>());
   line += formatted("; op(A) {}-major, op(B) {}-major, C {}-major", text(product["a"]["order"]),
                     text(product["b"]["order"]), text(product["c"]["order"]));
-  if (!product["bias"].is_null()) line += "; bias per " + text(product["bias"]["per"]);
-  if (product["activation"] != "none") line += "; " + text(product["activation"]);
   print_field("product", line);
 }
 

@@ -16,6 +16,9 @@ std::string format_number(const Json& value, int digits);
 Json to_json(const Product& product);
 Json to_json(const reference::Verdict& verdict, Type type);
 
+/// All of a product but its sizes and storage: "bf16 to f32, bias per col, gelu".
+std::string format_arithmetic(const Json& product);
+
 void print_device(const Json& facts);
 void print_product(const Json& product);
 void print_plan(const Json& plan);

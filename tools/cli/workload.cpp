@@ -7,7 +7,6 @@
 #include "reference/parallel.hpp"
 
 #include <cmath>
-#include <future>
 #include <limits>
 #include <random>
 
@@ -72,9 +71,17 @@ std::string direction_of(const File& bias, const ProductOptions& options) {
                 bias.name, layout.rows, layout.cols, options.m.value_or(0), options.n.value_or(0)));
 }
 
+/// The elements that a thread takes at a time.
+constexpr Index share = 1 << 19;
+
+/// All NaN. Most of the time goes to touching new pages, so all cores do it.
 HostMatrix blank(const Operand& operand) {
   HostMatrix matrix(operand.type, operand.layout);
-  matrix.fill({not_a_number, not_a_number});
+  const Index end = operand.layout.end();
+  reference::parallel_for(ceil_div(end, share), [&](Index task) {
+    fill_elements(operand.type, matrix.bytes.data() + task * share * size_of(operand.type),
+                  std::min(share, end - task * share), {not_a_number, not_a_number});
+  });
   return matrix;
 }
 
@@ -121,27 +128,35 @@ double uniform(std::uint64_t seed, Index position) {
   return static_cast<double>((bits ^ (bits >> 31)) >> 11) * 0x1p-52 - 1;
 }
 
-Scalar random_element(Type type, std::uint64_t seed, Index number) {
-  if (is_complex(type)) return {uniform(seed, 2 * number), uniform(seed, 2 * number + 1)};
-  const double value = uniform(seed, number);
-  return is_integer(type) ? std::floor(value * (type == Type::i8 ? 0x1p7 : 0x1p31)) : value;
+/// Numbers `position` onwards, into `count` adjacent reals.
+void store_random(Type type, std::byte* to, Index count, std::uint64_t seed, Index position) {
+  const double range = type == Type::i8 ? 0x1p7 : 0x1p31;
+  std::array<double, 256> values;
+  for (Index done = 0; done < count; done += std::ssize(values)) {
+    const std::span run(values.data(), std::min(std::ssize(values), count - done));
+    for (double& value : run) value = uniform(seed, position++);
+    if (is_integer(type))
+      for (double& value : run) value = std::floor(value * range);
+    store_reals(type, to + done * size_of(type) / parts_of(type), run);
+  }
 }
 
 HostMatrix from_random(const Operand& operand, std::uint64_t seed) {
-  HostMatrix matrix = blank(operand);
-  // In the order of memory, which is many times quicker.
-  const Layout at = matrix.layout.col_stride == 1 ? matrix.layout : matrix.layout.transposed();
-  if (at.empty()) return matrix;
+  // In the order of memory, where each line is contiguous.
+  const Layout at = operand.layout.col_stride == 1 ? operand.layout : operand.layout.transposed();
+  if (at.empty()) return {operand.type, operand.layout};
   const Index lines = at.batch * at.rows;
+  const bool overlaps = overlaps_itself(at);
+  const bool gaps = overlaps || at.end() != lines * at.cols;
+  HostMatrix matrix = gaps ? blank(operand) : HostMatrix(operand.type, operand.layout);
   // Two threads must not write one element.
-  const Index step = overlaps_itself(at) ? lines : ceil_div(1 << 16, at.cols);
+  const Index step = overlaps ? lines : ceil_div(share, at.cols);
+  const Index reals = at.cols * parts_of(operand.type);
   reference::parallel_for(ceil_div(lines, step), [&](Index task) {
     for (Index line = task * step; line < std::min(lines, (task + 1) * step); ++line) {
       const Index start = at.index(line / at.rows, line % at.rows, 0);
-      for (Index col = 0; col < at.cols; ++col) {
-        store_element(operand.type, matrix.bytes.data(), start + col * at.col_stride,
-                      random_element(operand.type, seed, line * at.cols + col));
-      }
+      store_random(operand.type, matrix.bytes.data() + start * size_of(operand.type), reals, seed,
+                   line * reals);
     }
   });
   return matrix;
@@ -152,6 +167,8 @@ HostView view(const HostMatrix& matrix, const Operand& operand) {
 }
 
 }  // namespace
+
+HostMatrix Workload::room_for_result() const { return blank(product.c); }
 
 HostView Workload::view_of(const HostMatrix& result) const { return view(result, product.c); }
 
@@ -188,16 +205,13 @@ Workload make_workload(ProductOptions options, const std::function<void(const Pr
 
   std::mt19937_64 engine(options.seed);
   const auto fill = [&](const std::optional<File>& file, const Operand& operand) {
-    return std::async(std::launch::async, [&file, &operand, seed = engine()] {
-      return file ? from_file(*file, operand) : from_random(operand, seed);
-    });
+    const std::uint64_t seed = engine();
+    return file ? from_file(*file, operand) : from_random(operand, seed);
   };
-  // All at once, since a single thread touches each one's new pages.
-  auto filling_a = fill(a, product.a), filling_b = fill(b, product.b);
-  workload.c = product.beta == 0.0 ? blank(product.c) : fill(c, product.c).get();
-  workload.a = filling_a.get();
-  workload.b = filling_b.get();
-  if (product.bias) workload.bias = fill(bias, *product.bias).get();
+  workload.a = fill(a, product.a);
+  workload.b = fill(b, product.b);
+  workload.c = product.beta == 0.0 ? blank(product.c) : fill(c, product.c);
+  if (product.bias) workload.bias = fill(bias, *product.bias);
   return workload;
 }
 

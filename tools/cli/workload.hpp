@@ -15,6 +15,8 @@ struct Workload {
 
   /// `computed` is the product, perhaps in another math mode or without its bias and activation.
   reference::Verdict verify(const HostMatrix& result, const Product& computed) const;
+  /// A matrix like C whose pages are in place, which makes a copy into it several times quicker.
+  HostMatrix room_for_result() const;
   /// A result as the product sees it.
   HostView view_of(const HostMatrix& result) const;
 };

@@ -38,4 +38,14 @@ BlasCall::BlasCall(const Product& product)
     throw Unavailable("its GEMM has no bias or activation");
 }
 
+std::optional<BlasCall::Gemv> BlasCall::as_gemv() const {
+  const bool plain_a = a.op == Op::none, plain_b = b.op == Op::none;
+  if (n == 1 && b.op != Op::adjoint)
+    return Gemv{true, a.op, plain_a ? m : k, plain_a ? k : m, a.ld, plain_b ? 1 : b.ld, 1};
+  if (m != 1 || a.op == Op::adjoint || b.op == Op::adjoint) return std::nullopt;
+  // The transpose of the whole equation.
+  const Op op = plain_b ? Op::transpose : Op::none;
+  return Gemv{false, op, plain_b ? k : n, plain_b ? n : k, b.ld, plain_a ? a.ld : 1, c.ld};
+}
+
 }  // namespace clgemm::cli

@@ -13,19 +13,30 @@ struct BlasCall {
     Op op;
     int ld;
     Index offset, stride;
-
-    /// CBLAS's constant, which CLBlast uses too.
-    int cblas_op() const { return 111 + static_cast<int>(op); }
+  };
+  /// y = alpha * op(matrix) * x + beta * y, where y is C, and x is whichever input the matrix is
+  /// not.
+  struct Gemv {
+    bool matrix_is_a;
+    Op op;
+    int rows, cols, ld;  ///< Of the matrix as it is stored.
+    int x_step, y_step;
   };
   static constexpr int cblas_col_major = 102;
 
   /// Throws Unavailable for what BLAS cannot say.
   explicit BlasCall(const Product& product);
 
+  /// The same product, if m or n is 1 and GEMV can say it.
+  std::optional<Gemv> as_gemv() const;
+
   bool swapped;  ///< C is row-major, so `a` describes the product's B, and `b` its A.
   int m, n, k, batch;
   Matrix a, b, c;
 };
+
+/// CBLAS's constant, which CLBlast uses too.
+inline int cblas_op(BlasCall::Op op) { return 111 + static_cast<int>(op); }
 
 /// The product as a peer without math modes computes it.
 inline Product in_strict_math(Product product) {
@@ -48,6 +59,12 @@ void with_blas_scalars(const Product& product, Use use) {
     case Type::i8: throw Unavailable("it has no integer GEMM");
     default: throw Unavailable("it has no GEMM that sums 16-bit types in f32");
   }
+}
+
+/// For a peer that has only those types to refuse the others before it copies any data.
+inline const Product& in_blas_types(const Product& product) {
+  with_blas_scalars(product, [](char, auto, auto) {});
+  return product;
 }
 
 }  // namespace clgemm::cli

@@ -69,11 +69,15 @@ Product bare(Product product) {
 
 }  // namespace
 
+bool is_ours(std::string_view name) {
+  return name != "clblast" && name != "openblas" && name != "cublas";
+}
+
 std::vector<Entrant> entrants_of(const BenchOptions& options) {
   std::vector<Entrant> entrants;
   for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
   if (entrants.empty()) entrants.push_back({"clgemm", ""});
-  for (const std::string& peer : options.against)
+  for (const std::string& peer : options.against.value_or(std::vector<std::string>{}))
     entrants.push_back({peer, peer == "bare" ? options.plan() : ""});
   return entrants;
 }
@@ -86,6 +90,15 @@ std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& 
   if (entrant.name == "f32") return std::make_unique<OursInF32>(device, workload);
   const Product product = entrant.name == "bare" ? bare(workload.product) : workload.product;
   return std::make_unique<Ours>(device, workload, product, entrant.plan);
+}
+
+std::string describe(const Entrant& entrant, const Device& device) {
+  if (entrant.name == "clblast") return describe_clblast();
+  if (entrant.name == "openblas") return describe_openblas();
+  if (entrant.name == "cublas") return describe_cublas(device);
+  if (entrant.name == "f32") return "ours, on the same values in f32";
+  if (entrant.name == "bare") return "ours, without the bias and the activation";
+  return "ours, with --plan " + entrant.plan;
 }
 
 SharedLibrary::SharedLibrary(std::initializer_list<const char*> names) {

@@ -26,6 +26,11 @@ class Contender {
   virtual reference::Verdict verify() = 0;
   /// What ran, as of the latest call: a plan, or a version and a kernel.
   virtual std::string detail() const = 0;
+
+  /// A peer may have several ways to compute a product. It starts with way 0.
+  virtual std::size_t ways() const { return 1; }
+  /// Also puts C back as the workload has it.
+  virtual void use_way(std::size_t) {}
 };
 
 /// Who takes part: "clgemm" or "bare" with a plan, which may be empty, or a peer's name.
@@ -33,6 +38,9 @@ struct Entrant {
   std::string name;
   std::string plan;
 };
+
+/// All but the other libraries.
+bool is_ours(std::string_view name);
 
 /// Ours first, once for each plan asked for, and then the peers.
 std::vector<Entrant> entrants_of(const BenchOptions& options);
@@ -44,21 +52,32 @@ std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& wo
 std::unique_ptr<Contender> make_openblas(const Workload& workload);
 std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload);
 
+/// A peer's version and threads, whatever the product. These throw Unavailable if it is missing.
+std::string describe(const Entrant& entrant, const Device& device);
+std::string describe_clblast();
+std::string describe_openblas();
+std::string describe_cublas(const Device& device);
+
+/// `Result` must be spelled out; the arguments are passed as the types that they have.
+template <class Result, class... Arguments>
+Result call_at(void* function, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+}
+
 /// A shared library that stays loaded: peers keep threads and exit handlers.
 class SharedLibrary {
  public:
   /// The first of `names` that loads.
   SharedLibrary(std::initializer_list<const char*> names);
 
-  /// `Result` must be spelled out; the arguments are passed as the types that they have.
+  void* find(const std::string& function) const;
+
   template <class Result, class... Arguments>
   Result call(const std::string& function, Arguments... arguments) const {
-    return reinterpret_cast<Result (*)(Arguments...)>(find(function))(arguments...);
+    return call_at<Result>(find(function), arguments...);
   }
 
  private:
-  void* find(const std::string& function) const;
-
   void* handle_ = nullptr;
   mutable std::map<std::string, void*> found_;
 };

@@ -47,104 +47,181 @@ void checked(const SharedLibrary& library, const std::string& function, Argument
   if (status != 0) throw Unavailable(formatted("{} returned {}", function, status));
 }
 
+/// The libraries, and a context and a handle that last as long as the process.
+struct Cuda {
+  explicit Cuda(const std::string& device_name) {
+    const int number = find_device(device_name);
+    checked(driver, "cuDevicePrimaryCtxRetain", &context, number);
+    make_current();
+    checked(cublas, "cublasCreate_v2", &handle);
+    checked(cublas, "cublasSetMathMode", handle, no_reduced_precision_sums);
+  }
+
+  /// A process benchmarks one device.
+  static const Cuda& of(const Device& device) {
+    static const Cuda cuda(device.facts["name"].get<std::string>());
+    cuda.make_current();
+    return cuda;
+  }
+
+  void make_current() const { checked(driver, "cuCtxSetCurrent", context); }
+
+  int find_device(const std::string& wanted) const {
+    checked(driver, "cuInit", 0U);
+    int count = 0;
+    checked(driver, "cuDeviceGetCount", &count);
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+      int device = 0;
+      std::array<char, 256> name{};
+      checked(driver, "cuDeviceGet", &device, ordinal);
+      checked(driver, "cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
+      if (wanted == name.data()) return device;
+    }
+    throw Unavailable(formatted("{} is not a CUDA device", wanted));
+  }
+
+  std::string version() const {
+    int number = 0;
+    checked(cublas, "cublasGetVersion_v2", handle, &number);
+    return formatted("cuBLAS {}.{}.{}", number / 10000, number / 100 % 100, number % 100);
+  }
+
+  SharedLibrary driver{"libcuda.so.1"};
+  SharedLibrary cublas{"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so",
+                       "libcublas.so"};
+  void* context = nullptr;
+  void* handle = nullptr;
+};
+
+/// What stands for the types in the name of a GEMV; nothing if there is none.
+std::string gemv_letters(const Product& product) {
+  const bool widens = product.c.type != product.a.type;
+  switch (product.a.type) {
+    case Type::f32: return "S";
+    case Type::f64: return "D";
+    case Type::c32: return "C";
+    case Type::c64: return "Z";
+    case Type::f16: return widens ? "HSS" : "HSH";
+    case Type::bf16: return widens ? "TSS" : "TST";
+    default: return "";
+  }
+}
+
 class CuBlas : public Contender {
  public:
   CuBlas(const Device& device, const Workload& workload)
-      : workload_(workload), call_(workload.product) {
-    const int number = find_device(device.facts["name"].get<std::string>());
-    void* context = nullptr;
-    checked(driver_, "cuDevicePrimaryCtxRetain", &context, number);
-    checked(driver_, "cuCtxSetCurrent", context);
-    void* handle = nullptr;
-    checked(cublas_, "cublasCreate_v2", &handle);
-    handle_ = {handle, [this](void* made) { cublas_.call<int>("cublasDestroy_v2", made); }};
-    checked(cublas_, "cublasSetMathMode", handle, no_reduced_precision_sums);
-    a_ = upload(call_.swapped ? workload.b : workload.a);
-    b_ = upload(call_.swapped ? workload.a : workload.b);
-    c_ = upload(workload.c);
+      : cuda_(Cuda::of(device)),
+        workload_(workload),
+        call_(workload.product),
+        a_(upload(call_.swapped ? workload.b : workload.a)),
+        b_(upload(call_.swapped ? workload.a : workload.b)),
+        c_(upload(workload.c)) {
+    const Product& product = workload.product;
+    store_element(sum_type(product.a.type), &alpha_, 0, product.alpha);
+    store_element(sum_type(product.a.type), &beta_, 0, product.beta);
+  }
+
+  std::size_t ways() const override {
+    return call_.as_gemv() && !gemv_letters(workload_.product).empty() ? 2 : 1;
+  }
+  void use_way(std::size_t way) override {
+    gemv_ = way == 1 ? call_.as_gemv() : std::nullopt;
+    write(c_, workload_.c);
+    finish();
   }
 
   void enqueue() override {
     const Product& product = workload_.product;
-    std::array<Scalar, 2> scalars;  // room for any type
-    store_element(sum_type(product.a.type), &scalars[0], 0, product.alpha);
-    store_element(sum_type(product.a.type), &scalars[1], 0, product.beta);
     const auto at = [](const Owned& memory, const BlasCall::Matrix& matrix, Type type) {
       return static_cast<std::byte*>(memory.get()) + matrix.offset * size_of(type);
     };
     std::byte* a = at(a_, call_.a, product.a.type);
     std::byte* b = at(b_, call_.b, product.b.type);
     std::byte* c = at(c_, call_.c, product.c.type);
-    const int input = data_type(product.a.type);
-    const int output = data_type(product.c.type);
-    const auto gemm = [&](const char* function, auto... rest) {
-      checked(cublas_, function, handle_.get(), static_cast<int>(call_.a.op),
-              static_cast<int>(call_.b.op), call_.m, call_.n, call_.k, &scalars[0], rest...,
-              compute_type(product), default_algorithm);
-    };
-    if (call_.batch == 1) {
-      gemm("cublasGemmEx", a, input, call_.a.ld, b, input, call_.b.ld, &scalars[1], c, output,
-           call_.c.ld);
-    } else {
-      gemm("cublasGemmStridedBatchedEx", a, input, call_.a.ld, call_.a.stride, b, input, call_.b.ld,
-           call_.b.stride, &scalars[1], c, output, call_.c.ld, call_.c.stride, call_.batch);
-    }
+    gemv_ ? call_gemv(*gemv_, a, b, c) : call_gemm(a, b, c);
   }
 
-  void finish() override { checked(driver_, "cuCtxSynchronize"); }
+  void finish() override { checked(cuda_.driver, "cuCtxSynchronize"); }
 
   reference::Verdict verify() override {
-    HostMatrix result(workload_.c.type, workload_.c.layout);
-    checked(driver_, "cuMemcpyDtoH_v2", result.bytes.data(), c_.get(), result.bytes.size());
+    HostMatrix result = workload_.room_for_result();
+    checked(cuda_.driver, "cuMemcpyDtoH_v2", result.bytes.data(), c_.get(), result.bytes.size());
     return workload_.verify(result, as_cublas_computes(workload_.product));
   }
 
   std::string detail() const override {
-    int version = 0;
-    checked(cublas_, "cublasGetVersion_v2", handle_.get(), &version);
     const Product& product = workload_.product;
     const std::string math =
         product.math == F32Math::strict
             ? ""
             : formatted(", {} math", name_of(as_cublas_computes(product).math));
-    return formatted("cuBLAS {}.{}.{}{}", version / 10000, version / 100 % 100, version % 100,
-                     math);
+    return cuda_.version() + math + (gemv_ ? "; GEMV" : "");
   }
 
  private:
   using Owned = std::shared_ptr<void>;
 
-  int find_device(const std::string& wanted) const {
-    checked(driver_, "cuInit", 0U);
-    int count = 0;
-    checked(driver_, "cuDeviceGetCount", &count);
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-      int device = 0;
-      std::array<char, 256> name{};
-      checked(driver_, "cuDeviceGet", &device, ordinal);
-      checked(driver_, "cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
-      if (wanted == name.data()) return device;
+  void call_gemm(std::byte* a, std::byte* b, std::byte* c) const {
+    const Product& product = workload_.product;
+    const int input = data_type(product.a.type);
+    const int output = data_type(product.c.type);
+    const auto gemm = [&](const char* function, auto... rest) {
+      checked(cuda_.cublas, function, cuda_.handle, static_cast<int>(call_.a.op),
+              static_cast<int>(call_.b.op), call_.m, call_.n, call_.k, &alpha_, rest...,
+              compute_type(product), default_algorithm);
+    };
+    if (call_.batch == 1) {
+      gemm("cublasGemmEx", a, input, call_.a.ld, b, input, call_.b.ld, &beta_, c, output,
+           call_.c.ld);
+    } else {
+      gemm("cublasGemmStridedBatchedEx", a, input, call_.a.ld, call_.a.stride, b, input, call_.b.ld,
+           call_.b.stride, &beta_, c, output, call_.c.ld, call_.c.stride, call_.batch);
     }
-    throw Unavailable(formatted("{} is not a CUDA device", wanted));
   }
 
-  Owned upload(const HostMatrix& matrix) {
+  void call_gemv(const BlasCall::Gemv& v, std::byte* a, std::byte* b, std::byte* y) const {
+    const Product& product = workload_.product;
+    const auto [matrix, x] = v.matrix_is_a ? std::pair(a, b) : std::pair(b, a);
+    const Index matrix_stride = (v.matrix_is_a ? call_.a : call_.b).stride;
+    const Index x_stride = (v.matrix_is_a ? call_.b : call_.a).stride;
+    const std::string name = "cublas" + gemv_letters(product) + "gemv";
+    const auto op = static_cast<int>(v.op);
+    // The 16-bit types have only the batched call.
+    if (call_.batch == 1 && !is_16_bit(product.a.type)) {
+      checked(cuda_.cublas, name + "_v2", cuda_.handle, op, v.rows, v.cols, &alpha_, matrix, v.ld,
+              x, v.x_step, &beta_, y, v.y_step);
+    } else {
+      checked(cuda_.cublas, name + "StridedBatched", cuda_.handle, op, v.rows, v.cols, &alpha_,
+              matrix, v.ld, matrix_stride, x, v.x_step, x_stride, &beta_, y, v.y_step,
+              call_.c.stride, call_.batch);
+    }
+  }
+
+  void write(const Owned& memory, const HostMatrix& matrix) const {
+    checked(cuda_.driver, "cuMemcpyHtoD_v2", memory.get(), matrix.bytes.data(),
+            matrix.bytes.size());
+  }
+
+  Owned upload(const HostMatrix& matrix) const {
     void* memory = nullptr;
-    checked(driver_, "cuMemAlloc_v2", &memory, matrix.bytes.size());
-    Owned owned(memory, [this](void* made) { driver_.call<int>("cuMemFree_v2", made); });
-    checked(driver_, "cuMemcpyHtoD_v2", memory, matrix.bytes.data(), matrix.bytes.size());
+    checked(cuda_.driver, "cuMemAlloc_v2", &memory, matrix.bytes.size());
+    Owned owned(memory,
+                [&driver = cuda_.driver](void* made) { driver.call<int>("cuMemFree_v2", made); });
+    write(owned, matrix);
     return owned;
   }
 
-  SharedLibrary driver_{"libcuda.so.1"};
-  SharedLibrary cublas_{"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so",
-                        "libcublas.so"};
+  const Cuda& cuda_;
   const Workload& workload_;
   BlasCall call_;
-  Owned handle_, a_, b_, c_;
+  Owned a_, b_, c_;
+  Scalar alpha_, beta_;  ///< Room for any type; they hold the sum's.
+  std::optional<BlasCall::Gemv> gemv_;
 };
 
 }  // namespace
+
+std::string describe_cublas(const Device& device) { return Cuda::of(device).version(); }
 
 std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload) {
   return std::make_unique<CuBlas>(device, workload);

@@ -1,4 +1,3 @@
-#include "cli/bench/contender.hpp"
 #include "cli/bench/measures.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
@@ -39,12 +38,13 @@ Json first_call(const BenchOptions& options, const Entrant& entrant) {
   Json result{{"name", entrant.name}};
   try {
     const auto contender = make_contender(entrant, device, workload);
-    result["seconds"] = seconds_of([&] {
+    const double seconds = seconds_of([&] {
       contender->enqueue();
       contender->finish();
     });
     result["detail"] = contender->detail();
     result["check"] = to_json(contender->verify(), workload.c.type);
+    if (!is_wrong(result)) result["seconds"] = seconds;
     if (entrant.name == "clgemm")
       result["programs_built"] = device.handle.statistics().programs_built;
   } catch (const Unavailable& cause) {
@@ -89,6 +89,10 @@ Json time_first_calls(const BenchOptions& options) {
     if (entrant.name != "clgemm") continue;
     results.push_back(in_new_process(options, entrant, caches)["results"][0]);
     results.back()["name"] = "again";
+  }
+  for (Json& result : results) {
+    if (result.contains("seconds") && results[0].contains("seconds"))
+      result["speedup"] = result["seconds"].get<double>() / results[0]["seconds"].get<double>();
   }
   report["results"] = results;
   return report;

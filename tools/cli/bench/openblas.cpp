@@ -1,21 +1,35 @@
 // OpenBLAS, on host memory and all of its threads.
 #include "cli/bench/blas_call.hpp"
+#include "cli/bench/team.hpp"
 #include "core/text.hpp"
-
-#include <cstdlib>
-#include <cstring>
 
 namespace clgemm::cli {
 namespace {
 
-/// Aligned as well as an OpenCL buffer is, so that the peer is at no disadvantage.
+struct Library : SharedLibrary {
+  Library() : SharedLibrary{"libopenblas.so", "libopenblas.so.0"} {}
+
+  /// As it was when the library was loaded.
+  const int threads = call<int>("openblas_get_num_threads");
+};
+
+const Library& library() {
+  static const Library loaded;
+  return loaded;
+}
+
+/// Aligned as well as an OpenCL buffer is, and in pages of the same kind, so that neither side is
+/// at a disadvantage.
 class AlignedCopy {
  public:
   explicit AlignedCopy(const HostMatrix& matrix) : storage_(matrix.bytes.size() + alignment) {
     void* start = storage_.data();
     std::size_t space = storage_.size();
     data_ = static_cast<std::byte*>(std::align(alignment, matrix.bytes.size(), start, space));
-    std::ranges::copy(matrix.bytes, data_);
+    assign(matrix);
+  }
+  void assign(const HostMatrix& matrix) {
+    std::copy_n(matrix.bytes.data(), matrix.bytes.size(), data_);
   }
   std::byte* data() const { return data_; }
 
@@ -29,13 +43,60 @@ class OpenBlas : public Contender {
  public:
   explicit OpenBlas(const Workload& workload)
       : workload_(workload),
-        call_(workload.product),
+        call_(in_blas_types(workload.product)),
         a_(call_.swapped ? workload.b : workload.a),
         b_(call_.swapped ? workload.a : workload.b),
-        c_(workload.c) {}
+        c_(workload.c) {
+    const bool can_share = call_.batch > 1 && library_.threads > 1;
+    for (const bool by_entries : {false, true}) {
+      for (const bool gemv : {false, true})
+        if ((can_share || !by_entries) && (gemv_ || !gemv)) ways_.push_back({gemv, by_entries});
+    }
+    adopt(ways_.front());
+  }
+
+  std::size_t ways() const override { return ways_.size(); }
+  void use_way(std::size_t way) override {
+    adopt(ways_[way]);
+    c_.assign(workload_.c);
+  }
 
   void enqueue() override {
-    with_blas_scalars(workload_.product, [&]<class T>(char letter, T alpha, T beta) {
+    if (!team_) return multiply(0, call_.batch);
+    team_->share(call_.batch, [this](Index first, Index end) { multiply(first, end); });
+  }
+
+  void finish() override {}
+
+  reference::Verdict verify() override {
+    HostMatrix result = workload_.room_for_result();
+    std::copy_n(c_.data(), result.bytes.size(), result.bytes.data());
+    return workload_.verify(result, in_strict_math(workload_.product));
+  }
+
+  std::string detail() const override {
+    return formatted("{}{}{}", describe_openblas(), way_.gemv ? "; GEMV" : "",
+                     way_.by_entries ? "; each thread makes calls of its own" : "");
+  }
+
+ private:
+  struct Way {
+    bool gemv;
+    bool by_entries;  ///< The batch is shared out, and each call is single-threaded.
+  };
+
+  void adopt(Way way) {
+    way_ = way;
+    with_blas_scalars(workload_.product, [&](char letter, auto, auto) {
+      function_ = library_.find(formatted("cblas_{}{}", letter, way.gemv ? "gemv" : "gemm"));
+    });
+    library_.call<void>("openblas_set_num_threads", way.by_entries ? 1 : library_.threads);
+    team_.reset();
+    if (way.by_entries) team_.emplace(library_.threads);
+  }
+
+  void multiply(Index first, Index end) const {
+    with_blas_scalars(workload_.product, [&]<class T>(char, T alpha, T beta) {
       // CBLAS takes real scalars by value and complex ones by address.
       const auto pass = [](const T& scalar) {
         if constexpr (std::is_floating_point_v<T>) {
@@ -44,43 +105,44 @@ class OpenBlas : public Contender {
           return &scalar;
         }
       };
-      const std::string function = std::string("cblas_") + letter + "gemm";
-      for (Index entry = 0; entry < call_.batch; ++entry) {
+      for (Index entry = first; entry < end; ++entry) {
         const auto at = [&](const AlignedCopy& copy, const BlasCall::Matrix& matrix) {
           return copy.data() + (matrix.offset + entry * matrix.stride) * sizeof(T);
         };
-        library_.call<void>(function, BlasCall::cblas_col_major, call_.a.cblas_op(),
-                            call_.b.cblas_op(), call_.m, call_.n, call_.k, pass(alpha),
-                            at(a_, call_.a), call_.a.ld, at(b_, call_.b), call_.b.ld, pass(beta),
-                            at(c_, call_.c), call_.c.ld);
+        std::byte *a = at(a_, call_.a), *b = at(b_, call_.b), *c = at(c_, call_.c);
+        if (way_.gemv) {
+          const BlasCall::Gemv& v = *gemv_;
+          call_at<void>(function_, BlasCall::cblas_col_major, cblas_op(v.op), v.rows, v.cols,
+                        pass(alpha), v.matrix_is_a ? a : b, v.ld, v.matrix_is_a ? b : a, v.x_step,
+                        pass(beta), c, v.y_step);
+        } else {
+          call_at<void>(function_, BlasCall::cblas_col_major, cblas_op(call_.a.op),
+                        cblas_op(call_.b.op), call_.m, call_.n, call_.k, pass(alpha), a, call_.a.ld,
+                        b, call_.b.ld, pass(beta), c, call_.c.ld);
+        }
       }
     });
   }
 
-  void finish() override {}
-
-  reference::Verdict verify() override {
-    HostMatrix result(workload_.c.type, workload_.c.layout);
-    std::copy_n(c_.data(), result.bytes.size(), result.bytes.data());
-    return workload_.verify(result, in_strict_math(workload_.product));
-  }
-
-  std::string detail() const override {
-    const std::string build = library_.call<const char*>("openblas_get_config");
-    return formatted("{}, {} kernel, {} threads",
-                     build.substr(0, build.find(' ', build.find(' ') + 1)),
-                     library_.call<const char*>("openblas_get_corename"),
-                     library_.call<int>("openblas_get_num_threads"));
-  }
-
- private:
-  SharedLibrary library_{"libopenblas.so", "libopenblas.so.0"};
+  const Library& library_ = library();
   const Workload& workload_;
   BlasCall call_;
+  std::optional<BlasCall::Gemv> gemv_ = call_.as_gemv();
   AlignedCopy a_, b_, c_;
+  std::vector<Way> ways_;
+  Way way_{};
+  void* function_ = nullptr;
+  std::optional<Team> team_;
 };
 
 }  // namespace
+
+std::string describe_openblas() {
+  const std::string build = library().call<const char*>("openblas_get_config");
+  return formatted("{}, {} kernel, {} threads",
+                   build.substr(0, build.find(' ', build.find(' ') + 1)),
+                   library().call<const char*>("openblas_get_corename"), library().threads);
+}
 
 std::unique_ptr<Contender> make_openblas(const Workload& workload) {
   return std::make_unique<OpenBlas>(workload);

@@ -7,7 +7,9 @@ namespace clgemm::cli {
 enum class Measure { throughput, latency, first_call };
 
 struct BenchOptions : Options {
-  std::vector<std::string> against;
+  ShapeOptions shapes;
+  std::string plot, from;
+  std::optional<std::vector<std::string>> against;
   Measure measure = Measure::throughput;
   bool all_transposes = false;
   int rounds = 9;

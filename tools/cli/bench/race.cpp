@@ -1,5 +1,5 @@
-#include "cli/bench/contender.hpp"
 #include "cli/bench/measures.hpp"
+#include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 
@@ -35,18 +35,7 @@ double time_calls(Contender& contender, int calls) {
   return total / calls;
 }
 
-/// One turn, of about 50 ms or one call. As much again goes before it, since a device's clock
-/// follows the power that the last contender drew.
-double take_turn(Contender& contender, Measure measure) {
-  const int calls = static_cast<int>(std::min(0.05 / time_calls(contender, 1), 1000.0)) + 1;
-  if (measure == Measure::throughput) {
-    if (calls > 1) time_calls(contender, calls - 1);
-    return time_calls(contender, calls);
-  }
-  std::vector<double> times(calls);
-  for (double& time : times) time = time_calls(contender, 1);
-  return median(times);
-}
+constexpr double turn_seconds = 0.05;
 
 struct Runner {
   std::size_t result;
@@ -54,25 +43,83 @@ struct Runner {
   std::vector<double> times;
 };
 
+struct Turns {
+  /// One turn, of about 50 ms or one call. As much again goes before it, since a device's clock
+  /// follows the power that the last contender drew. A call of many times that needs no run-up.
+  double take(Contender& contender) const {
+    if (pause) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    const double first = time_calls(contender, 1);
+    if (first > 10 * turn_seconds) return first;
+    const int calls = static_cast<int>(std::min(turn_seconds / first, 1000.0)) + 1;
+    if (measure == Measure::throughput) {
+      if (calls > 1) time_calls(contender, calls - 1);
+      return time_calls(contender, calls);
+    }
+    std::vector<double> times(calls);
+    for (double& time : times) time = time_calls(contender, 1);
+    return median(times);
+  }
+
+  /// Leaves the contender on the way that had the best of two turns each, if that way is right.
+  void find_best_way(Contender& contender) const {
+    const std::size_t ways = contender.ways();
+    if (ways == 1) return;
+    std::pair<double, std::size_t> best{HUGE_VAL, 0};
+    for (std::size_t turn = 0; turn < 2 * ways; ++turn) {
+      try {
+        contender.use_way(turn % ways);
+        best = std::min(best, {take(contender), turn % ways});
+      } catch (const Unavailable&) {
+        continue;  // If all are, way 0 will say why.
+      }
+    }
+    contender.use_way(best.second);
+    if (best.second == 0) return;
+    time_calls(contender, 1);
+    contender.use_way(contender.verify().right() ? best.second : 0);
+  }
+
+  Measure measure;
+  /// OpenBLAS's threads spin for a while after a call, and would slow whoever came next.
+  bool pause = false;
+};
+
+/// Turn against turn, since neighbouring turns share whatever else the machine was doing.
+std::vector<double> ratios(const Runner& runner, const Runner& first) {
+  std::vector<double> all = runner.times;
+  for (std::size_t turn = 0; turn < all.size(); ++turn) all[turn] /= first.times[turn];
+  return all;
+}
+
+/// Its calls overrun a turn, and it has lost by far each time: more turns would tell little.
+bool is_outclassed(const Runner& runner, const Runner& first) {
+  return runner.times.size() >= 2 && std::ranges::min(runner.times) > turn_seconds &&
+         std::ranges::min(ratios(runner, first)) > 3;
+}
+
 }  // namespace
 
-Json race(const BenchOptions& options) {
-  const Device device(options);
-  const Workload workload = make_workload(
-      options.product, [&](const Product& product) { device.check(product, options.plans); });
-
+Json race(const Device& device, const Workload& workload, const std::vector<Entrant>& entrants,
+          const BenchOptions& options) {
+  Turns turns{options.measure};
   Json results = Json::array();
   std::vector<Runner> runners;
-  for (const Entrant& entrant : entrants_of(options)) {
+  for (const Entrant& entrant : entrants) {
     Json result{{"name", entrant.name}};
     try {
       auto contender = make_contender(entrant, device, workload);
+      turns.pause = turns.pause || entrant.name == "openblas";
+      turns.find_best_way(*contender);
       time_calls(*contender, 1);
       result["detail"] = contender->detail();
       result["check"] = to_json(contender->verify(), workload.c.type);
-      runners.push_back({results.size(), std::move(contender)});
+      if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
       result["unavailable"] = cause.what();
+    } catch (...) {
+      const Failure failure = current_failure();
+      if (results.empty() || (is_ours(entrant.name) && failure.exit != Exit::bad_input)) throw;
+      result["unavailable"] = failure.what();
     }
     results.push_back(result);
   }
@@ -81,13 +128,10 @@ Json race(const BenchOptions& options) {
     results.push_back({{"name", "empty"}, {"detail", runners.back().contender->detail()}});
   }
 
-  // OpenBLAS's threads spin for a while after a call, and would slow whoever came next.
-  const bool pause = std::ranges::count(options.against, "openblas") > 0;
   for (int round = 0; round < options.rounds; ++round) {
-    for (Runner& runner : runners) {
-      if (pause) std::this_thread::sleep_for(std::chrono::milliseconds(200));
-      runner.times.push_back(take_turn(*runner.contender, options.measure));
-    }
+    for (Runner& runner : runners)
+      if (!is_outclassed(runner, runners.front()))
+        runner.times.push_back(turns.take(*runner.contender));
   }
   for (const Runner& runner : runners) {
     Json& result = results[runner.result];
@@ -95,10 +139,10 @@ Json race(const BenchOptions& options) {
     result["turns"] = runner.times;
     if (options.measure == Measure::throughput)
       result["gflops"] = workload.product.flops() / median(runner.times) * 1e-9;
+    if (runners.front().result == 0) result["speedup"] = median(ratios(runner, runners.front()));
   }
   const Statistics statistics = device.handle.statistics();
-  return {{"device", device.facts},
-          {"product", to_json(workload.product)},
+  return {{"product", to_json(workload.product)},
           {"scratch_bytes", statistics.scratch_bytes},
           {"scratch_limit", statistics.scratch_limit},
           {"results", results}};

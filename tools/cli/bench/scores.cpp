@@ -1,0 +1,34 @@
+#include "cli/bench/scores.hpp"
+
+#include <cmath>
+
+namespace clgemm::cli {
+
+std::optional<Scores::Summary> Scores::summary(std::size_t peer) const {
+  Summary all;
+  double logarithms = 0;
+  for (const Row& row : rows) {
+    const std::optional<double>& speedup = row.peers[peer].speedup;
+    if (!speedup) continue;
+    logarithms += std::log(*speedup);
+    if (all.shapes++ == 0 || *speedup < all.worst) {
+      all.worst = *speedup;
+      all.worst_shape = row.shape.name;
+    }
+  }
+  if (all.shapes == 0) return std::nullopt;
+  all.geometric_mean = std::exp(logarithms / all.shapes);
+  return all;
+}
+
+std::string format_size(const Shape& shape) {
+  return formatted("{}x{}x{} {}{}{}", shape.m, shape.n, shape.k, shape.transpose_a ? 'T' : 'N',
+                   shape.transpose_b ? 'T' : 'N',
+                   shape.batch == 1 ? "" : formatted(" x{}", shape.batch));
+}
+
+std::string format_speedup(double speedup) {
+  return formatted("{:.{}f}", speedup, speedup < 10 ? 2 : speedup < 100 ? 1 : 0);
+}
+
+}  // namespace clgemm::cli
