@@ -1,13 +1,10 @@
 #include "core/host_matrix.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <memory>
 
 namespace clgemm {
 namespace {
@@ -123,18 +120,6 @@ Scalar round_to(Type type, Scalar value) {
   std::array<std::byte, sizeof(Scalar)> element{};
   store_element(type, element.data(), 0, value);
   return load_element(type, element.data(), 0);
-}
-
-void* allocate_zeroed(std::size_t bytes) {
-  void* const memory = std::calloc(bytes, 1);
-  if (memory == nullptr) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = 1 << 21;
-  void* start = memory;
-  if (bytes >= 16 * huge_page && std::align(huge_page, huge_page, start, bytes) != nullptr)
-    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-  return memory;
 }
 
 }  // namespace clgemm

@@ -1,11 +1,11 @@
 // Matrices in host memory, of any element type.
 #pragma once
 
+#include "core/bytes.hpp"
 #include "core/layout.hpp"
 #include "core/types.hpp"
 
 #include <cstddef>
-#include <cstdlib>
 #include <span>
 #include <vector>
 
@@ -42,28 +42,11 @@ struct HostView {
   HostView conjugated() const { return {data, type, layout, !conjugate}; }
 };
 
-/// Zeroed memory for std::free. A large block is left untouched, so that whichever threads fill it
-/// share the cost of its pages. Throws std::bad_alloc.
-void* allocate_zeroed(std::size_t bytes);
-
-/// Spares a vector writing zeros over such memory.
-template <class T>
-struct ZeroedAllocator {
-  using value_type = T;
-
-  static T* allocate(std::size_t count) {
-    return static_cast<T*>(allocate_zeroed(count * sizeof(T)));
-  }
-  static void deallocate(T* memory, std::size_t) { std::free(memory); }
-  static void construct(T*) {}
-  bool operator==(const ZeroedAllocator&) const = default;
-};
-
 /// A batch of matrices and the memory under it.
 struct HostMatrix {
   Type type = Type::f32;
   Layout layout;
-  std::vector<std::byte, ZeroedAllocator<std::byte>> bytes;
+  Bytes bytes;
 
   HostMatrix() = default;
   /// Allocates layout.end() elements, all zero.

@@ -148,8 +148,8 @@ TEST_CASE("the quick activations for a 16-bit C are right for every input") {
                         .activation = activation});
   product.a.set_all(0);
   for (std::size_t bits = 0; bits < 0x10000; ++bits) {
-    product.c.host.bytes.at(2 * bits) = static_cast<std::byte>(bits);
-    product.c.host.bytes.at(2 * bits + 1) = static_cast<std::byte>(bits >> 8);
+    product.c.host.bytes[2 * bits] = static_cast<std::byte>(bits);
+    product.c.host.bytes[2 * bits + 1] = static_cast<std::byte>(bits >> 8);
   }
   const HostMatrix result = product.run();
   const Index minus_infinity = type == Type::f16 ? 0xfc00 : 0xff80;
