@@ -68,6 +68,7 @@ void print_case(const Json& report) {
       continue;
     }
     std::string detail = text(result["detail"]);
+    if (result.contains("tuned_for")) detail += " (tuned)";
     if (result.contains("programs_built"))
       detail = formatted("{} built from source; {}", result["programs_built"].get<int>(), detail);
     const auto figure = [&](const char* key, int decimals) {

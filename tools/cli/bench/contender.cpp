@@ -92,6 +92,16 @@ std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& 
   return std::make_unique<Ours>(device, workload, product, entrant.plan);
 }
 
+Json what_ran(const Contender& contender, const Entrant& entrant, const Device& device,
+              const Product& product) {
+  Json about{{"detail", contender.detail()}};
+  if (entrant.name != "clgemm") return about;
+  const Json plans = device.explain(product, entrant.plan)["plans"];
+  if (!plans.empty() && plans[0].contains("tuned_for") && plans[0]["name"] == about["detail"])
+    about["tuned_for"] = plans[0]["tuned_for"];
+  return about;
+}
+
 std::string describe(const Entrant& entrant, const Device& device) {
   if (entrant.name == "clblast") return describe_clblast();
   if (entrant.name == "openblas") return describe_openblas();

@@ -52,6 +52,10 @@ std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& wo
 std::unique_ptr<Contender> make_openblas(const Workload& workload);
 std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload);
 
+/// The contender's `detail`, and if its plan comes from the tuning file, what that was `tuned_for`.
+Json what_ran(const Contender& contender, const Entrant& entrant, const Device& device,
+              const Product& product);
+
 /// A peer's version and threads, whatever the product. These throw Unavailable if it is missing.
 std::string describe(const Entrant& entrant, const Device& device);
 std::string describe_clblast();

@@ -42,7 +42,7 @@ Json first_call(const BenchOptions& options, const Entrant& entrant) {
       contender->enqueue();
       contender->finish();
     });
-    result["detail"] = contender->detail();
+    result.update(what_ran(*contender, entrant, device, workload.product));
     result["check"] = to_json(contender->verify(), workload.c.type);
     if (!is_wrong(result)) result["seconds"] = seconds;
     if (entrant.name == "clgemm")

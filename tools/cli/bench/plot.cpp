@@ -106,7 +106,8 @@ class Plot {
 
   std::string draw() {
     const std::string title = formatted("clgemm in {} on {}", scores_.product, scores_.device);
-    std::vector<std::string> notes{formatted("clgemm {}; {}", scores_.library, scores_.driver)};
+    std::vector<std::string> notes{
+        formatted("clgemm {}, {}; {}", scores_.version, scores_.tuning(), scores_.driver)};
     for (const std::size_t peer : compared_) notes.push_back(note_on(scores_.peers[peer]));
     constexpr std::string_view legend =
         "The peer's time over clgemm's, on a logarithmic axis: above 1, clgemm is faster";

@@ -21,6 +21,11 @@ std::optional<Scores::Summary> Scores::summary(std::size_t peer) const {
   return all;
 }
 
+std::string Scores::tuning() const {
+  const auto tuned = std::ranges::count_if(rows, [](const Row& row) { return row.ours.tuned; });
+  return tuned == 0 ? "untuned" : formatted("tuned on {} of {} shapes", tuned, rows.size());
+}
+
 std::string format_size(const Shape& shape) {
   return formatted("{}x{}x{} {}{}{}", shape.m, shape.n, shape.k, shape.transpose_a ? 'T' : 'N',
                    shape.transpose_b ? 'T' : 'N',

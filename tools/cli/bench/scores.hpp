@@ -15,7 +15,7 @@ struct Scores {
   /// One contender on one shape. It was timed, or was wrong, or has an excuse.
   struct Result {
     std::optional<double> seconds, gflops, speedup;
-    bool wrong = false;
+    bool wrong = false, tuned = false;
     std::string remark;  ///< What ran, or the excuse.
   };
   struct Row {
@@ -33,11 +33,14 @@ struct Scores {
 
   std::string device, driver;
   std::string product;  ///< What all shapes have in common: "f32 with tf32 math".
-  std::string library;  ///< Our version, and whether it was tuned.
+  std::string version;
+  std::string tuning_file;  ///< Empty if there was none.
   std::vector<Peer> peers, missing;
   std::vector<Row> rows;
 
   std::optional<Summary> summary(std::size_t peer) const;
+  /// "untuned", or on how many shapes a plan from the tuning file ran.
+  std::string tuning() const;
 };
 
 /// "64x64x32 NT", and " x12" for a batch.

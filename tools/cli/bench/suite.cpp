@@ -42,7 +42,11 @@ Scores::Result read_result(const Json& result) {
     if (value <= 0) throw std::invalid_argument(formatted("{} is {}", key, value));
     return value;
   };
-  return {figure("seconds"), figure("gflops"), figure("speedup"), is_wrong(result),
+  return {figure("seconds"),
+          figure("gflops"),
+          figure("speedup"),
+          is_wrong(result),
+          result.contains("tuned_for"),
           text(result.at(result.contains("unavailable") ? "unavailable" : "detail"))};
 }
 
@@ -56,10 +60,12 @@ Scores::Row read_row(const Json& one, std::size_t peers) {
 
 Scores read_scores(const Json& report) {
   const Json& device = report.at("device");
-  Scores scores{.device = text(device.at("name")),
-                .driver = text(device.at("platform")) + " " + text(device.at("driver")),
-                .product = text(report.at("description")),
-                .library = text(report.at("version"))};
+  Scores scores{
+      .device = text(device.at("name")),
+      .driver = text(device.at("platform")) + " " + text(device.at("driver")),
+      .product = text(report.at("description")),
+      .version = text(report.at("version")),
+      .tuning_file = report.at("tuning_file").is_null() ? "" : text(report["tuning_file"])};
   int plans = 1;
   for (const Json& peer : report.at("peers")) {
     std::string name = text(peer.at("name"));
@@ -148,11 +154,14 @@ Outcome measure(BenchOptions options) {
   // What is wrong at any size is said once, and at once.
   const Product sample = make_product(Shape{.m = 2, .n = 2, .k = 2}.applied_to(options.product));
   const Device device(options);
-  device.explain(sample, "");
+  const std::string tuning_file = text(device.explain(sample, "")["tuning_file"]);
+  std::error_code unreachable;
   if (!options.against) options.against = usual_peers(device.facts);
   std::vector<Entrant> entrants = entrants_of(options);
 
   Outcome outcome{{{"version", clgemm_version()},
+                   {"tuning_file",
+                    std::filesystem::exists(tuning_file, unreachable) ? Json(tuning_file) : Json()},
                    {"device", device.facts},
                    {"description", format_arithmetic(to_json(sample))},
                    {"peers", call_roll(entrants, device)},

@@ -13,7 +13,10 @@ Table::Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* 
   }
   print_text(format_field("device", formatted("{} ({})", scores.device, scores.driver)));
   print_text(format_field("product", scores.product));
-  print_text(format_field("clgemm", scores.library));
+  print_text(format_field(
+      "clgemm", formatted("{}, with {}", scores.version,
+                          scores.tuning_file.empty() ? "no tuning file"
+                                                     : "the tuning file " + scores.tuning_file)));
   std::vector<std::string> names;
   for (const auto& [name, detail] : scores.peers) {
     print_text(format_field(name, detail));
@@ -34,7 +37,8 @@ void Table::print_row(const Scores::Row& row) {
   const char* failure = ours.wrong ? "WRONG" : "skipped";
   print_line(row.shape.name, format_size(row.shape),
              ours.seconds ? format_seconds(*ours.seconds) : failure,
-             ours.gflops ? formatted("{:.1f}", *ours.gflops) : "", cells, ours.remark);
+             ours.gflops ? formatted("{:.1f}", *ours.gflops) : "", cells,
+             ours.remark + (ours.tuned ? " (tuned)" : ""));
 
   for (std::size_t i = 0; i < row.peers.size(); ++i) {
     const Scores::Result& peer = row.peers[i];
@@ -45,8 +49,8 @@ void Table::print_row(const Scores::Row& row) {
 }
 
 void Table::print_summary() const {
+  print_text("\n" + format_field("clgemm", scores_.tuning()));
   for (std::size_t i = 0; i < scores_.peers.size(); ++i) {
-    if (i == 0) print_text("");
     const auto summary = scores_.summary(i);
     print_text(format_field(
         scores_.peers[i].name,
