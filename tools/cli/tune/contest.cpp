@@ -130,7 +130,7 @@ bool Contest::wins_rematch(Trial& trial) {
   int spare_losses = rounds / 9;
   for (int round = 0; round < rounds && spare_losses >= 0; ++round) {
     for (const std::string& plan : order) times[plan].push_back(time(plan, turn_limit()));
-    std::ranges::rotate(order, order.begin() + 1);
+    std::rotate(order.begin(), order.begin() + 1, order.end());
     if (own.back() >= std::min(bests.back(), models.back())) --spare_losses;
   }
   trial.seconds = median(own);

@@ -18,6 +18,11 @@ Size size_of(const Product& product) {
   return {product.m(), product.n(), product.k(), product.batch()};
 }
 
+Index elements_of(const Size& size) {
+  const auto [m, n, k, batch] = size;
+  return (m * k + k * n + m * n) * batch;
+}
+
 /// The first number from `least` on that is aligned like `model`.
 Index aligned_like(Index model, Index least) {
   return least + ((model - least) % period + period) % period;
@@ -49,8 +54,7 @@ ProductOptions resized(ProductOptions options, const Size& size) {
 ProductOptions shrunk(const ProductOptions& product) {
   constexpr Index most_elements = Index{1} << 20;
   Size size = size_of(make_product(product));
-  const auto& [m, n, k, batch] = size;
-  while ((m * k + k * n + m * n) * batch > most_elements) {
+  while (elements_of(size) > most_elements) {
     Index& longest = *std::ranges::max_element(size);
     longest = aligned_like(longest, longest / 2);
   }
