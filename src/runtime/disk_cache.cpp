@@ -7,13 +7,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
-#include <vector>
+#include <sstream>
+#include <tuple>
 
 namespace clgemm::runtime {
 namespace {
 
 namespace fs = std::filesystem;
+using Kind = DiskCache::Kind;
 
 /// 64-bit FNV-1a. An entry holds its whole key, so a collision of names costs only a rebuild.
 std::string digest(std::string_view bytes) {
@@ -22,15 +25,50 @@ std::string digest(std::string_view bytes) {
   return formatted("{:016x}", hash);
 }
 
-/// An entry is this line, then the key, a NUL and the binary.
+/// One of the two folders in the cache.
+struct Shelf {
+  const char* name;
+  const char* ending;
+};
+constexpr Shelf programs{"programs", ".bin"}, reports{"reports", ".txt"};
+
+/// An entry is this, then the body: a label, the end of the line, the key, a NUL and the binary.
 std::string header_for(std::string_view body) {
   return formatted("clgemm program 1 {}\n", digest(body));
 }
 
+/// Whole, or nothing if it is damaged.
+std::optional<std::string> read_body(const fs::path& path, std::uintmax_t size) {
+  std::string entry(size, '\0');
+  std::ifstream(path, std::ios::binary).read(entry.data(), std::ssize(entry));
+  std::string body = entry.substr(entry.find('\n') + 1);
+  if (!entry.starts_with(header_for(body))) return std::nullopt;
+  return body;
+}
+
+std::string encode(const DiskCache::Label& label) {
+  return formatted("{}\t{}\t{}\n", label.kind == Kind::fault ? "fault" : "program", label.device,
+                   label.description);
+}
+
+DiskCache::Label decode(const std::string& body) {
+  std::istringstream line(body.substr(0, body.find('\n')));
+  std::string kind, device, description;
+  for (std::string* field : {&kind, &device, &description}) std::getline(line, *field, '\t');
+  return {kind == "fault" ? Kind::fault : Kind::program, device, description};
+}
+
+/// A report's first line sums it up, and its second names the device.
+DiskCache::Label label_of_report(const fs::path& path) {
+  std::ifstream report(path);
+  std::string summary, word, device;
+  std::getline(report, summary);
+  std::getline(report >> word >> std::ws, device);
+  return {Kind::report, word == "device:" ? device : "", summary};
+}
+
 /// Entries are code that will run, so nobody else may be able to put one there.
-void make_private_folder(const fs::path& folder, mode_t forbidden) {
-  fs::create_directories(folder.parent_path());
-  mkdir(folder.c_str(), S_IRWXU);
+void check_private(const fs::path& folder, mode_t forbidden) {
   struct stat status {};
   if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
     throw std::runtime_error(formatted("cannot create the folder {}", folder.string()));
@@ -38,77 +76,126 @@ void make_private_folder(const fs::path& folder, mode_t forbidden) {
     throw std::runtime_error(formatted("others can write to {}", folder.string()));
 }
 
-bool is_ours(const fs::path& file) {
-  const std::string stem = file.stem().string();
-  return stem.starts_with(".clgemm-") ||
-         (stem.size() == 16 && stem.find_first_not_of("0123456789abcdef") == std::string::npos);
+/// The two levels of folders, each with the permissions that it must not grant.
+std::array<std::pair<fs::path, mode_t>, 2> levels(const fs::path& folder, const char* shelf) {
+  if (folder.empty()) throw std::runtime_error("neither CLGEMM_CACHE_DIR nor HOME is set");
+  // The outer folder may be the user's own, made group-writable by a common umask.
+  return {{{folder.has_filename() ? folder : folder.parent_path(), S_IWOTH},
+           {folder / shelf, S_IWOTH | S_IWGRP}}};
 }
 
-void trim(const fs::path& folder, std::uintmax_t limit) {
-  struct File {
-    fs::file_time_type used;
-    std::uintmax_t size;
-    fs::path path;
-  };
-  std::vector<File> files;
-  std::error_code gone;  // another process may be trimming too
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    File file{entry.last_write_time(gone), entry.file_size(gone), entry.path()};
-    if (!gone && is_ours(file.path)) files.push_back(std::move(file));
+fs::path file_for(const fs::path& folder, const Shelf& shelf, std::string_view key) {
+  for (const auto& [level, forbidden] : levels(folder, shelf.name)) {
+    fs::create_directories(level.parent_path());
+    mkdir(level.c_str(), S_IRWXU);
+    check_private(level, forbidden);
   }
+  return folder / shelf.name / (digest(key) + shelf.ending);
+}
+
+bool is_draft(const fs::path& file) {
+  return file.extension() == ".part" && file.stem().string().starts_with(".clgemm-");
+}
+
+struct File {
+  fs::file_time_type used;
+  std::uintmax_t size;
+  fs::path path;
+};
+
+std::vector<File> our_files(const fs::path& folder, const Shelf& shelf) {
+  std::vector<File> files;
+  std::error_code gone;  // another process may be removing files too
+  if (folder.empty() || !fs::is_directory(folder / shelf.name, gone)) return files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / shelf.name)) {
+    const std::string stem = entry.path().stem().string();
+    const bool named_by_us = entry.path().extension() == shelf.ending && stem.size() == 16 &&
+                             stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+    if ((!named_by_us && !is_draft(entry.path())) || entry.is_symlink(gone)) continue;
+    File file{entry.last_write_time(gone), entry.file_size(gone), entry.path()};
+    if (!gone) files.push_back(std::move(file));
+  }
+  return files;
+}
+
+/// Then removes what was used longest ago, until the shelf holds at most `limit` bytes.
+fs::path write(const fs::path& folder, const Shelf& shelf, std::string_view key,
+               std::string_view bytes, std::uintmax_t limit) {
+  fs::path path = file_for(folder, shelf, key);
+  AtomicFile draft(path);
+  draft.write(bytes);
+  draft.commit();
+
+  std::vector<File> files = our_files(folder, shelf);
+  std::error_code gone;
   std::ranges::sort(files, std::greater{}, &File::used);
   std::uintmax_t total = 0;
   for (const File& file : files) {
     total += file.size;
     if (total > limit) fs::remove(file.path, gone);
   }
+  return path;
 }
 
 }  // namespace
 
-void DiskCache::check_usable() const { file_for({}, "programs", ""); }
+void DiskCache::check_usable() const { file_for(folder_, programs, {}); }
+
+std::optional<std::string> DiskCache::why_unusable() const {
+  try {
+    for (const auto& [level, forbidden] : levels(folder_, programs.name))
+      if (fs::exists(level)) check_private(level, forbidden);
+    fs::path nearest = folder_ / programs.name;
+    while (!fs::exists(nearest) && nearest.has_relative_path()) nearest = nearest.parent_path();
+    if (fs::is_directory(nearest) && access(nearest.c_str(), W_OK) == 0) return std::nullopt;
+    return formatted("cannot write to {}", nearest.string());
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
+
+std::vector<DiskCache::Entry> DiskCache::entries() const {
+  std::vector<Entry> all;
+  for (const auto& [used, size, path] : our_files(folder_, programs)) {
+    const auto body = is_draft(path) ? std::nullopt : read_body(path, std::min(size, limit_));
+    all.push_back({path, size, body ? decode(*body) : Label{Kind::damaged}});
+  }
+  for (const auto& [used, size, path] : our_files(folder_, reports))
+    all.push_back({path, size, is_draft(path) ? Label{Kind::damaged} : label_of_report(path)});
+  std::ranges::sort(all, {}, [](const Entry& entry) {
+    return std::tie(entry.label.device, entry.label.kind, entry.label.description, entry.path);
+  });
+  return all;
+}
+
+std::vector<DiskCache::Entry> DiskCache::clear() const {
+  std::vector<Entry> all = entries();
+  for (const Entry& entry : all) fs::remove(entry.path);
+  return all;
+}
 
 std::optional<std::string> DiskCache::load(std::string_view key) const {
-  const fs::path path = file_for(key, "programs", ".bin");
+  const fs::path path = file_for(folder_, programs, key);
   std::error_code absent;
   const std::uintmax_t size = fs::file_size(path, absent);
   if (absent) return std::nullopt;
 
-  std::string entry(std::min(size, limit_), '\0');
-  std::ifstream(path, std::ios::binary).read(entry.data(), std::ssize(entry));
-  const std::string_view body = std::string_view(entry).substr(entry.find('\n') + 1);
-  if (!entry.starts_with(header_for(body)))
-    throw std::runtime_error(formatted("{} is damaged", path.string()));
-  if (!body.starts_with(std::string(key) + '\0')) return std::nullopt;
+  const std::optional<std::string> body = read_body(path, std::min(size, limit_));
+  if (!body) throw std::runtime_error(formatted("{} is damaged", path.string()));
+  const std::string_view keyed = std::string_view(*body).substr(body->find('\n') + 1);
+  if (!keyed.starts_with(std::string(key) + '\0')) return std::nullopt;
 
   fs::last_write_time(path, fs::file_time_type::clock::now(), absent);
-  return std::string(body.substr(key.size() + 1));
+  return std::string(keyed.substr(key.size() + 1));
 }
 
-void DiskCache::store(std::string_view key, std::string_view binary) const {
-  const std::string body = std::string(key).append(1, '\0').append(binary);
-  write(file_for(key, "programs", ".bin"), header_for(body) + body, limit_ - limit_ / 16);
+void DiskCache::store(std::string_view key, std::string_view binary, const Label& label) const {
+  const std::string body = encode(label).append(key).append(1, '\0').append(binary);
+  write(folder_, programs, key, header_for(body) + body, limit_ - limit_ / 16);
 }
 
 fs::path DiskCache::store_report(std::string_view key, std::string_view report) const {
-  fs::path path = file_for(key, "reports", ".txt");
-  write(path, report, limit_ / 16);
-  return path;
-}
-
-fs::path DiskCache::file_for(std::string_view key, const char* kind, const char* ending) const {
-  if (folder_.empty()) throw std::runtime_error("neither CLGEMM_CACHE_DIR nor HOME is set");
-  // The outer folder may be the user's own, made group-writable by a common umask.
-  make_private_folder(folder_.has_filename() ? folder_ : folder_.parent_path(), S_IWOTH);
-  make_private_folder(folder_ / kind, S_IWOTH | S_IWGRP);
-  return folder_ / kind / (digest(key) + ending);
-}
-
-void DiskCache::write(const fs::path& path, std::string_view bytes, std::uintmax_t limit) const {
-  AtomicFile file(path);
-  file.write(bytes);
-  file.commit();
-  trim(path.parent_path(), limit);
+  return write(folder_, reports, key, report, limit_ / 16);
 }
 
 }  // namespace clgemm::runtime

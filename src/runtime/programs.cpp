@@ -130,7 +130,9 @@ class Programs::Attempt {
     } catch (const cl::Error& cause) {
       const std::string what = to_error(cause).what();
       if (clFinish(queue()) != CL_SUCCESS) {
-        with_cache([&](const DiskCache& disk) { disk.store(fault_key(), what); });
+        with_cache([&](const DiskCache& disk) {
+          disk.store(fault_key(), what, label(DiskCache::Kind::fault));
+        });
         return what + ", and the device is lost";
       }
       // A kernel that is refused once will be refused again.
@@ -143,6 +145,14 @@ class Programs::Attempt {
 
   /// On NVIDIA's driver a fault ends every context of the process. The next process is spared.
   std::string fault_key() const { return "a fault of\n" + key_; }
+
+  std::string device_name() const {
+    return formatted("{} ({})", programs_.facts_.name, programs_.facts_.driver);
+  }
+
+  DiskCache::Label label(DiskCache::Kind kind) const {
+    return {kind, device_name(), request_.configuration};
+  }
 
   bool has_faulted() {
     bool faulted = false;
@@ -192,18 +202,20 @@ class Programs::Attempt {
     entry_.proven = true;
     // After the proof, since some runtimes finish compiling only at the first launch.
     if (cache_is_usable_)
-      with_cache([&](const DiskCache& disk) { disk.store(key_, binary_of(program)); });
+      with_cache([&](const DiskCache& disk) {
+        disk.store(key_, binary_of(program), label(DiskCache::Kind::program));
+      });
   }
 
   void fail(const cl::Program& program, const std::string& what, cl_int code) {
     const DeviceFacts& device = programs_.facts_;
     std::string summary = formatted("{} {}", request_.configuration, what);
     const std::string details = formatted(
-        "device: {} ({})\ndriver: {} ({})\nconfiguration: {}\noptions: {}\n\n"
+        "device: {}\ndriver: {} ({}; {})\nconfiguration: {}\noptions: {}\n\n"
         "compiler log:\n{}\n\nsource:\n{}",
-        device.name, device.version, device.driver, device.platform_version, request_.configuration,
-        compiler_.options, program() == nullptr ? "" : compiler_.log_of(program),
-        with_line_numbers(request_.source));
+        device_name(), device.driver, device.version, device.platform_version,
+        request_.configuration, compiler_.options,
+        program() == nullptr ? "" : compiler_.log_of(program), with_line_numbers(request_.source));
     with_cache([&](const DiskCache& disk) {
       summary +=
           formatted(" (report: {})", disk.store_report(key_, summary + "\n" + details).string());

@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE_METHOD(Shell, "every command has help with examples and the version") {
-  for (const std::string command : {"", "devices", "run", "kernel", "bench"}) {
+  for (const std::string command : {"", "devices", "run", "kernel", "bench", "cache"}) {
     const Outcome help = cli(command + " --help");
     CHECK(help.status == 0);
     CHECK_CONTAINS(help.out, "Examples:\n  clgemm-cli " + command);

@@ -23,6 +23,19 @@ TEST_CASE("an entry comes back for its own key alone") {
   CHECK(fs::status(folder / "new/nested/programs").permissions() == fs::perms::owner_all);
 }
 
+TEST_CASE("an entry keeps its label and a fault stays apart from a program") {
+  const TemporaryFolder folder;
+  const DiskCache cache(folder.path());
+  cache.store("one", "cause", {DiskCache::Kind::fault, "card (580)", "wgmma:stages=4"});
+  cache.store("two", "binary", {DiskCache::Kind::program, "card (580)", "mma"});
+  const std::vector<DiskCache::Entry> entries = cache.entries();
+  REQUIRE(entries.size() == 2);
+  CHECK(entries[0].label.description == "mma");
+  CHECK(entries[1].label.kind == DiskCache::Kind::fault);
+  CHECK(entries[1].label.device == "card (580)");
+  CHECK(entries[1].label.description == "wgmma:stages=4");
+}
+
 TEST_CASE("no damage to an entry goes unnoticed") {
   const TemporaryFolder folder;
   const DiskCache cache(folder.path());

@@ -16,6 +16,8 @@ add_executable(
   bench/scores.cpp
   bench/suite.cpp
   bench/table.cpp
+  cache.cpp
+  cache_fill.cpp
   call_log.cpp
   device.cpp
   devices.cpp
@@ -41,8 +43,8 @@ add_executable(
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
-  clgemm-cli PRIVATE clgemm clgemm_matrix_io clgemm_opencl clgemm_records clgemm_reference CLI11::CLI11
-                     nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  clgemm-cli PRIVATE clgemm clgemm_matrix_io clgemm_opencl clgemm_records clgemm_reference
+                     clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 

@@ -10,7 +10,8 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      devices_command(), run_command(), kernel_command(), bench_command(), tune_command(),
+      devices_command(), run_command(),  kernel_command(),
+      bench_command(),   tune_command(), cache_command(),
   };
 }
 
@@ -100,6 +101,10 @@ std::optional<Command> parse_arguments(int argc, char** argv) {
       throw UsageError("only bench takes --plan more than once");
     command.options->json = wants_json(argc, argv);
     command.options->device = device;
+    for (const CLI::Option* flag : app.get_subcommand(command.help.name)->parse_order()) {
+      if (flag->nonpositional() && flag->get_name() != "--json" && flag->get_name() != "--device")
+        command.options->own_flags.push_back(flag->get_name());
+    }
     return command;
   }
   throw UsageError(formatted("name a command: {}; see --help", joined(names, ", ")));

@@ -36,5 +36,6 @@ Command run_command();
 Command kernel_command();
 Command bench_command();
 Command tune_command();
+Command cache_command();
 
 }  // namespace clgemm::cli

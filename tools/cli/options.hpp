@@ -44,6 +44,7 @@ struct ProductOptions {
 struct Options {
   bool json = false;
   std::string device;
+  std::vector<std::string> own_flags;  ///< The names of the other flags that were given.
   bool out_of_order = false;
   std::optional<std::uint64_t> scratch_limit;
   std::vector<std::string> plans;  ///< Only bench takes more than one.

@@ -1,0 +1,189 @@
+// clgemm-cli cache
+#include "cli/cache_fill.hpp"
+#include "cli/call_log.hpp"
+#include "cli/command.hpp"
+#include "cli/failure.hpp"
+#include "cli/report.hpp"
+#include "cli/shapes.hpp"
+#include "runtime/disk_cache.hpp"
+#include "runtime/settings.hpp"
+
+namespace clgemm::cli {
+namespace {
+
+using runtime::DiskCache;
+
+enum class Action { show, fill, clear };
+
+struct CacheOptions : Options {
+  Action action = Action::show;
+  ShapeOptions shapes;
+  std::string log;
+};
+
+void add_flags(const Flags& flags, CacheOptions& options) {
+  flags.choice<Action>("ACTION", options.action,
+                       {{"show", Action::show}, {"fill", Action::fill}, {"clear", Action::clear}},
+                       "List the cache (the default), build programs into it, or empty it");
+  add_product_flags(flags, options.product);
+  const Flags many = flags.under("Many products");
+  add_shape_flags(many, options.shapes);
+  add_log_flag(many, options.log);
+  add_plan_flag(flags, options);
+  add_scratch_flag(flags, options);
+}
+
+const char* name_of(DiskCache::Kind kind) {
+  constexpr std::array names{"program", "fault", "report", "damaged"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Json to_json(const std::vector<DiskCache::Entry>& entries, const DiskCache& cache) {
+  Json listed = Json::array();
+  std::uintmax_t bytes = 0;
+  for (const auto& [path, size, label] : entries) {
+    const auto if_known = [](const std::string& words) {
+      return words.empty() ? Json() : Json(words);
+    };
+    listed.push_back({{"kind", name_of(label.kind)},
+                      {"file", path.string()},
+                      {"bytes", size},
+                      {"device", if_known(label.device)},
+                      {"description", if_known(label.description)}});
+    bytes += size;
+  }
+  return {{"folder", cache.folder().string()}, {"bytes", bytes}, {"entries", listed}};
+}
+
+std::string format_amount(const Json& report) {
+  return formatted("{} entries, {}", report["entries"].size(),
+                   format_bytes(report["bytes"].get<Index>()));
+}
+
+void show(const DiskCache& cache, const CacheOptions& options) {
+  Json report = to_json(cache.entries(), cache);
+  const std::optional<std::string> obstacle = cache.why_unusable();
+  report.update(
+      {{"limit", DiskCache::default_limit}, {"unusable", obstacle ? Json(*obstacle) : Json()}});
+  if (options.json) return print_json(report);
+
+  print_field("folder", text(report["folder"]));
+  if (obstacle) print_field("unusable", *obstacle);
+  print_field("holds", formatted("{} of at most {}", format_amount(report),
+                                 format_bytes(report["limit"].get<Index>())));
+  std::optional<Json> device;
+  for (const Json& entry : report["entries"]) {
+    if (!device || *device != entry["device"]) {
+      device = entry["device"];
+      print("\n");
+      print_field("device", device->is_null() ? "unknown" : text(*device));
+    }
+    const Json& about = entry[entry["description"].is_null() ? "file" : "description"];
+    print_field(text(entry["kind"]),
+                formatted("{:>9}  {}", format_bytes(entry["bytes"].get<Index>()), text(about)));
+    if (entry["kind"] == "report") print_field("", formatted("{:>9}  {}", "", text(entry["file"])));
+  }
+}
+
+void clear(const DiskCache& cache, const CacheOptions& options) {
+  const Json report = to_json(cache.clear(), cache);
+  if (options.json) return print_json(report);
+  print_field("folder", text(report["folder"]));
+  print_field("removed", format_amount(report));
+}
+
+std::vector<std::pair<std::string, ProductOptions>> products_of(const CacheOptions& options) {
+  std::vector<std::pair<std::string, ProductOptions>> products;
+  const auto add = [&](const ProductOptions& given) {
+    const Product product = make_product(given);
+    products.emplace_back(formatted("{}x{}x{}", product.m(), product.n(), product.k()), given);
+  };
+  if (!options.log.empty()) {
+    for (const LoggedProduct& logged : read_call_log(options.log)) add(logged.options);
+  } else if (options.shapes.given()) {
+    for (const Shape& shape : options.shapes.read())
+      products.emplace_back(shape.name, shape.applied_to(options.product));
+  } else if (options.product.m || options.product.n || options.product.k) {
+    add(options.product);
+  } else {
+    throw UsageError("say what to build: -m, -n and -k, or --shapes, --suite or --log");
+  }
+  return products;
+}
+
+Exit fill(const DiskCache& cache, const CacheOptions& options) {
+  const auto products = products_of(options);
+  if (const auto obstacle = cache.why_unusable())
+    throw UsageError(formatted("the cache cannot be filled: {}", *obstacle));
+  const Device device(options);
+  if (!options.json) {
+    print_device(device.facts);
+    print_field("folder", cache.folder().string());
+  }
+
+  Exit exit = Exit::success;
+  Json listed = Json::array();
+  for (const auto& [name, product] : products) {
+    Json entry{{"name", name}};
+    std::string outcome;
+    try {
+      const std::uint64_t before = device.handle.statistics().programs_built;
+      const auto plan = build_programs(device, product, options.plan());
+      const std::uint64_t built = device.handle.statistics().programs_built - before;
+      entry.update({{"plan", plan ? Json(*plan) : Json()}, {"programs_built", built}});
+      outcome = formatted("{:<7} {}", built > 0 ? "built" : "cached", plan.value_or("none"));
+    } catch (...) {
+      if (products.size() == 1) throw;
+      const Failure failure = current_failure();
+      exit = std::max(exit, failure.exit);
+      entry["unavailable"] = failure.what();
+      outcome = formatted("skipped {}", failure.what());
+    }
+    listed.push_back(entry);
+    if (!options.json) print("{:<20} {}\n", name, outcome);
+    std::fflush(stdout);
+  }
+
+  const Statistics all = device.handle.statistics();
+  if (options.json) {
+    print_json({{"device", device.facts},
+                {"folder", cache.folder().string()},
+                {"products", listed},
+                {"programs_built", all.programs_built},
+                {"programs_loaded", all.programs_loaded},
+                {"seconds", all.build_seconds}});
+  } else {
+    print_field("programs",
+                formatted("{} built and {} found in the cache, in {}", all.programs_built,
+                          all.programs_loaded, format_seconds(all.build_seconds)));
+  }
+  return exit;
+}
+
+Exit manage(const CacheOptions& options) {
+  const DiskCache cache(runtime::Settings::from_environment().cache_folder);
+  if (options.action == Action::fill) return fill(cache, options);
+  if (!options.own_flags.empty())
+    throw UsageError(formatted("{} is for cache fill only", options.own_flags.front()));
+  try {
+    options.action == Action::show ? show(cache, options) : clear(cache, options);
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw UsageError(formatted("{}: {}", error.path1().string(), error.code().message()));
+  }
+  return Exit::success;
+}
+
+}  // namespace
+
+Command cache_command() {
+  return {{"cache", "Show, fill or clear the cache of built programs",
+           "  clgemm-cli cache\n"
+           "  clgemm-cli cache fill -m 512 -n 2048 -k 768 --type bf16\n"
+           "  clgemm-cli cache fill --suite cpu\n"
+           "  clgemm-cli cache fill --log calls.log\n"
+           "  clgemm-cli cache clear\n"},
+          add_flags,
+          manage};
+}
+
+}  // namespace clgemm::cli
