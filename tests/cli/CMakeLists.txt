@@ -1,4 +1,5 @@
-clgemm_add_tests(cli SOURCES cache_test.cpp cli_test.cpp suite_test.cpp LIBRARIES clgemm_matrix_io nlohmann_json::nlohmann_json)
+clgemm_add_tests(cli SOURCES cache_test.cpp cli_test.cpp suite_test.cpp
+                 LIBRARIES clgemm_matrix_io nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE CLGEMM_CLI="$<TARGET_FILE:clgemm-cli>")
 add_dependencies(test_cli clgemm-cli)
 

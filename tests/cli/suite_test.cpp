@@ -136,6 +136,26 @@ TEST_CASE_METHOD(Suite, "a peer that is wrong or missing is shown and never coun
   CHECK(missing["cases"][0]["results"].size() == 1);
 }
 
+TEST_CASE_METHOD(Suite, "the table says on which shapes a plan from the tuning file ran") {
+  const Json device = json("kernel -m 1 -n 1 -k 1")["device"];
+  Json records = Json::parse(R"({"gemm": [{
+      "size": {"m": 9, "n": 9, "k": 9, "batch": 1}, "type": "f32", "out_type": "f32", "math": "strict",
+      "a": {"order": "row", "aligned": false, "pitched": false, "broadcast": false},
+      "b": {"order": "row", "aligned": false, "pitched": false, "broadcast": false},
+      "c": {"aligned": false, "pitched": false},
+      "bias_type": "none", "activation": "none", "plan": "plain:group_m=4,group_n=16"}]})");
+  for (const char* key : {"name", "platform", "compute_units"}) records[key] = device[key];
+  write_file(folder / "tuning.json",
+             Json{{"format", "clgemm-tuning"}, {"version", 1}, {"devices", Json::array({records})}}
+                 .dump());
+  write_file(folder / "shapes.csv", "m,n,k\n9,9,9\n");
+  const std::string run = "bench --shapes shapes.csv --rounds 1 --against none";
+  const std::string tuned = cli(run, "CLGEMM_TUNING_FILE=tuning.json").out;
+  for (const char* part : {"/tuning.json\n", "group_n=16 (tuned)\n", "tuned on 1 of 1 shapes"})
+    CHECK_CONTAINS(tuned, part);
+  CHECK_CONTAINS(cli(run + " --plan plain", "CLGEMM_TUNING_FILE=tuning.json").out, "untuned");
+}
+
 TEST_CASE_METHOD(Suite, "a wrong result of ours exits with 1 and has no ratio") {
   if (!has_f64()) SKIP_TEST("the device has no f64");
   const Outcome outcome =
