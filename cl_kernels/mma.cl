@@ -104,8 +104,8 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
 
   // Away from the edges, the copies test nothing. Teams must all take the same loop.
   int steps = steps_of(&problem, tile);
-  if (TEAMS == 1 && A_PITCHED + B_PITCHED > 0 && tile.rows == TILE_M &&
-      tile.cols * PARTS == TILE_N) {
+  const bool inside = tile.rows == TILE_M && tile.cols * PARTS == TILE_N;
+  if (inside & (TEAMS == 1) & (A_PITCHED || B_PITCHED)) {
 #pragma unroll 1
     for (; ring.a.depth_left >= DEPTH; --steps) multiply_stage(sums, &slice, &ring, true);
   }

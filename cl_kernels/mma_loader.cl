@@ -79,8 +79,12 @@ INLINE void copy_one_by_one(Form form, const Loader* loader, __local uchar* stag
         source->first + outer * source->outer_stride + p * source->k_stride;
     __local uchar* to = stage + place_in_stage(form, 0) + swizzled(offset_of(form, outer, p));
     const bool inside = outer < source->outers && p < loader->depth_left;
+#if OPERAND_BYTES >= 4
     EACH (part, ELEMENT_PARTS)
-      ((__local input_t*)to)[part] = inside ? ((const __global input_t*)from)[part] : 0;
+      copy_real(address_of(to) + part * OPERAND_BYTES, from + part * OPERAND_BYTES, inside);
+#else
+    *(__local input_t*)to = inside ? *(const __global input_t*)from : 0;
+#endif
   }
 }
 

@@ -93,6 +93,14 @@ INLINE void copy_up_to_16(uint to, const __global uchar* from, int bytes) {
                    "r"(bytes));
 }
 
+#if OPERAND_BYTES >= 4
+// One real, or else zeros.
+INLINE void copy_real(uint to, const __global uchar* from, bool wanted) {
+  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], " TEXT(OPERAND_BYTES) ", %2;" ::"r"(to),
+                   "l"(from), "r"(wanted ? OPERAND_BYTES : 0));
+}
+#endif
+
 INLINE void close_copy_group(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
 #define AWAIT_COPY_GROUPS_BUT(latest) \
   __asm__ volatile("cp.async.wait_group %0;" ::"n"(latest) : "memory")

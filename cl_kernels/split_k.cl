@@ -43,7 +43,7 @@ INLINE void deliver_run(const Outlet* outlet, long row, int col, int count, lane
   *(__global lanes*)(outlet->first + row * outlet->pitch + col * PARTS) = sums;
 }
 
-#define SPANS_IN_FLIGHT 8
+#define SPANS_IN_FLIGHT 16
 
 __kernel void add_spans(const Problem problem, __global output_t* c, const __global bias_t* bias,
                         __global uint* notes) {
@@ -58,8 +58,8 @@ __kernel void add_spans(const Problem problem, __global output_t* c, const __glo
     lanes sums = 0;
     for (int left = problem.spans; left > 0; left -= SPANS_IN_FLIGHT) {
       lanes read[SPANS_IN_FLIGHT];
-      EACH (i, SPANS_IN_FLIGHT) read[i] = i < left ? partial[i * runs] : (lanes)0;
-      EACH (i, SPANS_IN_FLIGHT) sums += read[i];
+      EACH (i, SPANS_IN_FLIGHT) read[i] = partial[min(i, left - 1) * runs];
+      EACH (i, SPANS_IN_FLIGHT) sums += i < left ? read[i] : (lanes)0;
       partial += SPANS_IN_FLIGHT * runs;
     }
     const long line = run / across, col = run % across * RUN;

@@ -33,6 +33,13 @@ INLINE void advance(Ring* ring) {
 
 // ---- Loading ----
 
+// The engine is slow to make up zeros. So an operand with fewer lines than a tile gets a smaller
+// box, and the sums that the rest of the stage spoils are never written.
+INLINE int lines_loaded(Form form, const Problem* problem) {
+  const int outers = source_of(form, problem, 0).outers;
+  return form.along_k && TERMS == 1 ? min(form.tile, outers) : form.tile;
+}
+
 INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer) {
   const Source source = source_of(form, problem, buffer);
   const uint depth = depth_of(problem->k),
@@ -41,7 +48,7 @@ INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global u
   if (form.along_k) {
     return (Tensor){source.first,
                     {depth, source.outers, planes},
-                    {DEPTH, form.tile, TERMS},
+                    {DEPTH, lines_loaded(form, problem), TERMS},
                     {source.outer_stride, plane_stride}};
   }
   return (Tensor){source.first,
@@ -75,13 +82,14 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
 }
 
 INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring ring) {
+  const int bytes = TERMS * 128 * (lines_loaded(FORM_A, problem) + lines_loaded(FORM_B, problem));
   EACH_TILE (index, problem) {
     const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
     const int steps = steps_of(problem, tile);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, advance(&ring)) {
       await_phase(empty(ring), ring.phase ^ 1);  // a new barrier counts as just flipped
-      arrive_expecting(full(ring), STAGE_BYTES);
+      arrive_expecting(full(ring), bytes);
       load_operand(FORM_A, problem, maps, tile, step, ring);
       load_operand(FORM_B, problem, maps, tile, step, ring);
     }

@@ -93,40 +93,42 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   return unless_launchable(grid_of(config, problem), 0, device);
 }
 
+/// What copying a step of one operand into local memory takes of a compute unit.
+double copying_cost(bool direct, Index bytes, const FactorType& factor) {
+  const double bytes_per_cycle = direct ? 86 : (factor.bytes >= 4 ? 5.7 : 4.4) * factor.bytes;
+  return static_cast<double>(bytes * factor.terms) / bytes_per_cycle;
+}
+
 double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
   const FactorType factor = factor_type(problem);
-  const double rate = factor.bytes == 8 ? 128 : 2800.0 / factor.bytes / factor.products();
-  const double warps = static_cast<double>(config.items()) / 32;
-  const double area = config.tile_m * config.tile_n;
-  const double multiplying = area * config.tile_k / rate;
-  const double reading =
-      warps * (config.warp_m + config.warp_n) * config.tile_k * factor.bytes * factor.terms / 128;
   const bool direct_a = config.repack_a != 0 || is_copied_directly(problem.a, problem);
   const bool direct_b = config.repack_b != 0 || is_copied_directly(problem.b, problem);
-  const auto copying = [&](bool direct, Index bytes) {
-    return static_cast<double>(bytes * factor.terms) / (direct ? 128.0 : 4.0 * factor.bytes);
-  };
-  const double moving = reading + copying(direct_a, config.a_bytes(problem)) +
-                        copying(direct_b, config.b_bytes(problem));
-  const double busy = std::max(multiplying, moving) + std::min(multiplying, moving) / 4;
-  // With fewer than four warps, some of a compute unit's tensor cores have none.
-  const double alone = std::max(busy, multiplying * 4 / warps) +
-                       (direct_a && direct_b ? 600.0 / (config.stages - 1) : 1500);
-  const Index step_k = config.tile_k / parts_of(problem.input);
-  const double writing = area * size_of(problem.output) / parts_of(problem.output) /
-                         (problem.c.aligned || config.split_k > 1 ? 48 : 12);
+  const double warps = static_cast<double>(config.items()) / 32;
+  const double rate = factor.bytes == 8 ? 150 : 2800.0 / factor.bytes / factor.products();
+  const double multiplying = 1.0 * config.tile_m * config.tile_n * config.tile_k / rate;
+  const double fragment_bytes =
+      warps * (config.warp_m + config.warp_n) * config.tile_k * factor.bytes * factor.terms;
+  const double moving = fragment_bytes / 690 +
+                        copying_cost(direct_a, config.a_bytes(problem), factor) +
+                        copying_cost(direct_b, config.b_bytes(problem), factor);
+  const double busy = std::max(multiplying, moving) + 0.4 * std::min(multiplying, moving);
+  // Single elements of under 4 bytes are not copied ahead.
+  const bool ahead = (direct_a && direct_b) || factor.bytes >= 4;
+  const double waiting = ahead ? 980.0 / (config.stages - 1) : 2700;
+  const double writing =
+      config.c_bytes(problem) / (problem.c.aligned || config.split_k > 1 ? 29 : 12);
   return cycles_of(
-      {.tiles = config.tiles(problem),
+      {.tile = config.extents(problem),
        .split_k = config.split_k,
-       .step_k = step_k,
        .resident = config.teams * resident_groups(config.items() * config.teams,
                                                   registers_of(config, factor) + 40,
                                                   local_bytes(config, problem), device),
        .step_busy = busy,
-       .step_alone = alone,
-       .tile_busy = writing + 50 * warps,
-       .tile_alone = 2000 + writing,
-       .tile_bytes = static_cast<double>(config.stage_bytes(problem)) / static_cast<double>(step_k),
+       // With fewer than four warps, some of a compute unit's tensor cores have none.
+       .step_alone = 0.6 * std::max(busy, multiplying * 4 / warps) + waiting,
+       .tile_busy = writing + 80 * warps,
+       .tile_alone = writing + 2100,
+       .cache_rate = 82,
        .repacking = config.repacking(problem)},
       problem, device);
 }
@@ -148,19 +150,26 @@ Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFact
 
 /// With tile_k in bytes. The largest need more local memory than the driver reports.
 std::vector<MmaConfig> shapes_for(const FactorType& factor) {
-  if (factor.bytes == 8) {
-    return {{{128, 64, 128, 4}, 64, 32},
-            {{128, 64, 64, 3}, 64, 32},
-            {{64, 64, 128, 2}, 32, 32},
-            {{32, 32, 128, 4}, 16, 16}};
-  }
   if (factor.terms > 1)
     return {{{128, 64, 64, 3}, 32, 32}, {{128, 64, 32, 2}, 64, 32}, {{64, 64, 32, 3}, 32, 32}};
-  return {{{256, 128, 128, 3}, 64, 64},
-          {{128, 128, 128, 3}, 64, 64},
-          {{128, 128, 64, 2}, 64, 64},
-          {{64, 64, 128, 2}, 32, 32},
-          {{32, 32, 128, 4}, 16, 16}};
+  // For thin products, and in teams for batches of small matrices.
+  std::vector<MmaConfig> shapes{{{32, 32, 128, 4}, 16, 16},
+                                {{16, 32, 128, 6}, 16, 16},
+                                {{32, 16, 128, 6}, 16, 16},
+                                {{16, 16, std::max(32, 8 * factor.bytes), 2}, 16, 16, 4}};
+  if (factor.bytes == 8) {
+    shapes.insert(shapes.begin(), {{{128, 64, 128, 4}, 64, 32},
+                                   {{128, 64, 64, 3}, 64, 32},
+                                   {{64, 128, 128, 4}, 32, 32},
+                                   {{64, 64, 128, 2}, 32, 32}});
+  } else {
+    shapes.insert(shapes.begin(), {{{256, 128, 128, 3}, 64, 64},
+                                   {{128, 128, 128, 3}, 64, 64},
+                                   {{128, 128, 64, 2}, 64, 64},
+                                   {{64, 64, 128, 2}, 32, 32},
+                                   {{32, 32, 64, 2}, 32, 32, 4}});
+  }
+  return shapes;
 }
 
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {

@@ -1,8 +1,9 @@
 #include "gemm/planner.hpp"
 
 #include "core/text.hpp"
+#include "gemm/plan_name.hpp"
 
-#include <charconv>
+#include <set>
 
 namespace clgemm::engine {
 namespace {
@@ -25,34 +26,31 @@ const Family& family_named(std::string_view name) {
                                               name, joined(known, ", ")));
 }
 
-Overrides parse_overrides(std::string_view text) {
-  Overrides overrides;
-  while (!text.empty()) {
-    const std::string_view item = text.substr(0, text.find(','));
-    text.remove_prefix(std::min(item.size() + 1, text.size()));
-    const std::size_t equals = item.find('=');
-    const std::string_view digits = equals == std::string_view::npos ? "" : item.substr(equals + 1);
-    std::uint16_t value = 0;
-    const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), value);
-    if (failure != std::errc{} || end != digits.end()) {
-      throw Error(Status::plan_refused,
-                  formatted("\"{}\" is not parameter=number, with a number up to 65535", item));
-    }
-    overrides[std::string(item.substr(0, equals))] = value;
-  }
-  return overrides;
-}
-
 Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
-  const std::string_view name = forced.substr(0, forced.find(':'));
-  const Family& family = family_named(name);
-  forced.remove_prefix(std::min(name.size() + 1, forced.size()));
-  Offer offer = family.offer(problem, device, parse_overrides(forced));
+  const PlanName name = PlanName::parse(forced);
+  Overrides overrides;
+  for (const auto& [parameter, value] : name.settings) overrides[parameter] = value;
+  Offer offer = family_named(name.family).offer(problem, device, overrides);
   if (offer.plans.empty()) {
     const Refusal& first = offer.refusals.front();
     throw Error(Status::plan_refused, formatted("{} is refused: {}", first.name, first.reason));
   }
   return offer;
+}
+
+/// Sorts a tier's plans, and keeps the best few. Of the rest it keeps those that could stand in if
+/// these fail: the best of each family for each thing that it relies on, scratch included.
+void keep_best(std::vector<Plan>& plans) {
+  constexpr std::size_t few = 8;
+  std::ranges::stable_sort(plans, {}, &Plan::cost);
+  std::set<std::tuple<std::string, Reliance, bool>> kinds;
+  std::vector<Plan> kept;
+  for (Plan& plan : plans) {
+    const std::string family = plan.name.substr(0, plan.name.find(':'));
+    if (kinds.emplace(family, plan.reliance, plan.scratch_bytes > 0).second || kept.size() < few)
+      kept.push_back(std::move(plan));
+  }
+  plans = std::move(kept);
 }
 
 }  // namespace
@@ -70,7 +68,7 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
 
   Offer all;
   for (const auto& tier : tiers) {
-    const auto preferred = std::ssize(all.plans);
+    std::vector<Plan> plans;
     for (const Family* family : tier) {
       const bool idle = problem.k == 0 && family != &plain_family;
       if (const Reason reason = idle ? "alpha or k is 0" : family->why_unsuited(problem, device)) {
@@ -78,10 +76,11 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
         continue;
       }
       Offer offer = family->offer(problem, device, {});
-      std::ranges::move(offer.plans, std::back_inserter(all.plans));
+      std::ranges::move(offer.plans, std::back_inserter(plans));
       std::ranges::move(offer.refusals, std::back_inserter(all.refusals));
     }
-    std::ranges::stable_sort(all.plans.begin() + preferred, all.plans.end(), {}, &Plan::cost);
+    keep_best(plans);
+    std::ranges::move(plans, std::back_inserter(all.plans));
   }
   return all;
 }

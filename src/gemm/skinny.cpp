@@ -98,24 +98,25 @@ double cost_of(const SkinnyConfig& config, const Problem& problem, const DeviceF
       static_cast<double>(std::min<Index>(round_up(thin.outers, config.bunch()), config.thin()));
   const double rate = plain_rate(problem.input, device);
   const double size = size_of(sum_type(problem.input));
-  const double multiplying = lines * config.broad() * (1 / rate + size / 512 / config.share);
-  const double loading = config.broad() * (broad.form.aligned ? size / 128 : 0.14) +
-                         config.thin() * (thin.form.aligned && thin.form.along_k ? 0.06 : 0.15);
+  const double multiplying = lines * config.broad() * (1.1 / rate + size / 580 / config.share);
+  const double loading =
+      config.broad() * (broad.form.aligned ? size / 190 : 0.17) + config.thin() * 0.035;
   const double busy = (multiplying + loading) * config.tile_k;
-  const double gathering = lines * config.broad() * config.lanes_k * size / 48;
+  const double gathering = lines * config.broad() * config.lanes_k * size / 5.3;
   const Index items = config.items();
-  return cycles_of(
-      {.tiles = config.tiles(problem),
-       .split_k = config.split_k,
-       .step_k = config.tile_k,
-       .resident = resident_groups(items, registers_of(config, problem.input) + 36,
-                                   local_bytes(config, problem.input), device),
-       .step_busy = busy,
-       .step_alone = std::max(900.0, busy * std::max(1.0, 200.0 / static_cast<double>(items))),
-       .tile_busy = gathering + 100,
-       .tile_alone = 1500 + lines / config.bunch() * (200 + 8 * config.lanes_k),
-       .tile_bytes = (lines + config.broad()) * size_of(problem.input)},
-      problem, device);
+  // A short row of the broad operand costs a whole cache line.
+  const double line_used =
+      broad.form.along_k ? 1 : std::min(config.broad() * size_of(problem.input) / 128.0, 1.0);
+  return cycles_of({.tile = {config.tile_m, config.tile_n, config.tile_k},
+                    .split_k = config.split_k,
+                    .resident = resident_groups(items, registers_of(config, problem.input) + 36,
+                                                local_bytes(config, problem.input), device),
+                    .step_busy = busy,
+                    .step_alone = std::max(busy_alone(busy, items), 1900.0),
+                    .tile_busy = gathering + 100,
+                    .tile_alone = 960 + lines / config.bunch() * (680 + 8 * config.lanes_k),
+                    .cache_rate = 130 * line_used},
+                   problem, device);
 }
 
 Plan make_plan(const SkinnyConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -143,11 +144,11 @@ Plan make_plan(const SkinnyConfig& config, const Problem& problem, const DeviceF
 }
 
 Reason why_unsuited(const Problem& problem, const DeviceFacts& /*device*/) {
-  if (std::min(problem.m, problem.n) <= 80) return std::nullopt;
-  return "C has more than 80 rows and columns";
+  if (std::min(problem.m, problem.n) <= 48) return std::nullopt;
+  return "C has more than 48 rows and columns";
 }
 
-/// A tile in the family's own terms. Its broad side and its depth count runs.
+/// A tile in the family's own terms. Each lane takes so many blocks in a step.
 struct Shape {
   int thin, broad, lanes_k, blocks;
 };
@@ -156,10 +157,12 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
   const int run = run_length(problem.input);
   const bool thin_is_a = problem.m <= problem.n;
   std::vector<SkinnyConfig> candidates;
-  for (const Shape& shape :
-       {Shape{1, 8, 32, 2}, Shape{4, 8, 16, 2}, Shape{16, 16, 8, 2}, Shape{40, 16, 8, 1}}) {
-    SkinnyConfig config{shape.thin, shape.broad * 4, shape.lanes_k * shape.blocks * run, run,
-                        shape.lanes_k};
+  for (const Shape& shape : {Shape{1, 16, 32, 4}, Shape{1, 4, 128, 4}, Shape{4, 4, 128, 1},
+                             Shape{4, 32, 16, 2}, Shape{16, 64, 8, 2}}) {
+    // Sums of 16 bytes take four times the registers, so there are fewer.
+    const int share = run > 1 ? 4 : 2;
+    SkinnyConfig config{shape.thin, shape.broad * share / 4, shape.lanes_k * shape.blocks * run,
+                        share, shape.lanes_k};
     if (!thin_is_a) std::swap(config.tile_m, config.tile_n);
     candidates.push_back(config);
   }

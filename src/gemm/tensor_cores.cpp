@@ -32,6 +32,10 @@ FactorType factor_type(const Problem& problem) {
   return problem.math == F32Math::split ? FactorType{"bf16", 2, 3} : FactorType{"tf32", 4};
 }
 
+Extents TensorTile::extents(const Problem& problem) const {
+  return {tile_m, tile_n / parts_of(problem.input), tile_k / parts_of(problem.input)};
+}
+
 Index TensorTile::tiles(const Problem& problem) const {
   return ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n / parts_of(problem.input)) *
          problem.batch;
@@ -60,6 +64,10 @@ Index TensorTile::b_bytes(const Problem& problem) const {
 
 Index TensorTile::stage_bytes(const Problem& problem) const {
   return factor_type(problem).terms * (a_bytes(problem) + b_bytes(problem));
+}
+
+double TensorTile::c_bytes(const Problem& problem) const {
+  return 1.0 * tile_m * tile_n * size_of(problem.output) / parts_of(problem.output);
 }
 
 bool needs_conversion(const Problem& problem) {

@@ -27,6 +27,7 @@ struct TensorTile {
   int split_k = 1;
   int repack_a = 0, repack_b = 0;
 
+  Extents extents(const Problem& problem) const;  ///< In elements.
   Index tiles(const Problem& problem) const;
   /// Each tile counts once for each span of k.
   Index jobs(const Problem& problem) const;
@@ -35,6 +36,8 @@ struct TensorTile {
   Index a_bytes(const Problem& problem) const;
   Index b_bytes(const Problem& problem) const;
   Index stage_bytes(const Problem& problem) const;
+  /// The bytes of a tile of C.
+  double c_bytes(const Problem& problem) const;
 };
 
 /// Whether the tensor cores need another type than is stored, which takes repacking.

@@ -88,36 +88,36 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
 }
 
 double cost_of(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const double size = size_of(sum_type(problem.input));
+  const int size = size_of(sum_type(problem.input));
   // Along k, a short tile takes only part of each cache line that it touches.
   const bool short_tile = config.tile_k * size < 64;
-  const auto loading = [&](const Form& form, bool repacked) {
-    const double weight = repacked || !form.along_k ? 4 : short_tile ? 13 : 6;
-    return (repacked || form.aligned ? weight : 3 * weight) * size / 512;
+  const auto loading = [&](int lines, const Form& form, bool repacked) {
+    const double bytes_per_cycle = repacked || !form.along_k ? 32 : short_tile ? 22 : 28;
+    return lines * size / bytes_per_cycle * (repacked || form.aligned ? 1 : 1.5);
   };
-  const double area = config.tile_m * config.tile_n;
-  const double reading = size / 4 * 1.5 / 128 * (1.0 / config.item_m + 1.0 / config.item_n);
-  const double busy = config.tile_k * (area * (1 / plain_rate(problem.input, device) + reading) +
-                                       config.tile_m * loading(problem.a, config.repack_a != 0) +
-                                       config.tile_n * loading(problem.b, config.repack_b != 0));
+  const double area = 1.0 * config.tile_m * config.tile_n;
+  const double multiplying = 0.88 * area / plain_rate(problem.input, device);
+  const double reading = (area / config.item_m + area / config.item_n) * size / 2300;
+  const double busy = config.tile_k * (multiplying + reading +
+                                       loading(config.tile_m, problem.a, config.repack_a != 0) +
+                                       loading(config.tile_n, problem.b, config.repack_b != 0));
   const Index items = config.items() * config.teams;
+  const double warps_filled = static_cast<double>(items) / static_cast<double>(round_up(items, 32));
+  // Sums, two fragments of each operand and the next tiles' share; then addresses.
   const Index registers =
-      (Index{config.item_m + 3} * (config.item_n + 3) - 9) * size_of(sum_type(problem.input)) / 4 +
+      (Index{config.item_m} * config.item_n + Index{3} * (config.item_m + config.item_n)) * size /
+          4 +
       40;
-  const double sharing =
-      std::max(1.0, static_cast<double>(round_up(items, 32)) / static_cast<double>(items));
   return cycles_of(
-      {.tiles = config.tiles(problem),
+      {.tile = {config.tile_m, config.tile_n, config.tile_k},
        .split_k = config.split_k,
-       .step_k = config.tile_k,
        .resident = config.teams *
                    resident_groups(items, registers, local_bytes(config, problem.input), device),
-       .step_busy = busy * sharing,
-       .step_alone =
-           std::max(700.0, busy * std::max(1.0, 150.0 / static_cast<double>(config.items()))),
-       .tile_busy = area * size / 64 + 50.0 / config.teams,
-       .tile_alone = 2000 + area * size / 32,
-       .tile_bytes = static_cast<double>((config.tile_m + config.tile_n) * size_of(problem.input)),
+       .step_busy = busy / warps_filled,
+       .step_alone = std::max(busy_alone(busy, config.items()), 770.0),
+       .tile_busy = area * size / 23 + 30.0 / config.teams,
+       .tile_alone = area * size / 100 + 450,
+       .cache_rate = 18,
        .repacking = config.repacking()},
       problem, device);
 }
@@ -159,11 +159,9 @@ std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
   std::vector<TiledConfig> shapes;
   switch (run_length(type)) {
     case 4:
-      shapes = {{128, 128, 8, 16, 8},
-                {128, 128, 16, 8, 8},
-                {64, 64, 16, 8, 4},
-                {32, 32, 16, 4, 4},
-                {16, 16, 16, 4, 4, 4}};
+      shapes = {{128, 128, 8, 16, 8}, {128, 128, 16, 8, 8}, {128, 64, 16, 8, 8},
+                {64, 128, 16, 8, 8},  {64, 64, 16, 8, 4},   {128, 32, 16, 8, 4},
+                {32, 128, 16, 4, 8},  {32, 32, 16, 4, 4},   {16, 16, 8, 4, 4, 4}};
       break;
     case 2:
       shapes = {{128, 128, 8, 8, 8},

@@ -84,29 +84,27 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
 }
 
 double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const double area = config.tile_m * config.tile_n;
-  const auto loaded = static_cast<double>(config.stage_bytes(problem));
-  // A step takes a cycle for 32 elements of C, or else its latency. Loading costs power, and so
-  // speed.
-  const double step = std::max(area / 32 * factor_type(problem).products(), 225.0) + loaded / 400;
-  const Index step_k = config.tile_k / parts_of(problem.input);
-  const double writing = area * size_of(problem.output) / parts_of(problem.output) /
-                         (config.split_k > 1  ? 16
-                          : config.boxes > 0  ? 128
-                          : problem.c.aligned ? 32
-                                              : 8);
-  return cycles_of({.tiles = config.tiles(problem),
+  const Extents tile = config.extents(problem);
+  // A step takes a cycle for 31 elements of C, or else its latency.
+  const double multiplying =
+      std::max(config.tile_m / 31.0 * config.tile_n * factor_type(problem).products(), 260.0);
+  // Loading costs power, and so speed. The copy engine is slow to make up the rest of a short line.
+  const bool short_lines =
+      problem.k < tile.k || (!problem.b.along_k && problem.n < 64 && config.repack_b == 0);
+  const double loading =
+      static_cast<double>(config.stage_bytes(problem)) / (short_lines ? 140 : 840);
+  const double from_registers = config.split_k > 1 ? 10 : problem.c.aligned ? 24 : 8;
+  const double writing =
+      config.c_bytes(problem) / (config.boxes > 0 && config.split_k == 1 ? 65 : from_registers);
+  return cycles_of({.tile = tile,
                     .split_k = config.split_k,
-                    .step_k = step_k,
                     .resident = 1,
-                    .step_busy = step,
-                    .step_alone = 0,
-                    .tile_busy = 200 + writing,
-                    .tile_alone = 0,
-                    .tile_bytes = loaded / static_cast<double>(step_k),
+                    .step_busy = multiplying + loading,
+                    .tile_busy = writing + 670,
+                    .cache_rate = 64,
+                    .set_up = 1300,
                     .repacking = config.repacking(problem)},
-                   problem, device) +
-         3000;
+                   problem, device);
 }
 
 Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {

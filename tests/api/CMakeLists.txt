@@ -9,6 +9,7 @@ clgemm_add_tests(
           memory_test.cpp
           queue_test.cpp
           refusal_test.cpp
+          split_k_test.cpp
           split_test.cpp
           sweep_test.cpp
           tensor_core_sweep_test.cpp

@@ -14,12 +14,24 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
   };
   if (family == "plain")
     return list({{"group_m", dice.pick({1, 2, 3, 16})}, {"group_n", dice.pick({1, 5, 8, 32})}});
+  if (family == "skinny") {
+    std::array tile{dice.pick({1, 2, 4, 8, 12}), dice.pick({4, 8, 24, 32})};
+    if (dice.flip()) std::swap(tile[0], tile[1]);
+    return list({{"tile_m", tile[0]},
+                 {"tile_n", tile[1]},
+                 {"tile_k", dice.pick({4, 6, 12, 16, 32, 48})},
+                 {"share", dice.pick({1, 2, 4, 4, 8})},
+                 {"lanes_k", dice.pick({1, 2, 3, 4, 8})},
+                 {"split_k", dice.pick({1, 1, 2, 5})}});
+  }
   if (family == "tiled") {
     return list({{"tile_m", dice.pick({8, 16, 24, 32, 48, 64, 128})},
                  {"tile_n", dice.pick({8, 16, 24, 32, 48, 64, 128})},
                  {"tile_k", dice.pick({2, 4, 6, 8, 12, 16})},
                  {"item_m", dice.pick({1, 2, 4, 4, 8, 12})},
                  {"item_n", dice.pick({1, 2, 4, 4, 6, 8})},
+                 {"teams", dice.pick({1, 1, 1, 3})},
+                 {"split_k", dice.pick({1, 1, 2, 5})},
                  {"repack_a", dice.pick({0, 0, 1})},
                  {"repack_b", dice.pick({0, 0, 1})}});
   }
@@ -60,10 +72,12 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
 
 TEST_CASE("packed is exact on random problems") { sweep("packed", kinds, false, 300); }
 TEST_CASE("tiled is exact on random problems") { sweep("tiled", kinds, false, 70); }
+TEST_CASE("skinny is exact on random problems") { sweep("skinny", kinds, false, 50); }
 TEST_CASE("plain is exact on random problems in any work-group") {
   sweep("plain", kinds, true, 50);
 }
 TEST_CASE("every legal packed configuration is exact") { sweep("packed", 2 * kinds, true, 130); }
+TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", 2 * kinds, true, 140); }
 TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 2 * kinds, true, 140); }
 
 TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {

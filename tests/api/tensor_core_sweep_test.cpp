@@ -51,24 +51,29 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
       dice.below(4) != 0 ? ""
                          : dice.pick({",repack_a=1", ",repack_b=1", ",repack_a=1,repack_b=1",
                                       ",repack_a=0,repack_b=0"});
+  const int split_k = dice.pick({1, 1, 1, 2, 3, 7});
   if (family == "wgmma") {
     const int tile_m = dice.pick({64, 128});
     const int tile_n = dice.pick({64, 128, 192, 256});
     const int stages = dice.pick({2, 3, 4, 5, 7});
     const int boxes = dice.pick({0, 1, 2, 3, 4});
     const int held = dice.pick({0, 1, 2, 3, 4});
-    return formatted("wgmma:tile_m={},tile_n={},stages={},boxes={},held={},flush={}{}", tile_m,
-                     tile_n, stages, boxes, held, dice.pick({1, 2, 4}), repacking);
+    return formatted("wgmma:tile_m={},tile_n={},stages={},boxes={},held={},flush={},split_k={}{}",
+                     tile_m, tile_n, stages, boxes, held, dice.pick({1, 2, 4}), split_k, repacking);
   }
-  const std::array<int, 7> sizes{dice.pick({16, 32, 64, 128, 256}),
+  const std::array<int, 8> sizes{dice.pick({16, 32, 64, 128, 256}),
                                  dice.pick({16, 32, 64, 128, 256}),
                                  dice.pick({8, 16, 32, 64, 128}),
                                  dice.pick({16, 32, 64, 128}),
                                  dice.pick({16, 32, 64, 128}),
                                  dice.pick({2, 3, 4, 6}),
-                                 dice.pick({80, 90})};
-  return formatted("mma:tile_m={},tile_n={},tile_k={},warp_m={},warp_n={},stages={},isa={}{}",
-                   sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], repacking);
+                                 dice.pick({80, 90}),
+                                 dice.pick({1, 1, 1, 2, 3, 4})};
+  return formatted(
+      "mma:tile_m={},tile_n={},tile_k={},warp_m={},warp_n={},stages={},isa={},teams={},split_k={}{"
+      "}",
+      sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], sizes[7], split_k,
+      repacking);
 }
 
 /// Small integers are all in their leading term. This gives each row of A and each column of B an

@@ -64,6 +64,9 @@ std::vector<Problem> samples() {
                            cube(512, Type::c32, F32Math::split),
                            cube(1024, Type::f64),
                            cube(1024, Type::c64)};
+  all.push_back(product(16, 1024, 500000, Type::bf16));
+  all.push_back(product(32, 32, 32, Type::f16, 65536));
+  all.push_back(product(7, 4097, 4093, Type::f64));
   all[0].a.along_k = all[6].a.along_k = false;
   all[0].activation = gelu;
   all[1].activation = silu;

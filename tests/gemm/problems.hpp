@@ -6,21 +6,32 @@
 namespace clgemm::test {
 
 /// Row-major matrices without padding.
-inline engine::Problem cube(Index size, Type type = Type::f32, F32Math math = F32Math::strict) {
+inline engine::Problem product(Index m, Index n, Index k, Type type = Type::f32, Index batch = 1) {
   const Type output = is_integer(type) ? Type::i32 : type;
-  const auto form = [&](bool along_k, Type stored) {
-    return engine::Form{
-        .along_k = along_k, .aligned = size % 4 == 0, .pitched = size * size_of(stored) % 16 == 0};
+  const auto form = [&](bool along_k, Index length, Type stored) {
+    return engine::Form{.along_k = along_k,
+                        .aligned = length % 4 == 0,
+                        .pitched = length * size_of(stored) % 16 == 0};
   };
-  return {.m = size,
-          .n = size,
-          .k = size,
-          .input = type,
-          .output = output,
-          .a = form(true, type),
-          .b = form(false, type),
-          .c = form(true, output),
-          .math = math};
+  return {m,
+          n,
+          k,
+          batch,
+          type,
+          output,
+          form(true, k, type),
+          form(false, n, type),
+          form(true, n, output)};
+}
+
+inline engine::Problem cube(Index size, Type type = Type::f32, F32Math math = F32Math::strict) {
+  engine::Problem problem = product(size, size, size, type);
+  problem.math = math;
+  return problem;
+}
+
+inline std::string family_of(const engine::Plan& plan) {
+  return plan.name.substr(0, plan.name.find(':'));
 }
 
 inline engine::Plan best(const engine::Problem& problem, const DeviceFacts& device) {

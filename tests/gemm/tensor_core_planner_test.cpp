@@ -11,8 +11,6 @@ namespace {
 
 using namespace test;
 
-std::string family_of(const Plan& plan) { return plan.name.substr(0, plan.name.find(':')); }
-
 std::vector<Problem> each_type(Index size) {
   return {cube(size, Type::bf16),
           cube(size, Type::f16),

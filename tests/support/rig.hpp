@@ -12,7 +12,7 @@
 #include <ostream>
 
 /// Runs the rest of a test once for each kernel family.
-#define EACH_FAMILY() GENERATE(as<std::string>{}, "packed", "tiled", "plain")
+#define EACH_FAMILY() GENERATE(as<std::string>{}, "packed", "skinny", "tiled", "plain")
 
 #define SKIP_UNLESS_SUPPORTED(rig, type) \
   if (!(rig).supports(type)) SKIP_TEST("the device has no f64")

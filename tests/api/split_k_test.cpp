@@ -1,0 +1,101 @@
+// Products whose k is cut into spans.
+#include "support/rig.hpp"
+
+namespace clgemm::test {
+namespace {
+
+/// The families that split k and run on this device.
+std::vector<std::string> splitting_families() {
+  std::vector<std::string> families = tensor_families();
+  families.insert(families.end(), {"skinny", "tiled"});
+  return families;
+}
+
+#define EACH_SPLITTING_FAMILY() GENERATE(from_range(splitting_families()))
+
+TEST_CASE("partial sums are not rounded to a 16-bit C and the epilogue applies once") {
+  const std::string family = EACH_SPLITTING_FAMILY();
+  const Type type = GENERATE(Type::f16, Type::bf16);
+  const Rig rig;
+  Product product(rig, {.m = 3,
+                        .n = 5,
+                        .k = 4096,
+                        .plan = family + ":split_k=20",
+                        .type = type,
+                        .beta = 1,
+                        .bias = Type::f32,
+                        .activation = relu});
+  // The sums climb past 10^5, beyond f16, and come back to 1.
+  product.a.set_all(1);
+  product.b.host.generate([](Index, Index p, Index) {
+    return p == 0 ? 51.0 : p < 2048 ? 50.0 : -50.0;
+  });
+  product.c.set_all(4);
+  product.bias.set_all(-2);
+  CHECK(values_of(product.run()) == std::vector<double>(15, 3));
+}
+
+TEST_CASE("spans are added from first to last") {
+  const std::string family = EACH_SPLITTING_FAMILY();
+  const Rig rig;
+  Product product(rig, {.m = 2,
+                        .n = 4,
+                        .k = Index{20} * 64,
+                        .plan = family + ":split_k=20",
+                        .type = Type::bf16,
+                        .out = Type::f32});
+  // Only in that order is each of the 17 ones lost against 2^24, and the last one kept.
+  product.a.set_all(1);
+  product.b.host.generate([](Index, Index p, Index) {
+    return p % 64 != 0 ? 0 : p == 0 ? 0x1p24 : p / 64 == 18 ? -0x1p24 : 1;
+  });
+  product.enqueue();
+  CHECK(values_of(product.download()) == std::vector<double>(8, 1));
+}
+
+TEST_CASE("a split product gives the same bits each time") {
+  const std::string family = EACH_SPLITTING_FAMILY();
+  const Rig rig;
+  Product product(rig, {.m = 30,
+                        .n = 68,
+                        .k = 5000,
+                        .plan = family + ":split_k=37",
+                        .type = Type::bf16,
+                        .out = Type::f32});
+  product.randomise();
+  const std::vector<std::byte> first = product.bits();
+  for (int call = 0; call < 5; ++call) CHECK((product.bits() == first));
+}
+
+TEST_CASE("any number of spans is exact in a batch") {
+  const std::string family = EACH_SPLITTING_FAMILY();
+  const Rig rig;
+  for (const Index k : {1, 63, 65, 1089, 2113}) {
+    for (const char* split_k : {"2", "17", "1024"}) {
+      check_exact(rig, {.m = 5,
+                        .n = 37,
+                        .k = k,
+                        .plan = family + ":split_k=" + split_k,
+                        .type = Type::f16,
+                        .out = Type::f32,
+                        .batch = 3,
+                        .alpha = -2});
+    }
+  }
+}
+
+TEST_CASE("a split that cannot run is refused with its reason") {
+  Rig rig;
+  const auto refusal = [&](const std::string& plan) -> std::string {
+    return error_of([&] { check_exact(rig, {8, 8, 512, plan}); }).what();
+  };
+  CHECK_CONTAINS(refusal("skinny:split_k=1025"), "split_k 1025 exceeds 1024");
+  CHECK_CONTAINS(refusal("skinny:split_k=0"), "split_k must be at least 1");
+  CHECK_CONTAINS(refusal("tiled:tile_m=16,tile_n=16,tile_k=16,item_m=4,item_n=4,teams=2,split_k=2"),
+                 "teams share their barriers");
+  rig.handle.set_scratch_limit(0);
+  CHECK_CONTAINS(refusal("skinny:split_k=2"), "bytes of scratch; the limit is 0");
+}
+
+}  // namespace
+}  // namespace clgemm::test
