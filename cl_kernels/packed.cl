@@ -1,5 +1,4 @@
-// GEMM for CPUs. A work-group of one item is one thread running plain vector code. Its shares of
-// C are at most BLOCK_N columns wide. It packs all that they need, so threads share nothing.
+// GEMM for CPUs. A thread packs all that its share needs, which is at most BLOCK_N columns wide.
 //
 // CARRY_M  0 if C holds the partial sums between blocks of k. Else they stay in local memory, which
 //          has room for so many rows.
@@ -35,6 +34,18 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
   for (int p = 0; p < depth % UNROLL; ++p) multiply_step(sums, sliver, panel, p);
 }
 
+#if SPLIT_K
+// Hands over the tile at (row, col), of which `rows` x `cols` lie inside C. The span's partial sums
+// take the place of C between blocks of k.
+INLINE void deliver_tile(const Outlet* outlet, long row, int col, int rows, int cols,
+                         lanes sums[MICRO_M][VECTORS], bool add) {
+  EACH_SUM (r, v) {
+    if (r >= rows || v * RUN >= cols) continue;
+    __global lanes* to = (__global lanes*)(outlet->first + (row + r) * outlet->pitch + col * PARTS);
+    to[v] = add ? to[v] + sums[r][v] : sums[r][v];
+  }
+}
+#else
 // Asks for the cache lines that end in a tile of C. Those that begin before it came with the last.
 INLINE void prefetch_tile(const Target* target, long row, int col) {
   const __global output_t* end =
@@ -77,35 +88,37 @@ INLINE void write_tile(const Target* target, long row, int col, int rows, int co
     }
   }
 }
+#endif
 
-// Computes the share of C that starts at (entry, first_row, first_col).
-INLINE void multiply_share(const Problem* problem, const __global input_t* a,
-                           const __global input_t* b, __global output_t* c,
-                           const __global bias_t* bias, long entry, long first_row, long first_col,
-                           __local real* block_a, __local lanes* block_b, __local lanes* carried) {
-  const long rows = min(problem->group_m, problem->m - first_row);
-  const int cols = min(problem->group_n, problem->n - first_col);
-  const int panels = (cols + MICRO_N - 1) / MICRO_N;
-  Target target = target_at(problem, c, bias, entry, first_row, first_col);
+// `a` and `b` are where the share starts.
+INLINE void multiply_share(const Problem* problem, const Share* share, const __global input_t* a,
+                           const __global input_t* b, Outlet outlet, __local real* block_a,
+                           __local lanes* block_b, __local lanes* carried) {
+  const long rows = share->rows;
+  const int cols = share->cols;
+  const int panels = CEIL_DIV(cols, MICRO_N);
 
-  for (long first = 0; first < problem->k; first += problem->step_k) {
-    const int depth = min(problem->step_k, problem->k - first);
-    const bool last = first + depth == problem->k;
-    pack_b(block_b, b + LOCATE(problem->b, entry, first, first_col), problem->b, cols, depth);
+  for (long first = 0; first < share->depth; first += problem->step_k) {
+    const int depth = min(problem->step_k, share->depth - first);
+    const bool last = first + depth == share->depth;
+    pack_b(block_b, b + first * problem->b.row_stride, problem->b, cols, depth);
 
     for (long top = 0; top < rows; top += BLOCK_M) {
       const int height = up_to(BLOCK_M, rows - top);
-      const __global input_t* from = a + LOCATE(problem->a, entry, first_row + top, first);
+      const __global input_t* from =
+          a + top * problem->a.row_stride + first * problem->a.col_stride;
       pack_a(block_a, from, problem->a, rows - top, depth);
       const __global input_t* next = top + BLOCK_M < rows
                                          ? from + BLOCK_M * problem->a.row_stride
-                                         : a + LOCATE(problem->a, entry, first_row, first + depth);
+                                         : a + (first + depth) * problem->a.col_stride;
 
       for (int i = 0; i * MICRO_M < height; ++i) {
         for (int j = 0; j < panels; ++j) {
           const long row = top + i * MICRO_M;
           const int col = j * MICRO_N;
-          if (!CARRY_M || last) prefetch_tile(&target, row, col);
+#if !SPLIT_K
+          if (!CARRY_M || last) prefetch_tile(&outlet, row, col);
+#endif
           lanes sums[MICRO_M][VECTORS];
           EACH_SUM (r, v) sums[r][v] = 0;
 #if CARRY_M
@@ -122,28 +135,34 @@ INLINE void multiply_share(const Problem* problem, const __global input_t* a,
             continue;
           }
 #endif
-          write_tile(&target, row, col, height - i * MICRO_M, cols - col, sums, last);
+#if SPLIT_K
+          deliver_tile(&outlet, row, col, height - i * MICRO_M, cols - col, sums,
+                       !CARRY_M && first > 0);
+#else
+          write_tile(&outlet, row, col, height - i * MICRO_M, cols - col, sums, last);
+#endif
         }
       }
     }
-    if (!CARRY_M) target.beta.re = 1, target.beta.im = 0;
+#if !CARRY_M && !SPLIT_K
+    outlet.beta.re = 1, outlet.beta.im = 0;
+#endif
   }
 }
 
-// vec_type_hint keeps Intel's runtime from vectorising across work-items as well.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes))) void gemm(
-    const Problem problem, const __global input_t* a, const __global input_t* b,
-    __global output_t* c, const __global bias_t* bias, const __global uint* notes) {
+__kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
+                              const __global input_t* b, __global output_t* c,
+                              const __global bias_t* bias, __global uint* notes) {
   __local lanes block_a[BLOCK_M / MICRO_M * SLIVER / WIDTH];
   __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
 
-  const long down = (problem.m + problem.group_m - 1) / problem.group_m;
-  const long across = (problem.n + problem.group_n - 1) / problem.group_n;
-  for (long share = get_group_id(0); share < problem.batch * down * across;
-       share += get_num_groups(0)) {
-    multiply_share(&problem, a, b, c, bias, share / across / down,
-                   share / across % down * problem.group_m, share % across * problem.group_n,
-                   (__local real*)block_a, block_b, carried);
+  for (long index = get_group_id(0); index < count_shares(&problem); index += get_num_groups(0)) {
+    const Share share = share_at(&problem, index);
+    multiply_share(
+        &problem, &share, a + LOCATE(problem.a, share.entry, share.row, share.first),
+        b + LOCATE(problem.b, share.entry, share.first, share.col),
+        outlet_at(&problem, c, bias, notes, share.span, share.entry, share.row, share.col),
+        (__local real*)block_a, block_b, carried);
   }
 }

@@ -8,16 +8,9 @@
 // BLOCK_M, BLOCK_N, BLOCK_K  the blocks of A (for the level-1 cache) and B (for level 2)
 // A_ALONG_K, B_ALONG_K       whether the operand is nearest to contiguous in k
 
-#ifdef CLANG_FOR_CPU
-#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
-#else
-#define PREFETCH(address)
-#endif
-
 #define UNROLL (8 / PARTS)  // steps of k in a turn of the micro-kernel's loop
 #define VECTORS (MICRO_N / RUN)
 #define DEPTH (BLOCK_K * PARTS)
-#define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
 
 // A block of B is a row of panels, each DEPTH x VECTORS lanes. The extra step keeps panels from
 // sharing cache sets.
@@ -27,10 +20,6 @@
 // copying them takes no shuffles.
 #define SLIVER (MICRO_M * DEPTH + WIDTH)
 #define IN_SLIVER(row, p) (A_ALONG_K ? (row)*DEPTH + (p)*PARTS : ((p)*MICRO_M + (row)) * PARTS)
-
-INLINE lanes read_run(const __global input_t* from, long step, int count, bool conjugate) {
-  return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
-}
 
 // Copies the first BLOCK_M of the `left` rows that `a` has.
 INLINE void pack_a(__local real* block, const __global input_t* a, View view, long left,
@@ -85,17 +74,6 @@ INLINE const __global input_t* prefetch_start(const __global input_t* a, View vi
   return a + tile % UNROLL * view.col_stride + min(tile / UNROLL * LINE, BLOCK_M - 1u) * PARTS;
 }
 
-INLINE void transpose(lanes square[WIDTH]) {
-  EACH (round, (WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1) {
-    lanes old[WIDTH];
-    EACH (i, WIDTH) old[i] = square[i];
-    EACH (i, WIDTH / 2) {
-      square[i] = (lanes)(old[2 * i].even, old[2 * i + 1].even);
-      square[i + WIDTH / 2] = (lanes)(old[2 * i].odd, old[2 * i + 1].odd);
-    }
-  }
-}
-
 INLINE void put_run(__local lanes* to, lanes run) {
   to[0] = run;
   if (PARTS == 2) to[VECTORS] = times_i(run);
@@ -108,25 +86,10 @@ INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, i
   for (uint v = 0; v < vectors; ++v, b += RUN * view.col_stride, cols -= RUN) {
     __local lanes* to = block + v / VECTORS * PANEL + v % VECTORS;
     for (int p = 0; p < depth; p += RUN, to += WIDTH * VECTORS) {
-      const __global input_t* from = b + p * view.row_stride;
-      lanes square[WIDTH];
-      if (view.row_stride == PARTS && cols >= RUN && depth - p >= RUN) {
-        EACH (j, RUN) {
-          PREFETCH(from + j * view.col_stride + 4 * LINE * PARTS);
-          square[j * PARTS] = read_run(from + j * view.col_stride, PARTS, RUN, !view.conjugate);
-        }
-      } else {
-        lanes edge[RUN];
-#pragma nounroll
-        for (int j = 0; j < RUN; ++j) {
-          const int count = j < cols ? depth - p : 0;
-          edge[j] = read_run(from + j * view.col_stride, view.row_stride, count, !view.conjugate);
-        }
-        EACH (j, RUN) square[j * PARTS] = edge[j];
-      }
       // The columns of (re im; -im re) are the conjugate, and i times that.
-      EACH (j, WIDTH - RUN) square[2 * j + 1] = times_i(square[2 * j]);
-      transpose(square);
+      lanes square[WIDTH];
+      read_transposed(square, b + p * view.row_stride, view.col_stride, view.row_stride, cols,
+                      depth - p, !view.conjugate);
       EACH (q, WIDTH) to[q * VECTORS] = square[q];
     }
   }

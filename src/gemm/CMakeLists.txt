@@ -6,6 +6,8 @@ add_library(
   clgemm_gemm STATIC
   cl_kernels.hpp
   call.cpp
+  cpu.cpp
+  direct.cpp
   engine.cpp
   family.cpp
   gpu_cost.cpp

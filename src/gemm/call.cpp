@@ -146,7 +146,8 @@ Form form_of(Layout layout, Type type, const Placement& placement) {
   const bool aligned = layout.col_stride == 1 && placement.aligns(start, run * size_of(type)) &&
                        (layout.cols | layout.row_stride | layout.batch_stride) % run == 0;
   return {along_k, aligned, layout.batch_stride == 0,
-          placement.aligns(start, 16) && is_pitched(layout, type)};
+          placement.aligns(start, 16) && is_pitched(layout, type),
+          layout.cols > 1 && layout.col_stride != 1};
 }
 
 /// Where the operands lie. What is not read lies nowhere.

@@ -30,6 +30,7 @@ struct Family {
 };
 
 extern const Family packed_family;
+extern const Family direct_family;
 extern const Family wgmma_family;
 extern const Family mma_family;
 extern const Family skinny_family;

@@ -1,12 +1,9 @@
 // The packed family, for CPUs. See cl_kernels/packed.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/family.hpp"
+#include "gemm/cpu.hpp"
 
 #include <cl_kernels.hpp>
-
-#include <bit>
-#include <limits>
 
 namespace clgemm::engine {
 namespace {
@@ -16,15 +13,18 @@ struct PackedConfig {
   int micro_m, micro_n;
   int block_m, block_n, block_k;
   int carry_m;  ///< Rows of partial sums in local memory; 0 keeps them in C.
+  int split_k = 1;
+
+  static Index tiles(const Problem& problem) { return nominal_tiles(problem); }
 
   static constexpr std::string_view family = "packed";
   static constexpr auto parameters() {
     using C = PackedConfig;
     using P = Parameter<C>;
-    return std::array{P{"width", &C::width},       P{"micro_m", &C::micro_m},
-                      P{"micro_n", &C::micro_n},   P{"block_m", &C::block_m},
-                      P{"block_n", &C::block_n},   P{"block_k", &C::block_k},
-                      P{"carry_m", &C::carry_m, 0}};
+    return std::array{P{"width", &C::width},        P{"micro_m", &C::micro_m},
+                      P{"micro_n", &C::micro_n},    P{"block_m", &C::block_m},
+                      P{"block_n", &C::block_n},    P{"block_k", &C::block_k},
+                      P{"carry_m", &C::carry_m, 0}, P{"split_k", &C::split_k}};
   }
 };
 
@@ -41,54 +41,33 @@ Index local_bytes(const PackedConfig& config, Type type) {
   return (block_a + block_b_and_sums) * size_of(sum_type(type)) / parts + alignment;
 }
 
-/// Divides C among work-groups so that the last core finishes soonest. A group packs its own rows
-/// of A and columns of B, so large square shares are best, as long as every core gets one.
-Extents divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  // In units of one multiply-add: packing one element, and waking a second thread.
-  const double pack_a = 1.0 * config.width;
-  const double pack_b = 2.0 * config.width * parts_of(problem.input);
-  const double wake = 20e3 * config.width / static_cast<double>(problem.k);
-
-  const Index cores = device.compute_units;
-  // The slowest of many cores ends about so much of a share late, which speaks for smaller shares.
-  const double lag = cores > 2 ? 0.08 : 0;
-  const Index fewest_m = config.carry_m == 0 ? 1 : ceil_div(problem.m, config.carry_m);
-  const Index fewest_n = ceil_div(problem.n, config.block_n);
-  Extents best;
-  double least = std::numeric_limits<double>::infinity();
-  for (Index across = fewest_n; across < fewest_n + cores; ++across) {
-    const Index cols = round_up(ceil_div(problem.n, across), config.micro_n);
-    for (Index down = fewest_m; down < fewest_m + cores; ++down) {
-      const Index rows = round_up(ceil_div(problem.m, down), config.micro_m);
-      const Index groups = ceil_div(problem.m, rows) * ceil_div(problem.n, cols) * problem.batch;
-      const auto height = static_cast<double>(rows);
-      const auto breadth = static_cast<double>(cols);
-      const double each = height * breadth + pack_a * height + pack_b * breadth;
-      const double turns = static_cast<double>(ceil_div(groups, cores)) + lag;
-      const double time = turns * each + (groups > 1 ? wake : 0);
-      if (time < least) {
-        least = time;
-        best = {rows, cols};
-      }
-      if (rows == config.micro_m) break;
-    }
-    if (cols == config.micro_n) break;
-  }
-  // Equal steps: a short last one would cost a whole pass over C.
-  const Index steps = ceil_div(problem.k, config.block_k);
-  best.k = round_up(ceil_div(problem.k, steps), config.width / parts_of(problem.input));
-  return best;
+/// A group packs its own rows of A and columns of B, so large square shares are best, as long as
+/// every core gets one.
+Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const int parts = parts_of(problem.input);
+  const int vectors = config.micro_n * parts / config.width;
+  const double step = parts * step_cycles(config.micro_m, vectors);
+  const double write_tile = 20 + 2.0 * config.micro_m * vectors;
+  const double pack_a = size_of(sum_type(problem.input)) / bytes_per_cycle;
+  const double pack_b = 2 * parts * pack_a;
+  const auto cycles = [&](double rows, double cols, double depth) {
+    const double tiles = std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
+    return tiles * (depth * step + std::ceil(depth / config.block_k) * write_tile) +
+           depth * (rows * pack_a + cols * pack_b);
+  };
+  const Extents unit{config.micro_m, config.micro_n, config.width / parts};
+  const Extents most{config.carry_m == 0 ? problem.m : config.carry_m, config.block_n,
+                     config.block_k};
+  return divide_among_cores(unit, most, config.split_k, cycles, problem, device);
 }
 
-runtime::Grid grid_of(const Extents& share, const Problem& problem) {
-  const Index shares = ceil_div(problem.m, share.m) * ceil_div(problem.n, share.n) * problem.batch;
-  return {{std::min(shares, widest_striding_grid), 1, 1}};
+double cost_of(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
+  return divide(config, problem, device).cycles;
 }
 
 Reason why_illegal(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  if (device.loop_limit != 0) return "the runtime cuts long loops short";
-  if (config.width < 2 || config.width > 16 || !std::has_single_bit<unsigned>(config.width))
-    return formatted("width {} is not 2, 4, 8 or 16", config.width);
+  if (Reason reason = unless_threads_run(config.width, config.split_k, problem, device))
+    return reason;
   const int run = config.width / parts_of(problem.input);
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
@@ -100,17 +79,15 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
   }
   if (const Index vectors = Index{config.micro_m} * config.micro_n / run; vectors > 32)
     return formatted("a micro-tile of {} vectors exceeds 32 registers", vectors);
-  if (config.carry_m == 0 && !c_can_hold_sums(problem))
+  if (config.carry_m == 0 && config.split_k == 1 && !c_can_hold_sums(problem))
     return "carry_m is 0, but a 16-bit or write-only C cannot hold partial sums";
   return unless_launchable({}, local_bytes(config, problem.input), device);
 }
 
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Plan plan{.source = common_source(problem, device, config.width, false),
-            .strides = true,
-            .blocking = divide(config, problem, device),
-            .proof = {config.block_m + config.micro_m, config.block_n, Index{2} * config.block_k}};
-  plan.grid = grid_of(plan.blocking, problem);
+  Plan plan =
+      threads_plan(divide(config, problem, device), config.width, config.split_k, problem, device);
+  plan.proof = {config.block_m + config.micro_m, config.block_n, Index{2} * config.block_k};
   plan.source.define("MICRO_M", config.micro_m);
   plan.source.define("MICRO_N", config.micro_n);
   plan.source.define("BLOCK_M", config.block_m);
@@ -144,23 +121,16 @@ Budget budget_for(const Problem& problem, Index cache) {
   return {depth, 192 / size_of(sum_type(problem.input)), b_bytes, must_carry};
 }
 
-/// The configuration that the device's registers and caches suggest.
-PackedConfig fit(const Problem& problem, const DeviceFacts& device) {
+/// The configuration that the device's caches suggest for a tile of `rows` x `vectors`.
+PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFacts& device) {
   const int parts = parts_of(problem.input);
   const int sum_size = size_of(sum_type(problem.input));
-  const auto floats =
-      static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
   const Budget budget = budget_for(problem, device.local_memory);
-  const auto whole = [](Index count, int unit) {
-    return static_cast<int>(std::max<Index>(round_down(count, unit), unit));
-  };
 
-  PackedConfig config{};
-  config.width = is_double(problem.input) ? floats / 2 : floats;
-  // The sums take three quarters of the registers, of which AVX-512 has 32 and the others 16.
-  config.micro_m = 6;
-  config.micro_n = (floats == 16 ? 4 : 2) * config.width / parts;
-  config.block_m = problem.a.along_k ? config.micro_m : budget.a_rows;
+  PackedConfig config{.width = register_width(problem.input, device)};
+  config.micro_m = rows;
+  config.micro_n = vectors * config.width / parts;
+  config.block_m = problem.a.along_k ? rows : whole(budget.a_rows, rows);
   config.block_n = whole(budget.b_bytes / budget.depth / sum_size, config.micro_n);
   config.block_k = budget.depth / parts;
   if (budget.carry) {
@@ -170,18 +140,22 @@ PackedConfig fit(const Problem& problem, const DeviceFacts& device) {
   return config;
 }
 
-Reason why_unsuited(const Problem& /*problem*/, const DeviceFacts& device) {
-  if (device.kind != DeviceKind::cpu) return "it is for CPUs";
-  if (device.vector_width < 4) return "the runtime offers a work-item no vector registers";
-  return std::nullopt;
-}
-
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
-  return make_offer<PackedConfig>({fit(problem, device)}, problem, device, overrides);
+  // The sums take three quarters of the registers.
+  const int widest = register_count(device) / 8;
+  std::vector candidates{fit(6, widest, problem, device)};
+  // Where C has few columns, narrower tiles may waste less.
+  const Index needed =
+      ceil_div(problem.n * parts_of(problem.input), register_width(problem.input, device));
+  if (needed < Index{2} * widest && !is_tiny(problem)) {
+    for (int vectors = widest / 2; vectors > 0; vectors /= 2)
+      candidates.push_back(fit(8, vectors, problem, device));
+  }
+  return make_offer_with_splits(candidates, problem, device, overrides);
 }
 
 }  // namespace
 
-const Family packed_family{PackedConfig::family, why_unsuited, offer};
+const Family packed_family{PackedConfig::family, unless_cpu, offer};
 
 }  // namespace clgemm::engine

@@ -10,7 +10,7 @@ namespace {
 
 /// In order of preference. Within a tier, costs decide.
 const std::array<std::vector<const Family*>, 3> tiers{
-    {{&packed_family},
+    {{&packed_family, &direct_family},
      {&wgmma_family, &mma_family, &skinny_family, &tiled_family},
      {&plain_family}}};
 

@@ -21,6 +21,7 @@ struct Form {
   /// Its rows or columns are contiguous, and each starts on 16 bytes, at a stride below 2^40 bytes
   /// that is not negative. So does each matrix of the batch. Their length does not matter.
   bool pitched = false;
+  bool strided = false;  ///< Even in its nearer direction, it is not contiguous.
 
   auto operator<=>(const Form&) const = default;
 };

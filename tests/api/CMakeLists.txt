@@ -4,6 +4,7 @@ clgemm_add_tests(
           ../support/rig.cpp
           build_test.cpp
           c_interface_test.cpp
+          direct_test.cpp
           integer_test.cpp
           math_mode_test.cpp
           memory_test.cpp

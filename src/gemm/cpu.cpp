@@ -1,0 +1,119 @@
+#include "gemm/cpu.hpp"
+
+#include "core/arithmetic.hpp"
+#include "core/text.hpp"
+
+#include <cl_kernels.hpp>
+
+#include <bit>
+#include <limits>
+
+namespace clgemm::engine {
+namespace {
+
+/// Cycles to start on a share, and to wake a second thread.
+constexpr double start_share = 150;
+constexpr double wake = 10e3;
+
+int floats_per_register(const DeviceFacts& device) {
+  return static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
+}
+
+/// A second launch, which wakes every thread, and the partial sums' way there from other cores.
+double add_spans_cycles(Index spans, const Problem& problem, const DeviceFacts& device) {
+  const auto cores = static_cast<double>(device.compute_units);
+  const double bytes = static_cast<double>(problem.m * problem.n * problem.batch) *
+                       static_cast<double>(spans * size_of(sum_type(problem.input)));
+  return wake * (3 + cores / 2) + 4 * bytes / bytes_per_cycle / cores;
+}
+
+}  // namespace
+
+Reason unless_cpu(const Problem& /*problem*/, const DeviceFacts& device) {
+  if (device.kind != DeviceKind::cpu) return "it is for CPUs";
+  if (device.vector_width < 4) return "the runtime offers a work-item no vector registers";
+  return std::nullopt;
+}
+
+Reason unless_threads_run(int width, int split_k, const Problem& problem,
+                          const DeviceFacts& device) {
+  if (device.loop_limit != 0) return "the runtime cuts long loops short";
+  if (width < 2 || width > 16 || !std::has_single_bit<unsigned>(width))
+    return formatted("width {} is not 2, 4, 8 or 16", width);
+  return why_not_split(problem, split_k);
+}
+
+bool is_tiny(const Problem& problem) {
+  constexpr Index most = 1 << 14;
+  return problem.k <= most / problem.m / problem.n / problem.batch;
+}
+
+int register_width(Type type, const DeviceFacts& device) {
+  return floats_per_register(device) / (is_double(type) ? 2 : 1);
+}
+
+int register_count(const DeviceFacts& device) {
+  return floats_per_register(device) == 16 ? 32 : 16;
+}
+
+int whole(Index count, int unit) {
+  return static_cast<int>(std::max<Index>(round_down(count, unit), unit));
+}
+
+double step_cycles(int rows, int cols) {
+  // A core starts two loads and two multiply-adds in a cycle, and the latter take four.
+  return std::max({rows * cols, rows + cols, 6}) / 2.0 + 0.5;
+}
+
+Division divide_among_cores(const Extents& unit, const Extents& most, int split_k,
+                            const ShareCycles& cycles, const Problem& problem,
+                            const DeviceFacts& device) {
+  const Index cores = device.compute_units;
+  const Spans spans = spans_of(problem, split_k);
+  // The slowest of many cores ends about so much of a share late, which speaks for smaller shares.
+  const double lag = cores > 2 ? 0.08 : 0;
+  const Index fewest_m = ceil_div(problem.m, most.m);
+  const Index fewest_n = ceil_div(problem.n, most.n);
+  Division best{.cycles = std::numeric_limits<double>::infinity()};
+  for (Index across = fewest_n; across < fewest_n + cores; ++across) {
+    const Index cols = std::min(round_up(ceil_div(problem.n, across), unit.n), problem.n);
+    // Finer divisions than these only repeat more packing.
+    const Index finest = std::min(fewest_m + cores - 1, 2 * fewest_m + 4 * cores / across);
+    for (Index down = fewest_m; down <= finest; ++down) {
+      const Index rows = std::min(round_up(ceil_div(problem.m, down), unit.m), problem.m);
+      const Index shares =
+          ceil_div(problem.m, rows) * ceil_div(problem.n, cols) * problem.batch * spans.count;
+      const double each = start_share + cycles(static_cast<double>(rows), static_cast<double>(cols),
+                                               static_cast<double>(spans.length));
+      const double turns = static_cast<double>(ceil_div(shares, cores)) + lag;
+      const double time = turns * each + (shares > 1 ? wake : 0);
+      if (time < best.cycles) best = {{rows, cols}, shares, time};
+      if (rows <= unit.m) break;
+    }
+    if (cols <= unit.n) break;
+  }
+  // Equal steps: a short last one would cost a whole pass over the sums.
+  best.share.k = round_up(ceil_div(spans.length, ceil_div(spans.length, most.k)), unit.k);
+  // Scratch memory and another program must earn more than smaller shares alone would.
+  if (split_k > 1)
+    best.cycles = (1.03 + lag) * best.cycles + add_spans_cycles(spans.count, problem, device);
+  return best;
+}
+
+Index nominal_tiles(const Problem& problem) {
+  return 16 * std::min(problem.batch, widest_striding_grid);
+}
+
+Plan threads_plan(const Division& division, int width, int split_k, const Problem& problem,
+                  const DeviceFacts& device) {
+  Plan plan{.source = common_source(problem, device, width, false),
+            .grid = {{std::min(division.shares, widest_striding_grid), 1, 1}},
+            .strides = true,
+            .blocking = division.share,
+            .cost = division.cycles};
+  add_split_k(plan, split_k, width, problem, device);
+  plan.source.include({cl_kernels::cpu});
+  return plan;
+}
+
+}  // namespace clgemm::engine

@@ -1,0 +1,55 @@
+// What the families for CPUs share: the model of a core, and the division of a product among the
+// cores. See cl_kernels/cpu.cl.
+#pragma once
+
+#include "gemm/family.hpp"
+#include "gemm/split_k.hpp"
+
+#include <cmath>
+#include <functional>
+
+namespace clgemm::engine {
+
+Reason unless_cpu(const Problem& problem, const DeviceFacts& device);
+Reason unless_threads_run(int width, int split_k, const Problem& problem,
+                          const DeviceFacts& device);
+
+/// Whether a launch takes longer than the product, however that is computed. One program should
+/// then serve all shapes.
+bool is_tiny(const Problem& problem);
+
+/// The reals of `type` in a vector register.
+int register_width(Type type, const DeviceFacts& device);
+int register_count(const DeviceFacts& device);
+
+/// The largest multiple of `unit` up to `count`, but at least `unit`.
+int whole(Index count, int unit);
+
+/// What one core draws from beyond its own caches.
+inline constexpr double bytes_per_cycle = 8;
+
+/// One step of a micro-kernel that loads `rows` and `cols` vectors, and multiplies each pair.
+double step_cycles(int rows, int cols);
+
+struct Division {
+  Extents share;  ///< A block of C, and the step in k.
+  Index shares = 0;
+  double cycles = 0;  ///< Until the last core has finished.
+};
+
+using ShareCycles = std::function<double(double rows, double cols, double depth)>;
+
+/// The quickest division into shares of whole `unit`s, up to the `most` that a group can hold.
+Division divide_among_cores(const Extents& unit, const Extents& most, int split_k,
+                            const ShareCycles& cycles, const Problem& problem,
+                            const DeviceFacts& device);
+
+/// All of a plan but the family's own constants, kernel and proof.
+Plan threads_plan(const Division& division, int width, int split_k, const Problem& problem,
+                  const DeviceFacts& device);
+
+/// The `tiles` for make_offer_with_splits(). Shares adapt to any number of spans, so this has it
+/// try from a sixteenth of the cores up to all of them.
+Index nominal_tiles(const Problem& problem);
+
+}  // namespace clgemm::engine

@@ -1,0 +1,107 @@
+// What the planner chooses on CPUs, from their recorded facts.
+#include "problems.hpp"
+#include "support/catch.hpp"
+#include "support/recorded_devices.hpp"
+
+#include <set>
+
+namespace clgemm::engine {
+namespace {
+
+using namespace test;
+
+DeviceFacts two_avx2_cores() { return pocl(8, 2, 512 << 10); }
+DeviceFacts sixteen_avx512_cores() { return pocl(16, 16, 2 << 20); }
+
+/// Bits 0 and 1 of `transposes` transpose a row-major A and B.
+Problem shape(Index m, Index n, Index k, int transposes = 0, Type type = Type::f32) {
+  Problem problem = cube(1, type);
+  std::tie(problem.m, problem.n, problem.k) = std::tie(m, n, k);
+  problem.a.along_k = (transposes & 1) == 0 || m == 1;
+  problem.b.along_k = (transposes & 2) != 0;
+  return problem;
+}
+
+TEST_CASE("a CPU reads the wide operand of a thin product in place and packs a square one") {
+  const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
+  const Type type = GENERATE(Type::f32, Type::f64);
+  for (const int transposes : {0, 1, 2, 3}) {
+    const auto chosen = [&](Index m, Index n, Index k) {
+      return best(shape(m, n, k, transposes, type), device).name;
+    };
+    for (const Index few : {2, 7, 16}) {
+      CHECK_CONTAINS(chosen(few, 3000, 2000), "wide_a=0");
+      CHECK_CONTAINS(chosen(3000, few / 2 + 1, 2000), "wide_a=1");
+    }
+    for (const Index size : {16, 1000, 4096}) CHECK_CONTAINS(chosen(size, size, size), "packed");
+    CHECK_CONTAINS(chosen(2000, 2000, 48), "packed");
+  }
+}
+
+TEST_CASE("an operand that is contiguous in neither direction is never read in place") {
+  Problem problem = shape(4, 3000, 2000);
+  problem.b.strided = true;
+  const Offer offer = make_plans(problem, two_avx2_cores());
+  for (const Plan& plan : offer.plans) CHECK(!contains(plan.name, "wide_a=0"));
+  CHECK_CONTAINS(offer.refusals.at(0).reason, "contiguous in neither direction");
+}
+
+TEST_CASE("a tile is no wider than a tall C") {
+  CHECK_CONTAINS(best(shape(50000, 32, 24), sixteen_avx512_cores()).name, "micro_n=32,");
+  CHECK_CONTAINS(best(shape(50000, 64, 24), sixteen_avx512_cores()).name, "micro_n=64,");
+  CHECK_CONTAINS(best(shape(50000, 8, 24), two_avx2_cores()).name, "micro_n=8,");
+}
+
+TEST_CASE("thin and deep products keep all cores busy") {
+  const Index cores = GENERATE(2, 6, 16, 64);
+  const DeviceFacts device = pocl(16, cores, 2 << 20);
+  for (const int transposes : {0, 1, 2, 3}) {
+    for (const Problem& problem :
+         {shape(1, 8000, 4000, transposes), shape(9000, 20, 3000, transposes),
+          shape(40, 40, 500000, transposes)}) {
+      const Plan plan = best(problem, device);
+      INFO(plan.name << " on " << cores);
+      const Index groups = plan.grid.groups[0];
+      CHECK(groups * 10 >= (groups + cores - 1) / cores * cores * 7);
+    }
+  }
+}
+
+TEST_CASE("k is split only for a small C and a plan without scratch remains") {
+  const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
+  const Offer deep = make_plans(shape(48, 48, 100000, 1), device);
+  CHECK(deep.plans.at(0).split);
+  const auto plain = std::ranges::find(deep.plans, 0, &Plan::scratch_bytes);
+  REQUIRE(plain != deep.plans.end());
+  CHECK((plain->name.starts_with("packed") || plain->name.starts_with("direct")));
+  CHECK(!best(shape(2000, 2000, 100000), device).split);
+  CHECK(!best(shape(48, 48, 256), device).split);
+}
+
+TEST_CASE("a sweep over m needs few programs on a CPU") {
+  const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
+  const auto [n, k] = GENERATE(std::pair(4096, 4096), std::pair(768, 3072), std::pair(64, 64));
+  for (const int transposes : {0, 2}) {
+    std::set<std::string> sources;
+    for (Index m = 1; m <= 4096; m += 1 + m / 32)
+      sources.insert(best(shape(m, n, k, transposes), device).source.text());
+    CHECK(sources.size() <= 6);
+  }
+}
+
+TEST_CASE("direct fits the local memory of every CPU runtime") {
+  for (const int width : {4, 8, 16}) {
+    for (const Index kib : {64, 256, 512, 1280, 2048, 32768}) {
+      for (const Type type : input_types) {
+        for (const int transposes : {0, 2}) {
+          INFO(width << " wide, " << kib << " KiB, " << name_of(type) << ", " << transposes);
+          const Problem problem = shape(1, 5000, 3000, transposes, type);
+          CHECK_CONTAINS(best(problem, pocl(width, 8, kib << 10)).name, "direct");
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace clgemm::engine
