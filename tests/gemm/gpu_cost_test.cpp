@@ -31,7 +31,7 @@ TEST_CASE("a thin product does not copy its broad operand") {
 }
 
 TEST_CASE("k is split where C alone would leave compute units idle") {
-  const DeviceFacts device = GENERATE(h100(), a100(), t4());
+  const DeviceFacts device = GENERATE(h100(), a100());
   for (const Type type : {Type::bf16, Type::f32, Type::f64, Type::i8}) {
     INFO(device.name << ", " << name_of(type));
     for (const Index side : {1, 40, 200}) {

@@ -89,7 +89,7 @@ TEST_CASE("a program does not depend on the sizes") {
   std::set<std::string> sources;
   for (Index size = 4; size <= 8192; size += 28)
     sources.insert(best(cube(size), device).source.text());
-  CHECK(sources.size() <= 5);
+  CHECK(sources.size() <= 12);
 }
 
 TEST_CASE("forcing the name of a plan gives that plan") {

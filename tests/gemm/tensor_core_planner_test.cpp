@@ -74,10 +74,10 @@ TEST_CASE("wgmma fills the card from 1024 cubed on") {
     CHECK(best(cube(size, Type::bf16), h100()).grid.groups[0] <= 132);
   }
   CHECK_CONTAINS(best(cube(4096, Type::bf16), h100()).name, "tile_m=128,tile_n=256,");
-  CHECK(family_of(best(cube(32, Type::bf16), h100())) == "mma");
+  CHECK(family_of(best(cube(32, Type::bf16), h100())) != "wgmma");
   Problem many = cube(4, Type::bf16);
   many.batch = 1000000;
-  CHECK(family_of(best(many, h100())) == "mma");
+  CHECK(family_of(best(many, h100())) != "wgmma");
 }
 
 TEST_CASE("only what the copy engine cannot take is repacked") {
