@@ -98,9 +98,10 @@ typedef struct {
 } Streams;
 
 INLINE Streams streams_of(const Side* broad) {
+  bool aligned = BROAD_ALIGNED, along_k = BROAD_ALONG_K;
   Streams streams;
-  streams.outer_stride = BROAD_ALIGNED && !BROAD_ALONG_K ? PARTS : broad->outer_stride;
-  streams.k_stride = BROAD_ALIGNED && BROAD_ALONG_K ? PARTS : broad->k_stride;
+  streams.outer_stride = aligned && !along_k ? PARTS : broad->outer_stride;
+  streams.k_stride = aligned && along_k ? PARTS : broad->k_stride;
   EACH (s, STREAMS) {
     const int wanted = broad_outer(BROAD_ALONG_K ? s : s * RUN);
     const int outer = wanted < broad->outers ? wanted : 0;

@@ -94,6 +94,10 @@ std::shared_ptr<Engine::Choice> Engine::make_choice(const Key& key) const {
   const auto& [problem, forced, scratch_limit] = key;
   Offer offer = make_plans(problem, runtime_.facts, forced);
   const Record* record = forced.empty() ? tuning_.advise(problem, offer) : nullptr;
+  if (runtime_.out_of_order && forced.empty()) {
+    if (record != nullptr && offer.plans.front().split) record = nullptr;
+    keep_bits_without_scratch(offer);
+  }
   auto choice = std::make_shared<Choice>();
   for (Plan& plan : offer.plans) {
     divide_to_fit(plan, problem, runtime_.facts, scratch_limit);

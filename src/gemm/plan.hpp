@@ -44,6 +44,9 @@ inline constexpr Index widest_striding_grid = 32768;
 /// What a program needs of the driver that no document promises.
 enum class Reliance { none, inline_ptx, more_local_memory, edited_ptx };
 
+/// Plans that do not split k give equal bits if they have the same of these, other than `own`.
+enum class Summation { own, one_by_one, tensor_cores };
+
 /// The start of the notes, where the steps that split f32 record the exponents that they met.
 inline constexpr Index notes_header_bytes = 128;
 
@@ -71,6 +74,7 @@ struct Plan {
   /// If there are any, they are launched in place of the whole, with its programs and its scratch.
   std::vector<Piece> pieces;
   Reliance reliance = Reliance::none;
+  Summation summation = Summation::own;
   Extents proof;    ///< The least problem that takes the program through all of its loops.
   double cost = 0;  ///< The clock cycles that it is expected to take.
 };

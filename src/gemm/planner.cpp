@@ -39,15 +39,17 @@ Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::strin
 }
 
 /// Sorts a tier's plans, and keeps the best few. Of the rest it keeps those that could stand in if
-/// these fail: the best of each family for each thing that it relies on, scratch included.
+/// these fail: the best of each family with and without each reliance, scratch and a split of k.
 void keep_best(std::vector<Plan>& plans) {
   constexpr std::size_t few = 8;
   std::ranges::stable_sort(plans, {}, &Plan::cost);
-  std::set<std::tuple<std::string, Reliance, bool>> kinds;
+  std::set<std::tuple<std::string, Reliance, bool, bool>> kinds;
   std::vector<Plan> kept;
   for (Plan& plan : plans) {
     const std::string family = plan.name.substr(0, plan.name.find(':'));
-    if (kinds.emplace(family, plan.reliance, plan.scratch_bytes > 0).second || kept.size() < few)
+    if (kinds.emplace(family, plan.reliance, plan.scratch_bytes > 0, plan.split.has_value())
+            .second ||
+        kept.size() < few)
       kept.push_back(std::move(plan));
   }
   plans = std::move(kept);
@@ -83,6 +85,26 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
     std::ranges::move(plans, std::back_inserter(all.plans));
   }
   return all;
+}
+
+void keep_bits_without_scratch(Offer& offer) {
+  std::vector<Plan>& plans = offer.plans;
+  for (const Plan& plan : plans) {
+    if (plan.split)
+      offer.refusals.push_back({plan.name, "on an out-of-order queue, k is split only if forced"});
+  }
+  std::erase_if(plans, [](const Plan& plan) { return plan.split.has_value(); });
+  for (auto plan = plans.begin(); plan != plans.end(); ++plan) {
+    if (plan->scratch_bytes == 0) continue;
+    const Summation summation = plan->summation;
+    const auto twin = std::find_if(plan, plans.end(), [&](const Plan& other) {
+      return other.summation == summation && other.scratch_bytes == 0;
+    });
+    if (twin == plans.end()) continue;
+    // What sums alike keeps its order, up to the twin.
+    std::stable_partition(plan, twin + 1,
+                          [&](const Plan& other) { return other.summation == summation; });
+  }
 }
 
 }  // namespace clgemm::engine

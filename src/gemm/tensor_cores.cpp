@@ -115,6 +115,7 @@ Plan start_plan(const TensorTile& tile, int strip, Index notes_bytes, const Prob
   const Index parts = parts_of(problem.input);
   Plan plan{
       .source = common_source(problem, device, 2, problem.c.aligned),
+      .summation = Summation::tensor_cores,
       .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts}};
   if (factor.terms > 1) {
     plan.standby = std::make_shared<Plan>(standby_for(problem, device).plans.front());

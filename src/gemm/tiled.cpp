@@ -126,6 +126,7 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
   const int width = run_length(problem.input) * parts_of(problem.input);
   Plan plan{.source = common_source(problem, device, width, problem.c.aligned),
             .grid = grid_of(config, problem),
+            .summation = Summation::one_by_one,
             .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
             .cost = cost_of(config, problem, device)};
   add_split_k(plan, config.split_k, width, problem, device);

@@ -36,9 +36,9 @@ struct ColdCache {
 };
 
 TEST_CASE_METHOD(ColdCache, "a failed build is reported in full and the next plan runs") {
-  // Only the packed and the tiled kernels use these names.
-  const TemporaryVariable options("CLGEMM_BUILD_OPTIONS",
-                                  "-Dsliver=sliver+oops -Dloader_a=loader_a+oops");
+  // Only the packed, skinny and tiled kernels use these names.
+  const TemporaryVariable options(
+      "CLGEMM_BUILD_OPTIONS", "-Dsliver=sliver+oops -Dslabs=slabs+oops -Dloader_a=loader_a+oops");
   Rig rig;
   listen(rig);
   Product product(rig, {5, 6, 7});

@@ -3,6 +3,7 @@
 #include "support/temporary.hpp"
 
 #include <latch>
+#include <set>
 #include <thread>
 
 namespace clgemm::test {
@@ -157,6 +158,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
   const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());
   const Rig common;
   std::array<std::string, 8> findings;
+  std::array<std::set<std::string>, 8> plans;
   std::atomic<std::uint64_t> built = 0;
   std::latch start(findings.size());
   const auto work = [&](unsigned number) {
@@ -172,6 +174,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
                             .plan = call % 2 == 0 ? "" : three_launches,
                             .seed = number + 1});
       product.enqueue();
+      plans.at(number).emplace(last_plan());
       findings.at(number) += product.compare(product.download());
     }
     if (own) built += rig.handle.statistics().programs_built;
@@ -186,7 +189,9 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
     }
   }
   for (const std::string& finding : findings) CHECK_EMPTY(finding);
-  CHECK(built + common.handle.statistics().programs_built == 2);
+  std::set<std::string> distinct;
+  for (auto& some : plans) distinct.merge(some);
+  CHECK(built + common.handle.statistics().programs_built == distinct.size());
 }
 
 TEST_CASE("destroying the handle lets go of the context and the queue") {

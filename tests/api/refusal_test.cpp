@@ -223,7 +223,7 @@ TEST_CASE_METHOD(Call, "an output that certainly overlaps is refused") {
 
 TEST_CASE_METHOD(Call, "a forced plan that cannot be is refused with the reason") {
   const auto [plan, reason] = GENERATE(table<std::string, std::string>({
-      {"fast", "there are packed, wgmma, mma, skinny, tiled, plain"},
+      {"fast", "there are packed, direct, wgmma, mma, skinny, tiled, plain"},
       {"tiled:size=3", "no parameter \"size\"; it has tile_m"},
       {"tiled:tile_m", "is not parameter=number"},
       {"tiled:tile_m=-4", "is not parameter=number"},

@@ -8,6 +8,8 @@
 namespace clgemm::test {
 namespace {
 
+constexpr auto* strict_in_order = "tiled:split_k=1";
+
 using Draw = std::function<double(std::mt19937&)>;
 
 double error_in_norm(const Rig& rig, const Spec& spec, const Draw& draw) {
@@ -45,8 +47,14 @@ TEST_CASE("split is no less accurate than strict") {
       const double split = error_in_norm(
           rig, {.m = 64, .n = 48, .k = k, .plan = plan, .type = type, .math = F32Math::split},
           draw);
-      const double strict = error_in_norm(
-          rig, {.m = 64, .n = 48, .k = k, .type = type, .math = F32Math::strict}, draw);
+      const double strict = error_in_norm(rig,
+                                          {.m = 64,
+                                           .n = 48,
+                                           .k = k,
+                                           .plan = strict_in_order,
+                                           .type = type,
+                                           .math = F32Math::strict},
+                                          draw);
       INFO(family << ", " << name_of(type) << ", " << name << ", k = " << k);
       CHECK(split <= strict);
     }
@@ -87,7 +95,7 @@ bool runs_as_strict(const Rig& rig, Spec spec, const std::function<void(Product&
   spec.math = F32Math::split;
   const auto split = bits();
   spec.math = F32Math::strict;
-  spec.plan.clear();
+  spec.plan = strict_in_order;
   return split == bits();
 }
 

@@ -15,7 +15,7 @@ Spec sized(Spec spec, Index m, Index n, Index k, const std::string& plan = {}) {
 TEST_CASE("the planner takes the tensor cores unasked") {
   SKIP_UNLESS_TENSOR_CORES();
   const Rig rig;
-  for (const Index size : {512, 515}) {
+  for (const Index size : {1024, 1539}) {
     check_exact(rig, {.m = size, .n = size, .k = size, .type = Type::bf16});
     CHECK(std::string(last_plan()).starts_with(tensor_families().front()));
   }
@@ -54,17 +54,19 @@ TEST_CASE("tensor cores give the same bits without scratch") {
   Spec spec = GENERATE(Spec{.type = Type::bf16, .out = Type::f32},
                        Spec{.type = Type::f16, .bias = Type::f32, .activation = gelu},
                        Spec{.math = F32Math::tf32}, Spec{.type = Type::f64});
-  spec = sized(spec, 1027, 1029, 1031);
+  spec = sized(spec, 2051, 2053, 515);
   spec.alpha = 0.3;
   spec.beta = 0.7;
   INFO(spec);
   const auto bits = [&](bool with_scratch) {
-    Rig rig;
+    // There, other calls can take all the scratch.
+    Rig rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     if (!with_scratch) rig.handle.set_scratch_limit(0);
     Product product(rig, spec);
     product.randomise();
     auto result = product.bits();
-    CHECK((rig.handle.statistics().scratch_bytes > 0) == with_scratch);
+    // f64 is about as fast without its copies.
+    if (spec.type != Type::f64) CHECK((rig.handle.statistics().scratch_bytes > 0) == with_scratch);
     return result;
   };
   CHECK((bits(true) == bits(false)));

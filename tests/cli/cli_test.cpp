@@ -268,7 +268,8 @@ TEST_CASE_METHOD(Shell,
   CHECK_CONTAINS(outcome.out, "plan      plain:");
   CHECK_CONTAINS(outcome.out, "declined  packed: alpha or k is 0");
   CHECK_CONTAINS(outcome.out, "__kernel void gemm");
-  const Json plan = json("kernel -m 40 -n 80 -k 60 --plan tiled:tile_m=64,tile_n=32")["plan"];
+  const Json plan =
+      json("kernel -m 40 -n 80 -k 60 --plan tiled:tile_m=64,tile_n=32,teams=1")["plan"];
   CHECK(plan["launches"].at(0)["groups"] == Json::array({3, 1, 1}));
   CHECK_CONTAINS(plan["source"].get<std::string>(), "#define TILE_M 64\n");
 }
