@@ -7,8 +7,12 @@
 #define PREFETCH(address)
 #endif
 
-// vec_type_hint keeps Intel's runtime from vectorising across work-items as well.
+// The hints keep Intel's runtime from vectorising across work-items as well.
+#ifdef cl_intel_vec_len_hint
+#define ONE_THREAD __attribute__((reqd_work_group_size(1, 1, 1), intel_vec_len_hint(1)))
+#else
 #define ONE_THREAD __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes)))
+#endif
 
 #define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
 #define LOG_WIDTH ((WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1)

@@ -59,8 +59,6 @@ Extents oriented(const DirectConfig& config, Index narrow, Index wide, Index k) 
   return config.wide_a != 0 ? Extents{wide, narrow, k} : Extents{narrow, wide, k};
 }
 
-Index real_bytes(Type type) { return size_of(sum_type(type)) / parts_of(type); }
-
 Index local_bytes(const DirectConfig& config, const Problem& problem) {
   const Index parts = parts_of(problem.input);
   const Index lines = config.block_narrow * parts;
@@ -70,7 +68,7 @@ Index local_bytes(const DirectConfig& config, const Problem& problem) {
           ? (lines + config.width) * (config.block_wide + config.width)
           : (lines * config.block_wide + Index{config.pass_k} * config.micro_wide) * parts;
   const Index alignment = 512;  // runtimes round each array up
-  return (block + sums) * real_bytes(problem.input) + alignment;
+  return (block + sums) * size_of(sum_type(problem.input)) / parts + alignment;
 }
 
 /// The micro-kernels' part of a share.
@@ -113,7 +111,7 @@ double share_cycles(const DirectConfig& config, const Problem& problem, double r
   const auto ragged = [&](double extent) { return std::fmod(extent, run) == 0 ? 0 : config.width; };
   const double edges = (dots ? wide * ragged(depth) : depth * ragged(wide)) + rows * ragged(cols);
   const double gather = config.wide_a != 0 && !dots ? 1.5 * config.width * parts : 0;
-  return stream + pack + edges + rows * std::ceil(cols / run) * (10 + gather);
+  return stream + pack + edges + rows * std::ceil(cols / run) * (12 + gather);
 }
 
 Division divide(const DirectConfig& config, const Problem& problem, const DeviceFacts& device) {
