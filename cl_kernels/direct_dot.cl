@@ -2,7 +2,8 @@
 // sum is a dot product. A strip of MICRO_WIDE lines stays in the level-1 cache while the block of
 // the narrow operand streams past it.
 
-// The lines of a tile are interleaved, so that they make one stream.
+// The lines of a tile are interleaved, so that they make one stream. A lone tile may fill the
+// block.
 #define TILE (MICRO_NARROW * (BLOCK_K / RUN) + 1)
 #define NARROW_BLOCK (BLOCK_LINES / MICRO_NARROW * TILE)
 #define IN_BLOCK(line, run) \
@@ -31,13 +32,13 @@ INLINE void multiply_run(lanes dots[MICRO_SUMS], int height, const __local lanes
   }
 }
 
-// The micro-kernel. It prefetches the line at `ahead`.
+// The micro-kernel. It prefetches the line at `ahead`, unless it would only wait for memory anyway.
 INLINE void multiply(lanes dots[MICRO_SUMS], int height, const __local lanes* narrow,
                      const __global input_t* strip[MICRO_WIDE], long runs,
                      const __global input_t* ahead) {
 #pragma nounroll
   for (long at = 0; at != runs * WIDTH; at += WIDTH, narrow += MICRO_NARROW) {
-    PREFETCH(ahead + at);
+    if (height > 2) PREFETCH(ahead + at);
     EACH (j, MICRO_WIDE)
       multiply_run(dots, height, narrow, j, read_run(strip[j] + at, PARTS, RUN, false));
   }

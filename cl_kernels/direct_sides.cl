@@ -4,7 +4,7 @@
 // WIDE_A                             whether the wide operand is A
 // NARROW_ALONG_K                     whether the narrow one is nearest to contiguous in k
 // MICRO_NARROW, MICRO_WIDE           the tile of sums that lives in registers
-// BLOCK_LINES, BLOCK_WIDE, BLOCK_K   the most that local memory holds
+// BLOCK_LINES, BLOCK_WIDE, BLOCK_K   what local memory has room for
 //
 // MICRO_NARROW and BLOCK_LINES count real lines, of which a complex line makes two.
 

@@ -87,20 +87,32 @@ double multiply_cycles(const DirectConfig& config, const Problem& problem, int l
     return height == 0 ? 0 : steps * (step_cycles(height, vectors) + widen) + visits * sums;
   };
   // Loads in place, and their prefetches, cost so much more than those of packed blocks.
-  constexpr double in_place = 1.08;
+  const double in_place = dots ? 1.04 : 1.08;
   return in_place * std::ceil(wide / config.micro_wide) *
          (whole_tiles * tile(config.micro_narrow) + tile(lines % config.micro_narrow));
 }
 
-double share_cycles(const DirectConfig& config, const Problem& problem, double rows, double cols,
-                    double depth) {
+/// The wide operand's way to the core.
+double fetch_cycles(const DirectConfig& config, const Problem& problem, const DeviceFacts& device,
+                    double wide, double depth) {
+  const Index extent = config.wide_a != 0 ? problem.m : problem.n;
+  const int element = size_of(problem.input);
+  const bool cached = extent <= device.compute_units * device.local_memory / element / problem.k;
+  // Each time that a share jumps over the others' part of a line, memory loses so many bytes' time.
+  const bool jumps = !takes_dots(config, problem) && wide < static_cast<double>(extent);
+  const double lost = jumps && !cached ? 512 : 0;
+  return depth * (wide * element + lost) / bytes_per_cycle;
+}
+
+double share_cycles(const DirectConfig& config, const Problem& problem, const DeviceFacts& device,
+                    double rows, double cols, double depth) {
   const auto [wide, narrow] = config.wide_a != 0 ? std::pair(rows, cols) : std::pair(cols, rows);
   const int parts = parts_of(problem.input);
   const double run = 1.0 * config.width / parts;
   const bool dots = takes_dots(config, problem);
   const double multiply =
       multiply_cycles(config, problem, static_cast<int>(narrow) * parts, wide, depth);
-  const double fetch = wide * depth * size_of(problem.input) / bytes_per_cycle;
+  const double fetch = fetch_cycles(config, problem, device, wide, depth);
   // Prefetching hides about half of the shorter of the two.
   const double stream = std::max(multiply, fetch) + std::min(multiply, fetch) / 2;
 
@@ -114,13 +126,29 @@ double share_cycles(const DirectConfig& config, const Problem& problem, double r
   return stream + pack + edges + rows * std::ceil(cols / run) * (12 + gather);
 }
 
+/// Memory serves long stretches best, so a lone tile gets some of the room of those that are
+/// missing.
+Extents largest_share(const DirectConfig& config, const Problem& problem) {
+  const int parts = parts_of(problem.input);
+  const Index lines = (config.wide_a != 0 ? problem.n : problem.m) * parts;
+  const Index tiles = config.block_narrow * parts / config.micro_narrow;
+  Index wide = config.block_wide, depth = config.block_k;
+  if (lines <= config.micro_narrow && takes_dots(config, problem)) {
+    depth *= tiles;
+  } else if (lines <= config.micro_narrow) {
+    // No more sums than those of a whole tile, which suit the level-1 cache.
+    wide *= std::min(tiles, config.micro_narrow / lines);
+  }
+  return oriented(config, config.block_narrow, wide, depth);
+}
+
 Division divide(const DirectConfig& config, const Problem& problem, const DeviceFacts& device) {
   const int run = config.width / parts_of(problem.input);
   const auto cycles = [&](double rows, double cols, double depth) {
-    return share_cycles(config, problem, rows, cols, depth);
+    return share_cycles(config, problem, device, rows, cols, depth);
   };
   Extents unit = oriented(config, config.micro_narrow, config.micro_wide, run);
-  Extents most = oriented(config, config.block_narrow, config.block_wide, config.block_k);
+  Extents most = largest_share(config, problem);
   // Partial sums leave in whole runs.
   if (config.split_k > 1) unit.n = std::lcm(unit.n, run);
   most.m = std::max(round_down(most.m, unit.m), unit.m);

@@ -63,6 +63,8 @@ TEST_CASE("direct is exact for each height of a tile and across the edges of its
     check_exact(rig, spec);
   };
   for (Index narrow = 2; narrow <= 13; ++narrow) check(narrow, 60 + narrow, 30 + narrow);
+  check(2, 9000, 9);
+  check(2, 5, 70000);
   check(5, 2100, 19);
   check(5, 19, 2100);
   check(197, 67, 35);

@@ -26,7 +26,7 @@ TEST_CASE("every type and order fits every size of local memory") {
           problem.a.along_k = form % 2 == 0;
           problem.c_readable = form / 2 == 0;
           INFO(width << " wide, " << kib << " KiB, " << name_of(type) << ", form " << form);
-          CHECK(best(problem, pocl(width, 8, kib << 10)).name.starts_with("packed"));
+          CHECK_NOTHROW(make_plans(problem, pocl(width, 8, kib << 10), "packed"));
         }
       }
     }
