@@ -65,7 +65,7 @@ TEST_CASE_METHOD(ColdCache, "a failed build is reported in full and the next pla
 
   // Remembered: another size neither builds nor reports again.
   const auto built = rig.handle.statistics().programs_built;
-  Product(rig, {7, 6, 5}).enqueue();
+  Product(rig, {5, 7, 6}).enqueue();
   CHECK(rig.handle.statistics().programs_built == built);
   CHECK(rig.handle.reports() == reports);
 }
