@@ -176,12 +176,19 @@ Json& entries_of(const TunedDevice& device, Json& document) {
 /// Where a new file must be put: a link to it stays a link.
 fs::path writable_place(const fs::path& path) {
   if (path.empty()) throw std::runtime_error("neither CLGEMM_TUNING_FILE nor HOME is set");
-  if (fs::exists(path) && (!fs::is_regular_file(path) || access(path.c_str(), W_OK) != 0)) {
+  if (!path.has_filename() ||
+      (fs::exists(path) && (!fs::is_regular_file(path) || access(path.c_str(), W_OK) != 0))) {
     throw std::runtime_error(
         formatted("the tuning file {} is not a regular, writable file", path.string()));
   }
-  fs::create_directories(fs::absolute(path).parent_path());
-  return fs::weakly_canonical(path);
+  // fs::exists() has thrown if the links form a loop.
+  fs::path place = fs::absolute(path);
+  while (fs::is_symlink(place)) place = place.parent_path() / fs::read_symlink(place);
+  std::error_code cause;
+  fs::create_directories(place.parent_path(), cause);
+  if (cause)
+    throw std::system_error(cause, "cannot create the folder of the tuning file " + path.string());
+  return place;
 }
 
 }  // namespace

@@ -139,6 +139,13 @@ TEST_CASE_METHOD(Shelf, "a merge replaces one record and keeps all else") {
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
 }
 
+TEST_CASE_METHOD(Shelf, "a link to a file that is yet to be written stays a link") {
+  fs::create_symlink("elsewhere/target", path);
+  save(record_of(single(1024)));
+  CHECK(fs::is_symlink(path));
+  CHECK(read_file(folder / "elsewhere/target") == released);
+}
+
 TEST_CASE_METHOD(Shelf, "racing processes lose no record and never see half a file") {
   std::vector<pid_t> writers;
   for (Index writer = 0; writer < 8; ++writer) {
