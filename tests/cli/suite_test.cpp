@@ -41,6 +41,14 @@ TEST_CASE_METHOD(Suite, "a CSV file is read by its header however a spreadsheet 
   CHECK(cases[1]["product"]["batch"] == 1);
 }
 
+TEST_CASE_METHOD(Suite, "a saved result without a peer is not plotted") {
+  write_file(folder / "alone.json", cli(bench("m,n,k\n2,2,2\n") + "--against none --json").out);
+  const Outcome outcome = cli("bench --from alone.json --plot alone.svg");
+  CHECK(outcome.status == 2);
+  CHECK_CONTAINS(outcome.err, "--plot needs a peer");
+  CHECK(!fs::exists(folder / "alone.svg"));
+}
+
 TEST_CASE_METHOD(Suite, "bad shapes and flags exit with 2 before anything is measured") {
   fs::create_directory(folder / "folder.svg");
   const std::string good = "m,n,k\n2,2,2\n";
@@ -60,6 +68,7 @@ TEST_CASE_METHOD(Suite, "bad shapes and flags exit with 2 before anything is mea
       {good, "--from x.json", "--from cannot be given with"},
       {good, "--measure first-call", "is for one product"},
       {good, "--type i8 --alpha 0.5", "alpha"},
+      {good, "--alpha 0", "no product to time"},
       {good, "--plot nowhere/a.svg", "cannot write nowhere/a.svg"},
       {good, "--plot folder.svg", "it is a folder"},
       {good, "--plot a.png", "ends in .svg"},

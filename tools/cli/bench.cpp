@@ -122,6 +122,7 @@ Exit bench_product(const BenchOptions& options) {
 }
 
 Exit bench(const BenchOptions& options) {
+  if (options.product.alpha == 0.0) throw UsageError("with alpha 0 there is no product to time");
   if (options.shapes.given() && options.measure == Measure::first_call)
     throw UsageError("--measure first-call is for one product, not for --suite or --shapes");
   if (options.shapes.given() || !options.from.empty()) return bench_shapes(options);

@@ -106,6 +106,13 @@ void check_plot_path(const std::filesystem::path& path) {
   }
 }
 
+void check_plot_peers(const Scores& scores) {
+  if (!scores.peers.empty()) return;
+  std::string message = "--plot needs a peer to compare with";
+  for (const auto& [name, cause] : scores.missing) message += formatted("; {}: {}", name, cause);
+  throw UsageError(message);
+}
+
 /// It does not throw, since the figures are still worth printing.
 Exit write_plot(const std::string& path, const Scores& scores) {
   try {
@@ -168,11 +175,7 @@ Outcome measure(BenchOptions options) {
                    {"cases", Json::array()}}};
   auto& [report, scores, exit] = outcome;
   scores = read_scores(in_utf8(report));
-  if (!options.plot.empty() && scores.peers.empty()) {
-    std::string message = "--plot needs a peer to compare with";
-    for (const auto& [name, cause] : scores.missing) message += formatted("; {}: {}", name, cause);
-    throw UsageError(message);
-  }
+  if (!options.plot.empty()) check_plot_peers(scores);
   Table table(scores, shapes, table_stream(options));
 
   std::vector<Failure> failures;
@@ -212,6 +215,7 @@ Outcome recall(const BenchOptions& options) {
     file.fail(formatted("this is not what bench --json prints for --suite or --shapes: {}",
                         error.what()));
   }
+  if (!options.plot.empty()) check_plot_peers(outcome.scores);
   std::vector<Shape> shapes(outcome.scores.rows.size());
   std::ranges::transform(outcome.scores.rows, shapes.begin(), &Scores::Row::shape);
   Table table(outcome.scores, shapes, table_stream(options));
