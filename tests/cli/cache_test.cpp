@@ -66,6 +66,13 @@ TEST_CASE_METHOD(ColdCache, "failures are listed and clear removes our own files
 }
 
 TEST_CASE_METHOD(ColdCache,
+                 "fill fails if the folder cannot be created, whatever its permissions") {
+  const Outcome outcome = cli("cache fill -m 3 -n 3 -k 3", "CLGEMM_CACHE_DIR=/proc/clgemm");
+  CHECK(outcome.status == 2);
+  CHECK_CONTAINS(outcome.err, "cannot be filled");
+}
+
+TEST_CASE_METHOD(ColdCache,
                  "cache refuses stray flags and a folder that the library would not use") {
   fs::create_directory(folder / "cache");
   fs::permissions(folder / "cache", fs::perms::all);

@@ -67,6 +67,12 @@ TEST_CASE_METHOD(Stage, "a leader that was lucky or is wrong on other shapes is 
   CHECK(each(records(), "plan") == Words{text_of(result["model"]["plan"])});
 }
 
+TEST_CASE_METHOD(Stage, "scalars that would drown the product do not hide a wrong candidate") {
+  const std::string scalars = GENERATE(" --alpha nan", " --alpha 1e-30 --beta 1", " --beta inf");
+  const Json result = play("usual wrong", shape + scalars)["shapes"].at(0);
+  CHECK(each(result["candidates"], "verdict") == Words{"baseline", "wrong"});
+}
+
 TEST_CASE_METHOD(Stage, "an earlier record competes but is not the baseline") {
   const Json first = play("usual fast")["shapes"].at(0);
   const Json second = play("usual fast")["shapes"].at(0);
@@ -100,6 +106,7 @@ TEST_CASE_METHOD(Stage, "tune prints each candidate and shows its progress witho
   CHECK_CONTAINS(outcome.out, text_of(records().at(0)["plan"]));
   CHECK_CONTAINS(outcome.err, "of 60 s  shape 1 of 1: 24x40x32\n");
   CHECK(!contains(outcome.err, "\r"));
+  CHECK(!contains(outcome.out, " 0.0 GFLOP/s"));
 }
 
 TEST_CASE_METHOD(Stage, "real candidates are tuned for each shape of a list") {
@@ -137,6 +144,42 @@ TEST_CASE_METHOD(Stage, "a log gives back its products with the heaviest first")
   CHECK(shapes[0]["calls"] == 100);
   CHECK(shapes[1]["product"]["math"] == "tf32");
   CHECK(plan_for(odd).contains("tuned_for"));
+}
+
+TEST_CASE_METHOD(
+    Stage, "a log of many sizes gets rivals for its heaviest and no repeats for their neighbours") {
+  const std::string call = cli("run --plan plain --repeat 1" + shape, "CLGEMM_LOG=calls").err;
+  const std::size_t at = call.find(" m=24 ");
+  std::string log;
+  for (int m = 2; m <= 300; ++m)
+    log += call.substr(0, at) + " m=" + std::to_string(m) +
+           call.substr(at + 5, call.find('\n') - at - 4);
+  write_file(folder / "calls.log", log);
+  std::string roles;
+  for (int i = 0; i < 100; ++i) roles += "usual ";
+
+  const Json shapes = json("tune --log calls.log --budget 12", cast(roles))["shapes"];
+  CHECK(shapes.at(0)["candidates"].size() > 1);
+  CHECK(shapes.at(1)["skipped"] == "it is near enough to 300x40x32");
+  CHECK(shapes.at(61)["name"] == "239x40x32");
+  CHECK(shapes.at(61)["candidates"].size() > 1);
+}
+
+TEST_CASE_METHOD(Stage, "a record that splits k does not serve an out-of-order queue") {
+  if (json("kernel" + shape)["device"]["out_of_order_queues"] == false)
+    SKIP_TEST("the device has no out-of-order queues");
+  const std::string deep = " -m 4 -n 40 -k 256", unordered = deep + " --out-of-order";
+  play("usual", deep);
+  set_plan("skinny:split_k=1");
+  CHECK(plan_for(unordered).contains("tuned_for"));
+  set_plan("skinny:split_k=2");
+  CHECK(plan_for(deep).contains("tuned_for"));
+  CHECK(!plan_for(unordered).contains("tuned_for"));
+  CHECK_CONTAINS(cli("kernel --no-source" + unordered).out, "k is split only if forced");
+  CHECK(json("cache fill" + unordered)["products"].at(0)["plan"] == plan_for(unordered)["name"]);
+
+  fs::remove(folder / "cast");
+  CHECK_CONTAINS(cli("tune" + deep, cast("usual fast")).out, "does not serve out-of-order queues");
 }
 
 TEST_CASE_METHOD(Stage, "the library runs a record on nearby shapes after its proof") {
@@ -210,6 +253,10 @@ TEST_CASE_METHOD(Stage, "tune names the cause of bad input") {
   }
   CHECK(!fs::exists(file));
   CHECK_CONTAINS(cli("tune" + shape, "CLGEMM_TUNING_FILE=.").err, "cannot be read");
+  CHECK_CONTAINS(cli("tune" + shape, "CLGEMM_TUNING_FILE=empty.log/tuning.json").err,
+                 "cannot create the folder of the tuning file");
+  CHECK_CONTAINS(cli("tune" + shape, "CLGEMM_TUNING_FILE=new/").err, "not a regular");
+  CHECK(!fs::exists(folder / "new"));
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ add_executable(
   main.cpp
   print.cpp
   product.cpp
+  product_list.cpp
   report.cpp
   run.cpp
   shapes.cpp

@@ -1,10 +1,9 @@
 // clgemm-cli cache
 #include "cli/cache_fill.hpp"
-#include "cli/call_log.hpp"
 #include "cli/command.hpp"
 #include "cli/failure.hpp"
+#include "cli/product_list.hpp"
 #include "cli/report.hpp"
-#include "cli/shapes.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/settings.hpp"
 
@@ -15,22 +14,18 @@ using runtime::DiskCache;
 
 enum class Action { show, fill, clear };
 
-struct CacheOptions : Options {
+struct CacheOptions : ListOptions {
   Action action = Action::show;
-  ShapeOptions shapes;
-  std::string log;
 };
 
 void add_flags(const Flags& flags, CacheOptions& options) {
   flags.choice<Action>("ACTION", options.action,
                        {{"show", Action::show}, {"fill", Action::fill}, {"clear", Action::clear}},
                        "List the cache (the default), build programs into it, or empty it");
-  add_product_flags(flags, options.product);
-  const Flags many = flags.under("Many products");
-  add_shape_flags(many, options.shapes);
-  add_log_flag(many, options.log);
+  add_list_flags(flags, options);
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
+  add_queue_flag(flags, options);
 }
 
 const char* name_of(DiskCache::Kind kind) {
@@ -92,29 +87,20 @@ void clear(const DiskCache& cache, const CacheOptions& options) {
   print_field("removed", format_amount(report));
 }
 
-std::vector<std::pair<std::string, ProductOptions>> products_of(const CacheOptions& options) {
-  std::vector<std::pair<std::string, ProductOptions>> products;
-  const auto add = [&](const ProductOptions& given) {
-    const Product product = make_product(given);
-    products.emplace_back(formatted("{}x{}x{}", product.m(), product.n(), product.k()), given);
-  };
-  if (!options.log.empty()) {
-    for (const LoggedProduct& logged : read_call_log(options.log)) add(logged.options);
-  } else if (options.shapes.given()) {
-    for (const Shape& shape : options.shapes.read())
-      products.emplace_back(shape.name, shape.applied_to(options.product));
-  } else if (options.product.m || options.product.n || options.product.k) {
-    add(options.product);
-  } else {
-    throw UsageError("say what to build: -m, -n and -k, or --shapes, --suite or --log");
+/// The library would bypass a folder that it cannot use, and the builds would be lost.
+void make_ready(const DiskCache& cache) {
+  std::optional<std::string> obstacle = cache.why_unusable();
+  try {
+    if (!obstacle) return cache.check_usable();
+  } catch (const std::runtime_error& error) {
+    obstacle = error.what();
   }
-  return products;
+  throw UsageError(formatted("the cache cannot be filled: {}", *obstacle));
 }
 
 Exit fill(const DiskCache& cache, const CacheOptions& options) {
-  const auto products = products_of(options);
-  if (const auto obstacle = cache.why_unusable())
-    throw UsageError(formatted("the cache cannot be filled: {}", *obstacle));
+  const auto products = products_of(options, "build");
+  make_ready(cache);
   const Device device(options);
   if (!options.json) {
     print_device(device.facts);
@@ -123,7 +109,7 @@ Exit fill(const DiskCache& cache, const CacheOptions& options) {
 
   Exit exit = Exit::success;
   Json listed = Json::array();
-  for (const auto& [name, product] : products) {
+  for (const auto& [name, product, calls] : products) {
     Json entry{{"name", name}};
     std::string outcome;
     try {

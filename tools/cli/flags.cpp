@@ -105,6 +105,11 @@ void add_scratch_flag(const Flags& flags, Options& options) {
               "Bytes of scratch memory; 0 for none");
 }
 
+void add_queue_flag(const Flags& flags, Options& options) {
+  flags.under(running_heading)
+      .toggle("--out-of-order", options.out_of_order, "Use an out-of-order queue");
+}
+
 void add_seed_flag(const Flags& flags, ProductOptions& product) {
   flags.under(running_heading)
       .number("--seed", product.seed, std::uint64_t{0}, "For the random data (1)");

@@ -84,6 +84,7 @@ inline constexpr const char* running_heading = "Running";
 void add_product_flags(const Flags& flags, ProductOptions& product);
 void add_plan_flag(const Flags& flags, Options& options);
 void add_scratch_flag(const Flags& flags, Options& options);
+void add_queue_flag(const Flags& flags, Options& options);
 void add_seed_flag(const Flags& flags, ProductOptions& product);
 
 }  // namespace clgemm::cli

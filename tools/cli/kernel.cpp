@@ -17,6 +17,7 @@ void add_flags(const Flags& flags, KernelOptions& options) {
   add_product_flags(flags, options.product);
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
+  add_queue_flag(flags, options);
 }
 
 Exit show(const KernelOptions& options) {

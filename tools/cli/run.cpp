@@ -25,9 +25,9 @@ void add_flags(const Flags& flags, RunOptions& options) {
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
   add_seed_flag(flags, options.product);
-  const Flags how = flags.under(running_heading);
-  how.toggle("--out-of-order", options.out_of_order, "Use an out-of-order queue");
-  how.number("--repeat", options.repeat, 1, "Timed calls (as many as fit half a second)");
+  add_queue_flag(flags, options);
+  flags.under(running_heading)
+      .number("--repeat", options.repeat, 1, "Timed calls (as many as fit half a second)");
 }
 
 /// Without a count, up to 100 calls within about half a second.

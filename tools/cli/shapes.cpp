@@ -148,11 +148,4 @@ void add_shape_flags(const Flags& flags, ShapeOptions& shapes) {
   for (const char* name : {"--suite", "--shapes"}) flags.excludes(name, flags_of_one_shape());
 }
 
-void add_log_flag(const Flags& flags, std::string& log) {
-  flags.file("--log", log, "What your program wrote with CLGEMM_LOG=calls");
-  flags.excludes("--log", {"--suite", "--shapes"});
-  for (const char* heading : {product_heading, storage_heading})
-    flags.excludes_heading("--log", heading);
-}
-
 }  // namespace clgemm::cli

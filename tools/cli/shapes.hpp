@@ -30,7 +30,5 @@ const std::vector<std::string>& flags_of_one_shape();
 
 /// Adds --suite and --shapes, which exclude those and each other. After add_product_flags.
 void add_shape_flags(const Flags& flags, ShapeOptions& shapes);
-/// Adds --log, which excludes all other ways to name a product. After add_shape_flags.
-void add_log_flag(const Flags& flags, std::string& log);
 
 }  // namespace clgemm::cli

@@ -4,6 +4,8 @@
 #include "cli/report.hpp"
 #include "cli/tune/contest.hpp"
 #include "cli/tune/jobs.hpp"
+#include "gemm/nearby.hpp"
+#include "gemm/plan_name.hpp"
 
 #include <cmath>
 #include <map>
@@ -11,9 +13,9 @@
 namespace clgemm::cli {
 namespace {
 
-struct TuneOptions : Options {
-  ShapeOptions shapes;
-  std::string log;
+constexpr const char* out_of_time = "the time ran out";
+
+struct TuneOptions : ListOptions {
   double budget = 60;
   std::optional<double> timeout;
 };
@@ -34,13 +36,8 @@ void add_flags(const Flags& flags, TuneOptions& options) {
   flags.text("--timeout", "SECONDS",
              "The time for one candidate's build (a quarter of the budget, from 5 to 30)",
              seconds_into(options.timeout, "--timeout"));
-  flags.file("--log", options.log, "What your program wrote with CLGEMM_LOG=calls");
-  add_product_flags(flags, options.product);
-  add_shape_flags(flags, options.shapes);
+  add_list_flags(flags, options);
   add_scratch_flag(flags, options);
-  flags.excludes("--log", {"--suite", "--shapes"});
-  for (const char* heading : {product_heading, storage_heading})
-    flags.excludes_heading("--log", heading);
 }
 
 Json timing(const std::string& plan, double seconds, double flops) {
@@ -57,12 +54,23 @@ Json candidate_of(const Trial& trial, double flops) {
   return candidate;
 }
 
+/// The rate of a tiny product keeps two digits.
+std::string format_rate(const Json& timed) {
+  const double gflops = timed["gflops"];
+  return gflops < 1 ? formatted("{:.2g}", gflops) : formatted("{:.1f}", gflops);
+}
+
+bool splits_k(const std::string& plan) {
+  return std::ranges::any_of(engine::PlanName::parse(plan).settings, [](const auto& setting) {
+    return setting.parameter == "split_k" && setting.value > 1;
+  });
+}
+
 void print_candidate(const Json& candidate) {
-  const std::string rate =
-      candidate["gain"].is_null()
-          ? ""
-          : formatted("{:.1f} GFLOP/s {:6.3f}x", candidate["gflops"].get<double>(),
-                      candidate["gain"].get<double>());
+  const std::string rate = candidate["gain"].is_null()
+                               ? ""
+                               : formatted("{} GFLOP/s {:6.3f}x", format_rate(candidate),
+                                           candidate["gain"].get<double>());
   const std::string detail = text(candidate["detail"]);
   print("{:<8}{:>24}  {:<12} {}{}\n", text(candidate["origin"]), rate, text(candidate["verdict"]),
         text(candidate["plan"]), detail.empty() ? "" : " (" + detail + ")");
@@ -71,15 +79,17 @@ void print_candidate(const Json& candidate) {
 void print_summary(const Json& report) {
   print("\n{:<24}{:>14}{:>14}{:>8}{:>7}  {}\n", "shape", "model GFLOP/s", "tuned GFLOP/s", "gain",
         "tried", "plan");
+  bool any_split = false;
   for (const Json& shape : report["shapes"]) {
     if (shape["best"].is_null()) {
       print("{:<24}not tuned: {}\n", text(shape["name"]), text(shape["skipped"]));
       continue;
     }
-    print("{:<24}{:>14.1f}{:>14.1f}{:>7.3f}x{:>7}  {}\n", text(shape["name"]),
-          shape["model"]["gflops"].get<double>(), shape["best"]["gflops"].get<double>(),
-          shape["gain"].get<double>(), shape["candidates"].size(),
+    print("{:<24}{:>14}{:>14}{:>7.3f}x{:>7}  {}\n", text(shape["name"]),
+          format_rate(shape["model"]), format_rate(shape["best"]), shape["gain"].get<double>(),
+          shape["candidates"].size(),
           shape["best"] == shape["model"] ? "the model's" : text(shape["best"]["plan"]));
+    any_split = any_split || splits_k(shape["best"]["plan"]);
   }
   print("\n");
   if (!report["geometric_mean_gain"].is_null()) {
@@ -94,6 +104,8 @@ void print_summary(const Json& report) {
                            ? "nothing"
                            : formatted("{} of {} shapes, in {}", saved, report["shapes"].size(),
                                        text(report["tuning_file"])));
+  if (any_split)
+    print_field("note", "a plan with split_k above 1 does not serve out-of-order queues");
 }
 
 /// Holds a contest for each job, and keeps the report.
@@ -101,7 +113,7 @@ class Tuner {
  public:
   explicit Tuner(const TuneOptions& options)
       : options_(options),
-        jobs_(jobs_of(options.log, options.shapes, options.product)),
+        jobs_(jobs_of(options)),
         budget_(options.budget),
         lab_(options, products_, budget_) {
     for (const Job& job : jobs_) {
@@ -112,7 +124,7 @@ class Tuner {
                          {"model", nullptr},
                          {"best", nullptr},
                          {"gain", nullptr},
-                         {"skipped", "the time ran out"},
+                         {"skipped", out_of_time},
                          {"candidates", Json::array()}});
     }
   }
@@ -154,12 +166,6 @@ class Tuner {
     const Job& job = jobs_[number];
     Json& shape = shapes_[number];
     const double flops = make_product(job.options).flops();
-    budget_.hide_bar();
-    if (!options_.json) {
-      print("\n");
-      print_product(shape["product"]);
-    }
-    std::fflush(stdout);
     budget_.set_label(formatted("shape {} of {}: {}", number + 1, jobs_.size(), job.name));
     venue.on_verdict = [&](const Trial& trial) {
       shape["candidates"].push_back(candidate_of(trial, flops));
@@ -169,6 +175,7 @@ class Tuner {
       std::fflush(stdout);
     };
     venue.on_saving = [&](const engine::Record& record) {
+      tuned_[record.problem] = number;
       shape.update({{"model", timing(record.model_plan, record.model_seconds, flops)},
                     {"best", timing(record.plan, record.seconds, flops)},
                     {"gain", record.model_seconds / record.seconds},
@@ -184,14 +191,18 @@ class Tuner {
     };
     try {
       const Json explanation = lab_.ask(Task::explain, number);
-      if (const auto [first, is_new] = problems_.emplace(explanation["problem"].dump(), number);
-          is_new) {
-        Contest(venue, number, explanation)
-            .run(share_of(std::span(jobs_).subspan(number), budget_.left()));
-      } else {
-        shape["skipped"] =
-            formatted("to the planner it is the same as {}", jobs_[first->second].name);
+      if (const std::optional<std::string> cause = why_served(explanation["problem"])) {
+        shape["skipped"] = *cause;
+        return;
       }
+      budget_.hide_bar();
+      if (!options_.json) {
+        print("\n");
+        print_product(shape["product"]);
+      }
+      std::fflush(stdout);
+      Contest(venue, number, explanation)
+          .run(share_of(std::span(jobs_).subspan(number), budget_.left()));
     } catch (const Failure& failure) {
       give_up(failure.exit, failure.what());
     } catch (const Mishap& mishap) {
@@ -200,10 +211,29 @@ class Tuner {
     }
   }
 
+  /// A log may hold hundreds of sizes, so there a neighbour's record will do.
+  std::optional<std::string> why_served(const Json& description) const {
+    engine::Problem problem;
+    try {
+      problem = engine::described_problem(description);
+    } catch (const std::runtime_error& error) {
+      throw Failure(Exit::bad_input, error.what());
+    }
+    if (const auto same = tuned_.find(problem); same != tuned_.end())
+      return formatted("to the planner it is the same as {}", jobs_[same->second].name);
+    if (options_.log.empty()) return std::nullopt;
+    for (const auto& [other, number] : tuned_) {
+      if (engine::distance(problem, other) && engine::are_aligned_alike(problem, other))
+        return formatted("it is near enough to {}", jobs_[number].name);
+    }
+    return std::nullopt;
+  }
+
   Exit conclude() {
-    int saved = 0, compared = 0;
+    int saved = 0, compared = 0, unreached = 0;
     double sum = 0;
     for (const Json& shape : shapes_) {
+      if (shape["skipped"] == out_of_time) ++unreached;
       if (shape["best"].is_null()) continue;
       ++saved;
       // With no rival, a gain of 1 would say nothing.
@@ -211,9 +241,10 @@ class Tuner {
       ++compared;
       sum += std::log(shape["gain"].get<double>());
     }
-    if (compared < std::ssize(shapes_) && budget_.left() <= 0) {
+    if (const int cut_short = unreached + saved - compared;
+        cut_short > 0 && !Budget::interrupted()) {
       warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
-                     std::ssize(shapes_) - compared, shapes_.size()));
+                     cut_short, shapes_.size()));
     }
     const Json report{
         {"device", opening_["device"]},
@@ -236,7 +267,7 @@ class Tuner {
   Lab lab_;
   Json opening_;
   Json shapes_ = Json::array();
-  std::map<std::string, std::size_t> problems_;  ///< With the first job that had each.
+  std::map<engine::Problem, std::size_t> tuned_;  ///< With the job that saved each.
   Exit exit_ = Exit::success;
 };
 

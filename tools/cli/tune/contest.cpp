@@ -48,7 +48,9 @@ void Contest::run(double seconds) {
   if (best_.plan == best_.model_plan) save();
 
   const double start = budget.spent();
-  for (int tried = 0; budget.spent() + (budget.spent() - start) / (2 * tried + 1) < end; ++tried) {
+  // The baseline may have taken the whole share, and is worth nothing without a rival.
+  for (int tried = 0;
+       tried == 0 || budget.spent() + (budget.spent() - start) / (2 * tried + 1) < end; ++tried) {
     const std::optional<std::string> plan = search.next();
     if (!plan) return;
     const bool listed = std::ranges::count(starts, *plan) > 0;
@@ -90,9 +92,10 @@ double Contest::challenge(const std::string& plan, const char* origin) {
       trial.gain = median_ratio(models, own);
     } while (std::ssize(own) < rounds && trial.gain * 1.5 > to_beat);
     trial.seconds = median(own);
-    trial.verdict = trial.gain * least_gain < to_beat ? "slower" : "no gain";
-    if (trial.gain >= to_beat * least_gain || (trial.origin == "record" && trial.gain > 0.9))
-      trial.verdict = wins_rematch(trial) ? "best so far" : "no gain";
+    const bool leads =
+        trial.gain >= to_beat * least_gain || (trial.origin == "record" && trial.gain > 0.9);
+    const bool wins = leads && wins_rematch(trial);
+    trial.verdict = wins ? "best so far" : trial.gain * least_gain < to_beat ? "slower" : "no gain";
   });
   if (trial.verdict != "best so far") return std::min(trial.gain, to_beat);
   save();

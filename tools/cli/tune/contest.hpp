@@ -32,8 +32,8 @@ class Contest {
   Contest(const Venue& venue, std::size_t product, const Json& explanation)
       : venue_(venue), product_(product), explanation_(explanation) {}
 
-  /// Starts no candidate that would end much later than in `seconds`. Throws Stop, or a Failure or
-  /// Mishap if there is nothing to measure against.
+  /// After the first, starts no candidate that would end much later than in `seconds`. Throws Stop,
+  /// or a Failure or Mishap if there is nothing to measure against.
   void run(double seconds);
 
  private:

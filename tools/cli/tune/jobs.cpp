@@ -1,17 +1,12 @@
 #include "cli/tune/jobs.hpp"
 
-#include "cli/call_log.hpp"
 #include "cli/product.hpp"
 
 namespace clgemm::cli {
 namespace {
 
-Job job_for(const ProductOptions& options) {
-  const Product product = make_product(options);
-  if (product.flops() == 0 || product.alpha == 0.0)
-    throw UsageError("there is nothing to tune: an extent or alpha is 0");
-  return {formatted("{}x{}x{}", product.m(), product.n(), product.k()), options};
-}
+/// In less, a job could not build and time a single rival.
+constexpr double least_share = 2;
 
 /// In proportion to its time, roughly: a byte from memory costs as much as many operations.
 double work_of(const Product& product) {
@@ -26,28 +21,22 @@ double work_of(const Product& product) {
 
 }  // namespace
 
-std::vector<Job> jobs_of(const std::string& log, const ShapeOptions& shapes,
-                         const ProductOptions& product) {
+std::vector<Job> jobs_of(const ListOptions& options) {
   std::vector<Job> jobs;
-  if (!log.empty()) {
-    for (const auto& [logged, calls] : read_call_log(log)) {
-      Job& job = jobs.emplace_back(job_for(logged));
-      job.calls = calls;
-      job.weight = static_cast<double>(calls) * work_of(make_product(logged));
-    }
-  } else if (shapes.given()) {
-    for (const Shape& shape : shapes.read())
-      jobs.emplace_back(job_for(shape.applied_to(product))).name = shape.name;
-  } else if (product.m || product.n || product.k) {
-    jobs.push_back(job_for(product));
-  } else {
-    throw UsageError("say what to tune: -m, -n and -k, or --shapes, --suite or --log");
+  for (const ListedProduct& listed : products_of(options, "tune")) {
+    const Product product = make_product(listed.options);
+    if (product.flops() == 0 || product.alpha == 0.0)
+      throw UsageError("there is nothing to tune: an extent or alpha is 0");
+    jobs.push_back(
+        {listed, options.log.empty() ? 1 : static_cast<double>(listed.calls) * work_of(product)});
   }
   std::ranges::stable_sort(jobs, std::greater{}, &Job::weight);
   return jobs;
 }
 
 double share_of(std::span<const Job> jobs, double seconds) {
+  const double room = std::clamp(seconds / least_share, 1.0, static_cast<double>(jobs.size()));
+  jobs = jobs.first(static_cast<std::size_t>(room));
   double weight = 0;
   for (const Job& job : jobs) weight += job.weight;
   const auto count = static_cast<double>(jobs.size());

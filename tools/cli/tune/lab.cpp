@@ -11,12 +11,23 @@
 namespace clgemm::cli {
 namespace {
 
+/// With scalars that take the same branches, but cannot drown a wrong sum as NaN or 1e-30 would.
+ProductOptions with_telling_scalars(ProductOptions options) {
+  const auto replace = [](Scalar& scalar) {
+    if (scalar != 0.0 && scalar != 1.0) scalar = scalar.imag() == 0 ? Scalar(-1) : Scalar(0, 1);
+  };
+  replace(options.alpha);
+  replace(options.beta);
+  return options;
+}
+
 /// A product's data, on the host and on the device.
 class Specimen {
  public:
   Specimen(const Device& device, const ProductOptions& options)
       : queue_(device.queue),
-        workload_(make_workload(options, [&](const Product& made) { device.check(made, {}); })),
+        workload_(make_workload(with_telling_scalars(options),
+                                [&](const Product& made) { device.check(made, {}); })),
         buffers_(device, workload_) {}
 
   void launch(const std::string& plan) {
