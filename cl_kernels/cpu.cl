@@ -30,6 +30,17 @@ INLINE long count_shares(const Problem* problem) {
          CEIL_DIV(problem->n, problem->group_n);
 }
 
+// A work-group takes shares that follow each other, as do their matrices in memory.
+INLINE long first_share(const Problem* problem, long group) {
+  const long shares = count_shares(problem), groups = get_num_groups(0);
+  return shares / groups * group + min(shares % groups, group);
+}
+
+#define EACH_SHARE(index, problem)                           \
+  for (long index = first_share(problem, get_group_id(0)),   \
+            end = first_share(problem, get_group_id(0) + 1); \
+       index < end; ++index)
+
 INLINE Share share_at(const Problem* problem, long index) {
   const long down = CEIL_DIV(problem->m, problem->group_m);
   const long across = CEIL_DIV(problem->n, problem->group_n);

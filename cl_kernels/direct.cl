@@ -42,7 +42,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
   __local lanes block[NARROW_BLOCK];
   __local lanes sums[SUMS(BLOCK_LINES, BLOCK_WIDE) + SPARE];
 
-  for (long index = get_group_id(0); index < count_shares(&problem); index += get_num_groups(0)) {
+  EACH_SHARE (index, &problem) {
     const Share share = share_at(&problem, index);
     Side wide = WIDE_A ? side_of_a(a, problem.a, &share) : side_of_b(b, problem.b, &share);
     Side narrow = WIDE_A ? side_of_b(b, problem.b, &share) : side_of_a(a, problem.a, &share);

@@ -123,7 +123,8 @@ INLINE void multiply_share(const Problem* problem, const Share* share, const __g
           EACH_SUM (r, v) sums[r][v] = 0;
 #if CARRY_M
           __local lanes* carry = carried + row * (BLOCK_N / RUN) + j * MICRO_M * VECTORS;
-          EACH_SUM (r, v) PREFETCH(&carry[r * VECTORS + v]);
+          if (depth < share->depth)
+            EACH_SUM (r, v) PREFETCH(&carry[r * VECTORS + v]);
 #endif
           multiply(sums, block_a + i * SLIVER, block_b + j * PANEL, depth,
                    prefetch_start(next, problem->a, i, j, panels), problem->a.col_stride);
@@ -157,7 +158,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
   __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
 
-  for (long index = get_group_id(0); index < count_shares(&problem); index += get_num_groups(0)) {
+  EACH_SHARE (index, &problem) {
     const Share share = share_at(&problem, index);
     multiply_share(
         &problem, &share, a + LOCATE(problem.a, share.entry, share.row, share.first),

@@ -106,8 +106,10 @@ Index nominal_tiles(const Problem& problem) {
 
 Plan threads_plan(const Division& division, int width, int split_k, const Problem& problem,
                   const DeviceFacts& device) {
+  // So many groups balance the load well enough, and each takes many small matrices.
+  const Index groups = std::min({division.shares, 64 * device.compute_units, widest_striding_grid});
   Plan plan{.source = common_source(problem, device, width, false),
-            .grid = {{std::min(division.shares, widest_striding_grid), 1, 1}},
+            .grid = {{groups, 1, 1}},
             .strides = true,
             .blocking = division.share,
             .cost = division.cycles};

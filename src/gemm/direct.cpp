@@ -123,7 +123,9 @@ double share_cycles(const DirectConfig& config, const Problem& problem, const De
   const auto ragged = [&](double extent) { return std::fmod(extent, run) == 0 ? 0 : config.width; };
   const double edges = (dots ? wide * ragged(depth) : depth * ragged(wide)) + rows * ragged(cols);
   const double gather = config.wide_a != 0 && !dots ? 1.5 * config.width * parts : 0;
-  return stream + pack + edges + rows * std::ceil(cols / run) * (12 + gather);
+  // Nothing has prefetched the first pass.
+  constexpr double cold_start = 1500;
+  return cold_start + stream + pack + edges + rows * std::ceil(cols / run) * (12 + gather);
 }
 
 /// Memory serves long stretches best, so a lone tile gets some of the room of those that are
