@@ -67,6 +67,12 @@ Reason unless_loops_finish(Index k, Index turns_per_step, const DeviceFacts& dev
                    device.loop_limit);
 }
 
+Reason unless_countable(Index tiles) {
+  // With room for a band of rows that C does not fill.
+  if (tiles < Index{1} << 29) return std::nullopt;
+  return formatted("{} tiles are too many", tiles);
+}
+
 Reason unless_launchable(const runtime::Grid& grid, Index local_bytes, const DeviceFacts& device) {
   if (grid.items_per_group() > device.max_group_size) {
     return formatted("{} work-items exceed the device's {}", grid.items_per_group(),

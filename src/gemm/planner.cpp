@@ -95,7 +95,7 @@ void keep_bits_without_scratch(Offer& offer) {
   }
   std::erase_if(plans, [](const Plan& plan) { return plan.split.has_value(); });
   for (auto plan = plans.begin(); plan != plans.end(); ++plan) {
-    if (plan->scratch_bytes == 0) continue;
+    if (plan->scratch_bytes == 0 || plan->summation == Summation::own) continue;
     const Summation summation = plan->summation;
     const auto twin = std::find_if(plan, plans.end(), [&](const Plan& other) {
       return other.summation == summation && other.scratch_bytes == 0;

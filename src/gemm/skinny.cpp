@@ -85,9 +85,11 @@ Reason why_illegal(const SkinnyConfig& config, const Problem& problem, const Dev
     return formatted("a work-group's {} registers exceed 65536", registers * config.items());
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
   if (auto reason = why_not_split(problem, config.split_k)) return reason;
+  const Spans spans = spans_of(problem, config.split_k);
+  if (auto reason = unless_countable(config.tiles(problem) * spans.count)) return reason;
   // As if the compiler unrolled nothing.
-  if (auto reason = unless_loops_finish(spans_of(problem, config.split_k).length,
-                                        Index{config.thin() + 2} * (config.share + 2), device))
+  if (auto reason =
+          unless_loops_finish(spans.length, Index{config.thin() + 2} * (config.share + 2), device))
     return reason;
   return unless_launchable(grid_of(config, problem), local_bytes(config, problem.input), device);
 }

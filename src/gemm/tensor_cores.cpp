@@ -103,7 +103,7 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
   if (const Index most = std::max({problem.m, problem.n, problem.k, problem.batch}); most > 1 << 29)
     return formatted("an extent of {} exceeds 2^29", most);
   if (auto reason = why_not_split(problem, tile.split_k)) return reason;
-  if (tile.jobs(problem) > INT32_MAX) return formatted("{} tiles are too many", tile.jobs(problem));
+  if (auto reason = unless_countable(tile.jobs(problem))) return reason;
   if (problem.math == F32Math::split && standby_for(problem, device).plans.empty())
     return "no strict plan can stand by";
   return why_illegal(tile.repacking(problem), problem, device);

@@ -76,10 +76,11 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
     return formatted("a work-group's sums in {} registers exceed 32768", words);
   if (auto reason = why_not_split(problem, config.split_k, config.teams)) return reason;
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
+  const Spans spans = spans_of(problem, config.split_k);
+  if (auto reason = unless_countable(config.tiles(problem) * spans.count)) return reason;
   // As if the compiler unrolled nothing.
   const Index turns = Index{config.item_m + 2} * (config.item_n + 2);
-  if (auto reason = unless_loops_finish(spans_of(problem, config.split_k).length, turns, device))
-    return reason;
+  if (auto reason = unless_loops_finish(spans.length, turns, device)) return reason;
 
   if (auto reason =
           unless_launchable(grid_of(config, problem), local_bytes(config, problem.input), device))

@@ -80,6 +80,15 @@ TEST_CASE("spans cover k once and start on whole steps") {
   }
 }
 
+TEST_CASE("more tiles than a kernel can count are refused") {
+  const Problem problem = product(1, Index{1} << 31, 4);
+  CHECK_CONTAINS(refusal_of(problem, h100(), "skinny:tile_m=1,tile_n=4,tile_k=4,share=4,lanes_k=1"),
+                 "536870912 tiles are too many");
+  CHECK_CONTAINS(refusal_of(product(1, 1, 1, Type::f32, Index{1} << 32), h100(),
+                            "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=16"),
+                 "4294967296 tiles are too many");
+}
+
 TEST_CASE("a work-group takes several matrices of a large batch of small ones") {
   for (const Type type : {Type::bf16, Type::f32, Type::f64}) {
     INFO(name_of(type));

@@ -38,4 +38,13 @@ inline engine::Plan best(const engine::Problem& problem, const DeviceFacts& devi
   return engine::make_plans(problem, device).plans.at(0);
 }
 
+inline std::string refusal_of(const engine::Problem& problem, const DeviceFacts& device,
+                              std::string_view forced) {
+  try {
+    return "none: " + engine::make_plans(problem, device, forced).plans.at(0).name;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace clgemm::test

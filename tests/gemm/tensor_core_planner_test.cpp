@@ -25,14 +25,6 @@ std::vector<Problem> each_type(Index size) {
           cube(size, Type::c32)};
 }
 
-std::string refusal_of(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
-  try {
-    return "none: " + make_plans(problem, device, forced).plans.at(0).name;
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
-
 TEST_CASE("each card gets the fastest family that it has for each type") {
   const auto families = [](const DeviceFacts& device) {
     std::string names;
