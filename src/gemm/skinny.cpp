@@ -160,7 +160,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
   const bool thin_is_a = problem.m <= problem.n;
   std::vector<SkinnyConfig> candidates;
   for (const Shape& shape : {Shape{1, 16, 32, 4}, Shape{1, 4, 128, 4}, Shape{4, 4, 128, 1},
-                             Shape{4, 32, 16, 2}, Shape{16, 64, 8, 2}}) {
+                             Shape{4, 32, 16, 2}, Shape{8, 64, 8, 4}, Shape{16, 64, 8, 2}}) {
     // Sums of 16 bytes take four times the registers, so there are fewer.
     const int share = run > 1 ? 4 : 2;
     SkinnyConfig config{shape.thin, shape.broad * share / 4, shape.lanes_k * shape.blocks * run,
