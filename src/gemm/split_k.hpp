@@ -21,21 +21,19 @@ void add_split_k(Plan& plan, int split_k, int width, const Problem& problem,
 /// The values of split_k above 1 that would spread `tiles` evenly over the device.
 std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFacts& device);
 
-/// Adds `config` to the candidates, and also its cheapest split, if that is cheaper.
-template <class Config, class Cost>
-void add_with_best_split(std::vector<Config>& candidates, const Config& config, Index tiles,
-                         const Problem& problem, const DeviceFacts& device, Cost cost_of) {
-  candidates.push_back(config);
+/// `config` with the split_k that costs least, which may be 1.
+template <class Config>
+Config with_best_split(const Config& config, const Problem& problem, const DeviceFacts& device) {
   Config best = config;
   double least = cost_of(config, problem, device);
-  for (const int split_k : even_splits(tiles, problem, device)) {
+  for (const int split_k : even_splits(config.tiles(problem), problem, device)) {
     Config split = config;
     split.split_k = split_k;
     if (const double cost = cost_of(split, problem, device);
         cost < least && !why_refused(split, problem, device))
       std::tie(best, least) = std::tie(split, cost);
   }
-  if (best.split_k != config.split_k) candidates.push_back(best);
+  return best;
 }
 
 /// As make_offer(), and unless split_k is forced, each candidate also comes with its best split. A
@@ -46,12 +44,9 @@ Offer make_offer_with_splits(const std::vector<Config>& candidates, const Proble
   std::vector<Config> all;
   for (const Config& candidate : candidates) {
     const Config config = with_overrides(candidate, overrides);
-    if (overrides.contains("split_k") || why_refused(config, problem, device)) {
-      all.push_back(config);
-    } else {
-      add_with_best_split(all, config, config.tiles(problem), problem, device,
-                          [](const auto&... arguments) { return cost_of(arguments...); });
-    }
+    all.push_back(config);
+    if (!overrides.contains("split_k") && !why_refused(config, problem, device))
+      all.push_back(with_best_split(config, problem, device));
   }
   return make_offer(all, problem, device, overrides);
 }

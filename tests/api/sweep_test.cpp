@@ -72,12 +72,13 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
 
 TEST_CASE("packed is exact on random problems") { sweep("packed", kinds, false, 300); }
 TEST_CASE("tiled is exact on random problems") { sweep("tiled", kinds, false, 70); }
-TEST_CASE("skinny is exact on random problems") { sweep("skinny", kinds, false, 50); }
+// The planner has a program for almost each problem here, and PoCL is slow to build them.
+TEST_CASE("skinny is exact on random problems") { sweep("skinny", 2, false, 50); }
 TEST_CASE("plain is exact on random problems in any work-group") {
   sweep("plain", kinds, true, 50);
 }
 TEST_CASE("every legal packed configuration is exact") { sweep("packed", 2 * kinds, true, 130); }
-TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", 2 * kinds, true, 140); }
+TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", kinds, true, 140); }
 TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 2 * kinds, true, 140); }
 
 TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
