@@ -1,5 +1,6 @@
 #include "gemm/family.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 
 #include <cl_kernels.hpp>
@@ -52,6 +53,16 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   source.define("C_ALIGNED", c_aligned);
   source.include({cl_kernels::element, cl_kernels::problem, cl_kernels::epilogue});
   return source;
+}
+
+Index tiles_of(const Problem& problem, Index height, Index width) {
+  return ceil_div(problem.m, height) * ceil_div(problem.n, width) * problem.batch;
+}
+
+void add_teams(Plan& plan, int teams) {
+  plan.source.define("TEAMS", teams);
+  // The proof then has 18 tiles, which leaves some of four or eight teams over.
+  if (teams > 1) plan.proof.m *= 2, plan.proof.n *= 2;
 }
 
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit) {

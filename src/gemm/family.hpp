@@ -105,6 +105,12 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned);
 
+/// The tiles of `height` x `width` elements that cover C, in all entries of the batch.
+Index tiles_of(const Problem& problem, Index height, Index width);
+
+/// Gives a plan whose work-groups take so many tiles side by side its constant and its proof.
+void add_teams(Plan& plan, int teams);
+
 /// Rules that many configurations have.
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit);
 Reason unless_loops_finish(Index k, Index turns_per_step, const DeviceFacts& device);

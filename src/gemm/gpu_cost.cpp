@@ -77,9 +77,7 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
   // The device works through the tiles in waves, of which the last is seldom full.
   const Spans spans = spans_of(problem, work.split_k);
   const double steps = real(ceil_div(spans.length, work.tile.k));
-  const double jobs = real(ceil_div(problem.m, work.tile.m)) *
-                      real(ceil_div(problem.n, work.tile.n)) * real(problem.batch) *
-                      real(spans.count);
+  const double jobs = real(tiles_of(problem, work.tile.m, work.tile.n)) * real(spans.count);
   const double job_bytes =
       real(std::min(problem.m, work.tile.m) + std::min(problem.n, work.tile.n)) *
       real(spans.length) * size_of(problem.input);

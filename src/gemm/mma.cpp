@@ -141,7 +141,7 @@ Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFact
   plan.cost = cost_of(config, problem, device);
   plan.source.define("WARP_M", config.warp_m);
   plan.source.define("WARP_N", config.warp_n);
-  plan.source.define("TEAMS", config.teams);
+  add_teams(plan, config.teams);
   plan.source.define("ISA", config.isa);
   plan.source.define("BAND", 8);
   plan.source.include({cl_kernels::mma_loader, cl_kernels::mma});

@@ -46,7 +46,7 @@ void keep_best(std::vector<Plan>& plans) {
   std::set<std::tuple<std::string, Reliance, bool, bool>> kinds;
   std::vector<Plan> kept;
   for (Plan& plan : plans) {
-    const std::string family = plan.name.substr(0, plan.name.find(':'));
+    const std::string family = PlanName::parse(plan.name).family;
     if (kinds.emplace(family, plan.reliance, plan.scratch_bytes > 0, plan.split.has_value())
             .second ||
         kept.size() < few)

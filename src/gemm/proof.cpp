@@ -202,8 +202,6 @@ std::optional<std::string> prove(const Plan& plan, const Problem& problem,
                                  const DeviceFacts& device, const cl::Program& program,
                                  const cl::CommandQueue& queue) {
   Extents least = plan.proof;
-  // With 18 tiles, some of four or eight teams are left over.
-  if (plan.summation != Summation::own && plan.grid.group_size[1] > 1) least.m *= 2, least.n *= 2;
   // Two spans run the same program as any number, and either takes its main loop all the way round.
   if (plan.split) least.k = 2 * std::max<Index>(least.k, 128);
   const std::string name = plan.split ? plan.name + ",split_k=2" : plan.name;

@@ -19,9 +19,7 @@ struct SkinnyConfig {
   int broad() const { return std::max(tile_m, tile_n); }
   int bunch() const { return std::min(thin(), 4); }
   Index items() const { return Index{broad() / share} * lanes_k; }
-  Index tiles(const Problem& problem) const {
-    return ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n) * problem.batch;
-  }
+  Index tiles(const Problem& problem) const { return tiles_of(problem, tile_m, tile_n); }
 
   static constexpr std::string_view family = "skinny";
   static constexpr auto parameters() {

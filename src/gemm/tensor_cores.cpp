@@ -37,8 +37,7 @@ Extents TensorTile::extents(const Problem& problem) const {
 }
 
 Index TensorTile::tiles(const Problem& problem) const {
-  return ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n / parts_of(problem.input)) *
-         problem.batch;
+  return tiles_of(problem, tile_m, tile_n / parts_of(problem.input));
 }
 
 Index TensorTile::jobs(const Problem& problem) const {

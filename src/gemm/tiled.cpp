@@ -18,9 +18,7 @@ struct TiledConfig {
   int repack_a = 0, repack_b = 0;
 
   Index items() const { return Index{tile_m / item_m} * (tile_n / item_n); }
-  Index tiles(const Problem& problem) const {
-    return ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n) * problem.batch;
-  }
+  Index tiles(const Problem& problem) const { return tiles_of(problem, tile_m, tile_n); }
   Repacking repacking() const { return {.a = repack_a != 0, .b = repack_b != 0}; }
 
   static constexpr std::string_view family = "tiled";
@@ -140,7 +138,7 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
 
   plan.source.define("CAN_STAND_BY", can_stand_by);
   plan.source.define("BAND", 8);
-  plan.source.define("TEAMS", config.teams);
+  add_teams(plan, config.teams);
   plan.source.define("TILE_M", config.tile_m);
   plan.source.define("TILE_N", config.tile_n);
   plan.source.define("TILE_K", config.tile_k);
