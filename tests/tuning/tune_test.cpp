@@ -210,6 +210,15 @@ TEST_CASE_METHOD(Stage, "an illegal entry is reported and outlives the tuning of
   CHECK(plan_for(shape).contains("tuned_for"));
 }
 
+TEST_CASE_METHOD(Stage, "an entry whose plan cannot be parsed does not stop tune") {
+  play("usual");
+  set_plan("plain:group_m=x");
+  const Outcome tuned = cli("tune" + shape, cast("usual"));
+  CHECK(tuned.status == 0);
+  CHECK_CONTAINS(tuned.err, "is not parameter=number");
+  CHECK(plan_for(shape).contains("tuned_for"));
+}
+
 TEST_CASE_METHOD(Stage, "a damaged file stops tune before any candidate and nothing else") {
   fs::create_directory(file.parent_path());
   write_file(file, "{\"format\": ");
