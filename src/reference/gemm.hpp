@@ -7,6 +7,19 @@
 
 namespace clgemm::reference {
 
+/// How much rounding a sum of k terms is allowed.
+enum class Bound {
+  worst_case,  ///< All that any order of summation can give: it grows as k.
+  usual        ///< What errors of random sign leave: it grows as the root of k.
+};
+
+/// Error to allow beside the arithmetic's, where the matrices are known to a few digits only.
+struct Slack {
+  double of_size = 0;    ///< Times |alpha| |A||B| + |beta| |C| + |bias|.
+  double of_result = 0;  ///< Times the result's magnitude.
+  double absolute = 0;
+};
+
 /// activation(alpha * a * b + beta * c + bias), with the library's own rules: `a` and `b` are not
 /// read if alpha is 0, nor `c` if beta is 0; a batch of 1 and the bias are broadcast; the scalars
 /// count as rounded to the type of the sums. Integers wrap modulo 2^32, before the activation.
@@ -19,6 +32,8 @@ struct Gemm {
   std::optional<HostView> bias = std::nullopt;  ///< m x 1 or 1 x n
   Activation activation = Activation::none;
   F32Math math = F32Math::strict;  ///< What verify() allows for, if A and B are f32 or c32.
+  Bound bound = Bound::worst_case;
+  Slack slack = {};
 };
 
 /// NaN stays NaN, and -Inf gives 0.

@@ -46,7 +46,7 @@ Problem::Problem(const Gemm& gemm)
       k(alpha == 0.0 ? 0 : gemm.a.layout.cols),
       a(broadcast(gemm.a, m, k, batch)),
       b(broadcast(gemm.b, k, n, batch)),
-      tolerance(a.type, type, k, alpha, gemm.activation, gemm.math) {
+      tolerance(a.type, type, k, alpha, gemm.activation, gemm.math, gemm.bound, gemm.slack) {
   check_shapes(gemm);
   const auto gives_c = [&](Type input) {
     return input != Type::i32 && sum_type(input) == sum_type(type);

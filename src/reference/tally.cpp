@@ -70,7 +70,7 @@ Verdict judge(const Problem& problem, const HostView& result, const Tile& tile, 
         worst = severity(element);
         verdict.worst = element;
       }
-      if (element.error <= element.bound) continue;
+      if (element.right()) continue;
       ++verdict.wrong;
       if (verdict.mismatches.size() < mismatches_kept) verdict.mismatches.push_back(element);
     }

@@ -47,7 +47,7 @@ double distance(Scalar x, Scalar y) {
 }  // namespace
 
 Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied,
-                     F32Math asked)
+                     F32Math asked, Bound bound, const Slack& slack)
     : output_type(output),
       activation(applied),
       math(math_for(input, asked)),
@@ -57,14 +57,18 @@ Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation 
       unit(unit_roundoff(sum_type(output)) * (is_16_bit(input) || math != F32Math::strict ? 2 : 1)),
       term_error(term_error_of(math)),
       flushes_below(math == F32Math::split ? 0x1p24 * smallest : smallest),
-      output_unit(unit_roundoff(output)),
+      output_unit(unit_roundoff(output) + slack.of_result),
       output_underflow(output == Type::f16 ? 0x1p-25 : smallest) {
   const double roundings = static_cast<double>(k) * parts_of(output) + epilogue_roundings;
-  growth = std::expm1(roundings * unit * reference_margin);
+  // Six deviations of a sum of like terms come to 1.5 times the root.
+  const double usual = std::min(roundings, 2 * std::sqrt(roundings) + epilogue_roundings);
+  growth = std::expm1((bound == Bound::usual ? usual : roundings) * unit * reference_margin);
+  growth += slack.of_size * (1 + growth);
   flush_weight = 1 / growth;
   product_weight = term_error * size(alpha) * (1 + growth);
   const double products_per_term = parts_of(output) * (math == F32Math::split ? 6 : 1);
-  underflow = 2 * products_per_term * roundings * smallest * (1 + size(alpha)) * (1 + growth);
+  underflow = 2 * products_per_term * roundings * smallest * (1 + size(alpha)) * (1 + growth) +
+              slack.absolute;
 }
 
 Comparison Tolerance::compare(Scalar got, const Exact& exact) const {

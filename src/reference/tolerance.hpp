@@ -20,7 +20,8 @@ struct Exact {
 /// The error model of one product: any order of summation, with or without FMA and subnormals.
 struct Tolerance {
   /// `k` counts the products in each sum.
-  Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied, F32Math asked);
+  Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied, F32Math asked,
+            Bound bound = Bound::worst_case, const Slack& slack = {});
 
   /// What `x` counts for in Exact::size. A subnormal may be read as 0, and so may the two low
   /// terms of a split number, so those count for enough that `growth` times the size covers them.

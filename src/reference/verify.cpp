@@ -76,7 +76,8 @@ Verdict verify(const Gemm& gemm, const HostView& result, std::optional<Method> m
   const Problem problem(gemm);
   problem.check_result(result);
 
-  Verdict verdict{.method = method.value_or(method_for(problem)), .rows = problem.rows()};
+  Verdict verdict{
+      .method = method.value_or(method_for(problem)), .rows = problem.rows(), .bound = gemm.bound};
   if (verdict.method == Method::projections && gemm.activation != Activation::none)
     verdict.method = Method::sampled_rows;
 

@@ -22,6 +22,8 @@ struct Comparison {
   Scalar got, expected;
   double error = 0;  ///< Infinite if one side is not finite and the other does not match it.
   double bound = 0;  ///< The largest error that rounding can explain.
+
+  bool right() const { return error <= bound; }
 };
 
 struct Verdict {
@@ -37,6 +39,7 @@ struct Verdict {
   /// |result - exact| / |exact| in the Frobenius norm, where the exact value is finite. It leaves
   /// out the flagged rows, so that all results of one product are measured on the same rows.
   double relative_error = 0;
+  Bound bound = Bound::worst_case;
 
   bool right() const { return wrong == 0; }
 };

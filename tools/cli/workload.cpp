@@ -172,11 +172,15 @@ HostMatrix Workload::room_for_result() const { return blank(product.c); }
 
 HostView Workload::view_of(const HostMatrix& result) const { return view(result, product.c); }
 
+reference::Gemm Workload::gemm(const Product& computed) const {
+  return {product.alpha,       view(a, product.a),
+          view(b, product.b),  product.beta,
+          view_of(c),          computed.bias ? std::optional(bias.view()) : std::nullopt,
+          computed.activation, computed.math};
+}
+
 reference::Verdict Workload::verify(const HostMatrix& result, const Product& computed) const {
-  return reference::verify({product.alpha, view(a, product.a), view(b, product.b), product.beta,
-                            view_of(c), computed.bias ? std::optional(bias.view()) : std::nullopt,
-                            computed.activation, computed.math},
-                           view_of(result));
+  return reference::verify(gemm(computed), view_of(result));
 }
 
 Workload make_workload(ProductOptions options, const std::function<void(const Product&)>& check) {

@@ -14,6 +14,7 @@ struct Workload {
   HostMatrix a, b, c, bias;  ///< C as it is before the call: NaN if it is not to be read.
 
   /// `computed` is the product, perhaps in another math mode or without its bias and activation.
+  reference::Gemm gemm(const Product& computed) const;
   reference::Verdict verify(const HostMatrix& result, const Product& computed) const;
   /// A matrix like C whose pages are in place, which makes a copy into it several times quicker.
   HostMatrix room_for_result() const;
