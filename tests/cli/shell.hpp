@@ -43,7 +43,7 @@ struct Shell {
     matrix_io::write_matrix(folder / name, matrix.view());
   }
 
-  HostMatrix read(const char* name) const { return matrix_io::read_matrix(folder / name); }
+  HostMatrix read(const char* name) const { return matrix_io::read_matrix(folder / name).matrix; }
   bool has_f64() const {
     return contains(json("kernel -m 1 -n 1 -k 1")["device"]["types"].dump(), "f64");
   }

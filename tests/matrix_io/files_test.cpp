@@ -34,7 +34,7 @@ bool identical(Scalar a, Scalar b) {
 void check_round_trip(const HostView& view, const std::string& name, Type type_read) {
   const TemporaryFolder folder;
   write_matrix(folder / name, view);
-  const HostMatrix back = read_matrix(folder / name);
+  const HostMatrix back = read_matrix(folder / name).matrix;
   CHECK(back.type == type_read);
   CHECK(back.layout.rows == view.layout.rows);
   CHECK(back.layout.cols == view.layout.cols);
@@ -81,7 +81,7 @@ TEST_CASE("a decimal-comma locale changes no file") {
   const TemporaryFolder folder;
   const std::locale before = std::locale::global({std::locale::classic(), new German});
   write_matrix(folder / "c.mtx", one_by_one(1024.5).view());
-  const HostMatrix back = read_matrix(folder / "c.mtx");
+  const HostMatrix back = read_matrix(folder / "c.mtx").matrix;
   std::locale::global(before);
   CHECK(read_file(folder / "c.mtx") == "%%MatrixMarket matrix array real general\n1 1\n1024.5\n");
   CHECK(back.at(0, 0, 0) == 1024.5);
@@ -94,7 +94,7 @@ TEST_CASE("a pipe is read and its length is checked") {
     REQUIRE(write(ends[1], bytes.data(), bytes.size()) == std::ssize(bytes));
     close(ends[1]);
     std::string error = file_error_of([&] {
-      const HostMatrix matrix = read_matrix("/dev/fd/" + std::to_string(ends[0]));
+      const HostMatrix matrix = read_matrix("/dev/fd/" + std::to_string(ends[0])).matrix;
       CHECK(values_of(matrix.view()) == Values{7});
     });
     close(ends[0]);
@@ -115,7 +115,7 @@ TEST_CASE("what is not a matrix file is refused with its name and what it is") {
   CHECK_CONTAINS(refusal_of(""), "input: the file is empty");
   CHECK_CONTAINS(refusal_of("\x1f\x8b\x08"), "gzip");
   CHECK_CONTAINS(refusal_of("PK\x03\x04"), ".npz");
-  CHECK_CONTAINS(refusal_of("\xff\xfe%"), "UTF-16");
+  CHECK_CONTAINS(refusal_of("\x01\x02"), "raw dump");
   CHECK_CONTAINS(refusal_of("<html>\n"), "unknown format");
 }
 
@@ -156,7 +156,7 @@ TEST_CASE("a write follows a symbolic link whether or not its target exists") {
   for (const double value : {1, 2}) {
     write_matrix(folder / "link.npy", one_by_one(value).view());
     CHECK(fs::is_symlink(folder / "link.npy"));
-    CHECK(read_matrix(folder / "target").at(0, 0, 0) == value);
+    CHECK(read_matrix(folder / "target").matrix.at(0, 0, 0) == value);
   }
 }
 

@@ -26,7 +26,7 @@ inline Values values_of(const HostView& matrix) {
 inline HostMatrix matrix_in(std::string_view content) {
   const TemporaryFolder folder;
   write_file(folder / "input", content);
-  return matrix_io::read_matrix(folder / "input");
+  return matrix_io::read_matrix(folder / "input").matrix;
 }
 
 inline Values values_in(std::string_view content) { return values_of(matrix_in(content).view()); }

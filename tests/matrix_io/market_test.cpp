@@ -115,7 +115,7 @@ TEST_CASE("products of the SuiteSparse matrices have the sums and norms that Sci
                                   {"karate.mtx", 1212, 59.16079783},
                                   {"LFAT5.mtx", 7.895731823e+13, 4.867248969e+14}}) {
     INFO(expected.file);
-    const HostMatrix a = matrix_io::read_matrix(folder / expected.file);
+    const HostMatrix a = matrix_io::read_matrix(folder / expected.file).matrix;
     const HostView b = a.layout.rows == a.layout.cols ? a.view() : a.view().transposed();
     double sum = 0;
     double squares = 0;

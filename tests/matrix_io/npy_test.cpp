@@ -28,7 +28,7 @@ TEST_CASE("npy versions 1 to 3 are read with keys in any order and spacing") {
 TEST_CASE("a 1-D npy array is a row") {
   const TemporaryFolder folder;
   test::write_file(folder / "v.npy", npy("|u1", "(3,)", "\7\5\1"));
-  const HostMatrix row = matrix_io::read_matrix(folder / "v.npy");
+  const HostMatrix row = matrix_io::read_matrix(folder / "v.npy").matrix;
   CHECK(row.layout == Layout::dense(1, 3));
   CHECK(row.at(0, 0, 1) == 5.0);
 }

@@ -22,7 +22,7 @@ struct File {
 
 std::optional<File> read(const std::string& name, bool transpose = false) {
   if (name.empty()) return std::nullopt;
-  File file{name, matrix_io::read_matrix(name)};
+  File file{name, matrix_io::read_matrix(name).matrix};
   if (transpose) file.matrix.layout = file.matrix.layout.transposed();
   return file;
 }

@@ -1,20 +1,21 @@
-// What each format offers to read_matrix and write_matrix.
+// What each format offers to read_matrix and write_matrix. A reader need not set the format.
 #pragma once
 
 #include "core/atomic_file.hpp"
 #include "core/host_matrix.hpp"
 #include "matrix_io/input_file.hpp"
+#include "matrix_io/matrix_io.hpp"
 
 #include <string_view>
 
 namespace clgemm::matrix_io {
 
 bool starts_like_npy(std::string_view start);
-HostMatrix read_npy(InputFile& file);
+MatrixFile read_npy(InputFile& file);
 void write_npy(AtomicFile& file, const HostView& matrix);
 
 bool starts_like_market(std::string_view start);
-HostMatrix read_market(InputFile& file);
+MatrixFile read_market(InputFile& file);
 void write_market(AtomicFile& file, const HostView& matrix);
 
 }  // namespace clgemm::matrix_io

@@ -26,6 +26,7 @@ class InputFile {
   /// The next line, without its LF, CRLF or CR.
   std::optional<std::string_view> next_line();
 
+  const std::filesystem::path& path() const { return path_; }
   /// Unknown for a pipe.
   std::optional<Index> bytes_left() const { return bytes_left_; }
 

@@ -210,9 +210,9 @@ bool starts_like_market(std::string_view start) {
   return word == "%%matrixmarket" || word == "%matrixmarket";
 }
 
-HostMatrix read_market(InputFile& file) {
+MatrixFile read_market(InputFile& file) {
   if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
-  return MarketReader(file).read();
+  return {MarketReader(file).read()};
 }
 
 }  // namespace clgemm::matrix_io

@@ -1,10 +1,14 @@
-// Matrix files: NumPy's .npy and Matrix Market.
+// Matrix files: NumPy's .npy, Matrix Market, text tables and raw dumps.
 #pragma once
 
 #include "core/host_matrix.hpp"
 
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace clgemm::matrix_io {
 
@@ -14,9 +18,75 @@ class FileError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Reads a dense matrix, or a batch of them, in the file's own order and type. Text becomes f64 or
-/// c64, and integers other than int8 and int32 become f64.
-HostMatrix read_matrix(const std::filesystem::path& path);
+enum class Format { npy, market, table, raw };
+
+/// What is not set is found out from the file.
+struct TableOptions {
+  /// ' ' stands for any run of blanks.
+  std::optional<char> separator{};
+  /// '.' or ','.
+  std::optional<char> decimal_mark{};
+  /// Whether the first row holds the names of the columns.
+  std::optional<bool> header{};
+  /// Whether the first column holds the names of the rows.
+  std::optional<bool> index{};
+  /// How many lines to pass over, unseen, at the top.
+  std::optional<Index> skip_lines{};
+};
+
+/// A buffer as it was in memory.
+struct RawOptions {
+  Type type = Type::f32;
+  Layout layout;
+};
+
+struct ReadOptions {
+  std::optional<Format> format{};
+  TableOptions table{};
+  /// Needed for a raw dump, and ignored for any other file.
+  std::optional<RawOptions> raw{};
+};
+
+/// Printing may have moved a value x, or each part of it, by relative * |x| + absolute.
+struct Digits {
+  double relative = 0;
+  double absolute = 0;
+};
+
+struct MatrixFile {
+  /// In the file's own order and type. Text becomes f64 or c64, and integers other than int8 and
+  /// int32 become f64.
+  HostMatrix matrix;
+  Format format = Format::npy;
+  /// A 1-D array, held as one row.
+  bool is_vector = false;
+  Digits digits{};
+  /// What was skipped or assumed.
+  std::vector<std::string> notes{};
+};
+
+class InputFile;
+
+/// An open file or pipe whose format is known and whose matrix is still to be read.
+class MatrixSource {
+ public:
+  /// Without a format, the content and the name tell it.
+  explicit MatrixSource(const std::filesystem::path& path, std::optional<Format> format = {});
+  MatrixSource(InputFile file, std::optional<Format> format);
+  MatrixSource(MatrixSource&&) noexcept;
+  MatrixSource& operator=(MatrixSource&&) noexcept;
+  ~MatrixSource();
+
+  Format format() const { return format_; }
+  /// Can be called once.
+  MatrixFile read(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
+
+ private:
+  std::unique_ptr<InputFile> file_;
+  Format format_;
+};
+
+MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Throws what write_matrix would for this name, folder and batch, before any work is spent.
 void check_writable(const std::filesystem::path& path, Index batch);

@@ -94,7 +94,7 @@ void swap_byte_order(std::string& bytes, Index word_size) {
 
 bool starts_like_npy(std::string_view start) { return start.starts_with(npy_magic); }
 
-HostMatrix read_npy(InputFile& file) {
+MatrixFile read_npy(InputFile& file) {
   const NpyHeader header = read_npy_header(file);
   const Element& element = element_of(file, header.descr);
   const Layout layout = layout_of(file, header);
@@ -125,7 +125,7 @@ HostMatrix read_npy(InputFile& file) {
     }
   }
   if (!file.peek(1).empty()) file.fail("the file is too long: more data follows the array");
-  return matrix;
+  return {.matrix = std::move(matrix), .is_vector = header.shape.size() == 1};
 }
 
 }  // namespace clgemm::matrix_io
