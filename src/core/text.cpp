@@ -9,4 +9,8 @@ std::string formatted_from(fmt::string_view pattern, fmt::format_args values) {
   return fmt::vformat(pattern, values);
 }
 
+std::string format_field(std::string_view label, std::string_view value) {
+  return formatted("{:<10}{}", label, value);
+}
+
 }  // namespace clgemm

@@ -29,4 +29,7 @@ std::string joined(const Range& values, std::string_view separator) {
   return text;
 }
 
+/// A value after its label, in the column that all such lines share.
+std::string format_field(std::string_view label, std::string_view value);
+
 }  // namespace clgemm

@@ -25,6 +25,7 @@ add_executable(
   flags.cpp
   kernel.cpp
   main.cpp
+  png.cpp
   print.cpp
   product.cpp
   product_list.cpp
@@ -44,7 +45,7 @@ add_executable(
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
-  clgemm-cli PRIVATE clgemm clgemm_diagnosis clgemm_matrix_io clgemm_opencl clgemm_records clgemm_reference
+  clgemm-cli PRIVATE clgemm clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records clgemm_reference
                      clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)

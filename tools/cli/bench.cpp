@@ -81,7 +81,7 @@ void print_case(const Json& report) {
         result.contains("check") ? format_number(result["check"]["relative_error"], 3) : "";
     print_field(text(result["name"]), formatted(columns, time, figure("gflops", 1),
                                                 figure("speedup", 3), verdict, error, detail));
-    if (is_wrong(result)) print_verdict(result["check"]);
+    if (is_wrong(result)) print_findings(result);
   }
   std::fflush(stdout);
 }

@@ -4,10 +4,6 @@ namespace clgemm::cli {
 
 void warn(const std::string& message) { std::fprintf(stderr, "clgemm-cli: %s\n", message.c_str()); }
 
-std::string format_field(std::string_view label, std::string_view value) {
-  return formatted("{:<10}{}", label, value);
-}
-
 void print_field(std::string_view label, std::string_view value) {
   print("{}\n", format_field(label, value));
 }

@@ -16,8 +16,6 @@ void print(fmt::format_string<const Values&...> pattern, const Values&... values
 /// One line on standard error.
 void warn(const std::string& message);
 
-/// A value after its label, in the column that all such lines share.
-std::string format_field(std::string_view label, std::string_view value);
 void print_field(std::string_view label, std::string_view value);
 
 /// "1.25 ms", in whichever unit suits.

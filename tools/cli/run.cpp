@@ -79,7 +79,7 @@ void print_report(const Json& report) {
   print_field("result",
               formatted("sum {}, Frobenius norm {}", format_number(report["result"]["sum"], 10),
                         format_number(report["result"]["norm"], 10)));
-  print_verdict(report["check"]);
+  print_findings(report);
   if (!report["output"].is_null()) print_field("written", text(report["output"]));
 }
 

@@ -7,6 +7,7 @@ add_library(
   npy_header.cpp
   npy_reader.cpp
   npy_writer.cpp
+  output_file.cpp
   read_matrix.cpp
   text.cpp
   write_matrix.cpp)

@@ -3,8 +3,9 @@
 #include "cli/bench/scores.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
-#include "core/atomic_file.hpp"
 #include "matrix_io/input_file.hpp"
+#include "matrix_io/matrix_io.hpp"
+#include "matrix_io/output_file.hpp"
 #include "matrix_io/text.hpp"
 
 namespace clgemm::cli {
@@ -97,13 +98,7 @@ void check_plot_path(const std::filesystem::path& path) {
   if (matrix_io::lower_case(path.extension().string()) != ".svg")
     throw UsageError(
         formatted("--plot writes SVG, so its file ends in .svg, unlike {}", path.string()));
-  try {
-    if (std::filesystem::is_directory(path))
-      throw UsageError(formatted("cannot write {}: it is a folder", path.string()));
-    const AtomicFile trial(path);
-  } catch (const std::system_error& error) {
-    throw UsageError(error.what());
-  }
+  matrix_io::check_output(path);
 }
 
 void check_plot_peers(const Scores& scores) {
@@ -116,11 +111,9 @@ void check_plot_peers(const Scores& scores) {
 /// It does not throw, since the figures are still worth printing.
 Exit write_plot(const std::string& path, const Scores& scores) {
   try {
-    AtomicFile file(path);
-    file.write(plot(scores));
-    file.commit();
+    matrix_io::write_output(path, [&](AtomicFile& file) { file.write(plot(scores)); });
     return Exit::success;
-  } catch (const std::system_error& error) {
+  } catch (const matrix_io::FileError& error) {
     warn(error.what());
     return Exit::bad_input;
   }
