@@ -128,7 +128,7 @@ TEST_CASE("an impossible output is refused alike by the check and the write") {
 
   const HostMatrix batch(Type::f32, Layout::dense(1, 1, Order::row_major, 2));
   const std::pair<const char*, const char*> cases[] = {
-      {"c.txt", "must end in .npy or .mtx"},  {"c.mtx", "not a batch of 2"},
+      {"c.txt", "must end in .npy"},          {"c.mtx", "not a batch of 2"},
       {"absent/c.npy", "there is no folder"}, {"folder.npy", "it is a folder"},
       {"pipe.npy", "not a regular file"},     {"link.npy", "not a regular file"},
       {"circle.npy", "symbolic links"}};

@@ -1,6 +1,8 @@
 #include "helpers.hpp"
 #include "support/catch.hpp"
 
+#include <cstring>
+
 namespace clgemm::test {
 namespace {
 
@@ -31,6 +33,65 @@ TEST_CASE("a 1-D npy array is a row") {
   const HostMatrix row = matrix_io::read_matrix(folder / "v.npy").matrix;
   CHECK(row.layout == Layout::dense(1, 3));
   CHECK(row.at(0, 0, 1) == 5.0);
+}
+
+TEST_CASE("vectors and single numbers keep their rank through an npy file") {
+  const TemporaryFolder folder;
+  const auto rank_after = [&](Index rows, const matrix_io::Axes& axes) {
+    HostMatrix matrix(Type::f32, Layout::dense(rows, 1));
+    matrix.fill(7);
+    matrix_io::write_matrix(folder / "c.npy", matrix.view(), axes);
+    const matrix_io::MatrixFile file = matrix_io::read_matrix(folder / "c.npy");
+    CHECK(values_of(file.matrix.view()) == Values(rows, 7));
+    return file.rank;
+  };
+  CHECK(rank_after(1, {false, false, false}) == 0);
+  CHECK(rank_after(3, {false, false, false}) == 1);
+  CHECK(rank_after(3, {}) == 2);
+  CHECK(rank_after(3, {true, true, true}) == 3);
+}
+
+TEST_CASE("longdouble is rounded to f64 and untyped pairs of bytes are bf16") {
+  const auto file_of = [](char kind, long double first, long double second) {
+    const std::array parts{first, second};
+    std::string data(sizeof parts, '\0');
+    std::memcpy(data.data(), parts.data(), sizeof parts);
+    return npy("="s + kind + std::to_string(kind == 'c' ? sizeof parts : sizeof first),
+               kind == 'c' ? "()" : "(2,)", data);
+  };
+  CHECK(values_in(file_of('f', 0.1L, -2)) == Values{0.1, -2});
+  CHECK(values_in(file_of('c', 0.1L, -2)) == Values{Scalar(0.1, -2)});
+  CHECK_CONTAINS(refusal_of(file_of('f', 1e400L, 0)), "beyond the range of f64");
+  CHECK(values_in(npy("<V2", "(1,)", "\x20\xc0")) == Values{-2.5});
+}
+
+TEST_CASE("a raw dump is read with or without its last padding and refused with a hint") {
+  const TemporaryFolder folder;
+  const auto read = [&](const std::string& bytes, const Layout& layout) {
+    write_file(folder / "a.bin", bytes);
+    const matrix_io::ReadOptions options{.raw = matrix_io::RawOptions{Type::i8, layout}};
+    return values_of(matrix_io::read_matrix(folder / "a.bin", options).matrix.view());
+  };
+  const auto refusal = [&](Index bytes, const Layout& layout) {
+    return file_error_of([&] { read(std::string(bytes, '\1'), layout); });
+  };
+  const Layout padded{2, 2, 1, 3, 1};
+  CHECK(read("-\1\2-\3\4", padded) == Values{1, 3, 2, 4});
+  CHECK(read("-\1\2-\3\4-", padded) == Values{1, 3, 2, 4});
+  CHECK(read("", Layout::dense(0, 3)).empty());
+  CHECK_CONTAINS(refusal(8, padded), "holds 8 bytes, but col-major i8, 2 x 2");
+  CHECK_CONTAINS(refusal(5, padded), "takes 6 to 7");
+  CHECK_CONTAINS(refusal(12, Layout::dense(2, 3)), "f16 or bf16 would fit; a batch of 2 would fit");
+  CHECK_CONTAINS(refusal(6, Layout::dense(2, 3, Order::row_major, 5)), "a stride of 0");
+  CHECK_CONTAINS(refusal(6, Layout::dense(1 << 25, 1 << 25)), "holds 6 bytes");
+}
+
+TEST_CASE("a raw dump is written in its matrix's type and order without padding") {
+  HostMatrix matrix(Type::bf16, {2, 2, 1, 3, 1});
+  matrix.set(0, 1, 0, -2.5);
+  const TemporaryFolder folder;
+  matrix_io::write_matrix(folder / "c.raw", matrix.view());
+  CHECK(read_file(folder / "c.raw") == "\0\0\x20\xc0\0\0\0\0"s);
 }
 
 TEST_CASE("each npy type is read in either byte order") {
@@ -100,8 +161,7 @@ TEST_CASE("a bad npy file is refused with the cause") {
       {npy("|O", "(1, 1)", ""), "type '|O' is not supported"},
       {npy("<f4", "(1, 1)", "", "0"), "expected True or False"},
       {npy("<f4", "(-1, 1)", ""), "expected an extent"},
-      {npy("<f4", "()", ""), "is 0-D"},
-      {npy("<f4", "()", ""), "shape () is 0-D"},
+      {npy("<f4", "()", ""), "shape () of '<f4' needs 4 bytes"},
       {npy("<f4", "(1, 1, 1, 1)", ""), "is 4-D"},
       {npy("<f4", "(2, 3)", "12345"), "truncated: shape (2, 3) of '<f4' needs 24 bytes"},
       {npy("<f4", "(1, 1)", "12345"), "too long"},

@@ -8,6 +8,8 @@ add_library(
   npy_reader.cpp
   npy_writer.cpp
   output_file.cpp
+  raw_reader.cpp
+  raw_writer.cpp
   read_matrix.cpp
   text.cpp
   write_matrix.cpp)

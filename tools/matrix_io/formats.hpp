@@ -12,7 +12,13 @@ namespace clgemm::matrix_io {
 
 bool starts_like_npy(std::string_view start);
 MatrixFile read_npy(InputFile& file);
-void write_npy(AtomicFile& file, const HostView& matrix);
+void write_npy(AtomicFile& file, const HostView& matrix, const Axes& axes);
+
+MatrixFile read_raw(InputFile& file, const RawOptions& raw);
+/// In the matrix's own type and order, without padding.
+void write_raw(AtomicFile& file, const HostView& matrix);
+/// The bare elements, matrix by matrix and row by row.
+void write_rows(AtomicFile& file, const HostView& matrix, Type stored);
 
 bool starts_like_market(std::string_view start);
 MatrixFile read_market(InputFile& file);

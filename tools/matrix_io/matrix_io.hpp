@@ -58,8 +58,10 @@ struct MatrixFile {
   /// int32 become f64.
   HostMatrix matrix;
   Format format = Format::npy;
-  /// A 1-D array, held as one row.
-  bool is_vector = false;
+  /// Of a .npy array. A vector is held as one row.
+  int rank = 2;
+  /// The file's type is an integer one that became f64.
+  bool widened = false;
   Digits digits{};
   /// What was skipped or assumed.
   std::vector<std::string> notes{};
@@ -88,11 +90,16 @@ class MatrixSource {
 
 MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options = {});
 
+/// Which extents of 1 the shape of a .npy array lists.
+struct Axes {
+  bool batch = false, rows = true, cols = true;
+};
+
 /// Throws what write_matrix would for this name, folder and batch, before any work is spent.
-void check_writable(const std::filesystem::path& path, Index batch);
+Format check_writable(const std::filesystem::path& path, Index batch);
 
 /// Writes the format that the name's ending asks for, without losing digits. The file appears
 /// whole or not at all.
-void write_matrix(const std::filesystem::path& path, const HostView& matrix);
+void write_matrix(const std::filesystem::path& path, const HostView& matrix, const Axes& axes = {});
 
 }  // namespace clgemm::matrix_io

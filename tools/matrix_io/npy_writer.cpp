@@ -8,21 +8,17 @@
 namespace clgemm::matrix_io {
 namespace {
 
-void write_rows(AtomicFile& file, const HostView& matrix, Type stored) {
-  const Layout& layout = matrix.layout;
-  if (layout.empty()) return;
-  std::string bytes(layout.cols * size_of(stored), '\0');
-  for (Index entry = 0; entry < layout.batch; ++entry)
-    for (Index row = 0; row < layout.rows; ++row) {
-      for (Index col = 0; col < layout.cols; ++col)
-        store_element(stored, bytes.data(), col, matrix.at(entry, row, col));
-      file.write(bytes);
-    }
+std::vector<Index> shape_of(const Layout& layout, const Axes& axes) {
+  std::vector<Index> shape;
+  if (axes.batch || layout.batch != 1) shape.push_back(layout.batch);
+  if (axes.rows || layout.rows != 1) shape.push_back(layout.rows);
+  if (axes.cols || layout.cols != 1) shape.push_back(layout.cols);
+  return shape;
 }
 
 }  // namespace
 
-void write_npy(AtomicFile& file, const HostView& matrix) {
+void write_npy(AtomicFile& file, const HostView& matrix, const Axes& axes) {
   const Layout& layout = matrix.layout;
   // NumPy has no bf16, and f32 holds all of its values.
   const Type stored = matrix.type == Type::bf16 ? Type::f32 : matrix.type;
@@ -32,11 +28,8 @@ void write_npy(AtomicFile& file, const HostView& matrix) {
 
   const char byte_order = size_of(stored) == 1 ? '|' : native_byte_order;
   const char kind = is_integer(stored) ? 'i' : is_complex(stored) ? 'c' : 'f';
-  NpyHeader header{formatted("{}{}{}", byte_order, kind, size_of(stored)),
-                   by_columns,
-                   {layout.rows, layout.cols}};
-  if (layout.batch != 1) header.shape.insert(header.shape.begin(), layout.batch);
-  file.write(encode(header));
+  file.write(encode({formatted("{}{}{}", byte_order, kind, size_of(stored)), by_columns,
+                     shape_of(layout, axes)}));
   write_rows(file, by_columns ? matrix.transposed() : matrix, stored);
 }
 

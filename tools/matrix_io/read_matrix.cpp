@@ -50,6 +50,7 @@ MatrixFile read_as(Format format, InputFile& file, const TableOptions&,
   if (format == Format::npy) return read_npy(file);
   if (format == Format::market) return read_market(file);
   if (format == Format::raw && !raw) file.fail("a raw dump needs its type, shape and order");
+  if (format == Format::raw) return read_raw(file, *raw);
   file.fail("unknown format: expected a .npy file or a %%MatrixMarket banner");
 }
 

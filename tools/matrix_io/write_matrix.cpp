@@ -11,11 +11,22 @@ namespace fs = std::filesystem;
 
 struct Writer {
   std::string_view ending;
+  Format format;
   bool holds_batches;
-  void (*write)(AtomicFile& file, const HostView& matrix);
+  void (*write)(AtomicFile& file, const HostView& matrix, const Axes& axes);
 };
 
-constexpr Writer writers[] = {{".npy", true, write_npy}, {".mtx", false, write_market}};
+template <auto write>
+void without_axes(AtomicFile& file, const HostView& matrix, const Axes&) {
+  write(file, matrix);
+}
+
+constexpr Writer writers[] = {
+    {".npy", Format::npy, true, write_npy},
+    {".mtx", Format::market, false, without_axes<write_market>},
+    {".bin", Format::raw, true, without_axes<write_raw>},
+    {".raw", Format::raw, true, without_axes<write_raw>},
+};
 
 const Writer& writer_for(const fs::path& path, Index batch) {
   for (const Writer& writer : writers) {
@@ -25,19 +36,20 @@ const Writer& writer_for(const fs::path& path, Index batch) {
                                     writer.ending, batch));
     return writer;
   }
-  refuse_output(path, "the name must end in .npy or .mtx");
+  refuse_output(path, "the name must end in .npy, .mtx, .bin or .raw");
 }
 
 }  // namespace
 
-void check_writable(const fs::path& path, Index batch) {
-  writer_for(path, batch);
+Format check_writable(const fs::path& path, Index batch) {
+  const Format format = writer_for(path, batch).format;
   check_output(path);
+  return format;
 }
 
-void write_matrix(const fs::path& path, const HostView& matrix) {
+void write_matrix(const fs::path& path, const HostView& matrix, const Axes& axes) {
   const Writer& writer = writer_for(path, matrix.layout.batch);
-  write_output(path, [&](AtomicFile& file) { writer.write(file, matrix); });
+  write_output(path, [&](AtomicFile& file) { writer.write(file, matrix, axes); });
 }
 
 }  // namespace clgemm::matrix_io
