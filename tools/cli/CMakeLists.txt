@@ -4,6 +4,7 @@ clgemm_embed(suites suites/*.csv)
 add_executable(
   clgemm-cli
   arguments.cpp
+  arithmetic.cpp
   bench.cpp
   bench/blas_call.cpp
   bench/clblast.cpp
@@ -19,10 +20,16 @@ add_executable(
   cache.cpp
   cache_fill.cpp
   call_log.cpp
+  check.cpp
   device.cpp
   devices.cpp
+  digits.cpp
   failure.cpp
+  file_shapes.cpp
+  files.cpp
   flags.cpp
+  host_data.cpp
+  judge.cpp
   kernel.cpp
   main.cpp
   png.cpp
@@ -42,6 +49,7 @@ add_executable(
   tune/moves.cpp
   tune/other_shapes.cpp
   tune/search.cpp
+  values.cpp
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(

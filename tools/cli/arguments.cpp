@@ -10,7 +10,7 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      devices_command(), run_command(),  kernel_command(),
+      devices_command(), run_command(),  check_command(), kernel_command(),
       bench_command(),   tune_command(), cache_command(),
   };
 }
@@ -66,6 +66,7 @@ std::optional<Command> parse_arguments(int argc, char** argv) {
   add_common(app,
              "  clgemm-cli devices\n"
              "  clgemm-cli run a.npy b.npy -o c.npy\n"
+             "  clgemm-cli check a.npy b.npy c.npy\n"
              "  clgemm-cli bench -m 2048 -n 2048 -k 2048 --against openblas\n"
              "  clgemm-cli run --help\n");
   const std::vector<Command> commands = all_commands();

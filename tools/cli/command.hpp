@@ -33,6 +33,7 @@ struct Command {
 
 Command devices_command();
 Command run_command();
+Command check_command();
 Command kernel_command();
 Command bench_command();
 Command tune_command();

@@ -36,6 +36,40 @@ auto named(const std::array<Value, count>& values) {
   return pairs;
 }
 
+char parse_separator(const std::string& flag, const std::string& text) {
+  for (const auto& [name, separator] :
+       {std::pair("comma", ','), std::pair("semicolon", ';'), std::pair("tab", '\t'),
+        std::pair("\\t", '\t'), std::pair("space", ' ')})
+    if (text == name) return separator;
+  const bool in_numbers =
+      text.find_first_of(".+-") == 0 || std::isalnum(static_cast<unsigned char>(text[0])) != 0;
+  if (text.size() == 1 && !in_numbers) return text[0];
+  throw UsageError(formatted(
+      "{} takes comma, semicolon, tab, space or one character that no number has, not \"{}\"", flag,
+      text));
+}
+
+void add_reading_flags(const Flags& flags, const std::string& suffix,
+                       matrix_io::ReadOptions& reading) {
+  using matrix_io::Format;
+  matrix_io::TableOptions& table = reading.table;
+  const std::vector<std::pair<std::string, bool>> answers{{"yes", true}, {"no", false}};
+  const std::string separator = "--separator" + suffix;
+  flags.choice("--format" + suffix, reading.format,
+               named(std::array{Format::npy, Format::market, Format::table, Format::raw}),
+               "Else the content tells");
+  flags.text(separator, "comma|semicolon|tab|space|CHAR", "Between a table's columns",
+             [=, &table](const std::string& given) {
+               table.separator = parse_separator(separator, given);
+             });
+  flags.choice<char>("--decimal" + suffix, table.decimal_mark, {{"point", '.'}, {"comma", ','}},
+                     "A table's decimal mark");
+  flags.choice("--header" + suffix, table.header, answers, "Its first row names the columns");
+  flags.choice("--index" + suffix, table.index, answers, "Its first column names the rows");
+  flags.number("--skip-lines" + suffix, table.skip_lines, Index{0},
+               "Lines to pass over at its top");
+}
+
 }  // namespace
 
 void Flags::file(const std::string& name, std::string& target, const std::string& help) const {
@@ -68,7 +102,7 @@ void add_product_flags(const Flags& flags, ProductOptions& product) {
   math.toggle("--conjugate-a", product.a.conjugate, "op(A) is conjugated");
   math.toggle("--conjugate-b", product.b.conjugate, "op(B) is conjugated");
   math.text("--bias", "row|col|FILE",
-            "One random value per row or per column; for run, a file of m x 1 or 1 x n",
+            "One random value per row or per column; for run and check, a file of m x 1 or 1 x n",
             [&](const std::string& value) { product.bias = value; });
   math.choice("--bias-type", product.bias_type, named(all_types),
               "C's type, or f32 unless C is i32");
@@ -91,6 +125,17 @@ void add_product_flags(const Flags& flags, ProductOptions& product) {
     storage.number("--stride-" + name, matrix->stride, Index{0},
                    "From one " + title + " of a batch to the next");
   }
+}
+
+void add_reading_flags(const Flags& flags, ProductOptions& product) {
+  add_reading_flags(flags.under(reading_heading), "", product.reading);
+  add_reading_flags(flags.under(""), "-a", product.a.reading);
+  add_reading_flags(flags.under(""), "-b", product.b.reading);
+  add_reading_flags(flags.under(""), "-c", product.c.reading);
+}
+
+void add_map_flag(const Flags& flags, std::string& path) {
+  flags.file("--map", path, "Draw where the errors lie, as .png");
 }
 
 void add_plan_flag(const Flags& flags, Options& options) {

@@ -78,10 +78,14 @@ struct Flags {
 inline constexpr const char* product_heading =
     "The product, C = activation(alpha * op(A) * op(B) + beta * C + bias)";
 inline constexpr const char* storage_heading = "Storage, counted in elements";
+inline constexpr const char* reading_heading =
+    "Reading files; add -a, -b or -c to a flag for that file alone";
 inline constexpr const char* running_heading = "Running";
 
 /// Sizes, types, scalars, the epilogue and the storage.
 void add_product_flags(const Flags& flags, ProductOptions& product);
+void add_reading_flags(const Flags& flags, ProductOptions& product);
+void add_map_flag(const Flags& flags, std::string& path);
 void add_plan_flag(const Flags& flags, Options& options);
 void add_scratch_flag(const Flags& flags, Options& options);
 void add_queue_flag(const Flags& flags, Options& options);

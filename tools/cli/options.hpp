@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/layout.hpp"
+#include "matrix_io/matrix_io.hpp"
 
 #include <optional>
 #include <stdexcept>
@@ -26,6 +27,7 @@ struct MatrixOptions {
   std::optional<Index> stride;
   bool transpose = false;
   bool conjugate = false;
+  matrix_io::ReadOptions reading{};
 };
 
 struct ProductOptions {
@@ -39,6 +41,7 @@ struct ProductOptions {
   std::string bias;  ///< "row", "col" or a file.
   Activation activation = Activation::none;
   std::uint64_t seed = 1;
+  matrix_io::ReadOptions reading{};  ///< For all files, where a matrix's own do not say.
 };
 
 struct Options {

@@ -1,6 +1,8 @@
 // clgemm-cli run
 #include "cli/command.hpp"
 #include "cli/device.hpp"
+#include "cli/file_report.hpp"
+#include "cli/png.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "core/text.hpp"
@@ -12,16 +14,19 @@ namespace clgemm::cli {
 namespace {
 
 struct RunOptions : Options {
-  std::string output;
+  std::string output, map;
   std::optional<int> repeat;
 };
 
 void add_flags(const Flags& flags, RunOptions& options) {
-  flags.file("A", options.product.a.file, "A .npy or Matrix Market file");
+  flags.file("A", options.product.a.file, any_matrix_file);
   flags.file("B", options.product.b.file, "Likewise");
-  flags.file("-o,--output", options.output, "Write C, if it is right, as .npy or .mtx");
+  flags.file("-o,--output", options.output,
+             "Write C, if it is right, as .npy, .mtx, .csv, .tsv, .txt, .bin or .raw");
+  add_map_flag(flags, options.map);
   flags.file("--initial-c", options.product.c.file, "The C that beta scales");
   add_product_flags(flags, options.product);
+  add_reading_flags(flags, options.product);
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
   add_seed_flag(flags, options.product);
@@ -66,6 +71,7 @@ Json summarise(const HostView& result) {
 
 void print_report(const Json& report) {
   print_device(report["device"]);
+  print_files(report["files"]);
   print_product(report["product"]);
   print_plan(report["plan"]);
   const Json& build = report["build"];
@@ -80,51 +86,70 @@ void print_report(const Json& report) {
               formatted("sum {}, Frobenius norm {}", format_number(report["result"]["sum"], 10),
                         format_number(report["result"]["norm"], 10)));
   print_findings(report);
-  if (!report["output"].is_null()) print_field("written", text(report["output"]));
+  if (report["output"].is_null()) return;
+  const Json& dump = report["output_dump"];
+  print_field("written", text(report["output"]) +
+                             (dump.is_null() ? ""
+                                             : formatted(": {}-major {}, without padding",
+                                                         text(dump["order"]), text(dump["type"]))));
 }
 
 Exit run(const RunOptions& options) {
   // Bad input is the user's to mend whether or not there is a device, so the files come first.
-  std::optional<Device> device;
-  const Workload workload = make_workload(options.product, [&](const Product& product) {
-    if (!options.output.empty()) matrix_io::check_writable(options.output, product.batch());
-    device.emplace(options).check(product, options.plans);
-  });
-  const Buffers buffers(*device, workload);
-  const Gemm call(buffers, workload.product, options.plan());
+  if (!options.map.empty()) check_map_path(options.map);
+  ProductOptions asked = options.product;
+  if (!asked.c.file.empty() && asked.beta == 0.0)
+    throw UsageError("--initial-c has no effect without --beta");
+  Files files = read_files(asked);
+  const Product product = make_product(asked, files);
+  const bool dump =
+      !options.output.empty() &&
+      matrix_io::check_writable(options.output, product.batch()) == matrix_io::Format::raw;
+  const Device device(options);
+  device.check(product, options.plans);
+  const Workload workload = make_workload(product, files, asked.seed);
+  const Buffers buffers(device, workload);
+  const Gemm call(buffers, product, options.plan());
   call.enqueue();
   const HostMatrix result = buffers.result();
   const std::string ran = last_plan();
-  const std::vector<double> times = time_calls(*device, call, options.repeat);
-  const reference::Verdict verdict = workload.verify(result, workload.product);
+  const std::vector<double> times = time_calls(device, call, options.repeat);
+  const diagnosis::Findings findings =
+      diagnosis::examine(workload.gemm(product), workload.view_of(result));
+  const reference::Verdict& verdict = findings.verdict;
+  if (!options.map.empty()) write_map(options.map, findings.map, result.layout);
 
   const bool write = !options.output.empty() && verdict.right();
-  if (write) matrix_io::write_matrix(options.output, workload.view_of(result));
+  if (write) matrix_io::write_matrix(options.output, workload.view_of(result), files.result_axes());
 
   Json plan;
   if (ran != "none") {
-    plan = device->explain(workload.product, ran).at("plans").at(0);
+    plan = device.explain(product, ran).at("plans").at(0);
     plan.erase("source");
   }
-  const Statistics statistics = device->handle.statistics();
+  const Statistics statistics = device.handle.statistics();
   const auto is_of_a_program = [](const std::string& report) {
     return report.find("\nsource:\n") != std::string::npos;
   };
-  const Json report{
-      {"device", device->facts},
-      {"product", to_json(workload.product)},
+  Json report{
+      {"device", device.facts},
+      {"files", to_json(files)},
+      {"product", to_json(product)},
       {"plan", plan},
       {"build",
        {{"seconds", statistics.build_seconds},
         {"programs_built", statistics.programs_built},
         {"programs_loaded", statistics.programs_loaded},
-        {"programs_failed", std::ranges::count_if(device->handle.reports(), is_of_a_program)}}},
+        {"programs_failed", std::ranges::count_if(device.handle.reports(), is_of_a_program)}}},
       {"calls", times.size()},
       {"seconds", median(times)},
-      {"gflops", workload.product.flops() / median(times) * 1e-9},
+      {"gflops", product.flops() / median(times) * 1e-9},
       {"result", summarise(workload.view_of(result))},
-      {"check", to_json(verdict, result.type)},
-      {"output", write ? Json(options.output) : Json()}};
+      {"output", write ? Json(options.output) : Json()},
+      {"output_dump", write && dump ? Json{{"type", name_of(result.type)},
+                                           {"order", result.layout.col_stride == 1 ? "row" : "col"}}
+                                    : Json()}};
+  report.update(to_json(findings, result.type));
   options.json ? print_json(report) : print_report(report);
   if (const auto count = report["result"]["not_finite"].get<Index>(); count > 0) {
     warn(formatted(

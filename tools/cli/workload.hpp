@@ -1,6 +1,7 @@
 // A product and its data on the host, from files or random.
 #pragma once
 
+#include "cli/files.hpp"
 #include "cli/product.hpp"
 #include "core/host_matrix.hpp"
 #include "reference/verify.hpp"
@@ -22,8 +23,17 @@ struct Workload {
   HostView view_of(const HostMatrix& result) const;
 };
 
-/// Reads the files that the options name; all else is uniform in [-1, 1), or over the whole range
-/// of an integer type. `check` sees the product before memory is spent on it.
+/// Without a type in the options, the narrowest that holds A and B.
+Product make_product(ProductOptions options, const Files& files);
+
+/// Moves a file's elements into an operand. Throws UsageError if its type cannot hold one of them.
+HostMatrix take_matrix(File& file, const Operand& operand);
+
+/// Takes the files' matrices. What has no file is random.
+Workload make_workload(const Product& product, Files& files, std::uint64_t seed);
+
+/// Likewise, from the files that the options name. `check` sees the product before memory is spent
+/// on it.
 Workload make_workload(ProductOptions options, const std::function<void(const Product&)>& check);
 
 }  // namespace clgemm::cli

@@ -20,6 +20,11 @@ class FileError : public std::runtime_error {
 
 enum class Format { npy, market, table, raw };
 
+constexpr std::string_view name_of(Format format) {
+  return std::array{"npy", "mtx", "table", "raw"}.at(static_cast<std::size_t>(format));
+}
+using clgemm::name_of;
+
 /// What is not set is found out from the file.
 struct TableOptions {
   /// ' ' stands for any run of blanks.

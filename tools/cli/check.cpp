@@ -1,0 +1,85 @@
+// clgemm-cli check
+#include "cli/command.hpp"
+#include "cli/file_report.hpp"
+#include "cli/judge.hpp"
+#include "cli/png.hpp"
+
+namespace clgemm::cli {
+namespace {
+
+struct CheckOptions : Options {
+  std::string result, map;
+};
+
+void add_flags(const Flags& flags, CheckOptions& options) {
+  flags.file("A", options.product.a.file, any_matrix_file);
+  flags.file("B", options.product.b.file, "Likewise");
+  flags.file("C", options.result, "The result to check");
+  flags.file("--initial-c", options.product.c.file,
+             "What C held before: beta scales it, and it shows what was not written");
+  add_map_flag(flags, options.map);
+  add_product_flags(flags, options.product);
+  add_reading_flags(flags, options.product);
+}
+
+Json digits_of(const Judgement& judgement) {
+  const reference::Slack& slack = judgement.slack;
+  if (slack.of_size + slack.of_result + slack.absolute == 0) return {};
+  return {{"of_size", number(slack.of_size)},
+          {"of_result", number(slack.of_result)},
+          {"absolute", number(slack.absolute)},
+          {"of_typical_element", number(judgement.blur)}};
+}
+
+void print_report(const Json& report) {
+  print_files(report["files"]);
+  print_product(report["product"]);
+  for (const Json& assumption : report["assumptions"]) print_field("assumed", text(assumption));
+  if (const Json& digits = report["digits"]; !digits.is_null()) {
+    print_field("digits", formatted("the files' digits widened the bound by {} of a typical "
+                                    "element; .npy files, raw dumps or %.17g give a sharper check",
+                                    format_number(digits["of_typical_element"], 2)));
+  }
+  print_findings(report);
+}
+
+Exit check(const CheckOptions& options) try {
+  if (options.result.empty()) throw UsageError("give three files: A, B and the C to check");
+  if (!options.map.empty()) check_map_path(options.map);
+  ProductOptions asked = options.product;
+  Files files = read_files(asked, options.result);
+  const Judgement judgement = judge(asked, files);
+  const Product& product = judgement.product;
+  if (!options.map.empty()) write_map(options.map, judgement.findings.map, product.c.layout);
+
+  Json report{{"files", to_json(files)},
+              {"product", to_json(product)},
+              {"assumptions", judgement.assumptions},
+              {"digits", digits_of(judgement)}};
+  report.update(to_json(judgement.findings, product.c.type));
+  options.json ? print_json(report) : print_report(report);
+  const bool right = judgement.findings.verdict.right();
+  if (right && judgement.blur > 0.01) {
+    warn(
+        formatted("warning: the files have so few digits that errors of {:.0f}% of a typical "
+                  "element would pass",
+                  100 * judgement.blur));
+  }
+  return right ? Exit::success : Exit::wrong_result;
+} catch (const std::bad_alloc&) {
+  throw UsageError("the matrices do not fit in the host's memory");
+}
+
+}  // namespace
+
+Command check_command() {
+  return {
+      {"check", "Compare someone's C with A * B, and explain it if it is wrong; needs no device",
+       "  clgemm-cli check a.npy b.npy c.npy --map errors.png\n"
+       "  clgemm-cli check a.bin b.bin c.bin --type f32 -m 64 -n 48 -k 32 --order col\n"
+       "  clgemm-cli check a.csv b.csv c.csv --transpose-b --beta 1 --initial-c c0.csv\n"},
+      add_flags,
+      check};
+}
+
+}  // namespace clgemm::cli

@@ -1,0 +1,163 @@
+#include "cli/file_shapes.hpp"
+
+#include "core/text.hpp"
+
+namespace clgemm::cli {
+namespace {
+
+std::string shape_of(const Layout& layout) {
+  const std::string matrix = formatted("{} x {}", layout.rows, layout.cols);
+  return layout.batch == 1 ? matrix : formatted("a batch of {} of {}", layout.batch, matrix);
+}
+
+std::string describe(std::string_view role, const File& file, bool transposed = false) {
+  const Layout& layout = file.matrix.layout;
+  return formatted(
+      "{} ({}{}) is {}", role, file.name, transposed ? ", transposed" : "",
+      file.rank == 1 ? formatted("a vector of {}", layout.rows * layout.cols) : shape_of(layout));
+}
+
+void transpose(File& file) { file.matrix.layout = file.matrix.layout.transposed(); }
+
+void orient(File& file, const MatrixOptions& options, bool vector_is_column) {
+  if ((file.rank == 1 && vector_is_column) != options.transpose) transpose(file);
+  if (options.transpose) file.rank = std::max(file.rank, 2);
+}
+
+/// The other ways to multiply A and B that fit, and give the shape of `c` if there is one.
+std::vector<std::string> ways_to_fit(const Layout& a, const Layout& b, const Layout* c,
+                                     const ProductOptions& options) {
+  const std::string other_a =
+      options.a.transpose ? "without --transpose-a" : "with A transposed (--transpose-a)";
+  const std::string other_b =
+      options.b.transpose ? "without --transpose-b" : "with B transposed (--transpose-b)";
+  std::vector<std::string> ways;
+  const auto consider = [&](const Layout& left, const Layout& right, const std::string& way) {
+    if (left.cols == right.rows &&
+        (c == nullptr || (c->rows == left.rows && c->cols == right.cols)))
+      ways.push_back(way);
+  };
+  consider(a, b.transposed(), other_b);
+  consider(a.transposed(), b, other_a);
+  consider(a.transposed(), b.transposed(), other_a + " and " + other_b);
+  consider(b, a, "in the other order (B * A)");
+  return ways;
+}
+
+std::string hint_of(const std::vector<std::string>& ways) {
+  return ways.empty() ? "" : formatted("; {} they would", joined(ways, ", or "));
+}
+
+void check_inputs(const File& a_file, const File& b_file, const std::optional<File>& result,
+                  const ProductOptions& options) {
+  const Layout& a = a_file.matrix.layout;
+  const Layout& b = b_file.matrix.layout;
+  std::vector<std::string> ways;
+  if (a.cols != b.rows) {
+    if (result) ways = ways_to_fit(a, b, &result->matrix.layout, options);
+    if (ways.empty()) ways = ways_to_fit(a, b, nullptr, options);
+  } else if (a.batch == b.batch || a.batch == 1 || b.batch == 1) {
+    return;
+  }
+  throw UsageError(formatted("{} and {}, which do not fit{}",
+                             describe("A", a_file, options.a.transpose),
+                             describe("B", b_file, options.b.transpose), hint_of(ways)));
+}
+
+/// Whether `file` is the matrices `wanted`, with an extent of 1 left out.
+bool drops_an_axis(const File& file, const Layout& wanted, const matrix_io::Axes& axes) {
+  const Layout& has = file.matrix.layout;
+  if (has.batch != 1 || (wanted.rows != 1 && wanted.cols != 1)) return false;
+  const Index length = wanted.rows == 1 ? wanted.cols : wanted.rows;
+  const bool of_a_vector =
+      wanted.batch != 1 || !axes.rows || !axes.cols || file.rank < 2 || file.is_text();
+  if (of_a_vector && has.rows == wanted.batch && has.cols == length) return true;
+  return file.is_text() && wanted.batch == 1 && has.cols == 1 && has.rows == length;
+}
+
+/// Gives `file` the extents of `wanted`, if it has them in any form.
+bool reshape(File& file, const Layout& wanted, const matrix_io::Axes& axes, bool may_repeat) {
+  Layout& has = file.matrix.layout;
+  if (has.rows == wanted.rows && has.cols == wanted.cols &&
+      (has.batch == wanted.batch || (may_repeat && has.batch == 1)))
+    return true;
+  if (!drops_an_axis(file, wanted, axes)) return false;
+  if (has.rows != wanted.batch) transpose(file);
+  has = {1, has.cols, has.cols * has.col_stride, has.col_stride, 0, has.rows, has.row_stride};
+  if (wanted.rows != 1) transpose(file);
+  return true;
+}
+
+}  // namespace
+
+void adopt_extents(ProductOptions& options, Files& files) {
+  if (files.a) orient(*files.a, options.a, false);
+  if (files.b) orient(*files.b, options.b, true);
+  if (files.a && files.b) check_inputs(*files.a, *files.b, files.result, options);
+
+  for (const bool is_a : {true, false}) {
+    const std::optional<File>& file = is_a ? files.a : files.b;
+    if (!file) continue;
+    const auto adopt = [&](const char* flag, std::optional<Index>& extent, Index found) {
+      if (extent.value_or(found) != found) {
+        throw UsageError(
+            formatted("{} is {}, but {}", flag, extent.value_or(0),
+                      describe(is_a ? "A" : "B", *file, (is_a ? options.a : options.b).transpose)));
+      }
+      extent = found;
+    };
+    const Layout& layout = file->matrix.layout;
+    adopt(is_a ? "-m" : "-k", is_a ? options.m : options.k, layout.rows);
+    adopt(is_a ? "-k" : "-n", is_a ? options.k : options.n, layout.cols);
+    const std::optional<File>& other = is_a ? files.b : files.a;
+    if (layout.batch != 1 || (other && other->matrix.layout.batch == 1))
+      adopt("--batch", options.batch, layout.batch);
+  }
+
+  if (!files.result || files.result->rank < 2) return;
+  const Layout& c = files.result->matrix.layout;
+  options.m = options.m.value_or(c.rows);
+  options.n = options.n.value_or(c.cols);
+  options.batch = options.batch.value_or(c.batch);
+}
+
+void fit_outputs(const ProductOptions& options, Files& files) {
+  const Layout wanted{.rows = options.m.value_or(0),
+                      .cols = options.n.value_or(0),
+                      .batch = options.batch.value_or(1)};
+  for (const bool initial : {false, true}) {
+    std::optional<File>& file = initial ? files.initial_c : files.result;
+    if (!file || reshape(*file, wanted, files.result_axes(), initial)) continue;
+    const Layout& c = file->matrix.layout;
+    std::vector<std::string> ways;
+    if (c.batch == wanted.batch && files.a && files.b)
+      ways = ways_to_fit(files.a->matrix.layout, files.b->matrix.layout, &c, options);
+    if (c.batch == wanted.batch && c.rows == wanted.cols && c.cols == wanted.rows)
+      ways.insert(ways.begin(), "with C transposed");
+    throw UsageError(formatted("{} and A * B is {}, which do not fit{}",
+                               describe(initial ? "the initial C" : "C", *file), shape_of(wanted),
+                               hint_of(ways)));
+  }
+}
+
+std::string fit_bias(File& bias, const ProductOptions& options) {
+  const Layout& has = bias.matrix.layout;
+  const auto per_row = [&] { return has.rows == options.m && has.cols == 1; };
+  const auto per_col = [&] { return has.rows == 1 && has.cols == options.n; };
+  const std::string given = describe("the bias", bias);
+  const bool a_list = bias.is_text() || (bias.rank == 1 && options.n == 1);
+  if (a_list && !per_row() && !per_col()) transpose(bias);
+  if ((!per_row() && !per_col()) || (has.batch != 1 && has.batch != options.batch)) {
+    throw UsageError(
+        formatted("{}, but it must be {} x 1 (one per row) or 1 x {} (one per column), once or for "
+                  "each product",
+                  given, options.m.value_or(0), options.n.value_or(0)));
+  }
+  if (bias.rank == 2 && bias.format != matrix_io::Format::npy && options.m == options.n &&
+      options.m > 1)
+    bias.notes.emplace_back(per_row() ? "taken as one value per row, since it is a column"
+                                      : "taken as one value per column");
+  return per_row() ? "row" : "col";
+}
+
+}  // namespace clgemm::cli
