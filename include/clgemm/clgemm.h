@@ -10,37 +10,12 @@
 #include <CL/cl.h>
 #endif
 
-#include <clgemm/types.h>
-
-#include <stddef.h>
-#include <stdint.h>
+#include <clgemm/check.h>
+#include <clgemm/common.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/** The version of this header. */
-#define CLGEMM_VERSION_MAJOR 0
-#define CLGEMM_VERSION_MINOR 1
-#define CLGEMM_VERSION_PATCH 0
-
-/** The version of the library that is loaded, such as "1.2.3". */
-const char* clgemm_version(void);
-
-/* ---- Errors ---- */
-
-typedef struct clgemm_error {
-  clgemm_status status;
-  cl_int opencl_code;  /**< The error that OpenCL returned, or 0. */
-  const char* operand; /**< "A", "B", "C", "bias", "alpha", "beta", or "". */
-  const char* message; /**< The cause, with its numbers. */
-} clgemm_error;
-
-/** The calling thread's latest failure. Never null; valid until that thread's next failure. */
-const clgemm_error* clgemm_last_error(void);
-
-/** A status in words, such as "buffer too small". */
-const char* clgemm_status_name(clgemm_status status);
 
 /* ---- Devices ---- */
 
@@ -103,9 +78,6 @@ const char* clgemm_get_report(clgemm_handle handle, size_t index);
 
 /* ---- Matrices ---- */
 
-/** The view holds the conjugates of what is stored. */
-#define CLGEMM_CONJUGATE 1u
-
 /** A view of a batch of matrices in a buffer. Element (entry, row, col) is at
  *  offset + entry * batch_stride + row * row_stride + col * col_stride, counted in elements.
  *  Start from clgemm_row_major() or clgemm_col_major(), then change what differs. */
@@ -132,9 +104,6 @@ clgemm_matrix clgemm_col_major(cl_mem buffer, clgemm_type type, int64_t rows, in
 
 /** The same memory, with rows and columns exchanged. */
 clgemm_matrix clgemm_transposed(clgemm_matrix matrix);
-
-/** A scalar without an imaginary part. */
-clgemm_scalar clgemm_real(double value);
 
 /* ---- GEMM ---- */
 

@@ -3,7 +3,8 @@
 #pragma once
 
 #include <clgemm/clgemm.h>
-#include <clgemm/types.hpp>
+#include <clgemm/check.hpp>
+#include <clgemm/common.hpp>
 
 #include <complex>
 #include <cstdint>
@@ -18,40 +19,10 @@
 
 namespace clgemm {
 
-/// The 16-bit types, as their bits.
-struct Half {
-  std::uint16_t bits;
-};
-struct BFloat16 {
-  std::uint16_t bits;
-};
-
-/// The Type of a C++ type. Specialise it for a 16-bit class of your own.
-template <class T>
-struct TypeOf {
-  static_assert(!std::is_same_v<T, T>,
-                "not an element type; for cl_half, which is only an integer, use clgemm::Half");
-};
-template <>
-struct TypeOf<float> : std::integral_constant<Type, Type::f32> {};
-template <>
-struct TypeOf<double> : std::integral_constant<Type, Type::f64> {};
-template <>
-struct TypeOf<std::complex<float>> : std::integral_constant<Type, Type::c32> {};
-template <>
-struct TypeOf<std::complex<double>> : std::integral_constant<Type, Type::c64> {};
 template <>
 struct TypeOf<cl_float2> : TypeOf<std::complex<float>> {};
 template <>
 struct TypeOf<cl_double2> : TypeOf<std::complex<double>> {};
-template <>
-struct TypeOf<Half> : std::integral_constant<Type, Type::f16> {};
-template <>
-struct TypeOf<BFloat16> : std::integral_constant<Type, Type::bf16> {};
-template <>
-struct TypeOf<std::int8_t> : std::integral_constant<Type, Type::i8> {};
-template <>
-struct TypeOf<std::int32_t> : std::integral_constant<Type, Type::i32> {};
 
 /// An OpenCL object that stays the caller's: a raw one, or a wrapper such as cl::Buffer.
 template <class Raw>
@@ -100,53 +71,8 @@ class EventOut {
   void (*store_)(void*, cl_event) = nullptr;
 };
 
-/// A view of a batch of matrices in a buffer, which it does not own. Each method returns another.
-struct Matrix : clgemm_matrix {
-  Matrix() : clgemm_matrix{} {}
-  Matrix(const clgemm_matrix& view) : clgemm_matrix(view) {}
-
-  Matrix transposed() const { return clgemm_transposed(*this); }
-
-  Matrix conjugated() const {
-    Matrix view = *this;
-    view.flags ^= CLGEMM_CONJUGATE;
-    return view;
-  }
-
-  /// The conjugate transpose.
-  Matrix adjoint() const { return transposed().conjugated(); }
-
-  /// The same matrix, so many elements further into the buffer.
-  Matrix shifted(std::int64_t elements) const {
-    Matrix view = *this;
-    view.offset += elements;
-    return view;
-  }
-
-  /// `height` x `width` elements from (row, col) on.
-  Matrix block(std::int64_t row, std::int64_t col, std::int64_t height, std::int64_t width) const {
-    if (row < 0 || col < 0 || height < 0 || width < 0 || height > rows - row ||
-        width > cols - col) {
-      using std::to_string;
-      throw Error(Status::invalid_shape, "a block of " + to_string(height) + " x " +
-                                             to_string(width) + " at (" + to_string(row) + ", " +
-                                             to_string(col) + ") leaves the " + to_string(rows) +
-                                             " x " + to_string(cols) + " matrix");
-    }
-    Matrix view = shifted(row * row_stride + col * col_stride);
-    view.rows = height;
-    view.cols = width;
-    return view;
-  }
-
-  /// `count` matrices, `stride` elements apart; by default, one straight after another.
-  Matrix batched(std::int64_t count, std::optional<std::int64_t> stride = std::nullopt) const {
-    Matrix view = *this;
-    view.batch = count;
-    view.batch_stride = stride.value_or(batch_stride);
-    return view;
-  }
-};
+/// A view of a buffer.
+using Matrix = View<clgemm_matrix>;
 
 /// A leading dimension `ld` of 0 means no padding.
 inline Matrix row_major(Borrowed<cl_mem> buffer, Type type, std::int64_t rows, std::int64_t cols,
@@ -170,18 +96,6 @@ Matrix col_major(Borrowed<cl_mem> buffer, std::int64_t rows, std::int64_t cols,
                  std::int64_t ld = 0) {
   return col_major(buffer, TypeOf<T>::value, rows, cols, ld);
 }
-
-namespace detail {
-
-inline void check(clgemm_status status) {
-  if (status == CLGEMM_SUCCESS) return;
-  const clgemm_error* error = clgemm_last_error();
-  throw Error(static_cast<Status>(status), error->message, error->operand, error->opencl_code);
-}
-
-}  // namespace detail
-
-inline std::string version() { return clgemm_version(); }
 
 inline std::vector<cl_device_id> list_devices() {
   std::size_t count = 0;
@@ -273,8 +187,6 @@ struct GemmOptions {
 };
 
 namespace detail {
-
-inline clgemm_scalar to_c(Scalar value) { return {value.real(), value.imag()}; }
 
 /// All but the events.
 inline clgemm_gemm_options to_c(const GemmOptions& options) {

@@ -1,9 +1,6 @@
-#include "api/boundary.hpp"
+#include "api/arguments.hpp"
 #include "api/json.hpp"
 #include "core/text.hpp"
-
-#include <algorithm>
-#include <cstring>
 
 using namespace clgemm;
 using api::guarded;
@@ -12,57 +9,15 @@ using api::required;
 
 namespace {
 
-runtime::View to_view(const clgemm_matrix* matrix, const char* name) {
-  if (matrix == nullptr)
-    throw Error(Status::invalid_argument, std::string(name) + ": the view is null", name);
-  if ((matrix->flags & ~CLGEMM_CONJUGATE) != 0 ||
-      std::ranges::any_of(matrix->reserved, [](Index word) { return word != 0; })) {
-    throw Error(Status::invalid_argument,
-                formatted("{}: the view sets a flag or a member that this version lacks", name),
-                name);
-  }
-  return {name,
-          matrix->buffer,
-          static_cast<Type>(matrix->type),
-          {matrix->rows, matrix->cols, matrix->row_stride, matrix->col_stride, matrix->offset,
-           matrix->batch, matrix->batch_stride},
-          (matrix->flags & CLGEMM_CONJUGATE) != 0};
-}
-
 clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
-  if (options == nullptr) return {};
-  constexpr std::size_t first_size = offsetof(clgemm_gemm_options, f32_math) + sizeof(int32_t);
-  static_assert(first_size == sizeof *options, "padding would hide a later version's member");
-  api::check_size(options->size, first_size, "clgemm_gemm_options");
-  // A program built for a later version may run here, unless it sets something new.
-  const auto* bytes = reinterpret_cast<const char*>(options);
-  if (std::any_of(bytes + first_size, bytes + options->size, [](char byte) { return byte != 0; })) {
-    throw Error(Status::invalid_argument,
-                "clgemm_gemm_options sets a member that this version lacks; start from zeroes");
-  }
-  if (options->wait_count > 0) required(options->wait_for, "wait_for");
-  for (std::size_t i = 0; i < options->wait_count; ++i) {
-    if (options->wait_for[i] == nullptr)
+  const auto known = api::read_options<offsetof(clgemm_gemm_options, f32_math) + sizeof(int32_t)>(
+      options, "clgemm_gemm_options");
+  if (known.wait_count > 0) required(known.wait_for, "wait_for");
+  for (std::size_t i = 0; i < known.wait_count; ++i) {
+    if (known.wait_for[i] == nullptr)
       throw Error(Status::invalid_argument, formatted("event {} of the wait list is null", i));
   }
-  clgemm_gemm_options known{};
-  std::memcpy(&known, options, std::min(options->size, sizeof known));
   return known;
-}
-
-engine::Operands to_operands(clgemm_scalar alpha, const clgemm_matrix* a, const clgemm_matrix* b,
-                             clgemm_scalar beta, const clgemm_matrix* c,
-                             const clgemm_gemm_options& options,
-                             const runtime::Settings& settings) {
-  const auto math = static_cast<F32Math>(options.f32_math);
-  return {{alpha.real, alpha.imag},
-          to_view(a, "A"),
-          to_view(b, "B"),
-          {beta.real, beta.imag},
-          to_view(c, "C"),
-          options.bias == nullptr ? std::nullopt : std::optional(to_view(options.bias, "bias")),
-          static_cast<Activation>(options.activation),
-          math == F32Math::by_default ? settings.f32_math : math};
 }
 
 std::string_view forced_plan(const clgemm_gemm_options& options) {
@@ -99,8 +54,8 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
     auto& [runtime, engine] = required(handle, "handle");
-    engine.gemm(to_operands(alpha, a, b, beta, c, given, runtime.settings), forced_plan(given),
-                {{given.wait_for, given.wait_count}, given.done, given.started},
+    engine.gemm(api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math),
+                forced_plan(given), {{given.wait_for, given.wait_count}, given.done, given.started},
                 api::thread_texts().plan);
   });
 }
@@ -112,8 +67,9 @@ clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, con
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
     auto& [runtime, engine] = required(handle, "handle");
-    const auto [problem, offer, record] = engine.explain(
-        to_operands(alpha, a, b, beta, c, given, runtime.settings), forced_plan(given));
+    const auto [problem, offer, record] =
+        engine.explain(api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math),
+                       forced_plan(given));
     Json plans = Json::array();
     Json declined = Json::array();
     for (const engine::Plan& plan : offer.plans) plans.push_back(to_json(plan));

@@ -24,7 +24,7 @@ constexpr Shade right{'.', "right"}, few{'x', "some wrong"}, most{'X', "mostly w
 char mark_of(const Census& cell) {
   if (cell.known == 0) return unknown.mark;
   if (cell.wrong == 0) return right.mark;
-  return (cell.wrong == cell.known ? all : cell.density() < 0.5 ? few : most).mark;
+  return (cell.wrong == cell.known ? all : cell.density() <= 0.5 ? few : most).mark;
 }
 
 Json to_json(const ErrorMap& map) {

@@ -91,12 +91,8 @@ void check_shapes(const Operands& call) {
                        bias.rows, bias.cols, c.rows, c.cols));
     }
   }
-  for (const View* input : {&call.a, &call.b, call.bias ? &*call.bias : &call.a}) {
-    if (input->layout.batch != 1 && input->layout.batch != c.batch) {
-      refuse(Status::invalid_shape, *input,
-             formatted("its batch is {}, but must be 1 or C's {}", input->layout.batch, c.batch));
-    }
-  }
+  for (const View* input : {&call.a, &call.b, call.bias ? &*call.bias : &call.a})
+    check_batch(*input, call.c);
 }
 
 /// The value that the kernels will see.
@@ -163,8 +159,7 @@ Placements place(const Operands& call, bool reads_product, const cl::Context& co
   };
   const View& c = call.c;
   const Placement output = locate(c, call.beta == 0.0 ? Access::write : Access::read_write);
-  if (overlaps_itself(c.layout))
-    refuse(Status::overlap, c, describe(c.layout) + " has elements that share memory");
+  check_output(c);
   const auto locate_input = [&](const View& view) {
     const Placement input = locate(view, Access::read);
     if (input.memory == output.memory && overlaps({view.layout, size_of(view.type), input.origin},
@@ -217,17 +212,35 @@ Call make_canonical(Operands call, Index k, Placements places) {
 
 }  // namespace
 
-std::optional<Call> validate(const Operands& operands, const runtime::Runtime& runtime,
-                             Buffers buffers) {
+void check_batch(const View& input, const View& c) {
+  if (input.layout.batch != 1 && input.layout.batch != c.layout.batch) {
+    refuse(
+        Status::invalid_shape, input,
+        formatted("its batch is {}, but must be 1 or C's {}", input.layout.batch, c.layout.batch));
+  }
+}
+
+void check_output(const View& c) {
+  if (overlaps_itself(c.layout))
+    refuse(Status::overlap, c, describe(c.layout) + " has elements that share memory");
+}
+
+Operands checked(const Operands& operands) {
   Operands call = operands;
   for (const View* view : {&call.a, &call.b, &call.c}) runtime::check_layout(*view);
   if (call.bias) runtime::check_layout(*call.bias);
   check_types(call);
   check_options(call);
-  check_support(call.a.type, runtime.facts);
   check_shapes(call);
   call.alpha = checked_scalar("alpha", call.alpha, call.a.type);
   call.beta = checked_scalar("beta", call.beta, call.a.type);
+  return call;
+}
+
+std::optional<Call> validate(const Operands& operands, const runtime::Runtime& runtime,
+                             Buffers buffers) {
+  Operands call = checked(operands);
+  check_support(call.a.type, runtime.facts);
   if (call.c.layout.empty()) return std::nullopt;
 
   const Index k = call.alpha == 0.0 ? 0 : call.a.layout.cols;

@@ -28,6 +28,13 @@ struct Call {
   Problem problem;
 };
 
+/// The rules that need neither a device nor memory: layouts, types, options, shapes and scalars.
+/// Returns the operands with their scalars rounded. These three throw an Error.
+Operands checked(const Operands& operands);
+void check_batch(const runtime::View& input, const runtime::View& c);
+/// For a C that is not empty: no two of its elements may share memory.
+void check_output(const runtime::View& c);
+
 enum class Buffers { required, optional };
 
 /// Throws an Error for the first thing that is wrong. Returns nothing if C would stay as it is.

@@ -48,6 +48,22 @@ void check_layout(const View& view) {
   }
 }
 
+void check_fit(const View& view, std::size_t bytes, const char* memory) {
+  const auto held =
+      static_cast<Index>(std::min<std::size_t>(bytes / size_of(view.type), INT64_MAX));
+  const auto [lowest, highest] = reach_of(view.layout).value();
+  if (lowest < 0) {
+    refuse(
+        Status::buffer_too_small, view,
+        formatted("{} starts {} elements before the {}", describe(view.layout), -lowest, memory));
+  }
+  if (highest >= held) {
+    refuse(Status::buffer_too_small, view,
+           formatted("{} needs {} elements; the {} holds {}", describe(view.layout), highest + 1,
+                     memory, held));
+  }
+}
+
 Placement locate(const View& view, Access access, const cl::Context& context) {
   cl_mem buffer = view.buffer;
   if (buffer == nullptr) refuse(Status::invalid_buffer, view, "the buffer is null");
@@ -63,18 +79,7 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
   if (access != Access::read && (flags & CL_MEM_READ_ONLY) != 0)
     refuse(Status::invalid_buffer, view, "the buffer is read-only, and the call must write it");
 
-  const auto held =
-      static_cast<Index>(ask<std::size_t>(view, buffer, CL_MEM_SIZE) / size_of(view.type));
-  const auto [lowest, highest] = reach_of(view.layout).value();
-  if (lowest < 0) {
-    refuse(Status::buffer_too_small, view,
-           formatted("{} starts {} elements before the buffer", describe(view.layout), -lowest));
-  }
-  if (highest >= held) {
-    refuse(Status::buffer_too_small, view,
-           formatted("{} needs {} elements; the buffer holds {}", describe(view.layout),
-                     highest + 1, held));
-  }
+  check_fit(view, ask<std::size_t>(view, buffer, CL_MEM_SIZE), "buffer");
 
   Placement placement{buffer, 0, readable};
   cl_mem_flags root_flags = flags;

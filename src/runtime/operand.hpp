@@ -36,8 +36,11 @@ struct Placement {
 /// and the rows or columns of a matrix keep clear of each other.
 void check_layout(const View& view);
 
-/// Throws unless the view, which has passed check_layout and is not empty, lies inside a buffer of
-/// this context that allows `access`.
+/// Throws unless the view, which has passed check_layout and is not empty, lies inside so many
+/// bytes. `memory` is what the message calls them.
+void check_fit(const View& view, std::size_t bytes, const char* memory);
+
+/// Throws unless such a view lies inside a buffer of this context that allows `access`.
 Placement locate(const View& view, Access access, const cl::Context& context);
 
 /// Throws an Error that names the view as the operand at fault.

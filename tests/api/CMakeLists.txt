@@ -21,3 +21,10 @@ clgemm_add_tests(
 add_test(NAME "api: the library exports only its own names and needs only the loader and C++"
          COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:clgemm> -DNM=${CMAKE_NM}
                  -DOBJDUMP=${CMAKE_OBJDUMP} -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckLinkage.cmake)
+
+# In the oldest standards that the headers promise, and without OpenCL's.
+clgemm_add_tests(check_api SOURCES check_test.cpp LIBRARIES clgemm Threads::Threads)
+set_target_properties(test_check_api PROPERTIES CXX_STANDARD 17)
+add_executable(test_check_from_c check_from_c.c)
+target_link_libraries(test_check_from_c PRIVATE clgemm)
+add_test(NAME "check_api: a C program computes, compares and checks" COMMAND test_check_from_c)

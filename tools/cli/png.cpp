@@ -14,13 +14,13 @@ using diagnosis::Census;
 using diagnosis::Chart;
 
 constexpr Index most_cells = 512;
-constexpr Index most_pixels = 1024, least_pixels = 32;
+constexpr Index most_pixels = 1024, least_pixels = 32, halo_pixels = 12;
 
-enum Colour : char { right, unknown, divider, few_wrong, all_wrong = few_wrong + 4 };
+enum Colour : char { right, unknown, divider, halo, few_wrong, all_wrong = few_wrong + 4 };
 
 /// They differ in lightness, so that nothing depends on telling hues apart.
-constexpr std::array<std::uint32_t, all_wrong + 1> palette{0xeef5fb, 0xbfbfbf, 0x3a9ad9, 0xe66101,
-                                                           0xc24a02, 0x9c3403, 0x732004, 0x400d02};
+constexpr std::array<std::uint32_t, all_wrong + 1> palette{
+    0xeef5fb, 0xbfbfbf, 0x3a9ad9, 0xfdc98f, 0xe66101, 0xc24a02, 0x9c3403, 0x732004, 0x400d02};
 
 char colour_of(const Census& cell) {
   if (cell.known == 0) return unknown;
@@ -31,15 +31,37 @@ char colour_of(const Census& cell) {
 /// Rows of indices into the palette.
 using Image = std::vector<std::string>;
 
+/// A colour for each cell. Where wrong cells are rare, each gets a halo of `reach` cells.
+Image shade(const Chart& chart, Index reach) {
+  Image cells(chart.height);
+  for (Index y = 0; y < chart.height; ++y)
+    for (Index x = 0; x < chart.width; ++x) cells[y] += colour_of(chart.at(y, x));
+  const auto is_wrong = [](const Census& cell) { return cell.wrong > 0; };
+  if (1000 * std::ranges::count_if(chart.cells, is_wrong) > std::ssize(chart.cells)) return cells;
+
+  const auto around = [&](Index at, Index extent) {
+    return std::pair(std::max<Index>(at - reach, 0), std::min(at + reach + 1, extent));
+  };
+  for (Index i = 0; i < std::ssize(chart.cells); ++i) {
+    if (!is_wrong(chart.cells[i])) continue;
+    const auto [top, bottom] = around(i / chart.width, chart.height);
+    const auto [left, end] = around(i % chart.width, chart.width);
+    for (Index y = top; y < bottom; ++y)
+      std::replace(cells[y].begin() + left, cells[y].begin() + end, char{right}, char{halo});
+  }
+  return cells;
+}
+
 Image draw(const Chart& chart) {
   const Index zoom = std::min(most_pixels / std::max(chart.height, chart.width), least_pixels);
   const Index down = std::max(zoom, ceil_div(least_pixels, chart.height));
   const Index across = std::max(zoom, ceil_div(least_pixels, chart.width));
   const bool divided = chart.cell_entries == 1 && chart.lines_per_entry * down >= 8;
+  const Image cells = shade(chart, halo_pixels / (zoom + 1));
   Image image;
   for (Index y = 0; y < chart.height; ++y) {
     std::string row;
-    for (Index x = 0; x < chart.width; ++x) row.append(across, colour_of(chart.at(y, x)));
+    for (const char colour : cells[y]) row.append(across, colour);
     if (divided && y > 0 && chart.row_of(y) == 0) image.emplace_back(row.size(), divider);
     image.insert(image.end(), down, row);
   }

@@ -9,6 +9,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace clgemm::cli {
 namespace {
@@ -50,7 +51,8 @@ Json candidate_of(const Trial& trial, double flops) {
   candidate.update({{"gain", trial.gain > 0 ? Json(trial.gain) : Json()},
                     {"origin", trial.origin},
                     {"verdict", trial.verdict},
-                    {"detail", trial.detail}});
+                    {"detail", trial.detail},
+                    {"diagnosis", trial.diagnosis}});
   return candidate;
 }
 
@@ -66,12 +68,21 @@ bool splits_k(const std::string& plan) {
   });
 }
 
+/// "short-sum, pattern", or nothing if the candidate has no diagnosis.
+std::string causes_of(const Json& candidate) {
+  if (candidate["diagnosis"].is_null()) return {};
+  std::vector<std::string> ids;
+  for (const Json& cause : candidate["diagnosis"]["causes"]) ids.push_back(cause["id"]);
+  return joined(ids, ", ");
+}
+
 void print_candidate(const Json& candidate) {
   const std::string rate = candidate["gain"].is_null()
                                ? ""
                                : formatted("{} GFLOP/s {:6.3f}x", format_rate(candidate),
                                            candidate["gain"].get<double>());
-  const std::string detail = text(candidate["detail"]);
+  std::string detail = text(candidate["detail"]);
+  if (const std::string causes = causes_of(candidate); !causes.empty()) detail += ": " + causes;
   print("{:<8}{:>24}  {:<12} {}{}\n", text(candidate["origin"]), rate, text(candidate["verdict"]),
         text(candidate["plan"]), detail.empty() ? "" : " (" + detail + ")");
 }
@@ -171,7 +182,7 @@ class Tuner {
       shape["candidates"].push_back(candidate_of(trial, flops));
       if (trial.origin == "model" && trial.verdict == "wrong") exit_ = Exit::wrong_result;
       budget_.hide_bar();
-      if (!options_.json) print_candidate(shape["candidates"].back());
+      if (!options_.json) show(shape["candidates"].back());
       std::fflush(stdout);
     };
     venue.on_saving = [&](const engine::Record& record) {
@@ -209,6 +220,17 @@ class Tuner {
       give_up(Exit::device_failure,
               formatted("the child process {}: {}", mishap.verdict, mishap.what()));
     }
+  }
+
+  /// One fault often spoils many candidates, so only the first with these causes is shown in full.
+  void show(const Json& candidate) {
+    print_candidate(candidate);
+    const std::string causes = causes_of(candidate);
+    if (causes.empty() || !causes_shown_.insert(causes).second) return;
+    print("\n");
+    print_product(candidate["diagnosis"]["product"]);
+    print_findings(candidate["diagnosis"]);
+    print("\n");
   }
 
   /// A log may hold hundreds of sizes, so there a neighbour's record will do.
@@ -268,6 +290,7 @@ class Tuner {
   Json opening_;
   Json shapes_ = Json::array();
   std::map<engine::Problem, std::size_t> tuned_;  ///< With the job that saved each.
+  std::set<std::string> causes_shown_;
   Exit exit_ = Exit::success;
 };
 

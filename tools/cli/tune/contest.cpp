@@ -105,6 +105,7 @@ double Contest::challenge(const std::string& plan, const char* origin) {
 void Contest::judge(Trial& trial, const std::function<void()>& examine) {
   const auto reject = [&](const std::string& verdict, const std::string& detail) {
     trial = {trial.plan, trial.origin, verdict, detail};
+    if (verdict == "wrong") trial.diagnosis = diagnose();
     venue_.lab.start_afresh();
   };
   try {
@@ -117,6 +118,16 @@ void Contest::judge(Trial& trial, const std::function<void()>& examine) {
   }
   trials_.push_back(trial);
   venue_.on_verdict(trial);
+}
+
+/// Outside the candidate's limits on time. The verdict stands, whatever becomes of this.
+Json Contest::diagnose() {
+  try {
+    return venue_.lab.ask(Task::diagnose, product_);
+  } catch (...) {
+    // A Stop will be thrown again at the next request.
+    return {};
+  }
 }
 
 /// The times that singled a plan out flatter it, so it needs new ones. It must beat the model's

@@ -13,6 +13,7 @@ struct Trial {
   std::string verdict, detail;
   double seconds = 0;  ///< 0 unless it was timed.
   double gain = 0;     ///< The model's time over its own, in alternation.
+  Json diagnosis;      ///< Null unless it was wrong.
 };
 
 /// What all contests share.
@@ -43,6 +44,7 @@ class Contest {
   /// Returns the speed that the search is to go by.
   double challenge(const std::string& plan, const char* origin);
   void judge(Trial& trial, const std::function<void()>& examine);
+  Json diagnose();
   bool wins_rematch(Trial& trial);
   void save();
 

@@ -2,6 +2,7 @@
 
 #include "cli/device.hpp"
 #include "cli/failure.hpp"
+#include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "cli/tune/other_shapes.hpp"
 #include "core/text.hpp"
@@ -54,6 +55,15 @@ class Specimen {
     return {};
   }
 
+  Json diagnose() const {
+    const Product& product = workload_.product;
+    const HostMatrix result = buffers_.result();
+    Json report{{"product", to_json(product)}};
+    report.update(to_json(diagnosis::examine(workload_.gemm(product), workload_.view_of(result)),
+                          result.type));
+    return report;
+  }
+
   /// As many calls again go before the turn, since a device's clock follows the power that the last
   /// plan drew.
   double time(const std::string& plan) {
@@ -104,6 +114,7 @@ class Technician {
       case Task::finish: device_.queue.finish(); return {};
       case Task::verify: return specimen_.value().verify();
       case Task::verify_elsewhere: return verify_elsewhere(product, plan);
+      case Task::diagnose: return (elsewhere_ ? elsewhere_ : specimen_).value().diagnose();
       case Task::time: return specimen_.value().time(plan);
     }
     return {};
@@ -134,16 +145,17 @@ class Technician {
 
   /// A record serves only shapes that run its program, so those are the ones to try. They are small
   /// if the plan allows that.
-  std::string verify_elsewhere(const ProductOptions& product, const std::string& plan) const {
+  std::string verify_elsewhere(const ProductOptions& product, const std::string& plan) {
     constexpr int enough = 3;
     const Json program = program_of(product, plan);
     int verified = 0;
     for (const ProductOptions& centre : {shrunk(product), product}) {
       for (const ProductOptions& other : shapes_around(centre)) {
         if (verified == enough || program_of(other, plan) != program) continue;
-        Specimen specimen(device_, other);
+        Specimen& specimen = elsewhere_.emplace(device_, other);
         specimen.launch(plan);
         if (std::string fault = specimen.verify(); !fault.empty()) return fault;
+        elsewhere_.reset();
         ++verified;
       }
       if (verified > 0) return {};
@@ -154,6 +166,7 @@ class Technician {
   Device device_;
   const std::vector<ProductOptions>& products_;
   std::optional<Specimen> specimen_;
+  std::optional<Specimen> elsewhere_;  ///< Of another shape; kept only if its result is wrong.
   std::size_t loaded_ = 0;
 };
 

@@ -16,6 +16,7 @@ enum class Task {
   finish,   ///< Waits for that.
   verify,   ///< What is wrong with the result, or "".
   verify_elsewhere,  ///< The same, for other shapes.
+  diagnose,          ///< The "product" that was just found wrong, and the findings on its result.
   time,              ///< The seconds of one call, from a turn of calls back to back.
 };
 

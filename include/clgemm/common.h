@@ -1,0 +1,45 @@
+/* What <clgemm/clgemm.h> and <clgemm/check.h> share. This header does not need OpenCL. */
+#ifndef CLGEMM_COMMON_H
+#define CLGEMM_COMMON_H
+
+#include <clgemm/types.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The version of this header. */
+#define CLGEMM_VERSION_MAJOR 0
+#define CLGEMM_VERSION_MINOR 1
+#define CLGEMM_VERSION_PATCH 0
+
+/** The version of the library that is loaded, such as "1.2.3". */
+const char* clgemm_version(void);
+
+typedef struct clgemm_error {
+  clgemm_status status;
+  int32_t opencl_code; /**< The error that OpenCL returned, or 0. */
+  const char* operand; /**< "A", "B", "C", "initial C", "bias", "alpha", "beta", or "". */
+  const char* message; /**< The cause, with its numbers. */
+} clgemm_error;
+
+/** The calling thread's latest failure. Never null; valid until that thread's next failure. */
+const clgemm_error* clgemm_last_error(void);
+
+/** A status in words, such as "buffer too small". */
+const char* clgemm_status_name(clgemm_status status);
+
+/** A flag: the view holds the conjugates of what is stored. */
+#define CLGEMM_CONJUGATE 1u
+
+/** A scalar without an imaginary part. */
+clgemm_scalar clgemm_real(double value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* CLGEMM_COMMON_H */

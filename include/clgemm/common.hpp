@@ -1,0 +1,114 @@
+// What <clgemm/clgemm.hpp> and <clgemm/check.hpp> share. This header does not need OpenCL.
+#pragma once
+
+#include <clgemm/common.h>
+#include <clgemm/types.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+namespace clgemm {
+
+/// The 16-bit types, as their bits.
+struct Half {
+  std::uint16_t bits;
+};
+struct BFloat16 {
+  std::uint16_t bits;
+};
+
+/// The Type of a C++ type. Specialise it for a 16-bit class of your own.
+template <class T>
+struct TypeOf {
+  static_assert(!std::is_same_v<T, T>,
+                "not an element type; for cl_half, which is only an integer, use clgemm::Half");
+};
+template <>
+struct TypeOf<float> : std::integral_constant<Type, Type::f32> {};
+template <>
+struct TypeOf<double> : std::integral_constant<Type, Type::f64> {};
+template <>
+struct TypeOf<std::complex<float>> : std::integral_constant<Type, Type::c32> {};
+template <>
+struct TypeOf<std::complex<double>> : std::integral_constant<Type, Type::c64> {};
+template <>
+struct TypeOf<Half> : std::integral_constant<Type, Type::f16> {};
+template <>
+struct TypeOf<BFloat16> : std::integral_constant<Type, Type::bf16> {};
+template <>
+struct TypeOf<std::int8_t> : std::integral_constant<Type, Type::i8> {};
+template <>
+struct TypeOf<std::int32_t> : std::integral_constant<Type, Type::i32> {};
+
+/// A view of a batch of matrices, whose memory it does not own. Each method returns another.
+template <class Raw>
+struct View : Raw {
+  using Raw::rows, Raw::cols, Raw::row_stride, Raw::col_stride, Raw::batch_stride;
+
+  View() : Raw{} {}
+  View(const Raw& view) : Raw(view) {}
+
+  View transposed() const {
+    View view = *this;
+    std::swap(view.rows, view.cols);
+    std::swap(view.row_stride, view.col_stride);
+    return view;
+  }
+
+  View conjugated() const {
+    View view = *this;
+    view.flags ^= CLGEMM_CONJUGATE;
+    return view;
+  }
+
+  /// The conjugate transpose.
+  View adjoint() const { return transposed().conjugated(); }
+
+  /// The same matrix, so many elements further on.
+  View shifted(std::int64_t elements) const {
+    View view = *this;
+    view.offset += elements;
+    return view;
+  }
+
+  /// `height` x `width` elements from (row, col) on.
+  View block(std::int64_t row, std::int64_t col, std::int64_t height, std::int64_t width) const {
+    if (row < 0 || col < 0 || height < 0 || width < 0 || height > rows - row ||
+        width > cols - col) {
+      using std::to_string;
+      throw Error(Status::invalid_shape, "a block of " + to_string(height) + " x " +
+                                             to_string(width) + " at (" + to_string(row) + ", " +
+                                             to_string(col) + ") leaves the " + to_string(rows) +
+                                             " x " + to_string(cols) + " matrix");
+    }
+    View view = shifted(row * row_stride + col * col_stride);
+    view.rows = height;
+    view.cols = width;
+    return view;
+  }
+
+  /// `count` matrices, `stride` elements apart; by default, one straight after another.
+  View batched(std::int64_t count, std::optional<std::int64_t> stride = std::nullopt) const {
+    View view = *this;
+    view.batch = count;
+    view.batch_stride = stride.value_or(batch_stride);
+    return view;
+  }
+};
+
+namespace detail {
+
+inline void check(clgemm_status status) {
+  if (status == CLGEMM_SUCCESS) return;
+  const clgemm_error* error = clgemm_last_error();
+  throw Error(static_cast<Status>(status), error->message, error->operand, error->opencl_code);
+}
+
+inline clgemm_scalar to_c(Scalar value) { return {value.real(), value.imag()}; }
+
+}  // namespace detail
+
+inline std::string version() { return clgemm_version(); }
+
+}  // namespace clgemm

@@ -1,0 +1,161 @@
+#include "api/boundary.hpp"
+#include "api/host_call.hpp"
+#include "api/json.hpp"
+#include "diagnosis/report.hpp"
+
+using namespace clgemm;
+using api::guarded;
+using api::HostCall;
+using api::read_host_call;
+using diagnosis::Findings;
+
+namespace {
+
+constexpr clgemm_cause_id to_c(diagnosis::CauseId id) {
+  return static_cast<clgemm_cause_id>(id) + 1;
+}
+
+static_assert(to_c(diagnosis::CauseId::swapped_operands) == CLGEMM_CAUSE_SWAPPED_OPERANDS &&
+              to_c(diagnosis::CauseId::unexplained) == CLGEMM_CAUSE_UNEXPLAINED);
+
+clgemm_comparison to_c(const reference::Comparison& of) {
+  return {of.entry,
+          of.row,
+          of.col,
+          {of.got.real(), of.got.imag()},
+          {of.expected.real(), of.expected.imag()},
+          of.error,
+          of.bound};
+}
+
+clgemm_cause to_c(const diagnosis::Cause& cause) {
+  return {to_c(cause.id), name_of(cause.id).data(), cause.share, cause.evidence.c_str(),
+          cause.advice.c_str()};
+}
+
+template <class Value>
+auto to_c(const std::vector<Value>& values) {
+  std::vector<decltype(to_c(values[0]))> all(values.size());
+  std::ranges::transform(values, all.begin(), [](const Value& value) { return to_c(value); });
+  return all;
+}
+
+/// A report, and all that it points to.
+class Report : public clgemm_check_report {
+ public:
+  Report(const Findings& findings, const api::Json& all)
+      : causes_(findings.causes),
+        c_causes_(to_c(causes_)),
+        mismatches_(to_c(findings.verdict.mismatches)),
+        text_(diagnosis::format_findings(all)),
+        json_(api::to_text(all)) {
+    const reference::Verdict& verdict = findings.verdict;
+    static_cast<clgemm_check_report&>(*this) = {.right = verdict.right() ? 1 : 0,
+                                                .rows = verdict.rows,
+                                                .rows_recomputed = verdict.rows_recomputed,
+                                                .rows_unchecked = verdict.rows_unchecked,
+                                                .wrong = verdict.wrong,
+                                                .relative_error = verdict.relative_error,
+                                                .worst = to_c(verdict.worst),
+                                                .mismatch_count = mismatches_.size(),
+                                                .mismatches = mismatches_.data(),
+                                                .cause_count = c_causes_.size(),
+                                                .causes = c_causes_.data(),
+                                                .text = text_.c_str(),
+                                                .json = json_.c_str()};
+  }
+  Report(const Report&) = delete;
+  Report& operator=(const Report&) = delete;
+
+ private:
+  std::vector<diagnosis::Cause> causes_;
+  std::vector<clgemm_cause> c_causes_;
+  std::vector<clgemm_comparison> mismatches_;
+  std::string text_, json_;
+};
+
+Footprint footprint_of(const HostView& view) {
+  return {view.layout, size_of(view.type), reinterpret_cast<std::intptr_t>(view.data)};
+}
+
+using Judge = Findings (*)(const reference::Gemm&, const HostView& result);
+
+Findings findings_of(HostCall call, Judge judge) {
+  const HostView& result = call.result;
+  if (result.layout.empty()) return {};
+  if (call.has_initial_c) {
+    if (overlaps(footprint_of(call.gemm.c), footprint_of(result))) {
+      throw Error(Status::overlap,
+                  "initial C: it shares memory with the result; copy it before the product",
+                  "initial C");
+    }
+    return judge(call.gemm, result);
+  }
+  if (call.gemm.beta != 0.0) {
+    throw Error(Status::invalid_argument,
+                "initial C: beta is not 0, so initial_c must hold C as it was before the product",
+                "initial C");
+  }
+  HostMatrix unknown(result.type, Layout::dense(1, 1));
+  unknown.fill({NAN, NAN});
+  unknown.layout =
+      unknown.layout.broadcast(result.layout.rows, result.layout.cols, result.layout.batch);
+  call.gemm.c = unknown.view();
+  return judge(call.gemm, result);
+}
+
+template <class... Arguments>
+clgemm_status report_on(Judge judge, const clgemm_check_report** report, Arguments... arguments) {
+  return guarded([&] {
+    api::required(report, "report") = nullptr;
+    const HostCall call = read_host_call(arguments...);
+    const Findings findings = findings_of(call, judge);
+    *report = new Report(findings, to_json(findings, call.result.type));
+  });
+}
+
+void copy_into(const HostView& target, const HostMatrix& values) {
+  const Layout& layout = target.layout;
+  for (Index entry = 0; entry < layout.batch; ++entry) {
+    for (Index row = 0; row < layout.rows; ++row) {
+      for (Index col = 0; col < layout.cols; ++col) {
+        const Scalar value = values.at(entry, row, col);
+        store_element(target.type, const_cast<void*>(target.data), layout.index(entry, row, col),
+                      target.conjugate ? std::conj(value) : value);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+clgemm_status clgemm_reference_gemm(clgemm_scalar alpha, const clgemm_host_array* a,
+                                    const clgemm_host_array* b, clgemm_scalar beta,
+                                    const clgemm_host_array* c,
+                                    const clgemm_check_options* options) {
+  return guarded([&] {
+    const HostCall call = read_host_call(alpha, a, b, beta, c, options);
+    if (!call.result.layout.empty()) copy_into(call.result, reference::compute(call.gemm));
+  });
+}
+
+clgemm_status clgemm_check_gemm(clgemm_scalar alpha, const clgemm_host_array* a,
+                                const clgemm_host_array* b, clgemm_scalar beta,
+                                const clgemm_host_array* c, const clgemm_check_options* options,
+                                const clgemm_check_report** report) {
+  return report_on(diagnosis::examine, report, alpha, a, b, beta, c, options);
+}
+
+clgemm_status clgemm_compare_gemm(clgemm_scalar alpha, const clgemm_host_array* a,
+                                  const clgemm_host_array* b, clgemm_scalar beta,
+                                  const clgemm_host_array* c, const clgemm_check_options* options,
+                                  const clgemm_check_report** report) {
+  const Judge compare = [](const reference::Gemm& gemm, const HostView& result) {
+    return Findings{reference::verify(gemm, result)};
+  };
+  return report_on(compare, report, alpha, a, b, beta, c, options);
+}
+
+void clgemm_destroy_check_report(const clgemm_check_report* report) {
+  delete static_cast<const Report*>(report);
+}

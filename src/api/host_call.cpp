@@ -1,0 +1,61 @@
+#include "api/host_call.hpp"
+
+#include "api/arguments.hpp"
+#include "core/text.hpp"
+
+namespace clgemm::api {
+namespace {
+
+using runtime::refuse;
+
+/// `view` is the array's, and has passed check_layout().
+HostView located(const clgemm_host_array& array, const runtime::View& view) {
+  if (view.layout.empty())
+    return {nullptr, view.type, {.rows = array.rows, .cols = array.cols, .batch = array.batch}};
+  if (array.data == nullptr) refuse(Status::invalid_buffer, view, "the data is null");
+  const int part = size_of(view.type) / parts_of(view.type);
+  if (reinterpret_cast<std::uintptr_t>(array.data) % part != 0)
+    refuse(Status::invalid_buffer, view, formatted("the data is not aligned to {} bytes", part));
+  runtime::check_fit(view, array.bytes == 0 ? SIZE_MAX : array.bytes, "array");
+  return {array.data, view.type, view.layout, view.conjugate};
+}
+
+HostView initial_of(const clgemm_host_array& array, const runtime::View& c) {
+  const runtime::View view = read_view(&array, "initial C");
+  runtime::check_layout(view);
+  const Layout &own = view.layout, &whole = c.layout;
+  if (view.type != c.type) {
+    refuse(Status::invalid_argument, view,
+           formatted("its type is {}, but must be C's {}", name_of(view.type), name_of(c.type)));
+  }
+  if (own.rows != whole.rows || own.cols != whole.cols) {
+    refuse(
+        Status::invalid_shape, view,
+        formatted("it is {} x {}, but C is {} x {}", own.rows, own.cols, whole.rows, whole.cols));
+  }
+  engine::check_batch(view, c);
+  HostView initial = located(array, view);
+  initial.layout = initial.layout.broadcast(whole.rows, whole.cols, whole.batch);
+  return initial;
+}
+
+}  // namespace
+
+HostCall read_host_call(clgemm_scalar alpha, const clgemm_host_array* a, const clgemm_host_array* b,
+                        clgemm_scalar beta, const clgemm_host_array* c,
+                        const clgemm_check_options* options) {
+  const auto given = read_options<offsetof(clgemm_check_options, f32_math) + sizeof(int32_t)>(
+      options, "clgemm_check_options");
+  const engine::Operands call =
+      engine::checked(read_operands(alpha, a, b, beta, c, given, F32Math::strict));
+  const HostView result = located(*c, call.c);
+  if (!result.layout.empty()) engine::check_output(call.c);
+  return {{call.alpha, located(*a, call.a), located(*b, call.b), call.beta,
+           given.initial_c != nullptr ? initial_of(*given.initial_c, call.c) : result,
+           call.bias ? std::optional(located(*given.bias, *call.bias)) : std::nullopt,
+           call.activation, call.math_in_force()},
+          result,
+          given.initial_c != nullptr};
+}
+
+}  // namespace clgemm::api
