@@ -1,5 +1,6 @@
 #include "cli/bench/contender.hpp"
 
+#include "cli/report.hpp"
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "reference/parallel.hpp"
@@ -19,6 +20,10 @@ class Ours : public Contender {
   void finish() override { buffers_.device.queue.finish(); }
   reference::Verdict verify() override {
     return buffers_.workload.verify(buffers_.result(), product_);
+  }
+  std::optional<diagnosis::Findings> diagnose() override {
+    const Workload& workload = buffers_.workload;
+    return diagnosis::examine(workload.gemm(product_), workload.view_of(buffers_.result()));
   }
   std::string detail() const override { return last_plan(); }
 
@@ -90,6 +95,12 @@ std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& 
   if (entrant.name == "f32") return std::make_unique<OursInF32>(device, workload);
   const Product product = entrant.name == "bare" ? bare(workload.product) : workload.product;
   return std::make_unique<Ours>(device, workload, product, entrant.plan);
+}
+
+Json findings_on(Contender& contender, Type type) {
+  const reference::Verdict verdict = contender.verify();
+  const auto findings = verdict.right() ? std::nullopt : contender.diagnose();
+  return findings ? to_json(*findings, type) : Json{{"check", to_json(verdict, type)}};
 }
 
 Json what_ran(const Contender& contender, const Entrant& entrant, const Device& device,

@@ -3,6 +3,7 @@
 
 #include "cli/bench/options.hpp"
 #include "cli/device.hpp"
+#include "diagnosis/examine.hpp"
 
 #include <map>
 #include <memory>
@@ -24,6 +25,8 @@ class Contender {
   virtual void finish() = 0;
   /// Reads C and checks it. Right only after exactly one call, if beta is not 0.
   virtual reference::Verdict verify() = 0;
+  /// Of a C that verify() found wrong. A peer's is not ours to explain.
+  virtual std::optional<diagnosis::Findings> diagnose() { return std::nullopt; }
   /// What ran, as of the latest call: a plan, or a version and a kernel.
   virtual std::string detail() const = 0;
 
@@ -55,6 +58,10 @@ std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& wor
 /// The contender's `detail`, and if its plan comes from the tuning file, what that was `tuned_for`.
 Json what_ran(const Contender& contender, const Entrant& entrant, const Device& device,
               const Product& product);
+
+/// The `check` of its C, whose type is `type`, and if that is ours and wrong, its `causes` and
+/// `map`.
+Json findings_on(Contender& contender, Type type);
 
 /// A peer's version and threads, whatever the product. These throw Unavailable if it is missing.
 std::string describe(const Entrant& entrant, const Device& device);

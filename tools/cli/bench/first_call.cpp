@@ -43,7 +43,7 @@ Json first_call(const BenchOptions& options, const Entrant& entrant) {
       contender->finish();
     });
     result.update(what_ran(*contender, entrant, device, workload.product));
-    result["check"] = to_json(contender->verify(), workload.c.type);
+    result.update(findings_on(*contender, workload.c.type));
     if (!is_wrong(result)) result["seconds"] = seconds;
     if (entrant.name == "clgemm")
       result["programs_built"] = device.handle.statistics().programs_built;

@@ -112,7 +112,7 @@ Json race(const Device& device, const Workload& workload, const std::vector<Entr
       turns.find_best_way(*contender);
       time_calls(*contender, 1);
       result.update(what_ran(*contender, entrant, device, workload.product));
-      result["check"] = to_json(contender->verify(), workload.c.type);
+      result.update(findings_on(*contender, workload.c.type));
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
       result["unavailable"] = cause.what();
