@@ -25,6 +25,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(reference)
+add_subdirectory(diagnosis)
 add_subdirectory(runtime)
 add_subdirectory(gemm)
 add_subdirectory(api)

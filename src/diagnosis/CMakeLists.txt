@@ -1,4 +1,22 @@
-add_library(clgemm_diagnosis STATIC error_map.cpp examine.cpp survey.cpp)
+add_library(
+  clgemm_diagnosis STATIC
+  addressing.cpp
+  causes/low_precision.cpp
+  causes/mix_ups.cpp
+  causes/pattern.cpp
+  causes/scaled.cpp
+  causes/shifted.cpp
+  causes/short_sum.cpp
+  causes/unexplained.cpp
+  causes/unwritten.cpp
+  error_map.cpp
+  examine.cpp
+  explain.cpp
+  inquiry.cpp
+  lines.cpp
+  rounding.cpp
+  scene.cpp
+  survey.cpp)
 target_link_libraries(clgemm_diagnosis PUBLIC clgemm_reference)
 target_compile_options(clgemm_diagnosis PRIVATE -ffp-contract=off)
 

@@ -1,5 +1,7 @@
 #include "diagnosis/examine.hpp"
 
+#include "diagnosis/explain.hpp"
+#include "diagnosis/rounding.hpp"
 #include "diagnosis/survey.hpp"
 
 namespace clgemm::diagnosis {
@@ -11,11 +13,21 @@ std::string_view name_of(CauseId id) {
   return names.at(static_cast<std::size_t>(id));
 }
 
+reference::Verdict judge(const reference::Gemm& gemm, const HostView& result) {
+  reference::Verdict verdict = reference::verify(gemm, result);
+  const Comparison& worst = verdict.worst;
+  if (!verdict.right() || worst.error == 0) return verdict;
+  const reference::Gemm usual = gemm.within(reference::Bound::usual);
+  if (!is_beyond_summation(Scene(usual, result), {worst.entry, worst.row, worst.col})) return verdict;
+  return reference::verify(usual, result);
+}
+
 Findings examine(const reference::Gemm& gemm, const HostView& result) {
-  Findings findings{reference::verify(gemm, result)};
+  Findings findings{judge(gemm, result)};
   if (findings.verdict.right()) return findings;
-  findings.map = survey(gemm, result, findings.verdict);
-  findings.causes = {{CauseId::unexplained, 0, "No known cause fits.", "Look at the map."}};
+  const reference::Gemm bounded = gemm.within(findings.verdict.bound);
+  findings.map = survey(bounded, result, findings.verdict);
+  findings.causes = explain(bounded, result, findings.map);
   return findings;
 }
 

@@ -38,6 +38,10 @@ struct Findings {
   std::vector<Cause> causes;  ///< The likeliest first. Empty for a right result, and only then.
 };
 
+/// As reference::verify(), but a result within the worst-case bound is still wrong if no order of
+/// summation comes near its error. It is then held to the usual bound.
+reference::Verdict judge(const reference::Gemm& gemm, const HostView& result);
+
 /// Throws Error if shapes or types differ. A right result costs what reference::verify() does.
 /// `gemm.c` serves even if beta is 0, to tell what was left unwritten: it must be readable, and NaN
 /// where it is not known. One NaN with strides of 0 will do.

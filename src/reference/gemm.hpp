@@ -34,6 +34,12 @@ struct Gemm {
   F32Math math = F32Math::strict;  ///< What verify() allows for, if A and B are f32 or c32.
   Bound bound = Bound::worst_case;
   Slack slack = {};
+
+  Gemm within(Bound other) const {
+    Gemm gemm = *this;
+    gemm.bound = other;
+    return gemm;
+  }
 };
 
 /// NaN stays NaN, and -Inf gives 0.

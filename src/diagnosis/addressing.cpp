@@ -1,0 +1,140 @@
+#include "diagnosis/addressing.hpp"
+
+namespace clgemm::diagnosis {
+namespace {
+
+Layout layout_of(const Storage& storage) {
+  const bool by_rows = storage.order == Order::row_major;
+  return {storage.rows,   storage.cols,  by_rows ? storage.ld : 1, by_rows ? 1 : storage.ld,
+          storage.offset, storage.batch, storage.batch_stride};
+}
+
+/// What a read outside the matrix is taken to give.
+enum class Outside { zero, wrapped };
+
+/// Reads lines through a Reading, and remembers whether it had to guess.
+class Reader {
+ public:
+  explicit Reader(Outside outside) : outside_(outside) {}
+
+  /// `count` elements from `at` on, along `direction`.
+  Values line(const Reading& reading, Position at, Index Position::*direction, Index count) {
+    Values values(count);
+    for (Scalar& value : values) {
+      value = reading.mismatch ? load(reading.view, reading.mismatch->stored,
+                                      reading.mismatch->assumed.address(at))
+                               : value_at(reading.view, at);
+      ++(at.*direction);
+    }
+    return values;
+  }
+
+  bool guessed() const { return guessed_; }
+
+ private:
+  Scalar load(const HostView& view, const Storage& stored, Index address) {
+    if (const Index size = stored.size(); address < 0 || address >= size) {
+      guessed_ = true;
+      if (outside_ == Outside::zero) return 0;
+      address = (address % size + size) % size;
+    }
+    if (const std::optional<Position> at = stored.position(address)) return value_at(view, *at);
+    guessed_ = true;
+    // The gaps of the view's own layout are there to be read.
+    if (stored != Storage::of(view)) return 0;
+    HostView memory = view;
+    memory.layout = {.col_stride = 1, .offset = view.layout.offset};
+    return memory.at(0, 0, address);
+  }
+
+  Outside outside_;
+  bool guessed_ = false;
+};
+
+}  // namespace
+
+Storage Storage::of(const HostView& view) {
+  const Layout& at = view.layout;
+  const bool shared = at.batch == 1 || at.batch_stride == 0;
+  for (const Order order : {Order::row_major, Order::col_major}) {
+    const Layout by_rows = order == Order::row_major ? at : at.transposed();
+    const Index ld = by_rows.rows == 1 ? by_rows.cols : by_rows.row_stride;
+    if ((by_rows.col_stride == 1 || by_rows.cols == 1) && ld >= by_rows.cols &&
+        (shared || at.batch_stride >= ld * (by_rows.rows - 1) + by_rows.cols))
+      return {order, at.rows, at.cols, at.batch, ld, shared ? 0 : at.batch_stride};
+  }
+  return {Order::row_major, at.rows, at.cols, at.batch, at.cols, shared ? 0 : at.rows * at.cols};
+}
+
+Storage Storage::in_other_order() const {
+  Storage other = *this;
+  other.order = order == Order::row_major ? Order::col_major : Order::row_major;
+  other.ld = other.length();
+  return other;
+}
+
+Storage Storage::with_ld(Index other) const {
+  Storage changed = *this;
+  changed.ld = other;
+  if (batch_stride == lines() * ld) changed.batch_stride = lines() * std::max(other, length());
+  return changed;
+}
+
+Storage Storage::shifted(Index elements) const {
+  Storage changed = *this;
+  changed.offset += elements;
+  return changed;
+}
+
+Index Storage::address(const Position& at) const {
+  return layout_of(*this).index(at.entry, at.row, at.col);
+}
+
+std::optional<Position> Storage::position(Index address) const {
+  address -= offset;
+  if (address < 0) return std::nullopt;
+  const auto take = [&](Index stride, Index count) {
+    const Index number = stride == 0 ? count - 1 : std::min(address / stride, count - 1);
+    address -= number * stride;
+    return number;
+  };
+  const Index entry = take(batch_stride, batch), line = take(ld, lines());
+  if (address >= length()) return std::nullopt;
+  return order == Order::row_major ? Position{entry, line, address}
+                                   : Position{entry, address, line};
+}
+
+std::string_view name_of(Order order) {
+  return order == Order::row_major ? "row-major" : "column-major";
+}
+
+Source source_of(const Mismatch& mismatch) {
+  return [=](const Position& at) { return mismatch.assumed.position(mismatch.stored.address(at)); };
+}
+
+Test test_of(const Scene& scene, const Reading& a, const Reading& b, const Source& source) {
+  return [=, &scene](const Probe& probe) -> std::optional<Comparison> {
+    const std::optional<Position> from = source ? source(probe.at) : probe.at;
+    if (!from) return std::nullopt;
+    for (const Outside outside : {Outside::zero, Outside::wrapped}) {
+      Reader reader(outside);
+      const Index k = scene.problem.k;
+      const Sum product = scene.dot(reader.line(a, {from->entry, from->row, 0}, &Position::col, k),
+                                    reader.line(b, {from->entry, 0, from->col}, &Position::row, k));
+      // Reading nothing but zeros or NaN would explain any blank.
+      if (reader.guessed() && (product.size == 0 || !is_finite(product.value()))) continue;
+      // The initial C came along with the product, or was read where the product went.
+      Comparison predicted;
+      for (const Position& initial_at : {*from, probe.at}) {
+        predicted =
+            scene.compare(probe.truth.got, scene.finish(product, *from, initial_at, scene.factors));
+        if (predicted.right()) return predicted;
+      }
+      if (!reader.guessed()) return predicted;
+    }
+    // A kernel that read what is not known there would not have got it right.
+    return probe.truth.right() ? std::optional(exactly(false)) : std::nullopt;
+  };
+}
+
+}  // namespace clgemm::diagnosis

@@ -1,0 +1,32 @@
+// The known causes of wrong results. Each puts its hypotheses to an inquiry, the likeliest first.
+#pragma once
+
+#include "core/text.hpp"
+#include "diagnosis/inquiry.hpp"
+
+namespace clgemm::diagnosis {
+
+void suspect_swapped_operands(Inquiry& inquiry);
+void suspect_transposition(Inquiry& inquiry);
+void suspect_layout(Inquiry& inquiry);
+void suspect_unwritten(Inquiry& inquiry);
+void suspect_short_sum(Inquiry& inquiry);
+void suspect_scaling(Inquiry& inquiry);
+void suspect_shift(Inquiry& inquiry);
+/// After all the others: it has hypotheses that count only if nothing else solves the case.
+void suspect_low_precision(Inquiry& inquiry);
+
+/// These two go by where the errors lie, and not by their values.
+std::optional<Cause> find_period(const ErrorMap& map);
+std::optional<Cause> find_tile_edges(const ErrorMap& map);
+
+/// Says that no cause fits, and what is known all the same.
+Cause describe_unexplained(const ErrorMap& map, const std::vector<Probe>& wrong);
+
+/// "2.5" or "(1, -2)".
+inline std::string in_words(Scalar z, int digits = 8) {
+  if (z.imag() == 0) return formatted("{:.{}g}", z.real() + 0.0, digits);
+  return formatted("({:.{}g}, {:.{}g})", z.real() + 0.0, digits, z.imag(), digits);
+}
+
+}  // namespace clgemm::diagnosis

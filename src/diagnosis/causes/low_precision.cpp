@@ -1,0 +1,167 @@
+// Inputs, sums or results that went through a format narrower than their type.
+#include "diagnosis/causes/causes.hpp"
+#include "diagnosis/rounding.hpp"
+
+namespace clgemm::diagnosis {
+namespace {
+
+constexpr double cost = 6;
+
+/// A conversion that a kernel may have made.
+struct Conversion {
+  Format format;
+  Rounding rounding = Rounding::nearest_even;
+
+  Scalar operator()(Scalar z) const { return rounded(z, format, rounding); }
+  Values operator()(Values values) const {
+    for (Scalar& value : values) value = (*this)(value);
+    return values;
+  }
+  std::string name() const {
+    return formatted("{} to {}", rounding == Rounding::towards_zero ? "truncated" : "rounded",
+                     format.name);
+  }
+};
+
+/// Leaves all as it is.
+constexpr Conversion none{f64_format};
+
+/// Whether `got` is what the conversion makes of some value within `reach` of `value`.
+bool converts_to(const Scene& scene, const Conversion& convert, Scalar value, double reach,
+                 Scalar got) {
+  const Scalar nearest = rounded(got, convert.format), corner(reach, reach);
+  const Scalar low = convert(value - corner), high = convert(value + corner);
+  // Printing may have moved it off the format's numbers.
+  const double printing = scene.compare(got, {.value = nearest}).bound;
+  return (got == nearest || std::abs(got - nearest) <= printing) && low.real() <= nearest.real() &&
+         nearest.real() <= high.real() && low.imag() <= nearest.imag() &&
+         nearest.imag() <= high.imag();
+}
+
+Test test_of(const Scene& scene, Conversion of_a, Conversion of_b, Conversion of_c) {
+  return [=, &scene](const Probe& probe) {
+    const Comparison sum = scene.compare(
+        probe, scene.dot(of_a(scene.row_of_a(probe.at)), of_b(scene.col_of_b(probe.at))));
+    if (of_c.format.bits == none.format.bits) return sum;
+    return exactly(converts_to(scene, of_c, sum.expected, sum.bound, sum.got));
+  };
+}
+
+void suspect_conversions(Inquiry& inquiry, const Conversion& convert) {
+  const Scene& scene = inquiry.scene;
+  const auto suspect = [&](std::string_view what, const Test& test) {
+    const bool like_tf32 = convert.format.name == f16_format.name && what != "the result";
+    inquiry.consider(
+        {CauseId::low_precision,
+         formatted("The error is what {} {} would give{}.", what, convert.name(),
+                   like_tf32 ? ", as would tf32, which has the same 11 bits" : ""),
+         formatted(
+             "Look for a conversion to {}, or a library that uses tensor cores by default. If "
+             "that is meant, state the type or the math mode when you check.",
+             convert.format.name),
+         test, cost});
+  };
+  const bool narrows_inputs = convert.format.bits < format_of(scene.problem.a.type).bits;
+  const bool narrows_result = convert.format.bits < format_of(scene.problem.type).bits;
+  if (narrows_inputs) {
+    suspect("inputs", test_of(scene, convert, convert, none));
+    suspect("A alone", test_of(scene, convert, none, none));
+    suspect("B alone", test_of(scene, none, convert, none));
+  }
+  if (narrows_result) suspect("the result", test_of(scene, none, none, convert));
+  if (narrows_inputs && narrows_result)
+    suspect("the inputs and the result", test_of(scene, convert, convert, convert));
+}
+
+/// One element's terms, added in order in a narrow format.
+struct NarrowSum {
+  NarrowSum(const Scene& scene, const Position& at, const Format& format, Conversion of_inputs,
+            Conversion of_terms)
+      : real{format}, imag{format} {
+    const Values a = of_inputs(scene.row_of_a(at)), b = of_inputs(scene.col_of_b(at));
+    for (std::size_t p = 0; p < a.size(); ++p) {
+      const Scalar term = of_terms(a[p] * b[p]);
+      real.add(term.real());
+      if (is_complex(scene.problem.type)) imag.add(term.imag());
+    }
+  }
+
+  Scalar value() const { return {real.value, imag.value}; }
+  double scatter() const { return real.scatter + imag.scatter; }
+
+  RunningSum real, imag;
+};
+
+Hypothesis narrow_sums(std::string evidence, Test test) {
+  return {CauseId::low_precision, std::move(evidence),
+          "Check the type of the accumulator, and of any partial sums that are stored on the way.",
+          std::move(test), cost};
+}
+
+void suspect_sums_in_order(Inquiry& inquiry, const Format& format) {
+  const Scene& scene = inquiry.scene;
+  for (const Conversion& of_inputs : {none, Conversion{format}}) {
+    for (const Conversion& of_terms : {none, Conversion{format}}) {
+      inquiry.consider(narrow_sums(
+          formatted("C is what sums in {} give, term by term.", format.name),
+          [=, &scene](const Probe& probe) {
+            const Scalar sum = NarrowSum(scene, probe.at, format, of_inputs, of_terms).value();
+            return scene.compare(probe, as_sum(sum, 0));
+          }));
+    }
+  }
+}
+
+/// The order of the sums is not known, so only the size of the errors is. Noise of any origin can
+/// have that size, so there must be a second sign.
+void suspect_sums_in_any_order(Inquiry& inquiry, const Format& format) {
+  const Scene& scene = inquiry.scene;
+  const bool wider_c = format.bits < format_of(scene.problem.type).bits;
+  const auto is_off = [&](const Probe& probe) {
+    return probe.truth.got != round_to(scene.problem.type, probe.truth.expected);
+  };
+  // The sign in a narrow C is that even its right elements are seldom the nearest number.
+  if (!wider_c && 10 * std::ranges::count_if(inquiry.right, is_off) < std::ssize(inquiry.right))
+    return;
+
+  inquiry.consider(narrow_sums(
+      formatted(
+          "The errors have the size that sums in {0} give{1}.", format.name,
+          wider_c ? formatted(", and the values are {} numbers", format.name) : ", throughout C"),
+      [=, &scene](const Probe& probe) {
+        const Comparison& truth = probe.truth;
+        const Conversion convert{format};
+        const NarrowSum sum(scene, probe.at, format, convert, convert);
+        const double reach = 2 * std::abs(sum.value() - probe.product.value()) + 8 * sum.scatter();
+        const double scaled_reach = truth.bound + std::abs(scene.factors.alpha) * reach;
+        if (!wider_c) return exactly(truth.error <= scaled_reach);
+        if (converts_to(scene, convert, truth.expected, scaled_reach, truth.got))
+          return exactly(true);
+        // alpha and beta may have been applied in full precision.
+        const Scalar product = (truth.got - scene.finish({}, probe.at).value) / scene.factors.alpha;
+        return exactly(truth.error <= scaled_reach &&
+                       scene.compare(probe, as_sum(convert(product), 0)).right());
+      }));
+}
+
+}  // namespace
+
+void suspect_low_precision(Inquiry& inquiry) {
+  const Type type = inquiry.scene.problem.type;
+  if (is_integer(type) || inquiry.scene.problem.k == 0) return;
+  for (const Rounding rounding :
+       {Rounding::nearest_even, Rounding::towards_zero, Rounding::nearest_away})
+    for (const Format& format : {bf16_format, f16_format, tf32_format, f32_format})
+      suspect_conversions(inquiry, {format, rounding});
+
+  std::vector<Format> sums{bf16_format, f16_format};
+  if (is_double(type)) sums.push_back(f32_format);
+  for (const Format& format : sums) suspect_sums_in_order(inquiry, format);
+  for (const Format& format : sums) {
+    // A narrow C says nothing of sums that are narrower still, or as narrow in another format.
+    const bool plausible = !is_16_bit(type) || format.name == format_of(type).name;
+    if (plausible && !inquiry.solved()) suspect_sums_in_any_order(inquiry, format);
+  }
+}
+
+}  // namespace clgemm::diagnosis

@@ -1,0 +1,170 @@
+#include "diagnosis/explain.hpp"
+
+#include "diagnosis/causes/causes.hpp"
+#include "diagnosis/lines.hpp"
+
+#include <random>
+
+namespace clgemm::diagnosis {
+namespace {
+
+using reference::Bound;
+
+/// The terms that the probes of one kind may hold together.
+constexpr Index probe_work = Index{1} << 19;
+constexpr int most_faults = 3;
+
+/// A fair sample of the elements with this mark, in random order.
+std::vector<Position> draw(const ErrorMap& map, Mark wanted, Index count) {
+  std::mt19937_64 random;
+  std::vector<Position> drawn;
+  std::uint64_t seen = 0;
+  map.for_each([&](const Position& at, Mark mark) {
+    if (mark != wanted) return;
+    const std::uint64_t place = random() % ++seen;
+    if (std::ssize(drawn) < count) {
+      drawn.push_back(at);
+      std::swap(drawn[place], drawn.back());
+    } else if (place < drawn.size()) {
+      drawn[place] = at;
+    }
+  });
+  return drawn;
+}
+
+std::vector<Probe> probes_of(const Scene& scene, const ErrorMap& map, Mark mark) {
+  const Index count = std::clamp<Index>(probe_work / (scene.problem.k + 1), 16, 256);
+  const std::vector<Position> positions = draw(map, mark, count);
+  std::vector<Probe> probes(positions.size());
+  std::ranges::transform(positions, probes.begin(),
+                         [&](const Position& at) { return scene.probe(at); });
+  return probes;
+}
+
+struct Finding {
+  Cause cause;
+  bool local = false;
+};
+
+struct Account {
+  std::vector<Finding> findings;
+  std::vector<Probe> unexplained;
+  bool solved = false;  ///< Every error has a cause that also tells why the rest is right.
+};
+
+Finding finding_of(const Fit& fit, Index probes) {
+  const Index explained = fit.matched + fit.unpredicted;
+  const double share = static_cast<double>(explained) / static_cast<double>(probes);
+  Cause cause{fit.hypothesis.id, share, fit.hypothesis.evidence, fit.hypothesis.advice};
+  if (fit.local) cause.evidence += " This holds only in places.";
+  if (50 * (probes - explained) > probes)
+    cause.evidence +=
+        formatted(" It explains about {:.0f}% of the errors.", std::max(100 * share, 1.0));
+  return {cause, fit.local};
+}
+
+/// All that fit the remaining errors, or else the one that fits most of them.
+std::vector<const Fit*> best_of(const Inquiry& inquiry) {
+  std::vector<const Fit*> best;
+  const auto merit = [](const Fit& fit) {
+    const bool thorough = fit.complete() && 4 * fit.unpredicted <= fit.matched;
+    return std::tuple(fit.solves(), fit.complete(), thorough, fit.complete() ? 0 : fit.matched);
+  };
+  for (const auto& [id, fit] : inquiry.fits()) {
+    if (best.empty() || merit(fit) > merit(*best[0]))
+      best = {&fit};
+    else if (fit.complete() && merit(fit) == merit(*best[0]))
+      best.push_back(&fit);
+  }
+  return best;
+}
+
+/// Explains the errors one fault at a time.
+Account account_for(const Scene& scene, const ErrorMap& map) {
+  const std::vector<Probe> right = probes_of(scene, map, Mark::right);
+  Account account{.unexplained = probes_of(scene, map, Mark::wrong)};
+  const Index probes = std::ssize(account.unexplained);
+  for (int fault = 0; fault < most_faults; ++fault) {
+    Inquiry inquiry(scene, map, account.unexplained, right);
+    for (const auto suspect :
+         {suspect_swapped_operands, suspect_transposition, suspect_layout, suspect_unwritten,
+          suspect_short_sum, suspect_scaling, suspect_shift, suspect_low_precision})
+      suspect(inquiry);
+    const std::vector<const Fit*> best = best_of(inquiry);
+    if (best.empty()) break;
+
+    for (const Fit* fit : best) account.findings.push_back(finding_of(*fit, probes));
+    if (best[0]->complete()) {
+      account.solved = std::ranges::none_of(account.findings, &Finding::local);
+      account.unexplained.clear();
+      break;
+    }
+    account.unexplained.clear();
+    for (std::size_t i = 0; i < inquiry.wrong.size(); ++i)
+      if (!best[0]->explains[i]) account.unexplained.push_back(inquiry.wrong[i]);
+  }
+  return account;
+}
+
+/// Whole tiles and periods that a solved case shows are those of its data, or of its cause.
+std::optional<Cause> find_pattern(const Account& account, const ErrorMap& map) {
+  if (account.solved && account.findings[0].cause.id != CauseId::unwritten) return std::nullopt;
+  const std::optional<Cause> period = find_period(map);
+  return period || account.solved ? period : find_tile_edges(map);
+}
+
+/// Swapped, transposed and misread matrices are often the same thing. Any other tie comes of data
+/// that is too regular to tell the causes apart.
+void mention_ties(std::vector<Cause>& causes) {
+  constexpr std::array rivals{"",
+                              "",
+                              "",
+                              "an unwritten part",
+                              "a short sum",
+                              "a wrong factor",
+                              "a shift",
+                              "",
+                              "low precision"};
+  std::vector<std::string> names;
+  for (std::size_t i = 1; i < causes.size(); ++i) {
+    const std::string name = rivals.at(static_cast<std::size_t>(causes[i].id));
+    if (!name.empty() && causes[i].share > 0.9 && causes[0].id != CauseId::pattern)
+      names.push_back(name);
+  }
+  if (names.empty()) return;
+  causes[0].advice += formatted(" {} fit{} too, so try random data.",
+                                capitalised(enumerated(names)), names.size() == 1 ? "s" : "");
+}
+
+}  // namespace
+
+std::vector<Cause> explain(const reference::Gemm& gemm, const HostView& result,
+                           const ErrorMap& map) {
+  // The narrow bound tells causes apart; the wide one is for data whose rounding errors pile up.
+  const Scene narrow(gemm.within(Bound::usual), result), wide(gemm, result);
+  Account account = account_for(narrow, map);
+  if (!account.unexplained.empty() &&
+      wide.problem.tolerance.growth > 2 * narrow.problem.tolerance.growth) {
+    Account wider = account_for(wide, map);
+    if (wider.solved) account = std::move(wider);
+  }
+
+  std::vector<Finding>& findings = account.findings;
+  if (const std::optional<Cause> pattern = find_pattern(account, map)) {
+    // A pattern tells where the errors are, and a local fit what they are. The former leads
+    // further.
+    const auto place = account.solved ? findings.end()
+                                      : std::ranges::find_if(findings, [](const Finding& finding) {
+                                          return finding.local || finding.cause.share < 0.9;
+                                        });
+    findings.insert(place, {*pattern});
+  }
+  if (findings.empty()) return {describe_unexplained(map, account.unexplained)};
+
+  std::vector<Cause> causes(findings.size());
+  std::ranges::transform(findings, causes.begin(), &Finding::cause);
+  mention_ties(causes);
+  return causes;
+}
+
+}  // namespace clgemm::diagnosis

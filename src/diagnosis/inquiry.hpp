@@ -1,0 +1,75 @@
+// Tries hypotheses on elements of a wrong result, and keeps the best one of each cause.
+//
+// Among thousands of hypotheses, some fit a few elements by chance. So each pays for the choice that
+// singles it out, in bits, and earns a bit wherever it halves an element's error.
+#pragma once
+
+#include "diagnosis/examine.hpp"
+#include "diagnosis/scene.hpp"
+
+#include <functional>
+#include <map>
+
+namespace clgemm::diagnosis {
+
+/// Compares a probe with what a hypothesis predicts. Nothing, if it predicts nothing there: the
+/// kernel would have read memory that is not known, say.
+using Test = std::function<std::optional<Comparison>(const Probe&)>;
+
+/// For a test that knows only yes and no.
+inline Comparison exactly(bool matches) { return {.error = matches ? 0.0 : 1.0}; }
+
+struct Hypothesis {
+  CauseId id;
+  std::string evidence, advice;
+  Test test;
+  double cost = 0;  ///< In bits. Negative if the result itself has given evidence for it.
+  /// It is given up after so many misses without a match. A cause that may act on a part of the
+  /// result needs more than one that acts on all of it.
+  Index patience = 2;
+};
+
+inline constexpr Index long_patience = 8;
+
+/// The cost of the hypothesis in this place, from 0, of a list that has the likeliest first.
+inline double cost_of_rank(Index rank) { return std::log2(static_cast<double>(rank + 1)); }
+
+struct Fit {
+  Hypothesis hypothesis;
+  std::vector<bool> explains;  ///< For each wrong probe.
+  Index matched = 0, missed = 0, unpredicted = 0;
+  bool local = false;  ///< It does not hold where the result is right.
+
+  /// A stray element, or a tie that was rounded the other way, does not spoil a fit.
+  bool complete() const { return 50 * missed <= matched; }
+  bool solves() const { return complete() && !local; }
+};
+
+class Inquiry {
+ public:
+  Inquiry(const Scene& product, const ErrorMap& errors, std::vector<Probe> wrong_probes,
+          std::vector<Probe> right_probes);
+
+  /// Keeps it if chance cannot account for its fit, and none of its cause fits better.
+  void consider(Hypothesis hypothesis);
+
+  /// Whether a hypothesis of this cause is known that no other can beat.
+  bool settled(CauseId id) const;
+  bool solved() const;
+  const std::map<CauseId, Fit>& fits() const { return fits_; }
+
+  const Scene& scene;
+  const ErrorMap& map;
+  const std::vector<Probe> wrong, right;  ///< Each in random order.
+
+ private:
+  double bits_gained(const Probe& probe, const Comparison& predicted) const;
+
+  double grain_ = 0;  ///< 1 for whole numbers, which agree by chance far more often than others.
+  std::map<CauseId, Fit> fits_;
+};
+
+/// The bits that it takes to pick `some` things out of `all`.
+double bits_to_choose(Index all, Index some);
+
+}  // namespace clgemm::diagnosis
