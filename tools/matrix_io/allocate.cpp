@@ -18,6 +18,8 @@ std::string shape_text(Index rows, Index cols, Index batch) {
   return formatted("{} x {} x {}", batch, rows, cols);
 }
 
+}  // namespace
+
 // Linux grants more memory than it has, and kills the process that touches it.
 Index memory_limit() {
   Index limit = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
@@ -26,8 +28,6 @@ Index memory_limit() {
     if (Index bytes = 0; std::ifstream(container_limit) >> bytes) limit = std::min(limit, bytes);
   return limit;
 }
-
-}  // namespace
 
 Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order, Index batch) {
   Index room = std::numeric_limits<Index>::max() / size_of(Type::c64);

@@ -24,4 +24,7 @@ bool starts_like_market(std::string_view start);
 MatrixFile read_market(InputFile& file);
 void write_market(AtomicFile& file, const HostView& matrix);
 
+MatrixFile read_table(InputFile& file, const TableOptions& options);
+void write_table(AtomicFile& file, const HostView& matrix, char separator);
+
 }  // namespace clgemm::matrix_io

@@ -63,7 +63,7 @@ struct MatrixFile {
   /// int32 become f64.
   HostMatrix matrix;
   Format format = Format::npy;
-  /// Of a .npy array. A vector is held as one row.
+  /// Of a .npy array, or of one in brackets. A vector is held as one row.
   int rank = 2;
   /// The file's type is an integer one that became f64.
   bool widened = false;

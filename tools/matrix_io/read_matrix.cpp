@@ -3,8 +3,6 @@
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
 
-#include <algorithm>
-
 namespace clgemm::matrix_io {
 namespace {
 
@@ -21,6 +19,10 @@ constexpr Lookalike lookalikes[] = {
     {"PK\x03\x04", "this is a zip archive, such as .npz or .xlsx; unpack or export one matrix"},
     {"MATLAB 5.0", "this is a MATLAB file; save the matrix with save -ascii -double"},
     {"MATLAB 7.3", "this is a MATLAB file; save the matrix with save -ascii -double"},
+    {"\xd0\xcf\x11\xe0\xa1\xb1", "this is an Excel workbook; save one sheet as CSV"},
+    {"BZh91AY", "this is a bzip2 file; unpack it first"},
+    {"\xfd\x37zXZ", "this is an xz file; unpack it first"},
+    {"Octave-1-", "this is a binary Octave file; save the matrix with save -text"},
     {"\x89HDF", "this is an HDF5 file; save the matrix as .npy"},
 };
 
@@ -29,29 +31,40 @@ bool is_named_raw(const std::filesystem::path& path) {
   return ending == ".bin" || ending == ".raw";
 }
 
-bool is_text(std::string_view bytes) {
-  return std::ranges::all_of(bytes,
-                             [](unsigned char c) { return c >= ' ' || (c >= '\t' && c <= '\r'); });
+void decode_if_utf16(InputFile& file) {
+  if (const auto order = utf16_order(file.peek(telling_bytes))) file.decode_utf16(*order);
 }
 
-Format format_of(InputFile& file) {
+Format find_format(InputFile& file) {
+  if (starts_like_npy(file.peek(telling_bytes))) return Format::npy;
+  const bool named_raw = is_named_raw(file.path());
+  if (!named_raw) decode_if_utf16(file);
   const std::string_view start = file.peek(telling_bytes);
-  if (starts_like_npy(start)) return Format::npy;
   if (starts_like_market(start)) return Format::market;
-  if (is_named_raw(file.path())) return Format::raw;
+  if (named_raw) return Format::raw;
   if (start.empty()) file.fail("the file is empty");
   for (const Lookalike& lookalike : lookalikes)
     if (start.starts_with(lookalike.magic)) file.fail(lookalike.advice);
-  return is_text(start) ? Format::table : Format::raw;
+  return file.is_decoded() || is_narrow_text(start) ? Format::table : Format::raw;
 }
 
-MatrixFile read_as(Format format, InputFile& file, const TableOptions&,
+Format confirm_format(InputFile& file, Format format) {
+  if (format == Format::market || format == Format::table) decode_if_utf16(file);
+  const std::string_view start = file.peek(telling_bytes);
+  if (format == Format::npy && !starts_like_npy(start))
+    file.fail("the file does not start as a .npy file does");
+  if (format == Format::market && !starts_like_market(start))
+    file.fail("the file does not start with a %%MatrixMarket banner");
+  return format;
+}
+
+MatrixFile read_as(Format format, InputFile& file, const TableOptions& table,
                    const std::optional<RawOptions>& raw) {
   if (format == Format::npy) return read_npy(file);
   if (format == Format::market) return read_market(file);
-  if (format == Format::raw && !raw) file.fail("a raw dump needs its type, shape and order");
-  if (format == Format::raw) return read_raw(file, *raw);
-  file.fail("unknown format: expected a .npy file or a %%MatrixMarket banner");
+  if (format == Format::table) return read_table(file, table);
+  if (!raw) file.fail("a raw dump needs its type, shape and order");
+  return read_raw(file, *raw);
 }
 
 }  // namespace
@@ -61,12 +74,7 @@ MatrixSource::MatrixSource(const std::filesystem::path& path, std::optional<Form
 
 MatrixSource::MatrixSource(InputFile file, std::optional<Format> format)
     : file_(std::make_unique<InputFile>(std::move(file))),
-      format_(format ? *format : format_of(*file_)) {
-  if (format == Format::npy && !starts_like_npy(file_->peek(telling_bytes)))
-    file_->fail("the file does not start as a .npy file does");
-  if (format == Format::market && !starts_like_market(file_->peek(telling_bytes)))
-    file_->fail("the file does not start with a %%MatrixMarket banner");
-}
+      format_(format ? confirm_format(*file_, *format) : find_format(*file_)) {}
 
 MatrixSource::MatrixSource(MatrixSource&&) noexcept = default;
 MatrixSource& MatrixSource::operator=(MatrixSource&&) noexcept = default;

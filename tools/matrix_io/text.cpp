@@ -10,16 +10,24 @@
 namespace clgemm::matrix_io {
 namespace {
 
-bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-template <class Number>
-std::optional<Number> parse(std::string_view word) {
+template <class Number, class... Style>
+std::optional<Number> parse(std::string_view word, Style... style) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   const char* const last = word.data() + word.size();
   Number value{};
-  const auto [end, error] = std::from_chars(word.data(), last, value);
+  const auto [end, error] = std::from_chars(word.data(), last, value, style...);
   if (error != std::errc{} || end != last) return std::nullopt;
   return value;
+}
+
+/// Without its exponent, "0x3f800000" is more likely the bits of a number than its value.
+std::optional<double> parse_hexadecimal(std::string_view word) {
+  const bool negative = take_prefix(word, "-");
+  if (!negative) take_prefix(word, "+");
+  if (!take_prefix(word, "0x") && !take_prefix(word, "0X")) return std::nullopt;
+  if (word.find_first_of("pP") == std::string_view::npos || !is_digit(word[0])) return std::nullopt;
+  const auto value = parse<double>(word, std::chars_format::hex);
+  return value && negative ? -*value : value;
 }
 
 /// Fortran writes 1.5e+10 as 1.5D+10, and drops the letter before three digits: 1.5+100.
@@ -36,10 +44,8 @@ std::string with_c_exponent(std::string_view word) {
 }  // namespace
 
 std::string_view take_word(std::string_view& text) {
-  const auto first = std::find_if_not(text.begin(), text.end(), is_blank);
-  const auto last = std::find_if(first, text.end(), is_blank);
-  text = {last, text.end()};
-  return {first, last};
+  take_while(text, is_blank);
+  return take_while(text, [](char c) { return !is_blank(c); });
 }
 
 std::string lower_case(std::string_view text) {
@@ -50,17 +56,18 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 40;
   std::string shown;
-  for (const unsigned char c : text.substr(0, longest))
+  for (const unsigned char c : text.substr(0, longest_excerpt))
     shown += c >= ' ' && c <= '~' ? formatted("{:c}", c) : formatted("\\x{:02x}", c);
-  return formatted("'{}{}'", shown, text.size() > longest ? "..." : "");
+  return formatted("'{}{}'", shown, text.size() > longest_excerpt ? "..." : "");
 }
 
 std::optional<Index> parse_integer(std::string_view word) { return parse<Index>(word); }
 
 std::optional<double> parse_real(std::string_view word) {
   if (const auto value = parse<double>(word)) return value;
+  if (const auto value = parse_hexadecimal(word)) return value;
+  if (word.find(',') != std::string_view::npos) return std::nullopt;
   const std::string text = with_c_exponent(word);
   if (const auto value = parse<double>(text)) return value;
   // from_chars reports underflow as it does overflow; a wider type tells them apart.

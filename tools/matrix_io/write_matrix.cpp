@@ -21,9 +21,17 @@ void without_axes(AtomicFile& file, const HostView& matrix, const Axes&) {
   write(file, matrix);
 }
 
+template <char separator>
+void write_separated(AtomicFile& file, const HostView& matrix, const Axes&) {
+  write_table(file, matrix, separator);
+}
+
 constexpr Writer writers[] = {
     {".npy", Format::npy, true, write_npy},
     {".mtx", Format::market, false, without_axes<write_market>},
+    {".csv", Format::table, false, write_separated<','>},
+    {".tsv", Format::table, false, write_separated<'\t'>},
+    {".txt", Format::table, false, write_separated<' '>},
     {".bin", Format::raw, true, without_axes<write_raw>},
     {".raw", Format::raw, true, without_axes<write_raw>},
 };
@@ -36,7 +44,7 @@ const Writer& writer_for(const fs::path& path, Index batch) {
                                     writer.ending, batch));
     return writer;
   }
-  refuse_output(path, "the name must end in .npy, .mtx, .bin or .raw");
+  refuse_output(path, "the name must end in .npy, .mtx, .csv, .tsv, .txt, .bin or .raw");
 }
 
 }  // namespace

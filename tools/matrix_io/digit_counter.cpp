@@ -1,0 +1,63 @@
+#include "matrix_io/digit_counter.hpp"
+
+#include "matrix_io/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace clgemm::matrix_io {
+namespace {
+
+double half_unit(int decimals) { return 0.5 * std::pow(10.0, -decimals); }
+
+}  // namespace
+
+void DigitCounter::add(std::string_view number) {
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  // Octave prints a bare 0 among numbers of any format.
+  if (number == "0") return;
+  const std::string_view whole = take_digits(number);
+  take_prefix(number, ".");
+  const std::string_view fraction = take_digits(number);
+  const bool hexadecimal = number.starts_with('x') || number.starts_with('X');
+  if (hexadecimal || (whole.empty() && fraction.empty())) return;
+
+  const auto zeros = [](std::string_view digits) {
+    return std::min(digits.find_first_not_of('0'), digits.size());
+  };
+  const std::size_t leading = zeros(whole) + (zeros(whole) == whole.size() ? zeros(fraction) : 0);
+  DigitCounter one;
+  one.significant_ = static_cast<int>(whole.size() + fraction.size() - leading);
+  one.finest_ = {one.significant_, one.significant_};
+  one.decimals_.least = one.decimals_.most = static_cast<int>(fraction.size());
+  one.some_with_exponent_ = !number.empty();
+  one.some_without_exponent_ = number.empty();
+  add(one);
+}
+
+void DigitCounter::add(const DigitCounter& other) {
+  const auto widen = [](Range& range, Range by) {
+    range = {std::min(range.least, by.least), std::max(range.most, by.most)};
+  };
+  if (other.decimals_.most > decimals_.most) finest_ = other.finest_;
+  if (other.decimals_.most == decimals_.most) widen(finest_, other.finest_);
+  widen(decimals_, other.decimals_);
+  significant_ = std::max(significant_, other.significant_);
+  some_with_exponent_ |= other.some_with_exponent_;
+  some_without_exponent_ |= other.some_without_exponent_;
+}
+
+Digits DigitCounter::digits() const {
+  const int decimals = decimals_.most;
+  const bool one_format =
+      decimals >= 2 && decimals_.least == decimals && some_with_exponent_ != some_without_exponent_;
+  if (one_format && !some_with_exponent_) return {.absolute = half_unit(decimals)};
+  const bool whole_numbers = decimals <= 0 && !some_with_exponent_;
+  if (whole_numbers || significant_ < (one_format ? 2 : 4)) return {};
+  // NumPy and pandas print a fixed number of decimals, less the zeros at the end. It shows in
+  // numbers of different sizes that all reach the last decimal.
+  const bool trimmed = !some_with_exponent_ && decimals >= 4 && finest_.least < finest_.most;
+  return {.relative = half_unit(significant_ - 1), .absolute = trimmed ? half_unit(decimals) : 0};
+}
+
+}  // namespace clgemm::matrix_io

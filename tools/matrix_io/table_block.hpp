@@ -1,0 +1,91 @@
+// A run of rows with one header. A table is one block, or several if its printer wrapped it.
+#pragma once
+
+#include "matrix_io/table_row.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clgemm::matrix_io {
+
+/// Where a block's part of the matrix lies in the store.
+struct Patch {
+  Index offset = 0;
+  Index rows = 0;
+  Index stride = 0;
+  /// Which fields of a row belong to the matrix, and how many do.
+  std::vector<bool> kept;
+  Index cols = 0;
+  DigitCounter digits;
+};
+
+class Block {
+ public:
+  /// `above` is the text since the previous block. A row's values must be the store's last.
+  Block(const InputFile& file, const TableOptions& options, ValueStore& values,
+        std::vector<Row> above, Row first);
+
+  void add(Row row);
+  /// Takes the first column for an index, unless the options say otherwise.
+  void expect_index() { expects_index_ = true; }
+  /// Decides on the header and the index, which may take every row to tell.
+  Patch finish(std::vector<std::string>& notes);
+
+  const Row& first() const { return first_; }
+  const std::optional<Row>& header() const { return header_; }
+  Index rows() const { return rows_; }
+  /// Known once finished.
+  bool has_row_names() const { return first_.label || first_column_ > 0; }
+
+ private:
+  /// What all the rows' leads have in common.
+  struct Leads {
+    Index column = 0;
+    bool words = true;
+    bool quoted = true;
+    /// Words or whole numbers.
+    bool names = true;
+    bool count = true;
+    bool differ = false;
+    /// The first of the rows whose word stands furthest to the right, and the first garbled one.
+    std::optional<Row> word;
+    std::optional<Row> garbled;
+  };
+
+  void find_header();
+  void check_titles() const;
+  bool first_row_heads(const Row& second) const;
+  void start_with(Row first);
+  void check_shape(const Row& row);
+  void tally(const Row& row);
+  void tally_lead(const Row& row);
+  void settle_counting_row(std::vector<std::string>& notes);
+  bool header_implies_index() const;
+  Index find_first_column(std::vector<std::string>& notes) const;
+  std::vector<bool> kept_columns(std::vector<std::string>& notes) const;
+
+  const InputFile& file_;
+  TableOptions options_;
+  ValueStore& values_;
+  std::vector<Row> titles_;
+  std::optional<Row> header_;
+  Row first_;
+  bool expects_index_ = false;
+  Index first_column_ = 0;
+
+  Index rows_ = 0;
+  Leads leads_;
+  Index filled_ = 0;
+  bool widths_differ_ = false;
+  bool fills_differ_ = false;
+  /// Per column, whether any row has something in it.
+  std::vector<bool> used_;
+  Index entries_ = 0;
+  Index later_integers_ = 0;
+  Index whole_reals_ = 0;
+  DigitCounter lead_digits_;
+  DigitCounter tail_digits_;
+};
+
+}  // namespace clgemm::matrix_io
