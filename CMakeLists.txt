@@ -7,6 +7,7 @@ project(
 
 option(BUILD_TESTING "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLGEMM_BUILD_CLI "Build clgemm-cli" ${PROJECT_IS_TOP_LEVEL})
+option(CLGEMM_FUZZ "Build with sanitizers, and add a fuzzer of matrix files; needs Clang" OFF)
 option(CLGEMM_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,3 +1,4 @@
+#include "fuzz_target.hpp"
 #include "helpers.hpp"
 #include "support/catch.hpp"
 
@@ -24,17 +25,12 @@ HostMatrix random_matrix(Type type, const Layout& layout, std::mt19937& random) 
   return matrix;
 }
 
-bool identical(Scalar a, Scalar b) {
-  const auto same = [](double x, double y) {
-    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
-  };
-  return same(a.real(), b.real()) && same(a.imag(), b.imag());
-}
-
-void check_round_trip(const HostView& view, const std::string& name, Type type_read) {
+void check_round_trip(const HostView& view, const std::string& name, Type type_read,
+                      const matrix_io::ReadOptions& options = {}) {
+  INFO(name);
   const TemporaryFolder folder;
   write_matrix(folder / name, view);
-  const HostMatrix back = read_matrix(folder / name).matrix;
+  const HostMatrix back = read_matrix(folder / name, options).matrix;
   CHECK(back.type == type_read);
   CHECK(back.layout.rows == view.layout.rows);
   CHECK(back.layout.cols == view.layout.cols);
@@ -42,13 +38,22 @@ void check_round_trip(const HostView& view, const std::string& name, Type type_r
   CHECK(std::ranges::equal(values_of(back.view()), values_of(view), identical));
 }
 
+void check_raw_round_trip(const HostView& view, Order order) {
+  const Layout& shape = view.layout;
+  HostMatrix dense(view.type, Layout::dense(shape.rows, shape.cols, order, shape.batch));
+  dense.generate([&](Index entry, Index row, Index col) { return view.at(entry, row, col); });
+  check_round_trip(dense.view(), "c.bin", view.type, {.raw = {{view.type, dense.layout}}});
+}
+
+constexpr const char* tables[] = {"c.csv", "c.tsv", "c.txt"};
+
 HostMatrix one_by_one(double value) {
   HostMatrix matrix(Type::f64, Layout::dense(1, 1));
   matrix.fill(value);
   return matrix;
 }
 
-TEST_CASE("any view of any type comes back exactly from either format") {
+TEST_CASE("any view of any type comes back exactly from every format") {
   std::mt19937 random(2);
   const auto below = [&](int limit) { return static_cast<Index>(random() % limit); };
   for (const Type type : all_types)
@@ -60,16 +65,96 @@ TEST_CASE("any view of any type comes back exactly from either format") {
       const HostView view =
           is_complex(type) && below(2) == 1 ? matrix.view().conjugated() : matrix.view();
       check_round_trip(view, "c.npy", type == Type::bf16 ? Type::f32 : type);
-      if (layout.batch == 1)
-        check_round_trip(view, "c.MTX", is_complex(type) ? Type::c64 : Type::f64);
+      check_raw_round_trip(view, trial % 4 < 2 ? Order::row_major : Order::col_major);
+      if (layout.batch != 1) continue;
+      const Type widest = is_complex(type) ? Type::c64 : Type::f64;
+      check_round_trip(view, "c.MTX", widest);
+      for (const char* name : tables)
+        check_round_trip(view, name, layout.empty() ? Type::f64 : widest);
     }
+}
+
+TEST_CASE("no values make a written table look as if it had a header, an index or decimal commas") {
+  constexpr double telling[] = {0, 0, 1, 1, 2, 3, 234, 0.5, 1.234, -0.0, 1e5, NAN, INFINITY};
+  std::mt19937 random(4);
+  for (int trial = 0; trial < 400; ++trial) {
+    INFO("trial " << trial);
+    const Type type = trial % 5 == 0 ? Type::i32 : Type::f64;
+    HostMatrix matrix(type, Layout::dense(1 + trial % 4, 1 + trial / 4 % 3));
+    const auto counts = random() % 4;
+    matrix.generate([&](Index, Index row, Index col) {
+      if (counts % 2 == 1 && row == 0) return static_cast<double>(col);
+      if (counts / 2 == 1 && col == 0) return static_cast<double>(row);
+      return telling[random() % std::size(telling)];
+    });
+    check_round_trip(matrix.view(), tables[random() % 3], Type::f64);
+  }
 }
 
 TEST_CASE("a file larger than the read buffer comes back exactly") {
   std::mt19937 random(3);
-  const HostMatrix matrix = random_matrix(Type::c64, Layout::dense(131, 127), random);
-  check_round_trip(matrix.view(), "c.npy", Type::c64);
-  check_round_trip(matrix.view(), "c.mtx", Type::c64);
+  for (const Layout& layout : {Layout::dense(131, 127), Layout::dense(1, 140000)}) {
+    const HostMatrix matrix = random_matrix(Type::c64, layout, random);
+    for (const char* name : {"c.npy", "c.mtx", "c.csv", "c.txt"})
+      check_round_trip(matrix.view(), name, Type::c64);
+  }
+}
+
+TEST_CASE("a damaged file is read or refused, and nothing worse") {
+  std::mt19937 random(5);
+  std::vector<std::string> samples = {
+      "Title\n,0,1\n0,1.5,\n1,\"2\",(1+2j)\n# end\n",
+      "sep=;\r\n\"\";\"V1\"\r\n\"1\";1.234,5\r\n;\r\n",
+      "     [,1] [,2]\n[1,] 2*1.0\n     [,3]\n[1,] ( 1.0, 2.0)\n",
+      "x =\n 1e3 *\n Columns 1 and 2:\n 1.50-2.25\n Column 3:\n 1 + 2i\n",
+      "# name: x\n# type: int8 matrix\n# ndims: 2\n 1 2\n 3\n 4\n",
+      "array([[[1., 2.],\n [3., 4.]]], dtype=float32)\n",
+      "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1.5\n2 1 3\n",
+      in_utf16("\xff\xfe", "1\t2\n3\t4\n")};
+  const TemporaryFolder folder;
+  write_matrix(folder / "c.npy", random_matrix(Type::f32, Layout::dense(2, 3), random).view());
+  samples.push_back(read_file(folder / "c.npy"));
+
+  int readable = 0;
+  constexpr int trials = 5000;
+  for (int trial = 0; trial < trials; ++trial) {
+    std::string bytes = samples[trial % samples.size()];
+    const std::string& donor = samples[random() % samples.size()];
+    for (int edit = 0; edit <= trial % 3; ++edit) {
+      const std::size_t place = random() % (bytes.size() + 1);
+      const std::size_t removed = random() % 4;
+      const std::size_t source = random() % donor.size();
+      bytes.replace(place, removed, donor.substr(source, random() % 4));
+    }
+    if (is_readable(bytes)) ++readable;
+  }
+  CHECK(readable > trials / 10);
+  CHECK(readable < trials * 9 / 10);
+}
+
+TEST_CASE("the content tells the format, unless the name or an option says raw") {
+  using matrix_io::Format;
+  const TemporaryFolder folder;
+  const auto format_of = [&](const char* name, std::string_view content,
+                             std::optional<Format> format = {}) {
+    write_file(folder / name, content);
+    return matrix_io::MatrixSource(folder / name, format).format();
+  };
+  const std::string market = "%%MatrixMarket matrix array real general\n1 1\n7\n";
+  CHECK(format_of("a.npy", "1 2\n") == Format::table);
+  CHECK(format_of("a.csv", market) == Format::market);
+  CHECK(values_in(in_utf16("\xff\xfe", market)) == Values{7});
+  CHECK(format_of("a.BIN", "1 2\n") == Format::raw);
+  CHECK(format_of("a.raw", "\x1f\x8b\x08\x3f") == Format::raw);
+  CHECK(format_of("a", "PK\x03\x04", Format::raw) == Format::raw);
+  CHECK(format_of("a", "\xcd\xcc\xcc\x3d\xcd\xcc\x4c\x3e") == Format::raw);
+  CHECK(format_of("a", std::string("\0\x3c\0\x40\0\x42\0\x44", 8)) == Format::raw);
+  CHECK(format_of("a", std::string("\xff\xfe\x80\x3f\0\0\x80\x3f", 8)) == Format::raw);
+
+  write_file(folder / "a.bin", in_utf16("\xff\xfe", "1\n"));
+  const matrix_io::ReadOptions raw{.raw = {{Type::i8, Layout::dense(1, 6)}}};
+  CHECK(values_of(read_matrix(folder / "a.bin", raw).matrix.view()) ==
+        Values{-1, -2, 49, 0, 10, 0});
 }
 
 TEST_CASE("a decimal-comma locale changes no file") {
@@ -116,7 +201,7 @@ TEST_CASE("what is not a matrix file is refused with its name and what it is") {
   CHECK_CONTAINS(refusal_of("\x1f\x8b\x08"), "gzip");
   CHECK_CONTAINS(refusal_of("PK\x03\x04"), ".npz");
   CHECK_CONTAINS(refusal_of("\x01\x02"), "raw dump");
-  CHECK_CONTAINS(refusal_of("<html>\n"), "unknown format");
+  CHECK_CONTAINS(refusal_of("<html>\n"), "found only text");
 }
 
 TEST_CASE("an impossible output is refused alike by the check and the write") {
@@ -128,7 +213,7 @@ TEST_CASE("an impossible output is refused alike by the check and the write") {
 
   const HostMatrix batch(Type::f32, Layout::dense(1, 1, Order::row_major, 2));
   const std::pair<const char*, const char*> cases[] = {
-      {"c.txt", "must end in .npy"},          {"c.mtx", "not a batch of 2"},
+      {"c.xls", "must end in .npy"},          {"c.mtx", "not a batch of 2"},
       {"absent/c.npy", "there is no folder"}, {"folder.npy", "it is a folder"},
       {"pipe.npy", "not a regular file"},     {"link.npy", "not a regular file"},
       {"circle.npy", "symbolic links"}};

@@ -4,6 +4,7 @@
 #include "matrix_io/matrix_io.hpp"
 #include "support/temporary.hpp"
 
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,21 @@ inline Values values_of(const HostView& matrix) {
       for (Index col = 0; col < matrix.layout.cols; ++col)
         values.push_back(matrix.at(entry, row, col));
   return values;
+}
+
+inline bool identical(Scalar a, Scalar b) {
+  const auto same = [](double x, double y) {
+    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
+  };
+  return same(a.real(), b.real()) && same(a.imag(), b.imag());
+}
+
+/// Little-endian, unless the mark says otherwise.
+inline std::string in_utf16(std::string_view mark, std::string_view latin1) {
+  std::string bytes(mark);
+  for (const char c : latin1)
+    bytes += mark == "\xfe\xff" ? std::string{'\0', c} : std::string{c, '\0'};
+  return bytes;
 }
 
 /// The file's name has no ending, so only its content can tell the format.

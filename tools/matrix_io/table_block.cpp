@@ -232,6 +232,11 @@ std::vector<bool> Block::kept_columns(std::vector<std::string>& notes) const {
   return kept;
 }
 
+std::optional<std::string> Block::first_row_name() const {
+  if (first_.label) return std::to_string(*first_.label);
+  return first_column_ > 0 ? std::optional(first_.lead.text) : std::nullopt;
+}
+
 Patch Block::finish(std::vector<std::string>& notes) {
   if (rows_ == 1) check_titles();
   if (options_.header == true && !header_)

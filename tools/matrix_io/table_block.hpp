@@ -35,8 +35,10 @@ class Block {
   const Row& first() const { return first_; }
   const std::optional<Row>& header() const { return header_; }
   Index rows() const { return rows_; }
+  /// Whether each row is a word and one number.
+  bool holds_named_values() const { return leads_.words && !leads_.garbled && filled_ == 2; }
   /// Known once finished.
-  bool has_row_names() const { return first_.label || first_column_ > 0; }
+  std::optional<std::string> first_row_name() const;
 
  private:
   /// What all the rows' leads have in common.

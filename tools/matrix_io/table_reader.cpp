@@ -76,7 +76,7 @@ class TableReader {
     if (is_data(row)) return add_data(std::move(row));
     values_.resize(row.offset);
     if (row.entries() == 0) {
-      ++blanks_;
+      ++(row.width > 1 ? bare_rows_ : blanks_);
     } else if (!is_name_of_printed_index(row)) {
       text_.push_back(std::move(row));
       if (text_.size() > most_lines_of_text) fail_on_text();
@@ -94,6 +94,7 @@ class TableReader {
     if (!row.lead.is_word || row.numbers > 1 || options_.index == true) return true;
     // A name and one number, as in "Rows,3", are text, unless they stand in a table of such rows.
     if (within) return row.width == block_->first().width || block_->rows() == 1;
+    if (separator_ != ' ' && row.tail_counts_from == 0) return true;
     if (text_.empty() || text_.back().numbers > 0) return false;
     const Row& above = text_.back();
     return names_all_columns(above, row) ||
@@ -109,6 +110,7 @@ class TableReader {
 
   void add_data(Row row) {
     was_unpacked_ |= row.was_unpacked;
+    if (block_ && were_details(row)) skip_details();
     if (block_ && starts_block(row)) close_block();
     if (block_) {
       blanks_between_ += blanks_;
@@ -118,6 +120,17 @@ class TableReader {
     }
     blanks_ = 0;
     last_data_line_ = lines_.line();
+  }
+
+  /// Lines such as "Rows,3" read as a table of one column until the real one starts.
+  bool were_details(const Row& row) const {
+    return patches_.empty() && block_->holds_named_values() &&
+           (row.filled > 2 || (!row.lead.is_word && !text_.empty()));
+  }
+
+  void skip_details() {
+    notes_.push_back(formatted("skipped the text up to line {}", last_data_line_));
+    block_.reset();
   }
 
   /// R and pandas print a wide matrix in blocks of columns, and R a long vector in pieces.
@@ -139,13 +152,15 @@ class TableReader {
     const bool is_first = patches_.empty();
     const Index line = block_->first().line;
     Patch patch = block_->finish(is_first ? notes_ : repeated_notes);
-    const std::optional<Row>& header = block_->header();
-    if (wrapped_at_ && !(header && block_->has_row_names() && continues_header(*header)))
-      fail_between_rows(*wrapped_at_);
+
+    if (wrapped_at_ && !continues_first_block()) fail_between_rows(*wrapped_at_);
     if (!is_first && patch.rows != patches_[0].rows)
       file_.fail_at(line, formatted("this block of columns has {}, but the first has {}",
                                     counted(patch.rows, "row"), patches_[0].rows));
-    if (is_first) first_header_ = header;
+    if (is_first) {
+      first_header_ = block_->header();
+      first_row_name_ = block_->first_row_name();
+    }
     is_printed_by_r_ |= block_->first().label && block_->first().start.starts_with("[1");
     wrapped_at_ = std::exchange(interruption_, {});
     cols_ += patch.cols;
@@ -153,8 +168,12 @@ class TableReader {
     block_.reset();
   }
 
-  bool continues_header(const Row& header) const {
-    if (!first_header_ || header.lead.text == first_header_->lead.text) return false;
+  /// The same rows, under other names of columns.
+  bool continues_first_block() const {
+    if (!first_header_ || !block_->header() || !first_row_name_) return false;
+    const Row& header = *block_->header();
+    if (block_->first_row_name() != first_row_name_ || header.lead.text == first_header_->lead.text)
+      return false;
     return !first_header_->counts() || first_header_->entries() == 1 || !header.counts() ||
            header.lead.ordinal == *first_header_->lead.ordinal + cols_;
   }
@@ -222,8 +241,7 @@ class TableReader {
     note(comments_ > 0, "skipped " + counted(comments_, "comment line"));
     note(blanks_between_ > 0,
          "skipped " + counted(blanks_between_, "blank line") + " between rows");
-    note(blanks_ > 0 && separator_ != ' ',
-         "skipped " + counted(blanks_, "blank line") + " at the end");
+    note(bare_rows_ > 0, "skipped " + counted(bare_rows_, "row") + " of separators alone");
     note(patches_.size() > 1, formatted("joined {} blocks of columns", patches_.size()));
     note(rows_.numbers().decimal_mark() == ',' && !options_.decimal_mark,
          "took commas for decimal marks");
@@ -275,6 +293,7 @@ class TableReader {
   std::vector<Patch> patches_;
   Index cols_ = 0;
   std::optional<Row> first_header_;
+  std::optional<std::string> first_row_name_;
   /// The text that ends the open block, and the text that began it, which must be its header.
   std::optional<Row> interruption_;
   std::optional<Row> wrapped_at_;
@@ -283,6 +302,7 @@ class TableReader {
 
   Index comments_ = 0;
   Index blanks_between_ = 0;
+  Index bare_rows_ = 0;
   bool was_unpacked_ = false;
   bool is_printed_by_r_ = false;
 };
