@@ -144,6 +144,8 @@ TEST_CASE("the content tells the format, unless the name or an option says raw")
   CHECK(format_of("a.npy", "1 2\n") == Format::table);
   CHECK(format_of("a.csv", market) == Format::market);
   CHECK(values_in(in_utf16("\xff\xfe", market)) == Values{7});
+  CHECK_CONTAINS(file_error_of([&] { format_of("a.mtx", "1 1 1\n1 1 5\n"); }), "--format table");
+  CHECK_CONTAINS(file_error_of([&] { format_of("a.npy", "\x01\x02"); }), "--format raw");
   CHECK(format_of("a.BIN", "1 2\n") == Format::raw);
   CHECK(format_of("a.raw", "\x1f\x8b\x08\x3f") == Format::raw);
   CHECK(format_of("a", "PK\x03\x04", Format::raw) == Format::raw);

@@ -48,7 +48,7 @@ TEST_CASE("a table may have any common separator and line end") {
                 "1.5 | -2 | 3.25\n4 | 0.5 | 6\n", "  1.5  -2\t3.25 \n\n \n4 0.5 6\n\n",
                 "1.5, -2, 3.25, \n4, 0.5, 6, \n", "1.5,-2,3.25,\n4,0.5,6\n",
                 "1.5\t\t-2\t\t3.25\t\t\n4\t\t0.5\t\t6\t\t\n", "1.5 -2 3.25;\n4 0.5 6;\n",
-                "1.5, -2, 3.25;\n4, 0.5, 6;\n",
+                "*** C ***\n1.5 -2 3.25\n4 0.5 6\n\x1a", "1.5, -2, 3.25;\n4, 0.5, 6;\n",
                 "| a | b | c |\n|---|---|---|\n| 1.5 | -2 | 3.25 |\n| 4 | 0.5 | 6 |\n"});
   check_reads({"1,2\n3,4", "Run 3\n\n# n = 2\nA:\n1,2\n3,4\n"}, 2, {1, 2, 3, 4});
   CHECK(table_in("1,2\n3,4").notes.empty());
@@ -179,6 +179,9 @@ TEST_CASE("a damaged row is never skipped as a title, a header, an index or a fo
   check_refuses({"A\n1 2\nB\n3 4\n", " A\n1 2\n B\n3 4\n"}, {"line 3", "one matrix"});
   check_refuses({"[[1 ... 3]]", "   0  ...  9\n0  1  ...  2\n", "1 2\n... ...\n3 4\n"},
                 {"left out"});
+  check_refuses({"1.5, 2.5, 3.5\n4.5, 5.5, 6.5\n\x01\n"}, {"line 3"});
+  check_refuses({"Notes\n%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 5\n"},
+                {"line 2", "banner"});
   check_refuses({"# nothing\n", "a,b\n"}, {"numbers"});
   check_refuses({"1 0." + std::string(5000, '0') + " 2\n"}, {"4096 bytes"});
 }
@@ -189,11 +192,12 @@ TEST_CASE("a row or a column that happens to count is kept") {
                ",0,1,2\n,1,2,3\n,2,3,4\n", "r0,0,1,2\nr1,1,2,3\nr2,2,3,4\n"},
               3, {0, 1, 2, 1, 2, 3, 2, 3, 4});
   CHECK_CONTAINS(notes_on("0,1,2\n3,4,5\n"), "--header yes");
+  CHECK_CONTAINS(notes_on("2 2\n1 2\n3 4\n"), "--skip-lines 1");
   CHECK_CONTAINS(notes_on("t,x\n0,5\n1,7\n"), "--index yes");
 }
 
 TEST_CASE("an ambiguous table is refused with the option that settles it") {
-  check_refuses({"0,1\n0.5,1.5\n", ",7\n3,4\n"}, {"line 1", "--header"});
+  check_refuses({"0,1\n0.5,1.5\n", ",7\n3,4\n", ",0.5\n0,4\n"}, {"line 1", "--header"});
   check_reads({"0,1\n0.5,1.5\n", "Title\n7,9\n0.5,1.5\n"}, 1, {0.5, 1.5}, {.header = true});
   check_reads({"0,1\n0.5,1.5\n"}, 2, {0, 1, 0.5, 1.5}, {.header = false});
 

@@ -10,7 +10,6 @@
 namespace clgemm::matrix_io {
 namespace {
 
-bool is_control(char c) { return c >= 0 && c < ' ' && !is_blank(c); }
 bool is_ascii(unsigned char c) { return c < 0x80; }
 bool is_of_numbers(char c) { return is_digit(c) || is_blank(c) || is_one_of(c, ".,;+-"); }
 
@@ -24,12 +23,17 @@ iconv_t open_converter(std::endian order) {
 }  // namespace
 
 bool is_narrow_text(std::string_view start) {
-  if (std::ranges::any_of(start, is_control)) return false;
-  if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
-  // A short dump may well be free of control characters.
-  const bool has_lines = start.find_first_of("\r\n") != std::string_view::npos;
-  return std::ranges::all_of(start, is_ascii) ||
-         std::ranges::count_if(start, is_of_numbers) * (has_lines ? 8 : 2) >= std::ssize(start);
+  take_prefix(start, byte_order_mark);
+  const auto count = [&](auto test) {
+    return static_cast<std::size_t>(std::ranges::count_if(start, test));
+  };
+  const bool has_row = std::ranges::adjacent_find(start, [](char last, char next) {
+                         return (is_digit(last) || is_one_of(last, ",; \t")) && is_line_end(next);
+                       }) != start.end();
+  // A stray control character is an error in a text, and a short dump may have none.
+  if (const std::size_t controls = count(is_control); controls > 0)
+    return has_row && 16 * controls < start.size() && 4 * count(is_of_numbers) > start.size();
+  return has_row || count(is_ascii) == start.size() || 2 * count(is_of_numbers) > start.size();
 }
 
 std::optional<std::endian> utf16_order(std::string_view start) {

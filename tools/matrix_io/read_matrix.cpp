@@ -7,6 +7,8 @@ namespace clgemm::matrix_io {
 namespace {
 
 constexpr std::size_t telling_bytes = 4096;
+constexpr std::string_view no_magic = "the file does not start as a .npy file does";
+constexpr std::string_view no_banner = "the file does not start with a %%MatrixMarket banner";
 
 struct Lookalike {
   std::string_view magic;
@@ -26,18 +28,14 @@ constexpr Lookalike lookalikes[] = {
     {"\x89HDF", "this is an HDF5 file; save the matrix as .npy"},
 };
 
-bool is_named_raw(const std::filesystem::path& path) {
-  const std::string ending = lower_case(path.extension().string());
-  return ending == ".bin" || ending == ".raw";
-}
-
 void decode_if_utf16(InputFile& file) {
   if (const auto order = utf16_order(file.peek(telling_bytes))) file.decode_utf16(*order);
 }
 
 Format find_format(InputFile& file) {
   if (starts_like_npy(file.peek(telling_bytes))) return Format::npy;
-  const bool named_raw = is_named_raw(file.path());
+  const std::string ending = lower_case(file.path().extension().string());
+  const bool named_raw = ending == ".bin" || ending == ".raw";
   if (!named_raw) decode_if_utf16(file);
   const std::string_view start = file.peek(telling_bytes);
   if (starts_like_market(start)) return Format::market;
@@ -45,16 +43,19 @@ Format find_format(InputFile& file) {
   if (start.empty()) file.fail("the file is empty");
   for (const Lookalike& lookalike : lookalikes)
     if (start.starts_with(lookalike.magic)) file.fail(lookalike.advice);
-  return file.is_decoded() || is_narrow_text(start) ? Format::table : Format::raw;
+  // Without its banner, a list of coordinates would read as a table of three columns.
+  if (ending == ".mtx")
+    file.fail(formatted("{}; if it is a plain table, use --format table", no_banner));
+  if (file.is_decoded() || is_narrow_text(start)) return Format::table;
+  if (ending == ".npy") file.fail(formatted("{}; if it is a raw dump, use --format raw", no_magic));
+  return Format::raw;
 }
 
 Format confirm_format(InputFile& file, Format format) {
   if (format == Format::market || format == Format::table) decode_if_utf16(file);
   const std::string_view start = file.peek(telling_bytes);
-  if (format == Format::npy && !starts_like_npy(start))
-    file.fail("the file does not start as a .npy file does");
-  if (format == Format::market && !starts_like_market(start))
-    file.fail("the file does not start with a %%MatrixMarket banner");
+  if (format == Format::npy && !starts_like_npy(start)) file.fail(no_magic);
+  if (format == Format::market && !starts_like_market(start)) file.fail(no_banner);
   return format;
 }
 

@@ -27,7 +27,7 @@ bool is_printed_header(const Row& header, const Row& data) {
 }
 
 bool is_name_of_index(std::string_view name) {
-  constexpr std::string_view names[] = {"index", "idx", "id", "i", "row", "no", "nr", "unnamed: 0"};
+  constexpr std::string_view names[] = {"index", "idx", "id", "row", "no", "nr", "unnamed: 0"};
   return std::ranges::find(names, lower_case(name)) != std::end(names);
 }
 
@@ -67,7 +67,9 @@ void Block::check_titles() const {
     const bool is_detail = header_ && text.line < header_->line && text.lead.is_word &&
                            text.garbled == 0 && text.numbers <= 1;
     if (resembles_data(text, first_) && !is_detail)
-      file_.fail_at(text.line, fault_of(text) + title_advice(text));
+      file_.fail_at(
+          text.line,
+          fault_of(text) + (header_ && header_->line < text.line ? "" : title_advice(text)));
   }
 }
 
@@ -90,9 +92,13 @@ bool Block::first_row_heads(const Row& second) const {
       (header_->numbers > 0 || names_all_columns(*header_, first_)))
     return false;
   if (options_.header) return *options_.header;
-  if (first_.label || first_.integers < first_.numbers || first_.garbled > 0) return false;
+  if (first_.label || first_.garbled > 0) return false;
 
   const Lead& lead = second.lead;
+  if (first_.integers < first_.numbers) {
+    if (first_.lead.column > lead.column && lead.text == "0") fail_as_header(file_, first_);
+    return false;
+  }
   const bool is_name = lead.is_word || lead.is_integer;
   const bool starts_index = lead.is_word || (lead.is_integer && lead.ordinal <= 1);
   if (first_.lead.is_word)
@@ -260,6 +266,10 @@ Patch Block::finish(std::vector<std::string>& notes) {
   if (header_) notes.push_back(skipped("header", {&*header_, 1}));
   if (first_.label) notes.emplace_back("skipped the label that starts each row");
   if (first_column_ > 0) notes.emplace_back("skipped the index column");
+  if (first_.integers == 2 && filled_ == 2 && first_.lead.ordinal == rows_ - 1 && rows_ > 2 &&
+      first_.start.ends_with(" 2"))
+    notes.push_back(formatted("kept line {0} as a row; if it gives the shape, use --skip-lines {0}",
+                              first_.line));
   notes.insert(notes.end(), doubts.begin(), doubts.end());
 
   Patch patch{first_.offset, rows_, first_.width, kept_columns(notes)};

@@ -44,7 +44,7 @@ std::size_t end_of_blanks(std::string_view text, std::size_t from) {
 
 bool is_comment(std::string_view line) {
   const bool ruler = line.size() >= 3 && line.find_first_not_of("-=_`|+: ") == none;
-  return ruler || line.starts_with('%') || is_remark(line);
+  return ruler || line == "\x1a" || line.starts_with('%') || is_remark(line);
 }
 
 bool starts_with_spreadsheet_error(std::string_view text) {

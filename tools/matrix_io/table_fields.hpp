@@ -14,7 +14,7 @@ struct TableField {
   bool quoted = false;
 };
 
-/// Whether a line that starts so is a comment or a ruler such as "-----".
+/// Whether a line that starts so is a comment, a ruler such as "-----", or DOS's end of file.
 bool is_comment(std::string_view line);
 
 /// #N/A, #DIV/0! and their like in any language, which are no comments.

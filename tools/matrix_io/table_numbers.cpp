@@ -166,6 +166,7 @@ std::vector<std::string_view> unpack_fortran(std::string_view word) {
 
 bool is_garbled_number(std::string_view word) {
   if (starts_with_spreadsheet_error(word) || is_overflow(word) || is_ellipsis(word)) return true;
+  if (std::ranges::any_of(word, is_control)) return true;
   if (std::ranges::none_of(word, is_digit) || word.front() == '[' || is_date_or_time(word))
     return false;
   // A name starts with a letter, in any script, but O.5 and l.5 are slips of the finger.
@@ -189,9 +190,10 @@ std::string why_not_a_number(std::string_view word) {
   if (numeric && word.find_first_of(" \t;|:") != none)
     return shown + " is not a number; if it is several, name what parts them with --separator";
   if (numeric && word.find_first_not_of("0123456789+-.,") == none &&
-      word.find_first_of(".,") != none)
+      word.find_first_of(".,") != none && is_digit(word.back()))
     return shown + " is not a number with this table's decimal mark, which --decimal sets";
-  return shown + " is not a number that f64 can hold";
+  const bool may_be_large = numeric && word.find_first_not_of("0123456789+-.eEdD") == none;
+  return shown + (may_be_large ? " is not a number that f64 can hold" : " is not a number");
 }
 
 }  // namespace clgemm::matrix_io

@@ -48,6 +48,8 @@ class TableReader {
 
  private:
   void pass_comment(std::string_view line) {
+    if (lower_case(line.substr(0, 14)).ends_with("matrixmarket"))
+      lines_.fail("a Matrix Market banner must be the first line, and have plain spaces");
     ++comments_;
     saved_.read_comment(line, lines_);
     if (saved_.is_present()) options_.header = options_.index = false;

@@ -22,6 +22,8 @@ bool resembles_data(const Row& text, const Row& data) {
   const Index numeric = text.numbers + text.garbled;
   const Index names = text.entries() - numeric;
   if (text.label && data.label) return true;
+  // "*** Result ***" is no overflow.
+  if (text.numbers == 0 && names > 0 && text.start.starts_with('*')) return false;
   if (text.filled == data.filled) return numeric >= names;
   const bool starts_so = !text.lead.is_word || is_garbled_number(text.lead.text);
   return numeric > (starts_so ? names : 2 * names);

@@ -16,6 +16,7 @@ inline constexpr std::size_t longest_excerpt = 40;
 
 inline constexpr auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
 inline constexpr auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+inline constexpr auto is_control = [](char c) { return (c & 0xe0) == 0 && !is_blank(c); };
 inline constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
 inline constexpr auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
 
