@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE_METHOD(Shell, "every command has help with examples and the version") {
-  for (const std::string command : {"", "devices", "run", "kernel", "bench", "cache"}) {
+  for (const std::string command : {"", "devices", "run", "check", "kernel", "bench", "cache"}) {
     const Outcome help = cli(command + " --help");
     CHECK(help.status == 0);
     CHECK_CONTAINS(help.out, "Examples:\n  clgemm-cli " + command);
@@ -190,6 +190,7 @@ TEST_CASE_METHOD(Shell, "a wrong result exits with 1 and lists its first 20 elem
   CHECK_CONTAINS(outcome.out, "row 0, column 1: ");
   CHECK(!fs::exists(folder / "c.npy"));
   const Json check = Json::parse(cli(arguments + " --json", spoil).out)["check"];
+  CHECK_CONTAINS(outcome.out, "\ncause ");
   CHECK(check["wrong"] > 20);
   CHECK(check["mismatches"].size() == 20);
 }

@@ -20,6 +20,13 @@ TEST_CASE("a Matrix Market array is read column by column") {
   CHECK(values_of(matrix.view()) == Values{1, 3, 5, 2, 4, -6});
 }
 
+TEST_CASE("vectors and the fields that SciPy adds are read") {
+  CHECK(values_in("%%MatrixMarket vector array double general\n2\n1.5\n2\n") == Values{1.5, 2});
+  CHECK(values_in("%%MatrixMarket vector coordinate complex general\n3 1\n2 4 5\n") ==
+        Values{0, {4, 5}, 0});
+  CHECK(values_in(market("array unsigned-integer general\n1 1\n7\n")) == Values{7});
+}
+
 TEST_CASE("duplicate coordinates are summed") {
   CHECK(values_in(market("coordinate real general\n2 2 3\n1 2 1.5\n2 1 7\n1 2 2\n")) ==
         Values{0, 3.5, 7, 0});

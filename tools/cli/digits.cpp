@@ -96,11 +96,8 @@ Printing::Printing(const File& a, const File& b, const File& result) {
   if (!a.is_text() && !b.is_text() && !result.is_text()) return;
   const HostView c = result.matrix.view();
   const Digits of_a = digits_of_input(a), of_b = digits_of_input(b);
-  constexpr double one_decimal = 0.04;
   typical_result = typical_size(c);
   coarseness = std::max(coarseness_of(a, of_a), coarseness_of(b, of_b));
-  looks_typed =
-      std::max(of_a.absolute, of_b.absolute) > one_decimal && result.digits.absolute < one_decimal;
   all_values(c, [&](double value) {
     nonzero_results += value != 0 ? 1 : 0;
     return true;
@@ -109,7 +106,7 @@ Printing::Printing(const File& a, const File& b, const File& result) {
 }
 
 bool Printing::inputs_are_as_written(const reference::Verdict& exact) const {
-  if (exact.right() || looks_typed) return true;
+  if (exact.right()) return true;
   // Rounded inputs would leave hardly an element right by a bound far below what they cause.
   return coarseness > 1e-4 && exact.worst.bound < coarseness * typical_result / 20 &&
          exact.rows_unchecked == 0 && 2 * exact.wrong <= nonzero_results;

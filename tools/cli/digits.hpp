@@ -33,7 +33,6 @@ struct Printing {
 
   double typical_result = 0;  ///< The root mean square.
   double coarseness = 0;      ///< How far a typical input may have moved, relative to it.
-  bool looks_typed = false;   ///< The inputs have one decimal, and the result has more.
   Index nonzero_results = 0;
 };
 

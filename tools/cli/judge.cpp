@@ -98,8 +98,12 @@ class Trial {
 
   void weigh_digits() {
     Slack& slack = judgement_.slack;
-    if (is_integer(product().c.type)) return;
     slack = slack_of_result(c_);
+    if (is_integer(product().c.type)) {
+      // Less than half cannot have moved a whole number.
+      if (slack.of_result * largest_of(c_.matrix.view()) + slack.absolute < 0.5) slack = {};
+      return;
+    }
     if (files_.initial_c) slack = slack + slack_of_addend(*files_.initial_c, product().beta);
     if (files_.bias) slack = slack + slack_of_addend(*files_.bias, 1);
   }
@@ -107,7 +111,8 @@ class Trial {
   /// Where C's type would change what C says, or is not that of the sums, all is compared in f64.
   void take_matrices() {
     const Type output = product().c.type;
-    const bool in_f64 = sum_type(output) != sum_type(product().a.type) ||
+    const bool in_f64 = (is_integer(output) && any(judgement_.slack)) ||
+                        sum_type(output) != sum_type(product().a.type) ||
                         !keeps_its_range(c_, output) ||
                         (files_.initial_c && !keeps_its_range(*files_.initial_c, output));
     const Type wide = is_complex(output) ? Type::c64 : Type::f64;

@@ -19,22 +19,25 @@ class MarketReader {
  public:
   explicit MarketReader(InputFile& file) : file_(file) {}
 
-  HostMatrix read() {
+  MatrixFile read() {
     read_banner();
     read_sizes();
     storage_ == Storage::array ? read_array() : read_coordinates();
     if (next_words()) fail("too many entries: the header promises {}", entries_);
-    return std::move(matrix_);
+    return {.matrix = std::move(matrix_), .rank = vector_ ? 1 : 2};
   }
 
  private:
   void read_banner() {
     std::string_view line;
     while (take_word(line).empty()) line = file_.next_line().value_or("%");
-    keyword(line, {"matrix"});
+    vector_ = keyword(line, {"matrix", "vector"}) == 1;
     storage_ = Storage{keyword(line, {"array", "coordinate"})};
-    field_ = Field{keyword(line, {"real", "integer", "complex", "pattern"})};
+    // The last two are not in the standard, but SciPy and others write them.
+    field_ = Field{
+        keyword(line, {"real", "integer", "complex", "pattern", "double", "unsigned-integer"}) % 4};
     symmetry_ = Symmetry{keyword(line, {"general", "symmetric", "skew-symmetric", "hermitian"})};
+    if (vector_ && symmetry_ != Symmetry::general) fail("a vector has no symmetry");
     if (storage_ == Storage::array && field_ == Field::pattern)
       fail("a pattern needs the coordinate format, not array");
   }
@@ -42,15 +45,16 @@ class MarketReader {
   void read_sizes() {
     const bool array = storage_ == Storage::array;
     if (!next_words()) fail("the file is truncated: it ends before the matrix's size");
-    expect_words(array ? 2 : 3, array ? "rows, columns" : "rows, columns, entries");
-    const Index rows = size(words_[0]);
-    const Index cols = size(words_[1]);
+    expect_words(axes() + (array ? 0 : 1),
+                 formatted("{}{}", vector_ ? "length" : "rows, columns", array ? "" : ", entries"));
+    const Index rows = vector_ ? 1 : size(words_[0]);
+    const Index cols = size(words_[axes() - 1]);
     const Layout layout = checked_layout(file_, rows, cols, Order::col_major);
     if (symmetry_ != Symmetry::general && rows != cols)
       fail("a matrix with a symmetry must be square, not {} x {}", rows, cols);
 
     if (!array)
-      entries_ = size(words_[2]);
+      entries_ = size(words_.back());
     else if (symmetry_ == Symmetry::general)
       entries_ = rows * cols;
     else
@@ -78,8 +82,9 @@ class MarketReader {
     bool below = false;
     while (entries_read_ < entries_) {
       next_entry();
-      const Index row = index(words_[0], "row", matrix_.layout.rows);
-      const Index col = index(words_[1], "column", matrix_.layout.cols);
+      const Index row = vector_ ? 0 : index(words_[0], "row", matrix_.layout.rows);
+      const Index col =
+          index(words_[axes() - 1], vector_ ? "index" : "column", matrix_.layout.cols);
       above |= row < col;
       below |= row > col;
       // Mirroring a matrix that is listed in full would silently double it.
@@ -120,21 +125,25 @@ class MarketReader {
     return true;
   }
 
+  int axes() const { return vector_ ? 1 : 2; }
+
   int entry_words() const {
     const int value_words = field_ == Field::pattern ? 0 : field_ == Field::complex ? 2 : 1;
-    return (storage_ == Storage::array ? 0 : 2) + value_words;
+    return (storage_ == Storage::array ? 0 : axes()) + value_words;
   }
 
   void next_entry() {
     if (!next_words())
       fail("too few entries: the file ends after {} of {}", entries_read_, entries_);
-    constexpr std::string_view meanings[2][3] = {
-        {"one entry a line, column by column", "real part, imaginary part"},
-        {"row, column", "row, column, value", "row, column, real part, imaginary part"}};
-    const int count = entry_words();
-    expect_words(count,
-                 storage_ == Storage::array ? meanings[0][count - 1] : meanings[1][count - 2]);
+    if (std::ssize(words_) != entry_words()) expect_words(entry_words(), meaning_of_entry());
     ++entries_read_;
+  }
+
+  std::string meaning_of_entry() const {
+    const std::string value = field_ == Field::complex ? "real part, imaginary part" : "value";
+    if (storage_ == Storage::array)
+      return field_ == Field::complex ? value : "one entry a line, column by column";
+    return (vector_ ? "index" : "row, column") + (field_ == Field::pattern ? "" : ", " + value);
   }
 
   void expect_words(int count, std::string_view meaning) const {
@@ -192,6 +201,7 @@ class MarketReader {
   }
 
   InputFile& file_;
+  bool vector_ = false;
   Storage storage_{};
   Field field_{};
   Symmetry symmetry_{};
@@ -212,7 +222,7 @@ bool starts_like_market(std::string_view start) {
 
 MatrixFile read_market(InputFile& file) {
   if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
-  return {MarketReader(file).read()};
+  return MarketReader(file).read();
 }
 
 }  // namespace clgemm::matrix_io
