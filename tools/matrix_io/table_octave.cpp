@@ -51,9 +51,9 @@ void SavedVariable::read_comment(std::string_view comment, LineScanner& lines) {
 
 void SavedVariable::read_type(std::string_view type, const LineScanner& lines) {
   const auto mentions = [&](std::string_view word) { return type.find(word) != type.npos; };
-  if (std::ranges::any_of(
-          std::initializer_list{"sparse", "range", "permutation", "string", "cell", "struct"},
-          mentions))
+  constexpr std::string_view others[] = {"sparse", "range", "permutation",
+                                         "string", "cell",  "struct"};
+  if (std::ranges::any_of(others, mentions))
     lines.fail(
         formatted("Octave's type {} is not supported; save a plain matrix, as full(x) + 0 is",
                   excerpt(type)));
