@@ -136,6 +136,26 @@ TEST_CASE_METHOD(Product, "a wrong element is located and drawn") {
   CHECK(report.text().rfind(bare.text(), 0) == 0);
 }
 
+TEST_CASE_METHOD(Product, "a cause has its id and its name and its story") {
+  const auto explains = [&](CauseId id, const char* name) {
+    const CheckReport report = check(a, b, c, options);
+    INFO(report);
+    const Cause cause = report.causes().at(0);
+    CHECK(cause.id == id);
+    CHECK(cause.name == name);
+    CHECK(cause.share > 0.9);
+    CHECK_CONTAINS(report.json(), cause.evidence);
+    CHECK_CONTAINS(report.text(), "\nadvice    " + cause.advice.substr(0, 20));
+    std::istringstream lines(report.text().substr(report.text().find("\nmap")));
+    for (std::string line; std::getline(lines, line);) CHECK(line.size() <= 100);
+  };
+  std::copy_n(initial.begin(), 3 * n, c_data.begin());
+  options.initial_c = row_major(initial, m, n);
+  explains(CauseId::unwritten, "unwritten");
+  reference_gemm(a.block(0, 0, m, 16), b.block(0, 0, 16, n), c);
+  explains(CauseId::short_sum, "short-sum");
+}
+
 TEST_CASE_METHOD(Product, "the map keeps the entries of a batch apart") {
   const auto inputs = a.block(0, 0, 7, k).batched(3, 7 * k);
   c_data[13 * n] = c_data[14 * n + 1] = 100;

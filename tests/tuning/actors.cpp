@@ -44,7 +44,10 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
   const bool slow = role == "slow" || (role == "lucky" && turns[last] > 3);
   usleep(slow ? 60'000 : role == "usual" ? 25'000 : 2'000);
 
+  clgemm_matrix left = *a, right = *b;
+  if (role == "hasty") left.cols = right.rows = a->cols - a->cols / 4;
+
   clgemm_gemm_options plain = *options;
   plain.plan = role == "failing" ? "nonesuch" : "plain";
-  return real(handle, alpha, a, b, beta, c, &plain);
+  return real(handle, alpha, &left, &right, beta, c, &plain);
 }

@@ -62,9 +62,45 @@ TEST_CASE_METHOD(Stage, "candidates that crash or hang or are wrong anywhere nev
 TEST_CASE_METHOD(Stage, "a leader that was lucky or is wrong on other shapes is not recorded") {
   const Json result = play("usual lucky narrow slow", " -m 130 -n 293 -k 237")["shapes"].at(0);
   CHECK(each(result["candidates"], "verdict").at(2) == "wrong");
+  const Json& diagnosis = result["candidates"].at(2)["diagnosis"];
+  CHECK(diagnosis.at("product")["k"] != 237);
+  CHECK(diagnosis.at("check")["right"] == false);
   CHECK(result["best"] == result["model"]);
   CHECK(result["gain"] == 1);
   CHECK(each(records(), "plan") == Words{text_of(result["model"]["plan"])});
+}
+
+TEST_CASE_METHOD(Stage,
+                 "run and tune and bench give one diagnosis of a kernel whose sums stop short") {
+  const Json candidates = play("usual hasty")["shapes"].at(0)["candidates"];
+  CHECK(candidates.at(0)["diagnosis"].is_null());
+  const Json& diagnosis = candidates.at(1)["diagnosis"];
+  CHECK(diagnosis["causes"].at(0)["id"] == "short-sum");
+
+  fs::remove(folder / "cast");
+  const Outcome outcome = cli("run --json --plan plain --repeat 1" + shape, cast("hasty"));
+  CHECK(outcome.status == 1);
+  const Json run = Json::parse(outcome.out);
+  for (const char* key : {"product", "check", "causes", "map"})
+    CHECK(run.at(key) == diagnosis.at(key));
+
+  const Outcome bench = cli("bench --plan plain --against none" + shape, cast("hasty"));
+  CHECK(bench.status == 1);
+  CHECK_CONTAINS(bench.out, "\ncause     short-sum");
+}
+
+TEST_CASE_METHOD(Stage, "tune names the causes of each wrong candidate and explains each once") {
+  const std::string out = cli("tune" + shape, cast("usual wrong wrong hasty")).out;
+  const auto count = [&](const char* part) {
+    int found = 0;
+    for (std::size_t at = 0; (at = out.find(part, at + 1)) != std::string::npos;) ++found;
+    return found;
+  };
+  INFO(out);
+  CHECK(count("at 24 x 40 x 32: scaled") == 2);
+  CHECK(count("\ncause     scaled") == 1);
+  CHECK(count("\ncause     short-sum") == 1);
+  CHECK(count("\nmap ") == 2);
 }
 
 TEST_CASE_METHOD(Stage, "scalars that would drown the product do not hide a wrong candidate") {
