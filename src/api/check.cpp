@@ -151,7 +151,7 @@ clgemm_status clgemm_compare_gemm(clgemm_scalar alpha, const clgemm_host_array* 
                                   const clgemm_host_array* c, const clgemm_check_options* options,
                                   const clgemm_check_report** report) {
   const Judge compare = [](const reference::Gemm& gemm, const HostView& result) {
-    return Findings{reference::verify(gemm, result)};
+    return Findings{diagnosis::judge(gemm, result)};
   };
   return report_on(compare, report, alpha, a, b, beta, c, options);
 }

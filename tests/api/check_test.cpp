@@ -182,6 +182,21 @@ TEST_CASE_METHOD(Product, "the math mode widens what is allowed") {
   CHECK(compare(a, b, c, options));
 }
 
+TEST_CASE("comparing and checking both see a lost precision that the worst case would hide") {
+  constexpr std::int64_t k = 8192;
+  const Floats a = random_floats(8, k, 1), b = random_floats(k, 8, 2);
+  Floats coarse = a, c(64);
+  for (float& value : coarse) value = std::round(value * 1024) / 1024;
+  reference_gemm(row_major(coarse, 8, k), row_major(b, k, 8), row_major(c, 8, 8));
+  for (const auto judge : {compare, check}) {
+    const CheckReport report =
+        judge(row_major(a, 8, k), row_major(b, k, 8), row_major(c, 8, 8), {});
+    CHECK(!report.right());
+    CHECK_CONTAINS(report.text(), "\nbound     tightened");
+    CHECK_CONTAINS(report.json(), R"("bound":"usual")");
+  }
+}
+
 TEST_CASE_METHOD(Product, "bad views are refused by name and C stays as it was") {
   const Floats before = c_data;
   const auto refuses = [&](Status status, const char* message, const HostArray& first,

@@ -19,7 +19,8 @@ class Ours : public Contender {
   void enqueue() override { call_.enqueue(); }
   void finish() override { buffers_.device.queue.finish(); }
   reference::Verdict verify() override {
-    return buffers_.workload.verify(buffers_.result(), product_);
+    const Workload& workload = buffers_.workload;
+    return diagnosis::judge(workload.gemm(product_), workload.view_of(buffers_.result()));
   }
   std::optional<diagnosis::Findings> diagnose() override {
     const Workload& workload = buffers_.workload;

@@ -46,7 +46,8 @@ class Specimen {
         {reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size()});
     if (!right_results_.contains(digest)) {
       const Product& product = workload_.product;
-      if (const reference::Verdict verdict = workload_.verify(result, product); !verdict.right()) {
+      const auto verdict = diagnosis::judge(workload_.gemm(product), workload_.view_of(result));
+      if (!verdict.right()) {
         return formatted("{} wrong elements at {} x {} x {}", verdict.wrong, product.m(),
                          product.n(), product.k());
       }
