@@ -27,6 +27,12 @@ TEST_CASE("vectors and the fields that SciPy adds are read") {
   CHECK(values_in(market("array unsigned-integer general\n1 1\n7\n")) == Values{7});
 }
 
+TEST_CASE("a Matrix Market file tells how many digits its values have") {
+  const TemporaryFolder folder;
+  write_file(folder / "a.mtx", market("coordinate real general\n9 9 2\n1 1 0.125\n9 9 -3.000\n"));
+  CHECK(std::abs(matrix_io::read_matrix(folder / "a.mtx").digits.absolute - 5e-4) < 1e-9);
+}
+
 TEST_CASE("duplicate coordinates are summed") {
   CHECK(values_in(market("coordinate real general\n2 2 3\n1 2 1.5\n2 1 7\n1 2 2\n")) ==
         Values{0, 3.5, 7, 0});

@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "matrix_io/allocate.hpp"
+#include "matrix_io/digit_counter.hpp"
 #include "matrix_io/exact_integer.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/text.hpp"
@@ -24,7 +25,7 @@ class MarketReader {
     read_sizes();
     storage_ == Storage::array ? read_array() : read_coordinates();
     if (next_words()) fail("too many entries: the header promises {}", entries_);
-    return {.matrix = std::move(matrix_), .rank = vector_ ? 1 : 2};
+    return {.matrix = std::move(matrix_), .rank = vector_ ? 1 : 2, .digits = digits_.digits()};
   }
 
  private:
@@ -162,7 +163,7 @@ class MarketReader {
     return static_cast<int>(found - choices.begin());
   }
 
-  Scalar value() const {
+  Scalar value() {
     if (field_ == Field::pattern) return 1;
     if (field_ == Field::real) return real(words_.back());
     if (field_ == Field::complex) return {real(words_[words_.size() - 2]), real(words_.back())};
@@ -171,8 +172,11 @@ class MarketReader {
     return static_cast<double>(whole);
   }
 
-  double real(std::string_view word) const {
-    if (const auto number = parse_real(word)) return *number;
+  double real(std::string_view word) {
+    if (const auto number = parse_real(word)) {
+      digits_.add(word);
+      return *number;
+    }
     fail("{} is not a number that f64 can hold{}", excerpt(word),
          word.find(',') == std::string_view::npos ? "" : "; use a decimal point and no commas");
   }
@@ -208,6 +212,7 @@ class MarketReader {
   Index entries_ = 0;
   Index entries_read_ = 0;
   std::vector<std::string_view> words_;
+  DigitCounter digits_;
   HostMatrix matrix_;
 };
 
