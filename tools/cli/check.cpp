@@ -59,7 +59,7 @@ Exit check(const CheckOptions& options) try {
   report.update(to_json(judgement.findings, product.c.type));
   options.json ? print_json(report) : print_report(report);
   const bool right = judgement.findings.verdict.right();
-  if (right && judgement.blur > 0.01) {
+  if (right && judgement.blur > notable_blur) {
     warn(
         formatted("warning: the files have so few digits that errors of {:.0f}% of a typical "
                   "element would pass",

@@ -42,8 +42,9 @@ reference::Slack slack_of_factor(const HostView& left, const Digits& digits, con
             .absolute = digits.absolute * largest_row_sum(right.transposed(), size)};
   // Rounding to 16 bits undoes the printing, but for a value near a tie, where it may take the
   // other side.
+  // The number that was rounded may have been an f32.
   const auto doubt = [&](Scalar value) {
-    const double error = digits.relative * size(value) + digits.absolute;
+    const double error = (digits.relative + 0x1p-24) * size(value) + digits.absolute;
     return size(round_to(type, value + error) - round_to(type, value - error));
   };
   return {.absolute = largest_row_sum(left, doubt) * largest_of(right)};
@@ -97,6 +98,8 @@ Printing::Printing(const File& a, const File& b, const File& result) {
   const HostView c = result.matrix.view();
   const Digits of_a = digits_of_input(a), of_b = digits_of_input(b);
   typical_result = typical_size(c);
+  typical_terms = static_cast<double>(a.matrix.layout.cols) * typical_size(a.matrix.view()) *
+                  typical_size(b.matrix.view());
   coarseness = std::max(coarseness_of(a, of_a), coarseness_of(b, of_b));
   all_values(c, [&](double value) {
     nonzero_results += value != 0 ? 1 : 0;

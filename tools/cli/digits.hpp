@@ -32,6 +32,7 @@ struct Printing {
   bool inputs_are_as_written(const reference::Verdict& exact) const;
 
   double typical_result = 0;  ///< The root mean square.
+  double typical_terms = 0;   ///< About what |A||B| comes to.
   double coarseness = 0;      ///< How far a typical input may have moved, relative to it.
   Index nonzero_results = 0;
 };

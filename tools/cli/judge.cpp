@@ -66,35 +66,37 @@ class Trial {
     weigh_digits();
     const Slack of_inputs = slack_of_inputs(a_, b_, product());
     const Printing printing(a_, b_, c_);
-    const double typical = printing.typical_result;
+    const std::vector<std::string> short_files = files_of_short_numbers();
     take_matrices();
 
-    bool blind = false;
-    if (any(of_inputs)) {
-      if (printing.inputs_are_as_written(reference::verify(gemm(), result_.view()))) {
-        judgement_.assumptions.emplace_back("A and B are exact as they are written");
-      } else {
-        judgement_.slack = judgement_.slack + of_inputs;
-        blind = of_inputs.absolute > blinding_blur * typical;
-      }
-    }
+    examine();
+    if (any(of_inputs) && printing.inputs_are_as_written(judgement_.findings.verdict))
+      judgement_.assumptions.emplace_back("A and B are exact as they are written");
+    else if (any(of_inputs))
+      allow_for_rounded_inputs(of_inputs, printing.typical_result);
+    if (!right() && !short_files.empty())
+      judgement_.assumptions.push_back(formatted("the short numbers in {} are exact, not rounded",
+                                                 joined(short_files, " and ")));
+
     const Slack& slack = judgement_.slack;
-    judgement_.blur =
-        slack.of_size + slack.of_result + (typical > 0 ? slack.absolute / typical : 0);
-    judgement_.findings = diagnosis::examine(gemm(), result_.view());
-    if (blind && judgement_.findings.verdict.right()) {
-      throw UsageError(
-          formatted("{} and {} have too few digits to tell: C is not their exact product, but "
-                    "their rounding could move "
-                    "it by {:.3g}, and its elements are about {:.3g}; print more digits, or save "
-                    ".npy or raw dumps",
-                    a_.name, b_.name, of_inputs.absolute, typical));
-    }
+    const double typical = printing.typical_result;
+    const double widening =
+        slack.of_size * std::abs(product().alpha) * printing.typical_terms + slack.absolute;
+    judgement_.blur = slack.of_result + (typical > 0 ? widening / typical : 0);
     return std::move(judgement_);
   }
 
  private:
+  bool right() const { return judgement_.findings.verdict.right(); }
   const Product& product() const { return judgement_.product; }
+
+  std::vector<std::string> files_of_short_numbers() const {
+    std::vector<std::string> names;
+    for (const File* file : {&a_, &b_, &c_})
+      if (file->is_text() && !any(slack_of_result(*file)) && !all_whole(file->matrix.view()))
+        names.push_back(file->name);
+    return names;
+  }
 
   void weigh_digits() {
     Slack& slack = judgement_.slack;
@@ -138,10 +140,35 @@ class Trial {
     }
   }
 
-  reference::Gemm gemm() const {
+  void examine() {
     reference::Gemm gemm = data_.gemm(product());
     gemm.slack = of_types_ + judgement_.slack;
-    return gemm;
+    judgement_.findings = diagnosis::examine(gemm, result_.view());
+  }
+
+  /// Roundings of random sign grow as the root of k. Only if that is too little, as for constant
+  /// matrices, are they allowed to add up.
+  void allow_for_rounded_inputs(const Slack& worst, double typical) {
+    const Slack before = judgement_.slack;
+    const double usual_share = 5 / std::sqrt(static_cast<double>(product().k()));
+    Slack allowed = worst;
+    if (usual_share < 1 && worst.absolute > notable_blur * typical) {
+      allowed.absolute *= usual_share;
+      judgement_.slack = before + allowed;
+      examine();
+    }
+    if (!right()) {
+      allowed = worst;
+      judgement_.slack = before + allowed;
+      examine();
+    }
+    if (!right() || allowed.absolute <= blinding_blur * typical) return;
+    throw UsageError(
+        formatted("{} and {} have too few digits to tell: C is not their exact product, but their "
+                  "rounding could move "
+                  "it by {:.3g}, and its elements are about {:.3g}; print more digits, or save "
+                  ".npy or raw dumps",
+                  a_.name, b_.name, allowed.absolute, typical));
   }
 
   Files& files_;

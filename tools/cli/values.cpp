@@ -43,7 +43,7 @@ bool all_of_type(const HostView& matrix, const matrix_io::Digits& digits, Type t
            const double distance = std::abs(round_to(type, value).real() - value);
            return !std::isfinite(value) ||
                   distance <= (digits.relative + 0x1p-52) * std::abs(value) + digits.absolute ||
-                  (type == Type::f32 && names_an_f32(value));
+                  (round_to(type, value) == round_to(Type::f32, value) && names_an_f32(value));
          });
 }
 
