@@ -91,7 +91,10 @@ Account account_for(const Scene& scene, const ErrorMap& map) {
           suspect_short_sum, suspect_scaling, suspect_shift, suspect_low_precision})
       suspect(inquiry);
     const std::vector<const Fit*> best = best_of(inquiry);
-    if (best.empty()) break;
+    const auto id_of = [](const Finding& finding) { return finding.cause.id; };
+    // A cause that is needed twice, with other numbers, is being stretched.
+    if (best.empty() || std::ranges::count(account.findings, best[0]->hypothesis.id, id_of) > 0)
+      break;
 
     for (const Fit* fit : best) account.findings.push_back(finding_of(*fit, probes));
     if (best[0]->complete()) {

@@ -66,7 +66,11 @@ Scalar to_digits(Scalar z, int digits) {
 
 Test test_of(const Scene& scene, const Factors& factors) {
   return [factors, &scene](const Probe& probe) {
-    return scene.compare(probe.truth.got, scene.finish(probe.product, probe.at, probe.at, factors));
+    Comparison predicted =
+        scene.compare(probe.truth.got, scene.finish(probe.product, probe.at, probe.at, factors));
+    // A result that was scaled after it was stored is rounded twice.
+    if (is_16_bit(scene.problem.type)) predicted.bound *= 2;
+    return predicted;
   };
 }
 

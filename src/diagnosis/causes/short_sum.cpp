@@ -8,8 +8,9 @@ namespace {
 
 /// The wrong elements on which every window is tried.
 constexpr std::size_t anchor_count = 6;
-/// Within a period up to this, every window is tried; within a longer one, those that tiles make.
+/// Within a period up to this, every window is tried; within a longer one, first those of tiles.
 constexpr Index short_period = 128;
+constexpr Index most_looked_up = 1 << 18;
 constexpr int most_considered = 24;
 
 /// The terms p with first <= p % period < end.
@@ -82,6 +83,8 @@ class Sieve {
       for (Index first = step; first + length < period; first += step)
         for (const bool kept : {false, true}) offer({period, first, first + length, kept});
     }
+    if (!all && period == inquiry_.scene.problem.k)
+      for (const bool kept : {false, true}) offer_by_value(kept);
   }
 
  private:
@@ -91,13 +94,39 @@ class Sieve {
     Values sums = {};  ///< Of the terms before each place of the period.
   };
 
+  /// Any window whose sum is what the first anchor lacks, or has. Sorting finds them.
+  void offer_by_value(bool kept) {
+    const Scene& scene = inquiry_.scene;
+    const Probe& probe = *anchors_[0].probe;
+    const Values& sums = anchors_[0].sums;
+    const Index k = scene.problem.k;
+    const double lack = ((probe.truth.expected - probe.truth.got) / scene.factors.alpha).real();
+    const double wanted = kept ? sums.back().real() - lack : lack;
+    const double reach = 2 * probe.truth.bound / std::abs(scene.factors.alpha);
+    if (!std::isfinite(wanted) || !is_finite(sums.back())) return;
+
+    const auto sum_before = [&](Index p) { return sums[p].real(); };
+    std::vector<Index> ends(k - 1);
+    std::iota(ends.begin(), ends.end(), 1);
+    std::ranges::sort(ends, {}, sum_before);
+    offered_ += k * k / 2;
+    Index left = most_looked_up;
+    for (Index first = 1; first < k && left > 0; ++first) {
+      const double target = sum_before(first) + wanted;
+      auto end = std::ranges::lower_bound(ends, target - reach, {}, sum_before);
+      for (; end != ends.end() && sum_before(*end) <= target + reach; ++end, --left)
+        if (*end > first) offer({k, first, *end, kept});
+    }
+  }
+
   void offer(const Window& window) {
     ++offered_;
     std::size_t misses = 0;
     for (const auto& [probe, terms, sums] : anchors_) {
       const Scalar inside = sums[window.end] - sums[window.first];
       // These sums have errors of their own.
-      const Sum product = as_sum(window.kept ? inside : sums.back() - inside, 2 * probe->product.size);
+      const Sum product =
+          as_sum(window.kept ? inside : sums.back() - inside, 2 * probe->product.size);
       if (!inquiry_.scene.compare(*probe, product).right() && ++misses > allowed_misses()) return;
     }
     if (misses < fewest_misses_) considered_ = 0;
