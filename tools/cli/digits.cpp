@@ -94,7 +94,6 @@ reference::Slack slack_of_addend(const File& addend, Scalar factor) {
 }
 
 Printing::Printing(const File& a, const File& b, const File& result) {
-  if (!a.is_text() && !b.is_text() && !result.is_text()) return;
   const HostView c = result.matrix.view();
   const Digits of_a = digits_of_input(a), of_b = digits_of_input(b);
   typical_result = typical_size(c);

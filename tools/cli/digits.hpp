@@ -25,6 +25,7 @@ reference::Slack slack_of_addend(const File& addend, Scalar factor);
 
 /// What the files' values say of their digits.
 struct Printing {
+  Printing() = default;
   Printing(const File& a, const File& b, const File& result);
 
   /// Whether A and B were typed or generated as they stand, and not rounded for printing. `exact`

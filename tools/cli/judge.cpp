@@ -65,7 +65,7 @@ class Trial {
   Judgement run() {
     weigh_digits();
     const Slack of_inputs = slack_of_inputs(a_, b_, product());
-    const Printing printing(a_, b_, c_);
+    const Printing printing = any(of_inputs + judgement_.slack) ? Printing(a_, b_, c_) : Printing();
     const std::vector<std::string> short_files = files_of_short_numbers();
     take_matrices();
 
