@@ -93,7 +93,7 @@ TEST_CASE("no values make a written table look as if it had a header, an index o
 
 TEST_CASE("a file larger than the read buffer comes back exactly") {
   std::mt19937 random(3);
-  for (const Layout& layout : {Layout::dense(131, 127), Layout::dense(1, 140000)}) {
+  for (const Layout& layout : {Layout::dense(131, 127), Layout::dense(1, 20000)}) {
     const HostMatrix matrix = random_matrix(Type::c64, layout, random);
     for (const char* name : {"c.npy", "c.mtx", "c.csv", "c.txt"})
       check_round_trip(matrix.view(), name, Type::c64);

@@ -154,6 +154,14 @@ TEST_CASE("what a spreadsheet exports needs no option") {
   check_refuses({in_utf16("\xff\xfe", "1,2\n") + "3"}, {"truncated"});
 }
 
+TEST_CASE("a title or a footer may have numbers in it") {
+  check_reads({"A (2x2)\n1 2\n3 4\n", "Matrix A, 2 x 2\n1,2\n3,4\n", "Results 2024\n\n1 2\n3 4\n",
+               "n: 2\n1 2\n3 4\ntime: 0.5\n", "Table 1: 2 x 2\n1 2\n3 4\n"},
+              2, {1, 2, 3, 4});
+  check_sample({"2 3\n1.5 -2 3.25\n4 0.5 6\n", ",1,2,3\n1,1.5,-2,3.25\n2,4,0.5,6\n"});
+  check_refuses({"2 3\n1.5 -2 3.25\n"}, {"line 1", "1 x 3"});
+}
+
 TEST_CASE("the notes say what was skipped") {
   CHECK(notes_on("Results of 3 May\n% made by hand\n,a,b\n0,1,\n\n1,3,4 # checked\nThe end\n") ==
         "skipped the text on line 1: 'Results of 3 May'\n"
@@ -166,10 +174,11 @@ TEST_CASE("the notes say what was skipped") {
 }
 
 TEST_CASE("a damaged row is never skipped as a title, a header, an index or a footer") {
-  check_refuses({"1,2x,3\n4,5,6\n", "abc,2,3\n4,5,6\n", "1,abc\n3,4\n", "1x\n2\n", "O.5\n1.5\n",
-                 "1 2 x\n4 5 6 7\n", "1x,2\n3x,4\n", "$1,2\n$3,4\n", "x,1,2\nx,3,4\n", "x,1,2\n",
-                 "1,2x\na,b\n3,4\n", "1 2 50%\n3 4 5\n"},
-                {"t, line 1:", "not a number"});
+  check_refuses(
+      {"1,2x,3\n4,5,6\n", "1 x 3\n4 5 6\n", "1,2x3\n4,5\n", "abc,2,3\n4,5,6\n", "1,abc\n3,4\n",
+       "1x\n2\n", "O.5\n1.5\n", "1 2 x\n4 5 6 7\n", "1x,2\n3x,4\n", "$1,2\n$3,4\n",
+       "x,1,2\nx,3,4\n", "x,1,2\n", "1,2x\na,b\n3,4\n", "1 2 50%\n3 4 5\n"},
+      {"t, line 1:", "not a number"});
   check_refuses(
       {"1,2\n3,4x\n", "1,2\nx,4\n", "1\nabc\n", "1,2\nx,y\n", "1,2\n3,x\n5,6\n", "a,b\n1,x\n3,4\n",
        "a,b\nx,2\n3,4\n", "1,2\n(3),4\n", "1,2\n3,1e999\n", "1 2\n3 50 %\n"},
@@ -205,7 +214,7 @@ TEST_CASE("an ambiguous table is refused with the option that settles it") {
   check_reads({"1,234\t5,678\n"}, 1, {1234, 5678}, {.decimal_mark = '.'});
   check_reads({"1,234\t5,678\n"}, 1, {1.234, 5.678}, {.decimal_mark = ','});
 
-  check_refuses({"1,50\n2,05\n", "1,5\n2\n", "\"x\"\n1,5\n2,5\n"}, {"--decimal comma"});
+  check_refuses({"1,50\n2,05\n", "1,5\n2\n", "-0,5\n", "\"x\"\n1,5\n2,5\n"}, {"--decimal comma"});
   check_reads({"1,50\n2,05\n"}, 2, {1.5, 2.05}, {.decimal_mark = ','});
   check_reads({"1,50\n2,05\n"}, 2, {1, 50, 2, 5}, {.separator = ','});
 
@@ -213,8 +222,8 @@ TEST_CASE("an ambiguous table is refused with the option that settles it") {
   check_reads({",a,b\n0.5,1,2\n", "x,1,2\n"}, 1, {1, 2}, {.index = true});
   check_reads({",a,b\n0,1,2\n"}, 1, {0, 1, 2}, {.index = false});
 
-  check_refuses({"1 3\n4 5 6\n"}, {"--skip-lines 1"});
-  check_reads({"1 3\n4 5 6\n"}, 1, {4, 5, 6}, {.skip_lines = 1});
+  check_refuses({"7\n4 5 6\n"}, {"--skip-lines 1"});
+  check_reads({"7\n4 5 6\n"}, 1, {4, 5, 6}, {.skip_lines = 1});
   check_refuses({"4:5\n"}, {"--separator"});
   check_reads({"4:5\n"}, 1, {4, 5}, {.separator = ':'});
 }
@@ -223,6 +232,15 @@ TEST_CASE("a decimal comma is found even after many whole numbers") {
   std::string text;
   for (int row = 0; row < 1000; ++row) text += "1;0\n";
   CHECK(table_in(text + "1,250;0\n").matrix.at(0, 1000, 0) == 1.25);
+}
+
+TEST_CASE("a row of over a million values may turn complex at its end") {
+  std::string text;
+  for (int repeat = 0; repeat < 20; ++repeat) text += "60000*1.0 ";
+  const HostMatrix matrix = table_in(text + "2+3i\n").matrix;
+  REQUIRE(matrix.layout.cols == 1200001);
+  CHECK(matrix.at(0, 0, 1199999) == Scalar{1});
+  CHECK(matrix.at(0, 0, 1200000) == Scalar{2, 3});
 }
 
 TEST_CASE("the digits of a table bound how far printing moved its values") {

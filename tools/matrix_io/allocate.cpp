@@ -18,14 +18,19 @@ std::string shape_text(Index rows, Index cols, Index batch) {
   return formatted("{} x {} x {}", batch, rows, cols);
 }
 
-}  // namespace
-
 // Linux grants more memory than it has, and kills the process that touches it.
-Index memory_limit() {
+Index find_memory_limit() {
   Index limit = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   for (const char* container_limit :
        {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
     if (Index bytes = 0; std::ifstream(container_limit) >> bytes) limit = std::min(limit, bytes);
+  return limit;
+}
+
+}  // namespace
+
+Index memory_limit() {
+  static const Index limit = find_memory_limit();
   return limit;
 }
 

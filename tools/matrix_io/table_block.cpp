@@ -26,6 +26,11 @@ bool is_printed_header(const Row& header, const Row& data) {
   return header.is_indented && !data.is_indented;
 }
 
+/// Whether a row could be the "3 4" with which many a program starts a matrix.
+bool gives_shape(const Row& row, Index cols) {
+  return row.filled == 2 && row.integers == 2 && row.lead.ordinal && row.tail_counts_from == cols;
+}
+
 bool is_name_of_index(std::string_view name) {
   constexpr std::string_view names[] = {"index", "idx", "id", "row", "no", "nr", "unnamed: 0"};
   return std::ranges::find(names, lower_case(name)) != std::end(names);
@@ -79,6 +84,11 @@ void Block::add(Row row) {
     header_ = first_;
     return start_with(std::move(row));
   }
+  if (rows_ == 1 && !header_ && !shape_line_ && row.filled != 2 &&
+      gives_shape(first_, row.filled)) {
+    shape_line_ = first_;
+    return start_with(std::move(row));
+  }
   if (rows_ == 1) check_titles();
   check_shape(row);
   values_.resize(row.offset + first_.width);
@@ -109,7 +119,8 @@ bool Block::first_row_heads(const Row& second) const {
     return first_.counts() && is_name && is_printed_header(first_, second);
   if (first_.lead.column <= lead.column || !names_all_columns(first_, second) || !is_name)
     return false;
-  if (lead.is_word || (first_.counts() && first_.lead.ordinal == 0)) return true;
+  const bool both_from_one = first_.lead.ordinal == 1 && lead.ordinal == 1 && first_.numbers > 1;
+  if (lead.is_word || (first_.counts() && (first_.lead.ordinal == 0 || both_from_one))) return true;
   fail_as_header(file_, first_);
 }
 
@@ -190,6 +201,17 @@ void Block::settle_counting_row(std::vector<std::string>& notes) {
   --rows_;
 }
 
+void Block::settle_shape_line(std::vector<std::string>& notes) const {
+  if (shape_line_ && shape_line_->lead.ordinal != rows_)
+    file_.fail_at(shape_line_->line,
+                  formatted("{} is too short for a row, and is not the table's shape, {} x {}",
+                            excerpt(shape_line_->start), rows_, filled_));
+  if (shape_line_) notes.push_back(skipped("shape", {&*shape_line_, 1}));
+  if (!header_ && gives_shape(first_, 2) && first_.lead.ordinal == rows_ - 1 && rows_ > 2)
+    notes.push_back(formatted("kept line {0} as a row; if it gives the shape, use --skip-lines {0}",
+                              first_.line));
+}
+
 bool Block::header_implies_index() const {
   if (!header_ || !leads_.names) return false;
   const Row& header = *header_;
@@ -243,22 +265,18 @@ std::optional<std::string> Block::first_row_name() const {
   return first_column_ > 0 ? std::optional(first_.lead.text) : std::nullopt;
 }
 
-Patch Block::finish(std::vector<std::string>& notes) {
-  if (rows_ == 1) check_titles();
-  if (options_.header == true && !header_)
-    file_.fail_at(first_.line, "no row of numbers follows the header");
-  std::vector<std::string> doubts;
-  settle_counting_row(doubts);
-  first_column_ = find_first_column(doubts);
-  if (const auto& row = leads_.word; row && row->lead.column >= first_column_) {
-    const Row& shown = leads_.garbled ? *leads_.garbled : *row;
-    const bool on_top = shown.line == first_.line && !header_;
-    file_.fail_at(shown.line, why_not_a_number(shown.lead.text) +
-                                  (leads_.words ? "; if the column names the rows, use --index yes"
-                                   : on_top     ? title_advice(shown)
-                                                : ""));
-  }
+void Block::check_words() const {
+  if (!leads_.word || leads_.word->lead.column < first_column_) return;
+  const Row& row = leads_.garbled ? *leads_.garbled : *leads_.word;
+  std::string cause = why_not_a_number(row.lead.text);
+  if (leads_.words)
+    cause += "; if the column names the rows, use --index yes";
+  else if (row.line == first_.line && !header_)
+    cause += title_advice(row);
+  file_.fail_at(row.line, cause);
+}
 
+void Block::note_skipped(std::vector<std::string>& notes) {
   if (header_ && first_column_ == 0 && !names_all_columns(*header_, first_))
     titles_.push_back(*std::exchange(header_, {}));
   std::ranges::sort(titles_, {}, &Row::line);
@@ -266,10 +284,18 @@ Patch Block::finish(std::vector<std::string>& notes) {
   if (header_) notes.push_back(skipped("header", {&*header_, 1}));
   if (first_.label) notes.emplace_back("skipped the label that starts each row");
   if (first_column_ > 0) notes.emplace_back("skipped the index column");
-  if (first_.integers == 2 && filled_ == 2 && first_.lead.ordinal == rows_ - 1 && rows_ > 2 &&
-      first_.start.ends_with(" 2"))
-    notes.push_back(formatted("kept line {0} as a row; if it gives the shape, use --skip-lines {0}",
-                              first_.line));
+}
+
+Patch Block::finish(std::vector<std::string>& notes) {
+  if (rows_ == 1) check_titles();
+  if (options_.header == true && !header_)
+    file_.fail_at(first_.line, "no row of numbers follows the header");
+  std::vector<std::string> doubts;
+  settle_shape_line(doubts);
+  settle_counting_row(doubts);
+  first_column_ = find_first_column(doubts);
+  check_words();
+  note_skipped(notes);
   notes.insert(notes.end(), doubts.begin(), doubts.end());
 
   Patch patch{first_.offset, rows_, first_.width, kept_columns(notes)};

@@ -63,8 +63,11 @@ class Block {
   void tally(const Row& row);
   void tally_lead(const Row& row);
   void settle_counting_row(std::vector<std::string>& notes);
+  void settle_shape_line(std::vector<std::string>& notes) const;
   bool header_implies_index() const;
   Index find_first_column(std::vector<std::string>& notes) const;
+  void check_words() const;
+  void note_skipped(std::vector<std::string>& notes);
   std::vector<bool> kept_columns(std::vector<std::string>& notes) const;
 
   const InputFile& file_;
@@ -72,6 +75,7 @@ class Block {
   ValueStore& values_;
   std::vector<Row> titles_;
   std::optional<Row> header_;
+  std::optional<Row> shape_line_;
   Row first_;
   bool expects_index_ = false;
   Index first_column_ = 0;

@@ -37,7 +37,9 @@ Index score_of(const Row& row) {
   return row.garbled == 0 && row.lead.text.find_first_of(";\t|") == std::string::npos ? 1 : 0;
 }
 
-bool has_zero_after_comma(std::string_view row) {
+/// Nobody writes the whole numbers -0 or 05.
+bool has_telling_zero(std::string_view row) {
+  if (row.starts_with("-0,")) return true;
   const std::size_t zero = row.find(",0");
   return zero != std::string_view::npos && zero + 2 < row.size() && is_digit(row[zero + 2]);
 }
@@ -62,7 +64,7 @@ Trial try_dialect(std::string_view sample, char separator, char mark) {
       if (!trial.grouped && reader.numbers().has_seen_groups())
         trial.grouped = {row.line, row.start};
       if (!trial.split && row.quoted == 0 && row.integers == 2 &&
-          (below_one_name || has_zero_after_comma(row.start)))
+          (below_one_name || has_telling_zero(row.start)))
         trial.split = {row.line, row.start};
     }
     below_one_name = row.width == 1 && row.words == 1 && row.quoted == 1;

@@ -95,6 +95,7 @@ class TableReader {
     if (!row.is_numeric()) return false;
     if (!row.lead.is_word || row.numbers > 1 || options_.index == true) return true;
     // A name and one number, as in "Rows,3", are text, unless they stand in a table of such rows.
+    if (row.lead.text.ends_with(':') && !(within && block_->first().lead.is_word)) return false;
     if (within) return row.width == block_->first().width || block_->rows() == 1;
     if (separator_ != ' ' && row.tail_counts_from == 0) return true;
     if (text_.empty() || text_.back().numbers > 0) return false;

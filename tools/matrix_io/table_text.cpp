@@ -3,10 +3,32 @@
 #include "core/text.hpp"
 #include "matrix_io/text.hpp"
 
+#include <algorithm>
+
 namespace clgemm::matrix_io {
 namespace {
 
 bool announces(const Row& text) { return text.start.ends_with(':') || text.start.ends_with('='); }
+
+/// Has "3x4" or "3 x 4" in it.
+bool mentions_shape(std::string text) {
+  std::erase(text, ' ');
+  for (std::size_t x = 1; x + 1 < text.size(); ++x)
+    if (is_one_of(text[x], "xX") && is_digit(text[x - 1]) && is_digit(text[x + 1])) return true;
+  return false;
+}
+
+/// Signs of a title that outweigh the numbers in it.
+bool is_worded_as_title(const Row& text, const Row& data) {
+  const std::string& start = text.start;
+  const bool capitalised = start[0] >= 'A' && start[0] <= 'Z';
+  if (start.ends_with(':') || (text.lead.text.ends_with(':') && text.numbers <= 1)) return true;
+  if (mentions_shape(start) && (capitalised || std::ranges::count_if(start, is_letter) > 3))
+    return true;
+  // "*** Result ***" is no overflow.
+  if (start.starts_with('*')) return text.numbers == 0 && text.words > text.garbled;
+  return capitalised && text.numbers == 1 && text.garbled == 0 && text.line + 1 < data.line;
+}
 
 }  // namespace
 
@@ -22,8 +44,7 @@ bool resembles_data(const Row& text, const Row& data) {
   const Index numeric = text.numbers + text.garbled;
   const Index names = text.entries() - numeric;
   if (text.label && data.label) return true;
-  // "*** Result ***" is no overflow.
-  if (text.numbers == 0 && names > 0 && text.start.starts_with('*')) return false;
+  if (is_worded_as_title(text, data)) return false;
   if (text.filled == data.filled) return numeric >= names;
   const bool starts_so = !text.lead.is_word || is_garbled_number(text.lead.text);
   return numeric > (starts_so ? names : 2 * names);

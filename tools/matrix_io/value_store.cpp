@@ -9,7 +9,8 @@
 namespace clgemm::matrix_io {
 namespace {
 
-constexpr Index chunk_size = 1 << 17;
+// Large enough that malloc gives a freed chunk back to the system.
+constexpr Index chunk_size = 1 << 20;
 
 }  // namespace
 
