@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <limits>
 
 namespace clgemm::test {
 namespace {
 
 using matrix_io::MatrixFile;
 using matrix_io::TableOptions;
+constexpr double inf = std::numeric_limits<double>::infinity();
 using Texts = std::initializer_list<std::string_view>;
 
 MatrixFile table_in(std::string_view text, const TableOptions& options = {}) {
@@ -80,7 +82,7 @@ TEST_CASE("what R writes and prints needs no option") {
                 "\"1\" 1.5 -2 3.25\n\"2\" 4 0.5 6\n",
                 "     [,1] [,2]\n[1,]  1.5 -2.0\n[2,]  4.0  0.5\n     [,3]\n[1,] 3.25\n[2,] 6.00\n",
                 "   V1   V2\n1 1.5 -2.0\n2 4.0  0.5\n    V3\n1 3.25\n2 6.00\n"});
-  check_reads({"[1] NA Inf -Inf\n", "[1] NA Inf\n[3] -Inf\n"}, 1, {NAN, INFINITY, -INFINITY});
+  check_reads({"[1] NA Inf -Inf\n", "[1] NA Inf\n[3] -Inf\n"}, 1, {NAN, inf, -inf});
 }
 
 TEST_CASE("what NumPy saves and prints needs no option") {
@@ -124,7 +126,7 @@ TEST_CASE("what Fortran and printf write needs no option") {
                 "0x1.8p+0 -0x1p+1 0x1.ap+1\n0x1p+2 0x1p-1 0x1.8p+2\n",
                 "1,500000 -2,000000 3,250000\n4,000000 0,500000 6,000000\n"});
   check_reads({" 3*1.0 2.0\n", " 2*1.0, 1.0, 2.0\n"}, 1, {1, 1, 1, 2});
-  check_reads({"inf -nan -nan(ind) -1.#INF00"}, 1, {INFINITY, NAN, NAN, -INFINITY});
+  check_reads({"inf -nan -nan(ind) -1.#INF00"}, 1, {inf, NAN, NAN, -inf});
   check_refuses({" 1.0 2.0\n 3.0 *****\n", " 1.0 2.0\n 3.00******\n"}, {"line 2", "Fortran"});
   check_refuses({"row 0: 1 2\nrow 2: 3 4\n"}, {"line 2", "row 1 should"});
   check_refuses({"0x3f800000 0x40000000\n"}, {"not a number"});
@@ -133,7 +135,8 @@ TEST_CASE("what Fortran and printf write needs no option") {
 TEST_CASE("one complex number in any spelling makes a table complex") {
   check_reads({"(1+2j),(-3-0.5j),4\n", "1+2i;-3-0,5i;4\n", " (1,2) (-3,-0.5) 4\n",
                " ( 1.0, 2.0) (-3.0,-0.5) ( 4.0, 0.0)\n", "1 + 2i  -3 - 0.5i  4 + 0i\n",
-               "[[ 1. +2.j  -3. -0.5j  4. +0.j ]]", "1e0+2e+0i -3+-5e-1i 4\n"},
+               "[[ 1. +2.j  -3. -0.5j  4. +0.j ]]", "1e0+2e+0i -3+-5e-1i 4\n",
+               "   0  1  2\n0 +1+2j -3-0.5j 4+0j\n"},
               1, {{1, 2}, {-3, -0.5}, 4});
   CHECK(table_in("2i things happen\n1 2\n").matrix.type == Type::f64);
 }
@@ -197,7 +200,8 @@ TEST_CASE("a damaged row is never skipped as a title, a header, an index or a fo
 
 TEST_CASE("a row or a column that happens to count is kept") {
   check_reads({"0,1,2\n1,2,3\n2,3,4\n", "Matrix A\n0 1 2\n1 2 3\n2 3 4\n",
-               " Matrix A\n 0 1 2\n 1 2 3\n 2 3 4\n", "x,y,z\n0,1,2\n1,2,3\n2,3,4\n",
+               " Matrix A\n 0 1 2\n 1 2 3\n 2 3 4\n", "M=2 N=3\n0 1 2\n1 2 3\n2 3 4\n",
+               "   Matrix A\n0 1 2\n1 2 3\n2 3 4\n", "x,y,z\n0,1,2\n1,2,3\n2,3,4\n",
                ",0,1,2\n,1,2,3\n,2,3,4\n", "r0,0,1,2\nr1,1,2,3\nr2,2,3,4\n"},
               3, {0, 1, 2, 1, 2, 3, 2, 3, 4});
   CHECK_CONTAINS(notes_on("0,1,2\n3,4,5\n"), "--header yes");

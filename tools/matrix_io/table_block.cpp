@@ -60,7 +60,7 @@ void Block::find_header() {
   for (const auto fits : {names_all_columns, names_all_but_first})
     for (auto text = titles_.rbegin(); text != titles_.rend(); ++text) {
       if (text - titles_.rbegin() > 1 || !fits(*text, first_)) continue;
-      if (!options_.header && resembles_data(*text, first_)) continue;
+      if (!options_.header && 2 * (text->numbers + text->garbled) >= text->entries()) continue;
       header_ = std::move(*text);
       titles_.erase(text.base() - 1);
       return;
@@ -216,11 +216,15 @@ bool Block::header_implies_index() const {
   if (!header_ || !leads_.names) return false;
   const Row& header = *header_;
   if (names_all_columns(header, first_)) {
-    const bool numbers_the_rest = header.lead.is_word && header.words == 1 && header.numbers > 0;
+    const bool numbers_the_rest =
+        header.words == 1 && header.lead.is_word && header.tail_counts_from == 0;
     return numbers_the_rest || (leads_.count && is_name_of_index(header.lead.text));
   }
-  return (header.counts() && (header.entries() > 1 || header.words == 0)) ||
-         is_printed_header(header, first_) || (header.quoted > 0 && leads_.quoted);
+  if (header.words == 0 || (header.quoted > 0 && leads_.quoted)) return true;
+  if (is_printed_header(header, first_))
+    return header.length == first_.length || header.is_continued;
+  return leads_.count && header.entries() > 1 && header.counts() && header.lead.ordinal <= 1 &&
+         header.start.find('=') == std::string::npos;
 }
 
 Index Block::find_first_column(std::vector<std::string>& notes) const {

@@ -55,13 +55,22 @@ bool starts_with_spreadsheet_error(std::string_view text) {
   return shouts || word == "#N/A" || word == "#NV" || word == "#N/D" || word == "#N/B";
 }
 
+std::size_t imaginary_sign(std::string_view text) {
+  for (std::size_t place = 1; place < text.size(); ++place)
+    if (is_one_of(text[place], "+-") && !is_one_of(text[place - 1], "eEdDpP")) return place;
+  return 0;
+}
+
 std::size_t word_length(std::string_view text, std::string_view stops) {
   const std::size_t end = end_of_word(text, parenthesis_length(text), stops);
   if (end == 0 || is_one_of(text[end - 1], "ij)")) return end;
   const std::size_t sign = end_of_blanks(text, end);
   if (sign == text.size() || !is_one_of(text[sign], "+-")) return end;
-  const std::size_t last = end_of_word(text, end_of_blanks(text, sign + 1), stops);
-  return is_one_of(text[last - 1], "ij") ? last : end;
+  const std::size_t first = end_of_blanks(text, sign + 1);
+  const std::size_t last = end_of_word(text, first, stops);
+  const bool imaginary =
+      is_one_of(text[last - 1], "ij") && imaginary_sign(text.substr(first, last - first)) == 0;
+  return imaginary ? last : end;
 }
 
 std::optional<TableField> FieldSplitter::next() {

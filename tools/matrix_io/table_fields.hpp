@@ -20,6 +20,9 @@ bool is_comment(std::string_view line);
 /// #N/A, #DIV/0! and their like in any language, which are no comments.
 bool starts_with_spreadsheet_error(std::string_view text);
 
+/// Where the imaginary part of "1e-3-2j" or "1+-2j" starts; 0 if there is no real part.
+std::size_t imaginary_sign(std::string_view text);
+
 /// The length of the word at the start of `text`, which ends at a blank or at one of `stops`. A
 /// complex number is one word, be it "( 1, 2)" or "1 + 2i".
 std::size_t word_length(std::string_view text, std::string_view stops);

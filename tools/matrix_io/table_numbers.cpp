@@ -55,13 +55,6 @@ std::optional<double> parse_special(std::string_view word) {
   return std::nullopt;
 }
 
-/// Where the imaginary part of "1e-3-2j" or "1+-2j" starts; 0 if there is no real part.
-std::size_t imaginary_sign(std::string_view text) {
-  for (std::size_t place = 1; place < text.size(); ++place)
-    if (is_one_of(text[place], "+-") && !is_one_of(text[place - 1], "eEdDpP")) return place;
-  return 0;
-}
-
 std::vector<std::string_view> repeated(std::string_view count, std::string_view value) {
   constexpr Index most = 1 << 16;
   const Index times = parse_integer(count).value_or(0);

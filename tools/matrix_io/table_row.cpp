@@ -47,6 +47,7 @@ std::size_t row_label_length(std::string_view line) {
 
 Row RowReader::read() {
   Row row{.line = lines_.line(), .offset = values_.size()};
+  row.length = lines_.rest().find_last_not_of(' ') + 1;
   row.is_indented = lines_.rest().starts_with(' ');
   lines_.skip_blanks(separator_);
   row.start = trimmed(lines_.rest().substr(0, longest_excerpt + 1));

@@ -33,6 +33,8 @@ struct Row {
   std::string start;
   /// Where its values, NaN for all but numbers, start in the store.
   Index offset = 0;
+  /// Of the line, up to the scanner's horizon and without the blanks at its end.
+  std::size_t length = 0;
   bool is_indented = false;
   bool is_continued = false;
   /// The 3 of "row 3:", "[3,]" or "[3]" before the first field.
