@@ -28,35 +28,31 @@ void DigitCounter::add(std::string_view number) {
   const std::size_t leading = zeros(whole) + (zeros(whole) == whole.size() ? zeros(fraction) : 0);
   DigitCounter one;
   one.significant_ = static_cast<int>(whole.size() + fraction.size() - leading);
-  one.finest_ = {one.significant_, one.significant_};
-  one.decimals_.least = one.decimals_.most = static_cast<int>(fraction.size());
+
+  one.fewest_decimals_ = one.most_decimals_ = static_cast<int>(fraction.size());
   one.some_with_exponent_ = !number.empty();
   one.some_without_exponent_ = number.empty();
   add(one);
 }
 
 void DigitCounter::add(const DigitCounter& other) {
-  const auto widen = [](Range& range, Range by) {
-    range = {std::min(range.least, by.least), std::max(range.most, by.most)};
-  };
-  if (other.decimals_.most > decimals_.most) finest_ = other.finest_;
-  if (other.decimals_.most == decimals_.most) widen(finest_, other.finest_);
-  widen(decimals_, other.decimals_);
+  fewest_decimals_ = std::min(fewest_decimals_, other.fewest_decimals_);
+  most_decimals_ = std::max(most_decimals_, other.most_decimals_);
   significant_ = std::max(significant_, other.significant_);
   some_with_exponent_ |= other.some_with_exponent_;
   some_without_exponent_ |= other.some_without_exponent_;
 }
 
 Digits DigitCounter::digits() const {
-  const int decimals = decimals_.most;
-  const bool one_format =
-      decimals >= 2 && decimals_.least == decimals && some_with_exponent_ != some_without_exponent_;
+  const int decimals = most_decimals_;
+  const bool one_format = decimals >= 2 && fewest_decimals_ == decimals &&
+                          some_with_exponent_ != some_without_exponent_;
   if (one_format && !some_with_exponent_) return {.absolute = half_unit(decimals)};
   const bool whole_numbers = decimals <= 0 && !some_with_exponent_;
   if (whole_numbers || significant_ < (one_format ? 2 : 4)) return {};
-  // NumPy and pandas print a fixed number of decimals, less the zeros at the end. It shows in
-  // numbers of different sizes that all reach the last decimal.
-  const bool trimmed = !some_with_exponent_ && decimals >= 4 && finest_.least < finest_.most;
+  // NumPy and pandas print a fixed number of decimals, less the zeros at the end. That is
+  // never more than the longest number's own error.
+  const bool trimmed = !some_with_exponent_ && decimals >= 4;
   return {.relative = half_unit(significant_ - 1), .absolute = trimmed ? half_unit(decimals) : 0};
 }
 

@@ -18,15 +18,10 @@ class DigitCounter {
   Digits digits() const;
 
  private:
-  struct Range {
-    int least = std::numeric_limits<int>::max();
-    int most = -1;
-  };
-
-  Range decimals_;
-  /// The significant digits of all numbers, and of those with the most decimals.
+  int fewest_decimals_ = std::numeric_limits<int>::max();
+  int most_decimals_ = 0;
+  /// The most digits that any number has from its first that is not 0.
   int significant_ = 0;
-  Range finest_;
   bool some_with_exponent_ = false;
   bool some_without_exponent_ = false;
 };
