@@ -194,6 +194,7 @@ TEST_CASE("a damaged row is never skipped as a title, a header, an index or a fo
   check_refuses({"1.5, 2.5, 3.5\n4.5, 5.5, 6.5\n\x01\n"}, {"line 3"});
   check_refuses({"Notes\n%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 5\n"},
                 {"line 2", "banner"});
+  check_refuses({"1" + std::string(1000, ',') + "\n2\n", "1,2,\n3,4,5\n6,7\n"}, {"separators"});
   check_refuses({"# nothing\n", "a,b\n"}, {"numbers"});
   check_refuses({"1 0." + std::string(5000, '0') + " 2\n"}, {"4096 bytes"});
 }

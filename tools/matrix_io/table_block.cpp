@@ -134,12 +134,14 @@ void Block::check_shape(const Row& row) {
   // Rows may end in more or fewer separators, or in empty fields, but both would hide a short row.
   widths_differ_ |= row.width != first_.width;
   fills_differ_ |= row.filled != first_.filled;
-  if (!widths_differ_ || !fills_differ_) return;
+  // Each row takes the first one's room in the store, which must stay in step with the file's size.
+  const bool far_shorter = first_.width > 2 * row.width + 64;
+  if (!far_shorter && (!widths_differ_ || !fills_differ_)) return;
   std::string advice = rows_ == 1 ? title_advice(first_) : "";
   if (row.filled + first_.filled == 3 && (row.start + first_.start).find(',') != std::string::npos)
     advice += "; if the commas mark decimals, use --decimal comma";
   if (row.filled == first_.filled)
-    file_.fail_at(row.line, "the row ends unlike those above it, of which some lack a value");
+    file_.fail_at(row.line, "the row ends in another number of separators than those above it");
   file_.fail_at(row.line,
                 formatted("the row has {}, but the one on line {} has {}{}",
                           counted(row.filled, "field"), first_.line, first_.filled, advice));
