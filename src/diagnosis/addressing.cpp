@@ -9,6 +9,12 @@ Layout layout_of(const Storage& storage) {
           storage.offset, storage.batch, storage.batch_stride};
 }
 
+bool lies_outside(const Reading& reading, const Position& at) {
+  if (!reading.mismatch) return false;
+  const Index address = reading.mismatch->assumed.address(at);
+  return address < 0 || address >= reading.mismatch->stored.size();
+}
+
 /// What a read outside the matrix is taken to give.
 enum class Outside { zero, wrapped };
 
@@ -116,9 +122,14 @@ Test test_of(const Scene& scene, const Reading& a, const Reading& b, const Sourc
   return [=, &scene](const Probe& probe) -> std::optional<Comparison> {
     const std::optional<Position> from = source ? source(probe.at) : probe.at;
     if (!from) return std::nullopt;
+    // A kernel that read what is not known there would not have got it right.
+    const auto unknown = probe.truth.right() ? std::optional(exactly(false)) : std::nullopt;
+    const Index k = scene.problem.k;
+    if (lies_outside(a, {from->entry, from->row, k / 2}) ||
+        lies_outside(b, {from->entry, k / 2, from->col}))
+      return unknown;
     for (const Outside outside : {Outside::zero, Outside::wrapped}) {
       Reader reader(outside);
-      const Index k = scene.problem.k;
       const Sum product = scene.dot(reader.line(a, {from->entry, from->row, 0}, &Position::col, k),
                                     reader.line(b, {from->entry, 0, from->col}, &Position::row, k));
       // Reading nothing but zeros or NaN would explain any blank.
@@ -132,8 +143,7 @@ Test test_of(const Scene& scene, const Reading& a, const Reading& b, const Sourc
       }
       if (!reader.guessed()) return predicted;
     }
-    // A kernel that read what is not known there would not have got it right.
-    return probe.truth.right() ? std::optional(exactly(false)) : std::nullopt;
+    return unknown;
   };
 }
 

@@ -41,7 +41,7 @@ double Inquiry::bits_gained(const Probe& probe, const Comparison& predicted) con
   if (!is_finite(truth.expected)) return 4;
   const reference::Tolerance& tolerance = scene.problem.tolerance;
   const double noise =
-      std::max({grain_, tolerance.output_underflow,
+      std::max({grain_, tolerance.underflow + tolerance.output_underflow,
                 tolerance.output_unit * std::max(std::abs(truth.got), std::abs(truth.expected))});
   const double bits = std::log2(std::max(truth.error, noise) / std::max(predicted.error, noise));
   return truth.right() ? bits : std::max(bits, 1.0);

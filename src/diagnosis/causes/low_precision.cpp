@@ -53,8 +53,8 @@ void suspect_conversions(Inquiry& inquiry, const Conversion& convert) {
     const bool like_tf32 = convert.format.name == f16_format.name && what != "the result";
     inquiry.consider(
         {CauseId::low_precision,
-         formatted("The error is what {} {} would give{}.", what, convert.name(),
-                   like_tf32 ? ", as would tf32, which has the same 11 bits" : ""),
+         formatted("The error is what {} {}{} would give.", what, convert.name(),
+                   like_tf32 ? " (or to tf32, which has the same 11 bits)" : ""),
          formatted(
              "Look for a conversion to {}, or a library that uses tensor cores by default. If "
              "that is meant, state the type or the math mode when you check.",

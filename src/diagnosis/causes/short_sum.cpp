@@ -11,7 +11,9 @@ constexpr std::size_t anchor_count = 6;
 /// Within a period up to this, every window is tried; within a longer one, first those of tiles.
 constexpr Index short_period = 128;
 constexpr Index most_looked_up = 1 << 18;
-constexpr int most_considered = 24;
+
+/// How many of the windows that pass the sieve are worth their full sums.
+Index most_considered(Index k) { return std::clamp<Index>((1 << 19) / k, 1, 24); }
 
 /// The terms p with first <= p % period < end.
 struct Window {
@@ -71,8 +73,10 @@ class Sieve {
     if (anchors_.empty() || inquiry_.settled(CauseId::short_sum)) return;
     for (Anchor& anchor : anchors_) {
       anchor.sums.assign(period + 1, 0);
-      for (Index p = 0; p < std::ssize(anchor.terms); ++p)
-        anchor.sums[p % period + 1] += anchor.terms[p];
+      for (Index place = 0; const Scalar term : anchor.terms) {
+        anchor.sums[++place] += term;
+        if (place == period) place = 0;
+      }
       std::partial_sum(anchor.sums.begin(), anchor.sums.end(), anchor.sums.begin());
     }
     for (Index end = period - 1; end > 0; --end) offer({period, 0, end, true});
@@ -131,7 +135,7 @@ class Sieve {
     }
     if (misses < fewest_misses_) considered_ = 0;
     fewest_misses_ = misses;
-    if (considered_++ < most_considered)
+    if (considered_++ < most_considered(inquiry_.scene.problem.k))
       inquiry_.consider(hypothesis_of(inquiry_.scene, window, cost_of_rank(offered_ - 1)));
   }
 
@@ -141,7 +145,7 @@ class Sieve {
   std::vector<Anchor> anchors_;
   std::size_t fewest_misses_ = anchor_count;
   Index offered_ = 0;
-  int considered_ = 0;
+  Index considered_ = 0;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ struct Blank {
 
   bool is(Scalar got, const Position& at) const {
     const Scalar blank = value(at);
-    return std::isnan(blank.real()) ? std::isnan(got.real()) || std::isnan(got.imag()) : got == blank;
+    return std::isnan(blank.real()) ? std::isnan(got.real()) || std::isnan(got.imag())
+                                    : got == blank;
   }
 };
 
@@ -61,8 +62,12 @@ class Search {
       : inquiry_(inquiry), map_(inquiry.map), blank_(std::move(blank)) {}
 
   void run() const {
-    suspect_end_of_buffer();
+    const Storage stored = Storage::of(inquiry_.scene.result);
+    const Index end = end_of_written(stored);
+    const bool in_bytes = end == stored.size() / size_of(inquiry_.scene.result.type);
+    if (in_bytes) suspect_end_of_buffer(stored, end, in_bytes);
     suspect_lines();
+    suspect_end_of_buffer(stored, end, in_bytes);
     suspect_block();
     inquiry_.consider({CauseId::unwritten, formatted("Single elements hold {}.", blank_.name),
                        advice("Check the conditions around the store, and the mapping from "
@@ -83,13 +88,15 @@ class Search {
 
   std::string advice(std::string_view first) const {
     if (blank_.name != "NaN") return std::string(first);
-    return formatted("{} NaN also comes of reading past A or B, or of reading C when beta is 0.", first);
+    return formatted("{} NaN also comes of reading past A or B, or of reading C when beta is 0.",
+                     first);
   }
 
   void consider(std::string evidence, std::string_view first_advice, Index elements,
                 std::function<bool(const Position&)> region) const {
     inquiry_.consider({CauseId::unwritten, capitalised(std::move(evidence)), advice(first_advice),
-                       test_in(std::move(region)), elements >= least_region ? proven : -2, endless});
+                       test_in(std::move(region)), elements >= least_region ? proven : -2,
+                       endless});
   }
 
   /// Wrong where a whole line is blank and should not be; unknown where it may be rightly so.
@@ -179,17 +186,17 @@ class Search {
              shortest, region);
   }
 
-  /// An end that is no whole number of lines, or that has a telling size.
-  void suspect_end_of_buffer() const {
-    const Storage stored = Storage::of(inquiry_.scene.result);
+  Index end_of_written(const Storage& stored) const {
     Index end = stored.size();
     for (; end > 0; --end)
       if (const auto at = stored.position(end - 1); at && !is_blank(*at)) break;
-    const bool in_bytes = end == stored.size() / size_of(inquiry_.scene.result.type);
-    const Index rest_of_line = stored.length() - end % stored.ld;
-    if (end == 0 || (!in_bytes && (end % stored.ld == 0 || rest_of_line < least_region))) return;
-    consider(formatted("C holds {} after the first {} of its {} elements, in {} order.", blank_.name,
-                       end, stored.size(), name_of(stored.order)),
+    return end;
+  }
+
+  void suspect_end_of_buffer(const Storage& stored, Index end, bool in_bytes) const {
+    if (end == 0 || stored.size() - end < least_region) return;
+    consider(formatted("C holds {} after the first {} of its {} elements, in {} order.",
+                       blank_.name, end, stored.size(), name_of(stored.order)),
              in_bytes ? "That many elements take as many bytes as C has elements: look for a size "
                         "that lacks its sizeof, where C is copied."
                       : "Check the size of the grid, and the size with which C is copied back.",
@@ -212,8 +219,8 @@ class Search {
     for (Position at = low; at.row <= high.row; ++at.row)
       for (at.col = low.col; at.col <= high.col; ++at.col)
         if (!is_blank(at)) return;
-    consider(formatted("C holds {} where rows {} to {} meet columns {} to {}.", blank_.name, low.row,
-                       high.row, low.col, high.col),
+    consider(formatted("C holds {} where rows {} to {} meet columns {} to {}.", blank_.name,
+                       low.row, high.row, low.col, high.col),
              "Check how work-groups are mapped to tiles, and the bounds test around the store.",
              block.wrong, inside);
   }
