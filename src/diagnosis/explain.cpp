@@ -71,10 +71,8 @@ std::vector<const Fit*> best_of(const Inquiry& inquiry) {
     return std::tuple(fit.solves(), fit.complete(), thorough, fit.complete() ? 0 : fit.matched);
   };
   for (const auto& [id, fit] : inquiry.fits()) {
-    if (best.empty() || merit(fit) > merit(*best[0]))
-      best = {&fit};
-    else if (fit.complete() && merit(fit) == merit(*best[0]))
-      best.push_back(&fit);
+    if (!best.empty() && merit(fit) > merit(*best[0])) best.clear();
+    if (best.empty() || (fit.complete() && merit(fit) == merit(*best[0]))) best.push_back(&fit);
   }
   return best;
 }
