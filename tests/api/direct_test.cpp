@@ -106,7 +106,8 @@ TEST_CASE("packed is exact with split k") {
     Spec kind = draw_kind(dice, number);
     if (!rig.supports(kind.type)) continue;
     kind.plan = formatted(
-        "packed:micro_m=8,micro_n=16,block_m=8,block_n=32,block_k=48,carry_m={},split_k=3",
+        "packed:width=8,micro_m=8,micro_n=16,block_m=8,block_n=32,block_k=48,carry_m={},"
+        "split_k=3",
         number % 4 * 12);
     for (int problem = 0; problem < 8; ++problem)
       check_exact(rig, draw_problem(dice, kind, 1, false, 150));
