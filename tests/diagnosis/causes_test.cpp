@@ -57,9 +57,7 @@ struct Planted {
 };
 
 void sweep(std::string_view id, const std::function<Planted(Draw&)>& plant) {
-  const char* factor = std::getenv("CLGEMM_TEST_SWEEP");
-  const int seeds = 14 * (factor == nullptr ? 1 : std::atoi(factor));
-  for (int seed = 0; seed < seeds; ++seed) {
+  for (int seed = 0; seed < 14 * sweep_factor(); ++seed) {
     Draw draw(seed);
     const Planted planted = plant(draw);
     INFO(draw.description);

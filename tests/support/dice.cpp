@@ -2,14 +2,7 @@
 
 #include "core/arithmetic.hpp"
 
-#include <cstdlib>
-
 namespace clgemm::test {
-
-int sweep_factor() {
-  const char* factor = std::getenv("CLGEMM_TEST_SWEEP");
-  return factor == nullptr ? 1 : std::stoi(factor);
-}
 
 Spec draw_kind(Dice& dice, int number) {
   const int kind = number % kinds;

@@ -22,9 +22,6 @@ class Dice {
   std::mt19937 engine_;
 };
 
-/// CLGEMM_TEST_SWEEP, or 1.
-int sweep_factor();
-
 /// The pairs of input and output types: each input type, then f16 and bf16 into f32.
 inline constexpr int kinds = input_types.size() + 2;
 
