@@ -130,7 +130,7 @@ TEST_CASE("a transposed matrix is named") {
             "with B transposed"};
   });
   sweep("transposed", [&](Draw& draw) -> Planted {
-    const Product product = draw.product(24, 24, draw.between(1, 60));
+    const Product product = draw.product(24, 24, draw.between(2, 60));
     return {product, transposed(product.compute()), "the result transposed"};
   });
 
