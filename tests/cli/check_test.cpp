@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 
 #include <random>
+#include <utility>
 
 namespace clgemm::test {
 namespace {
@@ -94,6 +95,70 @@ std::string arithmetic_in(const Json& report) {
          report["product"]["out_type"].get<std::string>();
 }
 
+/// Reads the PNGs that check writes: indexed colours, stored blocks and no filters.
+class Png {
+ public:
+  explicit Png(std::string_view file) {
+    REQUIRE(take(file, 8) == "\x89PNG\r\n\x1a\n");
+    const std::string_view header = chunk(file, "IHDR");
+    width = number(header.substr(0, 4));
+    height = number(header.substr(4, 4));
+    REQUIRE(header.substr(8) == std::string_view("\x08\x03\0\0\0", 5));
+    palette_ = chunk(file, "PLTE");
+    inflate(chunk(file, "IDAT"));
+    REQUIRE(chunk(file, "IEND").empty());
+    REQUIRE(file.empty());
+    REQUIRE(lines_.size() == height * (width + 1));
+    for (std::size_t y = 0; y < height; ++y) REQUIRE(lines_[y * (width + 1)] == 0);
+  }
+
+  std::size_t colour(std::size_t y, std::size_t x) const {
+    return number(palette_.substr(3 * number(lines_.substr(y * (width + 1) + 1 + x, 1)), 3));
+  }
+
+  std::size_t width, height;
+
+ private:
+  static std::string_view take(std::string_view& bytes, std::size_t count) {
+    REQUIRE(count <= bytes.size());
+    return std::exchange(bytes, bytes.substr(count)).substr(0, count);
+  }
+
+  static std::size_t number(std::string_view big_endian) {
+    std::size_t value = 0;
+    for (const unsigned char byte : big_endian) value = value * 256 + byte;
+    return value;
+  }
+
+  static std::string_view chunk(std::string_view& file, std::string_view kind) {
+    const std::size_t length = number(take(file, 4));
+    const std::string_view body = take(file, 4 + length);
+    REQUIRE(body.substr(0, 4) == kind);
+    std::uint32_t crc = 0xffffffff;
+    for (std::size_t bit = 0; bit < 8 * body.size(); ++bit)
+      crc = ((crc ^ (body[bit / 8] >> bit % 8)) & 1) != 0 ? crc >> 1 ^ 0xedb88320 : crc >> 1;
+    REQUIRE(number(take(file, 4)) == ~crc);
+    return body.substr(4);
+  }
+
+  void inflate(std::string_view stream) {
+    REQUIRE(take(stream, 2) == "\x78\x01");
+    for (std::size_t last = 0; last != 1;) {
+      last = number(take(stream, 1));
+      REQUIRE(last <= 1);
+      const std::string_view sizes = take(stream, 4);
+      const std::size_t length = number(std::string{sizes[1], sizes[0]});
+      REQUIRE(length + number(std::string{sizes[3], sizes[2]}) == 0xffff);
+      lines_ += take(stream, length);
+    }
+    std::size_t sum = 1, sum_of_sums = 0;
+    for (const unsigned char byte : lines_) sum_of_sums += sum += byte;
+    REQUIRE(number(stream) == sum_of_sums % 65521 * 65536 + sum % 65521);
+  }
+
+  std::string palette_, lines_;
+};
+
 TEST_CASE_METHOD(Checker, "check names the cause of each sample of a wrong result") {
   using Facts = std::vector<std::string>;
   const auto [name, cause, facts] = GENERATE(table<std::string, std::string, Facts>({
@@ -166,11 +231,14 @@ TEST_CASE_METHOD(Checker, "check allows for printed digits and for no more") {
       {"{:f}", Type::f32, 1e-3},
       {"{:g}", Type::f32, 1e-3},
       {"{:.2f}", Type::f32, 0.5},
+      {"{:.1f}", Type::f32, 5},
+      {"{:.3g}", Type::f32, 0.5},
+      {"{:.3e}", Type::f32, 0.05},
       {"{:.18e}", Type::f32, 1e-4},
       {"{:.18e}", Type::f64, 1e-12},
       {"{:.15g}", Type::f64, 1e-11},
   }));
-  choose(type);
+  choose(type, 2);
   c = multiply(a, b, type);
   print("a.txt", a, pattern);
   print("b.txt", b, pattern);
@@ -197,6 +265,37 @@ TEST_CASE_METHOD(Checker,
   print("b.txt", b, "{:.2f}");
   save("c.npy", multiply(a, b, Type::f32));
   CHECK_CONTAINS(report("a.txt b.txt c.npy", 2)["error"].dump(), "too few digits to tell");
+}
+
+TEST_CASE_METHOD(Checker, "typed numbers are exact although rounding could explain the errors") {
+  write_file(folder / "a.txt", "0.1 0.2\n0.3 0.4\n");
+  write_file(folder / "b.txt", "0.5 0.6\n0.7 0.8\n");
+  write_file(folder / "c.txt", "0.19 0.22\n0.43 0.5\n");
+  CHECK(report("a.txt b.txt c.txt", 0)["digits"].is_null());
+  write_file(folder / "c.txt", "0.19 0.22\n0.44 0.5\n");
+  CHECK(report("a.txt b.txt c.txt", 1)["check"]["wrong"] == 1);
+  write_file(folder / "c.txt", "0.23 0.34\n0.31 0.46\n");
+  CHECK(report("a.txt b.txt c.txt", 1)["causes"].at(0)["id"] == "swapped-operands");
+}
+
+TEST_CASE_METHOD(Checker, "short inputs do not hide the low precision that explains C") {
+  print("a.txt", a, "{:.2f}");
+  print("b.txt", b, "{:.2f}");
+  save("c.npy", multiply(as(Type::bf16, read("a.txt")), as(Type::bf16, read("b.txt")), Type::f32));
+  CHECK(report("a.txt b.txt c.npy", 1)["causes"].at(0)["id"] == "low-precision");
+}
+
+TEST_CASE_METHOD(Checker, "a small scale neither passes a text of zeros nor fails a right one") {
+  choose(Type::f64, 1e-30);
+  print("a.txt", a, "{:g}");
+  print("b.txt", b, "{:g}");
+  print("c.txt", random_matrix(Type::f64, c.layout, 0), "{:g}");
+  CHECK(report("a.txt b.txt c.txt", 1)["causes"].at(0)["id"] == "unwritten");
+  print("c.txt", multiply(a, b, Type::f64), "{:f}");
+  CHECK_CONTAINS(report("a.txt b.txt c.txt", 2)["error"].dump(), "too few digits to tell");
+
+  choose(Type::f32, 1e-20);
+  report_on(as(Type::f64, multiply(a, b, Type::f32)), 0);
 }
 
 TEST_CASE_METHOD(Checker, "dumps are read as the flags describe their buffers") {
@@ -285,12 +384,25 @@ TEST_CASE_METHOD(Checker, "run and check draw the map whether the result is righ
   report_on(c, 0, "--map right.png");
   report_on(spoilt(c, 1), 1, "--map wrong.png");
   json("run a.npy b.npy --plan plain --repeat 1 --map run.png");
-  const std::string right = read_file(folder / "right.png"),
-                    wrong = read_file(folder / "wrong.png");
-  CHECK(right.starts_with("\x89PNG"));
-  CHECK(wrong.starts_with("\x89PNG"));
-  CHECK(right != wrong);
-  CHECK(right == read_file(folder / "run.png"));
+  CHECK(read_file(folder / "right.png") == read_file(folder / "run.png"));
+
+  const Png right(read_file(folder / "right.png")), wrong(read_file(folder / "wrong.png"));
+  constexpr std::size_t zoom = 32, pale_blue = 0xeef5fb, dark_brown = 0x400d02;
+  REQUIRE(wrong.height == 9 * zoom);
+  REQUIRE(wrong.width == 7 * zoom);
+  Index miscoloured = 0;
+  for (std::size_t y = 0; y < wrong.height; ++y) {
+    for (std::size_t x = 0; x < wrong.width; ++x) {
+      const std::size_t expected = y / zoom == 1 && x / zoom == 2 ? dark_brown : pale_blue;
+      if (wrong.colour(y, x) != expected || right.colour(y, x) != pale_blue) ++miscoloured;
+    }
+  }
+  CHECK(miscoloured == 0);
+
+  // More pixels than one block holds.
+  a = random_matrix(Type::f32, Layout::dense(30, 20));
+  report_on(multiply(a, b, Type::f32), 0, "--map tall.png");
+  CHECK(Png(read_file(folder / "tall.png")).height == 30 * zoom);
 }
 
 TEST_CASE_METHOD(Checker, "check refuses bad input with 2 and names the cause") {

@@ -74,10 +74,11 @@ class Deduction {
     return type;
   }
 
-  /// Small whole numbers belong to every type, and a product of whole numbers is not rounded.
+  /// Zeros and small whole numbers belong to every type, and a product of whole numbers is not
+  /// rounded.
   bool shows(const File& file, Type type) const {
     const HostView values = file.matrix.view();
-    return all_of_type(values, file.digits, type) &&
+    return all_of_type(values, file.digits, type) && largest_of(values) > 0 &&
            !(all_whole(values, whole_limit(type)) && is_whole(options_.alpha) &&
              all_whole(a_.matrix.view()) && all_whole(b_.matrix.view()));
   }
@@ -156,8 +157,9 @@ bool keeps_its_range(const File& file, Type type) {
   const HostView values = file.matrix.view();
   if (is_integer(type) || !is_double(values.type) || is_double(type)) return in_range(values, type);
   const double largest = largest_of(values);
-  return is_finite(round_to(type, largest)) &&
-         (largest == 0 || largest >= std::numeric_limits<float>::min());
+  return is_finite(round_to(type, largest)) && (largest >= std::numeric_limits<float>::min() ||
+                                                (all_of_type(values, file.digits, type) &&
+                                                 (largest == 0 || round_to(type, largest) != 0.0)));
 }
 
 }  // namespace clgemm::cli

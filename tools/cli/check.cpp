@@ -1,11 +1,15 @@
 // clgemm-cli check
 #include "cli/command.hpp"
+#include "cli/digits.hpp"
 #include "cli/file_report.hpp"
 #include "cli/judge.hpp"
 #include "cli/png.hpp"
 
 namespace clgemm::cli {
 namespace {
+
+/// A blur from which a right verdict means little.
+constexpr double notable_blur = 0.01;
 
 struct CheckOptions : Options {
   std::string result, map;
@@ -24,7 +28,7 @@ void add_flags(const Flags& flags, CheckOptions& options) {
 
 Json digits_of(const Judgement& judgement) {
   const reference::Slack& slack = judgement.slack;
-  if (slack.of_size + slack.of_result + slack.absolute == 0) return {};
+  if (!any(slack)) return {};
   return {{"of_size", number(slack.of_size)},
           {"of_result", number(slack.of_result)},
           {"absolute", number(slack.absolute)},

@@ -6,18 +6,33 @@ namespace clgemm::cli {
 namespace {
 
 using matrix_io::Digits;
+using reference::Slack;
 
 /// The size of a number is the sum of its parts' magnitudes, as in the reference's bound.
 double size(Scalar value) {
   return is_finite(value) ? std::abs(value.real()) + std::abs(value.imag()) : 0;
 }
 
+bool is_inexact(const Digits& digits) { return digits.relative > 0 || digits.absolute > 0; }
+
 /// Whole numbers are exact, however they were printed, unless they are too long for their digits.
 Digits digits_of_input(const File& file) {
-  if (!file.is_text()) return {};
   const double limit = file.digits.relative > 0 ? 0.5 / file.digits.relative : 0x1p53;
-  if (all_whole(file.matrix.view(), limit)) return {};
-  return {file.digits.relative, file.digits.absolute * parts_of(file.matrix.type)};
+  return is_inexact(file.digits) && !all_whole(file.matrix.view(), limit) ? file.digits : Digits{};
+}
+
+/// Nothing unless the file's numbers are so short that the reader took them to be typed.
+std::optional<Places> short_places(const File& file) {
+  if (!file.is_text() || file.digits.absolute > 0) return std::nullopt;
+  const std::optional<Places> places = places_of(file.matrix.view());
+  return places && (!is_inexact(file.digits) || places->are_fixed()) ? places : std::nullopt;
+}
+
+/// What rounding to these places does, unless they are those of everyday whole numbers.
+Digits rounding_to(const Places& places) {
+  if (places.decimals == 0 || (places.decimals < 0 && places.whole <= 6)) return {};
+  const auto half_unit = [](int decimals) { return 0.5 * std::pow(10.0, -decimals); };
+  return {places.are_fixed() ? 0 : half_unit(places.significant - 1), half_unit(places.decimals)};
 }
 
 template <class Term>
@@ -34,15 +49,14 @@ double largest_row_sum(const HostView& matrix, Term term) {
 }
 
 /// What the digits of the left factor do to the product, before alpha.
-reference::Slack slack_of_factor(const HostView& left, const Digits& digits, const HostView& right,
-                                 Type type) {
-  if (digits.relative == 0 && digits.absolute == 0) return {};
+Slack slack_of_factor(const HostView& left, const Digits& digits, const HostView& right,
+                      Type type) {
+  if (!is_inexact(digits)) return {};
   if (!is_16_bit(type))
     return {.of_size = digits.relative,
             .absolute = digits.absolute * largest_row_sum(right.transposed(), size)};
   // Rounding to 16 bits undoes the printing, but for a value near a tie, where it may take the
-  // other side.
-  // The number that was rounded may have been an f32.
+  // other side. The number that was rounded may have been an f32.
   const auto doubt = [&](Scalar value) {
     const double error = (digits.relative + 0x1p-24) * size(value) + digits.absolute;
     return size(round_to(type, value + error) - round_to(type, value - error));
@@ -62,56 +76,123 @@ double typical_size(const HostView& matrix) {
   return unit * std::sqrt(squares / count);
 }
 
-/// How far printing may have moved a typical value, relative to it.
-double coarseness_of(const File& file, const Digits& digits) {
-  return digits.relative +
-         (digits.absolute > 0 ? digits.absolute / typical_size(file.matrix.view()) : 0);
-}
+/// A file, and what printing may have done to each of its numbers.
+struct Printed {
+  Printed(const File& file, const Digits& of_a_part)
+      : values(file.matrix.view()),
+        digits{of_a_part.relative, of_a_part.absolute * parts_of(values.type)} {}
 
-}  // namespace
+  /// For a typical number, and relative to it.
+  double coarseness() const {
+    return digits.relative + (digits.absolute > 0 ? digits.absolute / typical_size(values) : 0);
+  }
 
-reference::Slack slack_of_result(const File& result) {
-  return {.of_result = result.digits.relative,
-          .absolute = result.digits.absolute * parts_of(result.matrix.type)};
-}
+  Slack as_result() const { return {.of_result = digits.relative, .absolute = digits.absolute}; }
+  Slack as_addend(Scalar factor) const {
+    if (factor == 0.0) return {};
+    return {.of_size = digits.relative, .absolute = size(factor) * digits.absolute};
+  }
 
-reference::Slack slack_of_inputs(const File& a, const File& b, const Product& product) {
-  const Digits of_a = digits_of_input(a), of_b = digits_of_input(b);
-  const HostView left = a.matrix.view(), right = b.matrix.view();
-  reference::Slack slack =
-      slack_of_factor(left, of_a, right, product.a.type) +
-      slack_of_factor(right.transposed(), of_b, left.transposed(), product.a.type);
-  slack.of_size += of_a.relative * of_b.relative;
-  slack.absolute += of_a.absolute * of_b.absolute * static_cast<double>(product.k());
+  HostView values;
+  Digits digits;
+};
+
+Slack slack_of_factors(const Printed& a, const Printed& b, const Product& product) {
+  Slack slack =
+      slack_of_factor(a.values, a.digits, b.values, product.a.type) +
+      slack_of_factor(b.values.transposed(), b.digits, a.values.transposed(), product.a.type);
+  slack.of_size += a.digits.relative * b.digits.relative;
+  slack.absolute += a.digits.absolute * b.digits.absolute * static_cast<double>(product.k());
   slack.absolute *= size(product.alpha);
   return slack;
 }
 
-reference::Slack slack_of_addend(const File& addend, Scalar factor) {
-  if (factor == 0.0) return {};
-  const Digits digits = digits_of_input(addend);
-  return {.of_size = digits.relative, .absolute = size(factor) * digits.absolute};
+Printed as_shown(const File& input) { return {input, digits_of_input(input)}; }
+
+/// Of the initial C and the bias, each of which `reading` turns into a Printed.
+template <class Reading>
+Slack slack_of_addends(const Files& files, const Product& product, Reading reading) {
+  return (files.initial_c ? reading(*files.initial_c).as_addend(product.beta) : Slack{}) +
+         (files.bias ? reading(*files.bias).as_addend(1) : Slack{});
 }
 
-Printing::Printing(const File& a, const File& b, const File& result) {
-  const HostView c = result.matrix.view();
-  const Digits of_a = digits_of_input(a), of_b = digits_of_input(b);
-  typical_result = typical_size(c);
-  typical_terms = static_cast<double>(a.matrix.layout.cols) * typical_size(a.matrix.view()) *
-                  typical_size(b.matrix.view());
-  coarseness = std::max(coarseness_of(a, of_a), coarseness_of(b, of_b));
-  all_values(c, [&](double value) {
-    nonzero_results += value != 0 ? 1 : 0;
+/// A program prints all its matrices alike, whereas an exact product is longer than its factors.
+bool are_alike(const Places& input, const std::optional<Places>& result) {
+  return result && (result->decimals <= input.decimals || result->significant <= input.significant);
+}
+
+Index count_nonzero(const HostView& matrix) {
+  Index parts = 0;
+  all_values(matrix, [&](double value) {
+    parts += value != 0 ? 1 : 0;
     return true;
   });
-  nonzero_results /= parts_of(c.type);
+  return parts / parts_of(matrix.type);
 }
 
-bool Printing::inputs_are_as_written(const reference::Verdict& exact) const {
-  if (exact.right()) return true;
-  // Rounded inputs would leave hardly an element right by a bound far below what they cause.
-  return coarseness > 1e-4 && exact.worst.bound < coarseness * typical_result / 20 &&
-         exact.rows_unchecked == 0 && 2 * exact.wrong <= nonzero_results;
+}  // namespace
+
+Printing::Printing(const Files& files, const Product& product)
+    : k_(static_cast<double>(product.k())) {
+  const File &a = files.a.value(), &b = files.b.value(), &c = files.result.value();
+  const Printed result(c, c.digits);
+  if (!is_integer(product.c.type)) {
+    as_written_ = result.as_result() + slack_of_addends(files, product, as_shown);
+    weigh_rounding(files, product);
+  } else if (is_inexact(c.digits) &&
+             c.digits.relative * largest_of(result.values) + c.digits.absolute >= 0.5) {
+    // Less than half cannot have moved a whole number.
+    as_written_ = of_outputs_ = result.as_result();
+  }
+  if (!any(at_worst())) return;
+
+  typical_terms_ =
+      std::abs(product.alpha) * k_ * typical_size(a.matrix.view()) * typical_size(b.matrix.view());
+  typical_result_ = typical_size(result.values);
+  if (typical_result_ == 0 && k_ > 0) typical_result_ = typical_terms_ / std::sqrt(k_);
+  nonzero_results_ = count_nonzero(result.values);
+}
+
+void Printing::weigh_rounding(const Files& files, const Product& product) {
+  const File& c = files.result.value();
+  const std::optional<Places> of_c = short_places(c);
+  const auto as_rounded = [&](const File& file) -> Printed {
+    if (const auto own = short_places(file); own && is_inexact(rounding_to(*own))) {
+      if (are_alike(*own, of_c)) return {file, rounding_to(*own)};
+      if (!is_inexact(file.digits)) typed_.push_back(file.name);
+    }
+    return &file == &c ? Printed(c, c.digits) : as_shown(file);
+  };
+  const Printed a = as_rounded(files.a.value()), b = as_rounded(files.b.value());
+  const Printed result = as_rounded(c);
+  of_inputs_ = slack_of_factors(a, b, product);
+  of_outputs_ = result.as_result() + slack_of_addends(files, product, as_rounded);
+  short_result_ = of_c.has_value();
+  coarseness_ = std::max({a.coarseness(), b.coarseness(), of_c ? result.coarseness() : 0});
+}
+
+Slack Printing::at_random() const {
+  const double share = std::min(3 / std::sqrt(k_), 1.0);
+  return of_outputs_ + Slack{share * of_inputs_.of_size, 0, share * of_inputs_.absolute};
+}
+
+bool Printing::may_be_rounded(const diagnosis::Findings& as_written) const {
+  const reference::Verdict& verdict = as_written.verdict;
+  if (verdict.right() || !has_two_readings()) return false;
+  // Rounding would leave hardly an element right, or explained, by a bound far below its effect.
+  const double bound = std::max(verdict.worst.bound / typical_result_, blur(as_written_));
+  if (coarseness_ <= 1e-4 || !(bound < coarseness_ / 20)) return true;
+  if (verdict.rows_unchecked == 0 && 2 * verdict.wrong <= nonzero_results_) return false;
+  // Yet a short C resembles low precision, and rounded constants resemble a factor.
+  using enum diagnosis::CauseId;
+  const diagnosis::Cause& first = as_written.causes.at(0);
+  return first.share < 1 || first.id == unexplained || first.id == scaled ||
+         (first.id == low_precision && short_result_);
+}
+
+double Printing::blur(const Slack& slack) const {
+  const double widening = slack.of_size * typical_terms_ + slack.absolute;
+  return slack.of_result + (typical_result_ > 0 ? widening / typical_result_ : 0);
 }
 
 }  // namespace clgemm::cli

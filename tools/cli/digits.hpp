@@ -1,9 +1,9 @@
-// How much error the few digits of text files can explain.
+// How much error the few digits of text files can explain. docs/cli.md has the rules.
 #pragma once
 
 #include "cli/files.hpp"
 #include "cli/product.hpp"
-#include "reference/verify.hpp"
+#include "diagnosis/examine.hpp"
 
 namespace clgemm::cli {
 
@@ -15,27 +15,41 @@ inline bool any(const reference::Slack& slack) {
   return slack.of_size > 0 || slack.of_result > 0 || slack.absolute > 0;
 }
 
-reference::Slack slack_of_result(const File& result);
+/// The numbers of a text file may be the very ones that were multiplied, or those rounded for
+/// printing. This has the slack of either reading, and tells which one the result supports.
+class Printing {
+ public:
+  /// The matrices must still be in their files, among which are A, B and the result.
+  Printing(const Files& files, const Product& product);
 
-/// Of A and B, which are still in their files.
-reference::Slack slack_of_inputs(const File& a, const File& b, const Product& product);
+  /// If A, B and all short numbers are exact.
+  reference::Slack as_written() const { return as_written_; }
+  /// If they were rounded, and their errors add up, as in constant matrices.
+  reference::Slack at_worst() const { return of_outputs_ + of_inputs_; }
+  /// If the errors are of random sign, and grow as the root of k.
+  reference::Slack at_random() const;
 
-/// Of the initial C or the bias, which `factor` scales.
-reference::Slack slack_of_addend(const File& addend, Scalar factor);
+  /// Whether the findings under as_written() leave room for the other reading.
+  bool may_be_rounded(const diagnosis::Findings& as_written) const;
 
-/// What the files' values say of their digits.
-struct Printing {
-  Printing() = default;
-  Printing(const File& a, const File& b, const File& result);
+  /// What `slack` comes to for a typical element, relative to it.
+  double blur(const reference::Slack& slack) const;
 
-  /// Whether A and B were typed or generated as they stand, and not rounded for printing. `exact`
-  /// is the verdict on the result if they were.
-  bool inputs_are_as_written(const reference::Verdict& exact) const;
+  /// The files whose numbers count as exact under either reading, only because they are short.
+  const std::vector<std::string>& typed() const { return typed_; }
+  bool has_two_readings() const { return coarseness_ > 0; }
 
-  double typical_result = 0;  ///< The root mean square.
-  double typical_terms = 0;   ///< About what |A||B| comes to.
-  double coarseness = 0;      ///< How far a typical input may have moved, relative to it.
-  Index nonzero_results = 0;
+ private:
+  void weigh_rounding(const Files& files, const Product& product);
+
+  reference::Slack as_written_, of_outputs_, of_inputs_;
+  std::vector<std::string> typed_;
+  bool short_result_ = false;
+  double k_ = 0;
+  double coarseness_ = 0;      ///< How far rounding may move a typical number, relative to it.
+  double typical_result_ = 0;  ///< The root mean square.
+  double typical_terms_ = 0;   ///< About what |alpha||A||B| comes to.
+  Index nonzero_results_ = 0;
 };
 
 }  // namespace clgemm::cli

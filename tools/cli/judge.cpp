@@ -63,26 +63,21 @@ class Trial {
   }
 
   Judgement run() {
-    weigh_digits();
-    const Slack of_inputs = slack_of_inputs(a_, b_, product());
-    const Printing printing = any(of_inputs + judgement_.slack) ? Printing(a_, b_, c_) : Printing();
-    const std::vector<std::string> short_files = files_of_short_numbers();
-    take_matrices();
+    const Printing printing(files_, product());
+    take_matrices(any(printing.as_written()));
 
-    examine();
-    if (any(of_inputs) && printing.inputs_are_as_written(judgement_.findings.verdict))
+    examine(printing.as_written());
+    if (printing.may_be_rounded(judgement_.findings)) {
+      examine(printing.at_random());
+      if (!right()) examine(printing.at_worst());
+    } else if (printing.has_two_readings()) {
       judgement_.assumptions.emplace_back("A and B are exact as they are written");
-    else if (any(of_inputs))
-      allow_for_rounded_inputs(of_inputs, printing.typical_result);
-    if (!right() && !short_files.empty())
+    }
+    if (right()) refuse_if_blind(printing.blur(judgement_.slack));
+    if (!right() && !printing.typed().empty())
       judgement_.assumptions.push_back(formatted("the short numbers in {} are exact, not rounded",
-                                                 joined(short_files, " and ")));
-
-    const Slack& slack = judgement_.slack;
-    const double typical = printing.typical_result;
-    const double widening =
-        slack.of_size * std::abs(product().alpha) * printing.typical_terms + slack.absolute;
-    judgement_.blur = slack.of_result + (typical > 0 ? widening / typical : 0);
+                                                 joined(printing.typed(), " and ")));
+    judgement_.blur = printing.blur(judgement_.slack);
     return std::move(judgement_);
   }
 
@@ -90,30 +85,10 @@ class Trial {
   bool right() const { return judgement_.findings.verdict.right(); }
   const Product& product() const { return judgement_.product; }
 
-  std::vector<std::string> files_of_short_numbers() const {
-    std::vector<std::string> names;
-    for (const File* file : {&a_, &b_, &c_})
-      if (file->is_text() && !any(slack_of_result(*file)) && !all_whole(file->matrix.view()))
-        names.push_back(file->name);
-    return names;
-  }
-
-  void weigh_digits() {
-    Slack& slack = judgement_.slack;
-    slack = slack_of_result(c_);
-    if (is_integer(product().c.type)) {
-      // Less than half cannot have moved a whole number.
-      if (slack.of_result * largest_of(c_.matrix.view()) + slack.absolute < 0.5) slack = {};
-      return;
-    }
-    if (files_.initial_c) slack = slack + slack_of_addend(*files_.initial_c, product().beta);
-    if (files_.bias) slack = slack + slack_of_addend(*files_.bias, 1);
-  }
-
   /// Where C's type would change what C says, or is not that of the sums, all is compared in f64.
-  void take_matrices() {
+  void take_matrices(bool few_digits) {
     const Type output = product().c.type;
-    const bool in_f64 = (is_integer(output) && any(judgement_.slack)) ||
+    const bool in_f64 = (is_integer(output) && few_digits) ||
                         sum_type(output) != sum_type(product().a.type) ||
                         !keeps_its_range(c_, output) ||
                         (files_.initial_c && !keeps_its_range(*files_.initial_c, output));
@@ -140,35 +115,23 @@ class Trial {
     }
   }
 
-  void examine() {
+  void examine(const Slack& of_digits) {
     reference::Gemm gemm = data_.gemm(product());
-    gemm.slack = of_types_ + judgement_.slack;
+    gemm.slack = of_types_ + of_digits;
+    judgement_.slack = of_digits;
     judgement_.findings = diagnosis::examine(gemm, result_.view());
   }
 
-  /// Roundings of random sign grow as the root of k. Only if that is too little, as for constant
-  /// matrices, are they allowed to add up.
-  void allow_for_rounded_inputs(const Slack& worst, double typical) {
-    const Slack before = judgement_.slack;
-    const double usual_share = 5 / std::sqrt(static_cast<double>(product().k()));
-    Slack allowed = worst;
-    if (usual_share < 1 && worst.absolute > notable_blur * typical) {
-      allowed.absolute *= usual_share;
-      judgement_.slack = before + allowed;
-      examine();
-    }
-    if (!right()) {
-      allowed = worst;
-      judgement_.slack = before + allowed;
-      examine();
-    }
-    if (!right() || allowed.absolute <= blinding_blur * typical) return;
-    throw UsageError(
-        formatted("{} and {} have too few digits to tell: C is not their exact product, but their "
-                  "rounding could move "
-                  "it by {:.3g}, and its elements are about {:.3g}; print more digits, or save "
-                  ".npy or raw dumps",
-                  a_.name, b_.name, allowed.absolute, typical));
+  /// A result that has passed by such a blur must pass without it.
+  void refuse_if_blind(double blur) {
+    if (blur <= blinding_blur) return;
+    examine({});
+    if (right()) return;
+    throw UsageError(formatted(
+        "the files have too few digits to tell: {} is not the exact product of {} and {}, "
+        "but printing may have moved it by {:.3g} times a typical element; print more "
+        "digits, or save .npy files or raw dumps",
+        c_.name, a_.name, b_.name, blur));
   }
 
   Files& files_;

@@ -7,9 +7,6 @@
 
 namespace clgemm::cli {
 
-/// A blur from which a right verdict means little.
-inline constexpr double notable_blur = 0.01;
-
 struct Judgement {
   Product product;
   std::vector<std::string> assumptions;

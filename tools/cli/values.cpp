@@ -1,6 +1,8 @@
 #include "cli/values.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <cstdlib>
 
 namespace clgemm::cli {
 namespace {
@@ -13,6 +15,17 @@ bool names_an_f32(double value) {
   double named = 0;
   std::from_chars(text.begin(), end, named);
   return named == value;
+}
+
+Places places_of(double value) {
+  std::array<char, 32> text{};
+  std::to_chars(text.begin(), text.end(), std::abs(value), std::chars_format::scientific);
+  const char* exponent = std::ranges::find(text, 'e');
+  const int significant = std::max(static_cast<int>(exponent - text.data()) - 1, 1);
+  const int whole = static_cast<int>(std::strtol(exponent + 1, nullptr, 10)) + 1;
+  // A power of ten may be what smaller values were rounded up to.
+  const bool is_power = significant == 1 && text[0] == '1';
+  return {significant, is_power ? whole - 1 : whole, significant - whole};
 }
 
 }  // namespace
@@ -45,6 +58,18 @@ bool all_of_type(const HostView& matrix, const matrix_io::Digits& digits, Type t
                   distance <= (digits.relative + 0x1p-52) * std::abs(value) + digits.absolute ||
                   (round_to(type, value) == round_to(Type::f32, value) && names_an_f32(value));
          });
+}
+
+std::optional<Places> places_of(const HostView& matrix) {
+  std::optional<Places> most;
+  const bool all_short = all_values(matrix, [&](double value) {
+    if (value == 0 || !std::isfinite(value)) return true;
+    const Places own = places_of(value), others = most.value_or(own);
+    most = {std::max(own.significant, others.significant), std::max(own.whole, others.whole),
+            std::max(own.decimals, others.decimals)};
+    return own.significant <= 9;
+  });
+  return all_short ? most : std::nullopt;
 }
 
 }  // namespace clgemm::cli

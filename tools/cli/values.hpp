@@ -33,4 +33,16 @@ bool in_range(const HostView& matrix, Type type);
 /// Whether all finite values are numbers of `type`, as far as their digits show.
 bool all_of_type(const HostView& matrix, const matrix_io::Digits& digits, Type type);
 
+/// The most that any value has, when written out in the fewest digits: 120 and 0.05 have 2
+/// significant ones, 3 whole places and 2 decimals. 120 alone has -1 decimals.
+struct Places {
+  int significant, whole, decimals;
+
+  /// Whether the largest values have as many decimals as any, which %g would not give them.
+  bool are_fixed() const { return whole + decimals <= significant; }
+};
+
+/// Nothing if all values are zero, or one has more than 9 digits.
+std::optional<Places> places_of(const HostView& matrix);
+
 }  // namespace clgemm::cli
