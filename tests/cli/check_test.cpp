@@ -298,6 +298,16 @@ TEST_CASE_METHOD(Checker, "a small scale neither passes a text of zeros nor fail
   report_on(as(Type::f64, multiply(a, b, Type::f32)), 0);
 }
 
+TEST_CASE_METHOD(Checker, "significant digits suffice however unevenly the terms are scaled") {
+  choose(Type::f64);
+  for (Index row = 0; row < 9; ++row) a.set(0, row, 0, a.at(0, row, 0) * 1e9);
+  for (Index col = 0; col < 7; ++col) b.set(0, 0, col, b.at(0, 0, col) * 1e-9);
+  print("a.txt", a, "{:e}");
+  print("b.txt", b, "{:e}");
+  save("c.npy", multiply(a, b, Type::f64));
+  CHECK(report("a.txt b.txt c.npy", 0)["digits"]["of_typical_element"] < 1e-4);
+}
+
 TEST_CASE_METHOD(Checker, "dumps are read as the flags describe their buffers") {
   const Type type = GENERATE(Type::f32, Type::f16, Type::bf16, Type::i8);
   a = random_matrix(type, {9, 20, 1, 12, 5, 2, 300}, 100);

@@ -146,10 +146,12 @@ Printing::Printing(const Files& files, const Product& product)
   }
   if (!any(at_worst())) return;
 
-  typical_terms_ =
-      std::abs(product.alpha) * k_ * typical_size(a.matrix.view()) * typical_size(b.matrix.view());
+  const double if_random = std::abs(product.alpha) * std::sqrt(k_) * typical_size(a.matrix.view()) *
+                           typical_size(b.matrix.view());
   typical_result_ = typical_size(result.values);
-  if (typical_result_ == 0 && k_ > 0) typical_result_ = typical_terms_ / std::sqrt(k_);
+  if (typical_result_ == 0) typical_result_ = if_random;
+  // Terms that are scaled unevenly, or cancel by design, are no fault of the digits.
+  cancellation_ = std::sqrt(k_) * (if_random < typical_result_ ? if_random / typical_result_ : 1);
   nonzero_results_ = count_nonzero(result.values);
 }
 
@@ -191,8 +193,8 @@ bool Printing::may_be_rounded(const diagnosis::Findings& as_written) const {
 }
 
 double Printing::blur(const Slack& slack) const {
-  const double widening = slack.of_size * typical_terms_ + slack.absolute;
-  return slack.of_result + (typical_result_ > 0 ? widening / typical_result_ : 0);
+  return slack.of_result + slack.of_size * cancellation_ +
+         (typical_result_ > 0 ? slack.absolute / typical_result_ : 0);
 }
 
 }  // namespace clgemm::cli

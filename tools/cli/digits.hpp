@@ -48,7 +48,7 @@ class Printing {
   double k_ = 0;
   double coarseness_ = 0;      ///< How far rounding may move a typical number, relative to it.
   double typical_result_ = 0;  ///< The root mean square.
-  double typical_terms_ = 0;   ///< About what |alpha||A||B| comes to.
+  double cancellation_ = 0;    ///< About |alpha||A||B| over |C|.
   Index nonzero_results_ = 0;
 };
 
