@@ -123,6 +123,7 @@ TEST_CASE("what Fortran and printf write needs no option") {
                 " 1.500E+00-2.000E+00 3.250E+00\n 4.000E+00 5.000E-01 6.000E+00\n",
                 " row  1   1.5 -2.0 3.25\n row  2   4.0 0.5 6.0\n",
                 "row 0: 1.5, -2, 3.25\nrow 1: 4, 0.5, 6\n", "[0] 1.5 -2 3.25\n[1] 4 0.5 6\n",
+                "| 1.5 -2 3.25 |\n| 4 0.5 6 |\n",
                 "0x1.8p+0 -0x1p+1 0x1.ap+1\n0x1p+2 0x1p-1 0x1.8p+2\n",
                 "1,500000 -2,000000 3,250000\n4,000000 0,500000 6,000000\n"});
   check_reads({" 3*1.0 2.0\n", " 2*1.0, 1.0, 2.0\n"}, 1, {1, 1, 1, 2});
@@ -135,7 +136,8 @@ TEST_CASE("what Fortran and printf write needs no option") {
 TEST_CASE("one complex number in any spelling makes a table complex") {
   check_reads({"(1+2j),(-3-0.5j),4\n", "1+2i;-3-0,5i;4\n", " (1,2) (-3,-0.5) 4\n",
                " ( 1.0, 2.0) (-3.0,-0.5) ( 4.0, 0.0)\n", "1 + 2i  -3 - 0.5i  4 + 0i\n",
-               "[[ 1. +2.j  -3. -0.5j  4. +0.j ]]", "1e0+2e+0i -3+-5e-1i 4\n",
+               "[[ 1. +2.j  -3. -0.5j  4. +0.j ]]", "0,1,2\n(1+2j),(-3-0.5j),(4+0j)\n",
+               "   0  1  2\n0 1.0+ 2.0j -3.0- 0.5j 4.0+ 0.0j\n", "1e0+2e+0i -3+-5e-1i 4\n",
                "   0  1  2\n0 +1+2j -3-0.5j 4+0j\n"},
               1, {{1, 2}, {-3, -0.5}, 4});
   CHECK(table_in("2i things happen\n1 2\n").matrix.type == Type::f64);
@@ -149,7 +151,8 @@ TEST_CASE("what a spreadsheet exports needs no option") {
                 "\"1,5\",\"-2\",\"3,25\"\n\"4\",\"0,5\",\"6\"\n",
                 "Title;;;;\n;;;;\n;a;b;c;\n;1,5;-2;3,25;\n;;;;\n;4;0,5;6;\n;;;;\n",
                 "Made,2024-01-01\nRows,2\n\na,b,c\nm,m,s\n1.5,-2,3.25\n4,0.5,6\n\nSource: us\n",
-                "1,5;\u22122;3,25\u00a0\n4;0,5;6\n", "name,a,b,c\nx,1.5,-2,3.25\ny,4,0.5,6\n"});
+                "1,5;\u22122;3,25\u00a0\n4;0,5;6\n", "name,a,b,c\nx,1.5,-2,3.25\ny,4,0.5,6\n",
+                "#,a,b,c\n1,1.5,-2,3.25\n2,4,0.5,6\n", "No.;a;b;c\n1;1,5;-2;3,25\n2;4;0,5;6\n"});
   check_reads({"\"1,234.5\",2", "1.234,5;2", "1\u00a0234,5;2", "1'234.5;2", "1,234.5\t2"}, 1,
               {1234.5, 2});
   check_refuses({"1,2\n#N/A,4\n", "1,2\n3,#DIV/0!\n5,6\n", "a;b\n#WERT!;4\n5;6\n"},
@@ -157,9 +160,31 @@ TEST_CASE("what a spreadsheet exports needs no option") {
   check_refuses({in_utf16("\xff\xfe", "1,2\n") + "3"}, {"truncated"});
 }
 
+TEST_CASE("a spreadsheet's totals are no part of the matrix") {
+  check_reads(
+      {",x,y\na,1,2\nb,3,4\nTotal,4,6\n", ";1;2\n;3;4\n;;\nSumme:;4;6\n", "1,2\n3,4\nSum,10\n",
+       ",x,y,Total\na,1,2,3\nb,3,4,7\nGrand Total,4,6,10\n", "x,total\n1,2\n3,4\n"},
+      2, {1, 2, 3, 4});
+  CHECK_CONTAINS(notes_on("a,1,2\nb,3,4\nTotal,4,6\n"), "line 3: 'Total,4,6'");
+  CHECK_CONTAINS(notes_on("x,total\n1,2\n"), "kept the last column");
+  check_refuses({"a,1,2\nb,3,4\nTotal,4,6\nc,5,6\n"}, {"line 3", "between rows"});
+}
+
+TEST_CASE("a file that stops within its last field is refused") {
+  check_refuses({"1,2,3\n4,5,", "1.00e+02 2.00e+02\n3.00e+02 4.00", "1.00e+02\n2.0"},
+                {"line 2", "truncated"});
+  check_reads({"1,2\n3,\n", "1.00e+00 2.00e+00\n3.00e+00 nan"}, 2, {1, 2, 3, NAN});
+  check_reads({"1,2,\n3,4,", "1.00e+00 2.00e+00\n3.00e+00 4.00e+00"}, 2, {1, 2, 3, 4});
+}
+
+TEST_CASE("the repeat counts of a file are limited in their sum") {
+  check_refuses({"2*1.0\n4194303*1.0\n", "1.0\n99999999999*1.0\n"}, {"line 2", "4194304"});
+}
+
 TEST_CASE("a title or a footer may have numbers in it") {
   check_reads({"A (2x2)\n1 2\n3 4\n", "Matrix A, 2 x 2\n1,2\n3,4\n", "Results 2024\n\n1 2\n3 4\n",
-               "n: 2\n1 2\n3 4\ntime: 0.5\n", "Table 1: 2 x 2\n1 2\n3 4\n"},
+               "n: 2\n1 2\n3 4\ntime: 0.5\n", "Table 1: 2 x 2\n1 2\n3 4\n", "2 x 2\n1 2\n3 4\n",
+               "2 x 2\n1,2\n3,4\n"},
               2, {1, 2, 3, 4});
   check_sample({"2 3\n1.5 -2 3.25\n4 0.5 6\n", ",1,2,3\n1,1.5,-2,3.25\n2,4,0.5,6\n"});
   check_refuses({"2 3\n1.5 -2 3.25\n"}, {"line 1", "1 x 3"});
@@ -211,7 +236,8 @@ TEST_CASE("a row or a column that happens to count is kept") {
 }
 
 TEST_CASE("an ambiguous table is refused with the option that settles it") {
-  check_refuses({"0,1\n0.5,1.5\n", ",7\n3,4\n", ",0.5\n0,4\n"}, {"line 1", "--header"});
+  check_refuses({"0,1\n0.5,1.5\n", ",7\n3,4\n", ",0.5\n0,4\n", "Year,2020,2021\na,0.5,1.5\n"},
+                {"line 1", "--header"});
   check_reads({"0,1\n0.5,1.5\n", "Title\n7,9\n0.5,1.5\n"}, 1, {0.5, 1.5}, {.header = true});
   check_reads({"0,1\n0.5,1.5\n"}, 2, {0, 1, 0.5, 1.5}, {.header = false});
 

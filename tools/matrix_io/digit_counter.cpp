@@ -43,10 +43,14 @@ void DigitCounter::add(const DigitCounter& other) {
   some_without_exponent_ |= other.some_without_exponent_;
 }
 
+bool DigitCounter::has_one_format() const {
+  return most_decimals_ >= 2 && fewest_decimals_ == most_decimals_ &&
+         some_with_exponent_ != some_without_exponent_;
+}
+
 Digits DigitCounter::digits() const {
   const int decimals = most_decimals_;
-  const bool one_format = decimals >= 2 && fewest_decimals_ == decimals &&
-                          some_with_exponent_ != some_without_exponent_;
+  const bool one_format = has_one_format();
   if (one_format && !some_with_exponent_) return {.absolute = half_unit(decimals)};
   const bool whole_numbers = decimals <= 0 && !some_with_exponent_;
   if (whole_numbers || significant_ < (one_format ? 2 : 4)) return {};

@@ -16,8 +16,12 @@ class DigitCounter {
 
   /// Whole numbers, hexadecimal ones and short ones such as people type count as exact.
   Digits digits() const;
+  /// Whether all are printed alike, as by "%e".
+  bool is_scientific() const { return has_one_format() && some_with_exponent_; }
 
  private:
+  bool has_one_format() const;
+
   int fewest_decimals_ = std::numeric_limits<int>::max();
   int most_decimals_ = 0;
   /// The most digits that any number has from its first that is not 0.

@@ -32,6 +32,7 @@ void LineScanner::slide() {
   const std::string_view text = file_.peek(window_size);
   peeked_ = std::ranges::find_if(text, is_line_end) - text.begin();
   reaches_end_ = peeked_ < window_size;
+  lacks_line_end_ = reaches_end_ && peeked_ == text.size();
   window_ = text.substr(0, peeked_);
 }
 

@@ -26,6 +26,8 @@ class LineScanner {
   /// Stops at `separator`, even if it is a tab.
   void skip_blanks(char separator = ' ');
 
+  /// Whether the file stops within this line. Known once the rest is in view.
+  bool lacks_line_end() const { return lacks_line_end_; }
   Index line() const { return line_; }
   const InputFile& file() const { return file_; }
   [[noreturn]] void fail(std::string_view cause) const { file_.fail_at(line_, cause); }
@@ -39,6 +41,7 @@ class LineScanner {
   /// The window's size before anything was skipped.
   std::size_t peeked_ = 0;
   bool reaches_end_ = true;
+  bool lacks_line_end_ = false;
   bool within_line_ = false;
 };
 

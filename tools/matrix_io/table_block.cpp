@@ -32,7 +32,8 @@ bool gives_shape(const Row& row, Index cols) {
 }
 
 bool is_name_of_index(std::string_view name) {
-  constexpr std::string_view names[] = {"index", "idx", "id", "row", "no", "nr", "unnamed: 0"};
+  constexpr std::string_view names[] = {"index", "idx", "id",  "row", "no",
+                                        "no.",   "nr",  "nr.", "#",   "unnamed: 0"};
   return std::ranges::find(names, lower_case(name)) != std::end(names);
 }
 
@@ -47,7 +48,7 @@ Block::Block(const InputFile& file, const TableOptions& options, ValueStore& val
 
 void Block::start_with(Row first) {
   first_ = std::move(first);
-  rows_ = filled_ = entries_ = whole_reals_ = 0;
+  rows_ = filled_ = entries_ = dressed_ = 0;
   leads_ = {.column = first_.lead.column};
   used_.assign(first_.width, false);
   lead_digits_ = tail_digits_ = {};
@@ -90,6 +91,7 @@ void Block::add(Row row) {
     return start_with(std::move(row));
   }
   if (rows_ == 1) check_titles();
+  if (row.lacks_line_end) check_not_cut_off(row);
   check_shape(row);
   values_.resize(row.offset + first_.width);
   later_integers_ += row.integers;
@@ -124,6 +126,19 @@ bool Block::first_row_heads(const Row& second) const {
   fail_as_header(file_, first_);
 }
 
+/// A cut after the last separator, or within the last number, leaves a row of the right length.
+void Block::check_not_cut_off(const Row& row) const {
+  const bool is_column = row.entries() == 1;
+  DigitCounter digits = is_column ? lead_digits_ : tail_digits_;
+  const bool was_scientific = digits.is_scientific();
+  digits.add(is_column ? row.lead.digits : row.tail_digits);
+  const bool ends_empty = !fills_differ_ && row.width == first_.width && row.filled < first_.filled;
+  if (ends_empty || (was_scientific && !digits.is_scientific()))
+    file_.fail_at(row.line,
+                  "the file seems truncated: it stops within this row, which is unlike "
+                  "those above; if the row is whole, add a line end");
+}
+
 void Block::check_shape(const Row& row) {
   if (row.label.has_value() != first_.label.has_value())
     file_.fail_at(row.line, formatted("of this line and line {}, only one starts with a label{}",
@@ -148,15 +163,11 @@ void Block::check_shape(const Row& row) {
 }
 
 void Block::tally(const Row& row) {
-  auto gap = row.gaps.begin();
   for (Index column = 0; column < row.filled; ++column)
-    if (gap != row.gaps.end() && *gap == column)
-      ++gap;
-    else
-      used_[column] = true;
+    if (!row.is_gap(column)) used_[column] = true;
   filled_ = std::max(filled_, row.filled);
   entries_ += row.entries();
-  whole_reals_ += row.whole_reals;
+  dressed_ += row.dressed;
   // A first row of whole numbers may yet prove to be a header.
   if (rows_ > 0 || row.integers < row.numbers) {
     lead_digits_.add(row.lead.digits);
@@ -180,9 +191,12 @@ void Block::tally_lead(const Row& row) {
 }
 
 /// "0,1,2" is the header of pandas with index=False, and the first row of many a test matrix.
+/// "Year,2020,2021" may likewise be either.
 void Block::settle_counting_row(std::vector<std::string>& notes) {
-  const bool counts = first_.lead.is_word ? first_.tail_counts_from == 0
-                                          : first_.counts() && first_.lead.ordinal == 0;
+  const bool tail_counts =
+      first_.tail_counts_from == 0 || (first_.tail_counts_from && first_.numbers > 1);
+  const bool counts =
+      first_.lead.is_word ? tail_counts : first_.counts() && first_.lead.ordinal == 0;
   if (!counts || first_.integers < first_.numbers || first_.label || rows_ < 2 || options_.header ||
       (header_ && header_->line + 1 == first_.line && names_all_columns(*header_, first_)))
     return;
@@ -195,7 +209,7 @@ void Block::settle_counting_row(std::vector<std::string>& notes) {
   }
   // Who prints 2.0 prints 0.0 too, and who prints many digits seldom starts with whole numbers.
   const double relative = tail_digits_.digits().relative;
-  if (whole_reals_ == 0 && !(relative > 0 && relative < 1e-6)) fail_as_header(file_, first_);
+  if (dressed_ == 0 && !(relative > 0 && relative < 1e-6)) fail_as_header(file_, first_);
   if (header_) titles_.push_back(*header_);
   header_ = first_;
   first_.offset += first_.width;
@@ -255,7 +269,7 @@ std::vector<bool> Block::kept_columns(std::vector<std::string>& notes) const {
   std::vector<bool> kept = used_;
   if (header_ && names_all_columns(*header_, first_))
     for (Index column = 0; column < header_->filled; ++column)
-      if (!std::ranges::binary_search(header_->gaps, column)) kept[column] = true;
+      if (!header_->is_gap(column)) kept[column] = true;
   const Index empty = std::ranges::count(kept, false);
   if (empty > 0)
     notes.push_back(empty == 1 && !kept.back() ? "skipped the separator that ends each row"
@@ -264,6 +278,14 @@ std::vector<bool> Block::kept_columns(std::vector<std::string>& notes) const {
     notes.push_back(formatted("read {} as NaN", counted(gaps, "empty field")));
   std::fill_n(kept.begin(), std::min(first_column_, first_.width), false);
   return kept;
+}
+
+/// A column named "Total" may well be data, unless a row of totals is there too.
+void Block::settle_total_column(std::vector<bool>& kept, std::vector<std::string>& notes) const {
+  if (!header_ || !header_->ends_in_total || filled_ <= first_column_ + 1) return;
+  if (has_totals_) kept[std::max(filled_, header_->filled) - 1] = false;
+  notes.emplace_back(has_totals_ ? "skipped the column of totals"
+                                 : "kept the last column, which is named as a total");
 }
 
 std::optional<std::string> Block::first_row_name() const {
@@ -305,6 +327,7 @@ Patch Block::finish(std::vector<std::string>& notes) {
   notes.insert(notes.end(), doubts.begin(), doubts.end());
 
   Patch patch{first_.offset, rows_, first_.width, kept_columns(notes)};
+  settle_total_column(patch.kept, notes);
   patch.cols = std::ranges::count(patch.kept, true);
   if (patch.cols == 0) file_.fail_at(first_.line, "the table has no column of numbers");
   patch.digits = tail_digits_;

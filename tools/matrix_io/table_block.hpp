@@ -29,6 +29,8 @@ class Block {
   void add(Row row);
   /// Takes the first column for an index, unless the options say otherwise.
   void expect_index() { expects_index_ = true; }
+  /// Tells that a row of totals follows.
+  void expect_totals() { has_totals_ = true; }
   /// Decides on the header and the index, which may take every row to tell.
   Patch finish(std::vector<std::string>& notes);
 
@@ -59,6 +61,7 @@ class Block {
   void check_titles() const;
   bool first_row_heads(const Row& second) const;
   void start_with(Row first);
+  void check_not_cut_off(const Row& row) const;
   void check_shape(const Row& row);
   void tally(const Row& row);
   void tally_lead(const Row& row);
@@ -69,6 +72,7 @@ class Block {
   void check_words() const;
   void note_skipped(std::vector<std::string>& notes);
   std::vector<bool> kept_columns(std::vector<std::string>& notes) const;
+  void settle_total_column(std::vector<bool>& kept, std::vector<std::string>& notes) const;
 
   const InputFile& file_;
   TableOptions options_;
@@ -78,6 +82,7 @@ class Block {
   std::optional<Row> shape_line_;
   Row first_;
   bool expects_index_ = false;
+  bool has_totals_ = false;
   Index first_column_ = 0;
 
   Index rows_ = 0;
@@ -89,7 +94,7 @@ class Block {
   std::vector<bool> used_;
   Index entries_ = 0;
   Index later_integers_ = 0;
-  Index whole_reals_ = 0;
+  Index dressed_ = 0;
   DigitCounter lead_digits_;
   DigitCounter tail_digits_;
 };

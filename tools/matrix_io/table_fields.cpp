@@ -15,12 +15,15 @@ bool is_remark(std::string_view text) {
     const std::string_view words = without_leading_blanks(text.substr(1));
     return !words.empty() && is_letter(words.front());
   }
+  // A spreadsheet's column of row numbers is often named "#".
+  if (text.starts_with("#,") || text.starts_with("#;")) return false;
   return text.starts_with("//") || (text.starts_with('#') && !starts_with_spreadsheet_error(text));
 }
 
-/// Nothing, a comment, or the semicolon that ends a row in Octave's source.
+/// Nothing, a comment, the semicolon that ends a row in Octave's source, or a printed border.
 bool ends_row(std::string_view text, char separator) {
-  if (separator != ';' && text.starts_with(';')) text = without_leading_blanks(text.substr(1));
+  if ((separator != ';' && text.starts_with(';')) || (separator == ' ' && text.starts_with('|')))
+    text = without_leading_blanks(text.substr(1));
   return text.empty() || (text.front() != separator && is_remark(text));
 }
 
@@ -64,7 +67,8 @@ std::size_t imaginary_sign(std::string_view text) {
 std::size_t word_length(std::string_view text, std::string_view stops) {
   const std::size_t end = end_of_word(text, parenthesis_length(text), stops);
   if (end == 0 || is_one_of(text[end - 1], "ij)")) return end;
-  const std::size_t sign = end_of_blanks(text, end);
+  // pandas pads between the sign and the imaginary part.
+  const std::size_t sign = is_one_of(text[end - 1], "+-") ? end - 1 : end_of_blanks(text, end);
   if (sign == text.size() || !is_one_of(text[sign], "+-")) return end;
   const std::size_t first = end_of_blanks(text, sign + 1);
   const std::size_t last = end_of_word(text, first, stops);

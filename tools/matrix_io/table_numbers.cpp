@@ -55,31 +55,6 @@ std::optional<double> parse_special(std::string_view word) {
   return std::nullopt;
 }
 
-std::vector<std::string_view> repeated(std::string_view count, std::string_view value) {
-  constexpr Index most = 1 << 16;
-  const Index times = parse_integer(count).value_or(0);
-  // "2*3" is more likely a product or a shape.
-  if (times < 1 || times > most || value.find('.') == none || !parse_real(value)) return {};
-  return {static_cast<std::size_t>(times), value};
-}
-
-/// Each number has as many decimals as the last, and perhaps an exponent such as E+05.
-std::vector<std::string_view> run_together(std::string_view word) {
-  std::string_view tail = word.substr(word.rfind('.') + 1);
-  const std::size_t decimals = take_digits(tail).size();
-  std::vector<std::string_view> numbers;
-  while (!word.empty()) {
-    const std::size_t point = word.find('.');
-    if (point == none || point == 0 || (decimals < 2 && !numbers.empty() && word[0] != '-'))
-      return {};
-    const std::size_t length = point + 1 + decimals + tail.size();
-    numbers.push_back(word.substr(0, length));
-    if (length > word.size() || !parse_real(numbers.back())) return {};
-    word.remove_prefix(length);
-  }
-  return numbers.size() > 1 ? numbers : std::vector<std::string_view>{};
-}
-
 bool is_date_or_time(std::string_view word) {
   return is_digit(word.front()) && std::ranges::any_of(std::string_view("-/:"), [&](char mark) {
            return std::ranges::count(word, mark) >= 2;
@@ -151,10 +126,31 @@ std::optional<Number> NumberReader::read_complex(std::string_view text, DigitCou
   return number(text.substr(0, sign), text.substr(sign + 1), text[sign] == '-');
 }
 
-std::vector<std::string_view> unpack_fortran(std::string_view word) {
+std::optional<Repeat> repeat_in(std::string_view word) {
+  constexpr std::size_t longest = 64;
+  const Index times = parse_integer(take_digits(word)).value_or(0);
+  if (times == 0 || !take_prefix(word, "*") || word.size() > longest) return std::nullopt;
+  // "2*3" is more likely a product or a shape.
+  if (word.find('.') == none || !parse_real(word)) return std::nullopt;
+  return Repeat{times, word};
+}
+
+/// Each number has as many decimals as the last, and perhaps an exponent such as E+05.
+std::vector<std::string_view> numbers_run_together(std::string_view word) {
   if (word.size() >= LineScanner::horizon) return {};
-  const std::size_t star = word.find('*');
-  return star == none ? run_together(word) : repeated(word.substr(0, star), word.substr(star + 1));
+  std::string_view tail = word.substr(word.rfind('.') + 1);
+  const std::size_t decimals = take_digits(tail).size();
+  std::vector<std::string_view> numbers;
+  while (!word.empty()) {
+    const std::size_t point = word.find('.');
+    if (point == none || point == 0 || (decimals < 2 && !numbers.empty() && word[0] != '-'))
+      return {};
+    const std::size_t length = point + 1 + decimals + tail.size();
+    numbers.push_back(word.substr(0, length));
+    if (length > word.size() || !parse_real(numbers.back())) return {};
+    word.remove_prefix(length);
+  }
+  return numbers.size() > 1 ? numbers : std::vector<std::string_view>{};
 }
 
 bool is_garbled_number(std::string_view word) {
@@ -179,6 +175,11 @@ std::string why_not_a_number(std::string_view word) {
     return shown + " is what Fortran prints for a number too wide for its format";
   if (word.size() >= LineScanner::horizon)
     return formatted("{} is a field of {} bytes or more", shown, LineScanner::horizon);
+  if (repeat_in(word))
+    return formatted(
+        "{} is not read as a repeat count: those of a file may add up to {} at most, "
+        "and need a decimal point",
+        shown, most_repeats);
   const bool numeric = is_garbled_number(word);
   if (numeric && word.find_first_of(" \t;|:") != none)
     return shown + " is not a number; if it is several, name what parts them with --separator";

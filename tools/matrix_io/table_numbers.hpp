@@ -30,9 +30,18 @@ class NumberReader {
   bool has_seen_groups_ = false;
 };
 
-/// The numbers that Fortran has packed into one word: "3*1.0", or "1.50-2.25" from fields that
-/// their numbers fill. Empty for any other word.
-std::vector<std::string_view> unpack_fortran(std::string_view word);
+/// What the repeat counts of one file may add up to, so that a small file cannot take long.
+inline constexpr Index most_repeats = Index{1} << 22;
+
+/// Fortran's "3*1.0".
+struct Repeat {
+  Index times;
+  std::string_view value;
+};
+std::optional<Repeat> repeat_in(std::string_view word);
+
+/// Those of "1.50-2.25", from Fortran fields that their numbers fill. Empty for any other word.
+std::vector<std::string_view> numbers_run_together(std::string_view word);
 
 /// Whether a word that is no number was meant to be one, and so is no name either.
 bool is_garbled_number(std::string_view word);

@@ -92,7 +92,7 @@ class TableReader {
     if (row.entries() == 1 && row.lead.is_word)
       return within && row.width > 1 && row.width == block_->first().width &&
              block_->first().lead.is_word;
-    if (!row.is_numeric()) return false;
+    if (!row.is_numeric() || (block_ && block_->rows() > 1 && holds_totals(row))) return false;
     if (!row.lead.is_word || row.numbers > 1 || options_.index == true) return true;
     // A name and one number, as in "Rows,3", are text, unless they stand in a table of such rows.
     if (row.lead.text.ends_with(':') && !(within && block_->first().lead.is_word)) return false;
@@ -188,6 +188,10 @@ class TableReader {
         block_->expect_index();
         continue;
       }
+      if (holds_totals(text)) {
+        block_->expect_totals();
+        continue;
+      }
       if (text.start.starts_with("[ reached"))
         file_.fail_at(text.line, "R has left out rows in printing; save the whole matrix");
       const bool adjoins = text.line == last_data_line_ + 1 && text.filled == first.filled &&
@@ -198,7 +202,8 @@ class TableReader {
 
   [[noreturn]] void fail_between_rows(const Row& text) const {
     const bool damaged =
-        block_ && (text.filled == block_->first().filled || resembles_data(text, block_->first()));
+        block_ && !holds_totals(text) &&
+        (text.filled == block_->first().filled || resembles_data(text, block_->first()));
     file_.fail_at(text.line,
                   damaged ? fault_of(text)
                           : formatted("{} stands between rows of numbers; a file holds one matrix, "

@@ -3,7 +3,6 @@
 #include "matrix_io/text.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace clgemm::matrix_io {
 namespace {
@@ -32,6 +31,13 @@ void count_word(std::string_view word, Row& row) {
 
 }  // namespace
 
+bool is_name_of_total(std::string_view word) {
+  constexpr std::string_view names[] = {"total", "totals", "grand total", "totale", "totaal",
+                                        "sum",   "summe",  "somme",       "suma",   "gesamt"};
+  if (word.ends_with(':')) word.remove_suffix(1);
+  return std::ranges::find(names, lower_case(word)) != std::end(names);
+}
+
 std::size_t row_label_length(std::string_view line) {
   std::string_view rest = line;
   const std::string name = lower_case(take_while(rest, is_letter));
@@ -51,11 +57,13 @@ Row RowReader::read() {
   row.is_indented = lines_.rest().starts_with(' ');
   lines_.skip_blanks(separator_);
   row.start = trimmed(lines_.rest().substr(0, longest_excerpt + 1));
+  if (separator_ == ' ' && lines_.rest().starts_with('|')) lines_.skip(1);
   if (separator_ != ':') row.label = take_label();
 
   FieldSplitter fields(lines_, separator_);
   while (const auto field = fields.next()) add(*field, row);
   row.is_continued = fields.is_continued();
+  row.lacks_line_end = lines_.lacks_line_end();
   return row;
 }
 
@@ -66,24 +74,41 @@ std::optional<Index> RowReader::take_label() {
 }
 
 void RowReader::add(const TableField& field, Row& row) {
-  const std::string_view text = field.text;
-  if (field.quoted && text.empty()) ++row.quoted_gaps;
-  if (text.empty()) {
-    values_.push({NAN});
+  if (field.text.empty()) {
+    if (field.quoted) ++row.quoted_gaps;
+    values_.push_gap();
     ++row.width;
     return;
   }
-  const bool leads = row.entries() == 0;
-  const auto number = numbers_.read(text, field.quoted || separator_ != ' ',
-                                    leads ? row.lead.digits : row.tail_digits);
-  if (!number && !field.quoted && numbers_.decimal_mark() != ',' &&
-      (separator_ == ' ' || text.find('*') != std::string_view::npos))
-    if (const auto parts = unpack_fortran(text); !parts.empty()) {
-      for (const std::string_view part : parts) add({part}, row);
-      row.was_unpacked = true;
-      return;
-    }
+  const auto number = number_in(field, row);
+  if (!number && !field.quoted && numbers_.decimal_mark() != ',' && add_packed(field.text, row))
+    row.was_unpacked = true;
+  else
+    add_entry(field, number, row);
+}
 
+std::optional<Number> RowReader::number_in(const TableField& field, Row& row) {
+  return numbers_.read(field.text, field.quoted || separator_ != ' ',
+                       row.entries() == 0 ? row.lead.digits : row.tail_digits);
+}
+
+/// Fortran packs several numbers into one word.
+bool RowReader::add_packed(std::string_view word, Row& row) {
+  if (const auto repeat = repeat_in(word); repeat && repeat->times <= repeats_left_) {
+    repeats_left_ -= repeat->times;
+    const auto number = number_in({repeat->value}, row);
+    for (Index time = 0; time < repeat->times; ++time) add_entry({repeat->value}, number, row);
+    return true;
+  }
+  if (separator_ != ' ') return false;
+  const std::vector<std::string_view> parts = numbers_run_together(word);
+  for (const std::string_view part : parts) add({part}, row);
+  return !parts.empty();
+}
+
+void RowReader::add_entry(const TableField& field, const std::optional<Number>& number, Row& row) {
+  const std::string_view text = field.text;
+  const bool leads = row.entries() == 0;
   const bool integer = number && is_integer(text);
   const auto ordinal = [&] { return integer || !number ? ordinal_of(text) : std::nullopt; };
   const auto signed_ordinal = [&] { return text.front() == '-' ? std::nullopt : ordinal(); };
@@ -95,7 +120,7 @@ void RowReader::add(const TableField& field, Row& row) {
   if (number) {
     ++row.numbers;
     if (integer) ++row.integers;
-    if (text.ends_with(".0") || text.ends_with(",0")) ++row.whole_reals;
+    if (text.ends_with(".0") || text.ends_with(",0") || text.ends_with("j)")) ++row.dressed;
   } else {
     count_word(text, row);
   }
@@ -103,9 +128,16 @@ void RowReader::add(const TableField& field, Row& row) {
     row.lead = {row.width,    std::string(text), !number,        integer,
                 field.quoted, signed_ordinal(),  row.lead.digits};
   if (field.quoted) ++row.quoted;
-  for (Index column = row.filled; column < row.width; ++column) row.gaps.push_back(column);
+  row.ends_in_total = !number && is_name_of_total(text);
+  if (row.filled < row.width) {
+    row.gaps.resize(row.filled, false);
+    row.gaps.resize(row.width, true);
+  }
   row.filled = ++row.width;
-  values_.push(number.value_or(Number{NAN}));
+  if (number)
+    values_.push(*number);
+  else
+    values_.push_gap();
 }
 
 }  // namespace clgemm::matrix_io

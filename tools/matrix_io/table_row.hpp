@@ -37,25 +37,28 @@ struct Row {
   std::size_t length = 0;
   bool is_indented = false;
   bool is_continued = false;
+  bool lacks_line_end = false;
   /// The 3 of "row 3:", "[3,]" or "[3]" before the first field.
   std::optional<Index> label;
 
   /// The count of all fields, and that up to the last one that is not empty.
   Index width = 0;
   Index filled = 0;
-  /// The columns of the empty fields before that one.
-  std::vector<Index> gaps;
+  /// Which fields before that one are empty, up to the last such.
+  std::vector<bool> gaps;
 
   Index numbers = 0;
   Index words = 0;
   Index quoted = 0;
   Index quoted_gaps = 0;
-  /// Numbers that are digits alone, and whole numbers that end in ".0".
+  /// Numbers that are digits alone, and those whose style has no bare integers: "2.0", "(2+0j)".
   Index integers = 0;
-  Index whole_reals = 0;
+  Index dressed = 0;
   /// Words that were meant to be numbers.
   Index garbled = 0;
   bool was_unpacked = false;
+  /// Whether the last field is a word such as "Total".
+  bool ends_in_total = false;
 
   Lead lead;
   /// The first word that is garbled, or else the first after the lead, or else the lead.
@@ -64,6 +67,7 @@ struct Row {
   std::optional<Index> tail_counts_from;
   DigitCounter tail_digits;
 
+  bool is_gap(Index column) const { return column < std::ssize(gaps) && gaps[column]; }
   Index entries() const { return numbers + words; }
   /// Numbers alone, perhaps after a name.
   bool is_numeric() const { return numbers > 0 && words == (lead.is_word ? 1 : 0); }
@@ -72,6 +76,9 @@ struct Row {
     return lead.ordinal && (entries() == 1 || tail_counts_from == *lead.ordinal + 1);
   }
 };
+
+/// "Total" or "Sum", as spreadsheets in a few languages put it.
+bool is_name_of_total(std::string_view word);
 
 /// The length of "[3,]", "[3]", "3:", "row 3:", "C[3]:" or "row 3" at a line's start, or 0.
 std::size_t row_label_length(std::string_view line);
@@ -91,11 +98,15 @@ class RowReader {
  private:
   std::optional<Index> take_label();
   void add(const TableField& field, Row& row);
+  std::optional<Number> number_in(const TableField& field, Row& row);
+  bool add_packed(std::string_view word, Row& row);
+  void add_entry(const TableField& field, const std::optional<Number>& number, Row& row);
 
   LineScanner& lines_;
   char separator_;
   NumberReader numbers_;
   ValueStore& values_;
+  Index repeats_left_ = most_repeats;
 };
 
 }  // namespace clgemm::matrix_io

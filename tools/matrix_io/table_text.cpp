@@ -10,6 +10,11 @@ namespace {
 
 bool announces(const Row& text) { return text.start.ends_with(':') || text.start.ends_with('='); }
 
+/// "3 x 4" and nothing else.
+bool is_bare_shape(std::string_view text) {
+  return !take_digits(text).empty() && take_prefix(text, " x ") && parse_integer(text);
+}
+
 /// Has "3x4" or "3 x 4" in it.
 bool mentions_shape(std::string text) {
   std::erase(text, ' ');
@@ -25,6 +30,7 @@ bool is_worded_as_title(const Row& text, const Row& data) {
   if (start.ends_with(':') || (text.lead.text.ends_with(':') && text.numbers <= 1)) return true;
   if (mentions_shape(start) && (capitalised || std::ranges::count_if(start, is_letter) > 3))
     return true;
+  if (is_bare_shape(start) && text.filled != data.filled) return true;
   // "*** Result ***" is no overflow.
   if (start.starts_with('*')) return text.numbers == 0 && text.words > text.garbled;
   return capitalised && text.numbers == 1 && text.garbled == 0 && text.line + 1 < data.line;
@@ -49,6 +55,8 @@ bool resembles_data(const Row& text, const Row& data) {
   const bool starts_so = !text.lead.is_word || is_garbled_number(text.lead.text);
   return numeric > (starts_so ? names : 2 * names);
 }
+
+bool holds_totals(const Row& row) { return row.is_numeric() && is_name_of_total(row.lead.text); }
 
 std::string fault_of(const Row& row) {
   if (row.words > 0) return why_not_a_number(row.culprit);

@@ -15,6 +15,9 @@ bool names_all_but_first(const Row& text, const Row& data);
 /// Whether `text`, which is no row of numbers, is a damaged one rather than a title or a footer.
 bool resembles_data(const Row& text, const Row& data);
 
+/// Whether a row is numbers after a name such as "Total".
+bool holds_totals(const Row& row);
+
 /// Why a row is not one of numbers.
 std::string fault_of(const Row& row);
 

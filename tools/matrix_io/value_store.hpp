@@ -20,12 +20,14 @@ class ValueStore {
   explicit ValueStore(const InputFile& file) : file_(file) {}
 
   void push(const Number& number);
-  /// Drops the last values, or adds NaNs.
+  /// A NaN that takes one bit, as for an empty field.
+  void push_gap() { is_stored_.push_back(false); }
+  /// Drops the last values, or adds gaps.
   void resize(Index size);
-  Index size() const { return size_; }
+  Index size() const { return std::ssize(is_stored_); }
   Type type() const { return first_complex_ ? Type::c64 : Type::f64; }
 
-  /// Gives back the memory of the values before `index`.
+  /// Gives back the memory of the values before `index`, which must grow from call to call.
   Scalar take(Index index);
 
  private:
@@ -36,12 +38,17 @@ class ValueStore {
   };
 
   void add_chunk();
+  void drop_stored();
 
   const InputFile& file_;
   std::vector<Chunk> chunks_;
-  Index size_ = 0;
-  Index released_ = 0;
+  std::vector<bool> is_stored_;
+  /// These count only what is in the chunks.
+  Index stored_ = 0;
+  Index stored_passed_ = 0;
   std::optional<Index> first_complex_;
+  Index passed_ = 0;
+  Index released_chunks_ = 0;
 };
 
 }  // namespace clgemm::matrix_io
