@@ -110,6 +110,10 @@ TEST_CASE("what Octave saves and displays needs no option") {
   check_reads({saved + "diagonal matrix\n# rows: 2\n# columns: 2\n5\n7\n",
                "m =\n\n   1.0e+01 *\n\n   0.5000        0\n        0   0.7000\n"},
               2, {5, 0, 0, 7});
+  const std::string range = saved + "double_range\n# base, limit, increment\n";
+  check_reads({range + "5 0 -2\n"}, 1, {5, 3, 1});
+  CHECK(table_in(range + "0 0.3 0.1\n").matrix.layout.cols == 4);
+  check_refuses({range + "1 inf 1\n", range + "1 2 0\n", range + "1 2\n"}, {"range"});
   check_refuses({saved + "sparse matrix\n# nnz: 1\n1 1 2\n"}, {"line 3", "sparse"});
   check_refuses({saved + "matrix\n# rows: 2\n# columns: 1\n 1\n"}, {"promise 2 x 1"});
   check_refuses({saved + "scalar\n1\n# name: y\n# type: scalar\n2\n"}, {"second variable"});
@@ -252,6 +256,10 @@ TEST_CASE("an ambiguous table is refused with the option that settles it") {
   check_refuses({",a,b\n0.5,1,2\n"}, {"--index"});
   check_reads({",a,b\n0.5,1,2\n", "x,1,2\n"}, 1, {1, 2}, {.index = true});
   check_reads({",a,b\n0,1,2\n"}, 1, {0, 1, 2}, {.index = false});
+
+  check_refuses({"7,,\n4,5,6\n"}, {"line 1", "--skip-lines 1", "--header no"});
+  check_reads({"7,,\n4,5,6\n"}, 2, {7, NAN, NAN, 4, 5, 6}, {.header = false});
+  check_refuses({"a,5,6\nb,0.12345678,0.5\n"}, {"line 1", "--header"});
 
   check_refuses({"7\n4 5 6\n"}, {"--skip-lines 1"});
   check_reads({"7\n4 5 6\n"}, 1, {4, 5, 6}, {.skip_lines = 1});

@@ -209,12 +209,24 @@ void Block::settle_counting_row(std::vector<std::string>& notes) {
   }
   // Who prints 2.0 prints 0.0 too, and who prints many digits seldom starts with whole numbers.
   const double relative = tail_digits_.digits().relative;
-  if (dressed_ == 0 && !(relative > 0 && relative < 1e-6)) fail_as_header(file_, first_);
+  const bool from_zero = !first_.lead.is_word || first_.tail_counts_from == 0;
+  if (dressed_ == 0 && !(from_zero && relative > 0 && relative < 1e-6))
+    fail_as_header(file_, first_);
   if (header_) titles_.push_back(*header_);
   header_ = first_;
   first_.offset += first_.width;
   entries_ -= first_.entries();
   --rows_;
+}
+
+/// "2024,," above full rows is how a spreadsheet saves a title, and pandas a row of NaNs.
+void Block::check_lone_number() const {
+  const Index cols = std::ranges::count(used_, true);
+  const bool others_are_full = rows_ > 1 && entries_ - 1 == (rows_ - 1) * cols;
+  if (header_ || options_.header || first_.entries() > 1 || cols < 3 || !others_are_full) return;
+  file_.fail_at(first_.line, formatted("{0} may be a title or a row with empty fields; say which "
+                                       "with --skip-lines {1} or --header no",
+                                       excerpt(first_.start), first_.line));
 }
 
 void Block::settle_shape_line(std::vector<std::string>& notes) const {
@@ -318,6 +330,7 @@ Patch Block::finish(std::vector<std::string>& notes) {
   if (rows_ == 1) check_titles();
   if (options_.header == true && !header_)
     file_.fail_at(first_.line, "no row of numbers follows the header");
+  check_lone_number();
   std::vector<std::string> doubts;
   settle_shape_line(doubts);
   settle_counting_row(doubts);

@@ -66,6 +66,7 @@ class Block {
   void tally(const Row& row);
   void tally_lead(const Row& row);
   void settle_counting_row(std::vector<std::string>& notes);
+  void check_lone_number() const;
   void settle_shape_line(std::vector<std::string>& notes) const;
   bool header_implies_index() const;
   Index find_first_column(std::vector<std::string>& notes) const;

@@ -176,10 +176,8 @@ std::string why_not_a_number(std::string_view word) {
   if (word.size() >= LineScanner::horizon)
     return formatted("{} is a field of {} bytes or more", shown, LineScanner::horizon);
   if (repeat_in(word))
-    return formatted(
-        "{} is not read as a repeat count: those of a file may add up to {} at most, "
-        "and need a decimal point",
-        shown, most_repeats);
+    return formatted("{} has a repeat count; those of a file may add up to {} at most", shown,
+                     most_repeats);
   const bool numeric = is_garbled_number(word);
   if (numeric && word.find_first_of(" \t;|:") != none)
     return shown + " is not a number; if it is several, name what parts them with --separator";

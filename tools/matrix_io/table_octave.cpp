@@ -15,6 +15,24 @@ std::optional<Index> extent_in(std::string_view word) {
   return extent >= 0 ? extent : std::nullopt;
 }
 
+/// Octave saves 1:4 as its base, limit and increment.
+HostMatrix expand_range(const InputFile& file, const HostMatrix& table) {
+  if (table.layout.rows != 1 || table.layout.cols != 3 || is_complex(table.type))
+    file.fail_at(0, "expected the base, limit and increment of a range");
+  const double base = table.at(0, 0, 0).real();
+  const double limit = table.at(0, 0, 1).real();
+  const double increment = table.at(0, 0, 2).real();
+  // The limit may have been rounded to just short of the last element.
+  const double slack = 4e-16 * (std::abs(base) + std::abs(limit)) / std::abs(increment);
+  const double count = std::floor((limit - base) / increment + slack) + 1;
+  if (!(std::abs(count) < 1e15 && slack < 0.5)) file.fail_at(0, "the range has no definite length");
+  const Index cols = std::max(static_cast<Index>(count), Index{0});
+  HostMatrix matrix = allocate(file, Type::f64, Layout::dense(1, cols));
+  matrix.generate(
+      [&](Index, Index, Index col) { return Scalar(base + static_cast<double>(col) * increment); });
+  return matrix;
+}
+
 }  // namespace
 
 std::optional<Index> first_column_in(std::string_view line) {
@@ -51,13 +69,13 @@ void SavedVariable::read_comment(std::string_view comment, LineScanner& lines) {
 
 void SavedVariable::read_type(std::string_view type, const LineScanner& lines) {
   const auto mentions = [&](std::string_view word) { return type.find(word) != type.npos; };
-  constexpr std::string_view others[] = {"sparse", "range", "permutation",
-                                         "string", "cell",  "struct"};
+  constexpr std::string_view others[] = {"sparse", "permutation", "string", "cell", "struct"};
   if (std::ranges::any_of(others, mentions))
     lines.fail(
         formatted("Octave's type {} is not supported; save a plain matrix, as full(x) + 0 is",
                   excerpt(type)));
-  has_type_ = type.ends_with("matrix") || type.ends_with("scalar") || type == "bool";
+  is_range_ = type.ends_with("range");
+  has_type_ = is_range_ || type.ends_with("matrix") || type.ends_with("scalar") || type == "bool";
   is_diagonal_ = mentions("diagonal");
 }
 
@@ -75,6 +93,7 @@ std::optional<Layout> SavedVariable::empty_layout(const InputFile& file) const {
 }
 
 HostMatrix SavedVariable::arrange(const InputFile& file, HostMatrix table) const {
+  if (is_range_) return expand_range(file, table);
   if (!has_type_ || !rows_ || !cols_) return table;
   const Layout layout = checked_layout(file, *rows_, *cols_, Order::col_major, pages_.value_or(1));
   const Index rows = is_diagonal_ ? std::min(*rows_, *cols_) : pages_ ? layout.end() : *rows_;

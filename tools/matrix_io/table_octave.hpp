@@ -35,6 +35,7 @@ class SavedVariable {
   bool has_name_ = false;
   bool has_type_ = false;
   bool is_diagonal_ = false;
+  bool is_range_ = false;
   std::optional<Index> rows_;
   std::optional<Index> cols_;
   /// Set if the values stand one a line, column by column.
