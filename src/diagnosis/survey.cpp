@@ -112,6 +112,9 @@ ErrorMap survey(const Gemm& gemm, const HostView& result, const reference::Verdi
   columns.take_sample();
   columns.take_some(wrong_columns(map));
   columns.mark(map);
+  // The transposed product may round an element on the bound the other way.
+  for (const reference::Comparison& wrong : verdict.mismatches)
+    map.set({wrong.entry, wrong.row, wrong.col}, Mark::wrong);
   return map;
 }
 

@@ -31,7 +31,7 @@ float sorted_by(Terms terms, Key key) {
 
 const std::vector<std::function<float(Terms)>> orders{
     in_sequence,
-    [](Terms terms) { return std::accumulate(terms.rbegin(), terms.rend(), 0.0F); },
+    [](const Terms& terms) { return std::accumulate(terms.rbegin(), terms.rend(), 0.0F); },
     [](const Terms& terms) { return in_lanes(terms, 2); },
     [](const Terms& terms) { return in_lanes(terms, 16); },
     [](const Terms& terms) { return in_blocks(terms, 3); },
@@ -79,7 +79,8 @@ TEST_CASE("a right result has no causes, in any order of summation and at any sc
       product.b.generate([](Index, Index, Index col) { return col == 0 ? 1 : 0.9; });
       for (std::size_t order = 0; order < orders.size(); ++order) {
         const Findings findings = examine(product, summed(product, orders[order]));
-        INFO("data " << kind << ", scale " << scale << ", order " << order << ": " << story_of(findings));
+        INFO("data " << kind << ", scale " << scale << ", order " << order << ": "
+                     << story_of(findings));
         CHECK(findings.verdict.right());
         CHECK(findings.causes.empty());
       }
@@ -102,7 +103,8 @@ TEST_CASE("a kernel that adds each scaled term to C is right") {
 }
 
 TEST_CASE("a long sum cannot hide a fault within the worst-case bound") {
-  const auto check = [](const Product& product, const HostMatrix& result, std::string_view id, const std::string& fact) {
+  const auto check = [](const Product& product, const HostMatrix& result, std::string_view id,
+                        const std::string& fact) {
     REQUIRE(product.verify(result).right());
     const Findings findings = examine(product, result);
     CHECK(findings.verdict.bound == reference::Bound::usual);
@@ -128,7 +130,8 @@ TEST_CASE("slack lets a result pass that was printed with few digits, and no wor
   const auto to_decimals = [](double shift) {
     return [=](Scalar z) { return std::rint(z.real() * shift) / shift; };
   };
-  const HostMatrix three = mapped(product.run(), to_decimals(1e3)), two = mapped(product.run(), to_decimals(1e2));
+  const HostMatrix three = mapped(product.run(), to_decimals(1e3)),
+                   two = mapped(product.run(), to_decimals(1e2));
   reference::Gemm gemm = product.gemm();
   CHECK_FALSE(diagnosis::judge(gemm, three.view()).right());
   gemm.slack.absolute = 0.5e-3;
@@ -138,7 +141,9 @@ TEST_CASE("slack lets a result pass that was printed with few digits, and no wor
 
 TEST_CASE("the map marks the wrong elements, and its picture counts them") {
   const Product product(Type::f32, 20, 70, 5, 2);
-  const Where where = [](Index entry, Index row, Index col) { return entry == 1 && row < 3 && col >= 64; };
+  const Where where = [](Index entry, Index row, Index col) {
+    return entry == 1 && row < 3 && col >= 64;
+  };
   const Findings findings = examine(product, patched(product.run(), filled(product.c, 99), where));
   Index misplaced = 0;
   findings.map.for_each([&](const diagnosis::Position& at, diagnosis::Mark mark) {

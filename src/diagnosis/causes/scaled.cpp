@@ -82,14 +82,14 @@ void suspect_factor(Inquiry& inquiry, Scalar factor, int digits) {
   if (factor == 0.0 || !is_finite(factor)) return;
   const auto [alpha, beta, bias] = inquiry.scene.factors;
   const bool alpha_lost = std::abs(factor * alpha - 1.0) < 1e-3;
+  const Test test = test_of(inquiry.scene, {factor * alpha, factor * beta, factor * bias});
   inquiry.consider(
       {CauseId::scaled, formatted("C is {} times the right result.", in_words(factor)),
        alpha_lost
            ? "That is the result without alpha: check that the kernel gets it and applies it."
            : "Check that alpha is applied once, and that the kernel does not add to C in "
              "more than one launch or work-group.",
-       test_of(inquiry.scene, {factor * alpha, factor * beta, factor * bias}),
-       cost_of_digits(digits), long_patience});
+       test, cost_of_digits(digits), long_patience});
 }
 
 void suspect_factors(Inquiry& inquiry, const Factors& used, int digits) {
@@ -110,8 +110,9 @@ void suspect_factors(Inquiry& inquiry, const Factors& used, int digits) {
        "not add.");
   note(&Factors::bias, "the bias's factor", "Check that the bias is added once, after alpha.");
   if (changes.empty()) return;
+  const Test test = test_of(inquiry.scene, used);
   inquiry.consider({CauseId::scaled, formatted("C is the result with {}.", enumerated(changes)),
-                    joined(advice, " "), test_of(inquiry.scene, used),
+                    joined(advice, " "), test,
                     cost_of_digits(digits) * static_cast<double>(changes.size()), long_patience});
 }
 

@@ -69,10 +69,11 @@ class Search {
     suspect_lines();
     suspect_end_of_buffer(stored, end, in_bytes);
     suspect_block();
+    const Test anywhere = test_in([](const Position&) { return true; });
     inquiry_.consider({CauseId::unwritten, formatted("Single elements hold {}.", blank_.name),
                        advice("Check the conditions around the store, and the mapping from "
                               "work-items to elements."),
-                       test_in([](const Position&) { return true; }), 2, long_patience});
+                       anywhere, 2, long_patience});
   }
 
  private:
@@ -94,9 +95,9 @@ class Search {
 
   void consider(std::string evidence, std::string_view first_advice, Index elements,
                 std::function<bool(const Position&)> region) const {
+    const Test test = test_in(std::move(region));
     inquiry_.consider({CauseId::unwritten, capitalised(std::move(evidence)), advice(first_advice),
-                       test_in(std::move(region)), elements >= least_region ? proven : -2,
-                       endless});
+                       test, elements >= least_region ? proven : -2, endless});
   }
 
   /// Wrong where a whole line is blank and should not be; unknown where it may be rightly so.
