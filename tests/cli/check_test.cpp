@@ -421,7 +421,9 @@ TEST_CASE_METHOD(Checker, "check refuses bad input with 2 and names the cause") 
   save("ct.npy", random_matrix(Type::f32, Layout::dense(7, 9)));
   dump("a.bin", a);
   write_file(folder / "bad.csv", "1,2\n3,x\n5,6\n");
+  write_file(folder / "counts.csv", "0,1,2\n5,6,7\n8,9,3\n1,1,4\n");
   const std::pair<std::string, std::string> cases[] = {
+      {"counts.csv b.npy c.npy", "--header yes"},
       {"a.npy b.npy", "three files"},
       {"a.npy b.npy missing.npy", "missing.npy"},
       {"a.npy b.npy bad.csv", "bad.csv, line 2"},

@@ -39,7 +39,7 @@ std::vector<std::string> ways_to_fit(const Layout& a, const Layout& b, const Lay
   };
   consider(a, b.transposed(), other_b);
   consider(a.transposed(), b, other_a);
-  consider(a.transposed(), b.transposed(), other_a + " and " + other_b);
+  if (ways.empty()) consider(a.transposed(), b.transposed(), other_a + " and " + other_b);
   consider(b, a, "in the other order (B * A)");
   return ways;
 }

@@ -114,6 +114,15 @@ void read_dumps(std::vector<Source>& dumps, const ProductOptions& options, const
   }
 }
 
+std::string notes_of(const Files& files) {
+  std::string lines;
+  for (const auto* slot : {&files.a, &files.b, &files.result, &files.initial_c, &files.bias}) {
+    if (const std::optional<File>& file = *slot; file && !file->notes.empty())
+      lines += formatted("\n  {}: {}", file->name, joined(file->notes, "; "));
+  }
+  return lines;
+}
+
 }  // namespace
 
 matrix_io::Axes Files::result_axes() const {
@@ -142,13 +151,18 @@ Files read_files(ProductOptions& options, const std::string& result) {
   read(files.initial_c, options.c.file, options.c.reading);
   read(files.bias, random_bias ? "" : options.bias, {});
 
-  adopt_extents(options, files);
-  adopt_order(options.a, files.a, options);
-  adopt_order(options.b, files.b, options);
-  if (options.m && options.n) fit_outputs(options, files);
-  adopt_order(options.c, files.result, options);
-  read_dumps(dumps, options, files);
-  if (files.bias) options.bias = fit_bias(*files.bias, options);
+  try {
+    adopt_extents(options, files);
+    adopt_order(options.a, files.a, options);
+    adopt_order(options.b, files.b, options);
+    if (options.m && options.n) fit_outputs(options, files);
+    adopt_order(options.c, files.result, options);
+    read_dumps(dumps, options, files);
+    if (files.bias) options.bias = fit_bias(*files.bias, options);
+  } catch (const UsageError& misfit) {
+    // What was skipped or kept is often why a shape is off.
+    throw UsageError(misfit.what() + notes_of(files));
+  }
   return files;
 }
 
