@@ -44,6 +44,9 @@ constexpr Type sum_type(Type type) {
 
 inline bool is_finite(Scalar z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 
+/// Both parts; Inf counts, and NaN does not.
+inline bool is_whole(Scalar z) { return z == Scalar(std::rint(z.real()), std::rint(z.imag())); }
+
 std::string_view name_of(Type type);
 std::string_view name_of(Activation activation);
 std::string_view name_of(F32Math math);

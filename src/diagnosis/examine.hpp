@@ -39,7 +39,8 @@ struct Findings {
 };
 
 /// As reference::verify(), but a result within the worst-case bound is still wrong if no order of
-/// summation comes near its error. It is then held to the usual bound.
+/// summation comes near its error. It is then held to the usual bound. Small whole numbers must
+/// add up exactly.
 reference::Verdict judge(const reference::Gemm& gemm, const HostView& result);
 
 /// Throws Error if shapes or types differ. A right result costs what reference::verify() does.

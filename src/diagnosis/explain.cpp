@@ -63,7 +63,8 @@ Finding finding_of(const Fit& fit, Index probes) {
   return {cause, fit.local};
 }
 
-/// All that fit the remaining errors, or else the one that fits most of them.
+/// All that fit the remaining errors about as closely as any, or else the one that fits most of
+/// them.
 std::vector<const Fit*> best_of(const Inquiry& inquiry) {
   std::vector<const Fit*> best;
   const auto merit = [](const Fit& fit) {
@@ -74,6 +75,10 @@ std::vector<const Fit*> best_of(const Inquiry& inquiry) {
     if (!best.empty() && merit(fit) > merit(*best[0])) best.clear();
     if (best.empty() || (fit.complete() && merit(fit) == merit(*best[0]))) best.push_back(&fit);
   }
+  if (best.empty()) return best;
+  const double closest = (*std::ranges::min_element(best, {}, &Fit::residual))->residual;
+  std::erase_if(best,
+                [&](const Fit* fit) { return fit->residual > 3 * closest + negligible_residual; });
   return best;
 }
 

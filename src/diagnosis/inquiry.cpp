@@ -8,12 +8,32 @@ constexpr double margin_of_whole = 2, margin_of_part = 12;
 /// Fewer elements than this tell nothing about a part of the result.
 constexpr Index least_part = 4;
 
-bool is_whole(Scalar z) {
-  return !is_finite(z) || (z.real() == std::rint(z.real()) && z.imag() == std::rint(z.imag()));
-}
+/// The errors of the probes that a hypothesis matches, with it and without, beyond C's own
+/// rounding.
+struct Squares {
+  double before = 0, after = 0, count = 0;
 
-auto rank_of(const Fit& fit) {
-  return std::tuple(fit.solves(), -fit.missed, !fit.local, fit.matched);
+  void add(const Comparison& truth, const Comparison& predicted, double noise) {
+    const double bound = std::max(truth.bound, predicted.bound);
+    if (!std::isfinite(truth.error) || bound == 0 || predicted.error == truth.error) return;
+    const auto square = [&](double error) {
+      return std::pow(std::max(error - noise, 0.0) / bound, 2);
+    };
+    before += square(truth.error);
+    after += square(predicted.error);
+    ++count;
+  }
+  /// Within a wide bound, a hypothesis can match without being much nearer than the truth.
+  bool fell() const { return 16 * after <= before; }
+  double residual() const { return count == 0 ? 0 : std::sqrt(after / count); }
+};
+
+bool beats(const Fit& later, const Fit& earlier) {
+  const auto rank = [](const Fit& fit) {
+    return std::tuple(fit.solves(), -fit.missed, !fit.local, fit.matched);
+  };
+  return rank(later) == rank(earlier) ? later.residual < 0.7 * earlier.residual
+                                      : rank(later) > rank(earlier);
 }
 
 }  // namespace
@@ -29,9 +49,16 @@ Inquiry::Inquiry(const Scene& product, const ErrorMap& errors, std::vector<Probe
                  std::vector<Probe> right_probes)
     : scene(product), map(errors), wrong(std::move(wrong_probes)), right(std::move(right_probes)) {
   const auto holds_whole_numbers = [](const Probe& probe) {
-    return is_whole(probe.truth.got) && is_whole(probe.truth.expected);
+    return !std::isfinite(probe.truth.error) ||
+           (is_whole(probe.truth.got) && is_whole(probe.truth.expected));
   };
   grain_ = std::ranges::all_of(wrong, holds_whole_numbers) ? 1 : 0;
+}
+
+double Inquiry::noise_of(const Probe& probe) const {
+  const reference::Tolerance& tolerance = scene.problem.tolerance;
+  const double size = std::max(std::abs(probe.truth.got), std::abs(probe.truth.expected));
+  return tolerance.output_unit * size + tolerance.output_underflow;
 }
 
 double Inquiry::bits_gained(const Probe& probe, const Comparison& predicted) const {
@@ -39,10 +66,9 @@ double Inquiry::bits_gained(const Probe& probe, const Comparison& predicted) con
   // Any fault can give NaN.
   if (!is_finite(truth.got)) return truth.right() || std::isnan(std::abs(truth.got)) ? 0 : 1;
   if (!is_finite(truth.expected)) return 4;
-  const reference::Tolerance& tolerance = scene.problem.tolerance;
-  const double noise =
-      std::max({grain_, tolerance.underflow + tolerance.output_underflow,
-                tolerance.output_unit * std::max(std::abs(truth.got), std::abs(truth.expected))});
+  // A plain yes is worth no more than the digits that the numbers are known to.
+  const double doubt = predicted.bound == 0 ? scene.problem.tolerance.underflow : 0;
+  const double noise = std::max({grain_, doubt, noise_of(probe)});
   const double bits = std::log2(std::max(truth.error, noise) / std::max(predicted.error, noise));
   return truth.right() ? bits : std::max(bits, 1.0);
 }
@@ -51,29 +77,34 @@ void Inquiry::consider(Hypothesis hypothesis) {
   if (settled(hypothesis.id)) return;
   Fit fit;
   double bits = 0;
+  Squares squares;
+  const auto credit = [&](const Probe& probe, const Comparison& predicted) {
+    squares.add(probe.truth, predicted, noise_of(probe));
+    bits += bits_gained(probe, predicted);
+  };
   for (const Probe& probe : wrong) {
     const std::optional<Comparison> predicted = hypothesis.test(probe);
     const bool matches = predicted && predicted->right();
     ++(matches ? fit.matched : predicted ? fit.missed : fit.unpredicted);
     fit.explains.push_back(matches || !predicted);
-    if (matches) bits += bits_gained(probe, *predicted);
+    if (matches) credit(probe, *predicted);
     if (fit.missed + fit.unpredicted / 4 >= hypothesis.patience + 4 * fit.matched) return;
   }
   if (fit.matched == 0 || fit.unpredicted > 6 * fit.matched) return;
 
   Index contradicted = 0;
-  double bits_where_right = 0;
+  const auto where_wrong = std::pair(bits, squares);
   for (const Probe& probe : right) {
     const std::optional<Comparison> predicted = hypothesis.test(probe);
-    if (predicted && predicted->right()) bits_where_right += bits_gained(probe, *predicted);
+    if (predicted && predicted->right()) credit(probe, *predicted);
     if (predicted && !predicted->right()) ++contradicted;
     fit.local = 50 * contradicted > std::ssize(right);
     if (fit.local) break;
   }
 
-  if (fit.solves()) {
-    bits += bits_where_right;
-  } else {
+  if (!fit.solves()) {
+    if (!hypothesis.may_be_partial) return;
+    std::tie(bits, squares) = where_wrong;
     // Only a hypothesis that holds throughout may claim what it does not predict.
     if (fit.unpredicted > fit.matched / 8 && fit.local) return;
     if (fit.matched < least_part && hypothesis.cost > -margin_of_part) return;
@@ -82,17 +113,21 @@ void Inquiry::consider(Hypothesis hypothesis) {
     bits -= bits_to_choose(fit.matched + fit.missed, fit.missed);
     if (!fit.complete()) bits -= static_cast<double>(fit.matched);
   }
+  bits -= bits_to_choose(fit.matched + fit.unpredicted, fit.unpredicted);
   const bool whole = fit.solves() && fit.unpredicted == 0;
   if (bits < hypothesis.cost + (whole ? margin_of_whole : margin_of_part)) return;
+  if (!squares.fell()) return;
 
   const CauseId id = hypothesis.id;
+  fit.residual = squares.residual();
   fit.hypothesis = std::move(hypothesis);
-  if (!fits_.contains(id) || rank_of(fit) > rank_of(fits_.at(id))) fits_[id] = std::move(fit);
+  if (!fits_.contains(id) || beats(fit, fits_.at(id))) fits_[id] = std::move(fit);
 }
 
 bool Inquiry::settled(CauseId id) const {
   const auto found = fits_.find(id);
-  return found != fits_.end() && found->second.solves() && found->second.missed == 0;
+  return found != fits_.end() && found->second.solves() && found->second.missed == 0 &&
+         found->second.residual < negligible_residual;
 }
 
 bool Inquiry::solved() const {

@@ -1,7 +1,7 @@
 // Tries hypotheses on elements of a wrong result, and keeps the best one of each cause.
 //
-// Among thousands of hypotheses, some fit a few elements by chance. So each pays for the choice that
-// singles it out, in bits, and earns a bit wherever it halves an element's error.
+// Among thousands of hypotheses, some fit a few elements by chance. So each pays for the choice
+// that singles it out, in bits, and earns a bit wherever it halves an element's error.
 #pragma once
 
 #include "diagnosis/examine.hpp"
@@ -27,6 +27,7 @@ struct Hypothesis {
   /// It is given up after so many misses without a match. A cause that may act on a part of the
   /// result needs more than one that acts on all of it.
   Index patience = 2;
+  bool may_be_partial = true;
 };
 
 inline constexpr Index long_patience = 8;
@@ -34,11 +35,15 @@ inline constexpr Index long_patience = 8;
 /// The cost of the hypothesis in this place, from 0, of a list that has the likeliest first.
 inline double cost_of_rank(Index rank) { return std::log2(static_cast<double>(rank + 1)); }
 
+/// What rounding usually leaves, as a share of the bound.
+inline constexpr double negligible_residual = 0.2;
+
 struct Fit {
   Hypothesis hypothesis;
   std::vector<bool> explains;  ///< For each wrong probe.
   Index matched = 0, missed = 0, unpredicted = 0;
-  bool local = false;  ///< It does not hold where the result is right.
+  bool local = false;   ///< It does not hold where the result is right.
+  double residual = 0;  ///< The typical error that it leaves, as a share of the bound.
 
   /// A stray element, or a tie that was rounded the other way, does not spoil a fit.
   bool complete() const { return 50 * missed <= matched; }
@@ -63,6 +68,7 @@ class Inquiry {
   const std::vector<Probe> wrong, right;  ///< Each in random order.
 
  private:
+  double noise_of(const Probe& probe) const;
   double bits_gained(const Probe& probe, const Comparison& predicted) const;
 
   double grain_ = 0;  ///< 1 for whole numbers, which agree by chance far more often than others.

@@ -34,6 +34,8 @@ struct Gemm {
   F32Math math = F32Math::strict;  ///< What verify() allows for, if A and B are f32 or c32.
   Bound bound = Bound::worst_case;
   Slack slack = {};
+  /// Every input and scalar is a whole number, so that a sum is exact until it outgrows its type.
+  bool whole_numbers = false;
 
   Gemm within(Bound other) const {
     Gemm gemm = *this;

@@ -62,6 +62,8 @@ Problem::Problem(const Gemm& gemm)
     throw Error(Status::invalid_argument, formatted("{} needs a floating-point type, not {}",
                                                     name_of(gemm.activation), name_of(type)));
 
+  if (gemm.whole_numbers && tolerance.math == F32Math::strict && gemm.slack.of_size == 0)
+    tolerance.exact_up_to = is_double(type) ? 0x1p53 : 0x1p24;
   if (k == 0) alpha = 0;  // Even Inf scales an empty product to nothing.
   if (const Scalar beta = round_to(sum_type(type), gemm.beta); beta != 0.0)
     addends.push_back({beta, gemm.c});

@@ -82,7 +82,9 @@ Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
 
   double before_store = 0;
   if (is_finite(exact.value)) {
-    before_store = growth * exact.size + underflow;
+    const bool rounds =
+        std::max(exact.size, exact.product_size) >= exact_up_to || !is_whole(exact.value);
+    before_store = (rounds ? growth * exact.size : 0) + underflow;
     if (term_error > 0) before_store += product_weight * exact.product_size;
     if (activated && activation != Activation::relu)
       before_store = steepest_slope * before_store +

@@ -48,6 +48,7 @@ struct Tolerance {
   double flushes_below;     ///< See size().
   double flush_weight;      ///< See size().
   double underflow;         ///< What a whole sum can lose below `smallest`.
+  double exact_up_to = 0;   ///< A sum of whole numbers below this size has no rounding error.
   double output_unit;       ///< The relative error of storing a result.
   double output_underflow;  ///< The absolute error of storing a tiny one.
 };

@@ -192,7 +192,7 @@ TEST_CASE("lines and entries that were left unwritten are named, with what they 
 
   const Product product(Type::f32, 24, 40, 9, 4);
   const auto check = [&](Scalar blank, const Where& where, const std::string& fact) {
-    check_first_cause(examine(product, patched(product.compute(), filled(product.c, blank), where)),
+    check_first_cause(examine(product, patched(product.run(), filled(product.c, blank), where)),
                       "unwritten", fact);
   };
   check(
@@ -200,6 +200,8 @@ TEST_CASE("lines and entries that were left unwritten are named, with what they 
   check(
       -1, [](Index entry, Index row, Index) { return entry == 2 && row == 5; },
       "value -1 in row 5 of entry 2");
+  check(
+      not_a_number, [](Index, Index, Index col) { return col == 39; }, "NaN in column 39 of every");
   check(
       0, [](Index, Index, Index) { return true; }, "All of C");
   check(

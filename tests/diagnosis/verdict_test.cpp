@@ -125,6 +125,40 @@ TEST_CASE("a long sum cannot hide a fault within the worst-case bound") {
   check(deeper, filled(deeper.c, 0), "unwritten", "All of C");
 }
 
+TEST_CASE("small whole numbers must add up exactly, and large ones need not") {
+  for (const double largest : {100.0, 3000.0}) {
+    Product product(Type::f32, 9, 9, 400);
+    for (HostMatrix* matrix : {&product.a, &product.b})
+      *matrix = mapped(*matrix, [&](Scalar z) { return std::floor(largest * std::abs(z)); });
+    HostMatrix result = product.run();
+    CHECK(examine(product, result).verdict.right());
+    add_to(result, 0, 4, 5, 1);
+    CHECK(examine(product, result).verdict.wrong == (largest == 100 ? 1 : 0));
+  }
+}
+
+TEST_CASE("a bound that few digits have widened does not make causes fit") {
+  const Product product(Type::f32, 30, 30, 60);
+  const auto causes_with = [](reference::Gemm gemm, double slack, const HostMatrix& result) {
+    gemm.slack.absolute = slack;
+    return causes_of(diagnosis::examine(gemm, result.view()));
+  };
+  CHECK(causes_with(product.gemm(), 5, garbage_like(product.c, 3)) == "unexplained");
+
+  Product positive = product;
+  for (HostMatrix* matrix : {&positive.a, &positive.b})
+    *matrix = mapped(*matrix, [](Scalar z) { return std::abs(z); });
+  Product faulty = positive;
+  faulty.a.layout.cols = faulty.b.layout.rows = 55;
+  CHECK(causes_with(positive.gemm(), 1.5, faulty.run()) == "short-sum");
+
+  // Sums in f16 would overflow here, and could then be off by any amount.
+  Product large = product;
+  for (HostMatrix* matrix : {&large.a, &large.b})
+    *matrix = mapped(*matrix, [](Scalar z) { return 250.0 * z; });
+  CHECK(causes_with(large.gemm(), 50, garbage_like(large.c, 6e4)) == "unexplained");
+}
+
 TEST_CASE("slack lets a result pass that was printed with few digits, and no worse one") {
   const Product product(Type::f32, 20, 30, 10);
   const auto to_decimals = [](double shift) {

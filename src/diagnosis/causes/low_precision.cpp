@@ -124,7 +124,7 @@ void suspect_sums_in_any_order(Inquiry& inquiry, const Format& format) {
   if (!wider_c && 10 * std::ranges::count_if(inquiry.right, is_off) < std::ssize(inquiry.right))
     return;
 
-  inquiry.consider(narrow_sums(
+  Hypothesis hypothesis = narrow_sums(
       formatted(
           "The errors have the size that sums in {0} give{1}.", format.name,
           wider_c ? formatted(", and the values are {} numbers", format.name) : ", throughout C"),
@@ -134,6 +134,7 @@ void suspect_sums_in_any_order(Inquiry& inquiry, const Format& format) {
         const NarrowSum sum(scene, probe.at, format, convert, convert);
         const double reach = 2 * std::abs(sum.value() - probe.product.value()) + 8 * sum.scatter();
         const double scaled_reach = truth.bound + std::abs(scene.factors.alpha) * reach;
+        if (!std::isfinite(reach)) return exactly(!is_finite(truth.got));
         if (!wider_c) return exactly(truth.error <= scaled_reach);
         if (converts_to(scene, convert, truth.expected, scaled_reach, truth.got))
           return exactly(true);
@@ -141,7 +142,9 @@ void suspect_sums_in_any_order(Inquiry& inquiry, const Format& format) {
         const Scalar product = (truth.got - scene.finish({}, probe.at).value) / scene.factors.alpha;
         return exactly(truth.error <= scaled_reach &&
                        scene.compare(probe, as_sum(convert(product), 0)).right());
-      }));
+      });
+  hypothesis.may_be_partial = false;
+  inquiry.consider(hypothesis);
 }
 
 }  // namespace
