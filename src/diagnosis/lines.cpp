@@ -39,7 +39,8 @@ double cost_of(const Profile& period) {
   return of_length + std::min(of_marks, static_cast<double>(size));
 }
 
-/// Nothing, unless the set comes round again, and has nearly all the lines that the period gives it.
+/// Nothing, unless the set comes round again, and has nearly all the lines that the period gives
+/// it.
 std::optional<Period> fold(const Profile& profile, Index length) {
   std::vector<Census> places(length);
   for (Index line = 0, place = 0; line < std::ssize(profile); ++line) {

@@ -83,7 +83,8 @@ void RunningSum::add(double term) {
 bool is_beyond_summation(const Scene& scene, const Position& at) {
   const Probe probe = scene.probe(at);
   const Comparison& truth = probe.truth;
-  if (truth.right() || !std::isfinite(truth.error) || !is_finite(probe.product.value())) return false;
+  if (truth.right() || !std::isfinite(truth.error) || !is_finite(probe.product.value()))
+    return false;
 
   const reference::Problem& problem = scene.problem;
   const Format format = format_of(sum_type(problem.type));
@@ -94,8 +95,9 @@ bool is_beyond_summation(const Scene& scene, const Position& at) {
   for (int part = 0; part < parts_of(problem.type); ++part) {
     // A kernel scales its sum at the end, or adds scaled terms to C.
     const double apart = worst_of_orders(real_terms(a, b, 1, part == 1), 0, format, matrix_units);
-    const double onto_c = worst_of_orders(real_terms(a, b, problem.alpha, part == 1),
-                                          part == 1 ? addends.imag() : addends.real(), format, matrix_units);
+    const double onto_c =
+        worst_of_orders(real_terms(a, b, problem.alpha, part == 1),
+                        part == 1 ? addends.imag() : addends.real(), format, matrix_units);
     worst += std::max(std::abs(problem.alpha) * apart, onto_c);
   }
   return truth.error > truth.bound + untried_orders * worst;

@@ -7,7 +7,7 @@ namespace clgemm::diagnosis {
 
 struct Format {
   std::string_view name;
-  int bits;                        ///< Significant ones.
+  int bits;                           ///< Significant ones.
   int least_exponent, most_exponent;  ///< Of its normal numbers.
 };
 

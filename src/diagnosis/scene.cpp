@@ -3,7 +3,10 @@
 namespace clgemm::diagnosis {
 
 Scene::Scene(const reference::Gemm& gemm, const HostView& got)
-    : problem(gemm), result(got), initial(gemm.c), bias(gemm.bias),
+    : problem(gemm),
+      result(got),
+      initial(gemm.c),
+      bias(gemm.bias),
       factors{problem.alpha, round_to(sum_type(problem.type), gemm.beta)} {
   if (bias) bias->layout = bias->layout.broadcast(problem.m, problem.n, problem.batch);
 }

@@ -28,12 +28,14 @@ inline std::string story_of(const Findings& findings) {
 /// Their ids, in order: "unwritten pattern".
 inline std::string causes_of(const Findings& findings) {
   std::vector<std::string_view> ids(findings.causes.size());
-  std::ranges::transform(findings.causes, ids.begin(), [](const auto& cause) { return name_of(cause.id); });
+  std::ranges::transform(findings.causes, ids.begin(),
+                         [](const auto& cause) { return name_of(cause.id); });
   return joined(ids, " ");
 }
 
 /// `fact` is a part of the evidence.
-inline void check_first_cause(const Findings& findings, std::string_view id, const std::string& fact = "") {
+inline void check_first_cause(const Findings& findings, std::string_view id,
+                              const std::string& fact = "") {
   INFO(story_of(findings));
   const diagnosis::Cause first = findings.causes.empty() ? diagnosis::Cause{} : findings.causes[0];
   CHECK_FALSE(findings.verdict.right());
@@ -63,7 +65,8 @@ inline HostMatrix garbage_like(HostMatrix matrix, double scale) {
 }
 
 inline HostMatrix mapped(HostMatrix matrix, const std::function<Scalar(Scalar)>& function) {
-  matrix.generate([&](Index entry, Index row, Index col) { return function(matrix.at(entry, row, col)); });
+  matrix.generate(
+      [&](Index entry, Index row, Index col) { return function(matrix.at(entry, row, col)); });
   return matrix;
 }
 
@@ -84,7 +87,8 @@ inline HostMatrix written_as(const HostMatrix& matrix, const Layout& assumed) {
   for (Index entry = 0; entry < assumed.batch; ++entry) {
     for (Index row = 0; row < assumed.rows; ++row) {
       for (Index col = 0; col < assumed.cols; ++col) {
-        if (const Index index = assumed.index(entry, row, col); index >= 0 && index < matrix.layout.end())
+        if (const Index index = assumed.index(entry, row, col);
+            index >= 0 && index < matrix.layout.end())
           store_element(matrix.type, buffer.bytes.data(), index, matrix.at(entry, row, col));
       }
     }
@@ -93,12 +97,14 @@ inline HostMatrix written_as(const HostMatrix& matrix, const Layout& assumed) {
 }
 
 inline Layout other_order(const Layout& at) {
-  return Layout::dense(at.rows, at.cols, at.col_stride == 1 ? Order::col_major : Order::row_major, at.batch);
+  return Layout::dense(at.rows, at.cols, at.col_stride == 1 ? Order::col_major : Order::row_major,
+                       at.batch);
 }
 
 inline Scalar to_tf32(Scalar z) {
   const auto part = [](double x) {
-    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(static_cast<float>(x)) + 0x1000) & ~0x1fffU);
+    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(static_cast<float>(x)) + 0x1000) &
+                                ~0x1fffU);
   };
   return {part(z.real()), part(z.imag())};
 }

@@ -72,19 +72,20 @@ void suspect_orders(Inquiry& inquiry, const std::array<std::optional<Mismatch>, 
     const std::optional<Mismatch>& way = ways[matrix];
     if (!way) continue;
     const auto& [stored, assumed] = *way;
-    clauses.push_back(formatted(
-        "the {} {} was {} as {}{}", name_of(stored.order), "ABC"[matrix],
-        matrix == 2 ? "written" : "read", name_of(assumed.order),
-        assumed.ld == assumed.length() ? "" : formatted(" with a leading dimension of {}", assumed.ld)));
+    clauses.push_back(formatted("the {} {} was {} as {}{}", name_of(stored.order), "ABC"[matrix],
+                                matrix == 2 ? "written" : "read", name_of(assumed.order),
+                                assumed.ld == assumed.length()
+                                    ? ""
+                                    : formatted(" with a leading dimension of {}", assumed.ld)));
   }
   const Scene& scene = inquiry.scene;
   const auto [a, b, c] = std::tie(ways[0], ways[1], ways[2]);
-  inquiry.consider({CauseId::layout, formatted("C is what results if {}.", enumerated(clauses)),
-                    "Make the kernel, its caller and the reference agree on each matrix's order: "
-                    "row * ld + col is row-major, and col * ld + row is column-major.",
-                    test_of(scene, {scene.problem.a, a}, {scene.problem.b, b},
-                            c ? source_of(*c) : Source()),
-                    1 + static_cast<double>(clauses.size())});
+  inquiry.consider(
+      {CauseId::layout, formatted("C is what results if {}.", enumerated(clauses)),
+       "Make the kernel, its caller and the reference agree on each matrix's order: "
+       "row * ld + col is row-major, and col * ld + row is column-major.",
+       test_of(scene, {scene.problem.a, a}, {scene.problem.b, b}, c ? source_of(*c) : Source()),
+       1 + static_cast<double>(clauses.size())});
 }
 
 }  // namespace
@@ -108,7 +109,8 @@ void suspect_swapped_operands(Inquiry& inquiry) {
     return Reading{view, mismatch};
   };
   inquiry.consider({CauseId::swapped_operands,
-                    "C equals B * A, with the memory of each read in the shape of the other.", advice,
+                    "C equals B * A, with the memory of each read in the shape of the other.",
+                    advice,
                     test_of(inquiry.scene, in_place_of(problem.b, problem.a),
                             in_place_of(problem.a, problem.b))});
 }

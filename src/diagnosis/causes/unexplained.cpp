@@ -6,13 +6,14 @@ namespace clgemm::diagnosis {
 namespace {
 
 std::string where(const ErrorMap& map) {
-  Profile entries(map.batch(), Mark::right), rows(map.rows(), Mark::right), cols(map.cols(), Mark::right);
+  Profile entries(map.batch(), Mark::right), rows(map.rows(), Mark::right),
+      cols(map.cols(), Mark::right);
   map.for_each([&](const Position& at, Mark mark) {
     if (mark == Mark::wrong) entries[at.entry] = rows[at.row] = cols[at.col] = mark;
   });
   std::vector<std::string> places;
-  for (const auto& [profile, noun] :
-       {std::pair(&entries, entry_noun), std::pair(&rows, row_noun), std::pair(&cols, column_noun)}) {
+  for (const auto& [profile, noun] : {std::pair(&entries, entry_noun), std::pair(&rows, row_noun),
+                                      std::pair(&cols, column_noun)}) {
     if (std::ranges::count(*profile, Mark::right) > 0) places.push_back(list_lines(*profile, noun));
   }
   return places.empty() ? "" : formatted(" The errors found lie in {}.", joined(places, "; "));
@@ -39,8 +40,9 @@ Cause describe_unexplained(const ErrorMap& map, const std::vector<Probe>& wrong)
               "matrix for A or B shows which elements the kernel really reads."};
   if (const std::optional<Scalar> excess = common_excess(wrong)) {
     cause.evidence += formatted(" Each wrong element is off by {}.", in_words(*excess, 4));
-    cause.advice = "Check what the accumulator starts from. If C held that value before the call, "
-                   "give the initial C and check again.";
+    cause.advice =
+        "Check what the accumulator starts from. If C held that value before the call, "
+        "give the initial C and check again.";
   }
   return cause;
 }
