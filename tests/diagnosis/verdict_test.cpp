@@ -23,9 +23,8 @@ float in_blocks(const Terms& terms, std::size_t block) {
   return in_sequence(sums);
 }
 
-template <class Key>
-float sorted_by(Terms terms, Key key) {
-  std::ranges::sort(terms, {}, key);
+float sorted_by(Terms terms, const std::function<float(float)>& key) {
+  std::sort(terms.begin(), terms.end(), [&](float x, float y) { return key(x) < key(y); });
   return in_sequence(terms);
 }
 
@@ -38,7 +37,9 @@ const std::vector<std::function<float(Terms)>> orders{
     [](const Terms& terms) { return in_blocks(terms, 1500); },
     [](const Terms& terms) { return sorted_by(terms, [](float x) { return x; }); },
     [](const Terms& terms) { return sorted_by(terms, [](float x) { return -std::abs(x); }); },
-    [](const Terms& terms) { return sorted_by(terms, [](float x) { return x > 0; }); },
+    [](const Terms& terms) {
+      return sorted_by(terms, [](float x) { return x > 0 ? 1.0F : 0.0F; });
+    },
     [](Terms terms) {
       std::shuffle(terms.begin(), terms.end(), std::mt19937());
       return in_sequence(terms);
