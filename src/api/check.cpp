@@ -96,10 +96,7 @@ Findings findings_of(HostCall call, Judge judge) {
                 "initial C: beta is not 0, so initial_c must hold C as it was before the product",
                 "initial C");
   }
-  HostMatrix unknown(result.type, Layout::dense(1, 1));
-  unknown.fill({NAN, NAN});
-  unknown.layout =
-      unknown.layout.broadcast(result.layout.rows, result.layout.cols, result.layout.batch);
+  const HostMatrix unknown = diagnosis::unknown_initial_c(result.type, result.layout);
   call.gemm.c = unknown.view();
   return judge(call.gemm, result);
 }

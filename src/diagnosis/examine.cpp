@@ -63,4 +63,11 @@ Findings examine(const reference::Gemm& gemm, const HostView& result) {
   return findings;
 }
 
+HostMatrix unknown_initial_c(Type type, const Layout& shape) {
+  HostMatrix unknown(type, Layout::dense(1, 1));
+  unknown.fill({NAN, NAN});
+  unknown.layout = unknown.layout.broadcast(shape.rows, shape.cols, shape.batch);
+  return unknown;
+}
+
 }  // namespace clgemm::diagnosis

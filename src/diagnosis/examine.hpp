@@ -45,7 +45,10 @@ reference::Verdict judge(const reference::Gemm& gemm, const HostView& result);
 
 /// Throws Error if shapes or types differ. A right result costs what reference::verify() does.
 /// `gemm.c` serves even if beta is 0, to tell what was left unwritten: it must be readable, and NaN
-/// where it is not known. One NaN with strides of 0 will do.
+/// where it is not known.
 Findings examine(const reference::Gemm& gemm, const HostView& result);
+
+/// An initial C of this shape of which nothing is known: one NaN, with strides of 0.
+HostMatrix unknown_initial_c(Type type, const Layout& shape);
 
 }  // namespace clgemm::diagnosis

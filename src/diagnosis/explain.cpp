@@ -100,12 +100,11 @@ Account account_for(const Scene& scene, const ErrorMap& map) {
       break;
 
     for (const Fit* fit : best) account.findings.push_back(finding_of(*fit, probes));
+    account.unexplained.clear();
     if (best[0]->complete()) {
       account.solved = std::ranges::none_of(account.findings, &Finding::local);
-      account.unexplained.clear();
       break;
     }
-    account.unexplained.clear();
     for (std::size_t i = 0; i < inquiry.wrong.size(); ++i)
       if (!best[0]->explains[i]) account.unexplained.push_back(inquiry.wrong[i]);
   }

@@ -13,7 +13,7 @@ Type real_type(Type type) {
 }
 Type complex_type(Type type) { return is_double(type) ? Type::c64 : Type::c32; }
 
-bool is_whole(Scalar value) { return value == std::trunc(value.real()); }
+bool is_real_whole(Scalar value) { return value.imag() == 0 && is_whole(value); }
 
 /// Up to this, `type` holds every whole number.
 double whole_limit(Type type) {
@@ -32,8 +32,9 @@ class Deduction {
   /// A real type.
   Type input() {
     const auto is = [](const File& file, Type type) { return file.own_type() == type; };
-    if (is(a_, Type::i8) && is(b_, Type::i8) && is_whole(options_.alpha) &&
-        is_whole(options_.beta) && (c_type_ ? is_integer(*c_type_) : all_whole(c_.matrix.view())))
+    if (is(a_, Type::i8) && is(b_, Type::i8) && is_real_whole(options_.alpha) &&
+        is_real_whole(options_.beta) &&
+        (c_type_ ? is_integer(*c_type_) : all_whole(c_.matrix.view())))
       return assume(Type::i8, "A and B are i8, and C holds integers");
     for (const Type type : {Type::f16, Type::bf16})
       if (is(a_, type) && is(b_, type))
@@ -79,7 +80,7 @@ class Deduction {
   bool shows(const File& file, Type type) const {
     const HostView values = file.matrix.view();
     return all_of_type(values, file.digits, type) && largest_of(values) > 0 &&
-           !(all_whole(values, whole_limit(type)) && is_whole(options_.alpha) &&
+           !(all_whole(values, whole_limit(type)) && is_real_whole(options_.alpha) &&
              all_whole(a_.matrix.view()) && all_whole(b_.matrix.view()));
   }
 

@@ -107,12 +107,8 @@ class Trial {
     data_ = {product(), take_input(a_, product().a), take_input(b_, product().b)};
     result_ = take_matrix(c_, c);
     if (files_.bias && product().bias) data_.bias = take_input(*files_.bias, *product().bias);
-    if (files_.initial_c) {
-      data_.c = take_matrix(*files_.initial_c, c);
-    } else {
-      data_.c = blank({c.type, Layout::dense(1, 1)});
-      data_.c.layout = data_.c.layout.broadcast(product().m(), product().n(), product().batch());
-    }
+    data_.c = files_.initial_c ? take_matrix(*files_.initial_c, c)
+                               : diagnosis::unknown_initial_c(c.type, c.layout);
   }
 
   void examine(const Slack& of_digits) {

@@ -1,4 +1,5 @@
 // Errors whose places repeat, or follow the edges of tiles.
+#include "core/arithmetic.hpp"
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
 
@@ -179,8 +180,8 @@ std::optional<Cause> find_wrong_margin(const ErrorMap& map, const Census& all) {
 /// Each tile is right or wrong as a whole.
 std::optional<Cause> find_wrong_tiles(const ErrorMap& map, const Census& all) {
   for (Index size = largest_tile; size >= 4; size /= 2) {
-    const Index down = (map.rows() + size - 1) / size;
-    Table tiles{map.batch() * down, (map.cols() + size - 1) / size};
+    const Index down = ceil_div(map.rows(), size);
+    Table tiles{map.batch() * down, ceil_div(map.cols(), size)};
     if (down * tiles.width == 1) continue;
     map.for_each([&](const Position& at, Mark mark) {
       tiles.at(at.entry * down + at.row / size, at.col / size).add(mark);
