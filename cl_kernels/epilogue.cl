@@ -30,15 +30,6 @@ INLINE lanes sigmoid(lanes x) { return (real)1 / ((real)1 + exp(-x)); }
 #define activate_silu(x) gated(x, sigmoid(x))
 #endif
 
-INLINE bool is_real(Scalar z) { return PARTS == 1 || z.im == 0; }
-INLINE bool is_zero(Scalar z) { return z.re == 0 && is_real(z); }
-
-// z * x + y. A real z leaves the parts of x apart, so that an Inf in one does not spoil the other.
-INLINE lanes scale_add(Scalar z, lanes x, lanes y) {
-  y = MAD((lanes)z.re, x, y);
-  return is_real(z) ? y : MAD((lanes)z.im, times_i(x), y);
-}
-
 // One matrix of C, from some element on, and what is to be done to it.
 typedef struct {
   __global output_t* c;

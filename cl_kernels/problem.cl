@@ -29,3 +29,12 @@ typedef struct {
 
 // How many of `limit` elements lie inside, when `left` remain up to the edge.
 INLINE int up_to(int limit, long left) { return left < limit ? (int)left : limit; }
+
+INLINE bool is_real(Scalar z) { return PARTS == 1 || z.im == 0; }
+INLINE bool is_zero(Scalar z) { return z.re == 0 && is_real(z); }
+
+// z * x + y. A real z leaves the parts of x apart, so that an Inf in one does not spoil the other.
+INLINE lanes scale_add(Scalar z, lanes x, lanes y) {
+  y = MAD((lanes)z.re, x, y);
+  return is_real(z) ? y : MAD((lanes)z.im, times_i(x), y);
+}

@@ -84,7 +84,7 @@ const char* clgemm_get_report(clgemm_handle handle, size_t index);
 typedef struct clgemm_matrix {
   cl_mem buffer;
   clgemm_type type;
-  uint32_t flags; /**< CLGEMM_CONJUGATE, or 0. */
+  uint32_t flags; /**< CLGEMM_CONJUGATE and the like, or 0. */
   int64_t offset;
   int64_t rows;
   int64_t cols;
@@ -92,7 +92,8 @@ typedef struct clgemm_matrix {
   int64_t col_stride;
   int64_t batch; /**< The number of matrices. An input with 1 serves every entry of C. */
   int64_t batch_stride;
-  int64_t reserved[3]; /**< Leave these 0. */
+  int64_t below, above; /**< With CLGEMM_BANDED: the diagonals on each side of the main one. */
+  int64_t reserved[3];  /**< Leave these 0. */
 } clgemm_matrix;
 
 /** One matrix at offset 0. A leading dimension `ld` of 0 means no padding. The batch stride is set
@@ -102,7 +103,7 @@ clgemm_matrix clgemm_row_major(cl_mem buffer, clgemm_type type, int64_t rows, in
 clgemm_matrix clgemm_col_major(cl_mem buffer, clgemm_type type, int64_t rows, int64_t cols,
                                int64_t ld);
 
-/** The same memory, with rows and columns exchanged. */
+/** The same memory, with rows and columns exchanged. A lower triangle becomes an upper one. */
 clgemm_matrix clgemm_transposed(clgemm_matrix matrix);
 
 /* ---- GEMM ---- */

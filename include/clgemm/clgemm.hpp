@@ -199,23 +199,31 @@ inline clgemm_gemm_options to_c(const GemmOptions& options) {
   return raw;
 }
 
+/// Adds the events of `options` to `raw` for the length of `call`, which returns a status.
+template <class Options, class Raw, class Call>
+void with_events(const Options& options, Raw& raw, Call call) {
+  cl_event done = nullptr;
+  cl_event started = nullptr;
+  raw.wait_count = options.wait_for.size();
+  raw.wait_for = options.wait_for.data();
+  raw.done = options.done ? &done : nullptr;
+  raw.started = options.started ? &started : nullptr;
+  const clgemm_status status = call();
+  raw.done = raw.started = nullptr;
+  check(status);
+  options.done.store(done);
+  options.started.store(started);
+}
+
 }  // namespace detail
 
 /// Enqueues C = activation(alpha * A * B + beta * C + bias).
 inline void gemm(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& b, Scalar beta,
                  const Matrix& c, const GemmOptions& options = {}) {
-  cl_event done = nullptr;
-  cl_event started = nullptr;
-
   clgemm_gemm_options raw = detail::to_c(options);
-  raw.wait_count = options.wait_for.size();
-  raw.wait_for = options.wait_for.data();
-  raw.done = options.done ? &done : nullptr;
-  raw.started = options.started ? &started : nullptr;
-  detail::check(
-      clgemm_gemm(handle.get(), detail::to_c(alpha), &a, &b, detail::to_c(beta), &c, &raw));
-  options.done.store(done);
-  options.started.store(started);
+  detail::with_events(options, raw, [&] {
+    return clgemm_gemm(handle.get(), detail::to_c(alpha), &a, &b, detail::to_c(beta), &c, &raw);
+  });
 }
 
 /// What gemm would do, as JSON.

@@ -22,7 +22,7 @@ const char* clgemm_version(void);
 typedef struct clgemm_error {
   clgemm_status status;
   int32_t opencl_code; /**< The error that OpenCL returned, or 0. */
-  const char* operand; /**< "A", "B", "C", "initial C", "bias", "alpha", "beta", or "". */
+  const char* operand; /**< The argument at fault, such as "A", "x" or "alpha"; or "". */
   const char* message; /**< The cause, with its numbers. */
 } clgemm_error;
 
@@ -32,8 +32,13 @@ const clgemm_error* clgemm_last_error(void);
 /** A status in words, such as "buffer too small". */
 const char* clgemm_status_name(clgemm_status status);
 
-/** A flag: the view holds the conjugates of what is stored. */
-#define CLGEMM_CONJUGATE 1u
+/* The flags of a view. All but the first are for the routines of <clgemm/blas.h>. */
+#define CLGEMM_CONJUGATE 1u     /**< The view holds the conjugates of what is stored. */
+#define CLGEMM_LOWER 2u         /**< Only the lower triangle is stored. */
+#define CLGEMM_UPPER 4u         /**< Only the upper triangle is stored. */
+#define CLGEMM_UNIT_DIAGONAL 8u /**< The diagonal is all ones, and is not read. */
+#define CLGEMM_BANDED 16u       /**< Only the diagonals that the view counts are stored. */
+#define CLGEMM_PACKED 32u       /**< The triangle's rows or columns follow each other closely. */
 
 /** A scalar without an imaginary part. */
 clgemm_scalar clgemm_real(double value);

@@ -41,6 +41,16 @@ struct TypeOf<std::int8_t> : std::integral_constant<Type, Type::i8> {};
 template <>
 struct TypeOf<std::int32_t> : std::integral_constant<Type, Type::i32> {};
 
+namespace detail {
+
+/// Only the views of buffers can have a band.
+template <class Raw, class = void>
+inline constexpr bool has_band = false;
+template <class Raw>
+inline constexpr bool has_band<Raw, std::void_t<decltype(Raw::below)>> = true;
+
+}  // namespace detail
+
 /// A view of a batch of matrices, whose memory it does not own. Each method returns another.
 template <class Raw>
 struct View : Raw {
@@ -53,6 +63,8 @@ struct View : Raw {
     View view = *this;
     std::swap(view.rows, view.cols);
     std::swap(view.row_stride, view.col_stride);
+    if constexpr (detail::has_band<Raw>) std::swap(view.below, view.above);
+    if ((view.flags & either_triangle) != 0) view.flags ^= either_triangle;
     return view;
   }
 
@@ -64,6 +76,11 @@ struct View : Raw {
 
   /// The conjugate transpose.
   View adjoint() const { return transposed().conjugated(); }
+
+  /// Say which triangle of a symmetric, Hermitian or triangular matrix is stored.
+  View lower() const { return with_flags(either_triangle, CLGEMM_LOWER); }
+  View upper() const { return with_flags(either_triangle, CLGEMM_UPPER); }
+  View unit_diagonal() const { return with_flags(0, CLGEMM_UNIT_DIAGONAL); }
 
   /// The same matrix, so many elements further on.
   View shifted(std::int64_t elements) const {
@@ -82,6 +99,11 @@ struct View : Raw {
                                              to_string(col) + ") leaves the " + to_string(rows) +
                                              " x " + to_string(cols) + " matrix");
     }
+    if ((this->flags & CLGEMM_PACKED) != 0 ||
+        ((this->flags & ~CLGEMM_CONJUGATE) != 0 && row != col)) {
+      throw Error(Status::invalid_argument,
+                  "a packed matrix has no blocks, and a triangle or a band only on its diagonal");
+    }
     View view = shifted(row * row_stride + col * col_stride);
     view.rows = height;
     view.cols = width;
@@ -93,6 +115,15 @@ struct View : Raw {
     View view = *this;
     view.batch = count;
     view.batch_stride = stride.value_or(batch_stride);
+    return view;
+  }
+
+ private:
+  static constexpr std::uint32_t either_triangle = CLGEMM_LOWER | CLGEMM_UPPER;
+
+  View with_flags(std::uint32_t cleared, std::uint32_t set) const {
+    View view = *this;
+    view.flags = (view.flags & ~cleared) | set;
     return view;
   }
 };

@@ -72,7 +72,7 @@ class Error : public std::runtime_error {
         opencl_code_(opencl_code) {}
 
   Status status() const noexcept { return status_; }
-  /// The argument at fault ("A", "B", "C", "initial C", "bias", "alpha", "beta"), or empty.
+  /// The argument at fault (such as "A", "x" or "alpha"), or empty.
   const std::string& operand() const noexcept { return operand_; }
   /// The error that OpenCL returned, or 0.
   int opencl_code() const noexcept { return opencl_code_; }

@@ -28,10 +28,15 @@ Options read_options(const Options* options, const char* name) {
 inline cl_mem buffer_of(const clgemm_matrix& matrix) { return matrix.buffer; }
 inline cl_mem buffer_of(const clgemm_host_array&) { return nullptr; }
 
+/// `name` is the view's, for errors.
+Structure read_structure(std::uint32_t flags, Band band, const char* name);
+inline Band band_of(const clgemm_matrix& matrix) { return {matrix.below, matrix.above}; }
+inline Band band_of(const clgemm_host_array&) { return {}; }
+
 template <class Raw>
 runtime::View read_view(const Raw* matrix, const char* name) {
   if (matrix == nullptr) runtime::refuse(Status::invalid_argument, {name}, "the view is null");
-  if ((matrix->flags & ~CLGEMM_CONJUGATE) != 0 ||
+  if (matrix->flags >= 2 * CLGEMM_PACKED ||
       std::ranges::any_of(matrix->reserved, [](Index word) { return word != 0; })) {
     runtime::refuse(Status::invalid_argument, {name},
                     "the view sets a flag or a member that this version lacks");
@@ -41,21 +46,52 @@ runtime::View read_view(const Raw* matrix, const char* name) {
           static_cast<Type>(matrix->type),
           {matrix->rows, matrix->cols, matrix->row_stride, matrix->col_stride, matrix->offset,
            matrix->batch, matrix->batch_stride},
-          (matrix->flags & CLGEMM_CONJUGATE) != 0};
+          (matrix->flags & CLGEMM_CONJUGATE) != 0,
+          read_structure(matrix->flags, band_of(*matrix), name)};
 }
+
+template <class Raw>
+runtime::View read_plain_view(const Raw* matrix, const char* name) {
+  const runtime::View view = read_view(matrix, name);
+  if (!view.structure.is_plain())
+    runtime::refuse(Status::invalid_argument, view,
+                    "GEMM takes no triangle, band or packed matrix");
+  return view;
+}
+
+void check_wait_list(const cl_event* events, std::size_t count);
+
+template <class Options>
+runtime::Events read_events(const Options& options) {
+  check_wait_list(options.wait_for, options.wait_count);
+  return {{options.wait_for, options.wait_count}, options.done, options.started};
+}
+
+template <class Options>
+std::string_view read_plan(const Options& options) {
+  return options.plan == nullptr ? "" : options.plan;
+}
+
+template <class Options>
+F32Math read_math(const Options& options, F32Math by_default) {
+  const auto math = static_cast<F32Math>(options.f32_math);
+  return math == F32Math::by_default ? by_default : math;
+}
+
+inline Scalar read_scalar(clgemm_scalar value) { return {value.real, value.imag}; }
 
 template <class Raw, class Options>
 engine::Operands read_operands(clgemm_scalar alpha, const Raw* a, const Raw* b, clgemm_scalar beta,
                                const Raw* c, const Options& options, F32Math default_math) {
-  const auto math = static_cast<F32Math>(options.f32_math);
-  return {{alpha.real, alpha.imag},
-          read_view(a, "A"),
-          read_view(b, "B"),
-          {beta.real, beta.imag},
-          read_view(c, "C"),
-          options.bias == nullptr ? std::nullopt : std::optional(read_view(options.bias, "bias")),
-          static_cast<Activation>(options.activation),
-          math == F32Math::by_default ? default_math : math};
+  return {
+      read_scalar(alpha),
+      read_plain_view(a, "A"),
+      read_plain_view(b, "B"),
+      read_scalar(beta),
+      read_plain_view(c, "C"),
+      options.bias == nullptr ? std::nullopt : std::optional(read_plain_view(options.bias, "bias")),
+      static_cast<Activation>(options.activation),
+      read_math(options, default_math)};
 }
 
 }  // namespace clgemm::api

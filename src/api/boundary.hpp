@@ -1,6 +1,7 @@
 // The edge of the library: where exceptions become statuses, and C structs are read with care.
 #pragma once
 
+#include "blas/steps.hpp"
 #include "gemm/engine.hpp"
 #include "runtime/runtime.hpp"
 
@@ -13,6 +14,7 @@ struct clgemm_handle_s {
 
   clgemm::runtime::Runtime runtime;
   clgemm::engine::Engine engine{runtime};
+  clgemm::blas::Workshop workshop{runtime, engine};
 };
 
 namespace clgemm::api {

@@ -1,6 +1,6 @@
 #include "api/arguments.hpp"
 #include "api/json.hpp"
-#include "core/text.hpp"
+#include "gemm/log_line.hpp"
 
 using namespace clgemm;
 using api::guarded;
@@ -10,18 +10,8 @@ using api::required;
 namespace {
 
 clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
-  const auto known = api::read_options<offsetof(clgemm_gemm_options, f32_math) + sizeof(int32_t)>(
+  return api::read_options<offsetof(clgemm_gemm_options, f32_math) + sizeof(int32_t)>(
       options, "clgemm_gemm_options");
-  if (known.wait_count > 0) required(known.wait_for, "wait_for");
-  for (std::size_t i = 0; i < known.wait_count; ++i) {
-    if (known.wait_for[i] == nullptr)
-      throw Error(Status::invalid_argument, formatted("event {} of the wait list is null", i));
-  }
-  return known;
-}
-
-std::string_view forced_plan(const clgemm_gemm_options& options) {
-  return options.plan == nullptr ? "" : options.plan;
 }
 
 void add_launches(Json& launches, const engine::Plan& plan) {
@@ -53,10 +43,13 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
                           const clgemm_gemm_options* options) {
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
-    auto& [runtime, engine] = required(handle, "handle");
-    engine.gemm(api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math),
-                forced_plan(given), {{given.wait_for, given.wait_count}, given.done, given.started},
-                api::thread_texts().plan);
+    auto& [runtime, engine, workshop] = required(handle, "handle");
+    const runtime::Events events = api::read_events(given);
+    const auto operands =
+        api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math);
+    std::string& plan = api::thread_texts().plan;
+    engine.gemm(operands, api::read_plan(given), events, plan);
+    if (runtime.settings.log_calls) runtime::print_line(engine::log_line(operands, plan));
   });
 }
 
@@ -66,10 +59,10 @@ clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, con
                                   const char** json) {
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
-    auto& [runtime, engine] = required(handle, "handle");
+    auto& [runtime, engine, workshop] = required(handle, "handle");
     const auto [problem, offer, record] =
         engine.explain(api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math),
-                       forced_plan(given));
+                       api::read_plan(given));
     Json plans = Json::array();
     Json declined = Json::array();
     for (const engine::Plan& plan : offer.plans) plans.push_back(to_json(plan));

@@ -21,7 +21,7 @@ HostView located(const clgemm_host_array& array, const runtime::View& view) {
 }
 
 HostView initial_of(const clgemm_host_array& array, const runtime::View& c) {
-  const runtime::View view = read_view(&array, "initial C");
+  const runtime::View view = read_plain_view(&array, "initial C");
   runtime::check_layout(view);
   const Layout &own = view.layout, &whole = c.layout;
   if (view.type != c.type) {
@@ -49,7 +49,7 @@ HostCall read_host_call(clgemm_scalar alpha, const clgemm_host_array* a, const c
   const engine::Operands call =
       engine::checked(read_operands(alpha, a, b, beta, c, given, F32Math::strict));
   const HostView result = located(*c, call.c);
-  if (!result.layout.empty()) engine::check_output(call.c);
+  if (!result.layout.empty()) runtime::check_output(call.c);
   return {{call.alpha, located(*a, call.a), located(*b, call.b), call.beta,
            given.initial_c != nullptr ? initial_of(*given.initial_c, call.c) : result,
            call.bias ? std::optional(located(*given.bias, *call.bias)) : std::nullopt,

@@ -91,6 +91,48 @@ bool is_nested(const Layout& layout) {
   return true;
 }
 
+bool share_a_byte(const Footprint& first, const Footprint& second) {
+  const auto start = [](const Footprint& print) {
+    return print.origin + print.layout.offset * print.element_size;
+  };
+  Equation same_byte(start(second) - start(first));
+  for (const auto& [print, sign] : {std::pair(&first, 1), std::pair(&second, -1)}) {
+    same_byte.add(sign, 0, print->element_size - 1);
+    for (const auto [extent, stride] : axes_of(print->layout))
+      same_byte.add(sign * stride * print->element_size, 0, extent - 1);
+  }
+  return same_byte.solvable();
+}
+
+Layout run_of(const Layout& whole, Index first, Index count, Index step) {
+  return {1, count, 0, step, first, whole.batch, whole.batch_stride};
+}
+
+std::optional<Layout> hull_of_band(const Layout& layout, const Structure& structure) {
+  if (!reach_of(layout.block(0, 0, layout.rows, 1)) ||
+      !reach_of(layout.block(0, 0, 1, layout.cols)))
+    return std::nullopt;
+  const Region region(layout, structure);
+  const Index last = region.stored_rows() - 1;
+  Reach reach{layout.offset, layout.offset};
+  // The rows that have the band's corners.
+  for (const Index corner :
+       {Index{0}, region.band.below, layout.cols - 1 - region.band.above, last}) {
+    const Index row = std::min(corner, last);
+    for (const Index col : {region.first_col(row), region.end_col(row) - 1}) {
+      reach.lowest = std::min(reach.lowest, layout.index(0, row, col));
+      reach.highest = std::max(reach.highest, layout.index(0, row, col));
+    }
+  }
+  return run_of(layout, reach.lowest, reach.highest - reach.lowest + 1, 1);
+}
+
+std::optional<Layout> hull_of_packed(const Layout& layout) {
+  if (!reach_of(layout)) return std::nullopt;
+  return run_of(layout, layout.offset, layout.rows * (layout.rows + 1) / 2,
+                layout.row_stride + layout.col_stride);
+}
+
 }  // namespace
 
 std::optional<Reach> reach_of(const Layout& layout) {
@@ -108,17 +150,30 @@ std::optional<Reach> reach_of(const Layout& layout) {
   return in_range(reach.lowest) && in_range(reach.highest) ? std::optional(reach) : std::nullopt;
 }
 
+std::optional<Layout> hull_of(const Layout& layout, const Structure& structure) {
+  std::optional<Layout> hull = layout;
+  if (structure.band) hull = hull_of_band(layout, structure);
+  if (structure.packed) hull = hull_of_packed(layout);
+  return hull && reach_of(*hull) ? hull : std::nullopt;
+}
+
 bool overlaps(const Footprint& first, const Footprint& second) {
-  const auto start = [](const Footprint& print) {
-    return print.origin + print.layout.offset * print.element_size;
+  if (first.structure.is_plain() && second.structure.is_plain()) return share_a_byte(first, second);
+  if (first.structure.is_plain()) return overlaps(second, first);
+  const auto meets = [&](const Layout& part) {
+    return overlaps({part, first.element_size, first.origin}, second);
   };
-  Equation same_byte(start(second) - start(first));
-  for (const auto& [print, sign] : {std::pair(first, 1), std::pair(second, -1)}) {
-    same_byte.add(sign, 0, print.element_size - 1);
-    for (const auto [extent, stride] : axes_of(print.layout))
-      same_byte.add(sign * stride * print.element_size, 0, extent - 1);
+  if (!meets(hull_of(first.layout, first.structure).value())) return false;
+  if (first.structure.packed) return true;
+
+  const Region region(first.layout, first.structure);
+  const bool unit = first.structure.unit_diagonal;
+  for (Index row = 0; row < region.stored_rows(); ++row) {
+    const Index begin = region.first_col(row) + (unit && region.first_col(row) == row ? 1 : 0);
+    const Index end = region.end_col(row) - (unit && region.end_col(row) == row + 1 ? 1 : 0);
+    if (begin < end && meets(first.layout.block(row, begin, 1, end - begin))) return true;
   }
-  return same_byte.solvable();
+  return false;
 }
 
 bool overlaps_itself(const Layout& layout) {

@@ -1,7 +1,7 @@
 // The memory that a view touches: whether it lies inside its buffer, and whether it meets another.
 #pragma once
 
-#include "core/layout.hpp"
+#include "core/structure.hpp"
 
 #include <optional>
 #include <string>
@@ -21,11 +21,15 @@ struct Reach {
 /// have a reach.
 std::optional<Reach> reach_of(const Layout& layout);
 
+/// A plain layout from the lowest to the highest index of what is stored. Nothing, as above.
+std::optional<Layout> hull_of(const Layout& layout, const Structure& structure);
+
 /// A layout of `element_size`-byte elements whose index 0 is at byte `origin` of some memory.
 struct Footprint {
   Layout layout;
   Index element_size;
   Index origin;
+  Structure structure = {};
 };
 
 /// True only if some byte certainly lies in both. The search is exact for all but contrived

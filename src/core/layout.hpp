@@ -4,6 +4,7 @@
 #include "core/types.hpp"
 
 #include <compare>
+#include <cstdlib>
 
 namespace clgemm {
 
@@ -33,8 +34,17 @@ struct Layout {
 
   constexpr bool empty() const { return rows == 0 || cols == 0 || batch == 0; }
 
+  /// Whether it is nearer to contiguous along its rows than down its columns.
+  bool lies_along_rows() const {
+    return rows == 1 || (cols > 1 && std::abs(col_stride) <= std::abs(row_stride));
+  }
+
   constexpr Layout transposed() const {
     return {cols, rows, col_stride, row_stride, offset, batch, batch_stride};
+  }
+
+  constexpr Layout block(Index row, Index col, Index height, Index width) const {
+    return {height, width, row_stride, col_stride, index(0, row, col), batch, batch_stride};
   }
 
   /// Stretches each extent of 1 to the one given, as NumPy does.

@@ -26,5 +26,5 @@ add_library(
   tiled.cpp
   tuning.cpp
   wgmma.cpp)
-target_include_directories(clgemm_gemm SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(clgemm_gemm SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(clgemm_gemm PUBLIC clgemm_records clgemm_runtime clgemm_reference)

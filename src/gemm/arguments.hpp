@@ -1,6 +1,9 @@
 // The structs that kernels take, member for member as in cl_kernels/problem.cl and pack.cl.
 #pragma once
 
+#include "core/host_matrix.hpp"
+#include "runtime/operand.hpp"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -29,5 +32,22 @@ struct Packing {
   View from, to;
   std::int64_t by_columns, as_blocks, operand;
 };
+
+/// `scale` turns the layout's units into reals.
+inline View argument(const Layout& layout, Index scale = 1, bool conjugate = false) {
+  return {layout.offset * scale, layout.row_stride * scale, layout.col_stride * scale,
+          layout.batch_stride * scale, conjugate ? 1 : 0};
+}
+
+inline View argument(const runtime::View& view) {
+  return argument(view.layout, parts_of(view.type), view.conjugate);
+}
+
+inline Scalar argument(clgemm::Scalar value, Type input) {
+  Scalar bytes{};
+  const Type type = is_integer(input) ? Type::i32 : is_double(input) ? Type::c64 : Type::c32;
+  store_element(type, bytes.data(), 0, value);
+  return bytes;
+}
 
 }  // namespace clgemm::engine::arguments

@@ -53,17 +53,7 @@ void check_options(const Operands& call) {
                 formatted("{} is for floating-point types; {} has only relu",
                           name_of(call.activation), name_of(input)));
   }
-  if (std::ranges::find(all_f32_maths, call.math) == all_f32_maths.end()) {
-    throw Error(Status::invalid_argument,
-                formatted("{} is not an f32 math mode", static_cast<int>(call.math)));
-  }
-}
-
-void check_support(Type input, const DeviceFacts& device) {
-  if (!device.supports(input)) {
-    throw Error(Status::unsupported,
-                formatted("{} needs cl_khr_fp64, which {} lacks", name_of(input), device.name));
-  }
+  check_math(call.math);
 }
 
 void check_shapes(const Operands& call) {
@@ -79,10 +69,6 @@ void check_shapes(const Operands& call) {
     refuse(Status::invalid_shape, call.c,
            formatted("it is {} x {}, but A * B is {} x {}", c.rows, c.cols, a.rows, b.cols));
   }
-  // A view that was filled in by hand, with the batch left out, must not pass for an empty one.
-  if (c.batch == 0 && c.batch_stride == 0 && c.rows > 0 && c.cols > 0)
-    refuse(Status::invalid_shape, call.c,
-           "its batch and batch stride are both 0; one matrix is a batch of 1");
   if (call.bias) {
     const Layout& bias = call.bias->layout;
     if (!(bias.rows == c.rows && bias.cols == 1) && !(bias.rows == 1 && bias.cols == c.cols)) {
@@ -93,33 +79,6 @@ void check_shapes(const Operands& call) {
   }
   for (const View* input : {&call.a, &call.b, call.bias ? &*call.bias : &call.a})
     check_batch(*input, call.c);
-}
-
-/// The value that the kernels will see.
-Scalar checked_scalar(const char* name, Scalar value, Type input) {
-  const auto refusal = [&](std::string_view cause) {
-    return Error(Status::invalid_argument,
-                 formatted("{}: {}{:+}i {} {}", name, value.real(), value.imag(), cause,
-                           name_of(sum_type(input))),
-                 name);
-  };
-  if (!is_complex(input) && value.imag() != 0) throw refusal("is complex, but the sums are");
-  if (is_integer(input)) {
-    if (std::trunc(value.real()) != value.real())
-      throw refusal("is not a whole number, but the sums are");
-    if (value.real() < INT32_MIN || value.real() > INT32_MAX) throw refusal("overflows");
-  }
-  const Scalar rounded = round_to(sum_type(input), value);
-  if (std::isinf(rounded.real()) != std::isinf(value.real()) ||
-      std::isinf(rounded.imag()) != std::isinf(value.imag()))
-    throw refusal("overflows");
-  return rounded;
-}
-
-/// Whether a matrix is nearer to contiguous along its rows than down its columns.
-bool lies_along_rows(const Layout& layout) {
-  return layout.rows == 1 ||
-         (layout.cols > 1 && std::abs(layout.col_stride) <= std::abs(layout.row_stride));
 }
 
 /// Form::pitched, but for the first element, of a layout that lies along its rows.
@@ -135,7 +94,7 @@ bool is_pitched(const Layout& layout, Type type) {
 
 /// `layout` is m x k for A, n x k for B and m x n for C.
 Form form_of(Layout layout, Type type, const Placement& placement) {
-  const bool along_k = lies_along_rows(layout);
+  const bool along_k = layout.lies_along_rows();
   if (!along_k) layout = layout.transposed();
   const Index run = run_length(type);
   const Index start = layout.offset * size_of(type);
@@ -159,12 +118,10 @@ Placements place(const Operands& call, bool reads_product, const cl::Context& co
   };
   const View& c = call.c;
   const Placement output = locate(c, call.beta == 0.0 ? Access::write : Access::read_write);
-  check_output(c);
+  runtime::check_output(c);
   const auto locate_input = [&](const View& view) {
     const Placement input = locate(view, Access::read);
-    if (input.memory == output.memory && overlaps({view.layout, size_of(view.type), input.origin},
-                                                  {c.layout, size_of(c.type), output.origin}))
-      refuse(Status::overlap, c, formatted("it shares memory with {}", view.name));
+    runtime::check_apart(c, output, view, input);
     return input;
   };
   if (call.bias) locate_input(*call.bias);
@@ -175,7 +132,7 @@ Placements place(const Operands& call, bool reads_product, const cl::Context& co
 /// Transposes and conjugates both sides of the equation, if C calls for it.
 Call make_canonical(Operands call, Index k, Placements places) {
   const Layout whole = call.c.layout;
-  const bool transpose = !lies_along_rows(whole);
+  const bool transpose = !whole.lies_along_rows();
   const bool conjugate = call.c.conjugate;
   const auto rewrite = [&](View& view, Index rows, Index cols) {
     view.layout = view.layout.broadcast(rows, cols, whole.batch);
@@ -212,17 +169,51 @@ Call make_canonical(Operands call, Index k, Placements places) {
 
 }  // namespace
 
-void check_batch(const View& input, const View& c) {
-  if (input.layout.batch != 1 && input.layout.batch != c.layout.batch) {
-    refuse(
-        Status::invalid_shape, input,
-        formatted("its batch is {}, but must be 1 or C's {}", input.layout.batch, c.layout.batch));
+void check_support(Type input, const DeviceFacts& device) {
+  if (!device.supports(input)) {
+    throw Error(Status::unsupported,
+                formatted("{} needs cl_khr_fp64, which {} lacks", name_of(input), device.name));
   }
 }
 
-void check_output(const View& c) {
-  if (overlaps_itself(c.layout))
-    refuse(Status::overlap, c, describe(c.layout) + " has elements that share memory");
+Scalar checked_scalar(const char* name, Scalar value, Type input) {
+  const auto refusal = [&](std::string_view cause) {
+    return Error(Status::invalid_argument,
+                 formatted("{}: {}{:+}i {} {}", name, value.real(), value.imag(), cause,
+                           name_of(sum_type(input))),
+                 name);
+  };
+  if (!is_complex(input) && value.imag() != 0) throw refusal("is complex, but the sums are");
+  if (is_integer(input)) {
+    if (std::trunc(value.real()) != value.real())
+      throw refusal("is not a whole number, but the sums are");
+    if (value.real() < INT32_MIN || value.real() > INT32_MAX) throw refusal("overflows");
+  }
+  const Scalar rounded = round_to(sum_type(input), value);
+  if (std::isinf(rounded.real()) != std::isinf(value.real()) ||
+      std::isinf(rounded.imag()) != std::isinf(value.imag()))
+    throw refusal("overflows");
+  return rounded;
+}
+
+void check_math(F32Math math) {
+  if (std::ranges::find(all_f32_maths, math) == all_f32_maths.end()) {
+    throw Error(Status::invalid_argument,
+                formatted("{} is not an f32 math mode", static_cast<int>(math)));
+  }
+}
+
+void check_batch(const View& input, const View& output) {
+  const Layout& c = output.layout;
+  // A view that was filled in by hand, with the batch left out, must not pass for an empty one.
+  if (c.batch == 0 && c.batch_stride == 0 && c.rows > 0 && c.cols > 0)
+    refuse(Status::invalid_shape, output,
+           "its batch and batch stride are both 0; one matrix is a batch of 1");
+  if (input.layout.batch != 1 && input.layout.batch != c.batch) {
+    refuse(Status::invalid_shape, input,
+           formatted("its batch is {}, but must be 1 or {}'s {}", input.layout.batch, output.name,
+                     c.batch));
+  }
 }
 
 Operands checked(const Operands& operands) {

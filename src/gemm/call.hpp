@@ -29,11 +29,14 @@ struct Call {
 };
 
 /// The rules that need neither a device nor memory: layouts, types, options, shapes and scalars.
-/// Returns the operands with their scalars rounded. These three throw an Error.
+/// Returns the operands with their scalars rounded. These throw an Error.
 Operands checked(const Operands& operands);
-void check_batch(const runtime::View& input, const runtime::View& c);
-/// For a C that is not empty: no two of its elements may share memory.
-void check_output(const runtime::View& c);
+void check_batch(const runtime::View& input, const runtime::View& output);
+void check_math(F32Math math);
+/// The value that kernels for this type of input will see.
+Scalar checked_scalar(const char* name, Scalar value, Type input);
+
+void check_support(Type input, const DeviceFacts& device);
 
 enum class Buffers { required, optional };
 

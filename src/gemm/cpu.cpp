@@ -114,7 +114,7 @@ Plan threads_plan(const Division& division, int width, int split_k, const Proble
             .blocking = division.share,
             .cost = division.cycles};
   add_split_k(plan, split_k, width, problem, device);
-  plan.source.include({cl_kernels::cpu});
+  plan.source.include({cl_kernels::thread, cl_kernels::cpu});
   return plan;
 }
 

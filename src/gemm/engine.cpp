@@ -2,7 +2,6 @@
 
 #include "core/text.hpp"
 #include "gemm/launch.hpp"
-#include "gemm/log_line.hpp"
 #include "gemm/pieces.hpp"
 #include "gemm/planner.hpp"
 #include "gemm/proof.hpp"
@@ -50,7 +49,6 @@ void Engine::gemm(const Operands& operands, std::string_view forced, const runti
     chain.hand_over();
     ran = "none";
   }
-  if (runtime_.settings.log_calls) runtime::print_line(log_line(operands, ran));
 }
 
 Explanation Engine::explain(const Operands& operands, std::string_view forced) {

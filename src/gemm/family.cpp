@@ -30,28 +30,35 @@ void check_names(std::string_view family, std::span<const std::string_view> know
   }
 }
 
+runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFacts& device,
+                                         int width) {
+  runtime::ProgramSource source;
+  const bool integer = is_integer(input);
+  source.define("REAL", integer ? "uint" : is_double(input) ? "double" : "float");
+  source.define("INTEGER", integer);
+  source.define("DOUBLE", is_double(input));
+  source.define("PARTS", parts_of(input));
+  source.define("WIDTH", width);
+  source.define("INPUT", storage_of(input));
+  source.define("SHORT_INPUT", is_16_bit(input) || is_16_bit(output));
+  source.define("OUTPUT", storage_of(output));
+  // CPU runtimes claim fma even where they emulate it.
+  source.define("FUSED", !integer && device.has_fma && device.kind != DeviceKind::cpu);
+  source.include({cl_kernels::element, cl_kernels::problem});
+  return source;
+}
+
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned) {
   const Type bias = problem.bias.value_or(problem.output);
-  runtime::ProgramSource source;
-  const bool integer = is_integer(problem.input);
-  source.define("REAL", integer ? "uint" : is_double(problem.input) ? "double" : "float");
-  source.define("INTEGER", integer);
-  source.define("DOUBLE", is_double(problem.input));
-  source.define("PARTS", parts_of(problem.input));
-  source.define("WIDTH", width);
-  source.define("INPUT", storage_of(problem.input));
-  source.define("SHORT_INPUT", is_16_bit(problem.input));
-  source.define("OUTPUT", storage_of(problem.output));
-  // CPU runtimes claim fma even where they emulate it.
-  source.define("FUSED", !integer && device.has_fma && device.kind != DeviceKind::cpu);
+  runtime::ProgramSource source = arithmetic_source(problem.input, problem.output, device, width);
   source.define("HAS_BIAS", problem.bias.has_value());
   source.define("BIAS", storage_of(bias));
   source.define("BIAS_PARTS", parts_of(bias));
   source.define("HAS_ACTIVATION", problem.activation != Activation::none);
   source.define("ACTIVATION", name_of(problem.activation));
   source.define("C_ALIGNED", c_aligned);
-  source.include({cl_kernels::element, cl_kernels::problem, cl_kernels::epilogue});
+  source.include({cl_kernels::epilogue});
   return source;
 }
 

@@ -101,7 +101,11 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
   return offer;
 }
 
-/// Element arithmetic on vectors of `width` reals, the arguments and the epilogue.
+/// Element arithmetic on vectors of `width` reals, and the arguments.
+runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFacts& device,
+                                         int width);
+
+/// That, and the epilogue.
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned);
 

@@ -1,12 +1,12 @@
 #include "gemm/launch.hpp"
 
-#include "core/host_matrix.hpp"
 #include "core/text.hpp"
 #include "gemm/arguments.hpp"
 
 namespace clgemm::engine {
 namespace {
 
+using arguments::argument;
 using runtime::View;
 
 cl::Kernel make_kernel(const cl::Program& program, const char* name, const runtime::Grid& grid,
@@ -19,23 +19,6 @@ cl::Kernel make_kernel(const cl::Program& program, const char* name, const runti
                                                plan.name, grid.items_per_group(), most));
   }
   return kernel;
-}
-
-/// `scale` turns the layout's units into reals.
-arguments::View argument(const Layout& layout, Index scale = 1, bool conjugate = false) {
-  return {layout.offset * scale, layout.row_stride * scale, layout.col_stride * scale,
-          layout.batch_stride * scale, conjugate ? 1 : 0};
-}
-
-arguments::View argument(const View& view) {
-  return argument(view.layout, parts_of(view.type), view.conjugate);
-}
-
-arguments::Scalar argument(Scalar value, Type input) {
-  arguments::Scalar bytes{};
-  const Type type = is_integer(input) ? Type::i32 : is_double(input) ? Type::c64 : Type::c32;
-  store_element(type, bytes.data(), 0, value);
-  return bytes;
 }
 
 /// Copies operand 0, which is A, or 1, which is B. Returns the copy as the main kernel takes it.

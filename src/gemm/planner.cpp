@@ -87,6 +87,10 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
   return all;
 }
 
+bool is_for_cpus(std::string_view family) {
+  return std::ranges::count(tiers[0], &family_named(family)) > 0;
+}
+
 void keep_bits_without_scratch(Offer& offer) {
   std::vector<Plan>& plans = offer.plans;
   for (const Plan& plan : plans) {

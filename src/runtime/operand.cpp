@@ -20,6 +20,18 @@ Value ask(const View& view, cl_mem buffer, cl_mem_info question) {
   return answer[0];
 }
 
+void check_band(const View& view, const Band& band) {
+  const Layout& layout = view.layout;
+  const Index width = band.below + 1 + band.above;
+  const Index spacing = std::abs(layout.row_stride + layout.col_stride);
+  const Index step = std::min(std::abs(layout.row_stride), std::abs(layout.col_stride));
+  if (spacing / std::max<Index>(step, 1) >= width) return;
+  refuse(Status::invalid_stride, view,
+         formatted("a band of {0} diagonals runs into itself: its leading dimension is {1}, but "
+                   "must be at least {0}",
+                   width, spacing));
+}
+
 }  // namespace
 
 void refuse(Status status, const View& view, const std::string& cause) {
@@ -34,9 +46,21 @@ void check_layout(const View& view) {
   }
   if (layout.rows < 0 || layout.cols < 0 || layout.batch < 0)
     refuse(Status::invalid_shape, view, describe(layout) + " has a negative extent");
+  const std::optional<Band>& band = view.structure.band;
+  if (band &&
+      (std::min(band->below, band->above) < 0 || std::max(band->below, band->above) > max_index)) {
+    refuse(
+        Status::invalid_shape, view,
+        formatted("a band cannot have {} diagonals below and {} above", band->below, band->above));
+  }
   if (layout.empty()) return;
-  if (!reach_of(layout))
+  if (!hull_of(layout, view.structure))
     refuse(Status::invalid_shape, view, describe(layout) + " is too large for any memory");
+  if (band) return check_band(view, *band);
+  if (view.structure.packed && (layout.row_stride == 0) == (layout.col_stride == 0)) {
+    refuse(Status::invalid_stride, view,
+           "a packed matrix has a stride along its rows or down its columns, and 0 for the other");
+  }
 
   // A stride of 0 is a broadcast. Any other way for a matrix to meet itself is a mistake.
   if (layout.row_stride != 0 && layout.col_stride != 0 &&
@@ -51,7 +75,7 @@ void check_layout(const View& view) {
 void check_fit(const View& view, std::size_t bytes, const char* memory) {
   const auto held =
       static_cast<Index>(std::min<std::size_t>(bytes / size_of(view.type), INT64_MAX));
-  const auto [lowest, highest] = reach_of(view.layout).value();
+  const auto [lowest, highest] = reach_of(hull_of(view.layout, view.structure).value()).value();
   if (lowest < 0) {
     refuse(
         Status::buffer_too_small, view,
@@ -62,6 +86,20 @@ void check_fit(const View& view, std::size_t bytes, const char* memory) {
            formatted("{} needs {} elements; the {} holds {}", describe(view.layout), highest + 1,
                      memory, held));
   }
+}
+
+void check_output(const View& view) {
+  if (overlaps_itself(hull_of(view.layout, view.structure).value()))
+    refuse(Status::overlap, view, describe(view.layout) + " has elements that share memory");
+}
+
+void check_apart(const View& output, const Placement& where, const View& other,
+                 const Placement& others) {
+  const auto footprint = [](const View& view, const Placement& placement) {
+    return Footprint{view.layout, size_of(view.type), placement.origin, view.structure};
+  };
+  if (where.memory == others.memory && overlaps(footprint(other, others), footprint(output, where)))
+    refuse(Status::overlap, output, formatted("it shares memory with {}", other.name));
 }
 
 Placement locate(const View& view, Access access, const cl::Context& context) {

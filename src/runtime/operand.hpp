@@ -13,6 +13,18 @@ struct View {
   Type type = Type::f32;
   Layout layout;
   bool conjugate = false;
+  Structure structure = {};
+
+  View transposed() const {
+    return {name, buffer, type, layout.transposed(), conjugate, structure.transposed()};
+  }
+  View conjugated(bool wanted = true) const {
+    return {name, buffer, type, layout, conjugate != wanted, structure};
+  }
+  /// Of a dense matrix. The block has no structure.
+  View block(Index row, Index col, Index rows, Index cols) const {
+    return {name, buffer, type, layout.block(row, col, rows, cols), conjugate};
+  }
 };
 
 enum class Access { read, write, read_write };
@@ -42,6 +54,13 @@ void check_fit(const View& view, std::size_t bytes, const char* memory);
 
 /// Throws unless such a view lies inside a buffer of this context that allows `access`.
 Placement locate(const View& view, Access access, const cl::Context& context);
+
+/// For an output that is not empty: no two of its elements may share memory.
+void check_output(const View& view);
+
+/// Throws if an output, where it was located, certainly shares memory with another view.
+void check_apart(const View& output, const Placement& where, const View& other,
+                 const Placement& others);
 
 /// Throws an Error that names the view as the operand at fault.
 [[noreturn]] void refuse(Status status, const View& view, const std::string& cause);

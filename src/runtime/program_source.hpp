@@ -18,7 +18,7 @@ class ProgramSource {
 
   std::string text() const;
 
-  bool operator==(const ProgramSource&) const = default;
+  auto operator<=>(const ProgramSource&) const = default;
 
  private:
   std::string constants_;

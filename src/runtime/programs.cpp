@@ -117,6 +117,7 @@ class Programs::Attempt {
   }
 
   std::optional<std::string> prove(const cl::Program& program) {
+    if (!request_.proof) return std::nullopt;
     if (!request_.isolated)
       return request_.proof(program, cl::CommandQueue(shelf_.context, shelf_.device));
     // A context takes memory, and the device may have none to spare.

@@ -22,7 +22,7 @@ using Proof =
 struct ProgramRequest {
   std::string configuration;  ///< For messages; no part of the key.
   std::string source;
-  Proof proof;
+  Proof proof;  ///< May be empty.
   /// Rewrites the compiled binary, which is then loaded again. May throw EditFailure.
   std::string (*edit)(std::string) = nullptr;
   /// For a program that the driver may mishandle. If the device has room for one, its proof gets a

@@ -16,6 +16,7 @@ class ScratchPool {
     /// On an out-of-order queue, the taker sets this. On another, a block never counts as busy: the
     /// next call comes after, and OpenCL frees a buffer only once its commands have finished.
     cl::Event last_use;
+    bool lent = false;
   };
 
   ScratchPool(cl::Context context, const DeviceFacts& device);
@@ -27,6 +28,12 @@ class ScratchPool {
   /// as check_room() does.
   Block& take(Index bytes);
 
+  /// A block for a call of several steps, which is busy until it is taken back. Null if there is no
+  /// room. A loan has at most half of the limit, so that the steps can take some too.
+  cl::Buffer lend(Index bytes);
+  void take_back(const cl::Buffer& buffer, cl_event last_use);
+  Index loan_limit() const { return limit_ / 2; }
+
   /// Lets go of the blocks that nothing uses.
   void release_idle();
 
@@ -35,6 +42,9 @@ class ScratchPool {
   Index held() const;
 
  private:
+  Index room() const;
+  Block& take(Index bytes, Index most);
+
   cl::Context context_;
   Index ceiling_, limit_;
   std::list<Block> blocks_;

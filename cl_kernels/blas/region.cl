@@ -1,0 +1,40 @@
+// What the kernels of all routines share: their jobs, and matrices of any storage.
+//
+// ITEMS       the size of a work-group
+// FIXED_GRID  whether the number of work-groups is fixed; else each has one job
+
+#if FIXED_GRID
+#define EACH_JOB(job, count)                                                 \
+  for (long job = (count)*get_group_id(0) / get_num_groups(0),               \
+            job##_end = (count) * (get_group_id(0) + 1) / get_num_groups(0); \
+       job < job##_end; ++job)
+#else
+#define EACH_JOB(job, count) \
+  for (long job = get_group_id(0), job##_once = 1; job##_once; job##_once = 0)
+#endif
+
+#define IN_GROUPS __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+
+// As in src/core/structure.hpp, but the offset, the strides and the growths count reals.
+typedef struct {
+  View view;
+  long rows, cols;
+  long below, above;
+  long row_growth, col_growth;
+  long unit_diagonal;
+} Region;
+
+INLINE long first_col(const Region* region, long row) { return max(row - region->below, 0L); }
+
+INLINE long end_col(const Region* region, long row) {
+  return min(row + region->above + 1, region->cols);
+}
+
+INLINE bool holds(const Region* region, long row, long col) {
+  return row - col <= region->below && col - row <= region->above;
+}
+
+INLINE long locate(const Region* region, long entry, long row, long col) {
+  return LOCATE(region->view, entry, row, col) + region->row_growth * (row * (row + 1) / 2) +
+         region->col_growth * (col * (col + 1) / 2);
+}

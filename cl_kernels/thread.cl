@@ -1,0 +1,51 @@
+// What the kernels for CPUs share. A work-group of one item is one thread running plain vector
+// code.
+
+#ifdef CLANG_FOR_CPU
+#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#else
+#define PREFETCH(address)
+#endif
+
+// The hints keep Intel's runtime from vectorising across work-items as well.
+#ifdef cl_intel_vec_len_hint
+#define ONE_THREAD __attribute__((reqd_work_group_size(1, 1, 1), intel_vec_len_hint(1)))
+#else
+#define ONE_THREAD __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes)))
+#endif
+
+#define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
+#define LOG_WIDTH ((WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1)
+#define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
+
+INLINE lanes read_run(const __global input_t* from, long step, int count, bool conjugate) {
+  return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
+}
+
+// Reads a run of up to `count` elements from each of up to `lines` lines, and transposes them as
+// reals. A complex run x counts as two, x and i x.
+INLINE void read_transposed(lanes square[WIDTH], const __global input_t* from, long line_stride,
+                            long step, int lines, int count, bool conjugate) {
+  if (step == PARTS && lines >= RUN && count >= RUN) {
+    EACH (j, RUN) {
+      PREFETCH(from + j * line_stride + 4 * LINE * PARTS);
+      square[j * PARTS] = read_run(from + j * line_stride, PARTS, RUN, conjugate);
+    }
+  } else {
+    lanes edge[RUN];
+#pragma nounroll
+    for (int j = 0; j < RUN; ++j)
+      edge[j] = j < lines ? read_run(from + j * line_stride, step, count, conjugate) : (lanes)0;
+    EACH (j, RUN) square[j * PARTS] = edge[j];
+  }
+  EACH (j, WIDTH - RUN) square[2 * j + 1] = times_i(square[2 * j]);
+
+  EACH (round, LOG_WIDTH) {
+    lanes old[WIDTH];
+    EACH (i, WIDTH) old[i] = square[i];
+    EACH (i, WIDTH / 2) {
+      square[i] = (lanes)(old[2 * i].even, old[2 * i + 1].even);
+      square[i + WIDTH / 2] = (lanes)(old[2 * i].odd, old[2 * i + 1].odd);
+    }
+  }
+}

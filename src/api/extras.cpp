@@ -1,0 +1,1 @@
+#include "api/routine.hpp"

@@ -1,0 +1,44 @@
+#include "api/routine.hpp"
+
+#include "core/text.hpp"
+
+namespace clgemm::api {
+namespace {
+
+std::string log_line(std::string_view name, std::vector<runtime::View> views,
+                     std::string_view plan) {
+  // The order in which a call's arguments are read is the compiler's choice.
+  std::ranges::sort(views, {}, [](const auto& view) { return std::string_view(view.name); });
+  const auto input = std::ranges::min_element(
+      views, {}, [](const auto& view) { return view.name == std::string_view("result"); });
+  std::string line = formatted("routine={} type={} plan={}", name, name_of(input->type), plan);
+  Index batch = 0;
+  for (const runtime::View& view : views) {
+    line += formatted(" {}={}x{}", view.name, view.layout.rows, view.layout.cols);
+    batch = std::max(batch, view.layout.batch);
+  }
+  return line + formatted(" batch={}", batch);
+}
+
+}  // namespace
+
+clgemm_status run_routine(std::string_view name, clgemm_handle handle,
+                          const clgemm_options* options,
+                          const std::function<void(blas::Steps&, Views&)>& body) noexcept {
+  return guarded([&] {
+    const auto given = read_options<offsetof(clgemm_options, index_base) + sizeof(int32_t)>(
+        options, "clgemm_options");
+    blas::Workshop& workshop = required(handle, "handle").workshop;
+    const runtime::Settings& settings = workshop.runtime.settings;
+    const blas::Request request{read_events(given), read_plan(given),
+                                read_math(given, settings.f32_math), given.index_base};
+    engine::check_math(request.math);
+    Views views;
+    std::string& plan = thread_texts().plan;
+    plan =
+        blas::Steps::run(workshop, request, [&](blas::Steps& steps) { body(steps, views = {}); });
+    if (settings.log_calls) runtime::print_line(log_line(name, views.seen(), plan));
+  });
+}
+
+}  // namespace clgemm::api

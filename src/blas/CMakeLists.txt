@@ -1,0 +1,10 @@
+clgemm_embed(blas_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/blas/*.cl)
+
+add_library(
+  clgemm_blas STATIC
+  blas_kernels.hpp
+  rules.cpp
+  source.cpp
+  steps.cpp)
+target_include_directories(clgemm_blas SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(clgemm_blas PUBLIC clgemm_gemm)

@@ -1,0 +1,64 @@
+#include "blas/rules.hpp"
+
+#include "core/text.hpp"
+
+namespace clgemm::blas {
+
+void check_matrix(const View& view, Allowed allowed) {
+  const Structure& structure = view.structure;
+  const bool triangle = structure.triangle != Triangle::both;
+  const auto forbid = [&](bool present, bool may_be, std::string_view what) {
+    if (present && !may_be)
+      refuse(Status::invalid_argument, view, formatted("the routine takes no {} here", what));
+  };
+  forbid(triangle, allowed.triangle, "triangle");
+  forbid(structure.unit_diagonal, allowed.unit_diagonal, "unit diagonal");
+  forbid(structure.band.has_value(), allowed.band, "band");
+  forbid(structure.packed, allowed.packed, "packed matrix");
+  if (allowed.triangle && !triangle) {
+    refuse(Status::invalid_argument, view,
+           "the view must say which triangle is stored, the lower or the upper");
+  }
+  if (triangle) check_shape(view, view.layout.rows, view.layout.rows, "to have a triangle");
+  runtime::check_layout(view);
+}
+
+View checked_vector(const View& view) {
+  check_matrix(view);
+  if (view.layout.cols == 1) return view;
+  if (view.layout.rows == 1) return view.transposed();
+  refuse(Status::invalid_shape, view,
+         formatted("it is {} x {}, but a vector has one row or one column", view.layout.rows,
+                   view.layout.cols));
+}
+
+void check_types(const View& leader, std::initializer_list<const View*> others) {
+  if (is_integer(leader.type)) {
+    refuse(Status::invalid_argument, leader,
+           formatted("its type is {}, but only GEMM takes integers", name_of(leader.type)));
+  }
+  for (const View* view : others) {
+    if (view->type == leader.type) continue;
+    refuse(Status::invalid_argument, *view,
+           formatted("its type is {}, but must be {}'s {}", name_of(view->type), leader.name,
+                     name_of(leader.type)));
+  }
+}
+
+void check_shape(const View& view, Index rows, Index cols, std::string_view why) {
+  if (view.layout.rows == rows && view.layout.cols == cols) return;
+  refuse(Status::invalid_shape, view,
+         formatted("it is {} x {}, but must be {} x {} {}", view.layout.rows, view.layout.cols,
+                   rows, cols, why));
+}
+
+void share_batch(const View& output, std::initializer_list<View*> inputs) {
+  engine::check_batch(output, output);
+  for (View* input : inputs) {
+    engine::check_batch(*input, output);
+    if (input->layout.batch == 1) input->layout.batch_stride = 0;
+    input->layout.batch = output.layout.batch;
+  }
+}
+
+}  // namespace clgemm::blas

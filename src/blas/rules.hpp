@@ -1,0 +1,40 @@
+// What the routines demand of their operands. Each check throws an Error that names the operand.
+#pragma once
+
+#include "gemm/call.hpp"
+#include "runtime/operand.hpp"
+
+namespace clgemm::blas {
+
+using engine::checked_scalar;
+using runtime::refuse;
+using runtime::View;
+
+/// The structure that a routine allows an operand. By default, none.
+struct Allowed {
+  bool triangle = false;  ///< Then it is required, and the matrix is square.
+  bool unit_diagonal = false;
+  bool band = false;
+  bool packed = false;
+};
+
+void check_matrix(const View& view, Allowed allowed = {});
+
+/// The view as a column.
+View checked_vector(const View& view);
+
+/// `leader` has a floating-point type, and the others have the same.
+void check_types(const View& leader, std::initializer_list<const View*> others = {});
+
+/// The view is rows x cols. `why` ends the sentence "..., but must be 3 x 4": "to match A".
+void check_shape(const View& view, Index rows, Index cols, std::string_view why);
+
+/// The output's batch is sound, and each input has the same or 1. Gives the inputs the output's.
+void share_batch(const View& output, std::initializer_list<View*> inputs);
+
+/// That of the parts of a complex type.
+constexpr Type real_type(Type type) {
+  return type == Type::c32 ? Type::f32 : type == Type::c64 ? Type::f64 : type;
+}
+
+}  // namespace clgemm::blas

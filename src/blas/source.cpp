@@ -1,0 +1,36 @@
+#include "blas/source.hpp"
+
+#include "gemm/cpu.hpp"
+
+#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
+
+namespace clgemm::blas {
+
+RegionArgument region_argument(const View& view) {
+  const Region region(view.layout, view.structure);
+  const Index parts = parts_of(view.type);
+  return {argument(region.layout, parts, view.conjugate),
+          view.layout.rows,
+          view.layout.cols,
+          region.band.below,
+          region.band.above,
+          region.row_growth * parts,
+          region.col_growth * parts,
+          view.structure.unit_diagonal ? 1 : 0};
+}
+
+int natural_width(const Steps& steps, Type type) {
+  return steps.style() == Style::threads ? engine::register_width(type, steps.device())
+                                         : engine::run_length(type) * parts_of(type);
+}
+
+ProgramSource start_source(const Steps& steps, Type input, Type output, int width, Index items) {
+  ProgramSource source = engine::arithmetic_source(input, output, steps.device(), width);
+  source.define("ITEMS", items);
+  source.define("FIXED_GRID", steps.device().needs_widest_grid_first);
+  source.include({cl_kernels::thread, blas_kernels::region});
+  return source;
+}
+
+}  // namespace clgemm::blas
