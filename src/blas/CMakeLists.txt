@@ -3,6 +3,7 @@ clgemm_embed(blas_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/blas/*.cl)
 add_library(
   clgemm_blas STATIC
   blas_kernels.hpp
+  list.cpp
   rules.cpp
   source.cpp
   steps.cpp)

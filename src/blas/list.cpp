@@ -1,0 +1,163 @@
+#include "blas/list.hpp"
+
+#include "blas/rules.hpp"
+#include "core/text.hpp"
+
+#include <set>
+
+namespace clgemm::blas {
+namespace {
+
+struct Place {
+  Index offset;
+  std::size_t entry;
+  auto operator<=>(const Place&) const = default;
+};
+
+/// An operand in all the entries that use it, by rising offset.
+struct Copies {
+  View view;
+  std::vector<Place> places = {};
+  runtime::Placement placement = {};
+
+  View at(const Place& place) const {
+    View moved = view;
+    moved.layout.offset = place.offset;
+    return moved;
+  }
+  View first() const { return places.empty() ? View{} : at(places.front()); }
+  Footprint footprint(const Place& place) const {
+    return {at(place).layout, size_of(view.type), placement.origin};
+  }
+  Index first_byte(const Place& place) const {
+    return placement.origin + reach_of(at(place).layout)->lowest * size_of(view.type);
+  }
+  /// The bytes that a copy spans, but for its axes that step by a multiple of `period` bytes.
+  Index span(std::optional<Index> period = {}) const {
+    const Index size = size_of(view.type);
+    const auto along = [&](Index extent, Index stride) {
+      return period && stride * size % *period == 0 ? 0 : (extent - 1) * std::abs(stride) * size;
+    };
+    return size + along(view.layout.rows, view.layout.row_stride) +
+           along(view.layout.cols, view.layout.col_stride);
+  }
+};
+
+/// Throws unless the copy lies inside its buffer.
+runtime::Placement locate(const Copies& copies, const Place& place, Access access,
+                          const cl::Context& context) {
+  try {
+    return runtime::locate(copies.at(place), access, context);
+  } catch (const Error& error) {
+    throw Error(error.status(), formatted("{}, in entry {} of the list", error.what(), place.entry),
+                copies.view.name, error.opencl_code());
+  }
+}
+
+Copies copies_of(const ListOperand& operand, std::size_t count) {
+  const View& view = operand.view;
+  Copies copies{view};
+  if (view.layout.batch != 1) {
+    refuse(Status::invalid_shape, view,
+           formatted("its batch is {}, but must be 1 in a list", view.layout.batch));
+  }
+  if (view.layout.empty()) return copies;
+  copies.places.reserve(count);
+  for (std::size_t entry = 0; entry < count; ++entry) {
+    const std::optional<Index> offset = operand.offset(entry);
+    if (!offset) continue;
+    Place place{0, entry};
+    if (__builtin_add_overflow(view.layout.offset, *offset, &place.offset) ||
+        !reach_of(copies.at(place).layout)) {
+      refuse(Status::invalid_shape, view,
+             formatted("the offset {} of entry {} is too large for any memory", *offset, entry));
+    }
+    copies.places.push_back(place);
+  }
+  std::ranges::sort(copies.places);
+  return copies;
+}
+
+/// The outputs that a probe may meet. Blocks of one matrix all lie within each other's reach, so
+/// they are kept by their phase: where they start in a line of that matrix.
+class Window {
+ public:
+  explicit Window(const Copies& outputs)
+      : outputs_(outputs), period_(line_bytes(outputs.view)), span_(outputs.span()) {}
+
+  /// Takes in the outputs that reach into these bytes, which must not move backwards.
+  void slide(Index begin, Index end) {
+    const std::size_t count = outputs_.places.size();
+    for (; head_ < count && start(head_) < end; ++head_)
+      phases_.emplace(phase(start(head_)), head_);
+    for (; tail_ < head_ && start(tail_) + span_ <= begin; ++tail_)
+      phases_.erase({phase(start(tail_)), tail_});
+  }
+
+  /// Visits those whose phases let them meet a copy of `probes` that starts at byte `begin`.
+  void visit_near(const Copies& probes, Index begin,
+                  const std::function<void(const Place&)>& visit) const {
+    const Index width = outputs_.span(period_);
+    const Index from = phase(begin - width + 1);
+    const Index to = from + std::min(width + probes.span(period_) - 1, period_);
+    for (const Index lap : {Index{0}, period_}) {
+      for (auto near = phases_.lower_bound({from - lap, 0});
+           near != phases_.end() && near->first < to - lap; ++near)
+        visit(outputs_.places[near->second]);
+    }
+  }
+
+ private:
+  static Index line_bytes(const View& view) {
+    const Layout line = view.layout.broadcast(view.layout.rows, view.layout.cols, 1);
+    return std::max<Index>({std::abs(line.row_stride), std::abs(line.col_stride), 1}) *
+           size_of(view.type);
+  }
+  Index start(std::size_t output) const { return outputs_.first_byte(outputs_.places[output]); }
+  Index phase(Index byte) const { return (byte % period_ + period_) % period_; }
+
+  const Copies& outputs_;
+  Index period_, span_;
+  std::size_t tail_ = 0, head_ = 0;
+  std::set<std::pair<Index, std::size_t>> phases_;
+};
+
+/// Like overlaps(), it gives up on contrived strides rather than take quadratic time.
+void check_apart(const Copies& outputs, const Copies& probes) {
+  if (outputs.places.empty() || outputs.placement.memory != probes.placement.memory) return;
+  Window window(outputs);
+  Index patience = (1 << 16) + 16 * std::ssize(probes.places);
+  for (const Place& probe : probes.places) {
+    const Index begin = probes.first_byte(probe);
+    window.slide(begin, begin + probes.span());
+    window.visit_near(probes, begin, [&](const Place& output) {
+      --patience;
+      if (&output == &probe || !overlaps(outputs.footprint(output), probes.footprint(probe)))
+        return;
+      refuse(Status::overlap, outputs.view,
+             formatted("in entry {} of the list it shares memory with {} of entry {}", output.entry,
+                       probes.view.name, probe.entry));
+    });
+    if (patience < 0) return;
+  }
+}
+
+}  // namespace
+
+void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Access access,
+                const ListOperand& input, const ListOperand& second_input) {
+  std::array all{copies_of(output, count), copies_of(input, count), copies_of(second_input, count)};
+  const Copies& outputs = all[0];
+  steps.claim(
+      {{outputs.first(), access}, {all[1].first(), Access::read}, {all[2].first(), Access::read}});
+  for (Copies& copies : all) {
+    if (copies.places.empty()) continue;
+    // The claim has checked the lowest copy, and with it the buffer's context.
+    const cl::Context context = cl::Buffer(copies.view.buffer, true).getInfo<CL_MEM_CONTEXT>();
+    copies.placement =
+        locate(copies, copies.places.back(), &copies == &outputs ? access : Access::read, context);
+    check_apart(outputs, copies);
+  }
+}
+
+}  // namespace clgemm::blas
