@@ -4,8 +4,14 @@ add_library(
   clgemm_blas STATIC
   blas_kernels.hpp
   list.cpp
+  blend.cpp
+  blocks.cpp
+  leaves.cpp
+  plain_level3.cpp
   rules.cpp
   source.cpp
-  steps.cpp)
+  steps.cpp
+  symmetric.cpp
+  triangular.cpp)
 target_include_directories(clgemm_blas SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(clgemm_blas PUBLIC clgemm_gemm)

@@ -1,0 +1,75 @@
+#include "blas/blend.hpp"
+
+#include "blas/rules.hpp"
+#include "blas/source.hpp"
+#include "core/arithmetic.hpp"
+
+#include <blas_kernels.hpp>
+
+namespace clgemm::blas {
+namespace {
+
+struct BlendArgument {
+  std::int64_t rows, cols, batch;
+  arguments::View from, to;
+  arguments::Scalar alpha, beta;
+  std::int64_t lowest, highest, real_diagonal, by_columns;
+};
+
+Index tile_side(const Steps& steps, Type type, Index items) {
+  if (steps.style() == Style::threads) return steps.device().loop_limit != 0 ? 16 : 128;
+  return std::min<Index>(size_of(sum_type(type)) == 4 ? 64 : 32, items / 4);
+}
+
+}  // namespace
+
+void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mask) {
+  if (!to.layout.lies_along_rows()) {
+    from = from.transposed(), to = to.transposed();
+    mask.triangle = transposed(mask.triangle), mask.diagonal = -mask.diagonal;
+  }
+  if (to.conjugate) from = from.conjugated(), alpha = std::conj(alpha), beta = std::conj(beta);
+
+  const Index items = steps.group_size(256) < 16 ? 1 : steps.group_size(256);
+  const Index tile = tile_side(steps, to.type, std::max<Index>(items, 16));
+  ProgramSource source = start_source(steps, from.type, to.type,
+                                      items == 1 ? natural_width(steps, to.type) : 2, items);
+  source.define("TILE", tile);
+  source.include({blas_kernels::single, blas_kernels::blend});
+
+  const auto [rows, cols, batch] = std::tie(to.layout.rows, to.layout.cols, to.layout.batch);
+  const Index margin = mask.strict ? 1 : 0;
+  const BlendArgument job{rows,
+                          cols,
+                          batch,
+                          argument(from),
+                          argument(to),
+                          argument(alpha, to.type),
+                          argument(beta, to.type),
+                          mask.triangle == Triangle::upper ? mask.diagonal + margin : -rows,
+                          mask.triangle == Triangle::lower ? mask.diagonal - margin : cols,
+                          mask.hermitian ? mask.diagonal : cols,
+                          alpha != 0.0 && !from.layout.lies_along_rows() ? 1 : 0};
+  const Index squares = batch * ceil_div(rows, tile) * ceil_div(cols, tile);
+  steps.launch(source, "blend", steps.grid(squares, items, 8 * tile * tile / items), job,
+               {from.buffer, to.buffer});
+}
+
+void omatcopy(Steps& steps, Scalar alpha, View a, const View& b) {
+  check_matrix(a);
+  check_matrix(b);
+  check_types(a, {&b});
+  check_shape(b, a.layout.rows, a.layout.cols, "to match A");
+  share_batch(b, {&a});
+  alpha = checked_scalar("alpha", alpha, a.type);
+  if (b.layout.empty()) return;
+  // Each element is read before it is written, so B may be A itself.
+  if (alpha == 0.0 || (a.buffer == b.buffer && a.layout == b.layout)) {
+    steps.claim({{b, alpha == 0.0 ? Access::write : Access::read_write}});
+  } else {
+    steps.claim({{a, Access::read}, {b, Access::write}});
+  }
+  blend(steps, alpha, alpha == 0.0 ? b : a, 0, b);
+}
+
+}  // namespace clgemm::blas

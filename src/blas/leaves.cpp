@@ -1,0 +1,90 @@
+#include "blas/leaves.hpp"
+
+#include "blas/source.hpp"
+#include "core/arithmetic.hpp"
+#include "gemm/cpu.hpp"
+
+#include <blas_kernels.hpp>
+
+#include <numeric>
+
+namespace clgemm::blas {
+namespace {
+
+struct LeavesArgument {
+  std::int64_t m, n, batch;
+  arguments::View a, b, sums;
+  arguments::Scalar alpha;
+  std::int64_t share_n, unit_diagonal, upper, by_columns;
+};
+
+}  // namespace
+
+Leaves::Leaves(Steps& steps, Triangular what, Type type, bool has_sums) : steps_(steps) {
+  const DeviceFacts& device = steps.device();
+  const Index element = size_of(sum_type(type));
+  const Index parts = parts_of(type);
+  Index rows = 8;
+  if (steps.group_size(256) >= 32) {
+    Index across = 16;
+    const auto local_bytes = [&] {
+      return size_ * (across + 1) * 2 * element / parts + rows * (size_ + 4) * element;
+    };
+    for (size_ = 128; size_ > 16 && (size_ / rows * across > steps.group_size(256) ||
+                                     local_bytes() > device.local_memory);)
+      (across > 8 ? across : size_) /= 2;
+    items_ = size_ / rows * across;
+    cols_ = across * 2 / parts;
+    source_ = start_source(steps, type, type, 2, items_);
+    source_.define("ACROSS", across);
+  } else {
+    constexpr Index vectors = 2;
+    const int width = natural_width(steps, type);
+    rows = engine::register_count(device) / 4;
+    cols_ = vectors * width / parts;
+    size_ = device.loop_limit != 0 ? 16 : 256;
+    while (size_ > 16 &&
+           size_ * ((size_ + rows) / 2 + cols_) * element > device.local_memory * 3 / 4)
+      size_ /= 2;
+    source_ = start_source(steps, type, type, width, 1);
+    source_.define("VECTORS", vectors);
+  }
+  source_.define("LEAF", size_);
+  source_.define("ROWS", rows);
+  source_.define("SOLVE", what == Triangular::solve);
+  source_.define("HAS_SUMS", has_sums);
+  source_.include({blas_kernels::single, blas_kernels::leaf,
+                   items_ > 1 ? blas_kernels::leaf_groups : blas_kernels::leaf_threads});
+}
+
+/// A thread packs its block once for each share, so shares are as wide as keeps all cores busy.
+Index Leaves::share_of_columns(Index blocks, Index cols) const {
+  const DeviceFacts& device = steps_.device();
+  if (items_ > 1 || device.kind != DeviceKind::cpu || device.loop_limit != 0) return cols_;
+  const Index shares = device.compute_units / std::gcd(device.compute_units, blocks);
+  return std::min<Index>(round_up(ceil_div(cols, shares), cols_), 1 << 20);
+}
+
+void Leaves::apply(Scalar alpha, const View& a, const View& b,
+                   const std::optional<View>& sums) const {
+  const Layout& whole = b.layout;
+  const Index blocks = whole.batch * ceil_div(whole.rows, size_);
+  const LeavesArgument job{whole.rows,
+                           whole.cols,
+                           whole.batch,
+                           argument(a),
+                           argument(b),
+                           argument(sums.value_or(View{})),
+                           argument(alpha, a.type),
+                           share_of_columns(blocks, whole.cols),
+                           a.structure.unit_diagonal ? 1 : 0,
+                           a.structure.triangle == Triangle::upper ? 1 : 0,
+                           whole.lies_along_rows() ? 0 : 1};
+  // As if the compiler unrolled nothing.
+  const Index turns = size_ * (items_ > 1 ? 64 : 32 * cols_);
+  steps_.launch(source_, "leaves",
+                steps_.grid(blocks * ceil_div(whole.cols, job.share_n), items_, turns), job,
+                {a.buffer, b.buffer, sums ? sums->buffer : nullptr});
+}
+
+}  // namespace clgemm::blas
