@@ -1,5 +1,7 @@
 add_library(
   clgemm_reference STATIC
+  audit.cpp
+  blas.cpp
   dot.cpp
   gemm.cpp
   integer_screen.cpp
@@ -8,6 +10,7 @@ add_library(
   problem.cpp
   sample.cpp
   screen.cpp
+  stored.cpp
   tally.cpp
   tile.cpp
   tolerance.cpp

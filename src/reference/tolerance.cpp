@@ -18,11 +18,6 @@ constexpr double steepest_slope = 1.13;
 /// result, because 1 + erf and 1 + tanh cancel. 16 ulp of erf or erfc make up 32 of these units.
 constexpr double activation_roundings = 48;
 
-double unit_roundoff(Type type) {
-  if (is_16_bit(type)) return type == Type::f16 ? 0x1p-11 : 0x1p-8;
-  return is_double(type) ? 0x1p-53 : 0x1p-24;
-}
-
 double term_error_of(F32Math math) {
   // Three bf16 terms, even if cut by truncation, are below 1, 2^-7 and 2^-15 of their number. The
   // products that are dropped come to 2^-21 + 2^-30 at most.

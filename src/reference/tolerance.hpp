@@ -9,6 +9,11 @@
 
 namespace clgemm::reference {
 
+constexpr double unit_roundoff(Type type) {
+  if (is_16_bit(type)) return type == Type::f16 ? 0x1p-11 : 0x1p-8;
+  return is_double(type) ? 0x1p-53 : 0x1p-24;
+}
+
 /// What the reference knows about one element of the result.
 struct Exact {
   Scalar value;             ///< Before the activation.

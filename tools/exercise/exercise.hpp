@@ -40,17 +40,21 @@ struct Spec {
   bool unit_diagonal = false;
   Index increment_x = 1, increment_y = 1;
   Index padding = 0, offset = 0;  ///< For every operand.
-  Scalar alpha = 1, beta = 0;     ///< Where they must be real, their real parts.
-  std::optional<Type> out = {};   ///< For an output that may have another type.
+  /// Where they must be real, their real parts. For "rot" they are c and s.
+  Scalar alpha = 1, beta = 0;
+  std::optional<Type> out = {};  ///< For an output that may have another type.
   Window window = {};
   Data data = Data::whole;
   unsigned seed = 1;
+  std::int32_t index_base = 0;         ///< As in Options, for the call and for its judge.
+  F32Math math = F32Math::by_default;  ///< Likewise.
 };
 
 std::string describe(const Spec& spec);
 
 /// A matrix or vector as it is stored, in memory of exactly its size with NaN in every gap, in what
-/// the routine must ignore, and in an output that it must not read.
+/// the routine must ignore, and in an output that it must not read. A band has all of the
+/// lines that BLAS gives it. An empty operand has no memory and a null buffer.
 struct Operand {
   std::string name;  ///< As the library's errors name it: "A", "x", "result".
   HostMatrix host;
@@ -59,8 +63,14 @@ struct Operand {
   Index ld = 0;     ///< BLAS's leading dimension, or increment.
   bool written = false;
   cl::Buffer buffer;
+  bool read = true;
+  bool listed = false;  ///< The host has a batch, and the view is its first entry.
 
+  /// As it is stored: neither transposed nor conjugated.
   Matrix view() const;
+  /// A stored element. Unlike the host's own, these know packed storage.
+  Scalar at(Index entry, Index row, Index col) const;
+  void set(Index entry, Index row, Index col, Scalar value);
 };
 
 struct Judgement {

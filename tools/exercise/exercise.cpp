@@ -1,0 +1,232 @@
+#include "exercise/exercise.hpp"
+
+#include "api/public_view.hpp"
+#include "core/text.hpp"
+#include "exercise/operands.hpp"
+
+namespace clgemm::exercise {
+namespace {
+
+const Routine* find_routine(std::string_view name) {
+  for (const Routine& routine : routines())
+    if (routine.name == name) return &routine;
+  return nullptr;
+}
+
+const Routine& routine_named(std::string_view name) {
+  if (const Routine* routine = find_routine(name)) return *routine;
+  throw Error(Status::invalid_argument, formatted("there is no routine named '{}'; there are {}",
+                                                  name, joined(routine_names(), ", ")));
+}
+
+Shape shape_of(const Terms& terms) { return terms.row.family.shape(terms); }
+
+void check(const Terms& terms) {
+  const auto require = [&](bool holds, const std::string& rule) {
+    if (!holds) throw Error(Status::invalid_argument, formatted("{} {}", terms.routine, rule));
+  };
+  require(takes(terms.routine, terms.type), formatted("does not take {}", name_of(terms.type)));
+  require(std::min({terms.m, terms.n, terms.k, terms.below, terms.above, terms.batch, terms.padding,
+                    terms.offset}) >= 0,
+          "takes no negative size, band, batch, padding or offset");
+}
+
+reference::Standard standard_of(const Terms& terms) {
+  constexpr double finest_fraction = 16;
+  const bool short_scalars =
+      is_whole(terms.alpha * finest_fraction) && is_whole(terms.beta * finest_fraction);
+  return {terms.type, terms.data == Data::whole && short_scalars, terms.math};
+}
+
+std::string text_of(const clgemm_window_axis& axis) {
+  return formatted("image {} kernel {} padding {} stride {} dilation {}", axis.image, axis.kernel,
+                   axis.padding, axis.stride, axis.dilation);
+}
+
+}  // namespace
+
+std::span<const std::string_view> routine_names() {
+  static const auto names = [] {
+    std::vector<std::string_view> all(routines().size());
+    std::transform(routines().begin(), routines().end(), all.begin(), std::mem_fn(&Routine::name));
+    return all;
+  }();
+  return names;
+}
+
+bool takes(std::string_view routine, Type type) {
+  const Routine* row = find_routine(routine);
+  return row != nullptr && !is_integer(type) &&
+         !(is_complex(type) && (row->traits & real_only) != 0);
+}
+
+std::string describe(const Spec& spec) {
+  std::string text =
+      formatted("{} {}: m {}, n {}, k {}, batch {}, {}-major, alpha ({}, {}), beta ({}, {})",
+                spec.routine, name_of(spec.type), spec.m, spec.n, spec.k, spec.batch,
+                spec.order == Order::row_major ? "row" : "column", spec.alpha.real(),
+                spec.alpha.imag(), spec.beta.real(), spec.beta.imag());
+  const auto add = [&](bool applies, const std::string& part) {
+    text += applies ? ", " + part : "";
+  };
+  const Terms terms(spec);
+  add(terms.has(banded), formatted("{} below and {} above", spec.below, spec.above));
+  add(terms.has(has_side), spec.side == Side::left ? "left" : "right");
+  add(terms.has(symmetric | hermitian | triangular),
+      spec.triangle == Triangle::lower ? "lower" : "upper");
+  add(terms.has(triangular) && spec.unit_diagonal, "unit diagonal");
+  add(spec.transpose_a, "A transposed");
+  add(spec.transpose_b, "B transposed");
+  add(spec.conjugate, "conjugated");
+  add(spec.increment_x != 1 || spec.increment_y != 1,
+      formatted("increments {} and {}", spec.increment_x, spec.increment_y));
+  add(spec.padding != 0, formatted("padding {}", spec.padding));
+  add(spec.offset != 0, formatted("offset {}", spec.offset));
+  add(spec.out.has_value(), formatted("into {}", name_of(spec.out.value_or(spec.type))));
+  add(spec.window.width.kernel != 0,
+      formatted("height ({}), width ({}), flipped {}", text_of(spec.window.height),
+                text_of(spec.window.width), spec.window.flipped));
+  return text + formatted(", {} data of seed {}", spec.data == Data::whole ? "whole" : "random",
+                          spec.seed);
+}
+
+Terms::Terms(const Spec& spec) : Spec(spec), row(routine_named(spec.routine)) {
+  alpha = rounded(has(real_alpha) ? alpha.real() : alpha);
+  beta = rounded(has(real_beta) ? beta.real() : beta);
+}
+
+bool Terms::has(unsigned traits) const { return (row.traits & traits) != 0; }
+
+reference::Symmetry Terms::symmetry() const {
+  using reference::Symmetry;
+  return has(hermitian)   ? Symmetry::hermitian
+         : has(symmetric) ? Symmetry::symmetric
+                          : Symmetry::none;
+}
+
+reference::Sliding Terms::sliding() const {
+  const auto axis = [](const clgemm_window_axis& given) {
+    return reference::Axis{given.image, given.kernel, given.padding,
+                           std::max<Index>(given.stride, 1), std::max<Index>(given.dilation, 1)};
+  };
+  return {axis(window.height), axis(window.width), window.flipped != 0};
+}
+
+Trial::Trial(const Exercise& of) : Arguments(of), audits(of.operands.size()) {
+  const Shape shape = shape_of(*this);
+  for (std::size_t i = 0; i < shape.slots.size(); ++i)
+    add(shape.slots[i], stored(of.operands[i], symmetry()));
+}
+
+Matrix Operand::view() const {
+  const Matrix all = public_view(buffer(), host.type, host.layout, false, structure);
+  return listed ? all.batched(1) : all;
+}
+
+Scalar Operand::at(Index entry, Index row, Index col) const {
+  return load_element(host.type, host.bytes.data(), stored(*this).index({entry, row, col}));
+}
+
+void Operand::set(Index entry, Index row, Index col, Scalar value) {
+  store_element(host.type, host.bytes.data(), stored(*this).index({entry, row, col}), value);
+}
+
+Exercise::Exercise(Spec wanted) : spec(std::move(wanted)) {
+  const Terms terms(spec);
+  check(terms);
+  const Shape shape = shape_of(terms);
+  operands.reserve(shape.slots.size());
+  for (const Slot& slot : shape.slots)
+    operands.push_back(make_operand(terms, slot, std::ssize(operands)));
+  if (terms.row.family.prepare != nullptr) terms.row.family.prepare(*this);
+}
+
+Operand& Exercise::operand(std::string_view name) {
+  return const_cast<Operand&>(std::as_const(*this).operand(name));
+}
+
+const Operand& Exercise::operand(std::string_view name) const {
+  for (const Operand& each : operands)
+    if (each.name == name) return each;
+  throw Error(Status::invalid_argument, formatted("{} has no operand {}", spec.routine, name));
+}
+
+void Exercise::upload(const cl::Context& context) {
+  for (Operand& each : operands) {
+    Bytes& bytes = each.host.bytes;
+    if (each.buffer() == nullptr && !bytes.empty())
+      each.buffer = cl::Buffer(context, CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data());
+  }
+}
+
+void Exercise::restore(const cl::CommandQueue& queue) const {
+  queue.enqueueBarrierWithWaitList();
+  for (const Operand& each : operands) {
+    const Bytes& bytes = each.host.bytes;
+    if (each.written && !bytes.empty())
+      queue.enqueueWriteBuffer(each.buffer, CL_TRUE, 0, bytes.size(), bytes.data());
+  }
+}
+
+void Exercise::enqueue(const Handle& handle, const Options& options) const {
+  Call call(*this);
+  const Shape shape = shape_of(call);
+  for (std::size_t i = 0; i < operands.size(); ++i) call.add(shape.slots[i], operands[i].view());
+  Options all = options;
+  if (all.index_base == 0) all.index_base = spec.index_base;
+  if (all.f32_math == F32Math::by_default) all.f32_math = spec.math;
+  call.row.family.enqueue(call, handle, all);
+}
+
+std::vector<HostMatrix> Exercise::download(const cl::CommandQueue& queue) const {
+  queue.enqueueBarrierWithWaitList();
+  std::vector<HostMatrix> results;
+  for (const Operand& each : operands) {
+    if (!each.written) continue;
+    Bytes& bytes = results.emplace_back(each.host).bytes;
+    if (!bytes.empty())
+      queue.enqueueReadBuffer(each.buffer, CL_TRUE, 0, bytes.size(), bytes.data());
+  }
+  return results;
+}
+
+Judgement Exercise::judge(std::span<const HostMatrix> results) const {
+  const Index outputs =
+      std::count_if(operands.begin(), operands.end(), std::mem_fn(&Operand::written));
+  if (std::ssize(results) != outputs) {
+    throw Error(Status::invalid_argument,
+                formatted("{} writes {} operands, not {}", spec.routine, outputs, results.size()));
+  }
+  Trial trial(*this);
+  for (std::size_t i = 0, next = 0; i < operands.size(); ++i)
+    if (operands[i].written)
+      trial.audits[i].emplace(operands[i].host, results[next++], standard_of(trial));
+  trial.row.family.judge(trial);
+
+  Judgement judgement;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const auto& audit = trial.audits[i];
+    if (!audit) continue;
+    judgement.relative_error = std::max(judgement.relative_error, audit->relative_error());
+    if (const std::string fault = audit->fault(); judgement.fault.empty() && !fault.empty())
+      judgement.fault = formatted("{}: {}", operands[i].name, fault);
+  }
+  return judgement;
+}
+
+double Exercise::flops() const {
+  const Index elements = stored(operands.front()).count() * spec.batch;
+  return shape_of(Terms(spec)).flops * static_cast<double>(elements) *
+         (is_complex(spec.type) ? 4 : 1);
+}
+
+double Exercise::bytes() const {
+  Index total = 0;
+  for (const Operand& each : operands) {
+    const Index passes = Index{each.read} + Index{each.written};
+    total += passes * stored(each).count() * each.host.layout.batch * size_of(each.host.type);
+  }
+  return static_cast<double>(total);
+}
+
+}  // namespace clgemm::exercise
