@@ -4,3 +4,7 @@ clgemm_add_tests(
           harness.cpp
           reference_test.cpp
   LIBRARIES clgemm_exercise ${CMAKE_DL_LIBS})
+
+# In the oldest standards that the headers promise.
+clgemm_add_tests(views SOURCES views_from_c.c views_test.cpp LIBRARIES clgemm clgemm_opencl)
+set_target_properties(test_views PROPERTIES CXX_STANDARD 17)

@@ -9,25 +9,72 @@
 namespace clgemm {
 namespace {
 
+auto drawing_from(std::mt19937& engine) {
+  return
+      [&](Index low, Index high) { return low + static_cast<Index>(engine() % (high - low + 1)); };
+}
+
 Footprint draw(std::mt19937& engine) {
-  const auto between = [&](Index low, Index high) {
-    return low + static_cast<Index>(engine() % (high - low + 1));
-  };
+  const auto between = drawing_from(engine);
   return {{between(1, 4), between(1, 4), between(-3, 14), between(-3, 9), between(0, 30),
            between(1, 3), between(-5, 40)},
           Index{2} << between(0, 2),
           2 * between(0, 8)};
 }
 
+/// A triangle, a band, both, or a packed triangle.
+Footprint draw_structured(std::mt19937& engine) {
+  const auto between = drawing_from(engine);
+  Footprint print = draw(engine);
+  Layout& layout = print.layout;
+  Structure& structure = print.structure;
+  structure.triangle = static_cast<Triangle>(between(0, 2));
+  const bool triangle = structure.triangle != Triangle::both;
+  if (triangle) layout.cols = layout.rows;
+  if (triangle && between(0, 2) == 0) {
+    structure.packed = true;
+    layout.row_stride = 0;
+    layout.col_stride = std::array{1, 2, -1}.at(between(0, 2));
+    if (between(0, 1) == 0) layout = layout.transposed();
+    return print;
+  }
+  structure.unit_diagonal = triangle && between(0, 1) == 0;
+  if (!triangle || between(0, 1) == 0) structure.band = {between(0, 4), between(0, 4)};
+  return print;
+}
+
+/// Of one entry, from the definitions. A packed triangle is one run, whatever its order.
+std::vector<Index> indices_of(const Footprint& print, Index entry) {
+  const Layout& layout = print.layout;
+  const Structure& structure = print.structure;
+  const Band band = structure.band.value_or(Band{layout.rows, layout.cols});
+  std::vector<Index> indices;
+  for (Index row = 0; row < layout.rows; ++row) {
+    for (Index col = 0; col < layout.cols; ++col) {
+      if (row - col > (structure.triangle == Triangle::upper ? 0 : band.below) ||
+          col - row > (structure.triangle == Triangle::lower ? 0 : band.above) ||
+          (row == col && structure.unit_diagonal))
+        continue;
+      const Index count = std::ssize(indices);
+      indices.push_back(structure.packed ? layout.index(entry, count, count)
+                                         : layout.index(entry, row, col));
+    }
+  }
+  return indices;
+}
+
 std::set<Index> bytes_of(const Footprint& print) {
   std::set<Index> bytes;
   for (Index entry = 0; entry < print.layout.batch; ++entry)
-    for (Index row = 0; row < print.layout.rows; ++row)
-      for (Index col = 0; col < print.layout.cols; ++col)
-        for (Index byte = 0; byte < print.element_size; ++byte)
-          bytes.insert(print.origin + print.layout.index(entry, row, col) * print.element_size +
-                       byte);
+    for (const Index index : indices_of(print, entry))
+      for (Index byte = 0; byte < print.element_size; ++byte)
+        bytes.insert(print.origin + index * print.element_size + byte);
   return bytes;
+}
+
+bool share_a_listed_byte(const Footprint& first, const Footprint& second) {
+  const std::set<Index> ours = bytes_of(first);
+  return std::ranges::any_of(bytes_of(second), [&](Index byte) { return ours.contains(byte); });
 }
 
 TEST_CASE("overlap agrees with listing every byte") {
@@ -38,8 +85,7 @@ TEST_CASE("overlap agrees with listing every byte") {
     const Footprint first = draw(engine);
     const Footprint second = draw(engine);
     const std::set<Index> ours = bytes_of(first);
-    const bool meet =
-        std::ranges::any_of(bytes_of(second), [&](Index byte) { return ours.contains(byte); });
+    const bool meet = share_a_listed_byte(first, second);
     const Layout& layout = first.layout;
     INFO(describe(layout) << " and " << describe(second.layout));
     REQUIRE(overlaps(first, second) == meet);
@@ -49,6 +95,45 @@ TEST_CASE("overlap agrees with listing every byte") {
   }
   CHECK(overlapping > rounds / 10);
   CHECK(overlapping < rounds * 9 / 10);
+}
+
+TEST_CASE("the overlap of triangles, bands and packed matrices agrees with listing every byte") {
+  std::mt19937 engine(8);
+  for (int round = 0; round < 20000; ++round) {
+    const Footprint first = draw_structured(engine);
+    const Footprint second = round % 2 == 0 ? draw(engine) : draw_structured(engine);
+    INFO("round " << round << ": " << describe(first.layout) << " and " << describe(second.layout));
+    const bool meet = share_a_listed_byte(first, second);
+    REQUIRE(overlaps(first, second) == meet);
+    REQUIRE(overlaps(second, first) == meet);
+  }
+}
+
+TEST_CASE("a region has the listed elements, and its hull reaches just as far") {
+  std::mt19937 engine(9);
+  for (int round = 0; round < 20000; ++round) {
+    Footprint print = draw_structured(engine);
+    print.structure.unit_diagonal = false;
+    print.layout.batch = 1;
+    INFO("round " << round << ": " << describe(print.layout));
+    const std::vector<Index> listed = indices_of(print, 0);
+    const Region region(print.layout, print.structure);
+    const Region turned(print.layout.transposed(), print.structure.transposed());
+    std::vector<Index> indices;
+    for (Index row = 0; row < region.stored_rows(); ++row) {
+      for (Index col = region.first_col(row); col < region.end_col(row); ++col) {
+        indices.push_back(region.index(0, row, col));
+        REQUIRE(turned.index(0, col, row) == indices.back());
+      }
+    }
+    REQUIRE(std::ranges::is_permutation(indices, listed));
+    // As in BLAS, a dense triangle needs the memory of its square.
+    if (!print.structure.band && !print.structure.packed) continue;
+    const Reach reach =
+        reach_of(hull_of(print.layout, print.structure).value_or(Layout{})).value_or(Reach{});
+    REQUIRE(reach.lowest == std::ranges::min(listed));
+    REQUIRE(reach.highest == std::ranges::max(listed));
+  }
 }
 
 TEST_CASE("blocks of a huge matrix are told apart to the element") {
