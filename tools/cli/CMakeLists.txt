@@ -14,6 +14,9 @@ add_executable(
   bench/openblas.cpp
   bench/plot.cpp
   bench/race.cpp
+  bench/routine_bench.cpp
+  bench/routine_contender.cpp
+  bench/routines.cpp
   bench/scores.cpp
   bench/suite.cpp
   bench/table.cpp
@@ -53,8 +56,8 @@ add_executable(
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
-  clgemm-cli PRIVATE clgemm clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records clgemm_reference
-                     clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  clgemm-cli PRIVATE clgemm clgemm_exercise clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records
+                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 

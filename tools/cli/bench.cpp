@@ -1,18 +1,16 @@
 // clgemm-cli bench
 #include "cli/bench/measures.hpp"
+#include "cli/bench/routines.hpp"
 #include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
-
-#include <sstream>
 
 namespace clgemm::cli {
 namespace {
 
 void add_peers(std::vector<std::string>& peers, const std::string& list) {
   constexpr std::array known{"openblas", "clblast", "cublas", "f32", "bare", "none"};
-  std::istringstream names(list);
-  for (std::string name; std::getline(names, name, ',');) {
+  for (const std::string& name : split(list, ',')) {
     if (std::ranges::count(known, name) == 0)
       throw UsageError(formatted("--against takes {}, not \"{}\"", joined(known, ", "), name));
     if (name != "none" && std::ranges::count(peers, name) == 0) peers.push_back(name);
@@ -23,7 +21,8 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   flags.each(
       "--against", "PEERS",
       "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own product "
-      "without its bias and activation; or none (for many shapes, those that suit the device)",
+      "without its bias and activation; or none (for many shapes and --routine, those that suit "
+      "the device)",
       [&](const std::string& list) {
         add_peers(options.against ? *options.against : options.against.emplace(), list);
       });
@@ -35,11 +34,12 @@ void add_flags(const Flags& flags, BenchOptions& options) {
       "Calls back to back (the default), each waited for, or the first with cold caches");
 
   flags.toggle("--all-transposes", options.all_transposes, "Four cases, with A and B each way");
-  flags.number("--rounds", options.rounds, 1, "Turns for each contender (9)");
+  flags.number("--rounds", options.rounds, 1, "Turns for each contender (9; 5 for many routines)");
   add_product_flags(flags, options.product);
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
   add_seed_flag(flags, options.product);
+  add_routine_flags(flags, options.routine);
   const Flags many = flags.under("Many shapes");
   add_shape_flags(many, options.shapes);
   many.file("--plot", options.plot, "Draw the ratio to each peer as an SVG file");
@@ -47,7 +47,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b", "--suite", "--shapes"});
   flags.excludes("--from",
                  {"--suite", "--shapes", "--against", "--measure", "--all-transposes", "--rounds"});
-  for (const char* heading : {product_heading, storage_heading, running_heading})
+  for (const char* heading : {product_heading, storage_heading, running_heading, routine_heading})
     flags.excludes_heading("--from", heading);
 }
 
@@ -59,30 +59,7 @@ void print_case(const Json& report) {
                 formatted("{} of at most {}", format_bytes(report["scratch_bytes"].get<Index>()),
                           format_bytes(report["scratch_limit"].get<Index>())));
   }
-  constexpr std::string_view columns = "{:>10} {:>9} {:>8}  {:<6} {:>10}  {}";
-  print_field(
-      "", formatted(columns, "time", "GFLOP/s", "speed-up", "result", "rel. error", "what ran"));
-  for (const Json& result : report["results"]) {
-    if (result.contains("unavailable")) {
-      print_field(text(result["name"]), "skipped: " + text(result["unavailable"]));
-      continue;
-    }
-    std::string detail = text(result["detail"]);
-    if (result.contains("tuned_for")) detail += " (tuned)";
-    if (result.contains("programs_built"))
-      detail = formatted("{} built from source; {}", result["programs_built"].get<int>(), detail);
-    const auto figure = [&](const char* key, int decimals) {
-      return result.contains(key) ? formatted("{:.{}f}", result[key].get<double>(), decimals) : "";
-    };
-    const std::string time =
-        result.contains("seconds") ? format_seconds(result["seconds"].get<double>()) : "";
-    const char* verdict = !result.contains("check") ? "" : is_wrong(result) ? "WRONG" : "right";
-    const std::string error =
-        result.contains("check") ? format_number(result["check"]["relative_error"], 3) : "";
-    print_field(text(result["name"]), formatted(columns, time, figure("gflops", 1),
-                                                figure("speedup", 3), verdict, error, detail));
-    if (is_wrong(result)) print_findings(result);
-  }
+  print_results(report["results"]);
   std::fflush(stdout);
 }
 
@@ -123,6 +100,8 @@ Exit bench_product(const BenchOptions& options) {
 
 Exit bench(const BenchOptions& options) {
   if (options.product.alpha == 0.0) throw UsageError("with alpha 0 there is no product to time");
+  if (!options.routine.names.empty()) return bench_routines(options);
+  refuse_routine_flags(options);
   if (options.shapes.given() && options.measure == Measure::first_call)
     throw UsageError("--measure first-call is for one product, not for --suite or --shapes");
   if (options.shapes.given() || !options.from.empty()) return bench_shapes(options);
@@ -132,15 +111,45 @@ Exit bench(const BenchOptions& options) {
 
 }  // namespace
 
+void print_results(const Json& results, const char* rate, const char* unit) {
+  constexpr std::string_view columns = "{:>10} {:>9} {:>8}  {:<6} {:>10}  {}";
+  print_field("", formatted(columns, "time", unit, "speed-up", "result", "rel. error", "what ran"));
+  for (const Json& result : results) {
+    if (result.contains("unavailable")) {
+      print_field(text(result["name"]), "skipped: " + text(result["unavailable"]));
+      continue;
+    }
+    std::string detail = text(result["detail"]);
+    if (result.contains("tuned_for")) detail += " (tuned)";
+    if (result.contains("programs_built"))
+      detail = formatted("{} built from source; {}", result["programs_built"].get<int>(), detail);
+    const auto figure = [&](const char* key, int decimals) {
+      return result.contains(key) ? formatted("{:.{}f}", result[key].get<double>(), decimals) : "";
+    };
+    const std::string time =
+        result.contains("seconds") ? format_seconds(result["seconds"].get<double>()) : "";
+    const char* verdict = !result.contains("check") ? "" : is_wrong(result) ? "WRONG" : "right";
+    const std::string error =
+        result.contains("check") ? format_number(result["check"]["relative_error"], 3) : "";
+    print_field(text(result["name"]), formatted(columns, time, figure(rate, 1),
+                                                figure("speedup", 3), verdict, error, detail));
+    if (!is_wrong(result)) continue;
+    const Json& check = result["check"];
+    check.contains("fault") ? print_field("", text(check["fault"])) : print_findings(result);
+  }
+}
+
 Command bench_command() {
   return {
-      {"bench", "Time a product, or many shapes, beside other libraries",
+      {"bench", "Time a product, many shapes, or any routine of BLAS, beside other libraries",
        "  clgemm-cli bench -m 2048 -n 2048 -k 2048 --against openblas,clblast --all-transposes\n"
        "  clgemm-cli bench -m 4096 -n 4096 -k 4096 --plan tiled --plan plain --against cublas\n"
        "  clgemm-cli bench -m 16 -n 16 -k 16 --measure latency\n"
        "  clgemm-cli bench --suite cpu --type f64 --plot cpu.svg\n"
        "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
-       "  clgemm-cli bench --from mine.json --plot mine.svg\n"},
+       "  clgemm-cli bench --from mine.json --plot mine.svg\n"
+       "  clgemm-cli bench --routine trsm -n 1024 --side right --triangle upper\n"
+       "  clgemm-cli bench --routine level3,gemv --types f32,f64\n"},
       add_flags,
       bench};
 }

@@ -27,13 +27,6 @@ cl_command_queue_properties queue_properties(const Options& options, const Json&
   return CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 }
 
-cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
-  if (matrix.bytes.empty()) return {};
-  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, matrix.bytes.size());
-  device.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());
-  return buffer;
-}
-
 }  // namespace
 
 Device::Device(const Options& options)
@@ -82,6 +75,13 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
   if (const Index memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); needed > memory)
     throw UsageError(formatted("the matrices and their copies take {} bytes, but the host has {}",
                                needed, memory));
+}
+
+cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
+  if (matrix.bytes.empty()) return {};
+  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, matrix.bytes.size());
+  device.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());
+  return buffer;
 }
 
 Buffers::Buffers(const Device& on, const Workload& of)

@@ -25,6 +25,8 @@ struct Device {
   Handle handle;
 };
 
+cl::Buffer upload(const Device& device, const HostMatrix& matrix);
+
 struct Buffers {
   Buffers(const Device& on, const Workload& of);
 

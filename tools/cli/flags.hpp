@@ -16,6 +16,18 @@ class Option;
 
 namespace clgemm::cli {
 
+/// Decimal only: CLI11 would read 010 as 8.
+template <class Number>
+Number parse_number(const std::string& flag, std::string_view given, Number least) {
+  Number value{};
+  const auto [end, failure] = std::from_chars(given.begin(), given.end(), value);
+  if (failure != std::errc{} || end != given.end() || value < least) {
+    throw UsageError(formatted("{} takes a whole number from {} to {}, not \"{}\"", flag, least,
+                               std::numeric_limits<Number>::max(), given));
+  }
+  return value;
+}
+
 /// Adds flags to one command, under one heading of its help; an empty heading hides them. A flag's
 /// target is left alone unless the flag is given. A name without a dash is a positional argument.
 struct Flags {
@@ -44,19 +56,11 @@ struct Flags {
   void file(const std::string& name, std::string& target, const std::string& help) const;
   void scalar(const std::string& name, Scalar& target, const std::string& help) const;
 
-  /// Decimal only: CLI11 would read 010 as 8.
   template <class Number, class Target>
   void number(const std::string& name, Target& target, Number least,
               const std::string& help) const {
-    text(name, "N", help, [=, &target](std::string_view given) {
-      Number value{};
-      const auto [end, failure] = std::from_chars(given.begin(), given.end(), value);
-      if (failure != std::errc{} || end != given.end() || value < least) {
-        throw UsageError(formatted("{} takes a whole number from {} to {}, not \"{}\"", name, least,
-                                   std::numeric_limits<Number>::max(), given));
-      }
-      target = value;
-    });
+    text(name, "N", help,
+         [=, &target](std::string_view given) { target = parse_number(name, given, least); });
   }
 
   template <class Value, class Target>

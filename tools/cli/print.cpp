@@ -4,6 +4,11 @@ namespace clgemm::cli {
 
 void warn(const std::string& message) { std::fprintf(stderr, "clgemm-cli: %s\n", message.c_str()); }
 
+void print_at_once(std::FILE* stream, const std::string& line) {
+  std::fprintf(stream, "%s\n", line.c_str());
+  std::fflush(stream);
+}
+
 void print_field(std::string_view label, std::string_view value) {
   print("{}\n", format_field(label, value));
 }

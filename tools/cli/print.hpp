@@ -16,6 +16,9 @@ void print(fmt::format_string<const Values&...> pattern, const Values&... values
 /// One line on standard error.
 void warn(const std::string& message);
 
+/// One line, which does not wait in the stream's buffer.
+void print_at_once(std::FILE* stream, const std::string& line);
+
 void print_field(std::string_view label, std::string_view value);
 
 /// "1.25 ms", in whichever unit suits.

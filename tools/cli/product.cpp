@@ -28,6 +28,8 @@ Operand make_operand(char name, Type type, Index rows, Index cols, const MatrixO
   return {type, by_rows ? layout : layout.transposed(), matrix.conjugate};
 }
 
+}  // namespace
+
 F32Math math_of(const ProductOptions& options, Type input) {
   if (!has_f32_math(input)) {
     if (options.math.value_or(F32Math::strict) == F32Math::strict) return F32Math::strict;
@@ -38,8 +40,6 @@ F32Math math_of(const ProductOptions& options, Type input) {
   const char* variable = std::getenv("CLGEMM_F32_MATH");
   return f32_math_named(variable == nullptr ? "" : variable).value_or(F32Math::strict);
 }
-
-}  // namespace
 
 double Product::flops() const {
   double count = is_complex(a.type) ? 8 : 2;

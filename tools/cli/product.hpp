@@ -32,4 +32,7 @@ struct Product {
 /// Throws UsageError unless m, n and k are all there. A bias is "row" or "col".
 Product make_product(const ProductOptions& options);
 
+/// What --math says, else CLGEMM_F32_MATH. Throws UsageError if --math does not suit the type.
+F32Math math_of(const ProductOptions& options, Type input);
+
 }  // namespace clgemm::cli

@@ -5,11 +5,6 @@
 namespace clgemm::cli {
 namespace {
 
-int narrow(Index value) {
-  if (value > INT_MAX) throw Unavailable("its sizes are 32-bit");
-  return static_cast<int>(value);
-}
-
 BlasCall::Matrix describe(const Operand& operand, bool transpose) {
   const Layout layout = transpose ? operand.layout.transposed() : operand.layout;
   const bool by_columns = layout.row_stride == 1 && layout.col_stride >= layout.rows;
@@ -24,6 +19,11 @@ BlasCall::Matrix describe(const Operand& operand, bool transpose) {
 }
 
 }  // namespace
+
+int narrow(Index value) {
+  if (value > INT_MAX) throw Unavailable("its sizes are 32-bit");
+  return static_cast<int>(value);
+}
 
 BlasCall::BlasCall(const Product& product)
     : swapped(product.c.layout.col_stride == 1 && product.c.layout.row_stride >= product.n()),

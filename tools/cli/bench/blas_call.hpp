@@ -35,6 +35,9 @@ struct BlasCall {
   Matrix a, b, c;
 };
 
+/// Throws Unavailable if BLAS's int cannot hold it.
+int narrow(Index value);
+
 /// CBLAS's constant, which CLBlast uses too.
 inline int cblas_op(BlasCall::Op op) { return 111 + static_cast<int>(op); }
 

@@ -1,5 +1,6 @@
 // CLBlast as installed, on the same queue as ours.
 #include "cli/bench/blas_call.hpp"
+#include "cli/bench/routine_contender.hpp"
 #include "core/text.hpp"
 
 #include <dlfcn.h>
@@ -23,10 +24,12 @@ Real pass(Real value) {
 cl_float2 pass(std::complex<float> value) { return {{value.real(), value.imag()}}; }
 cl_double2 pass(std::complex<double> value) { return {{value.real(), value.imag()}}; }
 
-class ClBlast : public Contender {
+class ClBlast : public GemmContender {
  public:
   ClBlast(const Device& device, const Workload& workload)
-      : call_(in_blas_types(workload.product)), buffers_(device, workload) {}
+      : GemmContender(workload),
+        call_(in_blas_types(workload.product)),
+        buffers_(device, workload) {}
 
   void enqueue() override {
     with_blas_scalars(buffers_.workload.product, [&](char letter, auto alpha, auto beta) {
@@ -67,6 +70,98 @@ class ClBlast : public Contender {
   Buffers buffers_;
 };
 
+constexpr Form forms[] = {
+    {"dot", "", "n result x y"},
+    {"dotc", "", "n result x y"},
+    {"sum", "", "n result x"},
+    {"asum", "", "n result x"},
+    {"nrm2", "", "n result x"},
+    {"iamax", "", "n result x"},
+    {"iamin", "", "n result x"},
+    {"imax", "", "n result x"},
+    {"imin", "", "n result x"},
+    {"axpy_list", "axpyBatched", "n alpha[] x[] y[] batch"},
+    {"gemm_list", "gemmBatched", "order op_a op_b m n k alpha[] A[] B[] beta[] C[] batch"},
+    {"im2col", "", "window image columns"},
+    {"col2im", "", "window columns image"},
+    {"convgemm", "", "window m batch image kernels result"},
+};
+
+class ClBlastRoutine : public RoutinePeer {
+ public:
+  ClBlastRoutine(const Device& device, const Task& task)
+      : RoutinePeer(task, {library(), describe_clblast(), symbol, cblas_constants, forms}),
+        queue_(device.queue) {
+    const Routine& routine = task.routine;
+    if ((routine.has("x") && spec_.increment_x < 0) || (routine.has("y") && spec_.increment_y < 0))
+      throw Unavailable("it has no negative increments");
+    if (routine.has("window") && spec_.order != Order::row_major)
+      throw Unavailable("its images are row-major");
+    if (routine.name == "col2im" && spec_.beta != 0.0 && spec_.beta != 1.0)
+      throw Unavailable("it adds to the image, and has no beta");
+    buffers_.reserve(operands_.size());
+    for (const exercise::Operand& operand : operands_)
+      buffers_.push_back(upload(device, operand.host));
+  }
+
+  void finish() override { queue_.finish(); }
+
+ private:
+  static std::string symbol(const std::string& name) {
+    return "CLBlast" + capitalised(name, name.starts_with('i') ? 1 : 0);
+  }
+
+  std::string framed(std::string arguments) const override { return arguments + " queue 0"; }
+
+  void add(ForeignCall& call, std::string_view word, Index entry) override {
+    if (word == "queue") return call.add_pointer(&queue_());
+    if (word != "window") return RoutinePeer::add(call, word, entry);
+    constexpr Index cross_correlation = 151;
+    const auto& [height, width, flipped] = spec_.window;
+    for (const Index value : {cross_correlation + flipped, spec_.k, height.image, width.image,
+                              height.kernel, width.kernel, height.padding, width.padding,
+                              height.stride, width.stride, height.dilation, width.dilation})
+      call.add_integer(value);
+  }
+
+  void add_scalar(ForeignCall& call, Scalar value, Type type) override {
+    call.add_value(value, type);
+  }
+
+  void add_place(ForeignCall& call, std::size_t operand, Index element) override {
+    call.add_pointer(buffers_[operand]());
+    call.add_integer(element);
+  }
+
+  void add_places(ForeignCall& call, std::size_t operand,
+                  const std::vector<Index>& elements) override {
+    call.add_pointer(buffers_[operand]());
+    call.add_pointer(offsets_.emplace_back(elements.begin(), elements.end()).data());
+    call.add_integer(operands_[operand].ld);
+  }
+
+  void make(const ForeignCall& call, Index) override {
+    constexpr int not_implemented = -1024;
+    const int status = call.make<int>();
+    if (status == not_implemented) throw Unavailable("it does not implement this routine");
+    if (status != 0) throw Unavailable(formatted("it returned {}", status));
+  }
+
+  void write(std::size_t operand) override {
+    const Bytes& bytes = operands_[operand].host.bytes;
+    queue_.enqueueWriteBuffer(buffers_[operand], CL_TRUE, 0, bytes.size(), bytes.data());
+  }
+
+  void read(std::size_t operand, HostMatrix& result) override {
+    queue_.enqueueReadBuffer(buffers_[operand], CL_TRUE, 0, result.bytes.size(),
+                             result.bytes.data());
+  }
+
+  cl::CommandQueue queue_;
+  std::vector<cl::Buffer> buffers_;
+  std::deque<std::vector<std::size_t>> offsets_;
+};
+
 }  // namespace
 
 std::string describe_clblast() {
@@ -83,6 +178,10 @@ std::string describe_clblast() {
 
 std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& workload) {
   return std::make_unique<ClBlast>(device, workload);
+}
+
+std::unique_ptr<Contender> make_clblast(const Device& device, const Task& task) {
+  return std::make_unique<ClBlastRoutine>(device, task);
 }
 
 }  // namespace clgemm::cli

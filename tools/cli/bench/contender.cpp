@@ -10,11 +10,14 @@
 namespace clgemm::cli {
 namespace {
 
-class Ours : public Contender {
+class Ours : public GemmContender {
  public:
   Ours(const Device& device, const Workload& workload, const Product& product,
        const std::string& plan)
-      : product_(product), buffers_(device, workload), call_(buffers_, product, plan) {}
+      : GemmContender(workload),
+        product_(product),
+        buffers_(device, workload),
+        call_(buffers_, product, plan) {}
 
   void enqueue() override { call_.enqueue(); }
   void finish() override { buffers_.device.queue.finish(); }
@@ -98,20 +101,38 @@ std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& 
   return std::make_unique<Ours>(device, workload, product, entrant.plan);
 }
 
-Json findings_on(Contender& contender, Type type) {
-  const reference::Verdict verdict = contender.verify();
-  const auto findings = verdict.right() ? std::nullopt : contender.diagnose();
-  return findings ? to_json(*findings, type) : Json{{"check", to_json(verdict, type)}};
+Json GemmContender::findings() {
+  const reference::Verdict verdict = verify();
+  const auto found = verdict.right() ? std::nullopt : diagnose();
+  return found ? to_json(*found, result_type_) : Json{{"check", to_json(verdict, result_type_)}};
 }
 
-Json what_ran(const Contender& contender, const Entrant& entrant, const Device& device,
-              const Product& product) {
-  Json about{{"detail", contender.detail()}};
-  if (entrant.name != "clgemm") return about;
+void note_tuning(Json& result, const Entrant& entrant, const Device& device,
+                 const Product& product) {
+  if (entrant.name != "clgemm" || !result.contains("detail")) return;
   const Json plans = device.explain(product, entrant.plan)["plans"];
-  if (!plans.empty() && plans[0].contains("tuned_for") && plans[0]["name"] == about["detail"])
-    about["tuned_for"] = plans[0]["tuned_for"];
-  return about;
+  if (!plans.empty() && plans[0].contains("tuned_for") && plans[0]["name"] == result["detail"])
+    result["tuned_for"] = plans[0]["tuned_for"];
+}
+
+std::vector<std::string> usual_peers(const Json& facts) {
+  if (facts["kind"] == "cpu") return {"openblas", "clblast"};
+  if (text(facts["platform"]).starts_with("NVIDIA")) return {"cublas", "clblast"};
+  return {"clblast"};
+}
+
+Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
+  Json peers = Json::array();
+  for (auto entrant = entrants.begin() + 1; entrant != entrants.end();) {
+    try {
+      const std::string detail = describe(*entrant, device);
+      peers.push_back({{"name", entrant++->name}, {"detail", detail}});
+    } catch (const Unavailable& cause) {
+      peers.push_back({{"name", entrant->name}, {"unavailable", cause.what()}});
+      entrant = entrants.erase(entrant);
+    }
+  }
+  return peers;
 }
 
 std::string describe(const Entrant& entrant, const Device& device) {

@@ -1,4 +1,4 @@
-// One implementation of GEMM, loaded with a workload of its own.
+// One implementation of a routine, loaded with data of its own.
 #pragma once
 
 #include "cli/bench/options.hpp"
@@ -20,13 +20,13 @@ class Contender {
  public:
   virtual ~Contender() = default;
 
-  /// Starts one product, from the operands as the workload has them: any packing is part of it.
+  /// Gets ready, untimed, for as many of these calls as it can make in a row. Returns how many.
+  virtual int prepare(int calls) { return calls; }
+  /// Starts one call, from the operands as the workload has them: any packing is part of it.
   virtual void enqueue() = 0;
   virtual void finish() = 0;
-  /// Reads C and checks it. Right only after exactly one call, if beta is not 0.
-  virtual reference::Verdict verify() = 0;
-  /// Of a C that verify() found wrong. A peer's is not ours to explain.
-  virtual std::optional<diagnosis::Findings> diagnose() { return std::nullopt; }
+  /// The `check` of its result, which is right only after exactly one call.
+  virtual Json findings() = 0;
   /// What ran, as of the latest call: a plan, or a version and a kernel.
   virtual std::string detail() const = 0;
 
@@ -34,6 +34,22 @@ class Contender {
   virtual std::size_t ways() const { return 1; }
   /// Also puts C back as the workload has it.
   virtual void use_way(std::size_t) {}
+};
+
+class GemmContender : public Contender {
+ public:
+  explicit GemmContender(const Workload& workload) : result_type_(workload.c.type) {}
+
+  /// If C is ours and wrong, also its `causes` and `map`.
+  Json findings() final;
+
+ private:
+  /// Reads C and checks it. Right only after exactly one call, if beta is not 0.
+  virtual reference::Verdict verify() = 0;
+  /// Of a C that verify() found wrong. A peer's is not ours to explain.
+  virtual std::optional<diagnosis::Findings> diagnose() { return std::nullopt; }
+
+  Type result_type_;
 };
 
 /// Who takes part: "clgemm" or "bare" with a plan, which may be empty, or a peer's name.
@@ -55,13 +71,15 @@ std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& wo
 std::unique_ptr<Contender> make_openblas(const Workload& workload);
 std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload);
 
-/// The contender's `detail`, and if its plan comes from the tuning file, what that was `tuned_for`.
-Json what_ran(const Contender& contender, const Entrant& entrant, const Device& device,
-              const Product& product);
+/// If the plan that a result names in its `detail` comes from the tuning file, adds `tuned_for`.
+void note_tuning(Json& result, const Entrant& entrant, const Device& device,
+                 const Product& product);
 
-/// The `check` of its C, whose type is `type`, and if that is ours and wrong, its `causes` and
-/// `map`.
-Json findings_on(Contender& contender, Type type);
+/// The peers that suit a device.
+std::vector<std::string> usual_peers(const Json& facts);
+
+/// Lists the peers, and takes those that are missing out of `entrants`.
+Json call_roll(std::vector<Entrant>& entrants, const Device& device);
 
 /// A peer's version and threads, whatever the product. These throw Unavailable if it is missing.
 std::string describe(const Entrant& entrant, const Device& device);

@@ -1,5 +1,6 @@
 // cuBLAS, on the CUDA device that has the OpenCL device's name.
 #include "cli/bench/blas_call.hpp"
+#include "cli/bench/routine_contender.hpp"
 #include "core/text.hpp"
 
 namespace clgemm::cli {
@@ -12,6 +13,7 @@ constexpr int compute_i32 = 72;
 constexpr int compute_tf32 = 77;
 constexpr int not_supported = 15;
 constexpr int default_algorithm = -1;
+constexpr int tf32_math = 3;
 constexpr int no_reduced_precision_sums = 16;
 
 int data_type(Type type) {
@@ -46,6 +48,8 @@ void checked(const SharedLibrary& library, const std::string& function, Argument
     throw Unavailable("it does not support these types in this layout");
   if (status != 0) throw Unavailable(formatted("{} returned {}", function, status));
 }
+
+using Owned = std::shared_ptr<void>;
 
 /// The libraries, and a context and a handle that last as long as the process.
 struct Cuda {
@@ -86,6 +90,24 @@ struct Cuda {
     return formatted("cuBLAS {}.{}.{}", number / 10000, number / 100 % 100, number % 100);
   }
 
+  void write(const Owned& memory, std::span<const std::byte> bytes) const {
+    checked(driver, "cuMemcpyHtoD_v2", memory.get(), bytes.data(), bytes.size());
+  }
+
+  void read(const Owned& memory, Bytes& bytes) const {
+    checked(driver, "cuMemcpyDtoH_v2", bytes.data(), memory.get(), bytes.size());
+  }
+
+  Owned upload(std::span<const std::byte> bytes) const {
+    void* memory = nullptr;
+    checked(driver, "cuMemAlloc_v2", &memory, bytes.size());
+    Owned owned(memory, [this](void* made) { driver.call<int>("cuMemFree_v2", made); });
+    write(owned, bytes);
+    return owned;
+  }
+
+  void finish() const { checked(driver, "cuCtxSynchronize"); }
+
   SharedLibrary driver{"libcuda.so.1"};
   SharedLibrary cublas{"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so",
                        "libcublas.so"};
@@ -107,15 +129,16 @@ std::string gemv_letters(const Product& product) {
   }
 }
 
-class CuBlas : public Contender {
+class CuBlas : public GemmContender {
  public:
   CuBlas(const Device& device, const Workload& workload)
-      : cuda_(Cuda::of(device)),
+      : GemmContender(workload),
+        cuda_(Cuda::of(device)),
         workload_(workload),
         call_(workload.product),
-        a_(upload(call_.swapped ? workload.b : workload.a)),
-        b_(upload(call_.swapped ? workload.a : workload.b)),
-        c_(upload(workload.c)) {
+        a_(cuda_.upload((call_.swapped ? workload.b : workload.a).bytes)),
+        b_(cuda_.upload((call_.swapped ? workload.a : workload.b).bytes)),
+        c_(cuda_.upload(workload.c.bytes)) {
     const Product& product = workload.product;
     store_element(sum_type(product.a.type), &alpha_, 0, product.alpha);
     store_element(sum_type(product.a.type), &beta_, 0, product.beta);
@@ -126,7 +149,7 @@ class CuBlas : public Contender {
   }
   void use_way(std::size_t way) override {
     gemv_ = way == 1 ? call_.as_gemv() : std::nullopt;
-    write(c_, workload_.c);
+    cuda_.write(c_, workload_.c.bytes);
     finish();
   }
 
@@ -141,11 +164,11 @@ class CuBlas : public Contender {
     gemv_ ? call_gemv(*gemv_, a, b, c) : call_gemm(a, b, c);
   }
 
-  void finish() override { checked(cuda_.driver, "cuCtxSynchronize"); }
+  void finish() override { cuda_.finish(); }
 
   reference::Verdict verify() override {
     HostMatrix result = workload_.room_for_result();
-    checked(cuda_.driver, "cuMemcpyDtoH_v2", result.bytes.data(), c_.get(), result.bytes.size());
+    cuda_.read(c_, result.bytes);
     return workload_.verify(result, as_cublas_computes(workload_.product));
   }
 
@@ -159,8 +182,6 @@ class CuBlas : public Contender {
   }
 
  private:
-  using Owned = std::shared_ptr<void>;
-
   void call_gemm(std::byte* a, std::byte* b, std::byte* c) const {
     const Product& product = workload_.product;
     const int input = data_type(product.a.type);
@@ -197,20 +218,6 @@ class CuBlas : public Contender {
     }
   }
 
-  void write(const Owned& memory, const HostMatrix& matrix) const {
-    checked(cuda_.driver, "cuMemcpyHtoD_v2", memory.get(), matrix.bytes.data(),
-            matrix.bytes.size());
-  }
-
-  Owned upload(const HostMatrix& matrix) const {
-    void* memory = nullptr;
-    checked(cuda_.driver, "cuMemAlloc_v2", &memory, matrix.bytes.size());
-    Owned owned(memory,
-                [&driver = cuda_.driver](void* made) { driver.call<int>("cuMemFree_v2", made); });
-    write(owned, matrix);
-    return owned;
-  }
-
   const Cuda& cuda_;
   const Workload& workload_;
   BlasCall call_;
@@ -219,12 +226,117 @@ class CuBlas : public Contender {
   std::optional<BlasCall::Gemv> gemv_;
 };
 
+/// `spare` is an output beside B. GEAM adds two matrices, of which the second may be the result.
+constexpr Form forms[] = {
+    {"trmm", "", "side triangle op_a diagonal m n alpha A B B", "in place"},
+    {"trmm", "", "side triangle op_a diagonal m n alpha A B spare", "out of place"},
+    {"omatcopy", "geam", "op_a 0 rows cols alpha A zero B B"},
+    {"gemm_list", "", ""},
+    {"gemm_list", "gemmGroupedBatched",
+     "op_a[] op_b[] m[] n[] k[] alpha[] A[] B[] beta[] C[] batch 1[]"},
+};
+
+class CuBlasRoutine : public RoutinePeer {
+ public:
+  CuBlasRoutine(const Cuda& cuda, const Task& task)
+      : RoutinePeer(task, {cuda.cublas,
+                           cuda.version() + (uses_tf32(task) ? ", tf32 math" : ""),
+                           symbol,
+                           {.no_transpose = 0, .upper = 1, .lower = 0, .non_unit = 0, .left = 0},
+                           forms}),
+        cuda_(cuda) {
+    const Routine& routine = task.routine;
+    if (routine.has("order") && spec_.order == Order::row_major)
+      throw Unavailable("it is column-major only");
+    // With a result on the host, each call would wait. Scalars on the host let it skip work.
+    const bool on_device =
+        routine.has("result") || routine.has("param") || routine.kind == Routine::Kind::scalars;
+    checked(cuda.cublas, "cublasSetPointerMode_v2", cuda.handle, on_device ? 1 : 0);
+    checked(cuda.cublas, "cublasSetMathMode", cuda.handle, uses_tf32(task) ? tf32_math : 0);
+    memory_.reserve(operands_.size());
+    for (const exercise::Operand& operand : operands_)
+      memory_.push_back(cuda.upload(operand.host.bytes));
+  }
+
+  void finish() override { cuda_.finish(); }
+
+ private:
+  static bool uses_tf32(const Task& task) {
+    return task.exercise.spec.math == F32Math::tf32 && task.routine.computes();
+  }
+
+  static std::string symbol(const std::string& name) {
+    const bool is_extension = name.ends_with("geam") || name.ends_with("Batched");
+    return "cublas" + capitalised(name, 0) + (is_extension ? "" : "_v2");
+  }
+
+  std::string framed(std::string arguments) const override { return "handle " + arguments; }
+
+  void add(ForeignCall& call, std::string_view word, Index entry) override {
+    if (word == "order") return;
+    if (word == "handle") return call.add_pointer(cuda_.handle);
+    if (word == "rows") return RoutinePeer::add(call, spec_.transpose_a ? "n" : "m", entry);
+    if (word == "cols") return RoutinePeer::add(call, spec_.transpose_a ? "m" : "n", entry);
+    if (word != "spare") return RoutinePeer::add(call, word, entry);
+    const std::size_t b = index_of("B");
+    if (!spare_) spare_ = cuda_.upload(operands_[b].host.bytes);
+    call.add_pointer(address(spare_, b, start_of(b, entry)));
+    call.add_integer(operands_[b].ld);
+  }
+
+  std::byte* address(const Owned& memory, std::size_t operand, Index element) const {
+    return static_cast<std::byte*>(memory.get()) + element * size_of(operands_[operand].host.type);
+  }
+
+  void add_scalar(ForeignCall& call, Scalar value, Type type) override {
+    call.add_pointer(keep({&value, 1}, type));
+  }
+
+  void add_place(ForeignCall& call, std::size_t operand, Index element) override {
+    call.add_pointer(address(memory_[operand], operand, element));
+  }
+
+  void add_places(ForeignCall& call, std::size_t operand,
+                  const std::vector<Index>& elements) override {
+    std::vector<std::byte*> addresses(elements.size());
+    std::ranges::transform(elements, addresses.begin(),
+                           [&](Index one) { return address(memory_[operand], operand, one); });
+    call.add_pointer(arrays_.emplace_back(cuda_.upload(std::as_bytes(std::span(addresses)))).get());
+    const std::vector<Scalar> lds(elements.size(), narrow(operands_[operand].ld));
+    call.add_pointer(keep(lds, Type::i32));
+  }
+
+  void make(const ForeignCall& call, Index) override {
+    if (const int status = call.make<int>(); status != 0)
+      throw Unavailable(formatted("it returned {}", status));
+  }
+
+  void write(std::size_t operand) override {
+    cuda_.write(memory_[operand], operands_[operand].host.bytes);
+  }
+
+  void read(std::size_t operand, HostMatrix& result) override {
+    cuda_.read(form().arguments.ends_with("spare") ? spare_ : memory_[operand], result.bytes);
+    // Its searches count from 1.
+    if (result.type == Type::i32)
+      result.generate([&](Index entry, Index, Index) { return result.at(entry, 0, 0) - 1.0; });
+  }
+
+  const Cuda& cuda_;
+  std::vector<Owned> memory_, arrays_;
+  Owned spare_;
+};
+
 }  // namespace
 
 std::string describe_cublas(const Device& device) { return Cuda::of(device).version(); }
 
 std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload) {
   return std::make_unique<CuBlas>(device, workload);
+}
+
+std::unique_ptr<Contender> make_cublas(const Device& device, const Task& task) {
+  return std::make_unique<CuBlasRoutine>(Cuda::of(device), task);
 }
 
 }  // namespace clgemm::cli

@@ -42,8 +42,9 @@ Json first_call(const BenchOptions& options, const Entrant& entrant) {
       contender->enqueue();
       contender->finish();
     });
-    result.update(what_ran(*contender, entrant, device, workload.product));
-    result.update(findings_on(*contender, workload.c.type));
+    result["detail"] = contender->detail();
+    note_tuning(result, entrant, device, workload.product);
+    result.update(contender->findings());
     if (!is_wrong(result)) result["seconds"] = seconds;
     if (entrant.name == "clgemm")
       result["programs_built"] = device.handle.statistics().programs_built;

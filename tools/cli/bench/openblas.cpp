@@ -1,5 +1,6 @@
 // OpenBLAS, on host memory and all of its threads.
 #include "cli/bench/blas_call.hpp"
+#include "cli/bench/routine_contender.hpp"
 #include "cli/bench/team.hpp"
 #include "core/text.hpp"
 
@@ -39,10 +40,11 @@ class AlignedCopy {
   std::byte* data_;
 };
 
-class OpenBlas : public Contender {
+class OpenBlas : public GemmContender {
  public:
   explicit OpenBlas(const Workload& workload)
-      : workload_(workload),
+      : GemmContender(workload),
+        workload_(workload),
         call_(in_blas_types(workload.product)),
         a_(call_.swapped ? workload.b : workload.a),
         b_(call_.swapped ? workload.a : workload.b),
@@ -135,6 +137,58 @@ class OpenBlas : public Contender {
   std::optional<Team> team_;
 };
 
+constexpr Form forms[] = {
+    {"rotmg", "", "d1 d2 x1 y1_value param"},
+};
+
+class OpenBlasRoutine : public RoutinePeer {
+ public:
+  explicit OpenBlasRoutine(const Task& task)
+      : RoutinePeer(task, {library(), describe_openblas(), symbol, cblas_constants, forms}) {
+    memory_.reserve(operands_.size());
+    for (const exercise::Operand& operand : operands_) memory_.emplace_back(operand.host);
+    if (task.routine.has("result") && !is_complex(task.exercise.operand("result").host.type))
+      returned_ = index_of("result");
+  }
+
+  void finish() override {}
+
+ private:
+  static std::string symbol(const std::string& name) {
+    return "cblas_" + name + (name.ends_with("dotu") || name.ends_with("dotc") ? "_sub" : "");
+  }
+
+  void add(ForeignCall& call, std::string_view word, Index entry) override {
+    if (word != "y1_value") return RoutinePeer::add(call, word, entry);
+    call.add_value(task_.exercise.operand("y1").host.at(entry, 0, 0), spec_.type);
+  }
+
+  void add_scalar(ForeignCall& call, Scalar value, Type type) override {
+    is_complex(type) ? call.add_pointer(keep({&value, 1}, type)) : call.add_value(value, type);
+  }
+
+  void add_place(ForeignCall& call, std::size_t operand, Index element) override {
+    call.add_pointer(memory_[operand].data() + element * size_of(operands_[operand].host.type));
+  }
+
+  void make(const ForeignCall& call, Index entry) override {
+    if (!returned_) return call.make<void>();
+    const Type type = operands_[*returned_].host.type;
+    const double value = type == Type::i32   ? call.make<int>()
+                         : type == Type::f64 ? call.make<double>()
+                                             : call.make<float>();
+    store_element(type, memory_[*returned_].data(), start_of(*returned_, entry), value);
+  }
+
+  void write(std::size_t operand) override { memory_[operand].assign(operands_[operand].host); }
+  void read(std::size_t operand, HostMatrix& result) override {
+    std::copy_n(memory_[operand].data(), result.bytes.size(), result.bytes.data());
+  }
+
+  std::vector<AlignedCopy> memory_;
+  std::optional<std::size_t> returned_;  ///< The operand that is the function's value.
+};
+
 }  // namespace
 
 std::string describe_openblas() {
@@ -146,6 +200,10 @@ std::string describe_openblas() {
 
 std::unique_ptr<Contender> make_openblas(const Workload& workload) {
   return std::make_unique<OpenBlas>(workload);
+}
+
+std::unique_ptr<Contender> make_openblas(const Task& task) {
+  return std::make_unique<OpenBlasRoutine>(task);
 }
 
 }  // namespace clgemm::cli

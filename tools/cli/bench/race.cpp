@@ -19,7 +19,7 @@ class EmptyKernel : public Contender {
 
   void enqueue() override { queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, 1, 1); }
   void finish() override { queue_.finish(); }
-  reference::Verdict verify() override { return {}; }
+  Json findings() override { return Json::object(); }
   std::string detail() const override { return "an empty kernel of one work-item"; }
 
  private:
@@ -28,14 +28,17 @@ class EmptyKernel : public Contender {
 };
 
 double time_calls(Contender& contender, int calls) {
-  const double total = seconds_of([&] {
-    for (int call = 0; call < calls; ++call) contender.enqueue();
-    contender.finish();
-  });
+  double total = 0;
+  for (int left = calls; left > 0;) {
+    const int run = contender.prepare(left);
+    total += seconds_of([&] {
+      for (int call = 0; call < run; ++call) contender.enqueue();
+      contender.finish();
+    });
+    left -= run;
+  }
   return total / calls;
 }
-
-constexpr double turn_seconds = 0.05;
 
 struct Runner {
   std::size_t result;
@@ -43,9 +46,10 @@ struct Runner {
   std::vector<double> times;
 };
 
-struct Turns {
-  /// One turn, of about 50 ms or one call. As much again goes before it, since a device's clock
-  /// follows the power that the last contender drew. A call of many times that needs no run-up.
+struct Turns : Pace {
+  /// One turn, of about `turn_seconds` or one call. As much again goes before it, since a device's
+  /// clock follows the power that the last contender drew. A call of many times that needs no
+  /// run-up.
   double take(Contender& contender) const {
     if (pause) std::this_thread::sleep_for(std::chrono::milliseconds(200));
     const double first = time_calls(contender, 1);
@@ -76,10 +80,9 @@ struct Turns {
     contender.use_way(best.second);
     if (best.second == 0) return;
     time_calls(contender, 1);
-    contender.use_way(contender.verify().right() ? best.second : 0);
+    contender.use_way(is_wrong(contender.findings()) ? 0 : best.second);
   }
 
-  Measure measure;
   /// OpenBLAS's threads spin for a while after a call, and would slow whoever came next.
   bool pause = false;
 };
@@ -92,27 +95,28 @@ std::vector<double> ratios(const Runner& runner, const Runner& first) {
 }
 
 /// Its calls overrun a turn, and it has lost by far each time: more turns would tell little.
-bool is_outclassed(const Runner& runner, const Runner& first) {
-  return runner.times.size() >= 2 && std::ranges::min(runner.times) > turn_seconds &&
+bool is_outclassed(const Runner& runner, const Runner& first, const Pace& pace) {
+  return runner.times.size() >= pace.chances &&
+         std::ranges::min(runner.times) > pace.turn_seconds &&
          std::ranges::min(ratios(runner, first)) > 3;
 }
 
 }  // namespace
 
-Json race(const Device& device, const Workload& workload, const std::vector<Entrant>& entrants,
-          const BenchOptions& options) {
-  Turns turns{options.measure};
+Json race(const Device& device, const std::vector<Entrant>& entrants, const MakeContender& make,
+          const Pace& pace) {
+  Turns turns{pace};
   Json results = Json::array();
   std::vector<Runner> runners;
   for (const Entrant& entrant : entrants) {
     Json result{{"name", entrant.name}};
     try {
-      auto contender = make_contender(entrant, device, workload);
+      auto contender = make(entrant);
       turns.pause = turns.pause || entrant.name == "openblas";
       turns.find_best_way(*contender);
       time_calls(*contender, 1);
-      result.update(what_ran(*contender, entrant, device, workload.product));
-      result.update(findings_on(*contender, workload.c.type));
+      result["detail"] = contender->detail();
+      result.update(contender->findings());
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
       result["unavailable"] = cause.what();
@@ -123,24 +127,37 @@ Json race(const Device& device, const Workload& workload, const std::vector<Entr
     }
     results.push_back(result);
   }
-  if (options.measure == Measure::latency) {
+  if (pace.measure == Measure::latency) {
     runners.push_back({results.size(), std::make_unique<EmptyKernel>(device)});
     results.push_back({{"name", "empty"}, {"detail", runners.back().contender->detail()}});
   }
 
-  for (int round = 0; round < options.rounds; ++round) {
+  for (int round = 0; round < pace.rounds; ++round) {
     for (Runner& runner : runners)
-      if (!is_outclassed(runner, runners.front()))
+      if (!is_outclassed(runner, runners.front(), pace))
         runner.times.push_back(turns.take(*runner.contender));
   }
   for (const Runner& runner : runners) {
     Json& result = results[runner.result];
     result["seconds"] = median(runner.times);
     result["turns"] = runner.times;
-    if (options.measure == Measure::throughput)
-      result["gflops"] = workload.product.flops() / median(runner.times) * 1e-9;
     if (runners.front().result == 0) result["speedup"] = median(ratios(runner, runners.front()));
   }
+  return results;
+}
+
+void add_rate(Json& results, const char* key, double amount) {
+  for (Json& result : results)
+    if (result.contains("seconds")) result[key] = amount / result["seconds"].get<double>() * 1e-9;
+}
+
+Json race(const Device& device, const Workload& workload, const std::vector<Entrant>& entrants,
+          const BenchOptions& options) {
+  const auto make = [&](const Entrant& one) { return make_contender(one, device, workload); };
+  Json results = race(device, entrants, make, {options.measure, options.rounds});
+  for (std::size_t i = 0; i < entrants.size(); ++i)
+    note_tuning(results[i], entrants[i], device, workload.product);
+  if (options.measure == Measure::throughput) add_rate(results, "gflops", workload.product.flops());
   const Statistics statistics = device.handle.statistics();
   return {{"product", to_json(workload.product)},
           {"scratch_bytes", statistics.scratch_bytes},

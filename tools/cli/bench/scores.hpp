@@ -51,6 +51,9 @@ std::string format_speedup(double speedup);
 /// Prints a table piece by piece, as the rows come in.
 class Table {
  public:
+  static constexpr const char* legend =
+      "\nUnder each peer is its time over ours: above 1, ours is faster.";
+
   /// Prints the heading. `shapes` are those of all rows to come.
   Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* stream);
 

@@ -119,30 +119,6 @@ Exit write_plot(const std::string& path, const Scores& scores) {
   }
 }
 
-/// With --json the table is still wanted, as a sign of progress.
-std::FILE* table_stream(const BenchOptions& options) { return options.json ? stderr : stdout; }
-
-std::vector<std::string> usual_peers(const Json& facts) {
-  if (facts["kind"] == "cpu") return {"openblas", "clblast"};
-  if (text(facts["platform"]).starts_with("NVIDIA")) return {"cublas", "clblast"};
-  return {"clblast"};
-}
-
-/// Lists the peers, and takes those that are missing out of `entrants`.
-Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
-  Json peers = Json::array();
-  for (auto entrant = entrants.begin() + 1; entrant != entrants.end();) {
-    try {
-      const std::string detail = describe(*entrant, device);
-      peers.push_back({{"name", entrant++->name}, {"detail", detail}});
-    } catch (const Unavailable& cause) {
-      peers.push_back({{"name", entrant->name}, {"unavailable", cause.what()}});
-      entrant = entrants.erase(entrant);
-    }
-  }
-  return peers;
-}
-
 struct Outcome {
   Json report;
   Scores scores;

@@ -24,8 +24,7 @@ Table::Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* 
   }
   for (const auto& [name, cause] : scores.missing)
     print_text(format_field(name, "skipped: " + cause));
-  print_text(names.empty() ? ""
-                           : "\nUnder each peer is its time over ours: above 1, ours is faster.");
+  print_text(names.empty() ? "" : legend);
   print_line("shape", "m x n x k", "time", "GFLOP/s", names, "plan");
 }
 
@@ -70,9 +69,6 @@ void Table::print_line(std::string_view name, std::string_view size, std::string
   print_text(formatted("{}  {}", line, rest));
 }
 
-void Table::print_text(const std::string& text) const {
-  std::fprintf(stream_, "%s\n", text.c_str());
-  std::fflush(stream_);
-}
+void Table::print_text(const std::string& text) const { print_at_once(stream_, text); }
 
 }  // namespace clgemm::cli
