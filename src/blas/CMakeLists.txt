@@ -3,15 +3,19 @@ clgemm_embed(blas_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/blas/*.cl)
 add_library(
   clgemm_blas STATIC
   blas_kernels.hpp
-  list.cpp
   blend.cpp
   blocks.cpp
+  givens.cpp
   leaves.cpp
+  list.cpp
+  map.cpp
   plain_level3.cpp
+  reduce.cpp
   rules.cpp
   source.cpp
   steps.cpp
   symmetric.cpp
-  triangular.cpp)
+  triangular.cpp
+  walk.cpp)
 target_include_directories(clgemm_blas SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(clgemm_blas PUBLIC clgemm_gemm)

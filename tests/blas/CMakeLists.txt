@@ -2,6 +2,7 @@ clgemm_add_tests(
   blas
   SOURCES ../support/rig.cpp
           harness.cpp
+          level1_test.cpp
           reference_test.cpp
   LIBRARIES clgemm_exercise ${CMAKE_DL_LIBS})
 

@@ -1,0 +1,130 @@
+// Reduces a vector to one value. It is cut into parts of a fixed length, whose results are merged
+// in a fixed order: by a second kernel from a workspace, or by one work-group as it goes.
+//
+// TILES   per part
+// PAIRED  whether there is a y
+//
+// reduce_sums.cl and reduce_search.cl say what is reduced. An item gathers runs in a Tally, lane by
+// lane, and condenses that into a Partial.
+
+typedef struct {
+  long n, batch;
+  View x, y, result;
+  long bundle;  // parts that are merged before they join the total, to keep the chains short
+  long index_base;
+} Reduction;
+
+#define PART (TILES * TILE)
+
+// The tally of `depth` runs of `count` elements, a round apart, from element `first` on.
+INLINE Tally tally_runs(const Reduction* job, const __global input_t* x, const __global input_t* y,
+                        long first, int round, int depth, int count) {
+  const long x_step = ALIGNED ? PARTS : job->x.row_stride;
+  const long y_step = ALIGNED ? PARTS : job->y.row_stride;
+  Tally tally = empty_tally(round);
+  EACH (i, DEPTH) {
+    if (i >= depth) continue;
+    const long at = first + (round + i) * ROUND;
+    const lanes xs = widen_input(fetch(x + at * x_step, x_step, count));
+    const lanes ys = PAIRED ? widen_input(fetch(y + at * y_step, y_step, count)) : xs;
+    take(&tally, conjugate_if(job->x.conjugate, xs), conjugate_if(job->y.conjugate, ys), round + i,
+         count);
+  }
+  return tally;
+}
+
+// Gives every item the merger of all.
+INLINE Partial across_group(Partial own, __local Partial* shared) {
+#if ITEMS > 1
+  const int item = get_local_id(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  shared[item] = own;
+#pragma nounroll
+  for (int count = ITEMS; count > 1; count = CEIL_DIV(count, 4)) {
+    const int apart = CEIL_DIV(count, 4);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < apart) {
+      EACH (i, 3) {
+        if ((i + 1) * apart < count) own = merge(own, shared[item + (i + 1) * apart]);
+      }
+      shared[item] = own;
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  own = shared[0];
+#endif
+  return own;
+}
+
+INLINE Partial reduce_part(const Reduction* job, const __global input_t* x,
+                           const __global input_t* y, long entry, long part,
+                           __local Partial* shared) {
+  x += LOCATE(job->x, entry, 0, 0);
+  y += LOCATE(job->y, entry, 0, 0);
+  const int length = up_to(PART, job->n - part * PART);
+  const int own = get_local_id(0) * RUN;
+  const long first = part * PART + own;
+  Tally tally = empty_tally(0);
+  int round = 0;
+#pragma nounroll
+  for (; round * ROUND + TILE <= length; round += DEPTH)
+    join(&tally, tally_runs(job, x, y, first, round, DEPTH, RUN));
+#pragma nounroll
+  for (; round * ROUND + own < length; ++round)
+    join(&tally, tally_runs(job, x, y, first, round, 1, min(length - round * ROUND - own, RUN)));
+  return across_group(condense(tally, first), shared);
+}
+
+// From `partials`, if they are `stored`; else from the vectors.
+INLINE void reduce_entries(const Reduction* job, const __global input_t* x,
+                           const __global input_t* y, bool stored, const __global Partial* partials,
+                           __global result_t* result, __local Partial* shared) {
+  const long parts = CEIL_DIV(job->n, PART);
+  const int item = get_local_id(0);
+  EACH_JOB(entry, job->batch) {
+    Partial total = no_partial();
+    for (long first = 0; first < parts; first += job->bundle) {
+      const int count = up_to(job->bundle, parts - first);
+      Partial bundle = no_partial();
+      if (stored) {
+#pragma unroll 4
+        for (int i = item; i < count; i += ITEMS)
+          bundle = merge(bundle, partials[entry * parts + first + i]);
+      } else {
+        for (int i = 0; i < count; ++i) {
+          const Partial part = reduce_part(job, x, y, entry, first + i, shared);
+          if (i % ITEMS == item) bundle = merge(bundle, part);
+        }
+      }
+      total = merge(total, bundle);
+    }
+    total = across_group(total, shared);
+    if (item == 0) {
+      write_result(result + LOCATE(job->result, entry, 0, 0), total, job->result.conjugate,
+                   job->index_base);
+    }
+  }
+}
+
+__kernel WALKER void reduce_whole(const Reduction job, const __global input_t* x,
+                                  const __global input_t* y, __global result_t* result) {
+  __local Partial shared[ITEMS];
+  reduce_entries(&job, x, y, false, 0, result, shared);
+}
+
+__kernel WALKER void reduce_parts(const Reduction job, const __global input_t* x,
+                                  const __global input_t* y, __global Partial* partials) {
+  __local Partial shared[ITEMS];
+  const long parts = CEIL_DIV(job.n, PART);
+  EACH_JOB(number, job.batch * parts) {
+    const long entry = job.batch == 1 ? 0 : number / parts;
+    const Partial partial = reduce_part(&job, x, y, entry, number - entry * parts, shared);
+    if (get_local_id(0) == 0) partials[number] = partial;
+  }
+}
+
+__kernel WALKER void merge_parts(const Reduction job, const __global Partial* partials,
+                                 __global result_t* result) {
+  __local Partial shared[ITEMS];
+  reduce_entries(&job, 0, 0, true, partials, result, shared);
+}

@@ -1,0 +1,73 @@
+// The searches, for reduce.cl. Each looks for the first NaN among its keys, or else for the first
+// largest.
+//
+// MAGNITUDE  whether a key is |re| + |im|; else it is the real part
+// SMALLEST   whether it is negated
+
+typedef int result_t;
+
+// Each lane's best key, and the round that brought it.
+typedef struct {
+  lanes keys, rounds;
+} Tally;
+
+typedef struct {
+  real key;
+  uint index;
+} Partial;
+
+#define BEATS(key, other) (!((key) <= (other)) & ((other) == (other)))
+
+// Only the first lane of an element counts. What lies past the end cannot win, not even a tie.
+INLINE lanes keys_of(lanes x, int count) {
+  if (MAGNITUDE) x = fabs(x);
+  if (MAGNITUDE + PARTS == 3) x.even += x.odd;
+  if (SMALLEST) x = -x;
+  if (count >= RUN) return x;
+  real each[WIDTH];
+  WIDE(vstore)(x, 0, each);
+  EACH (i, WIDTH) each[i] = i / PARTS < count ? each[i] : -INFINITY;
+  return WIDE(vload)(0, each);
+}
+
+INLINE Tally empty_tally(int round) {
+  const Tally tally = {(lanes)(-INFINITY), (lanes)((real)round)};
+  return tally;
+}
+
+INLINE void join(Tally* tally, Tally later) {
+  tally->rounds = BEATS(later.keys, tally->keys) ? later.rounds : tally->rounds;
+  tally->keys = BEATS(later.keys, tally->keys) ? later.keys : tally->keys;
+}
+
+INLINE void take(Tally* tally, lanes x, lanes y, int round, int count) {
+  const Tally run = {keys_of(x, count), (lanes)((real)round)};
+  join(tally, run);
+}
+
+INLINE Partial no_partial(void) {
+  const Partial none = {-INFINITY, UINT_MAX};
+  return none;
+}
+
+INLINE Partial merge(Partial a, Partial b) {
+  const bool wins = BEATS(b.key, a.key) | (!BEATS(a.key, b.key) & (b.index < a.index));
+  return wins ? b : a;
+}
+
+INLINE Partial condense(Tally tally, long first) {
+  real keys[WIDTH], rounds[WIDTH];
+  WIDE(vstore)(tally.keys, 0, keys);
+  WIDE(vstore)(tally.rounds, 0, rounds);
+  Partial best = no_partial();
+  EACH (i, RUN) {
+    const Partial lane = {keys[i * PARTS], first + (int)rounds[i * PARTS] * ROUND + i};
+    best = merge(best, lane);
+  }
+  return best;
+}
+
+// The index of no element is UINT_MAX, which is -1 here.
+INLINE void write_result(__global result_t* to, Partial best, bool conjugate, long index_base) {
+  *to = as_int(best.index) + index_base;
+}

@@ -1,0 +1,76 @@
+#include "blas/walk.hpp"
+
+#include "core/text.hpp"
+
+#include <blas_kernels.hpp>
+
+namespace clgemm::blas {
+namespace {
+
+/// A GPU moves 16 stored bytes at a time.
+int width_of_run(const Steps& steps, Type type) {
+  return natural_width(steps, type) * (steps.style() == Style::groups && is_16_bit(type) ? 2 : 1);
+}
+
+bool is_aligned(const Steps& steps, const View& vector, Index run) {
+  const Layout& layout = vector.layout;
+  return layout.empty() ||
+         ((layout.row_stride == 1 || layout.rows == 1) && layout.offset % run == 0 &&
+          (layout.batch == 1 || layout.batch_stride % run == 0) &&
+          steps.aligns(vector.buffer, run * size_of(vector.type)));
+}
+
+}  // namespace
+
+View checked_like(const View& view, const View& leader) {
+  const View vector = checked_vector(view);
+  check_types(leader, {&vector});
+  check_shape(vector, leader.layout.rows, 1, formatted("to match {}", leader.name));
+  return vector;
+}
+
+void check_single(const View& view) {
+  check_matrix(view);
+  check_shape(view, 1, 1, "to hold one number");
+}
+
+void check_type(const View& view, Type type, const View& leader) {
+  if (view.type == type) return;
+  refuse(Status::invalid_argument, view,
+         formatted("its type is {}, but must be {} for {}'s {}", name_of(view.type), name_of(type),
+                   leader.name, name_of(leader.type)));
+}
+
+View checked_param(const View& param, const View& leader) {
+  if (is_complex(leader.type)) {
+    refuse(Status::invalid_argument, leader,
+           formatted("its type is {}, but modified rotations are real", name_of(leader.type)));
+  }
+  const View vector = checked_vector(param);
+  check_types(leader, {&vector});
+  check_shape(vector, 5, 1, "to hold a flag and a matrix");
+  return vector;
+}
+
+Walk::Walk(const Steps& steps, Type element, std::span<const View> vectors, Index runs_in_flight,
+           Index tiles_per_job)
+    : type(element),
+      width(width_of_run(steps, element)),
+      items(steps.group_size(256)),
+      depth(runs_in_flight),
+      tiles(tiles_per_job),
+      // A CPU loads from any address, and needs no second program.
+      aligned(steps.style() == Style::groups && std::ranges::all_of(vectors, [&](const View& view) {
+                return is_aligned(steps, view, run());
+              })) {}
+
+ProgramSource Walk::source(const Steps& steps, Type output) const {
+  ProgramSource source = start_source(steps, type, output, width, items);
+  source.define("DEPTH", depth);
+  source.define("TILES", tiles);
+  source.define("ALIGNED", aligned);
+  source.include({blas_kernels::arithmetic, blas_kernels::walk});
+  return source;
+}
+
+}  // namespace clgemm::blas
