@@ -12,6 +12,7 @@ add_library(
   level2.cpp
   level3.cpp
   matrix.cpp
+  rank_update.cpp
   routine.cpp)
 add_library(clgemm::clgemm ALIAS clgemm)
 target_include_directories(clgemm PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

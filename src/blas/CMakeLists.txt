@@ -5,17 +5,22 @@ add_library(
   blas_kernels.hpp
   blend.cpp
   blocks.cpp
+  convolution.cpp
+  gemm_list.cpp
   givens.cpp
   leaves.cpp
   list.cpp
   map.cpp
   plain_level3.cpp
+  rank_update.cpp
   reduce.cpp
   rules.cpp
   source.cpp
   steps.cpp
+  sweep.cpp
   symmetric.cpp
   triangular.cpp
-  walk.cpp)
+  walk.cpp
+  window.cpp)
 target_include_directories(clgemm_blas SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(clgemm_blas PUBLIC clgemm_gemm)

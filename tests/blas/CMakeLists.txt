@@ -1,8 +1,10 @@
 clgemm_add_tests(
   blas
   SOURCES ../support/rig.cpp
+          extras_test.cpp
           harness.cpp
           level1_test.cpp
+          rank_update_test.cpp
           reference_test.cpp
   LIBRARIES clgemm_exercise ${CMAKE_DL_LIBS})
 

@@ -1,0 +1,124 @@
+#include "blas/rank_update.hpp"
+
+#include "blas/rules.hpp"
+#include "blas/sweep.hpp"
+
+#include <blas_kernels.hpp>
+
+namespace clgemm::blas {
+namespace {
+
+constexpr Allowed stored_triangle{.triangle = true, .packed = true};
+
+/// alpha * left * transpose(right)
+struct Term {
+  Scalar alpha;
+  View left, right;
+
+  Term transposed() const { return {alpha, right, left}; }
+  Term conjugated(bool wanted) const {
+    return {wanted ? std::conj(alpha) : alpha, left.conjugated(wanted), right.conjugated(wanted)};
+  }
+};
+
+/// Member for member as in cl_kernels/blas/rank_update.cl.
+struct TermArgument {
+  arguments::Scalar alpha;
+  arguments::View left, right;
+};
+
+struct UpdateArgument {
+  SweepArgument sweep;
+  RegionArgument a;
+  std::array<TermArgument, 2> terms;
+  std::int64_t real_diagonal;
+};
+
+TermArgument term_argument(const Term& term) {
+  return {argument(term.alpha, term.left.type), argument(term.left), argument(term.right)};
+}
+
+/// What is added to A.
+struct Update {
+  Term term;
+  bool mirrored = false;  ///< The term's transpose, or adjoint, is added too.
+  bool hermitian = false;
+};
+
+Term checked_term(Scalar alpha, const View& x, const View& y, const View& a) {
+  Term term{alpha, checked_vector(x), checked_vector(y)};
+  check_types(a, {&x, &y});
+  check_shape(term.left, a.layout.rows, 1, "to match A's rows");
+  check_shape(term.right, a.layout.cols, 1, "to match A's columns");
+  share_batch(a, {&term.left, &term.right});
+  term.alpha = checked_scalar("alpha", alpha, a.type);
+  return term;
+}
+
+bool lies_along_rows(const View& a) {
+  return a.structure.packed ? a.layout.row_stride == 0 : a.layout.lies_along_rows();
+}
+
+bool has_aligned_rows(const Steps& steps, const View& a, Index run) {
+  const Layout& at = a.layout;
+  return !a.structure.packed && at.col_stride == 1 &&
+         (at.offset | at.row_stride | (at.batch > 1 ? at.batch_stride : 0)) % run == 0 &&
+         steps.aligns(a.buffer, run * size_of(a.type));
+}
+
+/// A is unconjugated and lies along its rows.
+void launch(Steps& steps, const Update& update, const View& a) {
+  const Index rows = 4;
+  const bool threads = steps.style() == Style::threads;
+  const int width = natural_width(steps, a.type) * (!threads && is_16_bit(a.type) ? 2 : 1);
+  const Index run = width / parts_of(a.type);
+  const Index runs = threads ? 2048 : 1;
+
+  ProgramSource source = sweep_source(steps, a.type, a.type, width);
+  source.define("TERMS", update.mirrored ? 2 : 1);
+  source.define("ROWS", rows);
+  source.define("AHEAD", 8);
+  source.define("ALIGNED", !threads && has_aligned_rows(steps, a, run));
+  source.include({blas_kernels::single, blas_kernels::rank_update});
+
+  const Term& term = update.term;
+  const Sweep sweep(steps, a.layout, {rows, runs * run, runs * (rows + 1)});
+  steps.launch(source, "rank_update", sweep.grid,
+               UpdateArgument{sweep.argument,
+                              region_argument(a),
+                              {term_argument(term),
+                               term_argument(term.transposed().conjugated(update.hermitian))},
+                              update.hermitian && is_complex(a.type) ? 1 : 0},
+               {a.buffer, term.left.buffer, term.right.buffer});
+}
+
+void add(Steps& steps, Update update, View a) {
+  Term& term = update.term;
+  if (a.layout.empty()) return;
+  if (term.alpha == 0.0) return steps.claim({{a, Access::read_write}});
+  steps.claim({{term.left, Access::read}, {term.right, Access::read}, {a, Access::read_write}});
+
+  term = term.conjugated(a.conjugate);
+  a.conjugate = false;
+  if (!lies_along_rows(a)) a = a.transposed(), term = term.transposed();
+  launch(steps, update, a);
+}
+
+}  // namespace
+
+void ger(Steps& steps, Scalar alpha, const View& x, const View& y, const View& a) {
+  check_matrix(a);
+  add(steps, {checked_term(alpha, x, y, a)}, a);
+}
+
+void syr(Steps& steps, bool hermitian, Scalar alpha, const View& x, const View& a) {
+  check_matrix(a, stored_triangle);
+  add(steps, {checked_term(alpha, x, x.conjugated(hermitian), a), false, hermitian}, a);
+}
+
+void syr2(Steps& steps, bool hermitian, Scalar alpha, const View& x, const View& y, const View& a) {
+  check_matrix(a, stored_triangle);
+  add(steps, {checked_term(alpha, x, y.conjugated(hermitian), a), true, hermitian}, a);
+}
+
+}  // namespace clgemm::blas
