@@ -19,3 +19,6 @@ target_link_libraries(clgemm_reference PUBLIC clgemm_core Threads::Threads)
 # Compensated sums need each operation rounded as it is written. Nothing here reads the
 # floating-point flags, and saying so lets loops with comparisons vectorise.
 target_compile_options(clgemm_reference PRIVATE -ffp-contract=off -fno-trapping-math)
+# Joining the two parts of a number that were just stored apart stalls the processor.
+set_source_files_properties(audit.cpp blas.cpp stored.cpp PROPERTIES COMPILE_OPTIONS
+                                                                     -fno-tree-slp-vectorize)

@@ -16,10 +16,9 @@ struct alignas(64) Score {
   std::optional<Comparison> wrong;
   long double error_squared = 0, exact_squared = 0;
 
-  void add(const Comparison& element, const Value& exact) {
-    if (!wrong && !element.right()) wrong = element;
-    if (!is_finite(element.expected) || !is_finite(element.got)) return;
-    const Value error = element.got - exact;
+  void add(Scalar got, const Value& exact) {
+    if (!is_finite(exact.rounded()) || !is_finite(got)) return;
+    const Value error = got - exact;
     error_squared += error.real * error.real + error.imag * error.imag;
     exact_squared += exact.real * exact.real + exact.imag * exact.imag;
   }
@@ -27,7 +26,6 @@ struct alignas(64) Score {
 
 Comparison compare(const Tolerance& tolerance, Scalar got, const Value& exact, double whole_below) {
   const Scalar value = exact.rounded();
-  if (got == value) return {.got = got, .expected = value};
   if (!is_finite(value)) return tolerance.compare(got, {value});
   const auto size = static_cast<double>(exact.size);
   if (size > 0 && (size >= whole_below || !is_whole(value)))
@@ -69,13 +67,17 @@ void Audit::expect(const Stored& output, const Formula& formula, const Slack& sl
   const Stored got = result(output);
   const Walk walk(output, formula.terms);
   std::vector<Score> scores(walk.shares());
-  walk([&](Index share, Position at) {
-    const Value exact = formula.value(at);
-    Comparison element = compare(tolerance, got[at], exact, whole_below);
-    element.entry = at.entry;
-    element.row = at.row;
-    element.col = at.col;
-    scores[share].add(element, exact);
+  walk([&](Index share, const Run& run) {
+    Score& score = scores[share];
+    for (Index i = 0; i < run.count; ++i) {
+      const Position at = run[i];
+      const Value exact = formula.value(at);
+      const Scalar value = got[at];
+      score.add(value, exact);
+      if (score.wrong || value == exact.rounded()) continue;
+      const Comparison c = compare(tolerance, value, exact, whole_below);
+      if (!c.right()) score.wrong = {at.entry, at.row, at.col, c.got, c.expected, c.error, c.bound};
+    }
   });
   for (const Score& score : scores) {
     if (score.wrong) note(*score.wrong);
@@ -183,9 +185,11 @@ std::string Audit::fault() const {
   Bytes undone = after_.bytes;
   for (const Stored& output : outputs_) {
     const Walk walk(output);
-    walk([&](Index, Position at) {
-      const Index byte = output.index(at) * size;
-      std::memcpy(undone.data() + byte, before_.bytes.data() + byte, size);
+    walk([&](Index, const Run& run) {
+      for (Index i = 0; i < run.count; ++i) {
+        const Index byte = output.index(run[i]) * size;
+        std::memcpy(undone.data() + byte, before_.bytes.data() + byte, size);
+      }
     });
   }
   if (undone == before_.bytes) return {};

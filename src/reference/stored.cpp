@@ -9,6 +9,7 @@ namespace {
 /// Less work than this is not worth a thread.
 constexpr Index least_share = 1 << 16;
 constexpr Index most_shares = 256;
+constexpr Index longest_run = 2048;
 
 HostView serving_all(HostView view) {
   if (view.layout.batch == 1) view.layout.batch_stride = 0;
@@ -66,39 +67,38 @@ Scalar Stored::implied(Position at) const {
 Walk::Walk(const Stored& matrix, Index cost)
     : along_rows_(lies_along_rows(matrix)),
       region_(along_rows_ ? matrix.region() : matrix.transposed().region()),
-      piece_(ceil_div(least_share, cost + 1)) {
+      piece_(std::min(ceil_div(least_share, cost + 1), longest_run)) {
   const Index longest = std::min(region_.layout.cols, region_.band.below + region_.band.above + 1);
   const Index lines = region_.layout.batch * region_.stored_rows();
   pieces_ = ceil_div(longest, piece_);
   runs_ = lines * pieces_;
-  shares_ = std::min(ceil_div(lines * longest, piece_), most_shares);
+  shares_ = std::min(ceil_div(lines * longest, ceil_div(least_share, cost + 1)), most_shares);
 }
 
-void Walk::operator()(const std::function<void(Index, Position)>& visit) const {
+void Walk::operator()(const std::function<void(Index, const Run&)>& visit) const {
   const Index lines = region_.stored_rows();
   parallel_for(shares_, [&](Index share) {
     for (Index run = runs_ * share / shares_; run < runs_ * (share + 1) / shares_; ++run) {
       const Index entry = run / pieces_ / lines, line = run / pieces_ % lines;
       const Index first = region_.first_col(line) + run % pieces_ * piece_;
       const Index end = std::min(first + piece_, region_.end_col(line));
-      for (Index i = first; i < end; ++i)
-        visit(share, along_rows_ ? Position{entry, line, i} : Position{entry, i, line});
+      const Position start{entry, line, first};
+      if (first < end)
+        visit(share, {along_rows_ ? start : start.transposed(), end - first, along_rows_});
     }
   });
 }
 
-void assign(HostMatrix& memory, const Stored& places, const std::function<Scalar(Position)>& value,
-            Index cost) {
-  Walk(places, cost)([&](Index, Position at) {
-    store_element(memory.type, memory.bytes.data(), places.index(at), value(at));
-  });
-}
-
-HostMatrix tabulate(Type type, Index batch, Index rows, Index cols,
-                    const std::function<Scalar(Position)>& value, Index cost) {
-  HostMatrix matrix(type, Layout::dense(rows, cols, Order::row_major, batch));
-  assign(matrix, matrix.view(), value, cost);
-  return matrix;
+void store_run(HostMatrix& memory, const Stored& places, const Run& run,
+               std::span<const double> reals) {
+  const auto address = [&](Index i) {
+    return memory.bytes.data() + places.index(run[i]) * size_of(memory.type);
+  };
+  if (places.index(run[1]) - places.index(run[0]) == 1)
+    return store_reals(memory.type, address(0), reals);
+  const Index parts = parts_of(memory.type);
+  for (Index i = 0; i < run.count; ++i)
+    store_reals(memory.type, address(i), reals.subspan(i * parts, parts));
 }
 
 }  // namespace clgemm::reference

@@ -63,6 +63,17 @@ class Stored {
   Band reach_;
 };
 
+/// Neighbours in a row or in a column.
+struct Run {
+  Position first;
+  Index count;
+  bool along_row;
+
+  Position operator[](Index i) const {
+    return {first.entry, first.row + (along_row ? 0 : i), first.col + (along_row ? i : 0)};
+  }
+};
+
 /// A walk over the stored elements of a batch, in the order of memory and on all cores.
 class Walk {
  public:
@@ -71,7 +82,7 @@ class Walk {
 
   /// One thread takes all of a share. They do not depend on the number of threads.
   Index shares() const { return shares_; }
-  void operator()(const std::function<void(Index share, Position)>& visit) const;
+  void operator()(const std::function<void(Index share, const Run&)>& visit) const;
 
  private:
   bool along_rows_;
@@ -81,12 +92,32 @@ class Walk {
   Index runs_, shares_;
 };
 
-/// Sets the elements that `places`, a view of `memory`, stores.
-void assign(HostMatrix& memory, const Stored& places, const std::function<Scalar(Position)>& value,
-            Index cost = 1);
+/// `reals` has two for each complex element.
+void store_run(HostMatrix& memory, const Stored& places, const Run& run,
+               std::span<const double> reals);
+
+/// Sets each element that `places`, a view of `memory`, stores to value(its position).
+template <class Function>
+void assign(HostMatrix& memory, const Stored& places, Function value, Index cost = 1) {
+  Walk(places, cost)([&](Index, const Run& run) {
+    const Index parts = parts_of(memory.type);
+    std::vector<double> reals(run.count * parts);
+    for (Index i = 0; i < run.count; ++i) {
+      const Scalar element = value(run[i]);
+      reals[i * parts] = element.real();
+      if (parts == 2) reals[i * parts + 1] = element.imag();
+    }
+    store_run(memory, places, run, reals);
+  });
+}
 
 /// Dense and row-major.
-HostMatrix tabulate(Type type, Index batch, Index rows, Index cols,
-                    const std::function<Scalar(Position)>& value, Index cost = 1);
+template <class Function>
+HostMatrix tabulate(Type type, Index batch, Index rows, Index cols, Function value,
+                    Index cost = 1) {
+  HostMatrix matrix(type, Layout::dense(rows, cols, Order::row_major, batch));
+  assign(matrix, matrix.view(), value, cost);
+  return matrix;
+}
 
 }  // namespace clgemm::reference

@@ -3,6 +3,7 @@
 #include "core/arithmetic.hpp"
 #include "core/footprint.hpp"
 #include "reference/parallel.hpp"
+#include "reference/random.hpp"
 
 #include <cmath>
 #include <limits>
@@ -15,22 +16,13 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// The elements that a thread takes at a time.
 constexpr Index share = 1 << 19;
 
-/// Number `position` of SplitMix64's sequence, in [-1, 1). Unlike the standard engines, it can
-/// start anywhere, so the data does not depend on the number of threads.
-double uniform(std::uint64_t seed, Index position) {
-  std::uint64_t bits = seed + static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return static_cast<double>((bits ^ (bits >> 31)) >> 11) * 0x1p-52 - 1;
-}
-
 /// Numbers `position` onwards, into `count` adjacent reals.
 void store_random(Type type, std::byte* to, Index count, std::uint64_t seed, Index position) {
   const double range = type == Type::i8 ? 0x1p7 : 0x1p31;
   std::array<double, 256> values;
   for (Index done = 0; done < count; done += std::ssize(values)) {
     const std::span run(values.data(), std::min(std::ssize(values), count - done));
-    for (double& value : run) value = uniform(seed, position++);
+    for (double& value : run) value = reference::uniform(seed, position++);
     if (is_integer(type))
       for (double& value : run) value = std::floor(value * range);
     store_reals(type, to + done * size_of(type) / parts_of(type), run);
