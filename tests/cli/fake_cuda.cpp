@@ -1,6 +1,8 @@
 // As much of CUDA and cuBLAS as bench calls, on the host and for f32 alone. The device is named
 // FAKE_CUDA_NAME. GEMM is slow, so that GEMV wins, and FAKE_CUDA_SPOIL names the one that is wrong.
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -10,6 +12,7 @@
 namespace {
 
 constexpr int invalid_value = 7;
+bool pointers_on_device = false;
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -81,6 +84,7 @@ int cublasCreate_v2(void**) {
   return handles++;
 }
 int cublasSetMathMode(void*, int) { return 0; }
+int cublasSetPointerMode_v2(void*, int mode) { return answer(&pointers_on_device, mode == 1); }
 int cublasGetVersion_v2(void*, int* version) { return answer(version, 130102); }
 
 int cublasGemmStridedBatchedEx(void*, int op_a, int op_b, int m, int n, int k, const float* alpha,
@@ -108,6 +112,20 @@ int cublasSgemvStridedBatched(void*, int op, int rows, int cols, const float* al
   return multiply("gemv", op == 0 ? rows : cols, 1, op == 0 ? cols : rows, *alpha,
                   operand(a, op, lda, stride_a), {x, x_step, 0, stride_x}, *beta, y, y_step, 0,
                   stride_y, batch);
+}
+
+/// It refuses values that would bend a timing.
+int cublasSscal_v2(void*, int n, const float* alpha, float* x, int) {
+  for (int i = 0; i < n; ++i)
+    if (!std::isnormal(x[i] *= *alpha)) return invalid_value;
+  return 0;
+}
+
+/// It refuses a result on the host, for which cuBLAS would wait.
+int cublasIsamax_v2(void*, int n, const float* x, int, int* result) {
+  if (!pointers_on_device) return invalid_value;
+  const auto smaller = [](float one, float other) { return std::abs(one) < std::abs(other); };
+  return answer(result, static_cast<int>(std::max_element(x, x + n, smaller) - x) + 1);
 }
 
 int cublasSgemv_v2(void* handle, int op, int rows, int cols, const float* alpha, const float* a,

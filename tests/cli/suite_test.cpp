@@ -14,14 +14,6 @@ struct Suite : Shell {
     write_file(folder / "shapes.csv", csv);
     return "bench --shapes shapes.csv --rounds 1 --plan plain ";
   }
-
-  /// The variables that put fake_cuda.cpp in the place of CUDA and cuBLAS.
-  std::string with_fake_cuda() const {
-    for (const char* name : {"libcuda.so.1", "libcublas.so.13"})
-      fs::create_symlink(CLGEMM_FAKE_CUDA, folder / name);
-    return "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH FAKE_CUDA_NAME=" +
-           json("kernel -m 1 -n 1 -k 1")["device"]["name"].dump();
-  }
 };
 
 TEST_CASE_METHOD(Suite, "a CSV file is read by its header however a spreadsheet wrote it") {

@@ -80,8 +80,16 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
 cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
   if (matrix.bytes.empty()) return {};
   cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, matrix.bytes.size());
-  device.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());
+  write_buffer(device, buffer, matrix.bytes);
   return buffer;
+}
+
+void write_buffer(const Device& device, const cl::Buffer& buffer, const Bytes& bytes) {
+  device.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, bytes.size(), bytes.data());
+}
+
+void read_buffer(const Device& device, const cl::Buffer& buffer, Bytes& bytes) {
+  device.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, bytes.size(), bytes.data());
 }
 
 Buffers::Buffers(const Device& on, const Workload& of)
@@ -95,8 +103,7 @@ Buffers::Buffers(const Device& on, const Workload& of)
 HostMatrix Buffers::result() const {
   HostMatrix matrix = workload.room_for_result();
   device.queue.finish();
-  if (!matrix.bytes.empty())
-    device.queue.enqueueReadBuffer(c, CL_TRUE, 0, matrix.bytes.size(), matrix.bytes.data());
+  if (!matrix.bytes.empty()) read_buffer(device, c, matrix.bytes);
   return matrix;
 }
 

@@ -26,6 +26,9 @@ struct Device {
 };
 
 cl::Buffer upload(const Device& device, const HostMatrix& matrix);
+/// These wait for the copy.
+void write_buffer(const Device& device, const cl::Buffer& buffer, const Bytes& bytes);
+void read_buffer(const Device& device, const cl::Buffer& buffer, Bytes& bytes);
 
 struct Buffers {
   Buffers(const Device& on, const Workload& of);

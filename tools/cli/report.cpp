@@ -39,10 +39,12 @@ Json to_json(const Product& product) {
           {"activation", name_of(product.activation)}};
 }
 
-void print_device(const Json& facts) {
-  print_field("device", formatted("{} ({} {})", text(facts["name"]), text(facts["platform"]),
-                                  text(facts["driver"])));
+std::string format_device(const Json& facts) {
+  return format_field("device", formatted("{} ({} {})", text(facts["name"]),
+                                          text(facts["platform"]), text(facts["driver"])));
 }
+
+void print_device(const Json& facts) { print("{}\n", format_device(facts)); }
 
 std::string format_arithmetic(const Json& product) {
   std::string line = text(product["type"]);

@@ -19,6 +19,7 @@ Json to_json(const Product& product);
 /// All of a product but its sizes and storage: "bf16 to f32, bias per col, gelu".
 std::string format_arithmetic(const Json& product);
 
+std::string format_device(const Json& facts);
 void print_device(const Json& facts);
 void print_product(const Json& product);
 void print_plan(const Json& plan);

@@ -89,9 +89,9 @@ constexpr Form forms[] = {
 
 class ClBlastRoutine : public RoutinePeer {
  public:
-  ClBlastRoutine(const Device& device, const Task& task)
+  ClBlastRoutine(const Device& device, Task& task)
       : RoutinePeer(task, {library(), describe_clblast(), symbol, cblas_constants, forms}),
-        queue_(device.queue) {
+        device_(device) {
     const Routine& routine = task.routine;
     if ((routine.has("x") && spec_.increment_x < 0) || (routine.has("y") && spec_.increment_y < 0))
       throw Unavailable("it has no negative increments");
@@ -104,7 +104,7 @@ class ClBlastRoutine : public RoutinePeer {
       buffers_.push_back(upload(device, operand.host));
   }
 
-  void finish() override { queue_.finish(); }
+  void finish() override { device_.queue.finish(); }
 
  private:
   static std::string symbol(const std::string& name) {
@@ -114,7 +114,7 @@ class ClBlastRoutine : public RoutinePeer {
   std::string framed(std::string arguments) const override { return arguments + " queue 0"; }
 
   void add(ForeignCall& call, std::string_view word, Index entry) override {
-    if (word == "queue") return call.add_pointer(&queue_());
+    if (word == "queue") return call.add_pointer(&device_.queue());
     if (word != "window") return RoutinePeer::add(call, word, entry);
     constexpr Index cross_correlation = 151;
     const auto& [height, width, flipped] = spec_.window;
@@ -148,16 +148,14 @@ class ClBlastRoutine : public RoutinePeer {
   }
 
   void write(std::size_t operand) override {
-    const Bytes& bytes = operands_[operand].host.bytes;
-    queue_.enqueueWriteBuffer(buffers_[operand], CL_TRUE, 0, bytes.size(), bytes.data());
+    write_buffer(device_, buffers_[operand], operands_[operand].host.bytes);
   }
 
   void read(std::size_t operand, HostMatrix& result) override {
-    queue_.enqueueReadBuffer(buffers_[operand], CL_TRUE, 0, result.bytes.size(),
-                             result.bytes.data());
+    read_buffer(device_, buffers_[operand], result.bytes);
   }
 
-  cl::CommandQueue queue_;
+  const Device& device_;
   std::vector<cl::Buffer> buffers_;
   std::deque<std::vector<std::size_t>> offsets_;
 };
@@ -180,7 +178,7 @@ std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& wo
   return std::make_unique<ClBlast>(device, workload);
 }
 
-std::unique_ptr<Contender> make_clblast(const Device& device, const Task& task) {
+std::unique_ptr<Contender> make_clblast(const Device& device, Task& task) {
   return std::make_unique<ClBlastRoutine>(device, task);
 }
 

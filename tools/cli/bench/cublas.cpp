@@ -238,7 +238,7 @@ constexpr Form forms[] = {
 
 class CuBlasRoutine : public RoutinePeer {
  public:
-  CuBlasRoutine(const Cuda& cuda, const Task& task)
+  CuBlasRoutine(const Cuda& cuda, Task& task)
       : RoutinePeer(task, {cuda.cublas,
                            cuda.version() + (uses_tf32(task) ? ", tf32 math" : ""),
                            symbol,
@@ -335,7 +335,7 @@ std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& wor
   return std::make_unique<CuBlas>(device, workload);
 }
 
-std::unique_ptr<Contender> make_cublas(const Device& device, const Task& task) {
+std::unique_ptr<Contender> make_cublas(const Device& device, Task& task) {
   return std::make_unique<CuBlasRoutine>(Cuda::of(device), task);
 }
 

@@ -143,7 +143,7 @@ constexpr Form forms[] = {
 
 class OpenBlasRoutine : public RoutinePeer {
  public:
-  explicit OpenBlasRoutine(const Task& task)
+  explicit OpenBlasRoutine(Task& task)
       : RoutinePeer(task, {library(), describe_openblas(), symbol, cblas_constants, forms}) {
     memory_.reserve(operands_.size());
     for (const exercise::Operand& operand : operands_) memory_.emplace_back(operand.host);
@@ -202,7 +202,7 @@ std::unique_ptr<Contender> make_openblas(const Workload& workload) {
   return std::make_unique<OpenBlas>(workload);
 }
 
-std::unique_ptr<Contender> make_openblas(const Task& task) {
+std::unique_ptr<Contender> make_openblas(Task& task) {
   return std::make_unique<OpenBlasRoutine>(task);
 }
 

@@ -33,9 +33,7 @@ Json race_on(const Spec& call, const Device& device, const std::vector<Entrant>&
 class RoutineTable {
  public:
   RoutineTable(const Json& report, std::FILE* stream) : stream_(stream) {
-    const Json& device = report["device"];
-    print_text(format_field("device", formatted("{} ({} {})", text(device["name"]),
-                                                text(device["platform"]), text(device["driver"]))));
+    print_text(format_device(report["device"]));
     std::vector<std::string> names;
     int plans = 1;
     for (const Json& peer : report["peers"]) {

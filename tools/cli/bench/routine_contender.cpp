@@ -1,9 +1,11 @@
 #include "cli/bench/routine_contender.hpp"
 
 #include "cli/bench/blas_call.hpp"
+#include "cli/host_data.hpp"
 #include "cli/report.hpp"
 
 #include <climits>
+#include <cstring>
 
 namespace clgemm::cli {
 namespace {
@@ -47,6 +49,22 @@ void clear_unread_outputs(Exercise& exercise) {
     if (operand.written && !operand.read) std::ranges::fill(operand.host.bytes, std::byte{});
 }
 
+/// Likewise, for a peer that multiplies the imaginary parts of a Hermitian diagonal by 0.
+void clear_imaginary_diagonal(exercise::Operand& matrix) {
+  if (matrix.structure.triangle == Triangle::both || !matrix.read) return;
+  for (Index entry = 0; entry < matrix.host.layout.batch; ++entry)
+    for (Index i = 0; i < matrix.host.layout.rows; ++i)
+      matrix.set(entry, i, i, matrix.at(entry, i, i).real());
+}
+
+/// As much memory, with its pages in place, which makes a copy into it several times quicker.
+HostMatrix room_for(const HostMatrix& matrix) {
+  HostMatrix room =
+      blank({matrix.type, Layout::dense(1, std::ssize(matrix.bytes) / size_of(matrix.type))});
+  room.layout = matrix.layout;
+  return room;
+}
+
 Type real_type(Type type) { return is_double(type) ? Type::f64 : Type::f32; }
 
 /// "sgemv", "scnrm2", "isamax".
@@ -67,7 +85,7 @@ class Ours : public RoutineContender {
   Ours(const Device& device, Task& task, const std::string& plan)
       : RoutineContender(task), device_(device), options_{.plan = plan} {
     const bool used = task.exercise.operands.front().buffer() != nullptr;
-    used ? task.exercise.restore(device.queue) : task.exercise.upload(device.context);
+    used ? restore() : task.exercise.upload(device.context);
   }
 
   void enqueue() override { task_.exercise.enqueue(device_.handle, options_); }
@@ -75,8 +93,13 @@ class Ours : public RoutineContender {
   std::string detail() const override { return last_plan(); }
 
  private:
-  void restore() override { task_.exercise.restore(device_.queue); }
-  std::vector<HostMatrix> results() override { return task_.exercise.download(device_.queue); }
+  void write(std::size_t operand) override {
+    write_buffer(device_, operands_[operand].buffer, operands_[operand].host.bytes);
+  }
+
+  void read(std::size_t operand, HostMatrix& result) override {
+    read_buffer(device_, operands_[operand].buffer, result.bytes);
+  }
 
   const Device& device_;
   clgemm::Options options_;
@@ -91,28 +114,46 @@ Task::Task(const exercise::Spec& call, const BenchOptions& options)
       stamina(std::max(stamina_of(routine, exercise) / std::max<int>(options.plans.size(), 1), 1)) {
   if (routine.name == "rotm") make_rotation(exercise.operand("param"));
   if (routine.has("beta") || routine.has("real_beta")) clear_unread_outputs(exercise);
+  if (routine.is_hermitian()) std::ranges::for_each(exercise.operands, clear_imaginary_diagonal);
+}
+
+exercise::Judgement Task::judge(std::vector<HostMatrix> results) {
+  const auto same = [](const HostMatrix& one, const HostMatrix& other) {
+    return std::memcmp(one.bytes.data(), other.bytes.data(), one.bytes.size()) == 0;
+  };
+  if (!std::ranges::equal(results, judged_, same)) {
+    judgement_ = exercise.judge(results);
+    judged_ = std::move(results);
+  }
+  return judgement_;
+}
+
+void RoutineContender::restore() {
+  for (std::size_t i = 0; i < operands_.size(); ++i)
+    if (operands_[i].written) write(i);
+  finish();
+  calls_made_ = 0;
 }
 
 int RoutineContender::prepare(int calls) {
   const int run = std::min(calls, task_.stamina);
-  if (calls_made_ + run > task_.stamina) {
-    restore();
-    finish();
-    calls_made_ = 0;
-  }
+  if (calls_made_ + run > task_.stamina) restore();
   calls_made_ += run;
   return run;
 }
 
 Json RoutineContender::findings() {
-  const exercise::Judgement judgement = task_.exercise.judge(results());
+  std::vector<HostMatrix> results;
+  for (std::size_t i = 0; i < operands_.size(); ++i)
+    if (operands_[i].written) read(i, results.emplace_back(room_for(operands_[i].host)));
+  const exercise::Judgement judgement = task_.judge(std::move(results));
   Json check{{"right", judgement.fault.empty()},
              {"relative_error", number(judgement.relative_error)}};
   if (!judgement.fault.empty()) check["fault"] = judgement.fault;
   return {{"check", check}};
 }
 
-RoutinePeer::RoutinePeer(const Task& task, Dialect dialect)
+RoutinePeer::RoutinePeer(Task& task, Dialect dialect)
     : RoutineContender(task), dialect_(std::move(dialect)) {
   std::ranges::copy_if(dialect_.forms, std::back_inserter(forms_),
                        [&](const Form& form) { return form.routine == spec_.routine; });
@@ -131,7 +172,6 @@ void RoutinePeer::use_way(std::size_t way) {
   way_ = way;
   calls_.clear();
   restore();
-  finish();
 }
 
 void RoutinePeer::compose() {
@@ -255,24 +295,6 @@ const void* RoutinePeer::keep(std::span<const Scalar> values, Type type) {
   HostMatrix& kept = kept_.emplace_back(type, Layout::dense(1, std::ssize(values)));
   kept.generate([&](Index, Index, Index i) { return values[i]; });
   return kept.bytes.data();
-}
-
-void RoutinePeer::restore() {
-  for (std::size_t i = 0; i < operands_.size(); ++i)
-    if (operands_[i].written) write(i);
-}
-
-std::vector<HostMatrix> RoutinePeer::results() {
-  std::vector<HostMatrix> all;
-  for (std::size_t i = 0; i < operands_.size(); ++i) {
-    if (!operands_[i].written) continue;
-    HostMatrix& result = all.emplace_back();
-    result.type = operands_[i].host.type;
-    result.layout = operands_[i].host.layout;
-    result.bytes = Bytes(operands_[i].host.bytes.size());
-    read(i, result);
-  }
-  return all;
 }
 
 std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device,

@@ -12,30 +12,40 @@ namespace clgemm::cli {
 using exercise::Exercise;
 
 /// What all contenders are asked to do.
-struct Task {
+class Task {
+ public:
   Task(const exercise::Spec& call, const BenchOptions& options);
+
+  /// Quick if they are, bit for bit, the results that were judged last.
+  exercise::Judgement judge(std::vector<HostMatrix> results);
 
   const Routine& routine;
   Exercise exercise;
   /// How many calls, each on the output of the last, leave the data far from Inf and denormals.
   int stamina;
+
+ private:
+  std::vector<HostMatrix> judged_;
+  exercise::Judgement judgement_;
 };
 
 class RoutineContender : public Contender {
  public:
-  explicit RoutineContender(const Task& task) : task_(task) {}
+  explicit RoutineContender(Task& task) : task_(task) {}
 
   int prepare(int calls) final;
   Json findings() final;
 
  protected:
   /// Puts back what the calls have written.
-  virtual void restore() = 0;
-  /// As Exercise::download.
-  virtual std::vector<HostMatrix> results() = 0;
+  void restore();
+  /// Between all of an operand's memory and the host.
+  virtual void write(std::size_t operand) = 0;
+  virtual void read(std::size_t operand, HostMatrix& result) = 0;
 
-  const Task& task_;
+  Task& task_;
   const exercise::Spec& spec_ = task_.exercise.spec;
+  const std::vector<exercise::Operand>& operands_ = task_.exercise.operands;
 
  private:
   Index calls_made_ = 0;
@@ -75,7 +85,7 @@ class RoutinePeer : public RoutineContender {
   };
 
   /// Throws Unavailable if the library lacks the routine.
-  RoutinePeer(const Task& task, Dialect dialect);
+  RoutinePeer(Task& task, Dialect dialect);
 
   /// A library's own words come first, and it passes the others on to this.
   virtual void add(ForeignCall& call, std::string_view word, Index entry);
@@ -86,11 +96,6 @@ class RoutinePeer : public RoutineContender {
   /// The words of the form, with what the library puts around them.
   virtual std::string framed(std::string arguments) const { return arguments; }
   virtual void make(const ForeignCall& call, Index entry) = 0;
-  virtual void write(std::size_t operand) = 0;
-  virtual void read(std::size_t operand, HostMatrix& result) = 0;
-
-  void restore() override;
-  std::vector<HostMatrix> results() final;
 
   const Form& form() const { return forms_[way_]; }
   std::size_t index_of(std::string_view operand) const;
@@ -98,8 +103,6 @@ class RoutinePeer : public RoutineContender {
   Index start_of(std::size_t operand, Index entry) const;
   /// A copy that lasts as long as the calls.
   const void* keep(std::span<const Scalar> values, Type type);
-
-  const std::vector<exercise::Operand>& operands_ = task_.exercise.operands;
 
  private:
   std::string symbol_of(const Form& form) const;
@@ -122,8 +125,8 @@ inline std::string capitalised(std::string name, std::size_t letter) {
 
 /// These throw Unavailable. The device and the task must outlive what they return.
 std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device, Task& task);
-std::unique_ptr<Contender> make_clblast(const Device& device, const Task& task);
-std::unique_ptr<Contender> make_openblas(const Task& task);
-std::unique_ptr<Contender> make_cublas(const Device& device, const Task& task);
+std::unique_ptr<Contender> make_clblast(const Device& device, Task& task);
+std::unique_ptr<Contender> make_openblas(Task& task);
+std::unique_ptr<Contender> make_cublas(const Device& device, Task& task);
 
 }  // namespace clgemm::cli

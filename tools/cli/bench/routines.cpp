@@ -223,7 +223,7 @@ Spec call_of(const Routine& routine, Type type, const BenchOptions& options, boo
 
 /// For a real type, such a routine is another by a second name.
 bool conjugates(const Routine& routine) {
-  return routine.name.ends_with('c') || (routine.name.starts_with('h') && routine.name != "had");
+  return routine.name.ends_with('c') || routine.is_hermitian();
 }
 
 std::vector<Type> types_for(const Routine& routine, const BenchOptions& options) {
@@ -337,6 +337,9 @@ void check_routine_flags(const BenchOptions& options) {
   const ProductOptions& given = options.product;
   for (const std::optional<Index>& size : {given.m, given.n, given.k, given.batch})
     if (size == 0) throw UsageError("an empty call has no speed");
+  for (const auto& axis : {options.routine.call.window.height, options.routine.call.window.width})
+    if (axis.dilation * (axis.kernel - 1) >= axis.image + 2 * axis.padding)
+      throw UsageError("the window does not fit in the image and its padding");
   if (options.routine.call.conjugate && !given.a.transpose && !given.b.transpose &&
       !options.all_transposes)
     throw UsageError("--conjugate needs a matrix that is transposed");

@@ -16,6 +16,7 @@ struct Routine {
   std::string_view arguments;
 
   bool has(std::string_view argument) const;
+  bool is_hermitian() const { return name.starts_with('h') && has("triangle"); }
   /// Whether arithmetic limits its speed, and not memory.
   bool computes() const;
 };
