@@ -31,10 +31,12 @@ double drift_of(const Routine& routine, const Exercise& exercise) {
   return bits(std::max(beta, 1.0));
 }
 
-int stamina_of(const Routine& routine, const Exercise& exercise) {
+/// Our plans share their buffers, and so the calls that these can bear.
+int stamina_of(const Routine& routine, const Exercise& exercise, Index plans) {
   const Type type = exercise.spec.type;
   const double spare_bits = type == Type::f16 ? 8 : is_double(type) ? 900 : 96;
-  return static_cast<int>(std::clamp<double>(spare_bits / drift_of(routine, exercise), 1, INT_MAX));
+  const double calls = spare_bits / drift_of(routine, exercise) / static_cast<double>(plans);
+  return static_cast<int>(calls >= 1 ? std::min<double>(calls, INT_MAX) : 1);
 }
 
 /// ROTM's parameters for a full matrix that keeps lengths.
@@ -110,8 +112,7 @@ class Ours : public RoutineContender {
 Task::Task(const exercise::Spec& call, const BenchOptions& options)
     : routine(routine_named(call.routine)),
       exercise(call),
-      // Our plans share their buffers.
-      stamina(std::max(stamina_of(routine, exercise) / std::max<int>(options.plans.size(), 1), 1)) {
+      stamina(stamina_of(routine, exercise, std::max<Index>(std::ssize(options.plans), 1))) {
   if (routine.name == "rotm") make_rotation(exercise.operand("param"));
   if (routine.has("beta") || routine.has("real_beta")) clear_unread_outputs(exercise);
   if (routine.is_hermitian()) std::ranges::for_each(exercise.operands, clear_imaginary_diagonal);
