@@ -33,32 +33,29 @@ INLINE Tally tally_runs(const Reduction* job, const __global input_t* x, const _
   return tally;
 }
 
-// Gives every item the merger of all.
-INLINE Partial across_group(Partial own, __local Partial* shared) {
-#if ITEMS > 1
-  const int item = get_local_id(0);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  shared[item] = own;
-#pragma nounroll
-  for (int count = ITEMS; count > 1; count = CEIL_DIV(count, 4)) {
-    const int apart = CEIL_DIV(count, 4);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (item < apart) {
-      EACH (i, 3) {
-        if ((i + 1) * apart < count) own = merge(own, shared[item + (i + 1) * apart]);
-      }
-      shared[item] = own;
-    }
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  own = shared[0];
-#endif
-  return own;
+#define LEADERS (ITEMS < 16 ? ITEMS : 16)
+#define SHARED (ITEMS + LEADERS)
+
+INLINE Partial merge_shared(const __local Partial* from, int count, int step) {
+  Partial merged = from[0];
+  for (int i = 1; i < count; ++i) merged = merge(merged, from[i * step]);
+  return merged;
 }
 
-INLINE Partial reduce_part(const Reduction* job, const __global input_t* x,
-                           const __global input_t* y, long entry, long part,
-                           __local Partial* shared) {
+// Gives one item the merger of all, and the others nothing.
+INLINE Partial across_group(Partial own, int receiver, __local Partial shared[SHARED]) {
+  if (ITEMS == 1) return own;
+  const int item = get_local_id(0);
+  shared[item] = own;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item < LEADERS) shared[ITEMS + item] = merge_shared(shared + item, ITEMS / LEADERS, LEADERS);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return item == receiver ? merge_shared(shared + ITEMS, LEADERS, 1) : no_partial();
+}
+
+// An item's share of a part.
+INLINE Partial reduce_share(const Reduction* job, const __global input_t* x,
+                            const __global input_t* y, long entry, long part) {
   x += LOCATE(job->x, entry, 0, 0);
   y += LOCATE(job->y, entry, 0, 0);
   const int length = up_to(PART, job->n - part * PART);
@@ -72,7 +69,7 @@ INLINE Partial reduce_part(const Reduction* job, const __global input_t* x,
 #pragma nounroll
   for (; round * ROUND + own < length; ++round)
     join(&tally, tally_runs(job, x, y, first, round, 1, min(length - round * ROUND - own, RUN)));
-  return across_group(condense(tally, first), shared);
+  return condense(tally, first);
 }
 
 // From `partials`, if they are `stored`; else from the vectors.
@@ -92,13 +89,13 @@ INLINE void reduce_entries(const Reduction* job, const __global input_t* x,
           bundle = merge(bundle, partials[entry * parts + first + i]);
       } else {
         for (int i = 0; i < count; ++i) {
-          const Partial part = reduce_part(job, x, y, entry, first + i, shared);
-          if (i % ITEMS == item) bundle = merge(bundle, part);
+          const Partial share = reduce_share(job, x, y, entry, first + i);
+          bundle = merge(bundle, across_group(share, i % ITEMS, shared));
         }
       }
       total = merge(total, bundle);
     }
-    total = across_group(total, shared);
+    total = across_group(total, 0, shared);
     if (item == 0) {
       write_result(result + LOCATE(job->result, entry, 0, 0), total, job->result.conjugate,
                    job->index_base);
@@ -108,23 +105,24 @@ INLINE void reduce_entries(const Reduction* job, const __global input_t* x,
 
 __kernel WALKER void reduce_whole(const Reduction job, const __global input_t* x,
                                   const __global input_t* y, __global result_t* result) {
-  __local Partial shared[ITEMS];
+  __local Partial shared[SHARED];
   reduce_entries(&job, x, y, false, 0, result, shared);
 }
 
 __kernel WALKER void reduce_parts(const Reduction job, const __global input_t* x,
                                   const __global input_t* y, __global Partial* partials) {
-  __local Partial shared[ITEMS];
+  __local Partial shared[SHARED];
   const long parts = CEIL_DIV(job.n, PART);
   EACH_JOB(number, job.batch * parts) {
     const long entry = job.batch == 1 ? 0 : number / parts;
-    const Partial partial = reduce_part(&job, x, y, entry, number - entry * parts, shared);
+    const Partial share = reduce_share(&job, x, y, entry, number - entry * parts);
+    const Partial partial = across_group(share, 0, shared);
     if (get_local_id(0) == 0) partials[number] = partial;
   }
 }
 
 __kernel WALKER void merge_parts(const Reduction job, const __global Partial* partials,
                                  __global result_t* result) {
-  __local Partial shared[ITEMS];
+  __local Partial shared[SHARED];
   reduce_entries(&job, 0, 0, true, partials, result, shared);
 }

@@ -27,7 +27,7 @@ struct Walk {
   Index run() const { return width / parts_of(type); }
   Index job_length() const { return tiles * depth * items * run(); }
   /// How often an item goes round its loops in one job, at most.
-  Index turns() const { return tiles + depth + 16; }
+  Index turns() const { return tiles + depth + 64; }
 
   ProgramSource source(const Steps& steps, Type output) const;
 };
