@@ -5,6 +5,7 @@ clgemm_add_tests(
           harness.cpp
           level1_test.cpp
           rank_update_test.cpp
+          promises_test.cpp
           reference_test.cpp
   LIBRARIES clgemm_exercise ${CMAKE_DL_LIBS})
 
