@@ -9,8 +9,10 @@ add_library(
   gemm_list.cpp
   givens.cpp
   leaves.cpp
+  level2.cpp
   list.cpp
   map.cpp
+  matvec.cpp
   plain_level3.cpp
   rank_update.cpp
   reduce.cpp

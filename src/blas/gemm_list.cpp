@@ -108,7 +108,7 @@ class Mover {
     }
     const bool gathers = operand != c;
     const bool threads = steps_.style() == Style::threads;
-    const int width = natural_width(steps_, batch.type) * (threads ? 1 : 2);
+    const int width = natural_width(steps_, batch.type) * (threads ? 1 : static_cast<int>(2));
     ProgramSource source = sweep_source(steps_, batch.type, listed.type, width);
     source.define("GATHER", gathers);
     if (!gathers) source.include({blas_kernels::write_run});
@@ -151,7 +151,7 @@ bool is_small(const Views& views, const DeviceFacts& device) {
              size_of(view.type);
   }
   // To move more takes longer than to launch a GEMM.
-  return bytes <= static_cast<double>(device.compute_units * (Index{128} << 10));
+  return bytes <= static_cast<double>(device.compute_units * (128 << 10));
 }
 
 /// Multiplies many entries at a time in the workspace. False, with nothing done, if there is none.

@@ -4,8 +4,10 @@ clgemm_add_tests(
           extras_test.cpp
           harness.cpp
           level1_test.cpp
-          rank_update_test.cpp
+          level2_test.cpp
+          level3_test.cpp
           promises_test.cpp
+          rank_update_test.cpp
           reference_test.cpp
   LIBRARIES clgemm_exercise ${CMAKE_DL_LIBS})
 

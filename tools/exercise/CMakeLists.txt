@@ -1,10 +1,3 @@
 add_library(clgemm_exercise STATIC exercise.cpp operands.cpp routines.cpp)
 target_include_directories(clgemm_exercise PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(clgemm_exercise PUBLIC clgemm clgemm_opencl clgemm_reference)
-target_link_options(clgemm_exercise INTERFACE LINKER:--unresolved-symbols=ignore-all,-E,-z,lazy)
-# Until every routine is exported: the line above, and these.
-set(weak asum hemm hemv her her2 her2k herk iamax iamin imax imin sum symm symv syr syr2 syr2k syrk trmm trmv trsm trsv)
-list(TRANSFORM weak REPLACE "(.+)" "#pragma weak clgemm_\\1\n")
-string(JOIN "" weak ${weak})
-file(CONFIGURE OUTPUT weak.h CONTENT "${weak}")
-set_source_files_properties(routines.cpp PROPERTIES COMPILE_OPTIONS "-include;${CMAKE_CURRENT_BINARY_DIR}/weak.h")

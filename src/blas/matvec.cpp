@@ -1,0 +1,227 @@
+#include "blas/matvec.hpp"
+
+#include "core/arithmetic.hpp"
+
+#include <blas_kernels.hpp>
+
+#include <bit>
+#include <numeric>
+
+namespace clgemm::blas {
+namespace {
+
+/// The rows that a kernel in place takes at a time.
+constexpr Index tile = 32;
+/// A thread's sums, which are to stay in the level-1 cache.
+constexpr Index most_sum_bytes = 16384;
+/// The largest job for a runtime that cuts loops short.
+constexpr Index short_block = 16, short_span = 1024;
+
+Index power_below(Index value) {
+  return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max<Index>(value, 1)));
+}
+
+Index power_above(Index value) { return power_below(2 * value - 1); }
+
+bool lies_along_rows(const View& a) {
+  return a.structure.packed ? a.layout.row_stride == 0 : a.layout.lies_along_rows();
+}
+
+View along_rows(const View& a) { return lies_along_rows(a) ? a : a.transposed(); }
+
+RegionArgument without_diagonal(const View& triangle) {
+  RegionArgument region = region_argument(triangle);
+  (triangle.structure.triangle == Triangle::lower ? region.above : region.below) = -1;
+  return region;
+}
+
+/// A GPU's work-item loads 16 bytes as they are stored.
+Index run_for(const Steps& steps, Type type) {
+  return steps.group_size(2) == 1 ? natural_width(steps, type) / parts_of(type)
+                                  : 16 / size_of(type);
+}
+
+}  // namespace
+
+MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y)
+    : steps_(steps),
+      a_(a),
+      x_(x),
+      y_(y),
+      items_(steps.group_size(256)),
+      run_(run_for(steps, a.type)),
+      dots_(mirror != Mirror::nothing || lies_along_rows(a)),
+      axpys_(mirror != Mirror::nothing || !dots_) {
+  set_parts(a, mirror);
+  product_.x = argument(x);
+  product_.y = argument(y);
+  product_.rows = {0, a.layout.rows};
+  product_.cols = {0, a.layout.cols};
+  product_.batch = y.layout.batch;
+  source_ = make_source();
+}
+
+void MatVec::set_parts(const View& a, Mirror mirror) {
+  if (mirror == Mirror::nothing) {
+    product_.along = product_.down =
+        a.structure.unit_diagonal ? without_diagonal(a) : region_argument(a);
+    return;
+  }
+  const bool hermitian = mirror == Mirror::hermitian && is_complex(a.type);
+  View along = a, down = a.transposed().conjugated(hermitian);
+  if (!lies_along_rows(a)) std::swap(along, down);
+  product_.along = hermitian ? without_diagonal(along) : region_argument(along);
+  product_.down = without_diagonal(down);
+  product_.real_diagonal = hermitian ? 1 : 0;
+}
+
+bool MatVec::is_aligned() const {
+  const auto has_aligned_rows = [&](const View& view) {
+    const Layout& layout = view.layout;
+    const Index row_stride = layout.rows == 1 ? 0 : layout.row_stride;
+    const Index batch_stride = layout.batch == 1 ? 0 : layout.batch_stride;
+    return layout.col_stride == 1 && (layout.offset | row_stride | batch_stride) % run_ == 0 &&
+           steps_.aligns(view.buffer, run_ * size_of(view.type));
+  };
+  return items_ > 1 && !a_.structure.packed && has_aligned_rows(along_rows(a_)) &&
+         (!dots_ || has_aligned_rows(x_.transposed())) && (!axpys_ || a_.layout.rows % run_ == 0);
+}
+
+ProgramSource MatVec::make_source() const {
+  const bool threads = items_ == 1;
+  const int width = static_cast<int>(run_) * parts_of(a_.type);
+  ProgramSource source = start_source(steps_, a_.type, x_.type, width, items_);
+  source.define("DOTS", dots_);
+  source.define("AXPYS", axpys_);
+  source.define("CONTIGUOUS", along_rows(a_).layout.col_stride == 1);
+  source.define("ALIGNED", is_aligned());
+  source.define("BUNCH", threads ? 4 : run_);
+  source.define("DOTS_DEPTH", threads ? 1 : std::max<Index>(8 / run_, 1));
+  source.define("AXPYS_DEPTH", 8);
+  source.define("PASS", 8);
+  source.define("AHEAD", threads ? 0 : 0);
+  source.define("TILE", std::min(tile, items_ == 1 ? tile : items_ * run_));
+  source.define("SUMS", threads ? most_sum_bytes / size_of(sum_type(a_.type)) / run_ + 8 : items_);
+  source.include({blas_kernels::matvec_terms,
+                  threads ? blas_kernels::matvec_threads : blas_kernels::matvec_groups,
+                  blas_kernels::matvec});
+  if (dots_ != axpys_ && a_.structure.triangle != Triangle::both)
+    source.include({blas_kernels::matvec_in_place});
+  return source;
+}
+
+Index MatVec::depth() const {
+  const RegionArgument &along = product_.along, &down = product_.down;
+  const Index band = std::max(along.below, down.below) + 1 + std::max(along.above, down.above);
+  return std::clamp<Index>(band, 1, product_.cols.size());
+}
+
+/// A work-group's items are shared out between its rows and their terms. Each is to have a few
+/// turns, and neighbours are to read at least 128 bytes in one piece.
+Index MatVec::block_in_groups() const {
+  constexpr Index piece = 8;
+  const Index runs = ceil_div(product_.rows.size(), run_);
+  Index team = power_below(depth() / 8);
+  if (dots_) {
+    const Index turns = depth() / run_;
+    team = power_below(std::max(std::min(turns / 2, piece), turns / 4));
+    team = std::min(team, items_);
+  }
+  if (axpys_) {
+    const Index per_unit = runs * product_.batch / steps_.device().compute_units;
+    const Index widest = dots_ ? 16 : 32;
+    const Index breadth = std::clamp(power_below(per_unit), std::min(widest, piece), widest);
+    team = std::min(team, std::max<Index>(items_ / breadth, 1));
+  }
+  return run_ * std::min(items_ / std::min(team, items_), power_above(runs));
+}
+
+/// Two blocks for each core, to even out a triangle. Axpys need long stretches of each column.
+Index MatVec::block_in_threads(bool may_split) const {
+  if (steps_.device().loop_limit != 0) return short_block;
+  const Index rows = product_.rows.size();
+  const Index most = most_sum_bytes / size_of(sum_type(a_.type));
+  const Index wanted = ceil_div(2 * steps_.device().compute_units, product_.batch);
+  const Index least = axpys_ && may_split ? most / 4 : tile;
+  const Index blocks = std::min(round_up(ceil_div(rows, most), wanted), ceil_div(rows, least));
+  return round_up(ceil_div(rows, blocks), 16);
+}
+
+Index MatVec::count_spans() const {
+  const DeviceFacts& device = steps_.device();
+  if (device.loop_limit != 0) return ceil_div(depth(), short_span);
+  const Index jobs = product_.batch * ceil_div(product_.rows.size(), product_.block);
+  const Index terms = std::min(product_.block, product_.rows.size()) * depth();
+  // Another launch must pay for itself.
+  const Index most = terms / (items_ == 1 ? 65536 : 16384);
+  if (most < 4 || jobs >= 2 * device.compute_units) return 1;
+  if (items_ > 1) return std::min(most, 4 * device.compute_units / jobs);
+  return std::min(most, 2 * device.compute_units / std::gcd(jobs, 2 * device.compute_units));
+}
+
+void MatVec::divide(bool may_split) {
+  product_.block = items_ == 1 ? block_in_threads(may_split) : block_in_groups();
+  product_.spans = may_split ? count_spans() : 1;
+}
+
+Index MatVec::partial_bytes() const {
+  return product_.batch * product_.spans * round_up(product_.rows.size(), run_) *
+         size_of(sum_type(a_.type));
+}
+
+Index MatVec::turns(Index rows, Index terms) const {
+  constexpr Index around_a_sum = 64;
+  return ceil_div(rows * (terms + around_a_sum), items_) + around_a_sum;
+}
+
+void MatVec::launch_jobs(cl_mem partials) {
+  const auto grid = [&](Index spans, Index terms) {
+    const Index blocks = ceil_div(product_.rows.size(), product_.block);
+    return steps_.grid(product_.batch * spans * blocks, items_, turns(product_.block, terms));
+  };
+  steps_.launch(source_, "multiply", grid(product_.spans, ceil_div(depth(), product_.spans)),
+                product_,
+                {a_.buffer, x_.buffer, partials == nullptr ? y_.buffer : nullptr, partials});
+  if (partials == nullptr) return;
+  product_.block = run_ * items_ / std::min(items_, power_above(ceil_div(product_.spans, 2)));
+  steps_.launch(source_, "add_spans", grid(1, product_.spans), product_, {partials, y_.buffer});
+}
+
+void MatVec::launch_in_place(const char* kernel) {
+  product_.block = items_ == 1 ? tile : std::min(tile, items_ * run_);
+  const Index loops = turns(product_.rows.size(), depth()) + 4 * product_.rows.size();
+  steps_.launch(source_, kernel, steps_.grid(product_.batch, items_, loops), product_,
+                {a_.buffer, x_.buffer});
+}
+
+void MatVec::multiply(Scalar alpha, Scalar beta) {
+  product_.alpha = argument(alpha, a_.type);
+  product_.beta = argument(beta, a_.type);
+  divide(true);
+  cl_mem partials = product_.spans > 1 ? steps_.workspace(partial_bytes()) : nullptr;
+  if (product_.spans > 1 && partials == nullptr) divide(false);
+  launch_jobs(partials);
+}
+
+void MatVec::multiply_in_place() {
+  product_.alpha = argument(1.0, a_.type);
+  divide(true);
+  if (cl_mem partials = steps_.workspace(partial_bytes())) return launch_jobs(partials);
+  launch_in_place("multiply_in_place");
+}
+
+void MatVec::subtract(Range rows, Range cols) {
+  product_.alpha = argument(-1.0, a_.type);
+  product_.beta = argument(1.0, a_.type);
+  product_.rows = rows;
+  product_.cols = cols;
+  divide(false);
+  launch_jobs(nullptr);
+}
+
+void MatVec::solve(Range rows) {
+  product_.rows = product_.cols = rows;
+  launch_in_place("solve");
+}
+
+}  // namespace clgemm::blas

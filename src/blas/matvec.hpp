@@ -1,0 +1,73 @@
+// The matrix-vector pattern: a matrix of any storage times a vector. See cl_kernels/blas/matvec.cl.
+#pragma once
+
+#include "blas/source.hpp"
+
+namespace clgemm::blas {
+
+/// What stands opposite a stored triangle.
+enum class Mirror { nothing, symmetric, hermitian };
+
+struct Range {
+  Index first = 0, end = 0;
+
+  Index size() const { return end - first; }
+};
+
+/// The launches that multiply by one matrix. The views have been claimed, and none is empty. The
+/// vectors are columns of one type: the matrix's, or that of its sums.
+class MatVec {
+ public:
+  MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y);
+
+  /// y = alpha * A * x + beta * y. It may take the workspace.
+  void multiply(Scalar alpha, Scalar beta);
+  /// x = A * x, for a triangle. It may take the workspace.
+  void multiply_in_place();
+
+  /// y[rows] -= A[rows, cols] * x[cols]. Both ranges start at multiples of 16.
+  void subtract(Range rows, Range cols);
+  /// x[rows] = inverse(A[rows, rows]) * x[rows], with one work-group for each entry of the batch.
+  void solve(Range rows);
+
+ private:
+  /// Member for member as Product in cl_kernels/blas/matvec_terms.cl.
+  struct Argument {
+    RegionArgument along, down;
+    Index real_diagonal;
+    arguments::View x, y;
+    arguments::Scalar alpha, beta;
+    Range rows, cols;
+    Index batch;
+    Index block, spans;
+  };
+
+  void set_parts(const View& a, Mirror mirror);
+  bool is_aligned() const;
+  ProgramSource make_source() const;
+
+  /// The most terms that a row has.
+  Index depth() const;
+  Index block_in_groups() const;
+  Index block_in_threads(bool may_split) const;
+  Index count_spans() const;
+  /// Sets the block and the spans.
+  void divide(bool may_split);
+  Index partial_bytes() const;
+  /// Of so many rows with so many terms each, in one job.
+  Index turns(Index rows, Index terms) const;
+
+  /// Into `partials` and from there to y, or if that is null straight to y.
+  void launch_jobs(cl_mem partials);
+  void launch_in_place(const char* kernel);
+
+  Steps& steps_;
+  View a_, x_, y_;
+  Index items_;
+  Index run_;  ///< Elements that a work-item moves at a time.
+  bool dots_, axpys_;
+  Argument product_{};
+  ProgramSource source_;
+};
+
+}  // namespace clgemm::blas
