@@ -1,11 +1,32 @@
 #!/usr/bin/env bash
-# Usage: tools/test.sh [ctest arguments]
+# Usage: tools/test.sh [--wide] [ctest arguments]
 # Installs what is missing, builds everything and runs the tests: on PoCL, or on CLGEMM_DEVICE.
+# --wide adds other people's tests of the drop-ins: all of CLBlast's, pygpu's, and Intel's runtime.
+#
+#   CLGEMM_INTEL_RUNTIME  the conda environment for that runtime (default: in your cache folder)
 set -euo pipefail
 # shellcheck source-path=SCRIPTDIR source=setup.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/setup.sh"
 
+install_intel_runtime() {
+  [[ ! -e $CLGEMM_INTEL_RUNTIME ]] || return 0
+  have micromamba || die "micromamba is not installed"
+  say "installing Intel's CPU runtime in $CLGEMM_INTEL_RUNTIME"
+  micromamba create --yes --quiet --prefix "$CLGEMM_INTEL_RUNTIME" --override-channels \
+    --channel conda-forge intel-opencl-rt </dev/null >&2
+}
+
+outside_packages=(libclblast-dev clblast-tests)
+if [[ ${1:-} == --wide ]]; then
+  set -- --build-config wide "${@:2}"
+  outside_packages+=(python3-pygpu python3-pytest)
+  cache=${XDG_CACHE_HOME:-$HOME/.cache}
+  export CLGEMM_INTEL_RUNTIME=${CLGEMM_INTEL_RUNTIME:-$cache/clgemm-tests/intel-opencl-rt}
+  (install_intel_runtime) || say "Intel's CPU runtime cannot be had, so its test will be skipped"
+fi
+
 install_packages "${test_packages[@]}" "${peer_packages[@]}" oclgrind
+(install_packages "${outside_packages[@]}") || say "the tests that need those will be skipped"
 configure -DBUILD_TESTING=ON
 build --target all
 

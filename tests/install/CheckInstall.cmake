@@ -22,5 +22,16 @@ expect("^$" ${CC} ${CFLAGS} -std=c99 -pedantic-errors ${SOURCE}/examples/multipl
        -o ${WORK}/multiply)
 expect("^58 64\n139 154\n$" ${WORK}/multiply)
 
+set(compat "${prefix}/${LIBDIR}/clgemm/compat")
+foreach(name libclblast.so libclblast.so.1 libclBLAS.so libclBLAS.so.2)
+  expect("libclgemm.so[.0-9]* => [^\n]*moved prefix" ldd ${compat}/${name})
+endforeach()
+file(GLOB shadowing "${prefix}/*/*cl[bB][lL]*")
+if(shadowing)
+  message(FATAL_ERROR "these lie outside the drop-ins' own folders: ${shadowing}")
+endif()
+expect("^$" ${CC} ${CFLAGS} -DCL_TARGET_OPENCL_VERSION=120 -fsyntax-only -I${prefix}/include
+       -I${prefix}/include/clgemm/compat ${SOURCE}/tests/compat/unload.c)
+
 expect("Build files have been written" ${CMAKE_COMMAND} -S ${SOURCE} -B ${WORK}/without-tests
        -DBUILD_TESTING=OFF -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON --no-warn-unused-cli)

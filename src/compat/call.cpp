@@ -1,0 +1,192 @@
+#include "compat/call.hpp"
+
+#include "compat/registry.hpp"
+
+#include <map>
+
+namespace clgemm::compat {
+namespace {
+
+cl::Context context_of(const Call& call) {
+  return cl::CommandQueue(call.queue, true).getInfo<CL_QUEUE_CONTEXT>();
+}
+
+cl::Buffer buffer_of(const Operand& operand) { return cl::Buffer(operand.view.buffer, true); }
+
+void check_cl(cl_int code) { require(code == CL_SUCCESS, code); }
+
+cl_uint wait_count(const Call& call) { return static_cast<cl_uint>(call.wait_for.size()); }
+
+const cl_event* wait_list(const Call& call) {
+  return call.wait_for.empty() ? nullptr : call.wait_for.data();
+}
+
+void check_operand(const Operand& operand) {
+  require(operand.fault == 0, operand.fault);
+  // The native routine knows whether it will read this input.
+  if (operand.view.buffer == nullptr && !operand.written) return;
+  Size bytes = 0;
+  const cl_int code =
+      clGetMemObjectInfo(operand.view.buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+  require(code == CL_SUCCESS, invalid_buffer(operand.name));
+  require(operand.first >= 0 && operand.end <= tamed(bytes) / size_of(operand.view.type),
+          buffer_too_small(operand.name));
+}
+
+void check_belongs(const Operand& operand, const cl::Context& context) {
+  require(operand.view.buffer != nullptr &&
+              buffer_of(operand).getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_BUFFER &&
+              buffer_of(operand).getInfo<CL_MEM_CONTEXT>() == context,
+          invalid_buffer(operand.name));
+}
+
+/// Operands can overlap only if this is the same for both.
+cl_mem memory_of(const Operand& operand) {
+  const cl::Buffer buffer = buffer_of(operand);
+  if ((buffer.getInfo<CL_MEM_FLAGS>() & CL_MEM_USE_HOST_PTR) != 0) return nullptr;
+  const cl::Memory parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>();
+  return parent() != nullptr ? parent() : buffer();
+}
+
+bool needs_copy(const Operand& operand, const std::vector<Operand*>& all) {
+  const cl_mem_flags flags = buffer_of(operand).getInfo<CL_MEM_FLAGS>();
+  if ((flags & CL_MEM_WRITE_ONLY) != 0) return true;
+  if (operand.written) return (flags & CL_MEM_READ_ONLY) != 0;
+  return std::ranges::any_of(all, [&](const Operand* other) {
+    return other->written && memory_of(*other) == memory_of(operand);
+  });
+}
+
+/// A copy of the bytes that the inputs, or the outputs, cover in one buffer.
+struct StandIn {
+  cl_mem original = nullptr, copy = nullptr;
+  bool written = false;
+  Index first = too_large, end = 0;
+  std::vector<Operand*> operands = {};
+
+  void add(Operand& operand) {
+    constexpr Index widest = 16;  // So that the copy starts on an element of every type.
+    const Index size = size_of(operand.view.type);
+    original = operand.view.buffer;
+    written = operand.written;
+    first = std::min(first, operand.first * size / widest * widest);
+    end = std::max(end, operand.end * size);
+    operands.push_back(&operand);
+  }
+
+  void fill(Sequence& steps) {
+    copy = steps.temporary(end - first);
+    move(steps.next(), original, first, copy, 0);
+    for (Operand* operand : operands) {
+      operand->view.buffer = copy;
+      operand->shift(-first / size_of(operand->view.type));
+    }
+  }
+
+  void write_back(const Call& call) const { move(call, copy, 0, original, first); }
+
+  void move(const Call& call, cl_mem from, Index from_offset, cl_mem to, Index to_offset) const {
+    check_cl(clEnqueueCopyBuffer(call.queue, from, to, from_offset, to_offset, end - first,
+                                 wait_count(call), wait_list(call), call.done));
+  }
+};
+
+clgemm_status attempt(const Call& call, const Native& native) {
+  const clgemm_options options{.size = sizeof options,
+                               .wait_count = call.wait_for.size(),
+                               .wait_for = wait_list(call),
+                               .done = call.done,
+                               .index_base = call.dialect == Dialect::clblas ? 1 : 0};
+  return native(handle_for(call.queue).get(), &options);
+}
+
+/// Inputs are read as they were before the call, and a buffer's access flags are overlooked.
+void serve_on_copies(const Call& call, const std::vector<Operand*>& operands,
+                     const Native& native) {
+  for (const Operand* operand : operands) check_belongs(*operand, context_of(call));
+  std::map<std::pair<cl_mem, bool>, StandIn> stand_ins;
+  Name last_output = Name::scalar;
+  for (Operand* operand : operands) {
+    if (operand->written) last_output = operand->name;
+    if (needs_copy(*operand, operands))
+      stand_ins[{operand->view.buffer, operand->written}].add(*operand);
+  }
+  Sequence steps(call);
+  std::size_t outputs = 0;
+  for (auto& [key, stand_in] : stand_ins) {
+    stand_in.fill(steps);
+    outputs += stand_in.written ? 1 : 0;
+  }
+  const auto step = [&] { return outputs-- == 0 ? steps.last() : steps.next(); };
+  const clgemm_status status = attempt(step(), native);
+  if (status == CLGEMM_OVERLAP) throw Refusal{invalid_buffer(last_output), true};
+  check(status);
+  for (const auto& [key, stand_in] : stand_ins)
+    if (stand_in.written) stand_in.write_back(step());
+}
+
+}  // namespace
+
+Call Sequence::next() {
+  Call step = call_;
+  step.done = &events_.emplace_back()();
+  call_.wait_for = {step.done, 1};
+  return step;
+}
+
+cl_mem Sequence::temporary(Index bytes) {
+  return buffers_.emplace_back(context_of(call_), CL_MEM_READ_WRITE, bytes)();
+}
+
+void Sequence::clear(cl_mem buffer, Index bytes) {
+  const Call step = next();
+  const cl_uchar zero = 0;
+  check_cl(clEnqueueFillBuffer(step.queue, buffer, &zero, sizeof zero, 0, bytes, wait_count(step),
+                               wait_list(step), step.done));
+}
+
+void check_operands(std::vector<Operand*> operands) {
+  for (const Operand* operand : operands)
+    require(operand->fault != invalid_dimension, invalid_dimension);
+  std::ranges::sort(operands, {}, &Operand::name);
+  for (const Operand* operand : operands) check_operand(*operand);
+}
+
+void serve(const Call& call, const std::vector<Operand*>& operands, const Native& native) {
+  check_operands(operands);
+  for (cl_event event : call.wait_for) require(event != nullptr, CL_INVALID_EVENT_WAIT_LIST);
+  const clgemm_status status = attempt(call, native);
+  if (status == CLGEMM_OVERLAP || status == CLGEMM_INVALID_BUFFER)
+    return serve_on_copies(call, operands, native);
+  check(status);
+}
+
+void check(clgemm_status status) {
+  if (status == CLGEMM_SUCCESS) return;
+  const clgemm_error& error = *clgemm_last_error();
+  require(status != CLGEMM_BUILD_FAILED, CL_BUILD_PROGRAM_FAILURE);
+  check_cl(error.opencl_code);
+  switch (status) {
+    case CLGEMM_INVALID_ARGUMENT: throw Refusal{CL_INVALID_VALUE};
+    case CLGEMM_INVALID_SHAPE: throw Refusal{invalid_dimension};
+    case CLGEMM_INVALID_BUFFER: throw Refusal{CL_INVALID_MEM_OBJECT};
+    case CLGEMM_OUT_OF_RESOURCES: throw Refusal{CL_OUT_OF_RESOURCES};
+    case CLGEMM_UNSUPPORTED: {
+      const bool lacks_f64 = std::string_view(error.message).find("fp64") != std::string_view::npos;
+      throw Refusal{lacks_f64 ? no_double_precision : CL_INVALID_OPERATION};
+    }
+    default: throw Refusal{unknown_error};
+  }
+}
+
+int status_of_exception() noexcept try { throw; } catch (const Refusal& refusal) {
+  return refusal.status;
+} catch (const cl::Error& error) {
+  return error.err();
+} catch (const std::bad_alloc&) {
+  return CL_OUT_OF_HOST_MEMORY;
+} catch (...) {
+  return unknown_error;
+}
+
+}  // namespace clgemm::compat
