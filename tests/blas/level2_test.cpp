@@ -179,15 +179,18 @@ TEST_CASE("conjugating every view and scalar of a level 2 call changes no value"
   for (const std::string routine : {"gemv", "symv", "hemv", "trmv", "trsv"}) {
     const Scalar alpha(2, 1), beta(-1, 3);
     const bool hermitian = routine == "hemv";
-    Exercise call({.routine = routine, .type = type, .m = 45, .n = 67, .alpha = alpha, .beta = beta});
+    Exercise call(
+        {.routine = routine, .type = type, .m = 45, .n = 67, .alpha = alpha, .beta = beta});
     const HostMatrix expected = check(rig, call, {.plan = plan}).front();
     call.restore(rig.queue);
     const auto view = [&](const char* name) { return call.operand(name).view().conjugated(); };
     if (routine[0] == 't') {
       (routine == "trmv" ? trmv : trsv)(rig.handle, view("A"), view("x"), {.plan = plan});
     } else {
-      (routine == "gemv" ? gemv : hermitian ? hemv : symv)(
-          rig.handle, std::conj(alpha), view("A"), view("x"), std::conj(beta), view("y"), {.plan = plan});
+      (routine == "gemv" ? gemv
+       : hermitian       ? hemv
+                   : symv)(rig.handle, std::conj(alpha), view("A"), view("x"), std::conj(beta),
+                           view("y"), {.plan = plan});
     }
     const HostMatrix result = call.download(rig.queue).front();
     for (Index row = 0; row < result.layout.rows; ++row)

@@ -1,5 +1,5 @@
 // clgemm-cli bench --routine
-#include "cli/shell.hpp"
+#include "cli/fake_cuda.hpp"
 #include "exercise/exercise.hpp"
 
 #include <set>
@@ -69,13 +69,13 @@ TEST_CASE_METHOD(Shell, "CLBlast is given the call that we are given") {
 }
 
 TEST_CASE_METHOD(Shell, "cuBLAS keeps a result on the device and data never drifts out of range") {
-  const std::string cuda = with_fake_cuda();
+  const std::string cuda = with_fake_cuda(*this);
   for (const char* alpha : {"1e9", "1e-9"})
     CHECK(all_agree(json(bench("scal,iamax") + "-n 9 --against cublas --alpha " + alpha, cuda)));
 }
 
 TEST_CASE_METHOD(Shell, "a peer that is wrong or lacks a routine does not fail the command") {
-  const std::string cuda = with_fake_cuda() + " FAKE_CUDA_SPOIL=gemv";
+  const std::string cuda = with_fake_cuda(*this) + " FAKE_CUDA_SPOIL=gemv";
   const Outcome outcome = cli(bench("gemv,sum") + "-n 9 --against cublas --json", cuda);
   REQUIRE(outcome.status == 0);
   CHECK_CONTAINS(outcome.err, "WRONG  right\n");

@@ -48,14 +48,6 @@ struct Shell {
     return contains(json("kernel -m 1 -n 1 -k 1")["device"]["types"].dump(), "f64");
   }
 
-  /// The variables that put fake_cuda.cpp in the place of CUDA and cuBLAS.
-  std::string with_fake_cuda() const {
-    for (const char* name : {"libcuda.so.1", "libcublas.so.13"})
-      std::filesystem::create_symlink(CLGEMM_FAKE_CUDA, folder / name);
-    return "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH FAKE_CUDA_NAME=" +
-           json("kernel -m 1 -n 1 -k 1")["device"]["name"].dump();
-  }
-
   TemporaryFolder folder;
 };
 

@@ -1,5 +1,5 @@
 // clgemm-cli bench over many shapes.
-#include "cli/shell.hpp"
+#include "cli/fake_cuda.hpp"
 
 #include <cmath>
 
@@ -88,7 +88,7 @@ TEST_CASE_METHOD(Suite,
   const Outcome outcome =
       cli(bench("name,m,n,k\n<a&b>\xff,9,8,7\nhuge,3000000,3000000,1\nlast,30,20,10\n") +
               "--against cublas,bare --plot first.svg --json",
-          with_fake_cuda());
+          with_fake_cuda(*this));
   REQUIRE(outcome.status == 0);
   const Json report = Json::parse(outcome.out);
   CHECK_CONTAINS(report["cases"][1].value("unavailable", ""), "holds at most");
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Suite,
 
 TEST_CASE_METHOD(Suite, "a peer that is wrong or missing is shown and never counted") {
   const std::string run = bench("m,n,k\n9,8,7\n") + "--against cublas --json";
-  const std::string cuda = with_fake_cuda();
+  const std::string cuda = with_fake_cuda(*this);
   const Outcome wrong = cli(run, cuda + " FAKE_CUDA_SPOIL=gemm");
   CHECK(wrong.status == 0);
   CHECK_CONTAINS(wrong.err, "WRONG");
@@ -172,7 +172,7 @@ TEST_CASE_METHOD(Suite, "a peer gets GEMV for a single row or column unless that
                               "m,n,k,transpose_a,transpose_b,batch\n1,7,5,0,0,1\n1,7,5,1,1,3\n7,1,"
                               "5,0,1,3\n7,1,5,1,0,1\n") +
                           "--against cublas --beta 2 --offset-b 3 ";
-  const std::string cuda = with_fake_cuda();
+  const std::string cuda = with_fake_cuda(*this);
   const auto check = [&](const std::string& arguments, const char* spoil, const char* detail) {
     const Json report = json(arguments, cuda + " FAKE_CUDA_SPOIL=" + spoil);
     for (const Json& one : report["cases"]) {
