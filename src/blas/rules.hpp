@@ -32,9 +32,4 @@ void check_shape(const View& view, Index rows, Index cols, std::string_view why)
 /// The output's batch is sound, and each input has the same or 1. Gives the inputs the output's.
 void share_batch(const View& output, std::initializer_list<View*> inputs);
 
-/// That of the parts of a complex type.
-constexpr Type real_type(Type type) {
-  return type == Type::c32 ? Type::f32 : type == Type::c64 ? Type::f64 : type;
-}
-
 }  // namespace clgemm::blas

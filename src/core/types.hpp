@@ -42,6 +42,11 @@ constexpr Type sum_type(Type type) {
   return is_integer(type) ? Type::i32 : is_16_bit(type) ? Type::f32 : type;
 }
 
+/// That of the parts of a complex type.
+constexpr Type real_type(Type type) {
+  return type == Type::c32 ? Type::f32 : type == Type::c64 ? Type::f64 : type;
+}
+
 inline bool is_finite(Scalar z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 
 /// Both parts; Inf counts, and NaN does not.

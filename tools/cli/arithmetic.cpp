@@ -8,9 +8,6 @@
 namespace clgemm::cli {
 namespace {
 
-Type real_type(Type type) {
-  return !is_complex(type) ? type : is_double(type) ? Type::f64 : Type::f32;
-}
 Type complex_type(Type type) { return is_double(type) ? Type::c64 : Type::c32; }
 
 bool is_real_whole(Scalar value) { return value.imag() == 0 && is_whole(value); }

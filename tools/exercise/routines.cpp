@@ -14,10 +14,6 @@ using reference::Value;
 
 // ---- Slots ----
 
-Type real_type(Type type) {
-  return !is_complex(type) ? type : is_double(type) ? Type::f64 : Type::f32;
-}
-
 Slot column(const Terms& t, std::string_view name, Index n, Index increment = 1) {
   return {name, t.type, n, 1, increment};
 }

@@ -67,8 +67,6 @@ HostMatrix room_for(const HostMatrix& matrix) {
   return room;
 }
 
-Type real_type(Type type) { return is_double(type) ? Type::f64 : Type::f32; }
-
 /// "sgemv", "scnrm2", "isamax".
 std::string blas_name(std::string_view function, Type type) {
   if (is_16_bit(type)) throw Unavailable("it has no routines that compute 16-bit types in f32");
