@@ -1,4 +1,4 @@
-// The arithmetic of level 1.
+// The arithmetic that the routines need beyond GEMM's.
 
 // x * y + addend, element by element.
 INLINE lanes times(lanes x, lanes y, lanes addend) {
@@ -9,16 +9,27 @@ INLINE lanes times(lanes x, lanes y, lanes addend) {
   return MAD(im, times_i(y), MAD(re, y, addend));
 }
 
-// OpenCL lets f32 roots and quotients be off by three units. One step of Newton's method makes
-// those exact that can be, as the norm of (3, 4) is.
+// OpenCL lets f32 roots and quotients be off by three units, and GPUs take that liberty. One step
+// of Newton's method makes those exact that can be, as the norm of (3, 4) is.
 INLINE real root(real x) {
   const real near = sqrt(x);
   const real better = near + fma(-near, near, x) / (2 * near);
   return isfinite(better) ? better : near;
 }
 
-INLINE real quotient(real x, real y) {
-  const real near = x / y;
-  const real better = near + fma(-near, y, x) / y;
-  return isfinite(better) && near != 0 ? better : near;
+INLINE lanes quotients(lanes x, real y) {
+  const lanes near = x / y;
+  if (DOUBLE ? true : !FUSED) return near;
+  const lanes better = near + fma(-near, (lanes)y, x) / y;
+  return (isfinite(better) & (near != 0)) ? better : near;
+}
+
+INLINE real quotient(real x, real y) { return quotients((lanes)x, y).s0; }
+
+// x / (re + i im), in Smith's way, which squares nothing.
+INLINE lanes divided(lanes x, real re, real im) {
+  if (PARTS == 1) return quotients(x, re);
+  const bool flat = fabs(re) >= fabs(im);
+  const real large = flat ? re : im, small = flat ? im : re, ratio = quotient(small, large);
+  return quotients(flat ? x - ratio * times_i(x) : ratio * x - times_i(x), large + ratio * small);
 }

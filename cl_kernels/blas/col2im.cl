@@ -88,8 +88,8 @@ INLINE void gather(const Sliding* s, __global output_t* image, const __global in
 
 #endif
 
-__kernel SWEEPING void col2im(const Sliding s, __global output_t* restrict image,
-                              const __global input_t* restrict columns) {
+KERNEL void col2im(const Sliding s, __global output_t* restrict image,
+                   const __global input_t* restrict columns) {
   EACH_JOB (job, s.sweep.jobs) {
     Patch patch;
     if (find_patch(&s.sweep, job, &patch)) gather(&s, image, columns, patch);

@@ -30,8 +30,8 @@ INLINE lanes sum_of_place(const Convolution* call, const __global input_t* kerne
   return sum;
 }
 
-__kernel SWEEPING void convolve(const Convolution call, __global output_t* result,
-                                const __global input_t* kernels, const __global input_t* image) {
+KERNEL void convolve(const Convolution call, __global output_t* result,
+                     const __global input_t* kernels, const __global input_t* image) {
   EACH_JOB (job, call.sliding.sweep.jobs) {
     Patch patch;
     if (!find_patch(&call.sliding.sweep, job, &patch)) continue;

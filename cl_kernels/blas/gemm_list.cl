@@ -19,8 +19,8 @@ typedef struct {
 
 #if GATHER
 
-__kernel SWEEPING void gather(const Move move, const __global Entry* entries,
-                              const __global input_t* listed, __global output_t* batch) {
+KERNEL void gather(const Move move, const __global Entry* entries, const __global input_t* listed,
+                   __global output_t* batch) {
   const int team = TEAM(move.sweep);
   EACH_JOB (job, move.sweep.jobs) {
     Patch patch;
@@ -38,8 +38,8 @@ __kernel SWEEPING void gather(const Move move, const __global Entry* entries,
 #else
 
 // C = alpha * sums + beta * C. With alpha = 0 there are no sums.
-__kernel SWEEPING void scatter(const Move move, const __global Entry* entries,
-                               __global output_t* listed, const __global input_t* batch) {
+KERNEL void scatter(const Move move, const __global Entry* entries, __global output_t* listed,
+                    const __global input_t* batch) {
   const int team = TEAM(move.sweep);
   EACH_JOB (job, move.sweep.jobs) {
     Patch patch;

@@ -27,7 +27,6 @@ INLINE int exponent_of(lanes a, lanes b) {
 }
 
 INLINE real squared(lanes z) { return z.x * z.x + z.y * z.y; }
-INLINE lanes divided(lanes z, real by) { return (lanes)(quotient(z.x, by), quotient(z.y, by)); }
 INLINE bool vanishes(lanes z) { return z.x == 0 && z.y == 0; }
 
 // z / |z|, and 1 for 0.
@@ -35,7 +34,7 @@ INLINE lanes phase_of(lanes z) {
   if (vanishes(z)) return (lanes)(1, 0);
   if (PARTS == 1) return (lanes)(copysign((real)1, z.x), 0);
   z = ldexp(z, -exponent_of(z, z));
-  return divided(z, root(squared(z)));
+  return quotients(z, root(squared(z)));
 }
 
 typedef struct {
@@ -52,7 +51,7 @@ INLINE Rotation rotation_of(lanes a, lanes b) {
   a = ldexp(a, -exponent);
   b = ldexp(b, -exponent);
   const real norm = root(squared(a) + squared(b));
-  const lanes along = divided(b, norm);
+  const lanes along = quotients(b, norm);
   rotation.c = vanishes(a) ? 0 : quotient(a.x * phase.x + a.y * phase.y, norm);
   rotation.s = times(phase, conjugate_if(true, along), (lanes)0);
   rotation.r = ldexp(phase * norm, exponent);
@@ -65,9 +64,9 @@ INLINE real code_of(Rotation rotation, real a, real b) {
   return rotation.c != 0 ? quotient(1, rotation.c) : 1;
 }
 
-__kernel IN_GROUPS void make_rotation(const Givens givens, __global input_t* a, __global input_t* b,
-                                      __global output_t* c, __global output_t* s) {
-  EACH_JOB(job, CEIL_DIV(givens.batch, ITEMS)) {
+KERNEL void make_rotation(const Givens givens, __global input_t* a, __global input_t* b,
+                          __global output_t* c, __global output_t* s) {
+  EACH_JOB (job, CEIL_DIV(givens.batch, ITEMS)) {
     const long entry = job * ITEMS + get_local_id(0);
     if (entry >= givens.batch) continue;
     const lanes f = get(a, givens.views[0], entry), g = get(b, givens.views[1], entry);
@@ -124,11 +123,10 @@ INLINE Modified rescaled(Modified h) {
   return h;
 }
 
-__kernel IN_GROUPS void make_modified_rotation(const Givens givens, __global input_t* d1,
-                                               __global input_t* d2, __global input_t* x1,
-                                               const __global input_t* y1,
-                                               __global output_t* param) {
-  EACH_JOB(job, CEIL_DIV(givens.batch, ITEMS)) {
+KERNEL void make_modified_rotation(const Givens givens, __global input_t* d1, __global input_t* d2,
+                                   __global input_t* x1, const __global input_t* y1,
+                                   __global output_t* param) {
+  EACH_JOB (job, CEIL_DIV(givens.batch, ITEMS)) {
     const long entry = job * ITEMS + get_local_id(0);
     if (entry >= givens.batch) continue;
     const View* views = givens.views;

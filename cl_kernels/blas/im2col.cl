@@ -95,8 +95,8 @@ INLINE void lay_out(const Sliding* s, __global output_t* restrict columns,
 
 #endif
 
-__kernel SWEEPING void im2col(const Sliding s, __global output_t* restrict columns,
-                              const __global input_t* restrict image) {
+KERNEL void im2col(const Sliding s, __global output_t* restrict columns,
+                   const __global input_t* restrict image) {
   EACH_JOB (job, s.sweep.jobs) {
     Patch patch;
     if (find_patch(&s.sweep, job, &patch)) lay_out(&s, columns, image, patch);

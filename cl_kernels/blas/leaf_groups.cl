@@ -25,13 +25,13 @@ INLINE void fetch_panel(lanes fetched[FETCHED], const Leaf* leaf, const __global
   }
 }
 
-__kernel IN_GROUPS void leaves(const Leaves job, const __global input_t* restrict a,
-                               __global input_t* b, const __global sum_t* restrict sums) {
+KERNEL void leaves(const Leaves job, const __global input_t* restrict a, __global input_t* b,
+                   const __global sum_t* restrict sums) {
   __local lanes tile[LEAF][ACROSS + 1];
   __local real panel[ROWS * PANEL_PITCH * PARTS] __attribute__((aligned(16)));
   const int id = get_local_id(0), band = id / ACROSS, place = id % ACROSS;
 
-  EACH_JOB(index, count_leaves(&job)) {
+  EACH_JOB (index, count_leaves(&job)) {
     const Leaf leaf = leaf_at(&job, index);
     const int stages = CEIL_DIV(leaf.rows, ROWS);
     lanes fetched[FETCHED], x[ROWS];

@@ -65,11 +65,11 @@ INLINE void finish_rows(__local lanes* strip, const __local real* sliver, int to
   }
 }
 
-__kernel ONE_THREAD void leaves(const Leaves job, const __global input_t* a, __global input_t* b,
-                                const __global sum_t* sums) {
+KERNEL void leaves(const Leaves job, const __global input_t* a, __global input_t* b,
+                   const __global sum_t* sums) {
   __local real block[SLIVER_AT(LEAF / ROWS)];
   __local lanes strip[LEAF * VECTORS];
-  EACH_JOB(index, count_leaves(&job)) {
+  EACH_JOB (index, count_leaves(&job)) {
     const Leaf leaf = leaf_at(&job, index);
     const int slivers = CEIL_DIV(leaf.rows, ROWS);
     pack_triangle(block, &leaf, a);

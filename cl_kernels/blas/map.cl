@@ -11,7 +11,6 @@ typedef struct {
   long n, batch;
   View vectors[3], param;
   Scalar alpha, beta;
-  long reads;  // what scalars of 0 leave of READS
 } Map;
 
 typedef struct {
@@ -84,14 +83,17 @@ INLINE void put(__global output_t* to, long step, int count, output_lanes stored
   if (ALIGNED && count >= RUN) {
     *(__global output_lanes*)to = stored;
   } else {
-    write_output(to, ALIGNED ? PARTS : step, count, stored);
+    write_output(to, step, count, stored);
   }
 }
 
 // Between the elements of a run. Where those move one by one, neighbouring items take neighbours.
 #define GAP (ALIGNED ? 1 : ITEMS)
 
-// Maps `depth` runs of `count` elements, a round apart, from element `first` on.
+// A job is DEPTH stretches of this length side by side: a CPU fetches several faster than one.
+#define STRETCH (TILES * ROUND)
+
+// Maps `depth` runs of `count` elements, a stretch apart, from element `first` on.
 INLINE void map_runs(const Map* map, Factors by, __global input_t* starts[3], long first, int depth,
                      int count) {
   Run runs[DEPTH][3];
@@ -99,28 +101,28 @@ INLINE void map_runs(const Map* map, Factors by, __global input_t* starts[3], lo
     EACH (v, 3) {
       const View view = map->vectors[v];
       runs[i][v] = 0;
-      if (i >= depth || !((READS & map->reads) >> v & 1)) continue;
-      const long step = ALIGNED ? PARTS : view.row_stride;
+      if (i >= depth || !(READS >> v & 1)) continue;
+      const long step = STEP(view);
       runs[i][v] =
-          OPEN(fetch(starts[v] + (first + i * ROUND) * step, GAP * step, count), view.conjugate);
+          OPEN(fetch(starts[v] + (first + i * STRETCH) * step, GAP * step, count), view.conjugate);
     }
   EACH (i, DEPTH) {
     JOIN(map_, OPERATION)(by, &runs[i][0], &runs[i][1], &runs[i][2]);
     EACH (v, 3) {
       const View view = map->vectors[v];
       if (i >= depth || !(WRITES >> v & 1)) continue;
-      const long step = ALIGNED ? PARTS : view.row_stride;
-      put(starts[v] + (first + i * ROUND) * step, GAP * step, count,
+      const long step = STEP(view);
+      put(starts[v] + (first + i * STRETCH) * step, GAP * step, count,
           CLOSE(runs[i][v], view.conjugate));
     }
   }
 }
 
-__kernel WALKER void map_vectors(const Map map, __global input_t* x, __global input_t* y,
-                                 __global input_t* z, const __global input_t* extra) {
+KERNEL void map_vectors(const Map map, __global input_t* x, __global input_t* y,
+                        __global input_t* z, const __global input_t* extra) {
   const long jobs_per_entry = CEIL_DIV(map.n, TILES * TILE);
   const int own = get_local_id(0) * (ALIGNED ? RUN : 1);
-  EACH_JOB(job, map.batch * jobs_per_entry) {
+  EACH_JOB (job, map.batch * jobs_per_entry) {
     const long entry = map.batch == 1 ? 0 : job / jobs_per_entry;
     __global input_t* starts[3] = {x, y, z};
     EACH (v, 3) starts[v] += LOCATE(map.vectors[v], entry, 0, 0);
@@ -133,12 +135,15 @@ __kernel WALKER void map_vectors(const Map map, __global input_t* x, __global in
     if (!read_matrix(&by, extra + LOCATE(map.param, entry, 0, 0), map.param.row_stride)) continue;
 #endif
 
-    long at = (job - entry * jobs_per_entry) * (TILES * TILE);
-    const long end = min(at + TILES * TILE, map.n);
+    const long first = (job - entry * jobs_per_entry) * (TILES * TILE);
+    if (first + TILES * TILE <= map.n) {
 #pragma nounroll
-    for (; at + TILE <= end; at += TILE) map_runs(&map, by, starts, at + own, DEPTH, RUN);
+      for (int i = 0; i < TILES; ++i)
+        map_runs(&map, by, starts, first + own + i * ROUND, DEPTH, RUN);
+    } else {
 #pragma nounroll
-    for (at += own; at < end; at += ROUND)
-      map_runs(&map, by, starts, at, 1, up_to(RUN, CEIL_DIV(end - at, GAP)));
+      for (long at = first + own; at < map.n; at += ROUND)
+        map_runs(&map, by, starts, at, 1, up_to(RUN, CEIL_DIV(map.n - at, GAP)));
+    }
   }
 }

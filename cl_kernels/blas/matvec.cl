@@ -21,20 +21,14 @@ INLINE lanes with_diagonal(lanes sums, const Factors* in, long row, int count) {
 
 INLINE void write_y(const Product* product, __global output_t* y, long entry, long row, int count,
                     lanes values) {
-  write_output(y + LOCATE(product->y, entry, row, 0), product->y.row_stride, count,
-               JOIN(narrow_, OUTPUT)(conjugate_if(product->y.conjugate, values)));
+  write_run(y + LOCATE(product->y, entry, row, 0), product->y.row_stride, count,
+            product->y.conjugate, values);
 }
 
 INLINE void update_y(const Product* product, __global output_t* y, long entry, long row, int count,
                      lanes sums) {
-  lanes old = 0;
-  // beta = 0 must not read y: it may hold NaN.
-  if (!is_zero(product->beta)) {
-    const __global output_t* const from = y + LOCATE(product->y, entry, row, 0);
-    old = widen_output(read_output(from, product->y.row_stride, count));
-    old = scale_add(product->beta, conjugate_if(product->y.conjugate, old), (lanes)0);
-  }
-  write_y(product, y, entry, row, count, scale_add(product->alpha, sums, old));
+  add_run(y + LOCATE(product->y, entry, row, 0), product->y.row_stride, count, product->y.conjugate,
+          scale_add(product->alpha, sums, (lanes)0), product->beta);
 }
 
 // The spans divide only what the rows store, so that they are even in a triangle or a band too.
@@ -47,12 +41,12 @@ INLINE Range span_of(const Product* product, Range rows, long span) {
   return piece_of(cols, span, CEIL_DIV(size_of(cols), product->spans * 8 * RUN) * 8 * RUN);
 }
 
-MATVEC_KERNEL multiply(const Product product, const __global input_t* restrict a,
-                       const __global output_t* x, __global output_t* y, __global lanes* partials) {
+KERNEL void multiply(const Product product, const __global input_t* restrict a,
+                     const __global output_t* x, __global output_t* y, __global lanes* partials) {
   __local lanes sums[SUMS];
   const long blocks = CEIL_DIV(size_of(product.rows), product.block);
 
-  EACH_JOB(job, product.batch * product.spans * blocks) {
+  EACH_JOB (job, product.batch * product.spans * blocks) {
     const long vector = job / blocks, turn = job - vector * blocks;
     const Factors in = {&product, a, x, vector / product.spans};
     const long span = vector - in.entry * product.spans;
@@ -75,13 +69,12 @@ MATVEC_KERNEL multiply(const Product product, const __global input_t* restrict a
   }
 }
 
-MATVEC_KERNEL add_spans(const Product product, const __global lanes* partials,
-                        __global output_t* y) {
+KERNEL void add_spans(const Product product, const __global lanes* partials, __global output_t* y) {
   __local lanes sums[ITEMS];
   const long runs = count_runs(&product), blocks = CEIL_DIV(size_of(product.rows), product.block);
   const int teams = product.block / RUN;
 
-  EACH_JOB(job, product.batch * blocks) {
+  EACH_JOB (job, product.batch * blocks) {
     const long entry = job / blocks, run = (job - entry * blocks) * teams + (ITEM & (teams - 1));
     const long spans = run < runs ? product.spans : 0;
     lanes total = 0;

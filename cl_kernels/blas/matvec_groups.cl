@@ -4,7 +4,7 @@
 INLINE void step_axpys(lanes* sums, Walk* walk, int count, const Product* product) {
   const View a = product->down.view;
   const lanes run = input_run(walk->a, A_STEP(a.row_stride), count, a.conjugate);
-  *sums = add_products(*sums, run, repeated(output_element(walk->x, product->x.conjugate)));
+  *sums = times(repeated(output_element(walk->x, product->x.conjugate)), run, *sums);
   advance(walk);
 }
 

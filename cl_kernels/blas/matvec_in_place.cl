@@ -12,8 +12,8 @@ INLINE Range block_in_turn(const Product* product, long turn, bool forwards) {
 }
 
 // x = A * x. A block is overwritten once no other needs it.
-MATVEC_KERNEL multiply_in_place(const Product product, const __global input_t* restrict a,
-                                __global output_t* x) {
+KERNEL void multiply_in_place(const Product product, const __global input_t* restrict a,
+                              __global output_t* x) {
   __local lanes sums[SUMS];
   EACH_JOB (entry, product.batch) {
     const Factors in = {&product, a, x, entry};
@@ -31,32 +31,10 @@ MATVEC_KERNEL multiply_in_place(const Product product, const __global input_t* r
   }
 }
 
-// A GPU's division of floats may miss by an ulp or two, even where the quotient is exact.
-INLINE real real_quotient(real x, real by) {
-  const real rough = x / by;
-#if FUSED && !DOUBLE
-  const real better = rough + fma(-rough, by, x) / by;
-  if (isfinite(better)) return better;
-#endif
-  return rough;
-}
-
-// For complex numbers by Smith's method, which squares nothing.
-INLINE element quotient(element x, element by) {
-#if PARTS == 2
-  if (fabs(by.y) > fabs(by.x)) x = (element)(x.y, -x.x), by = (element)(by.y, -by.x);
-  const real ratio = real_quotient(by.y, by.x), scale = MAD(by.y, ratio, by.x);
-  return (element)(real_quotient(MAD(x.y, ratio, x.x), scale),
-                   real_quotient(MAD(-x.x, ratio, x.y), scale));
-#else
-  return real_quotient(x, by);
-#endif
-}
-
-// The rows of a block, counted from its first, that column j reaches beyond the diagonal.
-INLINE Range reach_of(const Product* product, int j, int size) {
-  return overlap(range(0, size), is_lower(product) ? range(j + 1, j + 1 + product->along.below)
-                                                   : range(j - product->along.above, j));
+INLINE element ratio_of(element x, element by) {
+  const lanes parts = repeated(by);
+  const Run ratio = {divided(repeated(x), parts.s0, parts.s1)};
+  return ratio.each[0];
 }
 
 // Copies what is stored of a diagonal block, by columns.
@@ -83,21 +61,23 @@ INLINE void load_tile(__local element (*tile)[TILE + 1], const Factors* in, Rang
 // Substitution. It uses up `rest`, the right-hand side.
 INLINE void solve_tile(__local element* solved, __local element* rest,
                        __local element (*tile)[TILE + 1], const Product* product, int size) {
+  const bool lower = is_lower(product);
+  const int reach = up_to(TILE, max(product->along.below, product->along.above));
   for (int turn = 0; turn < size; ++turn) {
-    const int j = is_lower(product) ? turn : size - 1 - turn;
+    const int j = lower ? turn : size - 1 - turn;
     if (ITEM < size) {
-      const element x = product->along.unit_diagonal ? rest[j] : quotient(rest[j], tile[j][j]);
-      const Range reach = reach_of(product, j, size);
+      const element x = product->along.unit_diagonal ? rest[j] : ratio_of(rest[j], tile[j][j]);
+      const int first = lower ? j + 1 : max(j - reach, 0),
+                end = lower ? min(j + 1 + reach, size) : j;
       if (ITEM == 0) solved[j] = x;
-      EACH_IN_GROUP (i, (int)reach.first, (int)reach.end) rest[i] = add_product(rest[i], tile[j][i], -x);
+      EACH_IN_GROUP (i, first, end) rest[i] = add_product(rest[i], tile[j][i], -x);
     }
     MEET(CLK_LOCAL_MEM_FENCE);
   }
 }
 
 // x = inverse(A) * x, for the triangle within `rows`. Each block subtracts all that came before it.
-MATVEC_KERNEL solve(const Product product, const __global input_t* restrict a,
-                    __global output_t* x) {
+KERNEL void solve(const Product product, const __global input_t* restrict a, __global output_t* x) {
   __local lanes sums[SUMS], solved[TILE / RUN];
   __local element tile[TILE][TILE + 1];
   __local element* const rest = (__local element*)sums;

@@ -7,7 +7,7 @@
 // CONTIGUOUS     whether the elements of those lines are neighbours
 // ALIGNED        whether each run that starts at a multiple of RUN is contiguous and aligned
 // BUNCH          the rows whose dot products are taken together
-// DEPTH          how many turns of a loop over runs are unrolled
+// DOTS_DEPTH     how many turns of their loop are unrolled, and AXPYS_DEPTH likewise
 
 typedef struct {
   long first, end;
@@ -36,10 +36,8 @@ typedef struct {
 #define A_STEP(stride) (CONTIGUOUS ? PARTS : (stride))
 
 #if ITEMS == 1
-#define MATVEC_KERNEL __kernel ONE_THREAD void
 #define MEET(fences)
 #else
-#define MATVEC_KERNEL __kernel IN_GROUPS void
 #define MEET(fences) barrier(fences)
 #endif
 
@@ -75,17 +73,9 @@ typedef JOIN(REAL, 2) element;
 INLINE element add_product(element sum, element a, element x) {
   return MAD((element)x.y, (element)(-a.y, a.x), MAD((element)x.x, a, sum));
 }
-
-INLINE lanes add_products(lanes sums, lanes a, lanes x) {
-  lanes re = x, im = x;
-  re.odd = x.even;
-  im.even = x.odd;
-  return MAD(im, times_i(a), MAD(re, a, sums));
-}
 #else
 typedef real element;
 #define add_product(sum, a, x) MAD(a, x, sum)
-#define add_products(sums, a, x) MAD(a, x, sums)
 #endif
 
 typedef union {
@@ -212,9 +202,8 @@ INLINE void step_dots(lanes dots[BUNCH], Walk* walk, const long lines[BUNCH],
   const View a = product->along.view, x = product->x;
   const lanes factors = output_run(walk->x, x.row_stride, RUN, x.conjugate);
   EACH (i, BUNCH) {
-    if (AHEAD) PREFETCH(walk->a + lines[i] + AHEAD * LINE * PARTS);
     const lanes run = input_run(walk->a + lines[i], A_STEP(a.col_stride), RUN, a.conjugate);
-    dots[i] = add_products(dots[i], run, factors);
+    dots[i] = times(factors, run, dots[i]);
   }
   walk->a += walk->a_step;
   walk->x += walk->x_step;

@@ -40,8 +40,7 @@ INLINE void add_pass(__local real* sums, const Factors* in, Range rows, long col
     lanes run = LOAD_LOCAL(sums);
     EACH (j, PASS) {
       const __global input_t* const at = lines[j] + i * step;
-      if (AHEAD) PREFETCH(at + AHEAD * LINE * PARTS);
-      run = add_products(run, input_run(at, step, RUN, part->view.conjugate), factors[j]);
+      run = times(factors[j], input_run(at, step, RUN, part->view.conjugate), run);
     }
     STORE_LANES(__local, lanes, sums, run);
   }

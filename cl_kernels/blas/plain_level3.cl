@@ -38,10 +38,10 @@ INLINE lanes product_at(const Plain* job, const __global input_t* a, const __glo
 }
 
 // C = alpha * A * B + beta * C, one element for each work-item.
-__kernel IN_GROUPS void multiply(const Plain job, const __global input_t* a,
-                                 const __global input_t* b, __global output_t* c) {
+KERNEL void multiply(const Plain job, const __global input_t* a, const __global input_t* b,
+                     __global output_t* c) {
   const long rows = job.c.rows, cols = job.c.cols;
-  EACH_JOB(index, CEIL_DIV(job.batch * rows * cols, ITEMS)) {
+  EACH_JOB (index, CEIL_DIV(job.batch * rows * cols, ITEMS)) {
     const long i = index * ITEMS + get_local_id(0);
     const long entry = i / cols / rows, row = i / cols % rows, col = i % cols;
     if (entry >= job.batch || !holds(&job.c, row, col)) continue;
@@ -56,11 +56,10 @@ __kernel IN_GROUPS void multiply(const Plain job, const __global input_t* a,
 }
 
 // B = alpha * A * B or alpha * inverse(A) * B, one column for each work-item.
-__kernel IN_GROUPS void substitute(const Plain job, const __global input_t* a,
-                                   __global input_t* b) {
+KERNEL void substitute(const Plain job, const __global input_t* a, __global input_t* b) {
   const long rows = job.c.rows, cols = job.c.cols;
   const bool downwards = (job.a.above == 0) == (job.solve != 0);
-  EACH_JOB(index, CEIL_DIV(job.batch * cols, ITEMS)) {
+  EACH_JOB (index, CEIL_DIV(job.batch * cols, ITEMS)) {
     const long i = index * ITEMS + get_local_id(0), entry = i / cols, col = i % cols;
     for (long turn = 0; entry < job.batch && turn < rows; ++turn) {
       const long row = downwards ? turn : rows - 1 - turn;

@@ -68,7 +68,7 @@ INLINE void update_inside(const Row rows[ROWS], const Runs* runs, long at, long 
   output_lanes old[ROWS];
   EACH (r, ROWS) {
     const __global output_t* from = rows[r].start + at;
-    PREFETCH(from + AHEAD * LINE * PARTS);
+    PREFETCH(from + 8 * LINE * PARTS);
     old[r] = ALIGNED ? *(const __global output_lanes*)from : read_output(from, step, RUN);
   }
   EACH (r, ROWS) {
@@ -133,8 +133,8 @@ INLINE void update_patch(const Update* update, __global output_t* a, Vectors vec
   }
 }
 
-__kernel SWEEPING void rank_update(const Update update, __global output_t* a,
-                                   const __global input_t* left, const __global input_t* right) {
+KERNEL void rank_update(const Update update, __global output_t* a, const __global input_t* left,
+                        const __global input_t* right) {
   const Vectors vectors = {{left, right}};
   const long jobs = update.sweep.jobs;
   // A thread takes a triangle's jobs from both ends in turn, which gives each the same work.

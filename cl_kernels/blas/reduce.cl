@@ -19,8 +19,7 @@ typedef struct {
 // The tally of `depth` runs of `count` elements, a round apart, from element `first` on.
 INLINE Tally tally_runs(const Reduction* job, const __global input_t* x, const __global input_t* y,
                         long first, int round, int depth, int count) {
-  const long x_step = ALIGNED ? PARTS : job->x.row_stride;
-  const long y_step = ALIGNED ? PARTS : job->y.row_stride;
+  const long x_step = STEP(job->x), y_step = STEP(job->y);
   Tally tally = empty_tally(round);
   EACH (i, DEPTH) {
     if (i >= depth) continue;
@@ -78,7 +77,7 @@ INLINE void reduce_entries(const Reduction* job, const __global input_t* x,
                            __global result_t* result, __local Partial* shared) {
   const long parts = CEIL_DIV(job->n, PART);
   const int item = get_local_id(0);
-  EACH_JOB(entry, job->batch) {
+  EACH_JOB (entry, job->batch) {
     Partial total = no_partial();
     for (long first = 0; first < parts; first += job->bundle) {
       const int count = up_to(job->bundle, parts - first);
@@ -103,17 +102,17 @@ INLINE void reduce_entries(const Reduction* job, const __global input_t* x,
   }
 }
 
-__kernel WALKER void reduce_whole(const Reduction job, const __global input_t* x,
-                                  const __global input_t* y, __global result_t* result) {
+KERNEL void reduce_whole(const Reduction job, const __global input_t* x, const __global input_t* y,
+                         __global result_t* result) {
   __local Partial shared[SHARED];
   reduce_entries(&job, x, y, false, 0, result, shared);
 }
 
-__kernel WALKER void reduce_parts(const Reduction job, const __global input_t* x,
-                                  const __global input_t* y, __global Partial* partials) {
+KERNEL void reduce_parts(const Reduction job, const __global input_t* x, const __global input_t* y,
+                         __global Partial* partials) {
   __local Partial shared[SHARED];
   const long parts = CEIL_DIV(job.n, PART);
-  EACH_JOB(number, job.batch * parts) {
+  EACH_JOB (number, job.batch * parts) {
     const long entry = job.batch == 1 ? 0 : number / parts;
     const Partial share = reduce_share(&job, x, y, entry, number - entry * parts);
     const Partial partial = across_group(share, 0, shared);
@@ -121,8 +120,8 @@ __kernel WALKER void reduce_parts(const Reduction job, const __global input_t* x
   }
 }
 
-__kernel WALKER void merge_parts(const Reduction job, const __global Partial* partials,
-                                 __global result_t* result) {
+KERNEL void merge_parts(const Reduction job, const __global Partial* partials,
+                        __global result_t* result) {
   __local Partial shared[SHARED];
   reduce_entries(&job, 0, 0, true, partials, result, shared);
 }

@@ -13,7 +13,11 @@
   for (long job = get_group_id(0), job##_once = 1; job##_once; job##_once = 0)
 #endif
 
-#define IN_GROUPS __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+#if ITEMS == 1
+#define KERNEL __kernel ONE_THREAD
+#else
+#define KERNEL __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+#endif
 
 // As in src/core/structure.hpp, but the offset, the strides and the growths count reals.
 typedef struct {

@@ -16,12 +16,3 @@ INLINE lanes add_product(real re, real im, lanes x, lanes sum) {
   sum = MAD((lanes)re, x, sum);
   return PARTS == 1 ? sum : MAD((lanes)im, times_i(x), sum);
 }
-
-INLINE lanes divided(lanes x, real re, real im) {
-  if (PARTS == 1) return x / re;
-  // Smith's way, which squares nothing.
-  const bool flat = fabs(re) >= fabs(im);
-  const real ratio = flat ? im / re : re / im;
-  return flat ? (x - ratio * times_i(x)) / (re + ratio * im)
-              : (ratio * x - times_i(x)) / (im + ratio * re);
-}

@@ -4,10 +4,8 @@
 // THREADS  whether a work-group is a CPU's thread
 
 #if THREADS
-#define SWEEPING ONE_THREAD
 #define TEAM(sweep) 1
 #else
-#define SWEEPING IN_GROUPS
 #define TEAM(sweep) (1 << (int)(sweep).log_team)
 #endif
 

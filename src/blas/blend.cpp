@@ -14,11 +14,12 @@ struct BlendArgument {
   arguments::View from, to;
   arguments::Scalar alpha, beta;
   std::int64_t lowest, highest, real_diagonal, by_columns;
+  std::int64_t height, length;
 };
 
 Index tile_side(const Steps& steps, Type type, Index items) {
   if (steps.style() == Style::threads) return steps.device().loop_limit != 0 ? 16 : 128;
-  return std::min<Index>(size_of(sum_type(type)) == 4 ? 64 : 32, items / 4);
+  return std::clamp<Index>(items / 4, 16, size_of(sum_type(type)) == 4 ? 64 : 32);
 }
 
 }  // namespace
@@ -31,13 +32,21 @@ void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mas
   if (to.conjugate) from = from.conjugated(), alpha = std::conj(alpha), beta = std::conj(beta);
 
   const Index items = steps.group_size(256) < 16 ? 1 : steps.group_size(256);
-  const Index tile = tile_side(steps, to.type, std::max<Index>(items, 16));
-  ProgramSource source = start_source(steps, from.type, to.type,
-                                      items == 1 ? natural_width(steps, to.type) : 2, items);
+  const Index tile = tile_side(steps, to.type, items);
+  const bool by_columns = alpha != 0.0 && !lies_along_rows(from);
+  const View lines = by_columns ? from.transposed() : from;
+  const int width = natural_width(steps, to.type);
+  const Index run = width / parts_of(to.type);
+  ProgramSource source = start_source(steps, from.type, to.type, width, items);
   source.define("TILE", tile);
-  source.include({blas_kernels::single, blas_kernels::blend});
+  source.define("CONTIGUOUS", to.layout.col_stride == 1 && lines.layout.col_stride == 1);
+  source.define("ALIGNED", items > 1 && has_aligned_rows(steps, to, run) &&
+                               has_aligned_rows(steps, lines, run));
+  source.include({blas_kernels::single, blas_kernels::blend,
+                  items == 1 ? blas_kernels::blend_threads : blas_kernels::blend_groups});
 
   const auto [rows, cols, batch] = std::tie(to.layout.rows, to.layout.cols, to.layout.batch);
+  const Index flatness = items == 1 && !by_columns && cols > tile ? 16 : 1;
   const Index margin = mask.strict ? 1 : 0;
   const BlendArgument job{rows,
                           cols,
@@ -49,8 +58,10 @@ void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mas
                           mask.triangle == Triangle::upper ? mask.diagonal + margin : -rows,
                           mask.triangle == Triangle::lower ? mask.diagonal - margin : cols,
                           mask.hermitian ? mask.diagonal : cols,
-                          alpha != 0.0 && !from.layout.lies_along_rows() ? 1 : 0};
-  const Index squares = batch * ceil_div(rows, tile) * ceil_div(cols, tile);
+                          by_columns ? 1 : 0,
+                          tile / flatness,
+                          tile * flatness};
+  const Index squares = batch * ceil_div(rows, job.height) * ceil_div(cols, job.length);
   steps.launch(source, "blend", steps.grid(squares, items, 8 * tile * tile / items), job,
                {from.buffer, to.buffer});
 }

@@ -108,7 +108,7 @@ class Mover {
     }
     const bool gathers = operand != c;
     const bool threads = steps_.style() == Style::threads;
-    const int width = natural_width(steps_, batch.type) * (threads ? 1 : static_cast<int>(2));
+    const int width = natural_width(steps_, batch.type) * (threads ? 1 : 2);
     ProgramSource source = sweep_source(steps_, batch.type, listed.type, width);
     source.define("GATHER", gathers);
     if (!gathers) source.include({blas_kernels::write_run});

@@ -19,6 +19,7 @@ struct Copies {
   View view;
   std::vector<Place> places = {};
   runtime::Placement placement = {};
+  Index lead = 0;  ///< The elements that a copy has before its offset.
 
   View at(const Place& place) const {
     View moved = view;
@@ -30,7 +31,7 @@ struct Copies {
     return {at(place).layout, size_of(view.type), placement.origin};
   }
   Index first_byte(const Place& place) const {
-    return placement.origin + reach_of(at(place).layout)->lowest * size_of(view.type);
+    return placement.origin + (place.offset - lead) * size_of(view.type);
   }
   /// The bytes that a copy spans, but for its axes that step by a multiple of `period` bytes.
   Index span(std::optional<Index> period = {}) const {
@@ -62,19 +63,26 @@ Copies copies_of(const ListOperand& operand, std::size_t count) {
            formatted("its batch is {}, but must be 1 in a list", view.layout.batch));
   }
   if (view.layout.empty()) return copies;
+  const auto refuse_offset = [&](std::size_t entry) {
+    refuse(Status::invalid_shape, view,
+           formatted("the offset {} of entry {} is too large for any memory",
+                     *operand.offset(entry), entry));
+  };
   copies.places.reserve(count);
   for (std::size_t entry = 0; entry < count; ++entry) {
     const std::optional<Index> offset = operand.offset(entry);
     if (!offset) continue;
     Place place{0, entry};
-    if (__builtin_add_overflow(view.layout.offset, *offset, &place.offset) ||
-        !reach_of(copies.at(place).layout)) {
-      refuse(Status::invalid_shape, view,
-             formatted("the offset {} of entry {} is too large for any memory", *offset, entry));
-    }
+    if (__builtin_add_overflow(view.layout.offset, *offset, &place.offset)) refuse_offset(entry);
     copies.places.push_back(place);
   }
+  if (copies.places.empty()) return copies;
   std::ranges::sort(copies.places);
+  for (const Place& end : {copies.places.front(), copies.places.back()}) {
+    const std::optional<Reach> reach = reach_of(copies.at(end).layout);
+    if (!reach) refuse_offset(end.entry);
+    copies.lead = end.offset - reach->lowest;
+  }
   return copies;
 }
 
@@ -122,9 +130,18 @@ class Window {
   std::set<std::pair<Index, std::size_t>> phases_;
 };
 
+/// Whether each copy ends before the next begins, as in most lists.
+bool lie_in_turn(const Copies& copies) {
+  const Index elements = copies.span() / size_of(copies.view.type);
+  return std::ranges::adjacent_find(copies.places, [&](const Place& place, const Place& next) {
+           return next.offset - place.offset < elements;
+         }) == copies.places.end();
+}
+
 /// Like overlaps(), it gives up on contrived strides rather than take quadratic time.
 void check_apart(const Copies& outputs, const Copies& probes) {
   if (outputs.places.empty() || outputs.placement.memory != probes.placement.memory) return;
+  if (&probes == &outputs && lie_in_turn(outputs)) return;
   Window window(outputs);
   Index patience = (1 << 16) + 16 * std::ssize(probes.places);
   for (const Place& probe : probes.places) {

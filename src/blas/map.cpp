@@ -6,6 +6,8 @@
 
 #include <blas_kernels.hpp>
 
+#include <bit>
+
 namespace clgemm::blas {
 namespace {
 
@@ -32,7 +34,6 @@ struct MapArgument {
   std::array<arguments::View, 3> vectors;
   arguments::View param;
   arguments::Scalar alpha, beta;
-  std::int64_t reads;
 };
 
 struct EntryArgument {
@@ -105,14 +106,16 @@ struct Map {
   void launch(Steps& steps, std::span<const EntryArgument> list = {}) {
     turn_forwards();
     const bool threads = steps.style() == Style::threads;
-    Walk walk(steps, type(), vectors, 2, threads ? 64 : 1);
+    // A thread's stretches are no power of two apart, or they would share the sets of its cache.
+    const bool writes_two = std::popcount<unsigned>(operation.writes) > 1;
+    Walk walk(steps, type(), vectors, threads ? 4 : writes_two ? 2 : 1, threads ? 1000 : 1);
     walk.aligned =
         walk.aligned && std::ranges::all_of(list, [&](const EntryArgument& entry) {
           return entry.offsets[0] % walk.width == 0 && entry.offsets[1] % walk.width == 0;
         });
     ProgramSource source = walk.source(steps, type());
     source.define("OPERATION", operation.name);
-    source.define("READS", operation.reads);
+    source.define("READS", reads);
     source.define("WRITES", operation.writes);
     source.define("KEEPS_BITS", operation.keeps_bits);
     source.define("MATRICES", !param.layout.empty());
@@ -125,8 +128,7 @@ struct Map {
                           {argument(x), argument(y), argument(z)},
                           argument(param),
                           argument(alpha, type()),
-                          argument(beta, type()),
-                          reads};
+                          argument(beta, type())};
     const Index jobs = map.batch * ceil_div(map.n, walk.job_length());
     cl_mem extra = list.empty() ? param.buffer : steps.upload(std::as_bytes(list));
     steps.launch(source, "map_vectors", steps.grid(jobs, walk.items, walk.turns()), map,

@@ -23,22 +23,12 @@ Index power_below(Index value) {
 
 Index power_above(Index value) { return power_below(2 * value - 1); }
 
-bool lies_along_rows(const View& a) {
-  return a.structure.packed ? a.layout.row_stride == 0 : a.layout.lies_along_rows();
-}
-
 View along_rows(const View& a) { return lies_along_rows(a) ? a : a.transposed(); }
 
 RegionArgument without_diagonal(const View& triangle) {
   RegionArgument region = region_argument(triangle);
   (triangle.structure.triangle == Triangle::lower ? region.above : region.below) = -1;
   return region;
-}
-
-/// A GPU's work-item loads 16 bytes as they are stored.
-Index run_for(const Steps& steps, Type type) {
-  return steps.group_size(2) == 1 ? natural_width(steps, type) / parts_of(type)
-                                  : 16 / size_of(type);
 }
 
 }  // namespace
@@ -48,8 +38,8 @@ MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const 
       a_(a),
       x_(x),
       y_(y),
-      items_(steps.group_size(256)),
-      run_(run_for(steps, a.type)),
+      items_(steps.group_size(a.structure.is_plain() ? 128 : 256)),
+      run_(stored_width(steps, a.type) / parts_of(a.type)),
       dots_(mirror != Mirror::nothing || lies_along_rows(a)),
       axpys_(mirror != Mirror::nothing || !dots_) {
   set_parts(a, mirror);
@@ -76,15 +66,9 @@ void MatVec::set_parts(const View& a, Mirror mirror) {
 }
 
 bool MatVec::is_aligned() const {
-  const auto has_aligned_rows = [&](const View& view) {
-    const Layout& layout = view.layout;
-    const Index row_stride = layout.rows == 1 ? 0 : layout.row_stride;
-    const Index batch_stride = layout.batch == 1 ? 0 : layout.batch_stride;
-    return layout.col_stride == 1 && (layout.offset | row_stride | batch_stride) % run_ == 0 &&
-           steps_.aligns(view.buffer, run_ * size_of(view.type));
-  };
-  return items_ > 1 && !a_.structure.packed && has_aligned_rows(along_rows(a_)) &&
-         (!dots_ || has_aligned_rows(x_.transposed())) && (!axpys_ || a_.layout.rows % run_ == 0);
+  return items_ > 1 && has_aligned_rows(steps_, along_rows(a_), run_) &&
+         (!dots_ || has_aligned_rows(steps_, x_.transposed(), run_)) &&
+         (!axpys_ || a_.layout.rows % run_ == 0);
 }
 
 ProgramSource MatVec::make_source() const {
@@ -99,10 +83,9 @@ ProgramSource MatVec::make_source() const {
   source.define("DOTS_DEPTH", threads ? 1 : std::max<Index>(8 / run_, 1));
   source.define("AXPYS_DEPTH", 8);
   source.define("PASS", 8);
-  source.define("AHEAD", threads ? 0 : 0);
   source.define("TILE", std::min(tile, items_ == 1 ? tile : items_ * run_));
   source.define("SUMS", threads ? most_sum_bytes / size_of(sum_type(a_.type)) / run_ + 8 : items_);
-  source.include({blas_kernels::matvec_terms,
+  source.include({blas_kernels::write_run, blas_kernels::matvec_terms,
                   threads ? blas_kernels::matvec_threads : blas_kernels::matvec_groups,
                   blas_kernels::matvec});
   if (dots_ != axpys_ && a_.structure.triangle != Triangle::both)
@@ -119,18 +102,17 @@ Index MatVec::depth() const {
 /// A work-group's items are shared out between its rows and their terms. Each is to have a few
 /// turns, and neighbours are to read at least 128 bytes in one piece.
 Index MatVec::block_in_groups() const {
-  constexpr Index piece = 8;
+  constexpr Index piece = 8, turns_each = 8;
   const Index runs = ceil_div(product_.rows.size(), run_);
-  Index team = power_below(depth() / 8);
+  Index team = power_below(depth() / turns_each);
   if (dots_) {
     const Index turns = depth() / run_;
-    team = power_below(std::max(std::min(turns / 2, piece), turns / 4));
-    team = std::min(team, items_);
+    team = power_below(std::max(std::min(turns / 2, piece), turns / turns_each));
   }
   if (axpys_) {
     const Index per_unit = runs * product_.batch / steps_.device().compute_units;
     const Index widest = dots_ ? 16 : 32;
-    const Index breadth = std::clamp(power_below(per_unit), std::min(widest, piece), widest);
+    const Index breadth = std::clamp(power_below(per_unit), piece, widest);
     team = std::min(team, std::max<Index>(items_ / breadth, 1));
   }
   return run_ * std::min(items_ / std::min(team, items_), power_above(runs));
@@ -142,7 +124,7 @@ Index MatVec::block_in_threads(bool may_split) const {
   const Index rows = product_.rows.size();
   const Index most = most_sum_bytes / size_of(sum_type(a_.type));
   const Index wanted = ceil_div(2 * steps_.device().compute_units, product_.batch);
-  const Index least = axpys_ && may_split ? most / 4 : tile;
+  const Index least = axpys_ && may_split ? most : tile;
   const Index blocks = std::min(round_up(ceil_div(rows, most), wanted), ceil_div(rows, least));
   return round_up(ceil_div(rows, blocks), 16);
 }
@@ -153,10 +135,11 @@ Index MatVec::count_spans() const {
   const Index jobs = product_.batch * ceil_div(product_.rows.size(), product_.block);
   const Index terms = std::min(product_.block, product_.rows.size()) * depth();
   // Another launch must pay for itself.
-  const Index most = terms / (items_ == 1 ? 65536 : 16384);
-  if (most < 4 || jobs >= 2 * device.compute_units) return 1;
-  if (items_ > 1) return std::min(most, 4 * device.compute_units / jobs);
-  return std::min(most, 2 * device.compute_units / std::gcd(jobs, 2 * device.compute_units));
+  const Index most = terms / (items_ == 1 ? 65536 : 64 * items_);
+  // The jobs that fill the device: two for each core, or 1024 work-items for each compute unit.
+  const Index full = device.compute_units * (items_ == 1 ? 2 : std::min<Index>(1024 / items_, 8));
+  if (most < 4 || jobs >= (items_ == 1 ? full : full / 2)) return 1;
+  return std::min(most, full / (items_ == 1 ? std::gcd(jobs, full) : jobs));
 }
 
 void MatVec::divide(bool may_split) {

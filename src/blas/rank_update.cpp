@@ -55,29 +55,18 @@ Term checked_term(Scalar alpha, const View& x, const View& y, const View& a) {
   return term;
 }
 
-bool lies_along_rows(const View& a) {
-  return a.structure.packed ? a.layout.row_stride == 0 : a.layout.lies_along_rows();
-}
-
-bool has_aligned_rows(const Steps& steps, const View& a, Index run) {
-  const Layout& at = a.layout;
-  return !a.structure.packed && at.col_stride == 1 &&
-         (at.offset | at.row_stride | (at.batch > 1 ? at.batch_stride : 0)) % run == 0 &&
-         steps.aligns(a.buffer, run * size_of(a.type));
-}
-
 /// A is unconjugated and lies along its rows.
 void launch(Steps& steps, const Update& update, const View& a) {
   const Index rows = 4;
   const bool threads = steps.style() == Style::threads;
-  const int width = natural_width(steps, a.type) * (!threads && is_16_bit(a.type) ? 2 : 1);
+  const int width = stored_width(steps, a.type);
   const Index run = width / parts_of(a.type);
-  const Index runs = threads ? 2048 : 1;
+  // Half of a triangle's patches are empty, so it gains by fewer.
+  const Index runs = threads ? 2048 : a.structure.is_plain() ? 1 : 2;
 
   ProgramSource source = sweep_source(steps, a.type, a.type, width);
   source.define("TERMS", update.mirrored ? 2 : 1);
   source.define("ROWS", rows);
-  source.define("AHEAD", 8);
   source.define("ALIGNED", !threads && has_aligned_rows(steps, a, run));
   source.include({blas_kernels::single, blas_kernels::rank_update});
 

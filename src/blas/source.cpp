@@ -25,11 +25,28 @@ int natural_width(const Steps& steps, Type type) {
                                          : engine::run_length(type) * parts_of(type);
 }
 
+int stored_width(const Steps& steps, Type type) {
+  return natural_width(steps, type) * (steps.group_size(2) > 1 && is_16_bit(type) ? 2 : 1);
+}
+
+bool lies_along_rows(const View& view) {
+  return view.structure.packed ? view.layout.row_stride == 0 : view.layout.lies_along_rows();
+}
+
+bool has_aligned_rows(const Steps& steps, const View& view, Index run) {
+  const Layout& layout = view.layout;
+  const Index row_stride = layout.rows == 1 ? 0 : layout.row_stride;
+  const Index batch_stride = layout.batch == 1 ? 0 : layout.batch_stride;
+  return !view.structure.packed && layout.col_stride == 1 &&
+         (layout.offset | row_stride | batch_stride) % run == 0 &&
+         steps.aligns(view.buffer, run * size_of(view.type));
+}
+
 ProgramSource start_source(const Steps& steps, Type input, Type output, int width, Index items) {
   ProgramSource source = engine::arithmetic_source(input, output, steps.device(), width);
   source.define("ITEMS", items);
   source.define("FIXED_GRID", steps.device().needs_widest_grid_first);
-  source.include({cl_kernels::thread, blas_kernels::region});
+  source.include({cl_kernels::thread, blas_kernels::region, blas_kernels::arithmetic});
   return source;
 }
 

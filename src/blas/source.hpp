@@ -23,7 +23,14 @@ RegionArgument region_argument(const View& view);
 /// The reals that a work-item moves at a time: a CPU's vector register, or 16 bytes of sums.
 int natural_width(const Steps& steps, Type type);
 
-/// element.cl, problem.cl, thread.cl and region.cl, for work-groups of so many items.
+/// The same for a kernel that keeps up with a GPU's memory: 16 bytes as they are stored.
+int stored_width(const Steps& steps, Type type);
+
+bool lies_along_rows(const View& view);
+/// Whether the rows of a claimed view are contiguous, and each starts with an aligned run.
+bool has_aligned_rows(const Steps& steps, const View& view, Index run);
+
+/// What GEMM's kernels start with, region.cl and arithmetic.cl, for work-groups of so many items.
 ProgramSource start_source(const Steps& steps, Type input, Type output, int width, Index items);
 
 }  // namespace clgemm::blas

@@ -10,6 +10,21 @@
 namespace clgemm::blas {
 namespace {
 
+/// To make and free a buffer takes a GPU as long as thousands of small entries of a list do.
+constexpr std::size_t kept_list_bytes = 1 << 20;
+
+/// Writes a copy of `bytes`, which lives until the queue has taken it.
+void write_soon(const cl::CommandQueue& queue, const cl::Buffer& to,
+                std::span<const std::byte> bytes) {
+  using Copy = std::vector<std::byte>;
+  auto copy = std::make_unique<Copy>(bytes.begin(), bytes.end());
+  cl::Event written;
+  queue.enqueueWriteBuffer(to, CL_FALSE, 0, copy->size(), copy->data(), nullptr, &written);
+  written.setCallback(
+      CL_COMPLETE, [](cl_event, cl_int, void* data) { delete static_cast<Copy*>(data); },
+      copy.release());
+}
+
 bool names_a_style(std::string_view plan) { return plan == "threads" || plan == "groups"; }
 
 /// A forced plan of GEMM brings the style that suits its family.
@@ -118,8 +133,16 @@ cl_mem Steps::workspace(Index bytes) {
 }
 
 cl_mem Steps::upload(std::span<const std::byte> bytes) {
-  return uploads_.emplace_back(workshop_.runtime.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                               bytes.size(), const_cast<std::byte*>(bytes.data()))();
+  const runtime::Runtime& runtime = workshop_.runtime;
+  if (runtime.out_of_order || bytes.size() > kept_list_bytes) {
+    return uploads_.emplace_back(runtime.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                 bytes.size(), const_cast<std::byte*>(bytes.data()))();
+  }
+  if (!turn_) turn_ = std::unique_lock(workshop_.workspace_turn);
+  if (workshop_.list() == nullptr)
+    workshop_.list = cl::Buffer(runtime.context, CL_MEM_READ_ONLY, kept_list_bytes);
+  write_soon(runtime.queue, workshop_.list, bytes);
+  return workshop_.list();
 }
 
 void Steps::gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c) {

@@ -35,6 +35,8 @@ struct Workshop {
   std::map<std::pair<ProgramSource, std::string_view>, cl::Kernel> kernels{};
   /// Calls that have a workspace take turns, so that what room one finds does not depend on others.
   std::recursive_mutex workspace_turn{};
+  /// For the lists of the call whose turn it is.
+  cl::Buffer list{};
 };
 
 class Steps {
@@ -72,7 +74,7 @@ class Steps {
   Index workspace_limit() const;
   /// Scratch memory until the call ends, or null if there is no room. Ask until it is given.
   cl_mem workspace(Index bytes);
-  /// A copy of host memory, for kernels to read.
+  /// A copy of host memory, for the steps to read until the next is made.
   cl_mem upload(std::span<const std::byte> bytes);
 
   /// The kernel's arguments are `block` and then the buffers, which may be null.

@@ -5,22 +5,6 @@
 #include <blas_kernels.hpp>
 
 namespace clgemm::blas {
-namespace {
-
-/// A GPU moves 16 stored bytes at a time.
-int width_of_run(const Steps& steps, Type type) {
-  return natural_width(steps, type) * (steps.style() == Style::groups && is_16_bit(type) ? 2 : 1);
-}
-
-bool is_aligned(const Steps& steps, const View& vector, Index run) {
-  const Layout& layout = vector.layout;
-  return layout.empty() ||
-         ((layout.row_stride == 1 || layout.rows == 1) && layout.offset % run == 0 &&
-          (layout.batch == 1 || layout.batch_stride % run == 0) &&
-          steps.aligns(vector.buffer, run * size_of(vector.type)));
-}
-
-}  // namespace
 
 View checked_like(const View& view, const View& leader) {
   const View vector = checked_vector(view);
@@ -55,21 +39,25 @@ View checked_param(const View& param, const View& leader) {
 Walk::Walk(const Steps& steps, Type element, std::span<const View> vectors, Index runs_in_flight,
            Index tiles_per_job)
     : type(element),
-      width(width_of_run(steps, element)),
+      width(stored_width(steps, element)),
       items(steps.group_size(256)),
       depth(runs_in_flight),
       tiles(tiles_per_job),
+      contiguous(std::ranges::all_of(
+          vectors,
+          [](const View& view) { return view.layout.rows <= 1 || view.layout.row_stride == 1; })),
       // A CPU loads from any address, and needs no second program.
       aligned(steps.style() == Style::groups && std::ranges::all_of(vectors, [&](const View& view) {
-                return is_aligned(steps, view, run());
+                return view.layout.empty() || has_aligned_rows(steps, view.transposed(), run());
               })) {}
 
 ProgramSource Walk::source(const Steps& steps, Type output) const {
   ProgramSource source = start_source(steps, type, output, width, items);
   source.define("DEPTH", depth);
   source.define("TILES", tiles);
+  source.define("CONTIGUOUS", contiguous);
   source.define("ALIGNED", aligned);
-  source.include({blas_kernels::arithmetic, blas_kernels::walk});
+  source.include({blas_kernels::walk});
   return source;
 }
 

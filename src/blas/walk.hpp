@@ -18,7 +18,7 @@ struct Walk {
   Type type;
   int width;  ///< Reals per run.
   Index items, depth, tiles;
-  bool aligned;
+  bool contiguous, aligned;
 
   /// For claimed columns of one type. Empty ones do not count.
   Walk(const Steps& steps, Type element, std::span<const View> vectors, Index runs_in_flight,
@@ -27,7 +27,7 @@ struct Walk {
   Index run() const { return width / parts_of(type); }
   Index job_length() const { return tiles * depth * items * run(); }
   /// How often an item goes round its loops in one job, at most.
-  Index turns() const { return tiles + depth + 64; }
+  Index turns() const { return tiles * depth + 64; }
 
   ProgramSource source(const Steps& steps, Type output) const;
 };
