@@ -9,6 +9,7 @@ INLINE lanes times(lanes x, lanes y, lanes addend) {
   return MAD(im, times_i(y), MAD(re, y, addend));
 }
 
+#if !INTEGER
 // OpenCL lets f32 roots and quotients be off by three units, and GPUs take that liberty. One step
 // of Newton's method makes those exact that can be, as the norm of (3, 4) is.
 INLINE real root(real x) {
@@ -33,3 +34,4 @@ INLINE lanes divided(lanes x, real re, real im) {
   const real large = flat ? re : im, small = flat ? im : re, ratio = quotient(small, large);
   return quotients(flat ? x - ratio * times_i(x) : ratio * x - times_i(x), large + ratio * small);
 }
+#endif

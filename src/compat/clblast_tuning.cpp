@@ -6,6 +6,7 @@
 #include <clblast_c.h>
 
 #include <complex>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <sstream>
@@ -53,8 +54,8 @@ void check_device(cl_device_id device) {
 }
 
 /// Calls `use` with the kept parameters, under a lock.
-template <class Use>
-void with_parameters(cl_device_id device, const std::string& kernel, int precision, Use use) {
+void with_parameters(cl_device_id device, const std::string& kernel, int precision,
+                     const std::function<void(Parameters&)>& use) {
   static std::mutex mutex;
   static auto* const kept = new std::map<std::tuple<cl_device_id, std::string, int>, Parameters>;
   check_device(device);
