@@ -1,11 +1,11 @@
 /* The rest of BLAS, on the views and handles of <clgemm/clgemm.h>.
  *
  * Each routine takes f32, f64, c32, c64, f16 and bf16, and all its operands have one type, unless
- * its comment says otherwise. 16-bit values are computed in f32 and rounded once. A vector is a
- * view with one row or one column. Each routine works on every entry of a batch; an input with a
- * batch of 1 serves them all. As in clgemm_gemm(), alpha = 0 reads no input, beta = 0 does not read
- * the output, `options` may be null, and a failure leaves the output untouched unless its message
- * says otherwise. */
+ * its comment says otherwise. 16-bit values are computed in f32 and rounded once, though a solve
+ * may go on from the rounded solution of earlier rows. A vector is a view with one row or one
+ * column. Each routine works on every entry of a batch; an input with a batch of 1 serves them all.
+ * As in clgemm_gemm(), alpha = 0 reads no input, beta = 0 does not read the output, `options` may
+ * be null, and a failure leaves the output untouched unless its message says otherwise. */
 #ifndef CLGEMM_BLAS_H
 #define CLGEMM_BLAS_H
 
@@ -126,8 +126,9 @@ clgemm_status clgemm_imin(clgemm_handle handle, const clgemm_matrix* x, const cl
  *
  * Banded and packed storage belong to the view: clgemm_symv() is SYMV, SBMV and SPMV. The view of a
  * symmetric, Hermitian or triangular matrix has CLGEMM_LOWER or CLGEMM_UPPER, and nothing outside
- * that triangle is read or written. The diagonal of a Hermitian matrix is real: its imaginary parts
- * are ignored, and an update sets them to 0. For a real type, Hermitian means symmetric. */
+ * that triangle is written or reaches a result. The diagonal of a Hermitian matrix is real: its
+ * imaginary parts are ignored, and an update sets them to 0 unless its scalars leave the matrix as
+ * it is. For a real type, Hermitian means symmetric. */
 
 /** y = alpha * A * x + beta * y. A is dense or banded. */
 clgemm_status clgemm_gemv(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
@@ -227,7 +228,8 @@ typedef struct clgemm_axpy_entry {
 } clgemm_axpy_entry;
 
 /** A GEMM, and an AXPY, for each of `count` entries, in no set order: no output may overlap another
- *  or an input. The list is in host memory, and is not needed once the function returns. */
+ *  or an input. The list is in host memory, and is not needed once the function returns. A list of
+ *  GEMMs takes all the types that clgemm_gemm() does. */
 clgemm_status clgemm_gemm_list(clgemm_handle handle, size_t count, const clgemm_gemm_entry* entries,
                                const clgemm_matrix* a, const clgemm_matrix* b,
                                const clgemm_matrix* c, const clgemm_options* options);

@@ -9,14 +9,14 @@ namespace clgemm {
 // ---- Views ----
 
 /// n x 1. As in BLAS, a negative increment starts at the far end.
-inline Matrix vector(Borrowed<cl_mem> buffer, Type type, std::int64_t n,
-                     std::int64_t increment = 1) {
+inline Matrix vector_view(Borrowed<cl_mem> buffer, Type type, std::int64_t n,
+                          std::int64_t increment = 1) {
   return clgemm_vector(buffer.raw, static_cast<clgemm_type>(type), n, increment);
 }
 
 template <class T>
-Matrix vector(Borrowed<cl_mem> buffer, std::int64_t n, std::int64_t increment = 1) {
-  return vector(buffer, TypeOf<T>::value, n, increment);
+Matrix vector_view(Borrowed<cl_mem> buffer, std::int64_t n, std::int64_t increment = 1) {
+  return vector_view(buffer, TypeOf<T>::value, n, increment);
 }
 
 inline Matrix row_major_banded(Borrowed<cl_mem> buffer, Type type, std::int64_t rows,

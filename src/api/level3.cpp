@@ -15,7 +15,8 @@ namespace {
 
 bool is_right(clgemm_side side) {
   if (side != CLGEMM_LEFT && side != CLGEMM_RIGHT)
-    throw Error(Status::invalid_argument, formatted("{} is not a side", side), "side");
+    throw Error(Status::invalid_argument,
+                formatted("{} is not a side: that is CLGEMM_LEFT or CLGEMM_RIGHT", side), "side");
   return side == CLGEMM_RIGHT;
 }
 

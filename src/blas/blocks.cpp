@@ -61,7 +61,8 @@ Room::Room(Steps& steps, Type type, Index lines, Index length, Index batch, bool
   while (each() > elements && lines_ > fewest_lines)
     lines_ = static_cast<Index>(std::bit_floor<std::uint64_t>(lines_ - 1));
   batch_ = std::clamp<Index>(elements / each(), 1, batch);
-  buffer_ = steps.workspace(batch_ * each() * size_of(type));
+  const Loan& loan = steps.shared_workspace(batch_ * each() * size_of(type));
+  buffer_ = loan.buffer(), offset_ = loan.offset / size_of(type);
 }
 
 Index Room::pitch(Index length) const {
@@ -84,7 +85,7 @@ View Room::like(const View& model, bool by_rows) const {
   return {"the workspace",
           buffer_,
           type_,
-          {shape.rows, shape.cols, stride, 1, 0, shape.batch, shape.rows * stride}};
+          {shape.rows, shape.cols, stride, 1, offset_, shape.batch, shape.rows * stride}};
 }
 
 }  // namespace clgemm::blas

@@ -59,6 +59,7 @@ class Room {
   Type type_;
   Index lines_, batch_;
   cl_mem buffer_ = nullptr;
+  Index offset_ = 0;
 };
 
 }  // namespace clgemm::blas

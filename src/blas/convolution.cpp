@@ -99,7 +99,9 @@ std::optional<View> staged_columns(Steps& steps, Index height, const View& resul
   const Index pieces = ceil_div(units_per_image, stage.count);
   const Index cols = std::min(places, ceil_div(units_per_image, pieces) * unit);
   const Index batch = std::max<Index>(stage.count / units_per_image, 1);
-  return View{"columns", stage.buffer, result.type, pitched(height, cols, batch, result.type)};
+  Layout layout = pitched(height, cols, batch, result.type);
+  layout.offset = stage.offset / size_of(result.type);
+  return View{"columns", stage.buffer, result.type, layout};
 }
 
 void convolve_in_pieces(Steps& steps, const SlidingWindow& window, const View& kernels,

@@ -167,7 +167,7 @@ bool multiply_staged(Steps& steps, const Views& views, List entries) {
   const Index count = std::ssize(entries);
   const Stage stage = take_stage(steps, bytes[a] + bytes[b] + bytes[c], 1, count);
   if (stage.count < 2) return false;
-  Index used = 0;
+  Index used = stage.offset;
   for (const Operand operand : {a, b, c}) {
     if (in_place[operand]) continue;
     batches[operand].buffer = stage.buffer;

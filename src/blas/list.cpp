@@ -165,16 +165,15 @@ void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Acce
                 const ListOperand& input, const ListOperand& second_input) {
   std::array all{copies_of(output, count), copies_of(input, count), copies_of(second_input, count)};
   const Copies& outputs = all[0];
-  steps.claim(
-      {{outputs.first(), access}, {all[1].first(), Access::read}, {all[2].first(), Access::read}});
   for (Copies& copies : all) {
     if (copies.places.empty()) continue;
-    // The claim has checked the lowest copy, and with it the buffer's context.
-    const cl::Context context = cl::Buffer(copies.view.buffer, true).getInfo<CL_MEM_CONTEXT>();
-    copies.placement =
-        locate(copies, copies.places.back(), &copies == &outputs ? access : Access::read, context);
+    for (const Place& end : {copies.places.front(), copies.places.back()})
+      copies.placement =
+          locate(copies, end, &copies == &outputs ? access : Access::read, steps.context());
     check_apart(outputs, copies);
   }
+  steps.claim(
+      {{outputs.first(), access}, {all[1].first(), Access::read}, {all[2].first(), Access::read}});
 }
 
 }  // namespace clgemm::blas

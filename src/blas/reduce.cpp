@@ -72,7 +72,7 @@ void run_reduction(Steps& steps, std::array<View, 2> vectors, const View& result
 /// The result has the type `natural`, or f32 in place of a 16-bit one.
 void add_up(Steps& steps, std::string_view operation, const std::array<View, 2>& vectors,
             const View& result, Type natural) {
-  if (result.type != sum_type(natural)) check_type(result, natural, vectors[0]);
+  check_type(result, natural, vectors[0], true);
   run_reduction(steps, vectors, result, [&](ProgramSource& source) {
     source.define("TAKE", formatted("take_{}", operation));
     source.define("NORM", operation == "nrm2");

@@ -45,6 +45,14 @@ void check_types(const View& leader, std::initializer_list<const View*> others) 
   }
 }
 
+void check_type(const View& view, Type type, const View& leader, bool or_f32) {
+  or_f32 = or_f32 && is_16_bit(type);
+  if (view.type == type || (or_f32 && view.type == Type::f32)) return;
+  refuse(Status::invalid_argument, view,
+         formatted("its type is {}, but must be {}{} for {}'s {}", name_of(view.type),
+                   name_of(type), or_f32 ? " or f32" : "", leader.name, name_of(leader.type)));
+}
+
 void check_shape(const View& view, Index rows, Index cols, std::string_view why) {
   if (view.layout.rows == rows && view.layout.cols == cols) return;
   refuse(Status::invalid_shape, view,

@@ -26,6 +26,9 @@ View checked_vector(const View& view);
 /// `leader` has a floating-point type, and the others have the same.
 void check_types(const View& leader, std::initializer_list<const View*> others = {});
 
+/// `type` follows from that of `leader`. With `or_f32`, f32 may stand for a 16-bit one.
+void check_type(const View& view, Type type, const View& leader, bool or_f32 = false);
+
 /// The view is rows x cols. `why` ends the sentence "..., but must be 3 x 4": "to match A".
 void check_shape(const View& view, Index rows, Index cols, std::string_view why);
 

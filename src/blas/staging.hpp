@@ -18,6 +18,7 @@ constexpr Layout pitched(Index rows, Index cols, Index batch, Type type) {
 /// The workspace, and how many things it holds.
 struct Stage {
   cl_mem buffer = nullptr;
+  Index offset = 0;  ///< In bytes.
   Index count = 0;
 };
 
@@ -28,7 +29,8 @@ inline Stage take_stage(Steps& steps, Index bytes, Index least, Index wanted) {
   const Index best = steps.device().compute_units * (Index{2} << 20);
   Index count = std::min({wanted, std::max(best / bytes, least), steps.workspace_limit() / bytes});
   for (; count > 0; count /= 2) {
-    if (cl_mem buffer = steps.workspace(count * bytes)) return {buffer, count};
+    const Loan& loan = steps.shared_workspace(count * bytes);
+    if (loan.buffer() != nullptr) return {loan.buffer(), loan.offset, count};
   }
   return {};
 }

@@ -31,7 +31,13 @@ bool names_a_style(std::string_view plan) { return plan == "threads" || plan == 
 Style first_style(std::string_view plan, const DeviceFacts& device) {
   if (plan.empty()) return device.kind == DeviceKind::cpu ? Style::threads : Style::groups;
   if (names_a_style(plan)) return plan == "threads" ? Style::threads : Style::groups;
-  return engine::is_for_cpus(engine::PlanName::parse(plan).family) ? Style::threads : Style::groups;
+  try {
+    return engine::is_for_cpus(engine::PlanName::parse(plan).family) ? Style::threads
+                                                                     : Style::groups;
+  } catch (const Error& error) {
+    throw Error(error.status(),
+                formatted("{}; this routine also takes threads and groups", error.what()));
+  }
 }
 
 void check_launch(const char* kernel, const Grid& grid, Index local_bytes,
@@ -70,7 +76,7 @@ std::string Steps::run(Workshop& workshop, const Request& request,
 }
 
 Steps::~Steps() {
-  if (workspace_() == nullptr) return;
+  if (workspace_.buffer() == nullptr) return;
   runtime::Runtime& runtime = workshop_.runtime;
   const std::scoped_lock lock(runtime.mutex);
   runtime.scratch.take_back(workspace_, runtime.out_of_order ? last_() : nullptr);
@@ -123,22 +129,24 @@ Index Steps::workspace_limit() const {
   return workshop_.runtime.scratch.loan_limit();
 }
 
-cl_mem Steps::workspace(Index bytes) {
-  if (workspace_() != nullptr) throw Error(Status::internal_error, "a call has one workspace");
-  std::unique_lock turn(workshop_.workspace_turn);
-  const std::scoped_lock lock(workshop_.runtime.mutex);
-  workspace_ = workshop_.runtime.scratch.lend(bytes);
-  if (workspace_() != nullptr) turn_ = std::move(turn);
-  return workspace_();
+const Loan& Steps::borrow(Index bytes, bool shared) {
+  if (workspace_.buffer() != nullptr)
+    throw Error(Status::internal_error, "a call has one workspace");
+  runtime::Runtime& runtime = workshop_.runtime;
+  std::unique_lock turn(runtime.scratch_turn);
+  const std::scoped_lock lock(runtime.mutex);
+  workspace_ = runtime.scratch.lend(bytes, shared, request_.events.wait_for);
+  if (workspace_.buffer() != nullptr) turn_ = std::move(turn), workspace_bytes_ = bytes;
+  return workspace_;
 }
 
 cl_mem Steps::upload(std::span<const std::byte> bytes) {
-  const runtime::Runtime& runtime = workshop_.runtime;
+  runtime::Runtime& runtime = workshop_.runtime;
   if (runtime.out_of_order || bytes.size() > kept_list_bytes) {
     return uploads_.emplace_back(runtime.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
                                  bytes.size(), const_cast<std::byte*>(bytes.data()))();
   }
-  if (!turn_) turn_ = std::unique_lock(workshop_.workspace_turn);
+  if (!turn_) turn_ = std::unique_lock(runtime.scratch_turn);
   if (workshop_.list() == nullptr)
     workshop_.list = cl::Buffer(runtime.context, CL_MEM_READ_ONLY, kept_list_bytes);
   write_soon(runtime.queue, workshop_.list, bytes);
@@ -150,7 +158,7 @@ void Steps::gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const 
   step({c.buffer}, [&](const runtime::Events& events) {
     workshop_.engine.gemm(
         {.alpha = alpha, .a = a, .b = b, .beta = beta, .c = c, .math = request_.math},
-        names_a_style(request_.plan) ? "" : request_.plan, events, ran);
+        names_a_style(request_.plan) ? "" : request_.plan, events, ran, workspace_bytes_);
   });
   const double work = static_cast<double>(c.layout.batch * c.layout.rows * c.layout.cols) *
                       static_cast<double>(a.layout.cols);

@@ -13,6 +13,7 @@ using runtime::Access;
 using runtime::Grid;
 using runtime::ProgramSource;
 using runtime::View;
+using Loan = runtime::ScratchPool::Loan;
 
 /// Each kernel pattern comes in two styles.
 enum class Style {
@@ -33,9 +34,7 @@ struct Workshop {
   engine::Engine& engine;
   /// Guarded by the runtime's mutex.
   std::map<std::pair<ProgramSource, std::string_view>, cl::Kernel> kernels{};
-  /// Calls that have a workspace take turns, so that what room one finds does not depend on others.
-  std::recursive_mutex workspace_turn{};
-  /// For the lists of the call whose turn it is.
+  /// For the lists of the call that has the runtime's turn with scratch.
   cl::Buffer list{};
 };
 
@@ -50,6 +49,7 @@ class Steps {
   ~Steps();
 
   const DeviceFacts& device() const { return workshop_.runtime.facts; }
+  const cl::Context& context() const { return workshop_.runtime.context; }
   Style style() const { return style_; }
   const Request& request() const { return request_; }
 
@@ -70,10 +70,12 @@ class Steps {
   /// Whether element 0 of a claimed buffer, or of the workspace, lies on so many bytes.
   bool aligns(cl_mem buffer, Index bytes) const;
 
-  /// The most that `workspace` can give: half of the scratch limit. GEMM has the rest.
+  /// The most that a workspace can have: half of the scratch limit. GEMM has the rest.
   Index workspace_limit() const;
   /// Scratch memory until the call ends, or null if there is no room. Ask until it is given.
-  cl_mem workspace(Index bytes);
+  cl_mem workspace(Index bytes) { return borrow(bytes, false).buffer(); }
+  /// The same for a call that runs GEMMs. It starts at an offset.
+  const Loan& shared_workspace(Index bytes) { return borrow(bytes, true); }
   /// A copy of host memory, for the steps to read until the next is made.
   cl_mem upload(std::span<const std::byte> bytes);
 
@@ -97,6 +99,7 @@ class Steps {
   Steps(Workshop& workshop, const Request& request, Style style)
       : workshop_(workshop), request_(request), style_(style) {}
 
+  const Loan& borrow(Index bytes, bool shared);
   const cl::Kernel& find_kernel(const ProgramSource& source, const char* name, const Grid& grid);
   /// `touched` are the buffers that the step may write.
   void step(std::initializer_list<cl_mem> touched,
@@ -114,7 +117,8 @@ class Steps {
   Style style_;
   std::vector<Claim> claims_;
   std::unique_lock<std::recursive_mutex> turn_;
-  cl::Buffer workspace_;
+  Loan workspace_;
+  Index workspace_bytes_ = 0;
   std::vector<cl::Buffer> uploads_;
   cl::Event first_, last_;
   bool begun_ = false, wrote_ = false;

@@ -21,10 +21,6 @@ Mask triangle_of(const View& view, Mirror mirror) {
           .hermitian = mirror == Mirror::hermitian && is_complex(view.type)};
 }
 
-void check_output_type(const View& a, const View& c) {
-  if (!is_16_bit(a.type) || c.type != Type::f32) check_types(a, {&c});
-}
-
 Access access_for(Scalar beta) { return beta == 0.0 ? Access::write : Access::read_write; }
 
 /// Writes out the rows of A from `first` on.
@@ -100,7 +96,7 @@ void symm(Steps& steps, Mirror mirror, bool on_the_right, Scalar alpha, View a, 
   check_matrix(b);
   check_matrix(c);
   check_types(a, {&b});
-  check_output_type(a, c);
+  check_type(c, a.type, a, true);
   const Index n = a.layout.rows;
   check_shape(b, on_the_right ? b.layout.rows : n, on_the_right ? n : b.layout.cols, "to match A");
   check_shape(c, b.layout.rows, b.layout.cols, "to match B");
@@ -135,7 +131,7 @@ void rank_k(Steps& steps, Mirror mirror, Scalar alpha, View a, std::optional<Vie
   check_matrix(second);
   check_matrix(c, {.triangle = true});
   check_types(a, {&second});
-  check_output_type(a, c);
+  check_type(c, a.type, a, true);
   check_shape(second, a.layout.rows, a.layout.cols, "to match A");
   check_shape(c, a.layout.rows, a.layout.rows, "to match A");
   share_batch(c, {&a, &second});

@@ -18,13 +18,6 @@ void check_single(const View& view) {
   check_shape(view, 1, 1, "to hold one number");
 }
 
-void check_type(const View& view, Type type, const View& leader) {
-  if (view.type == type) return;
-  refuse(Status::invalid_argument, view,
-         formatted("its type is {}, but must be {} for {}'s {}", name_of(view.type), name_of(type),
-                   leader.name, name_of(leader.type)));
-}
-
 View checked_param(const View& param, const View& leader) {
   if (is_complex(leader.type)) {
     refuse(Status::invalid_argument, leader,

@@ -9,8 +9,6 @@ namespace clgemm::blas {
 /// As a column, with the type and the length of `leader`, which is one.
 View checked_like(const View& view, const View& leader);
 void check_single(const View& view);
-/// `type` follows from that of `leader`.
-void check_type(const View& view, Type type, const View& leader);
 /// ROTM's five parameters as a column, of the type of `leader`, which must be real.
 View checked_param(const View& param, const View& leader);
 

@@ -28,6 +28,7 @@ Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& r
 /// A plan, and what has become of it. The last two members are guarded by the runtime's mutex.
 struct Engine::Candidate {
   Plan plan;
+  Index scratch_limit;
   bool forced = false;
   const Record* record = nullptr;  ///< If the plan comes from tuning.
   std::optional<Kernels> kernels;
@@ -40,9 +41,9 @@ struct Engine::Choice {
 };
 
 void Engine::gemm(const Operands& operands, std::string_view forced, const runtime::Events& events,
-                  std::string& ran) {
+                  std::string& ran, Index loaned) {
   if (const std::optional<Call> call = validate(operands, runtime_, Buffers::required)) {
-    ran = run(*call, events, *choose(call->problem, forced)).name;
+    ran = run(*call, events, *choose(call->problem, forced, loaned)).name;
   } else {
     runtime::Chain chain(runtime_.queue, events);
     chain.mark(runtime_.out_of_order);
@@ -54,7 +55,7 @@ void Engine::gemm(const Operands& operands, std::string_view forced, const runti
 Explanation Engine::explain(const Operands& operands, std::string_view forced) {
   const std::optional<Call> call = validate(operands, runtime_, Buffers::optional);
   if (!call) return {};
-  const std::shared_ptr<Choice> choice = choose(call->problem, forced);
+  const std::shared_ptr<Choice> choice = choose(call->problem, forced, 0);
   Offer offer{{}, choice->refusals};
   const Record* record = nullptr;
   std::vector<Error> obstacles;
@@ -72,9 +73,10 @@ Explanation Engine::explain(const Operands& operands, std::string_view forced) {
   return {call->problem, std::move(offer), record};
 }
 
-std::shared_ptr<Engine::Choice> Engine::choose(const Problem& problem, std::string_view forced) {
+std::shared_ptr<Engine::Choice> Engine::choose(const Problem& problem, std::string_view forced,
+                                               Index loaned) {
   std::unique_lock lock(runtime_.mutex);
-  Key key{problem, forced, runtime_.scratch.limit()};
+  Key key{problem, forced, runtime_.scratch.limit_beside(loaned)};
   if (const auto known = choices_.find(key); known != choices_.end()) return known->second;
 
   lock.unlock();
@@ -100,7 +102,7 @@ std::shared_ptr<Engine::Choice> Engine::make_choice(const Key& key) const {
   for (Plan& plan : offer.plans) {
     divide_to_fit(plan, problem, runtime_.facts, scratch_limit);
     choice->candidates.push_back(
-        {std::move(plan), !forced.empty(), std::exchange(record, nullptr)});
+        {std::move(plan), scratch_limit, !forced.empty(), std::exchange(record, nullptr)});
   }
   choice->refusals = std::move(offer.refusals);
   return choice;
@@ -111,10 +113,10 @@ std::optional<Error> Engine::why_not(const Candidate& candidate) const {
       known != disproved_.end() && !candidate.forced && !candidate.kernels)
     return known->second;
   const Index needed = candidate.plan.scratch_bytes;
-  if (needed <= runtime_.scratch.limit()) return candidate.failure;
+  if (needed <= candidate.scratch_limit) return candidate.failure;
   return Error(Status::plan_refused,
                formatted("{} needs {} bytes of scratch; the limit is {}", candidate.plan.name,
-                         needed, runtime_.scratch.limit()));
+                         needed, candidate.scratch_limit));
 }
 
 const Plan& Engine::run(const Call& call, const runtime::Events& events, Choice& choice) {
@@ -147,6 +149,11 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
       kernels.standby = standby;
       lock.lock();
       candidate.kernels = std::move(kernels);
+    }
+    std::unique_lock turn(runtime_.scratch_turn, std::defer_lock);
+    if (plan.scratch_bytes > 0) {
+      lock.unlock();
+      std::lock(turn, lock);
     }
     enqueue(plan, *candidate.kernels, call, events);
     return std::nullopt;

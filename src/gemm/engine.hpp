@@ -22,9 +22,10 @@ class Engine {
  public:
   explicit Engine(runtime::Runtime& runtime) : runtime_(runtime) {}
 
-  /// Enqueues the product, and stores the name of the plan that runs it in `ran`.
+  /// Enqueues the product, and stores the name of the plan that runs it in `ran`. `loaned` is
+  /// the scratch that the caller holds.
   void gemm(const Operands& operands, std::string_view forced, const runtime::Events& events,
-            std::string& ran);
+            std::string& ran, Index loaned = 0);
 
   /// The plans that gemm would try. Those that it knows would fail count as refused.
   Explanation explain(const Operands& operands, std::string_view forced);
@@ -34,7 +35,7 @@ class Engine {
   struct Choice;
   using Key = std::tuple<Problem, std::string, Index>;  ///< With the forced plan and scratch limit.
 
-  std::shared_ptr<Choice> choose(const Problem& problem, std::string_view forced);
+  std::shared_ptr<Choice> choose(const Problem& problem, std::string_view forced, Index loaned);
   std::shared_ptr<Choice> make_choice(const Key& key) const;
   const Plan& run(const Call& call, const runtime::Events& events, Choice& choice);
   /// These two return what stands in the candidate's way, if another plan might get round it.

@@ -7,6 +7,17 @@
 namespace clgemm::runtime {
 namespace {
 
+/// The strides of a band or a packed matrix are not what their user gave.
+std::string describe(const View& view) {
+  const Layout& at = view.layout;
+  if (view.structure.packed)
+    return formatted("{} x {}, packed, at offset {}", at.rows, at.cols, at.offset);
+  if (!view.structure.band) return describe(at);
+  return formatted("{} x {} in a band of {} below and {} above, with leading dimension {},",
+                   at.rows, at.cols, view.structure.band->below, view.structure.band->above,
+                   std::abs(at.row_stride + at.col_stride));
+}
+
 // Not through cl::Buffer, whose retain and release would show in the time of a small call.
 template <class Value>
 Value ask(const View& view, cl_mem buffer, cl_mem_info question) {
@@ -77,20 +88,19 @@ void check_fit(const View& view, std::size_t bytes, const char* memory) {
       static_cast<Index>(std::min<std::size_t>(bytes / size_of(view.type), INT64_MAX));
   const auto [lowest, highest] = reach_of(hull_of(view.layout, view.structure).value()).value();
   if (lowest < 0) {
-    refuse(
-        Status::buffer_too_small, view,
-        formatted("{} starts {} elements before the {}", describe(view.layout), -lowest, memory));
+    refuse(Status::buffer_too_small, view,
+           formatted("{} starts {} elements before the {}", describe(view), -lowest, memory));
   }
   if (highest >= held) {
     refuse(Status::buffer_too_small, view,
-           formatted("{} needs {} elements; the {} holds {}", describe(view.layout), highest + 1,
-                     memory, held));
+           formatted("{} needs {} elements; the {} holds {}", describe(view), highest + 1, memory,
+                     held));
   }
 }
 
 void check_output(const View& view) {
   if (overlaps_itself(hull_of(view.layout, view.structure).value()))
-    refuse(Status::overlap, view, describe(view.layout) + " has elements that share memory");
+    refuse(Status::overlap, view, describe(view) + " has elements that share memory");
 }
 
 void check_apart(const View& output, const Placement& where, const View& other,

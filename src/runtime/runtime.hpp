@@ -27,7 +27,10 @@ struct Runtime {
   /// Held while a call is enqueued, never during a build. It guards kernel arguments and `scratch`,
   /// and keeps the launches of a call together.
   std::mutex mutex;
-  ScratchPool scratch{context, facts};
+  ScratchPool scratch{context, facts, out_of_order};
+  /// Calls that use scratch take turns, so that what room one finds does not depend on other
+  /// threads. Take this before the mutex.
+  std::recursive_mutex scratch_turn;
 };
 
 }  // namespace clgemm::runtime

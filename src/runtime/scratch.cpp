@@ -8,24 +8,38 @@
 namespace clgemm::runtime {
 namespace {
 
+constexpr Index loan_alignment = 128;
+
+bool is_lent(const ScratchPool::Block& block) { return block.head.has_value(); }
+
+/// Where a loan starts that lies at the end of so many bytes.
+Index head_of(Index bytes, Index loaned) {
+  return std::max<Index>(bytes - loaned, 0) / loan_alignment * loan_alignment;
+}
+
 /// Errors, which are negative, end a command too.
 bool is_idle(const ScratchPool::Block& block) {
-  if (block.lent) return false;
+  if (is_lent(block)) return false;
   return block.last_use() == nullptr ||
          block.last_use.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE;
 }
 
 }  // namespace
 
-ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device)
+ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order)
     : context_(std::move(context)),
+      out_of_order_(out_of_order),
       ceiling_(std::min({device.global_memory / 16, Index{1} << 30, device.max_allocation})),
       limit_(ceiling_) {}
 
 Index ScratchPool::room() const {
-  Index busy = 0;
-  for (const Block& block : blocks_) busy += is_idle(block) ? 0 : block.bytes;
-  return limit_ - busy;
+  if (!out_of_order_) return limit_;
+  Index busy = 0, head = 0;
+  for (const Block& block : blocks_) {
+    busy += is_idle(block) ? 0 : block.bytes;
+    head += block.head.value_or(0);
+  }
+  return std::max(limit_ - busy, head);
 }
 
 void ScratchPool::check_room(Index bytes) const {
@@ -36,41 +50,57 @@ void ScratchPool::check_room(Index bytes) const {
   }
 }
 
-ScratchPool::Block& ScratchPool::take(Index bytes) { return take(bytes, limit_); }
-
-ScratchPool::Block& ScratchPool::take(Index bytes, Index most) {
+ScratchPool::Block& ScratchPool::take(Index bytes) {
+  const auto lent = std::ranges::find_if(blocks_, is_lent);
+  if (lent != blocks_.end() && lent->head >= bytes) return *lent;
   Block* best = nullptr;
   for (Block& block : blocks_) {
-    if (block.bytes >= bytes && block.bytes <= most &&
-        (best == nullptr || block.bytes < best->bytes) && is_idle(block))
+    if (block.bytes >= bytes && (best == nullptr || block.bytes < best->bytes) && is_idle(block))
       best = &block;
   }
   if (best != nullptr) return *best;
   check_room(bytes);
+  if (lent != blocks_.end() && !out_of_order_) {
+    // The block is outgrown. Its borrower keeps it, and the next has room for both.
+    bytes += lent->bytes - lent->head.value_or(0);
+    blocks_.erase(lent);
+  }
+  return add_block(bytes);
+}
+
+ScratchPool::Block& ScratchPool::add_block(Index bytes) {
   release_idle();
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index size =
-      std::min({most, limit_ - held(), static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes))});
+      std::min(limit_ - held(), static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)));
   blocks_.push_back({cl::Buffer(context_, CL_MEM_READ_WRITE, size), size, {}});
   return blocks_.back();
 }
 
-cl::Buffer ScratchPool::lend(Index bytes) try {
-  if (bytes > std::min(loan_limit(), room())) return {};
-  Block& block = take(bytes, loan_limit());
-  block.lent = true;
-  return block.buffer;
+ScratchPool::Loan ScratchPool::lend(Index bytes, bool at_end, std::span<const cl_event> after) try {
+  const auto awaited = std::ranges::find_if(blocks_, [&](const Block& block) {
+    return block.bytes >= bytes && std::ranges::count(after, block.last_use()) > 0;
+  });
+  if (bytes > loan_limit() || (awaited == blocks_.end() && bytes > room())) return {};
+  Block& block = awaited != blocks_.end() ? *awaited : take(bytes);
+  const Index offset = at_end ? head_of(block.bytes, bytes) : 0;
+  block.head = offset;
+  return {block.buffer, offset};
 } catch (const cl::Error& cause) {
   if (to_error(cause).status() != Status::out_of_resources) throw;
   return {};
 }
 
-void ScratchPool::take_back(const cl::Buffer& buffer, cl_event last_use) {
+void ScratchPool::take_back(const Loan& loan, cl_event last_use) {
   for (Block& block : blocks_) {
-    if (block.buffer() != buffer()) continue;
-    block.lent = false;
-    block.last_use = cl::Event(last_use, true);
+    if (block.buffer() != loan.buffer()) continue;
+    block.head.reset();
+    if (last_use != nullptr) block.last_use = cl::Event(last_use, true);
   }
+}
+
+Index ScratchPool::limit_beside(Index loaned) const {
+  return loaned == 0 ? limit_ : head_of(limit_, loaned);
 }
 
 void ScratchPool::release_idle() { blocks_.remove_if(is_idle); }

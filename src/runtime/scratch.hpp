@@ -5,6 +5,8 @@
 #include "runtime/opencl.hpp"
 
 #include <list>
+#include <optional>
+#include <span>
 
 namespace clgemm::runtime {
 
@@ -16,23 +18,34 @@ class ScratchPool {
     /// On an out-of-order queue, the taker sets this. On another, a block never counts as busy: the
     /// next call comes after, and OpenCL frees a buffer only once its commands have finished.
     cl::Event last_use;
-    bool lent = false;
+    /// While it is lent: the bytes before the loan, which the borrower's own steps may take.
+    std::optional<Index> head = {};
   };
 
-  ScratchPool(cl::Context context, const DeviceFacts& device);
+  /// Null if there was no room.
+  struct Loan {
+    cl::Buffer buffer;
+    Index offset = 0;  ///< In bytes.
+  };
+
+  ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
 
   /// Throws Status::out_of_resources if the busy blocks leave no room within the limit.
   void check_room(Index bytes) const;
 
-  /// A block of at least `bytes` that a call may use without waiting for an unrelated one. Throws
-  /// as check_room() does.
+  /// A block whose first `bytes` a call may use without waiting for an unrelated one. Throws as
+  /// check_room() does. While there is a loan, only its borrower may call this.
   Block& take(Index bytes);
 
-  /// A block for a call of several steps, which is busy until it is taken back. Null if there is no
-  /// room. A loan has at most half of the limit, so that the steps can take some too.
-  cl::Buffer lend(Index bytes);
-  void take_back(const cl::Buffer& buffer, cl_event last_use);
+  /// Memory for a call of several steps, until it is taken back. With `at_end`, it leaves the head
+  /// of its block to the steps, so that an in-order queue never needs a second block. The call
+  /// starts after the events `after`.
+  Loan lend(Index bytes, bool at_end, std::span<const cl_event> after);
+  void take_back(const Loan& loan, cl_event last_use);
+  /// Half of the limit, so that the steps can take some too.
   Index loan_limit() const { return limit_ / 2; }
+  /// What the steps can take beside a loan of so many bytes.
+  Index limit_beside(Index loaned) const;
 
   /// Lets go of the blocks that nothing uses.
   void release_idle();
@@ -43,9 +56,10 @@ class ScratchPool {
 
  private:
   Index room() const;
-  Block& take(Index bytes, Index most);
+  Block& add_block(Index bytes);
 
   cl::Context context_;
+  bool out_of_order_;
   Index ceiling_, limit_;
   std::list<Block> blocks_;
 };

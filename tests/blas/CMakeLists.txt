@@ -9,6 +9,7 @@ clgemm_add_tests(
           promises_test.cpp
           rank_update_test.cpp
           reference_test.cpp
+          workspace_test.cpp
   LIBRARIES clgemm_exercise ${CMAKE_DL_LIBS})
 
 # In the oldest standards that the headers promise.

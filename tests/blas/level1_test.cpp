@@ -22,7 +22,7 @@ class Column {
 
   operator Matrix() const { return part(0, host_.layout.rows); }
   Matrix part(Index offset, Index n, Index step = 1) const {
-    Matrix view = vector(buffer_, host_.type, n, step);
+    Matrix view = vector_view(buffer_, host_.type, n, step);
     view.offset += offset;
     return view;
   }
@@ -140,7 +140,7 @@ TEST_CASE("an output may be the very view that an input is, but no other that me
 
 TEST_CASE("a scalar of 0 reads nothing, but in scal") {
   const Rig rig;
-  const Matrix absent = vector(cl_mem{}, Type::c32, 2);
+  const Matrix absent = vector_view(cl_mem{}, Type::c32, 2);
   Column x(rig, Type::c32, {1, 2}), z(rig, Type::c32, unknown(2));
   axpy(rig.handle, 0, absent, x);
   had(rig.handle, 0, absent, absent, i, x);
@@ -246,7 +246,7 @@ TEST_CASE("a search finds the first NaN, or else the first extreme") {
 TEST_CASE("a search counts from the index base, as far as an i32 can") {
   const Rig rig;
   const Column x(rig, Type::f32, {1, 3, 2});
-  const Matrix empty = vector(cl_mem{}, Type::f32, 0);
+  const Matrix empty = vector_view(cl_mem{}, Type::f32, 0);
   CHECK(reduced(rig, iamax, x, Type::i32, {.index_base = 1}) == 2);
   CHECK(reduced(rig, iamax, empty, Type::i32, {.index_base = 1}) == 0);
   CHECK(reduced(rig, iamax, empty, Type::i32, {}) == -1);

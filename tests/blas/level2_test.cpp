@@ -220,8 +220,8 @@ TEST_CASE("the f32 math mode does not lower the accuracy of GEMV") {
 TEST_CASE("level 2 refuses bad operands, and names them") {
   Rig rig;
   const cl::Buffer buffer(rig.context, CL_MEM_READ_WRITE, 100 * sizeof(float));
-  const Matrix a = row_major<float>(buffer, 4, 4), x = vector<float>(buffer, 4).shifted(20),
-               y = x.shifted(10), shorter = vector<float>(buffer, 3).shifted(40);
+  const Matrix a = row_major<float>(buffer, 4, 4), x = vector_view<float>(buffer, 4).shifted(20),
+               y = x.shifted(10), shorter = vector_view<float>(buffer, 3).shifted(40);
   const auto refuses = [](std::string_view message, const std::function<void()>& call) {
     CHECK_CONTAINS(std::string(error_of(call).what()), message);
   };
@@ -234,8 +234,9 @@ TEST_CASE("level 2 refuses bad operands, and names them") {
   refuses("A: the view must say which triangle", [&] { symv(blas, 1, a, x, 0, y); });
   refuses("A: the routine takes no unit diagonal",
           [&] { hemv(blas, 1, a.upper().unit_diagonal(), x, 0, y); });
-  refuses("x: its type is f16", [&] { trmv(blas, a.lower(), vector(buffer, Type::f16, 4)); });
-  refuses("x: it shares memory with A", [&] { trsv(blas, a.lower(), vector<float>(buffer, 4)); });
+  refuses("x: its type is f16", [&] { trmv(blas, a.lower(), vector_view(buffer, Type::f16, 4)); });
+  refuses("x: it shares memory with A",
+          [&] { trsv(blas, a.lower(), vector_view<float>(buffer, 4)); });
   refuses("needs 101 elements", [&] { trsv(blas, a.lower(), x.shifted(77)); });
 }
 

@@ -1,5 +1,4 @@
 // What GEMM promises of queues, memory and refusals, for every other routine.
-#pragma weak clgemm_symv
 #include "blas/harness.hpp"
 #include "core/footprint.hpp"
 
@@ -49,9 +48,6 @@ std::vector<Case> all_cases() {
 /// A refusal is noted, and the other routines still run.
 void for_each_case(const std::function<void(Case)>& test) {
   for (const Case& each : all_cases()) {
-    if (const char* skip = std::getenv("SKIP");
-        skip && contains(skip, " " + each.spec.routine + " "))
-      continue;  // TEMP
     INFO(describe(each.spec) << "; plan '" << each.plan << "'");
     CHECK_NOTHROW(test(each));
   }
@@ -273,7 +269,7 @@ TEST_CASE("a view whose structure is unsound, or not the routine's, is refused w
   };
   Matrix two_strides = packed.lower();
   two_strides.row_stride = 4;
-  const Matrix x = vector<float>(other, 4), y = x.shifted(4);
+  const Matrix x = vector_view<float>(other, 4), y = x.shifted(4);
   const auto check_refused = [&](const Matrix& a, Status status, std::string_view cause) {
     const Error error = error_of([&] { symv(rig.handle, 1, a, x, 0, y); });
     CHECK_CONTAINS(std::string(error.what()), cause);

@@ -84,7 +84,8 @@ TEST_CASE("a rank update names the operand that is wrong") {
   const Rig rig;
   const cl::Buffer buffer(rig.context, CL_MEM_READ_WRITE, 100 * sizeof(float));
   const Matrix a = row_major<float>(buffer, 4, 4);
-  const Matrix x = vector<float>(buffer, 4).shifted(50), too_long = vector<float>(buffer, 5);
+  const Matrix x = vector_view<float>(buffer, 4).shifted(50),
+               too_long = vector_view<float>(buffer, 5);
   const auto message = [](const std::function<void()>& call) {
     return std::string(error_of(call).what());
   };

@@ -13,11 +13,11 @@ std::int64_t index_of(const Matrix& view, std::int64_t row, std::int64_t col) {
 }
 
 TEST_CASE("a vector with a negative increment starts at the far end") {
-  const Matrix x = vector<float>(nullptr, 4, -3).shifted(1);
+  const Matrix x = vector_view<float>(nullptr, 4, -3).shifted(1);
   CHECK(index_of(x, 0, 0) == 10);
   CHECK(index_of(x, 3, 0) == 1);
   CHECK(x.batched(2).batch_stride == 12);
-  CHECK(vector<float>(nullptr, 0, -3).offset == 0);
+  CHECK(vector_view<float>(nullptr, 0, -3).offset == 0);
 }
 
 TEST_CASE("a band lies where BLAS puts it") {
