@@ -17,7 +17,8 @@ target_link_libraries(clgemm_compat PUBLIC clgemm clgemm_opencl)
 set_target_properties(clgemm_compat PROPERTIES SOVERSION ${PROJECT_VERSION} INSTALL_RPATH $ORIGIN)
 install(TARGETS clgemm_compat LIBRARY NAMELINK_SKIP)
 
-function(clgemm_add_drop_in name version exported)
+# It stands for a `release` of a `package`, whose library has a `name` and a `version`.
+function(clgemm_add_drop_in package release name version exported)
   set(target clgemm_${name})
   clgemm_add_compat_library(${target} "${exported}" ${ARGN})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include/clgemm/compat)
@@ -26,7 +27,16 @@ function(clgemm_add_drop_in name version exported)
     ${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} INSTALL_RPATH $ORIGIN/../..
                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/clgemm/compat)
   install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clgemm/compat)
+
+  string(TOUPPER ${package} upper)
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/clgemm/compat
+       ${CMAKE_INSTALL_FULL_INCLUDEDIR}/clgemm/compat)
+  configure_file(DropInConfig.cmake.in ${package}Config.cmake @ONLY)
+  configure_file(drop-in.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}Config.cmake
+                ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/clgemm/compat)
 endfunction()
 
-clgemm_add_drop_in(clblast 1 "CLBlast*; _ZN7clblast*" clblast.cpp clblast_tuning.cpp)
-clgemm_add_drop_in(clBLAS 2 "clblas*" clblas.cpp)
+clgemm_add_drop_in(CLBlast 1.5.3 clblast 1 "CLBlast*; _ZN7clblast*" clblast.cpp clblast_tuning.cpp)
+clgemm_add_drop_in(clBLAS 2.12.0 clBLAS 2 "clblas*" clblas.cpp)

@@ -2,6 +2,7 @@
 
 #include "compat/registry.hpp"
 
+#include <array>
 #include <map>
 
 namespace clgemm::compat {
@@ -34,8 +35,7 @@ void check_operand(const Operand& operand) {
 }
 
 void check_belongs(const Operand& operand, const cl::Context& context) {
-  require(operand.view.buffer != nullptr &&
-              buffer_of(operand).getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_BUFFER &&
+  require(buffer_of(operand).getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_BUFFER &&
               buffer_of(operand).getInfo<CL_MEM_CONTEXT>() == context,
           invalid_buffer(operand.name));
 }
@@ -76,18 +76,24 @@ struct StandIn {
 
   void fill(Sequence& steps) {
     copy = steps.temporary(end - first);
-    move(steps.next(), original, first, copy, 0);
+    const Call step = steps.next();
+    check_cl(clEnqueueCopyBuffer(step.queue, original, copy, first, 0, end - first,
+                                 wait_count(step), wait_list(step), step.done));
     for (Operand* operand : operands) {
       operand->view.buffer = copy;
       operand->shift(-first / size_of(operand->view.type));
     }
   }
 
-  void write_back(const Call& call) const { move(call, copy, 0, original, first); }
-
-  void move(const Call& call, cl_mem from, Index from_offset, cl_mem to, Index to_offset) const {
-    check_cl(clEnqueueCopyBuffer(call.queue, from, to, from_offset, to_offset, end - first,
-                                 wait_count(call), wait_list(call), call.done));
+  /// Only the operand's own lines: another call may be writing between them.
+  void write_back(const Call& call, const Operand& operand) const {
+    const Size size = size_of(operand.view.type), pitch = operand.pitch * size;
+    const Size length = (operand.end - operand.first) * size - (operand.lines - 1) * pitch;
+    const std::array<Size, 3> from{operand.first * size}, to{from[0] + first};
+    const std::array<Size, 3> region{length, static_cast<Size>(operand.lines), 1};
+    check_cl(clEnqueueCopyBufferRect(call.queue, copy, original, from.data(), to.data(),
+                                     region.data(), pitch, 0, pitch, 0, wait_count(call),
+                                     wait_list(call), call.done));
   }
 };
 
@@ -101,8 +107,11 @@ clgemm_status attempt(const Call& call, const Native& native) {
 }
 
 /// Inputs are read as they were before the call, and a buffer's access flags are overlooked.
-void serve_on_copies(const Call& call, const std::vector<Operand*>& operands,
-                     const Native& native) {
+void serve_on_copies(const Call& call, std::vector<Operand*> operands, const Native& native) {
+  const auto is_absent = [](const Operand* operand) { return operand->view.buffer == nullptr; };
+  const auto absent = std::ranges::find_if(operands, is_absent);
+  const int blame = absent == operands.end() ? 0 : invalid_buffer((*absent)->name);
+  std::erase_if(operands, is_absent);
   for (const Operand* operand : operands) check_belongs(*operand, context_of(call));
   std::map<std::pair<cl_mem, bool>, StandIn> stand_ins;
   Name last_output = Name::scalar;
@@ -115,14 +124,17 @@ void serve_on_copies(const Call& call, const std::vector<Operand*>& operands,
   std::size_t outputs = 0;
   for (auto& [key, stand_in] : stand_ins) {
     stand_in.fill(steps);
-    outputs += stand_in.written ? 1 : 0;
+    outputs += stand_in.written ? stand_in.operands.size() : 0;
   }
   const auto step = [&] { return outputs-- == 0 ? steps.last() : steps.next(); };
   const clgemm_status status = attempt(step(), native);
   if (status == CLGEMM_OVERLAP) throw Refusal{invalid_buffer(last_output), true};
+  require(status != CLGEMM_INVALID_BUFFER || blame == 0, blame);
   check(status);
-  for (const auto& [key, stand_in] : stand_ins)
-    if (stand_in.written) stand_in.write_back(step());
+  for (const auto& [key, stand_in] : stand_ins) {
+    for (const Operand* operand : stand_in.operands)
+      if (stand_in.written) stand_in.write_back(step(), *operand);
+  }
 }
 
 }  // namespace

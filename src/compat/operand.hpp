@@ -4,6 +4,7 @@
 #include "compat/routines.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace clgemm::compat {
 
@@ -37,9 +38,14 @@ struct Operand {
   Index first, end;  ///< The buffer must hold these elements.
   int fault = 0;     ///< The status for a size of 0, or else for a bad stride.
   bool written = false;
+  /// Its elements lie in lines that start so far apart, the last of which ends at `end`; or 0.
+  Index pitch = 0, lines = 1;
 
   /// Makes room for `count` copies, `step` apart.
   void repeat(Index count, Index step) {
+    if (count <= 1) return;
+    const bool apart = step > end - first || step < first - end;
+    pitch = apart ? std::abs(std::max(step, -too_large)) : 0, lines = apart ? count : 1;
     const Index reach = times(count - 1, step);
     (reach < 0 ? first : end) += reach;
   }
@@ -71,13 +77,13 @@ inline Operand emptied(Operand operand) {
 
 inline Operand batched(Operand operand, Index count, Index stride) {
   operand.view.batch = count;
-  operand.view.batch_stride = stride;
+  operand.view.batch_stride = count == 1 ? 0 : stride;
   operand.repeat(count, stride);
   return operand;
 }
 
 inline Operand vector(const Call& call, Name name, Size n, const Vector& x) {
-  Operand made{name, clgemm_vector(x.buffer, call.type, tamed(n), x.increment), 0, 1};
+  Operand made{name, clgemm_vector(x.buffer, call.type, tamed(n), n == 1 ? 1 : x.increment), 0, 1};
   made.view.offset = 0;
   made.repeat(tamed(n), x.increment);
   // With a negative increment, clBLAS's offset is that of the last element, CLBlast's of the first.
@@ -94,8 +100,8 @@ inline Operand matrix(const Call& call, Name name, Layout layout, Size rows, Siz
     return applied(Op::transpose, matrix(call, name, Layout::row_major, rows, cols, a));
   }
   const Index m = tamed(rows), n = tamed(cols), ld = tamed(a.ld);
-  Operand made{name, clgemm_row_major(a.buffer, call.type, m, n, ld), 0, n};
-  made.view.row_stride = ld;
+  Operand made{name, clgemm_row_major(a.buffer, call.type, m, n, 0), 0, n};
+  if (m > 1) made.view.row_stride = ld;
   if (a.storage == Storage::packed) {
     made.view = clgemm_row_major_packed(a.buffer, call.type, n);
     made.end = times(n, n + 1) / 2;

@@ -53,8 +53,11 @@ class Registry {
       entries_.splice(entries_.begin(), entries_, found);
     } else {
       Entry added{queue};
-      for (Entry& entry : entries_)
+      for (Entry& entry : entries_) {
+        // On PoCL, scratch memory retains the queue that used it last.
+        if (entry.handle.use_count() == 1) check(clgemm_set_scratch_limit(entry.handle.get(), 0));
         entry.abandoned = ask<cl_uint>(entry.queue, CL_QUEUE_REFERENCE_COUNT) == 1;
+      }
       entries_.push_front(std::move(added));
       trim(dropped);
       divide_scratch();

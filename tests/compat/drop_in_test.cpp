@@ -406,6 +406,55 @@ TEST_CASE("operands may overlap, and access flags are overlooked") {
   CHECK(t.read(m) == Floats{12, 6, 9, 3});
 }
 
+TEST_CASE("a copy of an output is written back without its gaps") {
+  Rig t;
+  const cl::Buffer x = t.upload({1, 2, 3}), y = t.upload(Floats(6, 10), CL_MEM_WRITE_ONLY);
+  REQUIRE(CLBlastSaxpy(3, 1, x(), 0, 1, y(), 1, 2, &t.queue(), nullptr) == 0);
+  CHECK(t.read(y) == Floats{10, 11, 10, 12, 10, 13});
+
+  // However the two calls overlap in time, neither may undo the other.
+  constexpr size_t n = 100001;
+  const cl::Buffer ones = t.upload(Floats(n, 1)), sums = t.upload(Floats(2 * n), CL_MEM_WRITE_ONLY);
+  const auto any_order =
+      t.device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  cl::CommandQueue second(t.context, t.device, any_order);
+  cl::UserEvent gate(t.context);
+  for (const size_t offset : {0, 1}) {
+    CHECK(clblasSaxpy(n, 1, ones(), 0, 1, sums(), offset, 2, 1, &second(), 1, &gate(), nullptr) ==
+          0);
+  }
+  gate.setStatus(CL_COMPLETE);
+  second.finish();
+  CHECK((t.read(sums) == Floats(2 * n, 1)));
+}
+
+TEST_CASE("an input that is not read may be null, also beside an output that needs a copy") {
+  Rig t;
+  const cl::Buffer c = t.upload({2}, CL_MEM_WRITE_ONLY);
+  const auto gemm = [&](float alpha) {
+    return CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, 1, 1, 1,
+                        alpha, nullptr, 0, 1, nullptr, 0, 1, 3, c(), 0, SIZE_MAX, &t.queue(),
+                        nullptr);
+  };
+  CHECK(gemm(1) == CLBlastInvalidMatrixA);
+  CHECK(gemm(0) == CLBlastSuccess);
+  CHECK(t.read(c) == Floats{6});
+}
+
+TEST_CASE("CONVGEMM takes offsets, a batch, and both kinds of kernel") {
+  Rig t;
+  const cl::Buffer images = t.upload({NAN, 1, 2, 3, 4, 5, 6}),
+                   kernels = t.upload({NAN, NAN, 1, 10, 0, 2});
+  const auto convolved = [&](CLBlastKernelMode mode) {
+    const cl::Buffer result = t.upload(Floats(9, 7));
+    CHECK(CLBlastSconvgemm(mode, 1, 1, 3, 1, 2, 0, 0, 1, 1, 1, 1, 2, 2, images(), 1, kernels(), 2,
+                           result(), 1, &t.queue(), nullptr) == 0);
+    return t.read(result);
+  };
+  CHECK(convolved(CLBlastKernelModeCrossCorrelation) == Floats{7, 21, 32, 4, 6, 54, 65, 10, 12});
+  CHECK(convolved(CLBlastKernelModeConvolution) == Floats{7, 12, 23, 2, 4, 45, 56, 8, 10});
+}
+
 TEST_CASE("CLBlast's list of products takes inputs whose rows run into each other") {
   Rig t;
   const cl::Buffer signal = t.upload({1, 2, 3, 4, 5}), c = t.upload(Floats(4, NAN));
@@ -537,7 +586,14 @@ TEST_CASE("the handles of a device share one scratch limit, of which a released 
   const Rig first, second;
   const uint64_t whole = limit_of(first.queue);
   CHECK(whole > 0);
-  CHECK(limit_of(Rig().queue) == whole / 2);
+  {
+    Rig t;
+    CHECK(limit_of(t.queue) == whole / 2);
+    const cl::Buffer a = t.upload({2}), x = t.upload({3});
+    CHECK(clblasStrmv(clblasRowMajor, clblasLower, clblasNoTrans, clblasNonUnit, 1, a(), 0, 1, x(),
+                      0, 1, nullptr, QUEUES) == 0);
+    CHECK(t.read(x) == Floats{6});
+  }
   CHECK(limit_of(second.queue) == whole / 2);
   CHECK(limit_of(first.queue) == whole / 2);
 }

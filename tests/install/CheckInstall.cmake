@@ -33,5 +33,11 @@ endif()
 expect("^$" ${CC} ${CFLAGS} -DCL_TARGET_OPENCL_VERSION=120 -fsyntax-only -I${prefix}/include
        -I${prefix}/include/clgemm/compat ${SOURCE}/tests/compat/unload.c)
 
+expect("Build files have been written" ${CMAKE_COMMAND} -S ${SOURCE}/tests/install/switcher
+       -B ${WORK}/switcher "-DCMAKE_PREFIX_PATH=${compat}")
+expect("Built target switcher" ${CMAKE_COMMAND} --build ${WORK}/switcher)
+expect("libclblast.so.1 => [^\n]*moved prefix" ldd ${WORK}/switcher/switcher)
+expect("^$" ${WORK}/switcher/switcher)
+
 expect("Build files have been written" ${CMAKE_COMMAND} -S ${SOURCE} -B ${WORK}/without-tests
        -DBUILD_TESTING=OFF -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON --no-warn-unused-cli)

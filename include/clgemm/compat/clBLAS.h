@@ -133,7 +133,9 @@ void clblasTeardown(void);
   CLBLAS_FOR_REAL(X, D, cl_double) CLBLAS_FOR_COMPLEX(X, Z, Dz, Zd, DoubleComplex, cl_double)
 
 #define CLBLAS_DECLARE(P, Routine, name, ...) clblasStatus clblas##name(__VA_ARGS__, CLBLAS_QUEUES);
+#include "clgemm_hide_letters.h"
 CLBLAS_ROUTINES(CLBLAS_DECLARE)
+#include "clgemm_restore_letters.h"
 #undef CLBLAS_DECLARE
 /* clang-format on */
 

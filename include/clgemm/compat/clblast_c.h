@@ -35,8 +35,10 @@ typedef enum CLBlastPrecision_ {
       CLBLAST_PRODUCT, CLBLAST_MM(T, T), cl_command_queue* queue, cl_event* event, \
       cl_mem temp_buffer); \
   CLBlastStatusCode CLBlast##P##GemmTempBufferSize(CLBLAST_TEMP_SIZE, size_t* temp_buffer_size);
+#include "clgemm_hide_letters.h"
 CLBLAST_ROUTINES(CLBLAST_DECLARE, cl_float2, cl_double2)
 CLBLAST_PRECISIONS(CLBLAST_DECLARE_GEMM, cl_float2, cl_double2)
+#include "clgemm_restore_letters.h"
 #undef CLBLAST_DECLARE_GEMM
 #undef CLBLAST_DECLARE
 #undef CLBLAST_ENUM
