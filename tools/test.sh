@@ -19,7 +19,7 @@ install_intel_runtime() {
 outside_packages=(libclblast-dev clblast-tests)
 if [[ ${1:-} == --wide ]]; then
   set -- --build-config wide "${@:2}"
-  outside_packages+=(python3-pygpu python3-pytest)
+  outside_packages+=(python3-pygpu python3-pytest python3-scipy)
   cache=${XDG_CACHE_HOME:-$HOME/.cache}
   export CLGEMM_INTEL_RUNTIME=${CLGEMM_INTEL_RUNTIME:-$cache/clgemm-tests/intel-opencl-rt}
   (install_intel_runtime) || say "Intel's CPU runtime cannot be had, so its test will be skipped"

@@ -5,7 +5,6 @@
 #include "blas/rules.hpp"
 #include "blas/staging.hpp"
 #include "blas/sweep.hpp"
-#include "core/text.hpp"
 
 #include <blas_kernels.hpp>
 
@@ -36,9 +35,7 @@ void check_scalars(std::vector<ListedGemm>& entries, const View& left) {
       entry.beta = checked_scalar("beta", entry.beta, left.type);
       if (left.layout.cols == 0) entry.alpha = 0;
     } catch (const Error& error) {
-      throw Error(error.status(),
-                  formatted("{}, in entry {} of the list", error.what(), &entry - entries.data()),
-                  error.operand());
+      throw in_entry(error, &entry - entries.data());
     }
 }
 

@@ -50,8 +50,7 @@ runtime::Placement locate(const Copies& copies, const Place& place, Access acces
   try {
     return runtime::locate(copies.at(place), access, context);
   } catch (const Error& error) {
-    throw Error(error.status(), formatted("{}, in entry {} of the list", error.what(), place.entry),
-                copies.view.name, error.opencl_code());
+    throw in_entry(error, place.entry);
   }
 }
 
@@ -160,6 +159,11 @@ void check_apart(const Copies& outputs, const Copies& probes) {
 }
 
 }  // namespace
+
+Error in_entry(const Error& error, std::size_t entry) {
+  return {error.status(), formatted("{}, in entry {} of the list", error.what(), entry),
+          error.operand(), error.opencl_code()};
+}
 
 void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Access access,
                 const ListOperand& input, const ListOperand& second_input) {

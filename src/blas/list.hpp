@@ -16,4 +16,7 @@ struct ListOperand {
 void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Access access,
                 const ListOperand& input, const ListOperand& second_input = {});
 
+/// The error, with the entry of the list that caused it.
+Error in_entry(const Error& error, std::size_t entry);
+
 }  // namespace clgemm::blas

@@ -163,9 +163,11 @@ void axpy_list(Steps& steps, std::span<const clgemm_axpy_entry> entries, const V
                const View& y) {
   Map map(adding, {x, y});
   std::vector<Scalar> alphas(entries.size());
-  std::ranges::transform(entries, alphas.begin(), [&](const clgemm_axpy_entry& entry) {
-    return checked_scalar("alpha", {entry.alpha.real, entry.alpha.imag}, x.type);
-  });
+  for (std::size_t i = 0; i < entries.size(); ++i) try {
+      alphas[i] = checked_scalar("alpha", {entries[i].alpha.real, entries[i].alpha.imag}, x.type);
+    } catch (const Error& error) {
+      throw in_entry(error, i);
+    }
   const auto x_offset = [&](std::size_t i) {
     return alphas[i] != 0.0 ? std::optional(entries[i].x_offset) : std::nullopt;
   };

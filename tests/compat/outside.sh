@@ -92,8 +92,8 @@ check_example_on_intel() {
 # pygpu takes clBLAS if it finds that, else CLBlast. Each has its turn.
 check_pygpu() {
   local python=/usr/bin/python3 library routine
-  $python -c 'import pygpu, pytest' 2>/dev/null ||
-    skip "pygpu is not installed (python3-pygpu, python3-pytest)"
+  $python -c 'import pygpu, pytest, scipy' 2>/dev/null ||
+    skip "pygpu is not installed (python3-pygpu, python3-pytest, python3-scipy)"
   cd "$work"
   for library in libclblast.so libclBLAS.so; do
     ln -s "$compat/$library" .
