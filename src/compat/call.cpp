@@ -57,6 +57,11 @@ bool needs_copy(const Operand& operand, const std::vector<Operand*>& all) {
   });
 }
 
+void move(const Call& call, cl_mem from, Size from_offset, cl_mem to, Size to_offset, Size bytes) {
+  check_cl(clEnqueueCopyBuffer(call.queue, from, to, from_offset, to_offset, bytes,
+                               wait_count(call), wait_list(call), call.done));
+}
+
 /// A copy of the bytes that the inputs, or the outputs, cover in one buffer.
 struct StandIn {
   cl_mem original = nullptr, copy = nullptr;
@@ -76,24 +81,28 @@ struct StandIn {
 
   void fill(Sequence& steps) {
     copy = steps.temporary(end - first);
-    const Call step = steps.next();
-    check_cl(clEnqueueCopyBuffer(step.queue, original, copy, first, 0, end - first,
-                                 wait_count(step), wait_list(step), step.done));
+    move(steps.next(), original, first, copy, 0, end - first);
     for (Operand* operand : operands) {
       operand->view.buffer = copy;
       operand->shift(-first / size_of(operand->view.type));
     }
   }
 
-  /// Only the operand's own lines: another call may be writing between them.
+  /// Only the operand's own lines: another call may be writing between them. The last goes alone,
+  /// because NVIDIA's driver wants a whole pitch for each line of a rectangle.
   void write_back(const Call& call, const Operand& operand) const {
     const Size size = size_of(operand.view.type), pitch = operand.pitch * size;
-    const Size length = (operand.end - operand.first) * size - (operand.lines - 1) * pitch;
-    const std::array<Size, 3> from{operand.first * size}, to{from[0] + first};
-    const std::array<Size, 3> region{length, static_cast<Size>(operand.lines), 1};
-    check_cl(clEnqueueCopyBufferRect(call.queue, copy, original, from.data(), to.data(),
-                                     region.data(), pitch, 0, pitch, 0, wait_count(call),
-                                     wait_list(call), call.done));
+    const Size start = operand.first * size, before_last = operand.lines - 1;
+    const Size last = start + before_last * pitch, length = operand.end * size - last;
+    Sequence steps(call);
+    if (before_last > 0) {
+      const std::array<Size, 3> from{start}, to{start + first}, region{length, before_last, 1};
+      const Call step = steps.next();
+      check_cl(clEnqueueCopyBufferRect(step.queue, copy, original, from.data(), to.data(),
+                                       region.data(), pitch, 0, pitch, 0, wait_count(step),
+                                       wait_list(step), step.done));
+    }
+    move(steps.last(), copy, last, original, last + first, length);
   }
 };
 
