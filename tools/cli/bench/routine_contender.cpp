@@ -45,6 +45,20 @@ void make_rotation(exercise::Operand& param) {
   param.host.generate([&](Index, Index row, Index) { return values.at(row); });
 }
 
+/// Random data has ties, and outside BLAS no rule says which of them a search must find.
+void plant_one_extreme(exercise::Operand& x, double extreme) {
+  const Layout& layout = x.host.layout;
+  for (Index entry = 0; entry < layout.batch; ++entry) {
+    for (Index i = 0; i < layout.rows; ++i) {
+      if (i == layout.rows / 2) {
+        x.set(entry, i, 0, extreme);
+      } else if (extreme == 0 && x.host.at(entry, i, 0) == 0.0) {
+        x.set(entry, i, 0, 1);
+      }
+    }
+  }
+}
+
 /// Their NaN would disqualify a peer that multiplies them by a beta of 0.
 void clear_unread_outputs(Exercise& exercise) {
   for (exercise::Operand& operand : exercise.operands)
@@ -112,6 +126,9 @@ Task::Task(const exercise::Spec& call, const BenchOptions& options)
       exercise(call),
       stamina(stamina_of(routine, exercise, std::max<Index>(std::ssize(options.plans), 1))) {
   if (routine.name == "rotm") make_rotation(exercise.operand("param"));
+  if (routine.name == "imax") plant_one_extreme(exercise.operand("x"), 2);
+  if (routine.name == "imin") plant_one_extreme(exercise.operand("x"), -2);
+  if (routine.name == "iamin") plant_one_extreme(exercise.operand("x"), 0);
   if (routine.has("beta") || routine.has("real_beta")) clear_unread_outputs(exercise);
   if (routine.is_hermitian()) std::ranges::for_each(exercise.operands, clear_imaginary_diagonal);
 }
