@@ -92,7 +92,7 @@ TEST_CASE_METHOD(Shell, "a peer that is wrong or lacks a routine does not fail t
                  "skipped: it is column-major only");
 }
 
-TEST_CASE_METHOD(Shell, "--routine gemm is the product's benchmark") {
+TEST_CASE_METHOD(Shell, "the routine gemm is the product's benchmark") {
   const Json report = json(bench("gemm") + "-m 2 -n 3 -k 4 --plan plain");
   CHECK(report["cases"][0]["product"]["k"] == 4);
 }
