@@ -15,6 +15,7 @@
 #include <functional>
 #include <future>
 #include <optional>
+#include <thread>
 
 namespace {
 
@@ -594,6 +595,9 @@ TEST_CASE("the handles of a device share one scratch limit, of which a released 
                       0, 1, nullptr, QUEUES) == 0);
     CHECK(t.read(x) == Floats{6});
   }
+  // A driver's own threads may hold the queue for a moment longer.
+  for (int tries = 0; tries < 50 && limit_of(Rig().queue) != whole / 2; ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   CHECK(limit_of(second.queue) == whole / 2);
   CHECK(limit_of(first.queue) == whole / 2);
 }
