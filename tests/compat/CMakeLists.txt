@@ -1,4 +1,4 @@
-clgemm_add_tests(compat SOURCES drop_in_test.cpp
+clgemm_add_tests(compat SOURCES clblas_test.cpp drop_in_test.cpp registry_test.cpp
                  LIBRARIES clgemm_clblast clgemm_clBLAS clgemm_compat Threads::Threads)
 
 # Tests that are not Catch2's. `ctest -C wide` adds those marked WIDE.
