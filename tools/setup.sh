@@ -15,7 +15,7 @@ job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESS
 build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   libfmt-dev nlohmann-json3-dev libcli11-dev)
 # shellcheck disable=SC2034  # The scripts that source this file choose among these.
-peer_packages=(libopenblas0-pthread libclblast1) test_packages=('catch2|libcatch2-dev')
+peer_packages=(libopenblas0-pthread libclblast1) test_packages=('catch2|libcatch2-dev' pkgconf)
 
 say() { printf 'clgemm: %s\n' "$*" >&2; }
 

@@ -39,5 +39,14 @@ expect("Built target switcher" ${CMAKE_COMMAND} --build ${WORK}/switcher)
 expect("libclblast.so.1 => [^\n]*moved prefix" ldd ${WORK}/switcher/switcher)
 expect("^$" ${WORK}/switcher/switcher)
 
+set(ENV{PKG_CONFIG_PATH} ${compat})
+execute_process(COMMAND ${PKG_CONFIG} --cflags --libs clblast clBLAS OUTPUT_VARIABLE flags
+                COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(flags UNIX_COMMAND "${flags}")
+expect("^$" ${CC} ${CFLAGS} -DCL_TARGET_OPENCL_VERSION=120
+       ${SOURCE}/tests/install/switcher/switcher.c ${flags} -o ${WORK}/by-pkg-config)
+expect("libclBLAS.so.2 => [^\n]*moved prefix" ldd ${WORK}/by-pkg-config)
+expect("^$" ${WORK}/by-pkg-config)
+
 expect("Build files have been written" ${CMAKE_COMMAND} -S ${SOURCE} -B ${WORK}/without-tests
        -DBUILD_TESTING=OFF -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON --no-warn-unused-cli)
