@@ -68,7 +68,7 @@ struct HostMatrix {
 
   /// Sets each element to value(entry, row, col).
   template <class Function>
-  void generate(Function value) {
+  void generate(Function&& value) {
     for (Index entry = 0; entry < layout.batch; ++entry)
       for (Index row = 0; row < layout.rows; ++row)
         for (Index col = 0; col < layout.cols; ++col) set(entry, row, col, value(entry, row, col));

@@ -113,7 +113,7 @@ void assign(HostMatrix& memory, const Stored& places, Function value, Index cost
 
 /// Dense and row-major.
 template <class Function>
-HostMatrix tabulate(Type type, Index batch, Index rows, Index cols, Function value,
+HostMatrix tabulate(Type type, Index batch, Index rows, Index cols, const Function& value,
                     Index cost = 1) {
   HostMatrix matrix(type, Layout::dense(rows, cols, Order::row_major, batch));
   assign(matrix, matrix.view(), value, cost);

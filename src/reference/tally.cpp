@@ -101,7 +101,7 @@ double tally(const Problem& problem, const HostView& result, const Rows& rows, V
   recompute(problem, rows, [&](const Tile& tile) {
     Norms norms;
     const Verdict part = judge(problem, result, tile, norms);
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     merge(part, verdict);
     norms_of_tiles[{tile.entry, tile.rows.number[0], tile.first_col}] = norms;
   });

@@ -129,7 +129,7 @@ class Programs::Attempt {
     try {
       return request_.proof(copy, queue);
     } catch (const cl::Error& cause) {
-      const std::string what = to_error(cause).what();
+      std::string what = to_error(cause).what();
       if (clFinish(queue()) != CL_SUCCESS) {
         with_cache([&](const DiskCache& disk) {
           disk.store(fault_key(), what, label(DiskCache::Kind::fault));

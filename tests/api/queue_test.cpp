@@ -181,6 +181,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
   };
   {
     std::vector<std::jthread> threads;
+    threads.reserve(findings.size());
     for (unsigned number = 0; number < findings.size(); ++number) {
       threads.emplace_back([&, number] {
         const Error error = error_of([&] { work(number); });

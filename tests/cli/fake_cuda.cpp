@@ -116,8 +116,10 @@ int cublasSgemvStridedBatched(void*, int op, int rows, int cols, const float* al
 
 /// It refuses values that would bend a timing.
 int cublasSscal_v2(void*, int n, const float* alpha, float* x, int) {
-  for (int i = 0; i < n; ++i)
-    if (!std::isnormal(x[i] *= *alpha)) return invalid_value;
+  for (int i = 0; i < n; ++i) {
+    x[i] *= *alpha;
+    if (!std::isnormal(x[i])) return invalid_value;
+  }
   return 0;
 }
 

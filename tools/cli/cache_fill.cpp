@@ -47,7 +47,7 @@ std::optional<std::string> build_programs(const Device& device, const ProductOpt
                                           const std::string& forced) {
   const Json plans = device.explain(make_product(product), forced)["plans"];
   for (const Json& plan : plans) {
-    const std::string name = text(plan["name"]);
+    std::string name = text(plan["name"]);
     try {
       const Workload workload = make_workload(
           stand_in(device, product, plan), [&](const Product& small) { device.check(small, {}); });

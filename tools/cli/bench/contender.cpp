@@ -84,6 +84,7 @@ bool is_ours(std::string_view name) {
 
 std::vector<Entrant> entrants_of(const BenchOptions& options) {
   std::vector<Entrant> entrants;
+  entrants.reserve(options.plans.size());
   for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
   if (entrants.empty()) entrants.push_back({"clgemm", ""});
   for (const std::string& peer : options.against.value_or(std::vector<std::string>{}))

@@ -31,6 +31,7 @@ Table::Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* 
 void Table::print_row(const Scores::Row& row) {
   const Scores::Result& ours = row.ours;
   std::vector<std::string> cells;
+  cells.reserve(row.peers.size());
   for (const Scores::Result& peer : row.peers)
     cells.push_back(peer.speedup ? format_speedup(*peer.speedup) : peer.wrong ? "WRONG" : "-");
   const char* failure = ours.wrong ? "WRONG" : "skipped";

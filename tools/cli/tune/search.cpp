@@ -51,7 +51,7 @@ std::optional<std::string> Search::next_start() {
   while (!starts_.empty()) {
     const auto start = std::ranges::min_element(
         starts_, {}, [&](const auto& plan) { return standing(plan).tried; });
-    const std::string name = *start;
+    const std::string name = std::move(*start);
     starts_.erase(start);
     if (auto plan = resolve_(name); plan && !seen_.contains(*plan)) return plan;
   }
