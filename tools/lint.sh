@@ -5,7 +5,10 @@ set -euo pipefail
 # shellcheck source-path=SCRIPTDIR source=setup.sh
 source "$(dirname -- "$(readlink -f -- "$0")")/setup.sh"
 
-install_packages "${test_packages[@]}" git clang-format clang-tidy
+# Older versions also search the system headers, which takes most of their time.
+tidy=clang-tidy-22
+
+install_packages "${test_packages[@]}" git clang-format "$tidy"
 configure -DBUILD_TESTING=ON
 build --target all # clang-tidy needs the generated headers.
 build_dir=$(realpath -- "$build_dir")
@@ -19,6 +22,6 @@ git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.cl' |
 say "running clang-tidy"
 # Even with --quiet it counts the warnings that it hides in system headers.
 git ls-files -z '*.c' '*.cpp' |
-  xargs -0 -r -n 1 -P "$job_count" clang-tidy --quiet -p "$build_dir" 2>&1 |
+  xargs -0 -r -n 1 -P "$job_count" "$tidy" --quiet -p "$build_dir" 2>&1 |
   sed -E '/^[0-9]+ warnings? generated\.$/d' || status=1
 exit "$status"
