@@ -7,6 +7,7 @@ project(
 
 option(BUILD_TESTING "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(CLGEMM_BUILD_CLI "Build clgemm-cli" ${PROJECT_IS_TOP_LEVEL})
+option(CLGEMM_BUILD_PYTHON "Build the Python module; pip turns this on" OFF)
 option(CLGEMM_FUZZ "Build with sanitizers, and add a fuzzer of matrix files; needs Clang" OFF)
 option(CLGEMM_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -24,6 +25,9 @@ if(CLGEMM_BUILD_CLI OR BUILD_TESTING)
 endif()
 if(CLGEMM_BUILD_CLI)
   add_subdirectory(tools)
+endif()
+if(CLGEMM_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(BUILD_TESTING)
   enable_testing()

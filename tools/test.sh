@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: tools/test.sh [--wide] [ctest arguments]
 # Installs what is missing, builds everything and runs the tests: on PoCL, or on CLGEMM_DEVICE.
-# --wide adds other people's tests of the drop-ins: all of CLBlast's, pygpu's, and Intel's runtime.
+# --wide adds other people's tests: CLBlast's, pygpu's and Intel's runtime for the drop-ins, and
+# Netlib's, NumPy's, ScaLAPACK's and hpcc for the host BLAS.
 #
 #   CLGEMM_INTEL_RUNTIME  the conda environment for that runtime (default: in your cache folder)
 set -euo pipefail
@@ -16,10 +17,11 @@ install_intel_runtime() {
     --channel conda-forge intel-opencl-rt </dev/null >&2
 }
 
-outside_packages=(libclblast-dev clblast-tests)
+outside_packages=(libclblast-dev clblast-tests libblas-test)
 if [[ ${1:-} == --wide ]]; then
   set -- --build-config wide "${@:2}"
-  outside_packages+=(python3-pygpu python3-pytest python3-scipy)
+  outside_packages+=(python3-pygpu python3-pytest python3-scipy python3-numpy openmpi-bin
+    scalapack-mpi-test hpcc)
   cache=${XDG_CACHE_HOME:-$HOME/.cache}
   export CLGEMM_INTEL_RUNTIME=${CLGEMM_INTEL_RUNTIME:-$cache/clgemm-tests/intel-opencl-rt}
   (install_intel_runtime) || say "Intel's CPU runtime cannot be had, so its test will be skipped"

@@ -20,7 +20,7 @@ target_compile_definitions(clgemm PRIVATE CLGEMM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(
   clgemm
   PUBLIC OpenCL::OpenCL
-  PRIVATE clgemm_blas clgemm_report nlohmann_json::nlohmann_json)
+  PRIVATE clgemm_routines clgemm_report nlohmann_json::nlohmann_json)
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # nodelete: a thread that ends after dlclose still runs our code, to free its texts.

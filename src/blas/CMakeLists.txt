@@ -1,7 +1,7 @@
 clgemm_embed(blas_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/blas/*.cl)
 
 add_library(
-  clgemm_blas STATIC
+  clgemm_routines STATIC
   blas_kernels.hpp
   blend.cpp
   blocks.cpp
@@ -24,5 +24,5 @@ add_library(
   triangular.cpp
   walk.cpp
   window.cpp)
-target_include_directories(clgemm_blas SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(clgemm_blas PUBLIC clgemm_gemm)
+target_include_directories(clgemm_routines SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(clgemm_routines PUBLIC clgemm_gemm)
