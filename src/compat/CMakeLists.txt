@@ -9,13 +9,16 @@ function(clgemm_add_compat_library target exported)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
-clgemm_add_compat_library(clgemm_compat "_ZN6clgemm6compat*; _ZT[IS]N6clgemm6compat*" call.cpp
-                          registry.cpp routines.cpp)
+# In a static build it holds libclgemm as well, and exports that for the drop-ins to share.
+clgemm_add_compat_library(clgemm_compat "_ZN6clgemm6compat*; _ZT[IS]N6clgemm6compat*; clgemm_*"
+                          call.cpp registry.cpp routines.cpp)
 target_include_directories(clgemm_compat PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(clgemm_compat PUBLIC clgemm clgemm_opencl)
 # Its interface is private, so its name changes with every release.
 set_target_properties(clgemm_compat PROPERTIES SOVERSION ${PROJECT_VERSION} INSTALL_RPATH $ORIGIN)
-install(TARGETS clgemm_compat LIBRARY NAMELINK_SKIP)
+if(CLGEMM_INSTALL)
+  install(TARGETS clgemm_compat LIBRARY NAMELINK_SKIP)
+endif()
 
 # It stands for a `release` of a `package`, whose library has a `name` and a `version`.
 function(clgemm_add_drop_in package release name version exported)
@@ -26,8 +29,11 @@ function(clgemm_add_drop_in package release name version exported)
   set_target_properties(
     ${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} INSTALL_RPATH $ORIGIN/../..
                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/clgemm/compat)
-  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clgemm/compat)
+  if(NOT CLGEMM_INSTALL)
+    return()
+  endif()
 
+  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clgemm/compat)
   string(TOUPPER ${package} upper)
   file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/clgemm/compat
        ${CMAKE_INSTALL_FULL_INCLUDEDIR}/clgemm/compat)

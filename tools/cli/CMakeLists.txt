@@ -1,4 +1,4 @@
-find_package(CLI11 2 REQUIRED)
+clgemm_require(CLI11::CLI11 libcli11-dev CLI11 2)
 
 clgemm_embed(suites suites/*.csv)
 add_executable(
@@ -61,6 +61,8 @@ target_link_libraries(
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(clgemm-cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-install(TARGETS clgemm-cli)
+if(CLGEMM_INSTALL)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(clgemm-cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  install(TARGETS clgemm-cli)
+endif()
