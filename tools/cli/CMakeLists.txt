@@ -11,6 +11,7 @@ add_executable(
   bench/contender.cpp
   bench/cublas.cpp
   bench/first_call.cpp
+  bench/host_gemm.cpp
   bench/openblas.cpp
   bench/plot.cpp
   bench/race.cpp

@@ -34,6 +34,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
       "Calls back to back (the default), each waited for, or the first with cold caches");
 
   flags.toggle("--all-transposes", options.all_transposes, "Four cases, with A and B each way");
+  flags.toggle("--host", options.host, "Time libclgemm_blas on host arrays, transfers included");
   flags.number("--rounds", options.rounds, 1, "Turns for each contender (9; 5 for many routines)");
   add_product_flags(flags, options.product);
   add_plan_flag(flags, options);
@@ -45,8 +46,10 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   many.file("--plot", options.plot, "Draw the ratio to each peer as an SVG file");
   many.file("--from", options.from, "Measure nothing: show or plot what an earlier --json printed");
   flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b", "--suite", "--shapes"});
-  flags.excludes("--from",
-                 {"--suite", "--shapes", "--against", "--measure", "--all-transposes", "--rounds"});
+  flags.excludes("--host", {"--measure", "--suite", "--shapes", "--routine", "--plan",
+                            "--scratch-limit", "--math"});
+  flags.excludes("--from", {"--host", "--suite", "--shapes", "--against", "--measure",
+                            "--all-transposes", "--rounds"});
   for (const char* heading : {product_heading, storage_heading, running_heading, routine_heading})
     flags.excludes_heading("--from", heading);
 }
@@ -86,8 +89,9 @@ Exit bench_product(const BenchOptions& options) {
       report.erase("device");
     } else {
       if (!device) whole["device"] = device.emplace(options).facts;
-      const Workload workload = make_workload(
-          one.product, [&](const Product& product) { device->check(product, options.plans); });
+      const Workload workload = make_workload(one.product, [&](const Product& product) {
+        if (!options.host) device->check(product, options.plans);
+      });
       report = race(*device, workload, entrants_of(options), options);
     }
     if (!options.json && whole["cases"].empty()) print_device(whole["device"]);
@@ -98,7 +102,15 @@ Exit bench_product(const BenchOptions& options) {
   return verdict_on(whole["cases"]);
 }
 
+/// The host BLAS takes its orders from the environment.
+void direct_host_blas(const BenchOptions& options) {
+  if (!options.device.empty()) setenv("CLGEMM_DEVICE", options.device.c_str(), 1);
+  setenv("CLGEMM_BLAS_THRESHOLD", "0", 0);
+  setenv("CLGEMM_F32_MATH", "strict", 1);
+}
+
 Exit bench(const BenchOptions& options) {
+  if (options.host) direct_host_blas(options);
   if (options.product.alpha == 0.0) throw UsageError("with alpha 0 there is no product to time");
   if (!options.routine.names.empty()) return bench_routines(options);
   refuse_routine_flags(options);
@@ -145,6 +157,7 @@ Command bench_command() {
        "  clgemm-cli bench -m 2048 -n 2048 -k 2048 --against openblas,clblast --all-transposes\n"
        "  clgemm-cli bench -m 4096 -n 4096 -k 4096 --plan tiled --plan plain --against cublas\n"
        "  clgemm-cli bench -m 16 -n 16 -k 16 --measure latency\n"
+       "  clgemm-cli bench -m 8192 -n 8192 -k 8192 --host --against openblas\n"
        "  clgemm-cli bench --suite cpu --type f64 --plot cpu.svg\n"
        "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
        "  clgemm-cli bench --from mine.json --plot mine.svg\n"

@@ -126,7 +126,8 @@ std::vector<LoggedProduct> read_call_log(const std::string& file) {
   for (Index number = 1; std::getline(log, line); ++number) {
     // The program's own output may have left the line unfinished.
     const std::size_t start = line.rfind("routine=gemm ");
-    if (start == std::string::npos) continue;
+    if (start == std::string::npos || line.find(" plan=system", start) != std::string::npos)
+      continue;
     try {
       line.erase(0, start);
       if (!places.contains(line)) {

@@ -86,7 +86,7 @@ std::vector<Entrant> entrants_of(const BenchOptions& options) {
   std::vector<Entrant> entrants;
   entrants.reserve(options.plans.size());
   for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
-  if (entrants.empty()) entrants.push_back({"clgemm", ""});
+  if (entrants.empty()) entrants.push_back({options.host ? "host" : "clgemm", ""});
   for (const std::string& peer : options.against.value_or(std::vector<std::string>{}))
     entrants.push_back({peer, peer == "bare" ? options.plan() : ""});
   return entrants;
@@ -94,6 +94,7 @@ std::vector<Entrant> entrants_of(const BenchOptions& options) {
 
 std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device,
                                           const Workload& workload) {
+  if (entrant.name == "host") return make_host_blas(workload);
   if (entrant.name == "clblast") return make_clblast(device, workload);
   if (entrant.name == "openblas") return make_openblas(workload);
   if (entrant.name == "cublas") return make_cublas(device, workload);

@@ -52,7 +52,7 @@ class GemmContender : public Contender {
   Type result_type_;
 };
 
-/// Who takes part: "clgemm" or "bare" with a plan, which may be empty, or a peer's name.
+/// Who takes part: "clgemm" or "bare" with a plan, which may be empty; "host"; or a peer's name.
 struct Entrant {
   std::string name;
   std::string plan;
@@ -68,6 +68,7 @@ std::vector<Entrant> entrants_of(const BenchOptions& options);
 std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& device,
                                           const Workload& workload);
 std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& workload);
+std::unique_ptr<Contender> make_host_blas(const Workload& workload);
 std::unique_ptr<Contender> make_openblas(const Workload& workload);
 std::unique_ptr<Contender> make_cublas(const Device& device, const Workload& workload);
 

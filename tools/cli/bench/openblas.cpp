@@ -1,7 +1,7 @@
 // OpenBLAS, on host memory and all of its threads.
-#include "cli/bench/blas_call.hpp"
+#include "cli/bench/host_gemm.hpp"
 #include "cli/bench/routine_contender.hpp"
-#include "cli/bench/team.hpp"
+#include "core/team.hpp"
 #include "core/text.hpp"
 
 namespace clgemm::cli {
@@ -19,36 +19,9 @@ const Library& library() {
   return loaded;
 }
 
-/// Aligned as well as an OpenCL buffer is, and in pages of the same kind, so that neither side is
-/// at a disadvantage.
-class AlignedCopy {
+class OpenBlas : public HostGemm {
  public:
-  explicit AlignedCopy(const HostMatrix& matrix) : storage_(matrix.bytes.size() + alignment) {
-    void* start = storage_.data();
-    std::size_t space = storage_.size();
-    data_ = static_cast<std::byte*>(std::align(alignment, matrix.bytes.size(), start, space));
-    assign(matrix);
-  }
-  void assign(const HostMatrix& matrix) {
-    std::copy_n(matrix.bytes.data(), matrix.bytes.size(), data_);
-  }
-  std::byte* data() const { return data_; }
-
- private:
-  static constexpr std::size_t alignment = 128;
-  std::vector<std::byte> storage_;
-  std::byte* data_;
-};
-
-class OpenBlas : public GemmContender {
- public:
-  explicit OpenBlas(const Workload& workload)
-      : GemmContender(workload),
-        workload_(workload),
-        call_(in_blas_types(workload.product)),
-        a_(call_.swapped ? workload.b : workload.a),
-        b_(call_.swapped ? workload.a : workload.b),
-        c_(workload.c) {
+  explicit OpenBlas(const Workload& workload) : HostGemm(workload) {
     const bool can_share = call_.batch > 1 && library_.threads > 1;
     for (const bool by_entries : {false, true}) {
       for (const bool gemv : {false, true})
@@ -64,16 +37,10 @@ class OpenBlas : public GemmContender {
   }
 
   void enqueue() override {
-    if (!team_) return multiply(0, call_.batch);
-    team_->share(call_.batch, [this](Index first, Index end) { multiply(first, end); });
-  }
-
-  void finish() override {}
-
-  reference::Verdict verify() override {
-    HostMatrix result = workload_.room_for_result();
-    std::copy_n(c_.data(), result.bytes.size(), result.bytes.data());
-    return workload_.verify(result, in_strict_math(workload_.product));
+    const auto entries = [this](Index first, Index end) {
+      multiply(function_, first, end, way_.gemv ? &*gemv_ : nullptr);
+    };
+    team_ ? team_->share(call_.batch, entries) : entries(0, call_.batch);
   }
 
   std::string detail() const override {
@@ -89,48 +56,14 @@ class OpenBlas : public GemmContender {
 
   void adopt(Way way) {
     way_ = way;
-    with_blas_scalars(workload_.product, [&](char letter, auto, auto) {
-      function_ = library_.find(formatted("cblas_{}{}", letter, way.gemv ? "gemv" : "gemm"));
-    });
+    function_ = library_.find(symbol_of(way.gemv ? "gemv" : "gemm"));
     library_.call<void>("openblas_set_num_threads", way.by_entries ? 1 : library_.threads);
     team_.reset();
     if (way.by_entries) team_.emplace(library_.threads);
   }
 
-  void multiply(Index first, Index end) const {
-    with_blas_scalars(workload_.product, [&]<class T>(char, T alpha, T beta) {
-      // CBLAS takes real scalars by value and complex ones by address.
-      const auto pass = [](const T& scalar) {
-        if constexpr (std::is_floating_point_v<T>) {
-          return scalar;
-        } else {
-          return &scalar;
-        }
-      };
-      for (Index entry = first; entry < end; ++entry) {
-        const auto at = [&](const AlignedCopy& copy, const BlasCall::Matrix& matrix) {
-          return copy.data() + (matrix.offset + entry * matrix.stride) * sizeof(T);
-        };
-        std::byte *a = at(a_, call_.a), *b = at(b_, call_.b), *c = at(c_, call_.c);
-        if (way_.gemv) {
-          const BlasCall::Gemv& v = *gemv_;
-          call_at<void>(function_, BlasCall::cblas_col_major, cblas_op(v.op), v.rows, v.cols,
-                        pass(alpha), v.matrix_is_a ? a : b, v.ld, v.matrix_is_a ? b : a, v.x_step,
-                        pass(beta), c, v.y_step);
-        } else {
-          call_at<void>(function_, BlasCall::cblas_col_major, cblas_op(call_.a.op),
-                        cblas_op(call_.b.op), call_.m, call_.n, call_.k, pass(alpha), a, call_.a.ld,
-                        b, call_.b.ld, pass(beta), c, call_.c.ld);
-        }
-      }
-    });
-  }
-
   const Library& library_ = library();
-  const Workload& workload_;
-  BlasCall call_;
   std::optional<BlasCall::Gemv> gemv_ = call_.as_gemv();
-  AlignedCopy a_, b_, c_;
   std::vector<Way> ways_;
   Way way_{};
   void* function_ = nullptr;

@@ -24,6 +24,7 @@ struct BenchOptions : Options {
   std::optional<std::vector<std::string>> against;
   Measure measure = Measure::throughput;
   bool all_transposes = false;
+  bool host = false;  ///< Ours is libclgemm_blas.
   int rounds = 9;
 
   bool was_given(std::string_view flag) const { return std::ranges::count(own_flags, flag) > 0; }

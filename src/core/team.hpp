@@ -1,4 +1,4 @@
-// Threads that outlive a loop, so that a peer is not timed starting them.
+// Threads that outlive a loop, for work that is too short to start them for.
 #pragma once
 
 #include "core/types.hpp"
@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-namespace clgemm::cli {
+namespace clgemm {
 
 class Team {
  public:
@@ -54,4 +54,4 @@ class Team {
   std::vector<std::jthread> helpers_;
 };
 
-}  // namespace clgemm::cli
+}  // namespace clgemm

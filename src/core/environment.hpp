@@ -1,0 +1,24 @@
+// The process's variables and its standard error.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+namespace clgemm {
+
+/// The variable's value, or an empty string.
+inline std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// Whether CLGEMM_LOG lists the topic.
+inline bool is_logged(const std::string& topic) {
+  return (',' + environment("CLGEMM_LOG") + ',').find(',' + topic + ',') != std::string::npos;
+}
+
+/// One whole line on standard error, however many threads write.
+inline void print_line(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
+
+}  // namespace clgemm
