@@ -4,6 +4,12 @@
 #ifndef CLGEMM_CLGEMM_H
 #define CLGEMM_CLGEMM_H
 
+/* Any version from 1.2 will do. Unless the program has chosen, this is the one that OpenCL's
+ * headers fall back on, but without their message in every file. */
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#endif
+
 #ifdef __APPLE__
 #include <OpenCL/cl.h>
 #else
