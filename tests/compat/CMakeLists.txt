@@ -1,18 +1,6 @@
 clgemm_add_tests(compat SOURCES clblas_test.cpp drop_in_test.cpp registry_test.cpp
                  LIBRARIES clgemm_clblast clgemm_clBLAS clgemm_compat Threads::Threads)
 
-# Tests that are not Catch2's. `ctest -C wide` adds those marked WIDE.
-function(clgemm_add_compat_test title)
-  cmake_parse_arguments(PARSE_ARGV 1 arg WIDE "" "")
-  if(arg_WIDE)
-    set(only CONFIGURATIONS wide)
-  endif()
-  add_test(NAME "compat: ${title}" ${only} COMMAND ${arg_UNPARSED_ARGUMENTS})
-  set(environment CLGEMM_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache CLGEMM_TUNING_FILE=/dev/null)
-  set_tests_properties("compat: ${title}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200
-                                                     ENVIRONMENT "${environment}")
-endfunction()
-
 set(folder $<TARGET_FILE_DIR:clgemm_clblast>)
 set(outside ${CMAKE_CURRENT_SOURCE_DIR}/outside.sh ${folder})
 
@@ -20,8 +8,8 @@ add_executable(test_unload unload.c)
 target_include_directories(test_unload PRIVATE ${PROJECT_SOURCE_DIR}/include/clgemm/compat)
 target_link_libraries(test_unload PRIVATE clgemm clgemm_opencl ${CMAKE_DL_LIBS})
 add_dependencies(test_unload clgemm_clblast clgemm_clBLAS)
-clgemm_add_compat_test("a C program may unload the drop-ins, and exit with no clean-up" test_unload
-                       ${folder}/libclblast.so ${folder}/libclBLAS.so)
+clgemm_add_command_test("compat: a C program may unload the drop-ins, and exit with no clean-up" test_unload
+                        ${folder}/libclblast.so ${folder}/libclBLAS.so)
 
 function(clgemm_add_client name headers)
   add_executable(${name} client.cpp)
@@ -32,24 +20,24 @@ function(clgemm_add_client name headers)
   add_dependencies(${name} clgemm_clblast)
 endfunction()
 clgemm_add_client(test_client ${PROJECT_SOURCE_DIR}/include/clgemm/compat)
-clgemm_add_compat_test("a C++11 program for CLBlast runs with our headers" ${outside} client
-                       $<TARGET_FILE:test_client>)
+clgemm_add_command_test("compat: a C++11 program for CLBlast runs with our headers" ${outside} client
+                        $<TARGET_FILE:test_client>)
 find_path(CLGEMM_CLBLAST_HEADERS clblast_c.h)
 if(CLGEMM_CLBLAST_HEADERS)
   clgemm_add_client(test_real_client ${CLGEMM_CLBLAST_HEADERS})
   set(real_client $<TARGET_FILE:test_real_client>)
 endif()
-clgemm_add_compat_test("a program built with CLBlast's own headers runs" ${outside} client
-                       ${real_client})
+clgemm_add_command_test("compat: a program built with CLBlast's own headers runs" ${outside} client
+                        ${real_client})
 
-clgemm_add_compat_test("the drop-ins export only their own names" ${outside} own_symbols)
-clgemm_add_compat_test("libclblast exports just what CLBlast's interface has" ${outside} symbols)
+clgemm_add_command_test("compat: the drop-ins export only their own names" ${outside} own_symbols)
+clgemm_add_command_test("compat: libclblast exports just what CLBlast's interface has" ${outside} symbols)
 
 set(example $<TARGET_FILE:example_clblas_sgemm>)
-clgemm_add_compat_test("the clBLAS example gives 10 everywhere" ${outside} example ${example})
-clgemm_add_compat_test("the clBLAS example gives 10 everywhere on Intel's runtime" WIDE ${outside}
-                       example_on_intel ${example})
-clgemm_add_compat_test("pygpu's tests pass" WIDE ${outside} pygpu)
+clgemm_add_command_test("compat: the clBLAS example gives 10 everywhere" ${outside} example ${example})
+clgemm_add_command_test("compat: the clBLAS example gives 10 everywhere on Intel's runtime" WIDE ${outside}
+                        example_on_intel ${example})
+clgemm_add_command_test("compat: pygpu's tests pass" WIDE ${outside} pygpu)
 
 set(quick xaxpy xnrm2 xger xomatcopy)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS clblast_counts.txt)
@@ -61,5 +49,5 @@ foreach(row IN LISTS rows)
   if(program IN_LIST quick)
     unset(wide)
   endif()
-  clgemm_add_compat_test("CLBlast's test of ${program} passes" ${wide} ${outside} suite ${row})
+  clgemm_add_command_test("compat: CLBlast's test of ${program} passes" ${wide} ${outside} suite ${row})
 endforeach()

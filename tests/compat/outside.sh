@@ -1,32 +1,10 @@
 #!/usr/bin/env bash
 # Usage: outside.sh FOLDER_OF_THE_DROP_INS CHECK [ARGUMENTS]
-# Runs other people's programs on the drop-ins. Most of them exit with 0 when results are wrong, or
-# when another library served them, so each check demands its counts and libclgemm's call log.
-set -euo pipefail
-export LC_ALL=C CLGEMM_LOG=calls
+# Runs other people's programs on the drop-ins.
+# shellcheck source-path=SCRIPTDIR source=../support/outside.sh
+source "$(dirname -- "$0")/../support/outside.sh"
 
 compat=$1
-work=$(mktemp -d)
-trap 'rm -rf -- "$work"' EXIT
-touch "$work/out" "$work/log"
-
-skip() {
-  echo "SKIPPED: $*"
-  exit 77
-}
-
-fail() {
-  tail -n 60 "$work/out"
-  grep -v '^routine=' "$work/log" | tail -n 20 || true
-  echo "FAILED: $*"
-  exit 1
-}
-
-expect() { [[ $2 == "$3" ]] || fail "$1: $2, but must be $3"; }
-
-capture() { "$@" >"$work/out" 2>"$work/log" || fail "$* ended with status $?"; }
-
-calls() { grep -cE "^routine=$1 " "$work/log" || true; }
 
 # These programs take the first platform.
 prefer_pocl() {
@@ -41,8 +19,6 @@ find_clblast() {
   [[ -n $clblast ]] || skip "CLBlast is not installed (libclblast1)"
   clblast=$(readlink -f -- "$clblast")
 }
-
-exports() { nm -D --defined-only "$1" | awk '{ print $NF }' | sort; }
 
 check_own_symbols() {
   expect "foreign names in libclblast" \

@@ -1,0 +1,103 @@
+#include "host/pipeline.hpp"
+
+#include <clgemm/blas.hpp>
+
+namespace clgemm::host {
+namespace {
+
+/// Large enough for a product to fill a GPU, and small enough for it to start soon.
+constexpr Index largest_block = Index{32} << 20;
+/// Of the memory, blocks get three parts in four, and the handle's scratch the rest.
+constexpr Index fewest_blocks = 12;
+/// What stays allocated between calls.
+constexpr Index idle_memory = Index{2} << 30;
+
+Matrix view_of(const Slot* slot, const Operand& operand) {
+  const Block& block = operand.block;
+  Matrix view = col_major(slot == nullptr ? nullptr : slot->buffer(), block.type, block.rows,
+                          block.cols, packed_ld(block));
+  if (block.part != Part::whole) view = block.part == Part::lower ? view.lower() : view.upper();
+  return operand.op == Op::none      ? view
+         : operand.op == Op::adjoint ? view.adjoint()
+                                     : view.transposed();
+}
+
+void launch(const Handle& handle, const Call& step, const Matrix& a, const Matrix& b,
+            const Matrix& c, const Options& options) {
+  const Scalar alpha = step.alpha, beta = step.beta;
+  const Side side = step.a_on_right ? Side::right : Side::left;
+  const Matrix triangle = step.unit_diagonal ? a.unit_diagonal() : a;
+  switch (step.routine) {
+    case Routine::gemm: return gemm(handle, alpha, a, b, beta, c, {options.wait_for, options.done});
+    case Routine::symm: return symm(handle, side, alpha, a, b, beta, c, options);
+    case Routine::hemm: return hemm(handle, side, alpha, a, b, beta, c, options);
+    case Routine::syrk: return syrk(handle, alpha, a, beta, c, options);
+    case Routine::herk: return herk(handle, alpha.real(), a, beta.real(), c, options);
+    case Routine::syr2k: return syr2k(handle, alpha, a, b, beta, c, options);
+    case Routine::her2k: return her2k(handle, alpha, a, b, beta.real(), c, options);
+    case Routine::trmm: return trmm(handle, side, alpha, triangle, c, options);
+    case Routine::trsm: return trsm(handle, side, alpha, triangle, c, options);
+  }
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const cl::Device& device, Index memory, int cores)
+    : block_bytes_(std::min({memory / 4 * 3 / fewest_blocks, largest_block,
+                             static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())})),
+      capacity_(memory / 4 * 3 / block_bytes_),
+      context_(device),
+      queue_(context_, device),
+      handle_(queue_),
+      cache_(context_, block_bytes_, capacity_),
+      staging_(context_, block_bytes_, cores) {
+  handle_.set_scratch_limit(memory / 4);
+}
+
+Tiling Pipeline::cut(const Call& call) const {
+  const Index elements = block_bytes_ / size_of(call.c.type);
+  const auto edge = static_cast<Index>(std::sqrt(static_cast<double>(elements)));
+  const Index unit = edge < 128 ? 4 : 128;  // Either leaves room for packed_ld().
+  return {call, edge / unit * unit, capacity_ - Index{Staging::depth}};
+}
+
+void Pipeline::run(const Tiling& tiling, std::size_t& done) {
+  const auto deliver = [&] {
+    const Block block = staging_.deliver();
+    ++done;
+    cache_.find(block)->held = false;
+  };
+  for (const Tile tile : tiling.tiles()) {
+    const Slot* result = nullptr;
+    for (const Call& step : tiling.steps(tile)) result = &enqueue(step);
+    while (staging_.on_their_way() == Staging::depth || staging_.has_arrived()) deliver();
+    staging_.download(result->block, result->buffer, result->last_use);
+  }
+  while (staging_.on_their_way() > 0) deliver();
+  cache_.clear(idle_memory / block_bytes_);
+}
+
+Slot& Pipeline::fetch(const Block& block, bool is_read, std::vector<cl::Event>& waits) {
+  if (Slot* found = cache_.find(block)) return *found;
+  Slot& slot = cache_.add(block);
+  if (is_read) waits.push_back(staging_.upload(block, slot.buffer, slot.last_use));
+  return slot;
+}
+
+Slot& Pipeline::enqueue(const Call& step) {
+  std::vector<cl::Event> uploads;
+  Slot& c = fetch(step.c, step.reads_c(), uploads);
+  c.held = true;
+  Slot* a = step.a.block.empty() ? nullptr : &fetch(step.a.block, true, uploads);
+  Slot* b = step.b.block.empty() ? nullptr : &fetch(step.b.block, true, uploads);
+
+  launch(handle_, step, view_of(a, step.a), view_of(b, step.b), view_of(&c, {step.c}),
+         {.wait_for = uploads, .done = &c.last_use});
+  queue_.flush();
+  for (Slot* input : {a, b}) {
+    if (input != nullptr) input->last_use = c.last_use;
+  }
+  return c;
+}
+
+}  // namespace clgemm::host

@@ -1,0 +1,38 @@
+add_library(test_host_trial STATIC trial.cpp)
+target_include_directories(test_host_trial PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_host_trial PUBLIC clgemm_core ${CMAKE_DL_LIBS})
+
+# It exports the OpenCL functions that it makes fail.
+add_executable(test_host_client client.cpp)
+target_link_libraries(test_host_client PRIVATE test_host_trial clgemm_blas clgemm_opencl
+                                               Threads::Threads)
+target_link_options(test_host_client PRIVATE LINKER:--no-as-needed)
+
+add_executable(test_host_errors errors.c)
+target_link_libraries(test_host_errors PRIVATE clgemm_blas)
+
+clgemm_add_tests(host SOURCES placement_test.cpp programs_test.cpp tiling_test.cpp
+                 LIBRARIES clgemm_host test_host_trial)
+target_compile_definitions(test_host PRIVATE CLGEMM_HOST_CLIENT="$<TARGET_FILE:test_host_client>"
+                                             CLGEMM_HOST_ERRORS="$<TARGET_FILE:test_host_errors>")
+add_dependencies(test_host test_host_client test_host_errors)
+
+set(outside ${CMAKE_CURRENT_SOURCE_DIR}/outside.sh $<TARGET_FILE:clgemm_blas>)
+clgemm_add_command_test("host: the library exports level 3 and nothing else" ${outside} symbols)
+foreach(letter s d c z)
+  set(wide WIDE)
+  if(letter STREQUAL d)
+    unset(wide)
+  endif()
+  clgemm_add_command_test("host: Netlib's Fortran tester passes for ${letter}" ${wide} ${outside}
+                          netlib ${letter})
+  clgemm_add_command_test("host: Netlib's Fortran tester passes in tiles for ${letter}" WIDE
+                          ${outside} netlib_in_tiles ${letter})
+  clgemm_add_command_test("host: Netlib's CBLAS tester passes for ${letter}" WIDE ${outside}
+                          netlib_cblas ${letter})
+  clgemm_add_command_test("host: ScaLAPACK's PBLAS tester passes on four ranks for ${letter}" WIDE
+                          ${outside} pblas ${letter})
+endforeach()
+clgemm_add_command_test("host: ScaLAPACK's LU passes on four ranks" WIDE ${outside} lu)
+clgemm_add_command_test("host: hpcc passes on four ranks" WIDE ${outside} hpcc)
+clgemm_add_command_test("host: NumPy gets right answers" WIDE ${outside} numpy)
