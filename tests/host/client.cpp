@@ -1,8 +1,8 @@
 // A program that knows nothing of libclgemm: `client SCENARIO TYPE ROUNDS LEAST MOST`. In a round
 // it calls each routine once, with extents from LEAST to MOST. It prints each wrong result.
 //
-// With FAIL_UPLOAD=N or FAIL_DOWNLOAD=N, every Nth such transfer is refused. With LOSE_DOWNLOAD=N
-// it is accepted, and fails later.
+// With FAIL_UPLOAD=N or FAIL_DOWNLOAD=N, the Nth such transfer of a call is refused. With
+// LOSE_DOWNLOAD=N it is accepted, and fails later. The scenario "flaky" spares every other call.
 #include "core/environment.hpp"
 #include "host/trial.hpp"
 
@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cfenv>
 #include <iostream>
 #include <map>
@@ -23,6 +22,9 @@ using namespace clgemm;
 
 Type type;
 int rounds, least, most;
+bool flaky = false;
+thread_local int uploads, downloads;  ///< Of the present call.
+thread_local bool spared = false;
 
 void complain(const std::string& fault) {
   if (!fault.empty()) std::cout << fault + '\n' << std::flush;
@@ -33,10 +35,17 @@ void sweep(unsigned seed = 1) {
   for (int round = 0; round < rounds; ++round) {
     for (const host::Routine routine : test::routines_for(type)) {
       const test::Trial trial(dice, routine, type, least, most);
+      uploads = downloads = 0;
+      spared = flaky && (round + static_cast<int>(routine)) % 2 == 0;
       trial.call_in(RTLD_DEFAULT);
       complain(trial.fault());
     }
   }
+}
+
+void sparing_some() {
+  flaky = true;
+  sweep();
 }
 
 void on_threads() {
@@ -71,9 +80,8 @@ void with_traps() {
   complain(trial.fault());
 }
 
-bool is_due(const char* variable, int call) {
-  const std::string period = environment(variable);
-  return !period.empty() && call % std::stoi(period) == 0;
+bool is_due(const char* variable, int transfer) {
+  return !spared && environment(variable) == std::to_string(transfer);
 }
 
 template <class Function>
@@ -96,9 +104,8 @@ cl_event failed_event(cl_command_queue queue) {
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                            size_t size, void* data, cl_uint count, const cl_event* waits,
                            cl_event* event) {
-  static std::atomic<int> calls = 0;
-  if (!blocking && is_due("FAIL_DOWNLOAD", ++calls)) return CL_OUT_OF_RESOURCES;
-  if (!blocking && is_due("LOSE_DOWNLOAD", calls)) {
+  if (!blocking && is_due("FAIL_DOWNLOAD", ++downloads)) return CL_OUT_OF_RESOURCES;
+  if (!blocking && is_due("LOSE_DOWNLOAD", downloads)) {
     *event = failed_event(queue);
     return CL_SUCCESS;
   }
@@ -109,19 +116,16 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                             size_t size, const void* data, cl_uint count, const cl_event* waits,
                             cl_event* event) {
-  static std::atomic<int> calls = 0;
-  if (!blocking && is_due("FAIL_UPLOAD", ++calls)) return CL_OUT_OF_RESOURCES;
+  if (!blocking && is_due("FAIL_UPLOAD", ++uploads)) return CL_OUT_OF_RESOURCES;
   return original(clEnqueueWriteBuffer, __func__)(queue, buffer, blocking, offset, size, data,
                                                   count, waits, event);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> scenarios{{"sweep", [] { sweep(); }},
-                                                    {"threads", on_threads},
-                                                    {"fork", around_a_fork},
-                                                    {"exit", at_exit},
-                                                    {"traps", with_traps}};
+  const std::map<std::string, void (*)()> scenarios{
+      {"sweep", [] { sweep(); }}, {"flaky", sparing_some}, {"threads", on_threads},
+      {"fork", around_a_fork},    {"exit", at_exit},       {"traps", with_traps}};
   if (argc != 6) return EXIT_FAILURE;
   type = type_named(argv[2]).value();
   rounds = std::stoi(argv[3]);

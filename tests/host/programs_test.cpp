@@ -19,11 +19,10 @@ constexpr int real_routines = 6;
 struct Run {
   std::string out, log;
 
-  int lines(std::string_view part, std::string_view start = "") const {
+  int lines(std::string_view part) const {
     std::istringstream text(log);
     int count = 0;
-    for (std::string line; std::getline(text, line);)
-      count += line.starts_with(start) && contains(line, part);
+    for (std::string line; std::getline(text, line);) count += contains(line, part);
     return count;
   }
   int on_device() const { return lines("routine=") - lines("plan=system") - lines("plan=none"); }
@@ -111,14 +110,10 @@ TEST_CASE("a device that builds nothing leaves the answers right") {
 
 TEST_CASE("when the device fails within a call, the system's BLAS finishes it") {
   NEEDS_BLAS();
-  // A call has up to 16 tiles, so about every other call fails.
-  const char* fault = GENERATE("FAIL_UPLOAD=151", "FAIL_DOWNLOAD=23", "LOSE_DOWNLOAD=29");
-  const Run result = client(in_tiles + fault, "sweep f32 12 97 120");
-  for (const host::Routine routine : test::routines_for(Type::f32)) {
-    INFO(fault << ' ' << name_of(routine));
-    CHECK(result.lines("reason=failure", formatted("routine={} ", name_of(routine))) > 0);
-  }
-  CHECK(result.lines("reason=failure") < 12 * real_routines * 3 / 4);
+  // Each call has at least ten tiles, and some of them are back by then.
+  const char* fault = GENERATE("FAIL_UPLOAD=16", "FAIL_DOWNLOAD=7", "LOSE_DOWNLOAD=6");
+  const Run result = client(in_tiles + fault, "flaky c32 2 70 80");
+  CHECK(result.lines("plan=system reason=failure") == 9);
 }
 
 TEST_CASE("a device that fails three calls in a row is not tried again") {
