@@ -1,18 +1,40 @@
-# Installs the library and its headers, and the files through which CMake and pkg-config find them.
-include(CMakePackageConfigHelpers)
+# What is installed: the libraries, the CLI, the headers, and the files through which CMake and
+# pkg-config find them.
+include(${CMAKE_CURRENT_LIST_DIR}/PackageFiles.cmake)
 
-install(TARGETS clgemm EXPORT clgemm INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/clgemm TYPE INCLUDE PATTERN compat EXCLUDE)
-if(CLGEMM_BUILD_DROP_INS)
-  install(DIRECTORY include/clgemm/compat DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/clgemm)
-endif()
+# clgemm_install(EXPORT_SET TARGETS ... [OPTIONS ...]) adds the rules for the folders that the
+# CMAKE_INSTALL_* variables name now. The targets are those that find_package gives, and the options
+# go to every rule.
+function(clgemm_install export_set)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "TARGETS;OPTIONS")
+  set(generated ${PROJECT_BINARY_DIR}/package/${export_set})
+  set(bin ${CMAKE_INSTALL_BINDIR})
+  set(lib ${CMAKE_INSTALL_LIBDIR})
+  set(include ${CMAKE_INSTALL_INCLUDEDIR})
 
-set(generated ${PROJECT_BINARY_DIR}/package)
-set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clgemm)
-configure_file(cmake/clgemmConfig.cmake.in ${generated}/clgemmConfig.cmake @ONLY)
-# The same promise as the soname makes.
-write_basic_package_version_file(${generated}/clgemmConfigVersion.cmake
-                                 COMPATIBILITY SameMajorVersion)
-install(EXPORT clgemm NAMESPACE clgemm:: FILE clgemmTargets.cmake DESTINATION ${config_dir})
-install(FILES ${generated}/clgemmConfig.cmake ${generated}/clgemmConfigVersion.cmake
-        DESTINATION ${config_dir})
+  install(TARGETS ${arg_TARGETS} EXPORT ${export_set} DESTINATION ${lib} ${arg_OPTIONS}
+          INCLUDES DESTINATION ${include})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/clgemm DESTINATION ${include} ${arg_OPTIONS}
+          PATTERN compat EXCLUDE)
+
+  clgemm_write_cmake_package(${generated}/cmake)
+  install(DIRECTORY ${generated}/cmake/ DESTINATION ${lib}/cmake/clgemm ${arg_OPTIONS})
+  install(EXPORT ${export_set} NAMESPACE clgemm:: FILE clgemmTargets.cmake
+          DESTINATION ${lib}/cmake/clgemm ${arg_OPTIONS})
+  clgemm_write_pkg_config(${generated}/clgemm.pc ${lib} ${include})
+  install(FILES ${generated}/clgemm.pc DESTINATION ${lib}/pkgconfig ${arg_OPTIONS})
+
+  if(CLGEMM_BUILD_CLI)
+    install(TARGETS clgemm-cli DESTINATION ${bin} ${arg_OPTIONS})
+  endif()
+  if(CLGEMM_BUILD_DROP_INS)
+    install(TARGETS clgemm_compat LIBRARY DESTINATION ${lib} ${arg_OPTIONS} NAMELINK_SKIP)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/clgemm/compat DESTINATION ${include}/clgemm
+            ${arg_OPTIONS})
+    foreach(target clgemm_clblast clgemm_clBLAS)
+      install(TARGETS ${target} DESTINATION ${lib}/clgemm/compat ${arg_OPTIONS})
+      clgemm_write_drop_in_package(${generated}/compat ${target} ${lib} ${include})
+    endforeach()
+    install(DIRECTORY ${generated}/compat DESTINATION ${lib}/clgemm ${arg_OPTIONS})
+  endif()
+endfunction()

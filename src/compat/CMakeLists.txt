@@ -16,9 +16,6 @@ target_include_directories(clgemm_compat PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(clgemm_compat PUBLIC clgemm clgemm_opencl)
 # Its interface is private, so its name changes with every release.
 set_target_properties(clgemm_compat PROPERTIES SOVERSION ${PROJECT_VERSION} INSTALL_RPATH $ORIGIN)
-if(CLGEMM_INSTALL)
-  install(TARGETS clgemm_compat LIBRARY NAMELINK_SKIP)
-endif()
 
 # It stands for a `release` of a `package`, whose library has a `name` and a `version`.
 function(clgemm_add_drop_in package release name version exported)
@@ -29,19 +26,8 @@ function(clgemm_add_drop_in package release name version exported)
   set_target_properties(
     ${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} INSTALL_RPATH $ORIGIN/../..
                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/clgemm/compat)
-  if(NOT CLGEMM_INSTALL)
-    return()
-  endif()
-
-  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clgemm/compat)
-  string(TOUPPER ${package} upper)
-  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/clgemm/compat
-       ${CMAKE_INSTALL_FULL_INCLUDEDIR}/clgemm/compat)
-  configure_file(DropInConfig.cmake.in ${package}Config.cmake @ONLY)
-  configure_file(drop-in.pc.in ${name}.pc @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}Config.cmake
-                ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc
-          DESTINATION ${CMAKE_INSTALL_LIBDIR}/clgemm/compat)
+  # For the package files that cmake/Install.cmake writes.
+  set_target_properties(${target} PROPERTIES CLGEMM_PACKAGE ${package} CLGEMM_RELEASE ${release})
 endfunction()
 
 clgemm_add_drop_in(CLBlast 1.5.3 clblast 1 "CLBlast*; _ZN7clblast*" clblast.cpp clblast_tuning.cpp)
