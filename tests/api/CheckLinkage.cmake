@@ -1,8 +1,23 @@
-execute_process(COMMAND ${NM} -D --defined-only ${LIBRARY} OUTPUT_VARIABLE symbols
+if(LIBRARY MATCHES "\\.a$")
+  set(visible --extern-only --print-file-name)
+else()
+  set(visible --dynamic)
+endif()
+execute_process(COMMAND ${NM} ${visible} --defined-only ${LIBRARY} OUTPUT_VARIABLE symbols
                 COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX REPLACE "[^\n]* clgemm_[a-z_0-9]+\n" "" foreign "${symbols}")
 if(NOT symbols MATCHES " clgemm_gemm\n" OR NOT foreign STREQUAL "")
   message(FATAL_ERROR "the library exports:\n${symbols}")
+endif()
+
+if(LIBRARY MATCHES "\\.a$")
+  execute_process(COMMAND ${NM} --undefined-only --demangle ${LIBRARY} OUTPUT_VARIABLE undefined
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " U [^\n]*(fmt::|nlohmann::|cl::|clgemm)[^\n]*" needed "${undefined}")
+  if(NOT undefined MATCHES " U clCreateKernel\n" OR needed)
+    message(FATAL_ERROR "the library needs: ${needed}")
+  endif()
+  return()
 endif()
 
 execute_process(COMMAND ${OBJDUMP} -p ${LIBRARY} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
@@ -10,4 +25,7 @@ string(REGEX MATCHALL "NEEDED +[^\n]+" needed "${headers}")
 list(FILTER needed EXCLUDE REGEX " (lib(OpenCL|stdc\\+\\+|gcc_s|m|c|pthread|[a-z]+san)\\.so|ld-)")
 if(NOT headers MATCHES "NEEDED +libOpenCL" OR needed)
   message(FATAL_ERROR "the library needs: ${needed}")
+endif()
+if(NOT headers MATCHES "SONAME +libclgemm\\.so\\.[0-9]+\n")
+  message(FATAL_ERROR "the library's soname has no version:\n${headers}")
 endif()

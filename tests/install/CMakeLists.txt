@@ -1,11 +1,40 @@
 find_package(PkgConfig REQUIRED)
-add_test(NAME "install: the library and the CLI work from any prefix"
-         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSOURCE=${PROJECT_SOURCE_DIR}
-                 -DWORK=${CMAKE_CURRENT_BINARY_DIR}/work -DCC=${CMAKE_C_COMPILER}
-                 "-DCFLAGS=${CMAKE_C_FLAGS} -I${OpenCL_INCLUDE_DIR}" -DOPENCL=${OpenCL_LIBRARY}
-                 -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DPKG_CONFIG=${PKG_CONFIG_EXECUTABLE}
-                 -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckInstall.cmake)
+find_package(Git QUIET)
+configure_file(Build.cmake.in Build.cmake @ONLY)
 
-# So that clang-tidy knows how it is compiled.
+# Runs a script of this folder with the given -D arguments. `ctest -C wide` adds those marked WIDE.
+function(clgemm_add_install_test title script)
+  cmake_parse_arguments(PARSE_ARGV 2 arg WIDE "" PROPERTIES)
+  if(arg_WIDE)
+    set(only CONFIGURATIONS wide)
+  endif()
+  add_test(NAME "install: ${title}" ${only}
+           COMMAND ${CMAKE_COMMAND} -DFACTS=${CMAKE_CURRENT_BINARY_DIR}/Build.cmake
+                   ${arg_UNPARSED_ARGUMENTS} -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
+  set_tests_properties("install: ${title}" PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: "
+                                                      TIMEOUT 1500 ${arg_PROPERTIES})
+endfunction()
+
+clgemm_add_install_test("the library and the CLI work from any prefix" CheckInstall)
+clgemm_add_install_test("find_package gives this build" CheckFindPackage)
+clgemm_add_install_test("pkg-config gives this build" CheckPkgConfig)
+clgemm_add_install_test("the .deb declares its dependencies and works" CheckDeb)
+clgemm_add_install_test("a missing dependency is named" CheckMissing)
+
+# Compiling the library takes minutes, so one static build serves three tests.
+set(static -DSTATIC_PREFIX=${CMAKE_CURRENT_BINARY_DIR}/static)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+clgemm_add_install_test("FetchContent gives a static library" CheckFetchContent ${static}
+                        PROPERTIES FIXTURES_SETUP static_prefix PROCESSORS ${cores})
+clgemm_add_install_test("find_package gives a static library" CheckFindPackage ${static}
+                        PROPERTIES FIXTURES_REQUIRED static_prefix)
+clgemm_add_install_test("pkg-config gives a static library" CheckPkgConfig ${static}
+                        PROPERTIES FIXTURES_REQUIRED static_prefix)
+clgemm_add_install_test("FetchContent gives a shared library" CheckFetchContent WIDE
+                        PROPERTIES PROCESSORS ${cores})
+
+# So that clang-tidy knows how they are compiled.
 add_library(test_switcher OBJECT switcher/switcher.c)
 target_link_libraries(test_switcher PRIVATE clgemm_clblast clgemm_opencl)
+add_library(test_consumer OBJECT consumer/host_gemm.c consumer/verified_gemm.c)
+target_link_libraries(test_consumer PRIVATE clgemm)

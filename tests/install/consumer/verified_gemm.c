@@ -46,7 +46,8 @@ static const char* verdict(void) {
   const clgemm_host_array b_view = clgemm_host_row_major(b, CLGEMM_F32, K, N, 0);
   const clgemm_host_array c_view = clgemm_host_row_major(c, CLGEMM_F32, M, N, 0);
   const clgemm_check_report* report = NULL;
-  check(clgemm_check_gemm(clgemm_real(1), &a_view, &b_view, clgemm_real(0), &c_view, NULL, &report));
+  check(
+      clgemm_check_gemm(clgemm_real(1), &a_view, &b_view, clgemm_real(0), &c_view, NULL, &report));
   const char* word = report->right ? "right" : "wrong";
   clgemm_destroy_check_report(report);
   return word;
