@@ -15,7 +15,9 @@ job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESS
 build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   libfmt-dev nlohmann-json3-dev libcli11-dev)
 # shellcheck disable=SC2034  # The scripts that source this file choose among these.
-peer_packages=(libopenblas0-pthread libclblast1) test_packages=('catch2|libcatch2-dev' pkgconf)
+peer_packages=(libopenblas0-pthread libclblast1)
+# shellcheck disable=SC2034
+test_packages=('catch2|libcatch2-dev' pkgconf python3-dev python3-venv)
 
 say() { printf 'clgemm: %s\n' "$*" >&2; }
 
@@ -88,4 +90,26 @@ build() {
   local idle='^ninja: no work to do|Re-checking globbed directories|Built target '
   cmake --build "$build_dir" --parallel "$job_count" "$@" </dev/null 2>&1 |
     { grep --line-buffered -vE "$idle" >&2 || true; } || die "the build failed"
+}
+
+# Gives the build folder a Python environment with the pinned tools, and sets $venv to it.
+make_venv() {
+  local pins=$source_dir/python/requirements-dev.txt python=python3
+  venv=$(realpath -m -- "$build_dir/venv")
+  if cmp -s "$pins" "$venv/requirements.txt" && [[ -x $venv/bin/python ]]; then return 0; fi
+
+  # The one whose headers apt has installed.
+  if have dpkg-query; then python=/usr/bin/python3; fi
+  say "installing Python's tools in $venv"
+  "$python" -m venv --clear "$venv" </dev/null >&2 || die "$python could not make an environment"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$pins" \
+    </dev/null >&2 || die "pip could not install $pins"
+  cp "$pins" "$venv/requirements.txt"
+}
+
+# Everything that the tests and the linters look at.
+build_all() {
+  make_venv
+  configure -DBUILD_TESTING=ON -DCLGEMM_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python"
+  build --target all
 }

@@ -1,0 +1,159 @@
+"""Judging someone else's product, on the host."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._call import broadcast
+from ._dtypes import F32, I32, DType, promoted
+from ._errors import bad_shape
+from ._keywords import Activation, F32Math, code_for, scalar
+from ._matmul import bias_for, factors
+from ._operands import Operand
+from ._pyopencl import OnQueue
+from ._views import Input, is_on_device
+
+
+@dataclasses.dataclass(frozen=True)
+class Mismatch:
+    """One element of a result beside its reference value."""
+
+    index: tuple[int, ...]
+    got: complex
+    expected: complex
+    error: float
+    bound: float
+    """The largest error that rounding can explain."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Cause:
+    """What explains a wrong result."""
+
+    name: str
+    """Such as "short-sum" or "transposed"."""
+    share: float
+    """Of the wrong elements, that it explains: from 0 to 1."""
+    evidence: str
+    advice: str
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Report:
+    """The verdict of check. It is true if the result is right, and prints as its text."""
+
+    right: bool
+    wrong: int
+    """Elements, in the recomputed rows."""
+    rows: int
+    rows_recomputed: int
+    """A large product is screened, and only some of its rows are recomputed."""
+    rows_unchecked: int
+    """Suspect, but left alone: the result was wrong enough already."""
+    relative_error: float
+    """In the Frobenius norm."""
+    worst: Mismatch | None
+    """The largest error relative to its bound. None for an empty result."""
+    mismatches: tuple[Mismatch, ...]
+    """The first 20."""
+    causes: tuple[Cause, ...]
+    """The likeliest first."""
+    text: str
+    json: str
+
+    def __bool__(self) -> bool:
+        return self.right
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        causes = ", ".join(cause.name for cause in self.causes)
+        return f"<clgemm.Report: {'right' if self.right else f'{self.wrong} wrong, {causes}'}>"
+
+
+def check(
+    a: Input[Any],
+    b: Input[Any],
+    c: Input[Any] | complex,
+    *,
+    alpha: complex = 1,
+    beta: complex = 0,
+    initial_c: Input[Any] | None = None,
+    bias: Input[Any] | None = None,
+    activation: Activation | None = None,
+    f32_math: F32Math = "strict",
+) -> Report:
+    """Judges whether c is matmul(a, b, ...) in some order of summation, and if not, tells why.
+
+    It needs no device. A wrong result is no error. `initial_c` is c as it was before the product:
+    beta scales it, and it shows what was left unwritten. `f32_math` is the arithmetic to allow for.
+    """
+    left, right, form, core = factors(a, b)
+    result = Operand("c", c, form)
+    initial = None if initial_c is None else Operand("initial_c", initial_c, form)
+    addend = None if bias is None else bias_for(bias, form)
+    operands = [each for each in (left, right, result, initial, addend) if each is not None]
+    batch = broadcast(operands)
+    if result.batch != batch:
+        raise bad_shape("c", f"it is {result.array.shape}, but the product is {batch + core}")
+
+    factor_type = promoted(("a", left.array.dtype), ("b", right.array.dtype))
+    result_type = promoted(("c", result.array.dtype))
+
+    def view(operand: Operand | None) -> Any:
+        if operand is None:
+            return None
+        dtype = promoted((operand.name, operand.array.dtype))
+        if operand in (left, right):
+            dtype = factor_type
+        elif (dtype != F32 or result_type == I32) and np.can_cast(dtype, result_type):
+            dtype = result_type
+        return _flattened(operand, dtype, batch)
+
+    def mismatch(
+        entry: int, row: int, col: int, got: complex, expected: complex, *sizes: float
+    ) -> Mismatch:
+        within = (row,) * form.row_axes + (col,) * form.col_axes
+        if result.transposed:
+            within = within[::-1]
+        index = (*map(int, np.unravel_index(entry, batch)), *within)
+        values = (got, expected) if result_type.kind == "c" else (got.real, expected.real)
+        return Mismatch(index, *values, *sizes)
+
+    parts = _native.check(
+        scalar("alpha", alpha),
+        view(left),
+        view(right),
+        scalar("beta", beta),
+        view(result),
+        view(initial),
+        view(addend),
+        code_for("activation", activation),
+        code_for("f32_math", f32_math),
+    )
+    parts["worst"] = mismatch(*parts["worst"]) if result.array.size else None
+    parts["mismatches"] = tuple(mismatch(*each) for each in parts["mismatches"])
+    parts["causes"] = tuple(Cause(*each) for each in parts["causes"])
+    return Report(**parts)
+
+
+def _flattened(operand: Operand, dtype: DType, batch: tuple[int, ...]) -> _native.View:
+    """Leaves the operand in the host's memory, with one axis of batch."""
+    array = operand.array
+    if is_on_device(array):
+        array = (array if array.flags.forc else OnQueue({}, [array]).contiguous(array)).get()
+    stored = array.shape[len(operand.batch) :]
+    # Diagnosis tries other readings of the memory, so an array keeps its order where it can.
+    if array.dtype != dtype or not (array.flags.aligned and array.flags.forc):
+        array = np.array(array, dtype)
+    if math.prod(operand.batch) == 1:
+        operand.array = array.reshape((1, *stored))
+    else:
+        operand.array = np.broadcast_to(array, batch + stored).reshape((math.prod(batch), *stored))
+    return operand.layout().at(operand.array.ctypes.data, 0)

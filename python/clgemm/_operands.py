@@ -1,0 +1,209 @@
+"""The arrays of a call, each with its part in it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._dtypes import DType, code_of
+from ._errors import Status, bad_shape, bad_type, bad_value
+from ._views import (
+    BANDED,
+    CONJUGATE,
+    LOWER,
+    PACKED,
+    TRIANGLE,
+    View,
+    as_array,
+    is_on_device,
+    packed_order,
+)
+
+
+class Form(NamedTuple):
+    """How an array's last axes make one operand. The axes before them are its batch."""
+
+    noun: str
+    axes: int
+    row_axes: int
+    col_axes: int
+    contiguous_axes: int = 0
+    """So many of the last must follow each other closely, or the array is copied."""
+
+
+SCALAR = Form("a number", 0, 0, 0)
+VECTOR = Form("a vector", 1, 1, 0)
+ROW = Form("a vector", 1, 0, 1)
+MATRIX = Form("a matrix", 2, 1, 1)
+BAND = Form("a band", 2, 1, 1, 2)
+VECTORS = Form("a stack of vectors", 2, 1, 0)
+MATRICES = Form("a stack of matrices", 3, 1, 1)
+IMAGE = Form("an image of (channels, height, width)", 3, 1, 2, 2)
+KERNELS = Form("kernels of (filters, channels, height, width)", 4, 1, 3, 3)
+
+_PLAIN: View[Any] = View(np.empty(0))
+_structure = functools.lru_cache(maxsize=256)(_native.Structure)
+
+
+class Operand:
+    """An array that a call reads. `array` gives way to a copy if the library cannot take it."""
+
+    __slots__ = ("array", "batch", "form", "name", "view")
+    name: str
+    view: View[Any]
+    form: Form
+    written = False
+
+    def __init__(self, name: str, value: object, form: Form | None) -> None:
+        """Without a `form`, it is a vector or a matrix, as its axes allow."""
+        view = value if isinstance(value, View) else _PLAIN
+        array = as_array(name, value) if view is _PLAIN else view.array
+        if view._flags & (BANDED | PACKED):
+            if form not in (MATRIX, None):
+                raise bad_value(name, "the routine takes no band or packed matrix here")
+            form = VECTOR if view._flags & PACKED else BAND
+            if form is BAND:
+                array = array.transpose((*range(array.ndim - 2), array.ndim - 1, array.ndim - 2))
+        elif form is None:
+            form = MATRIX if len(array.shape) > 1 else VECTOR
+        shape = array.shape
+        if len(shape) < form.axes:
+            raise bad_shape(name, f"it has {len(shape)} dimensions, too few for {form.noun}")
+        self.name, self.view, self.form = name, view, form
+        self.array: Any = array
+        self.batch: tuple[int, ...] = shape[: len(shape) - form.axes]
+
+    def with_form(self, form: Form) -> Operand:
+        """Gives the last axes of what was taken for a batch of numbers to `form`."""
+        self.form, self.batch = form, self.batch[: len(self.batch) - form.axes]
+        return self
+
+    @property
+    def core(self) -> tuple[int, ...]:
+        """The extents of one operand of the batch."""
+        core: tuple[int, ...] = self.array.shape[len(self.batch) :]
+        if self.view._flags & PACKED:
+            return (packed_order(self.array),) * 2
+        if self.form is BAND:
+            core = (self.view._band[0], core[0])
+        return (*core[:-2], core[-1], core[-2]) if self.transposed else core
+
+    @property
+    def transposed(self) -> bool:
+        is_matrix = self.form.row_axes == self.form.col_axes == 1 or self.view._flags & PACKED
+        return self.view._transposed and bool(is_matrix)
+
+    def is_contiguous_enough(self, array: Any) -> bool:
+        step = array.dtype.itemsize
+        for axis in range(-1, -1 - self.form.contiguous_axes, -1):
+            if array.shape[axis] > 1 and array.strides[axis] != step:
+                return False
+            step *= array.shape[axis]
+        return True
+
+    def layout(self) -> _native.View:
+        array, view, form = self.array, self.view, self.form
+        transposed = view._transposed and self.transposed
+        return _native.View(
+            self.name,
+            self.written,
+            code_of(self.name, array.dtype),
+            array.dtype.itemsize,
+            array.shape,
+            array.strides,
+            _structure(form.row_axes, form.col_axes, view._flags, transposed, view._band),
+        )
+
+
+class Result(Operand):
+    """An array that a call writes: `out`, or a new one. No other array is ever written.
+
+    Attributes:
+        stored: The shape of one result, as an array holds it.
+        start: The array that it starts from, if that matters. A new one starts from zeros.
+        is_read: Whether it matters.
+        dtype_for: Its type, given the call's.
+    """
+
+    __slots__ = ("dtype_for", "is_read", "out", "start", "stored")
+    is_read: bool
+    stored: tuple[int, ...]
+    dtype_for: Callable[[DType], DType] | None
+    written = True
+
+    def __init__(
+        self,
+        out: object,
+        form: Form,
+        shape: tuple[int, ...],
+        *,
+        is_read: bool = False,
+        dtype_for: Callable[[DType], DType] | None = None,
+    ) -> None:
+        self.out: Any = None
+        if out is None:
+            self.name, self.view, self.form, self.array, self.batch = "out", _PLAIN, form, None, ()
+        else:
+            self.out = _writable(out.array if isinstance(out, View) else out)
+            super().__init__("out", out, form)
+            if self.view._flags & (BANDED | PACKED):
+                raise bad_value("out", "the routine writes no band or packed matrix")
+            if self.view._transposed and self.transposed:
+                shape = (*shape[:-2], shape[-1], shape[-2])
+        self.stored, self.is_read, self.dtype_for = shape, is_read, dtype_for
+        self.start: Any = self.out if is_read else None
+
+
+class Update(Result):
+    """An operand that BLAS overwrites. Here its new value goes to `out`, or to a new array."""
+
+    __slots__ = ("source",)
+
+    def __init__(self, source: Operand, out: object) -> None:
+        if source.view._flags & (BANDED | CONJUGATE):
+            raise bad_value(source.name, "the routine takes no band or conjugate here")
+        if isinstance(out, View):
+            if (out._flags, out._transposed) != (source.view._flags, source.view._transposed):
+                raise bad_value(
+                    "out", f"it must be a plain array, or be viewed as {source.name} is"
+                )
+            out = out.array
+        super().__init__(out, source.form, source.array.shape[len(source.batch) :], is_read=True)
+        self.source, self.view, self.start = source, source.view, source.array
+
+
+def scaled(beta: complex, out: object, form: Form, shape: tuple[int, ...]) -> Result:
+    """The result of a routine that adds beta times `out`."""
+    if beta != 0 and out is None:
+        raise bad_value("beta", "it is not 0, so there must be an `out` for it to scale")
+    return Result(out, form, shape, is_read=beta != 0)
+
+
+def scaled_triangle(beta: complex, out: object, order: int) -> Result:
+    """The same for a triangle. That of a new array is the lower one, with zeros above it."""
+    result = scaled(beta, out, MATRIX, (order, order))
+    if out is None:
+        result.view = View(_PLAIN.array, LOWER)
+    elif not result.view._flags & TRIANGLE:
+        raise bad_value("out", "say which triangle to write, with lower(out) or upper(out)")
+    result.is_read, result.start = True, result.out
+    return result
+
+
+def same_layout(first: Any, second: Any) -> bool:
+    return (first.dtype, first.shape, first.strides) == (second.dtype, second.shape, second.strides)
+
+
+def _writable(out: object) -> object:
+    if isinstance(out, np.ndarray):
+        if not out.flags.writeable:
+            raise bad_value("out", "the array is read-only", Status.INVALID_BUFFER)
+    elif not is_on_device(out):
+        raise bad_type(
+            "out", f"it is a {type(out).__name__}, but must be a NumPy or PyOpenCL array"
+        )
+    return out

@@ -1,0 +1,34 @@
+// NumPy broadcasts over any number of axes, and the library takes one.
+#pragma once
+
+#include "view.hpp"
+
+#include <span>
+
+namespace clgemm::python {
+
+/// The fewest calls, each a strided batch, that cover the broadcast batch of some views.
+class Batches {
+ public:
+  /// Throws Status::overlap if one call might write what another uses, which the library, given one
+  /// at a time, cannot see.
+  explicit Batches(std::span<const View* const> views);
+
+  Index calls() const { return calls_; }
+  clgemm_matrix matrix(Index call, std::size_t view) const;
+
+ private:
+  struct SharedAxis {
+    Index extent;
+    std::vector<Index> strides;  ///< One for each view.
+  };
+
+  void merge_axes();
+  void check_apart() const;
+
+  std::span<const View* const> views_;
+  std::vector<SharedAxis> axes_;  ///< The library takes the last.
+  Index calls_ = 1;
+};
+
+}  // namespace clgemm::python

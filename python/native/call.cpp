@@ -1,0 +1,67 @@
+#include "call.hpp"
+
+#include "batches.hpp"
+
+#include <utility>
+
+namespace clgemm::python {
+
+Call::Call(const Queue& queue, std::string plan, clgemm_f32_math math)
+    : queue_(queue),
+      plan_(std::move(plan)),
+      options_{.size = sizeof options_, .plan = plan_.c_str(), .f32_math = math} {
+  views_.reserve(most_views);
+}
+
+void Call::wait_for(cl_event event) { events_.push_back(event); }
+
+const clgemm_matrix* Call::add(const View& view) {
+  views_.push_back(&view);
+  return &matrices_.at(views_.size() - 1);
+}
+
+namespace {
+
+/// Whether `queue` must be told to wait. If so, the event's own queue is flushed, as OpenCL
+/// demands.
+bool needs_waiting(const Queue& queue, cl_event event) {
+  cl_command_queue source = nullptr;
+  clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &source, nullptr);
+  if (source == queue.commands()) return !queue.in_order;
+  cl_int status = CL_QUEUED;
+  clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  if (source != nullptr && status == CL_QUEUED) clFlush(source);
+  return status != CL_COMPLETE;
+}
+
+}  // namespace
+
+cl_event Call::enqueue(const std::function<clgemm_status()>& routine) {
+  const Batches batches(views_);
+  std::erase_if(events_, [&](cl_event event) { return !needs_waiting(queue_, event); });
+  cl::Event latest;
+  cl_event done = nullptr;
+  for (Index call = 0; call < batches.calls(); ++call) {
+    for (std::size_t v = 0; v < views_.size(); ++v) matrices_[v] = batches.matrix(call, v);
+    if (call > 0) events_.assign(queue_.in_order ? 0 : 1, latest());
+    options_.wait_count = events_.size();
+    options_.wait_for = events_.data();
+    options_.done = &done;
+    const clgemm_status status = routine();
+    options_.done = nullptr;
+    detail::check(status);
+    latest = cl::Event(done);
+  }
+  return std::exchange(latest(), nullptr);
+}
+
+void Call::complete(const std::function<clgemm_status()>& routine) {
+  try {
+    cl::Event(enqueue(routine)).wait();
+  } catch (...) {
+    clFinish(queue_.commands());
+    throw;
+  }
+}
+
+}  // namespace clgemm::python

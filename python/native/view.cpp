@@ -1,0 +1,71 @@
+#include "view.hpp"
+
+#include "address.hpp"
+
+#include <clgemm/types.hpp>
+
+#include <cmath>
+
+namespace clgemm::python {
+namespace {
+
+/// Removes the last `count` axes, which are evenly spaced, and returns them as one.
+Axis take_last(std::vector<Axis>& axes, std::size_t count) {
+  Axis whole{1, 0};
+  for (; count > 0; --count, axes.pop_back()) {
+    if (whole.extent == 1) whole.stride = axes.back().stride;
+    whole.extent *= axes.back().extent;
+  }
+  return whole;
+}
+
+clgemm_matrix matrix_of(clgemm_type type, Axis down, Axis across, const Structure& structure) {
+  if ((structure.flags & CLGEMM_BANDED) != 0) {
+    const auto [rows, below, above] = structure.band;
+    return clgemm_col_major_banded(nullptr, type, rows, down.extent, below, above, 0);
+  }
+  if ((structure.flags & CLGEMM_PACKED) != 0) {
+    const auto order = static_cast<Index>(std::sqrt(2 * static_cast<double>(down.extent)));
+    clgemm_matrix matrix = clgemm_col_major_packed(nullptr, type, order);
+    if (order > 1) matrix.row_stride = down.stride;
+    return matrix;
+  }
+  clgemm_matrix matrix = clgemm_row_major(nullptr, type, down.extent, across.extent, 0);
+  matrix.row_stride = down.stride;
+  matrix.col_stride = across.stride;
+  return matrix;
+}
+
+}  // namespace
+
+View::View(std::string operand, bool is_written, clgemm_type type, Index bytes_per_item,
+           const std::vector<Index>& shape, const std::vector<Index>& strides,
+           const Structure& structure)
+    : name(std::move(operand)), written(is_written), item_size(bytes_per_item) {
+  batch.reserve(shape.size());
+  for (std::size_t i = 0; i < shape.size(); ++i)
+    batch.push_back({shape[i], shape[i] > 1 ? elements(strides.at(i), "stride") : 0});
+
+  const Axis across = take_last(batch, structure.col_axes);
+  const Axis down = take_last(batch, structure.row_axes);
+  first = matrix_of(type, down, across, structure);
+  first.flags |= structure.flags;
+  if (structure.transposed) first = clgemm_transposed(first);
+}
+
+View View::at(std::uintptr_t memory, Index offset) const {
+  View placed = *this;
+  placed.first.buffer = pointer_at<cl_mem>(memory);
+  placed.first.offset += elements(offset, "offset");
+  return placed;
+}
+
+Index View::elements(Index bytes, const char* what) const {
+  if (bytes % item_size == 0) return bytes / item_size;
+  throw Error(Status::invalid_stride,
+              name + ": its " + what + " of " + std::to_string(bytes) +
+                  " bytes is no multiple of an element's " + std::to_string(item_size),
+              name);
+}
+
+}  // namespace clgemm::python

@@ -1,0 +1,45 @@
+// An array of any number of axes, as the library's views see it.
+#pragma once
+
+#include <clgemm/blas.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace clgemm::python {
+
+using Index = std::int64_t;
+
+struct Axis {
+  Index extent, stride;
+};
+
+/// How the last axes of an array make a matrix. _operands.py describes the members.
+struct Structure {
+  std::size_t row_axes, col_axes;
+  std::uint32_t flags;
+  bool transposed;
+  std::array<Index, 3> band;  ///< Its rows, and its diagonals below and above.
+};
+
+struct View {
+  clgemm_matrix first;      ///< The first matrix of the batch.
+  std::vector<Axis> batch;  ///< The other axes.
+  std::string name;
+  bool written;
+  Index item_size;
+
+  /// A view of no memory yet. Strides and offsets count bytes, as NumPy's do.
+  View(std::string operand, bool is_written, clgemm_type type, Index bytes_per_item,
+       const std::vector<Index>& shape, const std::vector<Index>& strides,
+       const Structure& structure);
+
+  View at(std::uintptr_t memory, Index offset) const;
+
+ private:
+  Index elements(Index bytes, const char* what) const;
+};
+
+}  // namespace clgemm::python

@@ -1,0 +1,16 @@
+set(cache ${PROJECT_BINARY_DIR}/tests/cache)
+
+function(clgemm_add_pytest name)
+  add_test(NAME "python: ${name}" ${ARGN}
+           COMMAND ${Python_EXECUTABLE} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(
+    "python: ${name}"
+    PROPERTIES TIMEOUT 1800 ENVIRONMENT_MODIFICATION
+               "PYTHONPATH=set:${package}/..;PYTHONDONTWRITEBYTECODE=set:1;CLGEMM_CACHE_DIR=set:${cache}")
+endfunction()
+
+foreach(name check dtypes errors gpt2 matmul processes pyopencl routines)
+  clgemm_add_pytest(${name})
+endforeach()
+# It compiles the library again.
+clgemm_add_pytest(install CONFIGURATIONS wide)

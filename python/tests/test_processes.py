@@ -1,0 +1,111 @@
+"""Threads, forks and imports."""
+
+import re
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import clgemm
+from support import assert_same, integers, python
+
+
+def test_threads_share_a_queue(place):
+    b = integers(5, 4)
+    shared = place.put(b)
+
+    def multiply(a):
+        return place.get(clgemm.matmul(place.put(a), shared))
+
+    inputs = [integers(3, 5) for _ in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        for a, product in zip(inputs, pool.map(multiply, inputs), strict=True):
+            assert_same(product, a @ b)
+
+
+@pytest.mark.parametrize("routine", ["gemm", "check"])
+def test_the_library_runs_without_the_gil(routine):
+    """No thread is made to give the GIL up here, so the other runs only when one does so."""
+    a = integers(300, 300)
+    c = a @ a
+    native = clgemm._native.routines["gemm"] if routine == "gemm" else clgemm._native.check
+    inside, seen, stop = [], threading.Event(), threading.Event()
+
+    def watch():
+        while not stop.wait(1e-4):
+            if inside:
+                seen.set()
+
+    def watched(*arguments):
+        inside.append(True)
+        result = native(*arguments)
+        inside.clear()
+        return result
+
+    interval, watcher = sys.getswitchinterval(), threading.Thread(target=watch)
+    sys.setswitchinterval(1000)
+    watcher.start()
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setitem(clgemm._native.routines, "gemm", watched)
+            patch.setattr(clgemm._native, "check", watched)
+            for _ in range(1000):
+                clgemm.matmul(a, a) if routine == "gemm" else clgemm.check(a, a, c)
+                if seen.is_set():
+                    break
+    finally:
+        stop.set()
+        watcher.join()
+        sys.setswitchinterval(interval)
+    assert seen.is_set()
+
+
+FORK = """
+import os, signal, sys, numpy
+a = numpy.ones((2, 2), "f4")
+{parent}
+if os.fork() == 0:
+    signal.alarm(300)
+    import clgemm
+    assert clgemm.check(a, a, a @ a)
+    try:
+        print(clgemm.matmul(a, a).sum())
+    except clgemm.Error as error:
+        print(error)
+else:
+    sys.exit(os.wait()[1] != 0)
+"""
+START_PYOPENCL = "import pyopencl; context = pyopencl.create_some_context(False)"
+
+
+@pytest.mark.parametrize(
+    ("parent", "child_says"),
+    [
+        ("import clgemm, pyopencl", "8.0"),
+        ("import clgemm; clgemm.matmul(a, a)", "this process was forked after OpenCL"),
+        (f"import clgemm; {START_PYOPENCL}", "this process was forked after OpenCL"),
+        (START_PYOPENCL, "this process was forked after OpenCL"),
+    ],
+)
+def test_a_forked_child_works_or_says_why_not_and_exits(cl, parent, child_says):
+    done = python("-c", FORK.format(parent=parent))
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith(child_says)
+
+
+def test_numpy_is_the_only_dependency():
+    program = """
+import sys
+sys.modules.update(pyopencl=None, ml_dtypes=None, typing_extensions=None)
+import clgemm
+print(clgemm.matmul([2], [3], dtype="f4"))
+"""
+    done = python("-c", program)
+    assert (done.stdout, done.stderr) == ("6.0\n", "")
+
+
+def test_the_version_is_the_projects():
+    project = (Path(__file__).parents[2] / "CMakeLists.txt").read_text()
+    assert re.search(rf"VERSION {re.escape(clgemm.__version__)}\s", project)

@@ -1,0 +1,122 @@
+import gc
+import time
+
+import numpy as np
+import pytest
+
+import clgemm
+from support import OnDevice, assert_same, integers
+
+
+@pytest.fixture
+def unordered(cl, context):
+    if not clgemm.select_device().out_of_order_queues:
+        pytest.skip("the device has no out-of-order queues")
+    out_of_order = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    return OnDevice(cl.CommandQueue(context, properties=out_of_order))
+
+
+@pytest.mark.parametrize("late", ["a", "b", "out", "bias"])
+def test_a_call_follows_each_operands_events_without_waiting(cl, context, device, late):
+    host = {"a": integers(2, 1, 3, 5), "b": integers(3, 5, 4), "out": integers(2, 3, 3, 4)}
+    host["bias"] = integers(4)
+    arrays = {name: device.put(value * (name != late)) for name, value in host.items()}
+    clgemm.matmul(arrays["a"], arrays["b"], bias=arrays["bias"]).finish()
+
+    gate, other = cl.UserEvent(context), cl.CommandQueue(context)
+    try:
+        source, target = device.put(host[late]).base_data, arrays[late].base_data
+        arrays[late].add_event(cl.enqueue_copy(other, target, source, wait_for=[gate]))
+        clgemm.matmul(**arrays, beta=1)
+        done = arrays["out"].events[-1]
+        assert all(done in array.events for array in arrays.values())
+        assert done.command_execution_status != cl.command_execution_status.COMPLETE
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    assert_same(arrays["out"].get(), host["a"] @ host["b"] + host["out"] + host["bias"])
+
+
+def test_reads_and_writes_keep_their_order_on_an_out_of_order_queue(unordered):
+    shift, x = np.roll(np.eye(16, dtype=np.float32), 1, 0), integers(3, 2, 16, 16)
+    shifts = unordered.put(np.stack([shift] * 3)[:, None])
+    first, second = unordered.put(x), unordered.put(np.zeros_like(x))
+    for _ in range(25):
+        clgemm.matmul(shifts, first, second)
+        clgemm.matmul(shifts, second, first)
+    assert_same(first.get(), np.roll(x, 50, 2))
+
+
+def test_blocks_of_one_matrix_and_updates_in_place_need_no_copy(cl, device, monkeypatch):
+    host = integers(8, 8)
+    whole = device.put(host)
+    monkeypatch.setattr(cl.array, "empty", None)
+    clgemm.matmul(whole[4:, :4], whole[:4, 4:], whole[4:, 4:], alpha=-1, beta=1)
+    clgemm.axpy(whole[0], whole[1], out=whole[1])
+    host[4:, 4:] -= host[4:, :4] @ host[:4, 4:]
+    host[1] += host[0]
+    assert_same(whole.get(), host)
+
+
+def test_the_queue_is_the_keywords_or_else_outs_or_else_an_inputs(cl, context, device):
+    a = device.put(integers(3, 3))
+    assert clgemm.matmul(a.with_queue(None), a).queue is device.queue
+    other = cl.CommandQueue(context)
+    assert clgemm.matmul(a, a, queue=other).queue is other
+    out = clgemm.matmul(a, a, cl.array.empty(other, (3, 3), np.float32))
+    assert out.events[-1].command_queue == other
+    assert_same(out.get(), a.get() @ a.get())
+
+
+def test_results_come_from_the_inputs_pool(cl, device):
+    import pyopencl.tools
+
+    pool = pyopencl.tools.MemoryPool(pyopencl.tools.ImmediateAllocator(device.queue))
+    a = cl.array.to_device(device.queue, integers(3, 3), allocator=pool)
+    product = clgemm.matmul(a, a)
+    assert pool.active_blocks == 2
+    assert_same(product.get(), a.get() @ a.get())
+
+
+def test_a_context_is_let_go_with_its_queue(cl, context):
+    own = cl.Context(context.devices)
+    a = cl.array.to_device(cl.CommandQueue(own), integers(3, 3))
+    clgemm.matmul(a, a).finish()
+    del a
+    gc.collect()
+    for _ in range(600):  # The driver lets go in its own time.
+        if own.reference_count == 1:
+            break
+        time.sleep(0.05)
+    assert own.reference_count == 1
+
+
+def test_what_cannot_run_without_a_copy_is_refused(cl, context, device):
+    host = integers(3, 3)
+    a = device.put(host)
+    foreign = cl.array.to_device(cl.CommandQueue(cl.Context(context.devices)), host)
+    odd = cl.array.Array(device.queue, (2, 3), np.float32, data=a.base_data, offset=2)
+    repeated = device.put(np.broadcast_to(host, (2, 3, 3)))
+    for arguments, keywords, message in [
+        ((a, host), {}, "b: it is in the host's memory"),
+        ((a, a, host), {}, "out: it is in the host's memory"),
+        ((a, device.put(host.astype(float))), {}, "a: it is float32, but the call needs float64"),
+        ((a, foreign), {}, "B: the buffer is of another context"),
+        ((odd, a), {}, "a: its offset of 2 bytes"),
+        ((a, a, repeated), {}, "share memory"),
+        ((a.with_queue(None),) * 2, {}, "queue: the call needs a CommandQueue"),
+        ((a, a), {"device": 0}, "device: it is for NumPy arrays"),
+        ((host, host), {"queue": device.queue}, "queue: it is for PyOpenCL arrays"),
+    ]:
+        with pytest.raises(clgemm.Error, match=message):
+            clgemm.matmul(*arguments, **keywords)
+
+
+def test_calls_on_arrays_that_lie_alike_take_their_own_memory_scalars_and_overlap(device):
+    host, bias = integers(5, 4, 4), integers(2, 4)
+    stack, biases = device.put(host), device.put(bias)
+    for i, j, k, alpha in (0, 1, 2, 1), (1, 0, 3, 2), (0, 3, 0, -1), (3, 2, 4, 3):
+        keywords = {"alpha": alpha, "beta": 2, "bias": biases[k % 2], "activation": "relu"}
+        out = stack[k]
+        assert clgemm.matmul(stack[i], stack[j], out, **keywords) is out
+        host[k] = np.maximum(alpha * host[i] @ host[j] + 2 * host[k] + bias[k % 2], 0)
+        assert_same(stack.get(), host)
