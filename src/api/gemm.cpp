@@ -1,5 +1,6 @@
 #include "api/arguments.hpp"
 #include "api/json.hpp"
+#include "core/environment.hpp"
 #include "gemm/log_line.hpp"
 
 using namespace clgemm;
@@ -49,7 +50,7 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
         api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math);
     std::string& plan = api::thread_texts().plan;
     engine.gemm(operands, api::read_plan(given), events, plan);
-    if (runtime.settings.log_calls) runtime::print_line(engine::log_line(operands, plan));
+    if (runtime.settings.log_calls) print_line(engine::log_line(operands, plan));
   });
 }
 

@@ -1,5 +1,6 @@
 #include "api/routine.hpp"
 
+#include "core/environment.hpp"
 #include "core/text.hpp"
 
 namespace clgemm::api {
@@ -37,7 +38,7 @@ clgemm_status run_routine(std::string_view name, clgemm_handle handle,
     std::string& plan = thread_texts().plan;
     plan =
         blas::Steps::run(workshop, request, [&](blas::Steps& steps) { body(steps, views = {}); });
-    if (settings.log_calls) runtime::print_line(log_line(name, views.seen(), plan));
+    if (settings.log_calls) print_line(log_line(name, views.seen(), plan));
   });
 }
 

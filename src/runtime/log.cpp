@@ -1,11 +1,10 @@
 #include "runtime/log.hpp"
 
+#include "core/environment.hpp"
+
 #include <algorithm>
-#include <cstdio>
 
 namespace clgemm::runtime {
-
-void print_line(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
 
 void Log::set_listener(Listener listener) {
   const std::scoped_lock lock(mutex_);

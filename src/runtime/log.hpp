@@ -10,9 +10,6 @@ namespace clgemm::runtime {
 
 enum class Level { error = 1, warning, info };
 
-/// One whole line on standard error, however many threads write.
-void print_line(const std::string& line);
-
 class Log {
  public:
   using Listener = std::function<void(Level, const std::string&)>;

@@ -1,8 +1,7 @@
 #include "runtime/settings.hpp"
 
+#include "core/environment.hpp"
 #include "core/text.hpp"
-
-#include <cstdlib>
 
 namespace clgemm::runtime {
 namespace {
@@ -30,19 +29,13 @@ F32Math find_f32_math() {
 
 }  // namespace
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 Settings Settings::from_environment() {
-  const std::string topics = "," + environment("CLGEMM_LOG") + ",";
   return {.cache_folder = find_path("CLGEMM_CACHE_DIR", "XDG_CACHE_HOME", ".cache", "clgemm"),
           .tuning_file = find_path("CLGEMM_TUNING_FILE", "XDG_DATA_HOME", ".local/share",
                                    "clgemm/tuning.json"),
           .build_options = environment("CLGEMM_BUILD_OPTIONS"),
-          .log_calls = topics.find(",calls,") != std::string::npos,
-          .log_builds = topics.find(",builds,") != std::string::npos,
+          .log_calls = is_logged("calls"),
+          .log_builds = is_logged("builds"),
           .f32_math = find_f32_math()};
 }
 

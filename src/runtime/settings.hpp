@@ -20,7 +20,4 @@ struct Settings {
   static Settings from_environment();
 };
 
-/// The variable's value, or an empty string.
-std::string environment(const char* name);
-
 }  // namespace clgemm::runtime

@@ -1,5 +1,6 @@
 // What validation tells the planner.
 #include "gemm/call.hpp"
+#include "core/environment.hpp"
 
 #include "support/catch.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 struct Validator {
   static cl::CommandQueue make_queue() {
-    const cl::Device device = runtime::find_device(runtime::environment("CLGEMM_DEVICE"));
+    const cl::Device device = runtime::find_device(environment("CLGEMM_DEVICE"));
     return {cl::Context(device), device};
   }
 

@@ -1,4 +1,5 @@
 #include "gemm/launch.hpp"
+#include "core/environment.hpp"
 
 #include "problems.hpp"
 #include "support/catch.hpp"
@@ -9,7 +10,7 @@ namespace clgemm::engine {
 namespace {
 
 TEST_CASE("a launch that fails after another could write C lets no other plan follow") {
-  const cl::Device device = runtime::find_device(runtime::environment("CLGEMM_DEVICE"));
+  const cl::Device device = runtime::find_device(environment("CLGEMM_DEVICE"));
   const cl::Context context(device);
   const cl::CommandQueue queue(context, device);
   const Problem problem = test::cube(4);

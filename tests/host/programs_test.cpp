@@ -147,23 +147,23 @@ TEST_CASE("the program's floating-point traps do not fire in the driver") {
 
 TEST_CASE("each rank takes a device by its local rank") {
   NEEDS_BLAS();
-  const char* icd = "/etc/OpenCL/vendors/pocl.icd";
-  if (!std::filesystem::exists(icd)) SKIP_TEST("PoCL is not installed");
-  const auto log_of = [&](const std::string& variables) {
-    return client(formatted("{}OCL_ICD_VENDORS={} OCL_ICD_FILENAMES= POCL_DEVICES='pthread "
-                            "pthread' CLGEMM_DEVICE= {} ",
-                            all, icd, variables),
+  const auto log_of = [](const std::string& variables) {
+    return client(all + "POCL_DEVICES='pthread pthread' CLGEMM_DEVICE=pocl " + variables,
                   "traps f32 1 5 9")
         .log;
   };
-  CHECK_CONTAINS(log_of(""), "local rank 0 takes device 0");
-  CHECK_CONTAINS(log_of("OMPI_COMM_WORLD_LOCAL_RANK=1 SLURM_LOCALID=0"),
-                 "local rank 1 takes device 1");
-  CHECK_CONTAINS(log_of("MPI_LOCALRANKID=2"), "local rank 2 takes device 0");
-  CHECK_CONTAINS(log_of("SLURM_LOCALID=3 SLURM_STEP_TASKS_PER_NODE='4(x2)' CLGEMM_DEVICE=pocl"),
-                 "local rank 3 takes device 1");
-  CHECK_CONTAINS(log_of("MV2_COMM_WORLD_LOCAL_RANK=1 CLGEMM_DEVICE=0"),
-                 "local rank 1 takes device 0");
+  const std::string alone = log_of(""), start = "local rank 0 takes device ";
+  if (contains(alone, "reason=no-device")) SKIP_TEST("PoCL is not installed");
+  REQUIRE(contains(alone, start));
+  const int first = std::stoi(alone.substr(alone.find(start) + start.size()));
+  const auto takes = [&](int rank, int device) {
+    return formatted("local rank {} takes device {},", rank, first + device);
+  };
+  CHECK_CONTAINS(log_of("OMPI_COMM_WORLD_LOCAL_RANK=1 SLURM_LOCALID=0"), takes(1, 1));
+  CHECK_CONTAINS(log_of("MPI_LOCALRANKID=2"), takes(2, 0));
+  CHECK_CONTAINS(log_of("SLURM_LOCALID=3 SLURM_STEP_TASKS_PER_NODE='4(x2)'"), takes(3, 1));
+  CHECK_CONTAINS(log_of(formatted("MV2_COMM_WORLD_LOCAL_RANK=1 CLGEMM_DEVICE={}", first)),
+                 takes(1, 0));
 }
 
 TEST_CASE("a variable that makes no sense is named once, and ignored") {

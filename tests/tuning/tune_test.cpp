@@ -167,8 +167,8 @@ TEST_CASE_METHOD(Stage, "a log gives back its products with the heaviest first")
     return cli("run --plan plain --repeat 1" + product, "CLGEMM_LOG=calls").err;
   };
   const std::string heavy = log_of(odd), light = log_of(shape + " --math tf32");
-  std::string log =
-      "starting\n" + light + "routine=gemm type=f32 m=5\n" + log_of(" -m 0 -n 1 -k 1");
+  std::string log = "routine=gemm type=f32 m=9 n=9 k=9 plan=system reason=small\n" + light +
+                    "routine=gemm type=f32 m=5\n" + log_of(" -m 0 -n 1 -k 1");
   for (int i = 0; i < 50; ++i) log += "step: " + heavy + "loss=0.5\n";
   write_file(folder / "calls.log", log);
 

@@ -75,7 +75,11 @@ void HostGemm::multiply(void* function, Index first, Index end, const BlasCall::
 }
 
 std::unique_ptr<Contender> make_host_blas(const Workload& workload) {
-  return std::make_unique<HostBlas>(workload);
+  try {
+    return std::make_unique<HostBlas>(workload);
+  } catch (const Unavailable& cause) {
+    throw UsageError(formatted("--host needs libclgemm_blas, but {}", cause.what()));
+  }
 }
 
 }  // namespace clgemm::cli
