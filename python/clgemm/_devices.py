@@ -35,31 +35,34 @@ class Device:
     def int_ptr(self) -> int:
         """The cl_device_id, as pyopencl.Device.from_int_ptr takes it."""
         require_live_driver()
-        return list(_by_address())[self.index]
+        return _listed()[self.index][0]
 
     def __repr__(self) -> str:
         return f"<clgemm.Device {self.index}: {self.name} ({self.kind}, {self.platform})>"
 
 
 @functools.cache
-def _by_address() -> dict[int, Device]:
-    found = {}
+def _listed() -> list[tuple[int, Device]]:
+    listed = []
     for index, (address, text) in enumerate(_native.devices()):
         facts = json.loads(text)
         facts.update(index=index, types=tuple(facts["types"]))
-        found[address] = Device(*(facts[field.name] for field in dataclasses.fields(Device)))
-    return found
+        listed.append(
+            (address, Device(*(facts[field.name] for field in dataclasses.fields(Device))))
+        )
+    return listed
 
 
 @functools.cache
 def _selected(selector: str, _from_environment: str | None) -> Device:
-    return _by_address()[_native.select_device(selector)]
+    chosen = _native.select_device(selector)
+    return next(device for address, device in _listed() if address == chosen)
 
 
 def devices() -> list[Device]:
     """The devices of all OpenCL platforms."""
     require_live_driver()
-    return list(_by_address().values())
+    return [device for _, device in _listed()]
 
 
 def select_device(selector: Device | int | str | None = None) -> Device:

@@ -63,5 +63,5 @@ def test_an_empty_result_is_right(shape):
 
 def test_it_needs_no_device(tmp_path):
     program = "import clgemm; print(clgemm.devices(), clgemm.check([2.], [3.], 6.).right)"
-    done = python("-c", program, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
+    done = python("-c", program, OCL_ICD_VENDORS=f"{tmp_path}/", OCL_ICD_FILENAMES="")
     assert done.stdout == "[] True\n", done.stderr
