@@ -7,18 +7,14 @@ function(clgemm_install_for_debian)
   set(CMAKE_INSTALL_INCLUDEDIR include)
   string(JOIN / CMAKE_INSTALL_LIBDIR lib ${CMAKE_LIBRARY_ARCHITECTURE})
   set(options COMPONENT deb EXCLUDE_FROM_ALL)
-  set(targets clgemm)
-  if(TARGET clgemm_blas)
-    list(APPEND targets clgemm_blas)
-  endif()
-  clgemm_install(clgemm_deb TARGETS ${targets} OPTIONS ${options})
+  clgemm_install(clgemm_deb OPTIONS ${options})
   install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/libclgemm RENAME copyright
           ${options})
 
   set(control ${PROJECT_BINARY_DIR}/package/control)
   file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
   # What packages that link ours come to depend on. CPack's own list would name the drop-ins too.
-  list(TRANSFORM targets REPLACE ".+"
+  list(TRANSFORM clgemm_public_targets REPLACE ".+"
        "lib\\0 ${PROJECT_VERSION_MAJOR} libclgemm (>= ${PROJECT_VERSION})\n" OUTPUT_VARIABLE lines)
   string(CONCAT shlibs ${lines})
   file(CONFIGURE OUTPUT ${control}/shlibs CONTENT "${shlibs}")

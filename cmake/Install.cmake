@@ -2,17 +2,22 @@
 # pkg-config find them.
 include(${CMAKE_CURRENT_LIST_DIR}/PackageFiles.cmake)
 
-# clgemm_install(EXPORT_SET TARGETS ... [OPTIONS ...]) adds the rules for the folders that the
-# CMAKE_INSTALL_* variables name now. The targets are those that find_package gives, and the options
-# go to every rule.
+# Those that find_package gives.
+set(clgemm_public_targets clgemm)
+if(CLGEMM_BUILD_DROP_INS)
+  list(APPEND clgemm_public_targets clgemm_blas)
+endif()
+
+# clgemm_install(EXPORT_SET [OPTIONS ...]) adds the rules for the folders that the CMAKE_INSTALL_*
+# variables name now. The options go to every rule.
 function(clgemm_install export_set)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "TARGETS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
   set(generated ${PROJECT_BINARY_DIR}/package/${export_set})
   set(bin ${CMAKE_INSTALL_BINDIR})
   set(lib ${CMAKE_INSTALL_LIBDIR})
   set(include ${CMAKE_INSTALL_INCLUDEDIR})
 
-  install(TARGETS ${arg_TARGETS} EXPORT ${export_set} DESTINATION ${lib} ${arg_OPTIONS}
+  install(TARGETS ${clgemm_public_targets} EXPORT ${export_set} DESTINATION ${lib} ${arg_OPTIONS}
           INCLUDES DESTINATION ${include})
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/clgemm DESTINATION ${include} ${arg_OPTIONS}
           PATTERN compat EXCLUDE)

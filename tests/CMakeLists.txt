@@ -47,7 +47,9 @@ add_subdirectory(blas)
 if(CLGEMM_BUILD_CLI)
   add_subdirectory(matrix_io)
   add_subdirectory(cli)
-  add_subdirectory(tuning)
+  if(BUILD_SHARED_LIBS) # They put functions of their own in the place of the library's.
+    add_subdirectory(tuning)
+  endif()
   add_subdirectory(install)
 endif()
 

@@ -16,12 +16,16 @@ class Team {
  public:
   using Task = std::function<void(Index first, Index end)>;
 
-  /// The caller counts as one of `size`.
+  /// The caller counts as one of `size`. The others do without any thread that cannot start.
   explicit Team(int size) : size_(size), meeting_(size) {
     for (int helper = 1; helper < size; ++helper) {
-      helpers_.emplace_back([this] {
-        for (meeting_.arrive_and_wait(); task_ != nullptr; meeting_.arrive_and_wait()) work();
-      });
+      try {
+        helpers_.emplace_back([this] {
+          for (meeting_.arrive_and_wait(); task_ != nullptr; meeting_.arrive_and_wait()) work();
+        });
+      } catch (const std::exception&) {
+        meeting_.arrive_and_drop();
+      }
     }
   }
 

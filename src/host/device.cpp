@@ -4,11 +4,12 @@
 #include "core/text.hpp"
 #include "host/pipeline.hpp"
 #include "host/placement.hpp"
+#include "host/worker.hpp"
 
 #include <pthread.h>
 
 #include <cfenv>
-#include <mutex>
+#include <csignal>
 
 namespace clgemm::host {
 namespace {
@@ -22,15 +23,23 @@ std::atomic<const char*> off_limits = nullptr;
 [[maybe_unused]] const int watching_forks =
     pthread_atfork(nullptr, nullptr, [] { off_limits = "fork"; });
 
-/// What a driver or its compiler computes must not trip the program's traps or set its flags.
-class FloatingPointShield {
+/// PoCL and LLVM take over a dozen signals as they start, and would swallow the program's.
+class SignalKeeper {
  public:
-  FloatingPointShield() { std::feholdexcept(&saved_); }
-  FloatingPointShield(const FloatingPointShield&) = delete;
-  ~FloatingPointShield() { std::fesetenv(&saved_); }
+  SignalKeeper() {
+    for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &saved_[signal]);
+  }
+  SignalKeeper(const SignalKeeper&) = delete;
+  ~SignalKeeper() {
+    for (int signal = 1; signal < NSIG; ++signal) {
+      struct sigaction now {};
+      if (sigaction(signal, nullptr, &now) == 0 && now.sa_handler != saved_[signal].sa_handler)
+        sigaction(signal, &saved_[signal], nullptr);
+    }
+  }
 
  private:
-  std::fenv_t saved_{};
+  std::array<struct sigaction, NSIG> saved_{};
 };
 
 void tell(const std::string& news) {
@@ -40,9 +49,7 @@ void tell(const std::string& news) {
 class Device {
  public:
   std::optional<Remainder> run(const Call& call, bool even_on_cpu) {
-    const std::scoped_lock lock(mutex_);
     if (failures_ >= most_failures) return Remainder{placement_ ? "failure" : "no-device"};
-    const FloatingPointShield shield;
     Remainder rest{"no-device"};
     try {
       if (!placement_) find_device();
@@ -64,6 +71,7 @@ class Device {
 
  private:
   void find_device() {
+    const SignalKeeper keeper;
     placement_ = place(settings());
     std::atexit([] { off_limits = "exit"; });
     tell(placement_->description);
@@ -75,7 +83,6 @@ class Device {
     failures_ = placement_ ? failures_ + 1 : most_failures;
   }
 
-  std::mutex mutex_;
   std::optional<Placement> placement_;
   std::optional<Pipeline> pipeline_;
   int failures_ = 0;
@@ -83,10 +90,20 @@ class Device {
 
 }  // namespace
 
-std::optional<Remainder> run_on_device(const Call& call, bool even_on_cpu) noexcept {
+std::optional<Remainder> run_on_device(const Call& call, bool even_on_cpu) {
   if (const char* reason = off_limits) return Remainder{reason};
-  static Device& device = *new Device;  // Never freed: at exit, the driver may have gone first.
-  return device.run(call, even_on_cpu);
+  // Kernels round to nearest, which would break the bounds of interval arithmetic.
+  if (std::fegetround() != FE_TONEAREST) return Remainder{"rounding"};
+  std::optional<Remainder> rest = Remainder{"failure"};
+  try {
+    // Never freed: at exit, the driver may have gone first.
+    static Device& device = *new Device;
+    static Worker& worker = *new Worker;
+    worker.run([&] { rest = device.run(call, even_on_cpu); });
+  } catch (const std::exception& error) {
+    tell(formatted("cannot start a thread: {}", error.what()));
+  }
+  return rest;
 }
 
 }  // namespace clgemm::host

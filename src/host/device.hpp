@@ -14,6 +14,6 @@ struct Remainder {
 };
 
 /// Nothing, if all of the call is done. Threads take turns. A CPU serves only if `even_on_cpu`.
-std::optional<Remainder> run_on_device(const Call& call, bool even_on_cpu) noexcept;
+std::optional<Remainder> run_on_device(const Call& call, bool even_on_cpu);
 
 }  // namespace clgemm::host

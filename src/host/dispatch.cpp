@@ -60,7 +60,8 @@ void dispatch(Interface interface, const Arguments& arguments,
   }
 
   if (given.log_calls)
-    print_line(formatted("{} plan=system reason={}", describe(*call), rest->reason));
+    print_line(formatted("{} plan=system reason={}{}", describe(*call), rest->reason,
+                         rest->done == 0 ? "" : formatted(" tiles_done={}", rest->done)));
   const InsideSystem mark;
   if (rest->done == 0 && original != nullptr) return forward(original);
   if (!(rest->done == 0 ? run_on_system(*call) : finish_on_system(*rest->tiling, rest->done)))

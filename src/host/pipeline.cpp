@@ -50,7 +50,7 @@ Pipeline::Pipeline(const cl::Device& device, Index memory, int cores)
       queue_(context_, device),
       handle_(queue_),
       cache_(context_, block_bytes_, capacity_),
-      staging_(context_, block_bytes_, cores) {
+      staging_(context_, block_bytes_, cores, ledger_) {
   handle_.set_scratch_limit(memory / 4);
 }
 
@@ -93,6 +93,7 @@ Slot& Pipeline::enqueue(const Call& step) {
 
   launch(handle_, step, view_of(a, step.a), view_of(b, step.b), view_of(&c, {step.c}),
          {.wait_for = uploads, .done = &c.last_use});
+  ledger_.add(c.last_use);
   queue_.flush();
   for (Slot* input : {a, b}) {
     if (input != nullptr) input->last_use = c.last_use;

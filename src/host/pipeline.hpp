@@ -31,6 +31,7 @@ class Pipeline {
   cl::CommandQueue queue_;
   Handle handle_;
   BlockCache cache_;
+  Ledger ledger_;
   Staging staging_;
 };
 

@@ -16,17 +16,6 @@ std::size_t packed_bytes(const Block& block) {
   return packed_ld(block) * block.cols * size_of(block.type);
 }
 
-cl_int state_of(const cl::Event& event) {
-  return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
-}
-
-/// Some runtimes end a wait for a failed command without an error.
-void wait_for_success(const cl::Event& event) {
-  event.wait();
-  if (const cl_int state = state_of(event); state != CL_COMPLETE)
-    throw cl::Error(state, "a command");
-}
-
 }  // namespace
 
 Index packed_ld(const Block& block) { return round_up(block.rows, 16 / size_of(block.type)); }
@@ -36,9 +25,10 @@ Stage::Stage(const cl::CommandQueue& queue, Index bytes)
       buffer_(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_ALLOC_HOST_PTR, bytes),
       data_(queue.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes)) {}
 
+/// This does not wait, since the queue of a failed device may never drain.
 Stage::~Stage() {
   clEnqueueUnmapMemObject(queue_(), buffer_(), data_, 0, nullptr, nullptr);
-  clFinish(queue_());
+  clFlush(queue_());
 }
 
 Block Stage::place_for(const Block& block) const {
@@ -48,8 +38,9 @@ Block Stage::place_for(const Block& block) const {
   return place;
 }
 
-Staging::Staging(const cl::Context& context, Index block_bytes, int cores)
+Staging::Staging(const cl::Context& context, Index block_bytes, int cores, Ledger& ledger)
     : block_bytes_(block_bytes),
+      ledger_(ledger),
       team_(std::min(cores, most_threads)),
       up_{cl::CommandQueue(context)},
       down_{cl::CommandQueue(context)} {}
@@ -61,6 +52,7 @@ cl::Event Staging::upload(const Block& block, const cl::Buffer& target, const cl
   const std::vector<cl::Event> waits(after() == nullptr ? 0 : 1, after);
   up_.queue.enqueueWriteBuffer(target, CL_FALSE, 0, packed_bytes(block), place.data, &waits,
                                &stage.transfer);
+  ledger_.add(stage.transfer);
   up_.queue.flush();
   return stage.transfer;
 }
@@ -70,18 +62,18 @@ void Staging::download(const Block& block, const cl::Buffer& source, const cl::E
   const std::vector<cl::Event> waits{after};
   down_.queue.enqueueReadBuffer(source, CL_FALSE, 0, packed_bytes(block),
                                 stage.place_for(block).data, &waits, &stage.transfer);
+  ledger_.add(stage.transfer);
   down_.queue.flush();
-  arrivals_.push_back({block, &stage, after});
+  arrivals_.push_back({block, &stage});
 }
 
 bool Staging::has_arrived() const {
-  return !arrivals_.empty() && state_of(arrivals_.front().stage->transfer) <= CL_COMPLETE;
+  return !arrivals_.empty() && Ledger::has_ended(arrivals_.front().stage->transfer);
 }
 
 Block Staging::deliver() {
-  const auto [block, stage, made] = arrivals_.front();
-  wait_for_success(made);
-  wait_for_success(stage->transfer);
+  const auto [block, stage] = arrivals_.front();
+  ledger_.wait_for(stage->transfer);
   arrivals_.pop_front();
   copy(stage->place_for(block), block);
   return block;
@@ -91,7 +83,7 @@ Stage& Staging::next_stage(Ring& ring) const {
   if (ring.stages.size() == ring.turn) ring.stages.emplace_back(ring.queue, block_bytes_);
   Stage& stage = ring.stages[ring.turn];
   ring.turn = (ring.turn + 1) % depth;
-  if (stage.transfer() != nullptr) wait_for_success(stage.transfer);
+  if (stage.transfer() != nullptr) ledger_.wait_for(stage.transfer);
   return stage;
 }
 

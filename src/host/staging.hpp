@@ -4,8 +4,7 @@
 
 #include "core/team.hpp"
 #include "host/call.hpp"
-
-#include <CL/opencl.hpp>
+#include "host/ledger.hpp"
 
 #include <deque>
 
@@ -38,7 +37,7 @@ class Staging {
   /// Of the stages for each way.
   static constexpr std::size_t depth = 3;
 
-  Staging(const cl::Context& context, Index block_bytes, int cores);
+  Staging(const cl::Context& context, Index block_bytes, int cores, Ledger& ledger);
 
   /// The caller's memory has been read when this returns. The device's is written after `after`.
   cl::Event upload(const Block& block, const cl::Buffer& target, const cl::Event& after);
@@ -60,13 +59,13 @@ class Staging {
   struct Arrival {
     Block block;
     const Stage* stage;
-    cl::Event made;
   };
 
   Stage& next_stage(Ring& ring) const;
   void copy(const Block& from, const Block& to);
 
   Index block_bytes_;
+  Ledger& ledger_;
   Team team_;
   Ring up_, down_;
   std::deque<Arrival> arrivals_;

@@ -1,7 +1,7 @@
 // What validation tells the planner.
 #include "gemm/call.hpp"
-#include "core/environment.hpp"
 
+#include "core/environment.hpp"
 #include "support/catch.hpp"
 
 namespace clgemm::engine {

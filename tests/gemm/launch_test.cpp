@@ -1,6 +1,6 @@
 #include "gemm/launch.hpp"
-#include "core/environment.hpp"
 
+#include "core/environment.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 

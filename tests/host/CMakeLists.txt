@@ -6,14 +6,14 @@ target_link_libraries(test_host_trial PUBLIC clgemm_core ${CMAKE_DL_LIBS})
 add_executable(test_host_client client.cpp)
 target_link_libraries(test_host_client PRIVATE test_host_trial clgemm_blas clgemm_opencl
                                                Threads::Threads)
-target_link_options(test_host_client PRIVATE LINKER:--no-as-needed)
 
 add_executable(test_host_errors errors.c)
 target_link_libraries(test_host_errors PRIVATE clgemm_blas)
 
-clgemm_add_tests(host SOURCES placement_test.cpp programs_test.cpp tiling_test.cpp
+clgemm_add_tests(host SOURCES block_cache_test.cpp placement_test.cpp programs_test.cpp tiling_test.cpp
                  LIBRARIES clgemm_host test_host_trial)
-target_compile_definitions(test_host PRIVATE CLGEMM_HOST_CLIENT="$<TARGET_FILE:test_host_client>"
+target_compile_definitions(test_host PRIVATE CLGEMM_HOST_BLAS="$<TARGET_FILE:clgemm_blas>"
+                                             CLGEMM_HOST_CLIENT="$<TARGET_FILE:test_host_client>"
                                              CLGEMM_HOST_ERRORS="$<TARGET_FILE:test_host_errors>")
 add_dependencies(test_host test_host_client test_host_errors)
 

@@ -2,7 +2,8 @@
 // it calls each routine once, with extents from LEAST to MOST. It prints each wrong result.
 //
 // With FAIL_UPLOAD=N or FAIL_DOWNLOAD=N, the Nth such transfer of a call is refused. With
-// LOSE_DOWNLOAD=N it is accepted, and fails later. The scenario "flaky" spares every other call.
+// LOSE_UPLOAD=N or LOSE_DOWNLOAD=N it is accepted, and fails later. The scenario "flaky" spares
+// every other call.
 #include "core/environment.hpp"
 #include "host/trial.hpp"
 
@@ -11,7 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cfenv>
+#include <csignal>
 #include <iostream>
 #include <map>
 #include <thread>
@@ -23,8 +26,8 @@ using namespace clgemm;
 Type type;
 int rounds, least, most;
 bool flaky = false;
-thread_local int uploads, downloads;  ///< Of the present call.
-thread_local bool spared = false;
+std::atomic<int> uploads, downloads;  ///< Of the present call.
+std::atomic<bool> spared = false;
 
 void complain(const std::string& fault) {
   if (!fault.empty()) std::cout << fault + '\n' << std::flush;
@@ -80,6 +83,40 @@ void with_traps() {
   complain(trial.fault());
 }
 
+void rounding_upward() {
+  std::fesetround(FE_UPWARD);
+  sweep();
+}
+
+void with_signals() {
+  static volatile std::sig_atomic_t heard = 0;
+  std::signal(SIGUSR1, [](int) { heard = 1; });
+  sweep();
+  std::raise(SIGUSR1);
+  if (heard == 0) complain("SIGUSR1 was swallowed");
+  for (const int signal : {SIGFPE, SIGINT, SIGTERM, SIGXCPU}) {
+    const auto handler = std::signal(signal, SIG_DFL);
+    if (handler != SIG_DFL && handler != SIG_IGN) complain("a signal has been taken over");
+  }
+}
+
+/// One call, from a thread with a small stack and a cancellation pending.
+void on_a_frail_thread() {
+  std::mt19937 dice(1);
+  test::Trial trial(dice, host::Routine::gemm, type, least, most);
+  const auto call = [](void* argument) -> void* {
+    pthread_cancel(pthread_self());
+    static_cast<test::Trial*>(argument)->call_in(RTLD_DEFAULT);
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, std::size_t{128} << 10);
+  pthread_t thread{};
+  if (pthread_create(&thread, &attributes, call, &trial) == 0) pthread_join(thread, nullptr);
+  complain(trial.fault());
+}
+
 bool is_due(const char* variable, int transfer) {
   return !spared && environment(variable) == std::to_string(transfer);
 }
@@ -89,12 +126,11 @@ Function* original(Function*, const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
-cl_event failed_event(cl_command_queue queue) {
+cl_int lose(cl_command_queue queue, cl_event* event) {
   cl_context context = nullptr;
   clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
-  cl_event event = clCreateUserEvent(context, nullptr);
-  clSetUserEventStatus(event, CL_OUT_OF_RESOURCES);
-  return event;
+  *event = clCreateUserEvent(context, nullptr);
+  return clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
 }
 
 }  // namespace
@@ -105,10 +141,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, void* data, cl_uint count, const cl_event* waits,
                            cl_event* event) {
   if (!blocking && is_due("FAIL_DOWNLOAD", ++downloads)) return CL_OUT_OF_RESOURCES;
-  if (!blocking && is_due("LOSE_DOWNLOAD", downloads)) {
-    *event = failed_event(queue);
-    return CL_SUCCESS;
-  }
+  if (!blocking && is_due("LOSE_DOWNLOAD", downloads)) return lose(queue, event);
   return original(clEnqueueReadBuffer, __func__)(queue, buffer, blocking, offset, size, data, count,
                                                  waits, event);
 }
@@ -117,6 +150,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
                             size_t size, const void* data, cl_uint count, const cl_event* waits,
                             cl_event* event) {
   if (!blocking && is_due("FAIL_UPLOAD", ++uploads)) return CL_OUT_OF_RESOURCES;
+  if (!blocking && is_due("LOSE_UPLOAD", uploads)) return lose(queue, event);
   return original(clEnqueueWriteBuffer, __func__)(queue, buffer, blocking, offset, size, data,
                                                   count, waits, event);
 }
@@ -124,8 +158,9 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> scenarios{
-      {"sweep", [] { sweep(); }}, {"flaky", sparing_some}, {"threads", on_threads},
-      {"fork", around_a_fork},    {"exit", at_exit},       {"traps", with_traps}};
+      {"sweep", [] { sweep(); }},  {"flaky", sparing_some},   {"threads", on_threads},
+      {"fork", around_a_fork},     {"exit", at_exit},         {"traps", with_traps},
+      {"upward", rounding_upward}, {"signals", with_signals}, {"frail", on_a_frail_thread}};
   if (argc != 6) return EXIT_FAILURE;
   type = type_named(argv[2]).value();
   rounds = std::stoi(argv[3]);

@@ -14,12 +14,13 @@ void xerbla_(const char* routine, const int* position, size_t length) {
 int main(void) {
   const int minus_one = -1, one = 1, two = 2;
   const double alpha = 1, beta = 0, a[] = {1, 2}, b[] = {3, 4};
-  double c = 7;
+  double c = 0;
+  dgemm_("no transpose", "n", &one, &one, &two, &alpha, a, &one, b, &two, &beta, &c, &one);
+  printf("%g\n", c);
+  c = 7;
   dgemm_("/", "N", &one, &one, &two, &alpha, a, &one, b, &two, &beta, &c, &one);
   dgemm_("N", "N", &one, &minus_one, &two, &alpha, a, &one, b, &two, &beta, &c, &one);
   dgemm_("N", "N", &one, &one, &two, &alpha, a, &one, b, &one, &beta, &c, &one);
-  printf("%g\n", c);
-  dgemm_("no transpose", "n", &one, &one, &two, &alpha, a, &one, b, &two, &beta, &c, &one);
   printf("%g\n", c);
   return 0;
 }

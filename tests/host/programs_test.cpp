@@ -5,6 +5,8 @@
 #include "support/catch.hpp"
 #include "support/temporary.hpp"
 
+#include <sys/wait.h>
+
 #include <sstream>
 
 using namespace clgemm;
@@ -28,7 +30,7 @@ struct Run {
   int on_device() const { return lines("routine=") - lines("plan=system") - lines("plan=none"); }
 };
 
-Run run(const std::string& variables, const std::string& command) {
+Run run(const std::string& variables, const std::string& command, int exit = 0) {
   const TemporaryFolder folder;
   const int status = std::system(formatted("cd '{}' && CLGEMM_LOG=calls {} {} >out 2>log",
                                            folder.path().string(), variables, command)
@@ -37,7 +39,8 @@ Run run(const std::string& variables, const std::string& command) {
   INFO(variables << command << '\n'
                  << result.log.substr(result.log.size() -
                                       std::min<std::size_t>(result.log.size(), 999)));
-  REQUIRE(status == 0);
+  REQUIRE(WIFEXITED(status));
+  REQUIRE(WEXITSTATUS(status) == exit);
   return result;
 }
 
@@ -110,10 +113,12 @@ TEST_CASE("a device that builds nothing leaves the answers right") {
 
 TEST_CASE("when the device fails within a call, the system's BLAS finishes it") {
   NEEDS_BLAS();
-  // Each call has at least ten tiles, and some of them are back by then.
-  const char* fault = GENERATE("FAIL_UPLOAD=16", "FAIL_DOWNLOAD=7", "LOSE_DOWNLOAD=6");
+  // Each call has at least ten tiles, and three at most are on their way.
+  const char* fault =
+      GENERATE("FAIL_UPLOAD=16", "LOSE_UPLOAD=16", "FAIL_DOWNLOAD=7", "LOSE_DOWNLOAD=6");
   const Run result = client(in_tiles + fault, "flaky c32 2 70 80");
   CHECK(result.lines("plan=system reason=failure") == 9);
+  CHECK(result.lines("tiles_done=") >= (contains(fault, "DOWNLOAD") ? 9 : 0));
 }
 
 TEST_CASE("a device that fails three calls in a row is not tried again") {
@@ -137,7 +142,24 @@ TEST_CASE("an exit handler may still call BLAS") {
 
 TEST_CASE("threads may call BLAS together") {
   NEEDS_BLAS();
-  CHECK(client(in_tiles, "threads f32 3 1 70").lines("plan=system") == 0);
+  const Run result = client(in_tiles, "threads f32 3 1 70");
+  CHECK(result.lines("plan=system") == 0);
+  CHECK(result.on_device() >= 4 * 3 * real_routines);
+}
+
+TEST_CASE("a thread with a small stack may call BLAS, and is not cancelled within") {
+  NEEDS_BLAS();
+  CHECK(client(all + "CLGEMM_CACHE_DIR=cache ", "frail f32 1 5 9").on_device() == 1);
+}
+
+TEST_CASE("the program keeps its signals") {
+  NEEDS_BLAS();
+  CHECK(client(all + "CLGEMM_CACHE_DIR=cache ", "signals f32 1 1 9").on_device() == real_routines);
+}
+
+TEST_CASE("directed rounding is left to the system's BLAS") {
+  NEEDS_BLAS();
+  CHECK(client(all, "upward f32 1 1 9").lines("plan=system reason=rounding") == real_routines);
 }
 
 TEST_CASE("the program's floating-point traps do not fire in the driver") {
@@ -177,5 +199,22 @@ TEST_CASE("a variable that makes no sense is named once, and ignored") {
 
 TEST_CASE("an illegal argument reaches the program's own xerbla, and nothing is written") {
   NEEDS_BLAS();
-  CHECK(run(all, "'" CLGEMM_HOST_ERRORS "'").out == "[DGEMM ] 1\n[DGEMM ] 4\n[DGEMM ] 10\n7\n11\n");
+  CHECK(run(all, "'" CLGEMM_HOST_ERRORS "'").out == "11\n[DGEMM ] 1\n[DGEMM ] 4\n[DGEMM ] 10\n7\n");
+}
+
+TEST_CASE("with no other BLAS the device takes small calls, and an error ends the program") {
+  if (!host::place({}).has_f64) SKIP_TEST("the device has no f64");
+  const TemporaryFolder folder;
+  for (const char* name :
+       {"libblas.so.3", "libcblas.so.3", "libopenblas.so.0", "libflexiblas.so.3"})
+    std::filesystem::create_symlink(CLGEMM_HOST_BLAS, folder / name);
+  const std::string alone =
+      formatted("LD_LIBRARY_PATH='{}':$LD_LIBRARY_PATH ", folder.path().string());
+
+  const Run result = run(alone, "'" CLGEMM_HOST_ERRORS "'", EXIT_FAILURE);
+  CHECK(result.out == "11\n");
+  CHECK_CONTAINS(result.log, "dgemm_ has an illegal argument, and no other BLAS was found");
+  CHECK_CONTAINS(
+      run(alone + "CLGEMM_DEVICE=nonesuch", "'" CLGEMM_HOST_ERRORS "'", EXIT_FAILURE).log,
+      "dgemm_ cannot run on a device (no-device)");
 }

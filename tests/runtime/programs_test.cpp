@@ -1,7 +1,7 @@
 // Programs that rest on what no driver promises.
 #include "runtime/programs.hpp"
-#include "core/environment.hpp"
 
+#include "core/environment.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/ptx_edit.hpp"
 #include "support/catch.hpp"
