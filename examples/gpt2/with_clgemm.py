@@ -1,5 +1,6 @@
 """The forward pass on an OpenCL device. Only tokens go there, and only logits come back."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from weights import EPSILON, Floats, Weights
 # Attention looks at a multiple of so many positions, so that its views serve for many tokens.
 SPAN_STEP = 64
 
+# They follow the buffers.
+INTEGER_ARGUMENTS = {"embed": 1, "layer_norm": 0, "remember": 1, "causal_softmax": 3}
+
 
 class Kernels:
     """Runs those of kernels.cl. The queue is in order, so they need no events."""
@@ -24,11 +28,19 @@ class Kernels:
             f"-D{name}={value}" for name, value in {**constants, "GROUP": self.group}.items()
         ]
         source = Path(__file__).with_name("kernels.cl").read_text()
-        program = cl.Program(queue.context, source).build(options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)  # NVIDIA's log is never empty.
+            program = cl.Program(queue.context, source).build(options)
         self.kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
+        for name, kernel in self.kernels.items():
+            # Told the types, PyOpenCL sets integers many times faster.
+            integers = INTEGER_ARGUMENTS[name]
+            kernel.set_scalar_arg_dtypes(
+                [None] * (kernel.num_args - integers) + [np.int32] * integers
+            )
 
     def run(self, name: str, rows: int, *arguments: Array | int) -> None:
-        values = (np.int32(a) if isinstance(a, int) else a.base_data for a in arguments)
+        values = [a if isinstance(a, int) else a.base_data for a in arguments]
         self.kernels[name](self.queue, (rows * self.group,), (self.group,), *values)
 
 

@@ -24,60 +24,66 @@ def run(routine: str, arguments: Sequence[object], options: Options, widens: boo
     `arguments` are the C function's. `widens` says that it gives float32 from 16-bit inputs.
     """
     plan, math = plan_and_math(options)
-    inputs: list[Operand] = []
-    results: list[Result] = []
-    for argument in arguments:
-        if isinstance(argument, Result):
-            results.append(argument)
-        elif isinstance(argument, Operand):
-            inputs.append(argument)
-    sources = inputs + [result.source for result in results if isinstance(result, Update)]
-    outs = [result for result in results if result.out is not None]
-
-    types = _types(sources, outs, options.get("dtype"), widens)
-    given = sources + outs
-    batch = broadcast(given)
-    for result in outs:
-        if result.out.shape != batch + result.stored:
-            raise bad_shape(
-                "out", f"it is {result.out.shape}, but the result is {batch + result.stored}"
-            )
-    place = _place([*outs, *sources], options)
-    for operand in inputs:
-        operand.array = place.readable(
-            operand, types.bias if operand.name == "bias" else types.factor
-        )
-
-    def go_aside(result: Result) -> None:
-        zeroed = result.is_read and result.start is None
-        result.array = place.new(batch + result.stored, _type_of(result, types), zeroed)
-        if result.start is not None:
-            place.assign(result.array, result.start)
-
-    # An input may lie in `out`, and a failure must leave that as it was.
-    in_place = [
-        result
-        for result in outs
-        if place.can_write(result, _type_of(result, types), inputs + outs)
-        and (result.start is None or place.is_same(result.start, result.array))
-    ]
-    for result in results:
+    call = _Call(arguments, options, widens)
+    in_place = [result for result in call.outs if call.can_write_in_place(result)]
+    for result in call.results:
         if result not in in_place:
-            go_aside(result)
+            call.move_aside(result)
     try:
-        place.launch(routine, arguments, plan, math)
+        call.place.launch(routine, arguments, plan, math)
     except Error as error:
+        # On a device, it is the library that tells whether two views overlap.
         if error.status is not Status.OVERLAP or not in_place:
             raise
         while in_place:
-            go_aside(in_place.pop())
-        place.launch(routine, arguments, plan, math)
-    for result in outs:
+            call.move_aside(in_place.pop())
+        call.place.launch(routine, arguments, plan, math)
+    for result in call.outs:
         if result not in in_place:
-            place.assign(result.out, result.array)
+            call.place.assign(result.out, result.array)
 
-    arrays = [place.finished(r.array) if r.out is None else r.out for r in results]
+    arrays = [call.place.finished(r.array) if r.out is None else r.out for r in call.results]
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
+
+
+class _Call:
+    """Checks the operands, and leaves the inputs as the library can take them."""
+
+    def __init__(self, arguments: Sequence[object], options: Options, widens: bool) -> None:
+        self.inputs = [each for each in arguments if type(each) is Operand]
+        self.results = [each for each in arguments if isinstance(each, Result)]
+        self.outs = [result for result in self.results if result.out is not None]
+        updated = [result.source for result in self.results if isinstance(result, Update)]
+        sources = self.inputs + updated
+
+        self.types = types = _types(sources, self.outs, options.get("dtype"), widens)
+        self.batch = broadcast([*sources, *self.outs])
+        for result in self.outs:
+            if result.out.shape != (shape := self.batch + result.stored):
+                raise bad_shape("out", f"it is {result.out.shape}, but the result is {shape}")
+
+        self.place = _place([*self.outs, *sources], options)
+        for operand in updated:
+            self.place.check_type(operand, types.factor)
+        for operand in self.inputs:
+            dtype = types.bias if operand.name == "bias" else types.factor
+            operand.array = self.place.readable(operand, dtype)
+
+    def type_of(self, result: Result) -> DType:
+        return result.dtype_for(self.types.result) if result.dtype_for else self.types.result
+
+    def can_write_in_place(self, result: Result) -> bool:
+        """Not if `out` would first have to be filled: a failure must leave it as it was."""
+        return self.place.can_write(result, self.type_of(result), [*self.inputs, *self.outs]) and (
+            result.start is None or self.place.is_same(result.start, result.array)
+        )
+
+    def move_aside(self, result: Result) -> None:
+        """Gives the result a new array, which holds what it starts from."""
+        zeroed = result.is_read and result.start is None
+        result.array = self.place.new(self.batch + result.stored, self.type_of(result), zeroed)
+        if result.start is not None:
+            self.place.assign(result.array, result.start)
 
 
 def broadcast(operands: Sequence[Operand]) -> Shape:
@@ -110,10 +116,6 @@ def _types(sources: Sequence[Operand], outs: Sequence[Result], wanted: Any, wide
     if wanted is not None:
         wanted = np.dtype(wanted).newbyteorder("=")
     return choose(tuple(factors), tuple(addends), out, wanted, widens)
-
-
-def _type_of(result: Result, types: Types) -> DType:
-    return result.dtype_for(types.result) if result.dtype_for else types.result
 
 
 def _place(operands: Sequence[Operand], options: Options) -> Host | OnQueue:

@@ -8,7 +8,7 @@ import os
 from typing import Literal
 
 from . import _native
-from ._errors import bad_type
+from ._errors import Error, Status, bad_type
 from ._fork import require_live_driver
 
 
@@ -76,6 +76,12 @@ def select_device(selector: Device | int | str | None = None) -> Device:
         selector = ""
     elif isinstance(selector, Device):
         return selector
-    elif not isinstance(selector, str | numbers.Integral):
+    elif isinstance(selector, numbers.Integral):
+        found = devices()
+        if selector not in range(len(found)):
+            cause = f"there is no number {selector} among {found}"
+            raise Error(f"device: {cause}", Status.NO_DEVICE, "device")
+        return found[int(selector)]
+    elif not isinstance(selector, str):
         raise bad_type("device", f"{selector!r} is not a clgemm.Device, an index or a name")
-    return _selected(str(selector), os.environ.get("CLGEMM_DEVICE"))
+    return _selected(selector, os.environ.get("CLGEMM_DEVICE"))

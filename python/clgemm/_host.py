@@ -37,6 +37,9 @@ class Host:
             raise bad_type("queue", "it is for PyOpenCL arrays; NumPy arrays take device=")
         self._queue = _queue_on(select_device(options.get("device")))
 
+    def check_type(self, operand: Operand, dtype: DType) -> None:
+        """Any type that took part in the promotion will be converted."""
+
     def readable(self, operand: Operand, dtype: DType) -> Any:
         array = operand.array
         repeats = array.strides[: len(operand.batch)]

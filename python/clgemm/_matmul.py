@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import _repeats
 from ._call import run
@@ -49,18 +49,18 @@ def matmul(
         (out,) = out
     alpha, beta = scalar("alpha", alpha), scalar("beta", beta)
     function = code_for("activation", activation)
-    arrays: tuple[Any, ...] = (out, a, b) if bias is None else (out, a, b, bias)
-    key = _repeats.key_of(arrays, beta, options)
-    if _repeats.enqueue(key, arrays, alpha, beta, function, options):
-        return arrays[0]
+    inputs = (a, b) if bias is None else (a, b, bias)
+    key = _repeats.key_of(inputs, out, beta, options)
+    product = _repeats.enqueue(key, inputs, out, alpha, beta, function, options)
+    if product is not None:
+        return product
 
     left, right, form, shape = factors(a, b)
     result = scaled(beta, out, form, shape)
     addend = None if bias is None else bias_for(bias, form)
     arguments = alpha, left, right, beta, result, addend, function
     product = run("gemm", arguments, options, widens=True)
-    if result.array is out:
-        _repeats.remember(key, (result, left, right, addend))
+    _repeats.remember(key, (left, right, addend), result)
     return product
 
 

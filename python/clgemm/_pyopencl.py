@@ -36,17 +36,20 @@ class OnQueue:
         self._queue, self._handle = queue, queue._clgemm_handle
         self._allocator = arrays[0].allocator
 
+    def check_type(self, operand: Operand, dtype: DType) -> None:
+        if operand.array.dtype != dtype:
+            cause = f"it is {operand.array.dtype}, but the call needs {dtype}"
+            raise bad_type(operand.name, f"{cause}, and PyOpenCL arrays are not converted")
+
     def readable(self, operand: Operand, dtype: DType) -> Any:
+        self.check_type(operand, dtype)
         array = operand.array
-        if array.dtype != dtype:
-            raise _not_converted(operand.name, array.dtype, dtype)
         if not operand.form.contiguous_axes or operand.is_contiguous_enough(array):
             return array
         return self.contiguous(array)
 
     def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
-        if result.out.dtype != dtype:
-            raise _not_converted("out", result.out.dtype, dtype)
+        self.check_type(result, dtype)
         return not result.form.contiguous_axes or result.is_contiguous_enough(result.out)
 
     def is_same(self, first: Any, second: Any) -> bool:
@@ -69,8 +72,6 @@ class OnQueue:
         return make(self._queue, shape, dtype, allocator=allocator)
 
     def assign(self, target: Any, source: Any) -> None:
-        if source.dtype != target.dtype:
-            raise _not_converted("an operand", source.dtype, target.dtype)
         if target.dtype == I32:  # COPY moves bits, but takes no integers.
             target, source = (self._as_floats(array) for array in (target, source))
         form = VECTOR if source.ndim else SCALAR
@@ -112,9 +113,3 @@ def placed(layout: _native.View, array: Any) -> _native.View:
     except AttributeError:
         cause = "its memory is not a buffer; shared virtual memory is not supported"
         raise bad_value(layout.name, cause, Status.INVALID_BUFFER) from None
-
-
-def _not_converted(name: str, given: DType, needed: DType) -> Exception:
-    return bad_type(
-        name, f"it is {given}, but the call needs {needed}, and PyOpenCL arrays are not converted"
-    )

@@ -7,58 +7,72 @@ answer each time.
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
+from ._dtypes import DType
 from ._errors import Error, Status
 from ._keywords import Options, plan_and_math
-from ._operands import Operand
+from ._operands import Operand, Result
 from ._pyopencl import OnQueue, placed
 from ._views import is_on_device
 
+
+class _Settled(NamedTuple):
+    layouts: list[_native.View]
+    shape: tuple[int, ...]
+    dtype: DType
+
+
 _CAPACITY = 1024
-_layouts: dict[Hashable, list[_native.View]] = {}
+_settled: dict[Hashable, _Settled] = {}
 
 
-def key_of(arrays: Sequence[Any], beta: complex, options: Options) -> Hashable:
-    """All that is settled follows from this. `arrays` are out, a, b and any bias."""
+def key_of(inputs: Sequence[Any], out: Any, beta: complex, options: Options) -> Hashable:
+    """All that is settled follows from this. `inputs` are a, b and any bias."""
     dtype = options.get("dtype")
-    key: list[Hashable] = [beta == 0, dtype is None or np.dtype(dtype).name]
-    for array in arrays:
+    key: list[Hashable] = [out is None, beta == 0, dtype is None or np.dtype(dtype).name]
+    for array in inputs if out is None else (out, *inputs):
         if not is_on_device(array):
             return None
         key += array.shape, array.strides, array.dtype
     return tuple(key)
 
 
-def remember(key: Hashable, operands: Sequence[Operand | None]) -> None:
-    if key is None:
+def remember(key: Hashable, inputs: Sequence[Operand | None], result: Result) -> None:
+    if key is None or not (result.out is None or result.out is result.array):
         return
-    if len(_layouts) >= _CAPACITY:
-        _layouts.clear()
-    _layouts[key] = [operand.layout() for operand in operands if operand is not None]
+    if len(_settled) >= _CAPACITY:
+        _settled.clear()
+    layouts = [operand.layout() for operand in (result, *inputs) if operand is not None]
+    _settled[key] = _Settled(layouts, result.array.shape, result.array.dtype)
 
 
 def enqueue(
     key: Hashable,
-    arrays: Sequence[Any],
+    inputs: Sequence[Any],
+    out: Any,
     alpha: complex,
     beta: complex,
     activation: int,
     options: Options,
-) -> bool:
-    """Returns False if the call must take the long way."""
-    layouts = _layouts.get(key)
-    if layouts is None:
-        return False
-    out, a, b, *bias = map(placed, layouts, arrays)
-    values = [alpha, a, b, beta, out, bias[0] if bias else None, activation]
+) -> Any:
+    """The result, or None if the call must take the long way."""
+    settled = _settled.get(key)
+    if settled is None:
+        return None
+    place = OnQueue(options, inputs if out is None else (out, *inputs))
+    if out is None:
+        out = place.new(settled.shape, settled.dtype, zeroed=False)
+    arrays = out, *inputs
+    c, a, b, *bias = map(placed, settled.layouts, arrays)
+    values = [alpha, a, b, beta, c, bias[0] if bias else None, activation]
     try:
-        OnQueue(options, arrays).enqueue("gemm", values, arrays, *plan_and_math(options))
+        place.enqueue("gemm", values, arrays, *plan_and_math(options))
     except Error as error:
         if error.status is Status.OVERLAP:
-            return False
+            return None
         raise
-    return True
+    return out

@@ -29,6 +29,7 @@ REFUSALS = [
     (lambda: clgemm.matmul(A, B, plan="quick"), ValueError, "quick"),
     (lambda: clgemm.matmul(A, B, devise=0), TypeError, "devise: .* no such keyword"),
     (lambda: clgemm.matmul(A, B, device="abacus"), clgemm.Error, "no OpenCL device matches"),
+    (lambda: clgemm.matmul(A, B, device=-1), clgemm.Error, "device: there is no number -1"),
     (lambda: clgemm.matmul(A, B, device=0.5), TypeError, "device: 0.5 is not"),
     (lambda: clgemm.matmul(clgemm.lower(SQUARE), A), ValueError, "A: "),
     (lambda: clgemm.axpy(X, integers(4)), ValueError, "it is . x 1"),
@@ -69,3 +70,9 @@ def test_a_failed_call_leaves_out_as_it_was(place):
     with pytest.raises(ValueError, match="which triangle"):
         clgemm.trsm(place.put(SQUARE), place.put(A), out)
     assert_same(place.get(out), before)
+
+
+def test_an_array_too_large_for_a_buffer_is_named():
+    untouched = np.empty(clgemm.select_device().max_allocation // 4 + 1, np.float32)
+    with pytest.raises(MemoryError, match=r"x: it takes .* the device's largest buffer"):
+        clgemm.sum(untouched)

@@ -73,7 +73,9 @@ if os.fork() == 0:
     try:
         print(clgemm.matmul(a, a).sum())
     except clgemm.Error as error:
-        print(error)
+        print(error, flush=True)
+    if "context" in globals():
+        os._exit(0)  # PyOpenCL's own destructors may crash here.
 else:
     sys.exit(os.wait()[1] != 0)
 """
@@ -91,8 +93,8 @@ START_PYOPENCL = "import pyopencl; context = pyopencl.create_some_context(False)
 )
 def test_a_forked_child_works_or_says_why_not_and_exits(cl, parent, child_says):
     done = python("-c", FORK.format(parent=parent))
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.startswith(child_says)
+    assert done.stdout.startswith(child_says), done.stderr
+    assert done.returncode == 0
 
 
 def test_numpy_is_the_only_dependency():

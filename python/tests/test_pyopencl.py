@@ -116,7 +116,13 @@ def test_calls_on_arrays_that_lie_alike_take_their_own_memory_scalars_and_overla
     stack, biases = device.put(host), device.put(bias)
     for i, j, k, alpha in (0, 1, 2, 1), (1, 0, 3, 2), (0, 3, 0, -1), (3, 2, 4, 3):
         keywords = {"alpha": alpha, "beta": 2, "bias": biases[k % 2], "activation": "relu"}
+        assert_same(clgemm.matmul(stack[i], stack[j]).get(), host[i] @ host[j])
         out = stack[k]
         assert clgemm.matmul(stack[i], stack[j], out, **keywords) is out
         host[k] = np.maximum(alpha * host[i] @ host[j] + 2 * host[k] + bias[k % 2], 0)
         assert_same(stack.get(), host)
+
+
+def test_an_updated_operand_is_not_converted_either(device):
+    with pytest.raises(TypeError, match="y: it is float32, but the call needs float64"):
+        clgemm.axpy(device.put(integers(3, dtype=float)), device.put(integers(3)))
