@@ -17,7 +17,6 @@ status=0
 say "checking the format"
 git ls-files -z '*.c' '*.h' '*.cpp' '*.hpp' '*.cl' |
   xargs -0 -r clang-format --dry-run -Werror || status=1
-
 git ls-files -z '*.py' '*.pyi' | xargs -0 -r "$venv/bin/ruff" format --no-cache --check || status=1
 
 say "running ruff and mypy"
