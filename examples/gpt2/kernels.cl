@@ -22,7 +22,7 @@ float reduce(local float* shared, float value, bool largest) {
 
 kernel void embed(global float* x, global const int* tokens, global const float* words,
                   global const float* positions, int start) {
-  EACH(i, WIDTH) {
+  EACH (i, WIDTH) {
     x[ROW * WIDTH + i] = words[tokens[ROW] * WIDTH + i] + positions[(start + ROW) * WIDTH + i];
   }
 }
@@ -32,17 +32,17 @@ kernel void layer_norm(global float* normal, global const float* x, global const
   local float shared[GROUP];
   x += ROW * WIDTH;
   float sum = 0, squares = 0;
-  EACH(i, WIDTH) sum += x[i];
+  EACH (i, WIDTH) sum += x[i];
   const float mean = reduce(shared, sum, false) / WIDTH;
-  EACH(i, WIDTH) squares += (x[i] - mean) * (x[i] - mean);
+  EACH (i, WIDTH) squares += (x[i] - mean) * (x[i] - mean);
   const float scale = rsqrt(reduce(shared, squares, false) / WIDTH + EPSILON);
-  EACH(i, WIDTH) normal[ROW * WIDTH + i] = (x[i] - mean) * scale * weight[i] + bias[i];
+  EACH (i, WIDTH) normal[ROW * WIDTH + i] = (x[i] - mean) * scale * weight[i] + bias[i];
 }
 
 // The caches are (HEADS, POSITIONS, HEAD_WIDTH).
 kernel void remember(global float* keys, global float* values, global const float* qkv, int start) {
   qkv += ROW * 3 * WIDTH;
-  EACH(i, WIDTH) {
+  EACH (i, WIDTH) {
     const int place = (i / HEAD_WIDTH * POSITIONS + start + ROW) * HEAD_WIDTH + i % HEAD_WIDTH;
     keys[place] = qkv[WIDTH + i];
     values[place] = qkv[2 * WIDTH + i];
@@ -55,9 +55,9 @@ kernel void causal_softmax(global float* scores, int count, int span, int start)
   scores += ROW * span;
   const int visible = start + ROW % count + 1;
   float top = -INFINITY, sum = 0;
-  EACH(i, visible) top = fmax(top, scores[i]);
+  EACH (i, visible) top = fmax(top, scores[i]);
   top = reduce(shared, top, true);
-  EACH(i, visible) sum += scores[i] = exp(scores[i] - top);
+  EACH (i, visible) sum += scores[i] = exp(scores[i] - top);
   sum = reduce(shared, sum, false);
-  EACH(i, span) scores[i] = i < visible ? scores[i] / sum : 0;
+  EACH (i, span) scores[i] = i < visible ? scores[i] / sum : 0;
 }
