@@ -24,6 +24,6 @@ struct Arguments {
 };
 
 /// Nothing, if the reference BLAS would take an error exit.
-std::optional<Call> to_call(Arguments arguments);
+std::optional<Call> to_call(Arguments given);
 
 }  // namespace clgemm::host

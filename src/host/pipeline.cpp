@@ -68,10 +68,11 @@ void Pipeline::run(const Tiling& tiling, std::size_t& done) {
     cache_.find(block)->held = false;
   };
   for (const Tile tile : tiling.tiles()) {
-    const Slot* result = nullptr;
-    for (const Call& step : tiling.steps(tile)) result = &enqueue(step);
+    const std::vector<Call> steps = tiling.steps(tile);
+    for (const Call& step : steps) enqueue(step);
     while (staging_.on_their_way() == Staging::depth || staging_.has_arrived()) deliver();
-    staging_.download(result->block, result->buffer, result->last_use);
+    const Slot& result = *cache_.find(steps.front().c);
+    staging_.download(result.block, result.buffer, result.last_use);
   }
   while (staging_.on_their_way() > 0) deliver();
   cache_.clear(idle_memory / block_bytes_);
@@ -84,7 +85,7 @@ Slot& Pipeline::fetch(const Block& block, bool is_read, std::vector<cl::Event>& 
   return slot;
 }
 
-Slot& Pipeline::enqueue(const Call& step) {
+void Pipeline::enqueue(const Call& step) {
   std::vector<cl::Event> uploads;
   Slot& c = fetch(step.c, step.reads_c(), uploads);
   c.held = true;
@@ -98,7 +99,6 @@ Slot& Pipeline::enqueue(const Call& step) {
   for (Slot* input : {a, b}) {
     if (input != nullptr) input->last_use = c.last_use;
   }
-  return c;
 }
 
 }  // namespace clgemm::host

@@ -24,7 +24,7 @@ class Pipeline {
  private:
   /// Brings the block to the device if it is not there, and adds what to wait for.
   Slot& fetch(const Block& block, bool is_read, std::vector<cl::Event>& waits);
-  Slot& enqueue(const Call& step);
+  void enqueue(const Call& step);
 
   Index block_bytes_, capacity_;
   cl::Context context_;

@@ -17,8 +17,8 @@ int between(std::mt19937& dice, int least, int most) {
 char pick(std::mt19937& dice, std::string_view letters) { return letters[dice() % letters.size()]; }
 
 Scalar draw(std::mt19937& dice, bool complex, int most) {
-  const int real = between(dice, -most, most);
-  return Scalar(real, complex ? between(dice, -most, most) : 0);
+  const double real = between(dice, -most, most), imag = between(dice, -most, most);
+  return {real, complex ? imag : 0};
 }
 
 bool is_same(double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); }
