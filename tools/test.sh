@@ -21,13 +21,13 @@ outside_packages=(libclblast-dev clblast-tests libblas-test)
 if [[ ${1:-} == --wide ]]; then
   set -- --build-config wide "${@:2}"
   outside_packages+=(python3-pygpu python3-pytest python3-scipy python3-numpy openmpi-bin
-    scalapack-mpi-test hpcc git)
+    scalapack-mpi-test hpcc)
   cache=${XDG_CACHE_HOME:-$HOME/.cache}
   export CLGEMM_INTEL_RUNTIME=${CLGEMM_INTEL_RUNTIME:-$cache/clgemm-tests/intel-opencl-rt}
   (install_intel_runtime) || say "Intel's CPU runtime cannot be had, so its test will be skipped"
 fi
 
-install_packages "${test_packages[@]}" "${peer_packages[@]}" oclgrind
+install_packages "${test_packages[@]}" "${peer_packages[@]}" oclgrind dpkg-dev file git
 (install_packages "${outside_packages[@]}") || say "the tests that need those will be skipped"
 build_all
 

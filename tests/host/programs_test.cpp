@@ -63,7 +63,7 @@ TEST_CASE("every routine is exact on matrices larger than the device's memory") 
   const Run result =
       client(in_tiles, formatted("sweep {} {} 0 120", type, 12 * test::sweep_factor()));
   CHECK(result.lines("plan=system") == 0);
-  CHECK(result.on_device() > 1000);
+  CHECK(result.on_device() > 12 * real_routines * 5);  // Several steps for a call.
 }
 
 TEST_CASE("empty matrices and zero scalars are served as BLAS defines them") {
