@@ -10,6 +10,7 @@
 
 #include <cfenv>
 #include <csignal>
+#include <tuple>
 
 namespace clgemm::host {
 namespace {
@@ -24,16 +25,16 @@ std::atomic<const char*> off_limits = nullptr;
     pthread_atfork(nullptr, nullptr, [] { off_limits = "fork"; });
 
 /// PoCL and LLVM take over a dozen signals as they start, and would swallow the program's.
-class SignalKeeper {
+class SignalHandlers {
  public:
-  SignalKeeper() {
+  SignalHandlers() {
     for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &saved_[signal]);
   }
-  SignalKeeper(const SignalKeeper&) = delete;
-  ~SignalKeeper() {
+
+  void restore() const {
+    const SignalHandlers now;
     for (int signal = 1; signal < NSIG; ++signal) {
-      struct sigaction now {};
-      if (sigaction(signal, nullptr, &now) == 0 && now.sa_handler != saved_[signal].sa_handler)
+      if (now.saved_[signal].sa_handler != saved_[signal].sa_handler)
         sigaction(signal, &saved_[signal], nullptr);
     }
   }
@@ -50,6 +51,21 @@ class Device {
  public:
   std::optional<Remainder> run(const Call& call, bool even_on_cpu) {
     if (failures_ >= most_failures) return Remainder{placement_ ? "failure" : "no-device"};
+    const SignalHandlers handlers;
+    const auto before = progress();
+    std::optional<Remainder> rest = attempt(call, even_on_cpu);
+    // At other times, a change is the doing of another of the program's threads.
+    if (progress() != before) handlers.restore();
+    return rest;
+  }
+
+ private:
+  /// It changes when the driver or its compiler may have started.
+  std::tuple<bool, int, std::uint64_t> progress() const {
+    return {placement_.has_value(), failures_, pipeline_ ? pipeline_->programs() : 0};
+  }
+
+  std::optional<Remainder> attempt(const Call& call, bool even_on_cpu) {
     Remainder rest{"no-device"};
     try {
       if (!placement_) find_device();
@@ -69,9 +85,7 @@ class Device {
     return rest;
   }
 
- private:
   void find_device() {
-    const SignalKeeper keeper;
     placement_ = place(settings());
     std::atexit([] { off_limits = "exit"; });
     tell(placement_->description);

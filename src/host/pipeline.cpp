@@ -61,6 +61,11 @@ Tiling Pipeline::cut(const Call& call) const {
   return {call, edge / unit * unit, capacity_ - Index{Staging::depth}};
 }
 
+std::uint64_t Pipeline::programs() const {
+  const Statistics statistics = handle_.statistics();
+  return statistics.programs_built + statistics.programs_loaded;
+}
+
 void Pipeline::run(const Tiling& tiling, std::size_t& done) {
   const auto deliver = [&] {
     const Block block = staging_.deliver();

@@ -17,6 +17,9 @@ class Pipeline {
 
   Tiling cut(const Call& call) const;
 
+  /// How many it has built or loaded.
+  std::uint64_t programs() const;
+
   /// `done` counts the tiles that are in the caller's memory. If this throws, the others are
   /// untouched, and the pipeline is of no further use.
   void run(const Tiling& tiling, std::size_t& done);

@@ -154,7 +154,10 @@ TEST_CASE("a thread with a small stack may call BLAS, and is not cancelled withi
 
 TEST_CASE("the program keeps its signals") {
   NEEDS_BLAS();
-  CHECK(client(all + "CLGEMM_CACHE_DIR=cache ", "signals f32 1 1 9").on_device() == real_routines);
+  // With its own handler PoCL installs LLVM's as it starts, and without, at the first build.
+  const char* handler = GENERATE("POCL_SIGFPE_HANDLER=1", "POCL_SIGFPE_HANDLER=0");
+  CHECK(client(all + "CLGEMM_CACHE_DIR=cache " + handler, "signals f32 1 1 9").on_device() ==
+        real_routines);
 }
 
 TEST_CASE("directed rounding is left to the system's BLAS") {
