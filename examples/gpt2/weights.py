@@ -12,6 +12,15 @@ Floats = NDArray[np.float32]
 FILES = "config.json", "model.safetensors", "tokenizer.json"
 EPSILON = 1e-5
 
+# What both forward passes take for granted. These are also the defaults of config.json.
+ASSUMED = {
+    "activation_function": "gelu_new",
+    "layer_norm_epsilon": EPSILON,
+    "scale_attn_weights": True,
+    "scale_attn_by_inverse_layer_idx": False,
+    "tie_word_embeddings": True,
+}
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -88,6 +97,9 @@ def load(folder: Path) -> Weights:
     config = json.loads((folder / "config.json").read_text())
     if config.get("model_type") != "gpt2":
         raise ValueError(f"{folder} holds a model of type {config.get('model_type')}, not gpt2")
+    for name, value in ASSUMED.items():
+        if config.get(name, value) != value:
+            raise ValueError(f"{folder} has {name} = {config[name]}, but only {value} is supported")
     sizes = Sizes(**{name: config[name] for name in Sizes.__annotations__ if name in config})
     path = folder / "model.safetensors"
     try:

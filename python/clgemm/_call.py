@@ -81,7 +81,8 @@ class _Call:
     def move_aside(self, result: Result) -> None:
         """Gives the result a new array, which holds what it starts from."""
         zeroed = result.is_read and result.start is None
-        result.array = self.place.new(self.batch + result.stored, self.type_of(result), zeroed)
+        shape, dtype = self.batch + result.stored, self.type_of(result)
+        result.array = self.place.new(shape, dtype, zeroed, temporary=result.out is not None)
         if result.start is not None:
             self.place.assign(result.array, result.start)
 

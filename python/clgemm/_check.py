@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _native
 from ._call import broadcast
-from ._dtypes import F32, I32, DType, promoted
+from ._dtypes import F32, I32, DType, promoted, wider
 from ._errors import bad_shape
 from ._keywords import Activation, F32Math, code_for, scalar
 from ._matmul import bias_for, factors
@@ -85,7 +85,7 @@ def check(
     alpha: complex = 1,
     beta: complex = 0,
     initial_c: Input[Any] | None = None,
-    bias: Input[Any] | None = None,
+    bias: Input[Any] | complex | None = None,
     activation: Activation | None = None,
     f32_math: F32Math = "strict",
 ) -> Report:
@@ -97,7 +97,7 @@ def check(
     left, right, form, core = factors(a, b)
     result = Operand("c", c, form)
     initial = None if initial_c is None else Operand("initial_c", initial_c, form)
-    addend = None if bias is None else bias_for(bias, form)
+    addend = None if bias is None else bias_for(bias, form, left, right)
     operands = [each for each in (left, right, result, initial, addend) if each is not None]
     batch = broadcast(operands)
     if result.batch != batch:
@@ -105,6 +105,9 @@ def check(
 
     factor_type = promoted(("a", left.array.dtype), ("b", right.array.dtype))
     result_type = promoted(("c", result.array.dtype))
+    added = [each.array.dtype for each in (addend, initial if beta != 0 else None) if each]
+    if result_type in added and result_type != wider(factor_type):
+        factor_type = promoted(("the product", factor_type), ("c", result_type))
 
     def view(operand: Operand | None) -> Any:
         if operand is None:
@@ -147,7 +150,7 @@ def _flattened(operand: Operand, dtype: DType, batch: tuple[int, ...]) -> _nativ
     """Leaves the operand in the host's memory, with one axis of batch."""
     array = operand.array
     if is_on_device(array):
-        array = (array if array.flags.forc else OnQueue({}, [array]).contiguous(array)).get()
+        array = OnQueue({}, [array]).download(array)
     stored = array.shape[len(operand.batch) :]
     # Diagnosis tries other readings of the memory, so an array keeps its order where it can.
     if array.dtype != dtype or not (array.flags.aligned and array.flags.forc):

@@ -75,8 +75,8 @@ def choose(
     bias = dict(addends).get("bias")
     if wanted is None:
         wanted = common = promoted(*factors)
-        if widens and (common == I8 or (out is not None and _wider(common) == out)):
-            wanted = _wider(common)
+        if widens and (common == I8 or (out is not None and wider(common) == out)):
+            wanted = wider(common)
         for name, dtype in addends:
             if name != "bias" or dtype != F32 or wanted.name not in _FLOATING:
                 wanted = promoted(("the result", wanted), (name, dtype))
@@ -90,14 +90,24 @@ def choose(
         common = kinds.pop() if len(kinds) == 1 else wanted
         culprit = "dtype"
 
-    widened = widens and common != wanted and _wider(common) == wanted
+    widened = widens and common != wanted and wider(common) == wanted
     if not widened and wanted.name not in _FLOATING:
         raise _unsupported(culprit, wanted)
     keeps_bias = bias is not None and bias == F32 and wanted != I32
     return Types(common if widened else wanted, wanted, F32 if keeps_bias else wanted)
 
 
-def _wider(dtype: DType) -> DType:
+def fitted(number: complex, factors: DType) -> Any:
+    """A Python number as an array that widens no product of such factors, as in NumPy."""
+    if factors == I8 and isinstance(number, int):
+        return np.array(number, I32 if -(2**31) <= number < 2**31 else None)
+    if wider(real_part_of(factors)) == F32:
+        return np.array(number, np.complex64 if isinstance(number, complex) else F32)
+    return np.array(number)
+
+
+def wider(dtype: DType) -> DType:
+    """That of the sums."""
     return {"int8": I32, "float16": F32, "bfloat16": F32}.get(dtype.name, dtype)
 
 

@@ -60,7 +60,7 @@ class Host:
     def is_same(self, first: Any, second: Any) -> bool:
         return first.ctypes.data == second.ctypes.data and same_layout(first, second)
 
-    def new(self, shape: tuple[int, ...], dtype: DType, zeroed: bool) -> Any:
+    def new(self, shape: tuple[int, ...], dtype: DType, zeroed: bool, temporary: bool) -> Any:
         return np.zeros(shape, dtype) if zeroed else np.empty(shape, dtype)
 
     def assign(self, target: Any, source: Any) -> None:

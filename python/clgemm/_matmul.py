@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _repeats
 from ._call import run
+from ._dtypes import fitted, promoted
 from ._keywords import Activation, Options, code_for, scalar
 from ._operands import (
     MATRIX,
@@ -29,7 +30,7 @@ def matmul(
     *,
     alpha: complex = 1,
     beta: complex = 0,
-    bias: Input[A] | None = None,
+    bias: Input[A] | complex | None = None,
     activation: Activation | None = None,
     **options: Unpack[Options],
 ) -> A:
@@ -57,7 +58,7 @@ def matmul(
 
     left, right, form, shape = factors(a, b)
     result = scaled(beta, out, form, shape)
-    addend = None if bias is None else bias_for(bias, form)
+    addend = None if bias is None else bias_for(bias, form, left, right, options.get("dtype"))
     arguments = alpha, left, right, beta, result, addend, function
     product = run("gemm", arguments, options, widens=True)
     _repeats.remember(key, (left, right, addend), result)
@@ -74,8 +75,10 @@ def factors(a: object, b: object) -> tuple[Operand, Operand, Form, tuple[int, ..
     return left, right, form, rows + cols
 
 
-def bias_for(bias: object, result: Form) -> Operand:
+def bias_for(bias: Any, result: Form, a: Operand, b: Operand, dtype: object = None) -> Operand:
     """NumPy's broadcasting matches the last axes."""
+    if type(bias) in (int, float, complex) and dtype is None:
+        bias = fitted(bias, promoted(("a", a.array.dtype), ("b", b.array.dtype)))
     addend = Operand("bias", bias, SCALAR)
     axes = len(addend.batch)
     return addend.with_form(result if axes >= result.axes else ROW if axes else SCALAR)

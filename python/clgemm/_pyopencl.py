@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from . import _native
 from ._dtypes import F32, I32, DType
@@ -34,7 +37,7 @@ class OnQueue:
         if not hasattr(queue, "_clgemm_handle"):
             queue._clgemm_handle = _native.share_queue(queue.int_ptr)
         self._queue, self._handle = queue, queue._clgemm_handle
-        self._allocator = arrays[0].allocator
+        self._allocator = arrays[0].allocator if arrays[0].queue is queue else None
 
     def check_type(self, operand: Operand, dtype: DType) -> None:
         if operand.array.dtype != dtype:
@@ -46,7 +49,9 @@ class OnQueue:
         array = operand.array
         if not operand.form.contiguous_axes or operand.is_contiguous_enough(array):
             return array
-        return self.contiguous(array)
+        copy = self.new(array.shape, array.dtype, zeroed=False, temporary=True)
+        self.assign(copy, array)
+        return copy
 
     def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
         self.check_type(result, dtype)
@@ -59,15 +64,19 @@ class OnQueue:
             and same_layout(first, second)
         )
 
-    def contiguous(self, array: Any) -> Any:
-        copy = self._cl.array.empty(self._queue, array.shape, array.dtype)
-        self.assign(copy, array)
-        return copy
+    def download(self, array: Any) -> Any:
+        """With any strides, which Array.get does not take."""
+        if array.flags.forc or array.size == 0:
+            return array.get(self._queue)
+        memory = np.empty(array.base_data.size, np.uint8)
+        self._cl.enqueue_copy(self._queue, memory, array.base_data, wait_for=array.events)
+        return np.ndarray(array.shape, array.dtype, memory, array.offset, array.strides)
 
-    def new(self, shape: tuple[int, ...], dtype: DType, zeroed: bool) -> Any:
-        # A pool hands out memory that is still in use, which only an in-order queue makes safe.
+    def new(self, shape: tuple[int, ...], dtype: DType, zeroed: bool, temporary: bool) -> Any:
+        # A pool hands out memory that is still in use, which only its own in-order queue makes
+        # safe. And it would get a temporary back before the call has run.
         out_of_order = self._cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
-        allocator = None if self._queue.properties & out_of_order else self._allocator
+        allocator = None if temporary or self._queue.properties & out_of_order else self._allocator
         make = self._cl.array.zeros if zeroed else self._cl.array.empty
         return make(self._queue, shape, dtype, allocator=allocator)
 
@@ -88,15 +97,20 @@ class OnQueue:
     def enqueue(
         self, routine: str, values: list[Any], arrays: Sequence[Any], plan: str, math: int
     ) -> None:
-        events = []
-        for array in arrays:
-            events += array.events
-        address = _native.routines[routine](self._handle, values, plan, math, events)
+        # Views of one array share a list.
+        lists = {id(array.events): (array.events, array.events[:]) for array in arrays}.values()
+        followed = [event for _, earlier in lists for event in earlier]
+        address = _native.routines[routine](self._handle, values, plan, math, followed)
         done = self._cl.Event.from_int_ptr(address, False)
-        for array in arrays:
-            # Views of one array share their events.
-            if not array.events or array.events[-1] is not done:
-                array.add_event(done)
+        # The new event stands for those that it follows. Array.add_event would let them pile up,
+        # and then wait for them.
+        for events, earlier in lists:
+            events.append(done)
+            for event in earlier:
+                # One that guards the host's memory waits when it is dropped.
+                if type(event) is not self._cl.NannyEvent or event.command_execution_status <= 0:
+                    with contextlib.suppress(ValueError):  # Another thread was first.
+                        events.remove(event)
 
     def finished(self, array: Any) -> Any:
         return array

@@ -65,7 +65,7 @@ def enqueue(
         return None
     place = OnQueue(options, inputs if out is None else (out, *inputs))
     if out is None:
-        out = place.new(settled.shape, settled.dtype, zeroed=False)
+        out = place.new(settled.shape, settled.dtype, zeroed=False, temporary=False)
     arrays = out, *inputs
     c, a, b, *bias = map(placed, settled.layouts, arrays)
     values = [alpha, a, b, beta, c, bias[0] if bias else None, activation]

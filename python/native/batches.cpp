@@ -14,6 +14,17 @@ cl_mem root_of(cl_mem buffer) {
   return parent != nullptr ? parent : buffer;
 }
 
+void check_inside(const View& view) {
+  if (view.begin == view.end || view.first.buffer == nullptr) return;
+  std::size_t size = 0;
+  clGetMemObjectInfo(view.first.buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
+  if (view.begin >= 0 && view.end <= static_cast<Index>(size)) return;
+  throw Error(Status::buffer_too_small,
+              view.name + ": it spans bytes " + std::to_string(view.begin) + " to " +
+                  std::to_string(view.end) + "; the buffer holds " + std::to_string(size),
+              view.name);
+}
+
 }  // namespace
 
 Batches::Batches(std::span<const View* const> views) : views_(views) {
@@ -36,7 +47,9 @@ Batches::Batches(std::span<const View* const> views) : views_(views) {
   merge_axes();
   std::ranges::sort(axes_, {}, &SharedAxis::extent);
   for (std::size_t i = 0; i + 1 < axes_.size(); ++i) calls_ *= axes_[i].extent;
-  if (calls_ > 1) check_apart();
+  if (calls_ == 1) return;
+  for (const View* view : views) check_inside(*view);
+  check_apart();
 }
 
 void Batches::merge_axes() {
@@ -54,14 +67,13 @@ void Batches::merge_axes() {
 }
 
 void Batches::check_apart() const {
-  for (std::size_t v = 0; v < views_.size(); ++v) {
-    const View& output = *views_[v];
+  for (const View* view : views_) {
+    const View& output = *view;
     if (!output.written || output.first.buffer == nullptr) continue;
     const auto refuse = [&](const std::string& cause) {
       throw Error(Status::overlap, output.name + ": " + cause, output.name);
     };
-    if (std::ranges::any_of(axes_, [&](const SharedAxis& axis) { return axis.strides[v] == 0; }))
-      refuse("it has elements that share memory");
+    if (output.tangled) refuse("it has elements that share memory");
     for (const View* other : views_) {
       if (other != &output && root_of(other->first.buffer) == root_of(output.first.buffer))
         refuse("it shares a buffer with " + other->name);

@@ -10,8 +10,8 @@ namespace clgemm::python {
 /// The fewest calls, each a strided batch, that cover the broadcast batch of some views.
 class Batches {
  public:
-  /// Throws Status::overlap if one call might write what another uses, which the library, given one
-  /// at a time, cannot see.
+  /// Throws if one call might write what another uses, or a later one leaves its buffer. The
+  /// library, given one at a time, would see that too late or never.
   explicit Batches(std::span<const View* const> views);
 
   Index calls() const { return calls_; }

@@ -49,6 +49,12 @@ cl_event Call::enqueue(const std::function<clgemm_status()>& routine) {
     options_.done = &done;
     const clgemm_status status = routine();
     options_.done = nullptr;
+    if (status != CLGEMM_SUCCESS && call > 0) {
+      const clgemm_error& error = *clgemm_last_error();
+      throw Error(static_cast<Status>(status),
+                  std::string(error.message) + "; out may be partly written", error.operand,
+                  error.opencl_code);
+    }
     detail::check(status);
     latest = cl::Event(done);
   }

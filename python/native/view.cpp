@@ -4,6 +4,7 @@
 
 #include <clgemm/types.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace clgemm::python {
@@ -45,6 +46,7 @@ View::View(std::string operand, bool is_written, clgemm_type type, Index bytes_p
   batch.reserve(shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i)
     batch.push_back({shape[i], shape[i] > 1 ? elements(strides.at(i), "stride") : 0});
+  if (std::ranges::count(shape, 0) == 0) measure(batch);
 
   const Axis across = take_last(batch, structure.col_axes);
   const Axis down = take_last(batch, structure.row_axes);
@@ -57,7 +59,19 @@ View View::at(std::uintptr_t memory, Index offset) const {
   View placed = *this;
   placed.first.buffer = pointer_at<cl_mem>(memory);
   placed.first.offset += elements(offset, "offset");
+  placed.begin += offset;
+  placed.end += offset;
   return placed;
+}
+
+void View::measure(std::vector<Axis> axes) {
+  std::erase_if(axes, [](Axis axis) { return axis.extent == 1; });
+  std::ranges::sort(axes, {}, [](Axis axis) { return std::abs(axis.stride); });
+  end = item_size;
+  for (const Axis axis : axes) {
+    tangled = tangled || std::abs(axis.stride) * item_size < end - begin;
+    (axis.stride < 0 ? begin : end) += (axis.extent - 1) * axis.stride * item_size;
+  }
 }
 
 Index View::elements(Index bytes, const char* what) const {

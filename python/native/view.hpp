@@ -30,6 +30,8 @@ struct View {
   std::string name;
   bool written;
   Index item_size;
+  Index begin = 0, end = 0;  ///< The bytes of the buffer that the whole array spans.
+  bool tangled = false;      ///< Two of its elements may share memory.
 
   /// A view of no memory yet. Strides and offsets count bytes, as NumPy's do.
   View(std::string operand, bool is_written, clgemm_type type, Index bytes_per_item,
@@ -39,6 +41,7 @@ struct View {
   View at(std::uintptr_t memory, Index offset) const;
 
  private:
+  void measure(std::vector<Axis> axes);
   Index elements(Index bytes, const char* what) const;
 };
 

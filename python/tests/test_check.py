@@ -65,3 +65,9 @@ def test_it_needs_no_device(tmp_path):
     program = "import clgemm; print(clgemm.devices(), clgemm.check([2.], [3.], 6.).right)"
     done = python("-c", program, OCL_ICD_VENDORS=f"{tmp_path}/", OCL_ICD_FILENAMES="")
     assert done.stdout == "[] True\n", done.stderr
+
+
+def test_a_wider_bias_promotes_the_product_as_in_matmul():
+    a, bias = integers(3, 3), np.full(3, 0.1)
+    assert clgemm.check(a, a, a @ a + bias, bias=bias)
+    assert not clgemm.check(a, a, a @ a + bias + 1e-9, bias=bias)

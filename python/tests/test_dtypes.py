@@ -91,3 +91,19 @@ def test_casts_that_would_lose_something_are_refused(given, keywords, operand):
     with pytest.raises(TypeError) as caught:
         clgemm.matmul(*operands(given), **keywords)
     assert caught.value.operand == operand
+
+
+@pytest.mark.parametrize(
+    ("given", "bias", "result"),
+    [
+        (np.float32, 0.5, np.float32),
+        (np.float32, 1j, np.complex64),
+        (np.float16, 1, np.float16),
+        (np.int8, 1000, np.int32),
+    ],
+)
+def test_a_python_number_as_the_bias_widens_nothing(given, bias, result):
+    a = integers(3, 3, dtype=given)
+    product = clgemm.matmul(a, a, bias=bias)
+    assert_same(product, (a.astype(float) @ a + bias).astype(result))
+    assert clgemm.check(a, a, product, bias=bias)

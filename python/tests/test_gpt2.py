@@ -66,6 +66,11 @@ def test_a_folder_is_read_and_checked(tmp_path):
     with pytest.raises(ValueError, match=r"no wpe.weight of shape \(4, 8\)"):
         weights.load(tmp_path)
 
+    other = {"model_type": "gpt2", "activation_function": "relu"}
+    (tmp_path / "config.json").write_text(json.dumps(other))
+    with pytest.raises(ValueError, match="activation_function = relu, but only gelu_new"):
+        weights.load(tmp_path)
+
 
 def test_a_folder_without_a_model_is_named(cl, tmp_path):
     done = python(EXAMPLE, "--model", tmp_path)

@@ -77,6 +77,58 @@ def test_results_come_from_the_inputs_pool(cl, device):
     assert_same(product.get(), a.get() @ a.get())
 
 
+def test_no_temporary_and_no_other_queue_takes_from_a_pool(cl, context, device, unordered):
+    import pyopencl.tools
+
+    pool = pyopencl.tools.MemoryPool(pyopencl.tools.ImmediateAllocator(device.queue))
+    host = integers(3, 3)
+    a = cl.array.to_device(device.queue, host, allocator=pool)
+    assert clgemm.matmul(a, a, queue=cl.CommandQueue(context)).allocator is None
+    assert clgemm.matmul(a.with_queue(unordered.queue), a).allocator is None
+    assert_same(clgemm.matmul(a, a, out=a).get(), host @ host)
+    assert (pool.active_blocks, pool.held_blocks) == (1, 0)
+
+
+def test_any_number_of_calls_may_wait_behind_one_event(cl, context, device):
+    host = integers(3, 3)
+    a, gate = device.put(host), cl.UserEvent(context)
+    a.add_event(gate)
+    try:
+        products = [clgemm.matmul(a, a) for _ in range(30)]
+        assert a.events == products[-1].events
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    assert_same(products[-1].get(), host @ host)
+
+
+def test_a_batch_of_several_calls_is_checked_before_any_runs(cl, device):
+    a, b = device.put(integers(2, 1, 4, 4)), device.put(integers(3, 4, 4))
+    memory = cl.array.zeros(device.queue, 5 * 16, np.float32)
+    for strides, message in ((192, 64, 16, 4), "the buffer holds 320"), ((64, 64, 16, 4), "share"):
+        place = {"data": memory.base_data, "strides": strides}
+        out = cl.array.Array(device.queue, (2, 3, 4, 4), np.float32, **place)
+        with pytest.raises(clgemm.Error, match=message):
+            clgemm.matmul(a, b, out)
+        assert not memory.get().any()
+
+
+def test_only_a_call_like_an_earlier_one_takes_the_shortcut(device, monkeypatch):
+    a, out = device.put(integers(3, 3)), device.put(integers(3, 3))
+    clgemm.matmul(a, a)
+    with pytest.raises(ValueError, match="there must be an `out`"):
+        clgemm.matmul(a, a, beta=1)
+    clgemm.matmul(a, a, out)
+    with pytest.raises(TypeError, match="the call needs float64"):
+        clgemm.matmul(a, a, out, dtype=np.float64)
+    monkeypatch.setattr("clgemm._matmul.run", None)
+    assert_same(clgemm.matmul(a, a, out, alpha=2).get(), 2 * a.get() @ a.get())
+
+
+def test_check_reads_strided_integers(device):
+    a = integers(4, 8, dtype=np.int8)[:, ::2]
+    assert clgemm.check(device.put(a), device.put(a), a.astype(np.int32) @ a)
+
+
 def test_a_context_is_let_go_with_its_queue(cl, context):
     own = cl.Context(context.devices)
     a = cl.array.to_device(cl.CommandQueue(own), integers(3, 3))
