@@ -34,8 +34,8 @@ clgemm_matrix clgemm_row_major_packed(cl_mem buffer, clgemm_type type, int64_t n
 clgemm_matrix clgemm_col_major_packed(cl_mem buffer, clgemm_type type, int64_t n);
 
 /** Zero means "not set" for each member but `size`. */
-typedef struct clgemm_options {
-  size_t size;              /**< Set this to sizeof(clgemm_options). */
+typedef struct clgemm_blas_options {
+  size_t size;              /**< Set this to sizeof(clgemm_blas_options). */
   size_t wait_count;        /**< The call starts after these events. */
   const cl_event* wait_for; /**< `wait_count` of them. */
   cl_event* done;           /**< Receives an event that covers the whole call. Release it. */
@@ -45,82 +45,82 @@ typedef struct clgemm_options {
   const char* plan;
   clgemm_f32_math f32_math; /**< For routines that run on GEMM. Overrides CLGEMM_F32_MATH. */
   int32_t index_base;       /**< What a search adds to its result: 1 counts as Fortran does. */
-} clgemm_options;
+} clgemm_blas_options;
 
 /* ---- Level 1 ---- */
 
 /** Exchanges x and y. */
 clgemm_status clgemm_swap(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* y,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** x = alpha * x. As in BLAS, and unlike elsewhere, alpha = 0 keeps NaN. */
 clgemm_status clgemm_scal(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** y = x */
 clgemm_status clgemm_copy(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* y,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** y = alpha * x + y */
 clgemm_status clgemm_axpy(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
-                          const clgemm_matrix* y, const clgemm_options* options);
+                          const clgemm_matrix* y, const clgemm_blas_options* options);
 
 /** z = alpha * x * y + beta * z, element by element. z may be the very view that x or y is. */
 clgemm_status clgemm_had(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
                          const clgemm_matrix* y, clgemm_scalar beta, const clgemm_matrix* z,
-                         const clgemm_options* options);
+                         const clgemm_blas_options* options);
 
 /** (x, y) = (c * x + s * y, c * y - conj(s) * x) */
 clgemm_status clgemm_rot(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* y,
-                         double c, clgemm_scalar s, const clgemm_options* options);
+                         double c, clgemm_scalar s, const clgemm_blas_options* options);
 
 /** The Givens rotation that zeroes b, as BLAS's ROTG. All four are 1 x 1, and c is real. */
 clgemm_status clgemm_rotg(clgemm_handle handle, const clgemm_matrix* a, const clgemm_matrix* b,
                           const clgemm_matrix* c, const clgemm_matrix* s,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** Applies a modified Givens rotation. `param` is BLAS's vector of five. For real types. */
 clgemm_status clgemm_rotm(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* y,
-                          const clgemm_matrix* param, const clgemm_options* options);
+                          const clgemm_matrix* param, const clgemm_blas_options* options);
 
 /** Makes `param`, as BLAS's ROTMG. The other four are 1 x 1. For real types. */
 clgemm_status clgemm_rotmg(clgemm_handle handle, const clgemm_matrix* d1, const clgemm_matrix* d2,
                            const clgemm_matrix* x1, const clgemm_matrix* y1,
-                           const clgemm_matrix* param, const clgemm_options* options);
+                           const clgemm_matrix* param, const clgemm_blas_options* options);
 
 /* A reduction leaves its 1 x 1 result on the device. For 16-bit vectors it may be f32. That of an
  * empty vector is 0. */
 
 /** The sum of x * y. Conjugate x for DOTC. */
 clgemm_status clgemm_dot(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* y,
-                         const clgemm_matrix* result, const clgemm_options* options);
+                         const clgemm_matrix* result, const clgemm_blas_options* options);
 
 /** The sum of the elements. */
 clgemm_status clgemm_sum(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
-                         const clgemm_options* options);
+                         const clgemm_blas_options* options);
 
 /** The sum of |re| + |im|. The result is real. */
 clgemm_status clgemm_asum(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** The Euclidean norm, with no overflow or underflow on the way. The result is real. */
 clgemm_status clgemm_nrm2(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /* A search gives the index of the first NaN, or else of the first extreme element, as an i32. For
  * an empty vector it gives the index base less 1. */
 
 /** The largest, and the smallest, |re| + |im|. */
 clgemm_status clgemm_iamax(clgemm_handle handle, const clgemm_matrix* x,
-                           const clgemm_matrix* result, const clgemm_options* options);
+                           const clgemm_matrix* result, const clgemm_blas_options* options);
 clgemm_status clgemm_iamin(clgemm_handle handle, const clgemm_matrix* x,
-                           const clgemm_matrix* result, const clgemm_options* options);
+                           const clgemm_matrix* result, const clgemm_blas_options* options);
 
 /** The largest, and the smallest, real part. */
 clgemm_status clgemm_imax(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 clgemm_status clgemm_imin(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /* ---- Level 2 ----
  *
@@ -133,40 +133,40 @@ clgemm_status clgemm_imin(clgemm_handle handle, const clgemm_matrix* x, const cl
 /** y = alpha * A * x + beta * y. A is dense or banded. */
 clgemm_status clgemm_gemv(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* x, clgemm_scalar beta, const clgemm_matrix* y,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** The same for a symmetric, and a Hermitian, A: dense, banded or packed. */
 clgemm_status clgemm_symv(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* x, clgemm_scalar beta, const clgemm_matrix* y,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 clgemm_status clgemm_hemv(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* x, clgemm_scalar beta, const clgemm_matrix* y,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** x = A * x, and x = inverse(A) * x, for a triangular A: dense, banded or packed. */
 clgemm_status clgemm_trmv(clgemm_handle handle, const clgemm_matrix* a, const clgemm_matrix* x,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 clgemm_status clgemm_trsv(clgemm_handle handle, const clgemm_matrix* a, const clgemm_matrix* x,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** A = alpha * x * transpose(y) + A. Conjugate y for GERC. */
 clgemm_status clgemm_ger(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
                          const clgemm_matrix* y, const clgemm_matrix* a,
-                         const clgemm_options* options);
+                         const clgemm_blas_options* options);
 
 /** A = alpha * x * transpose(x) + A, and with the adjoint. A is dense or packed. */
 clgemm_status clgemm_syr(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
-                         const clgemm_matrix* a, const clgemm_options* options);
+                         const clgemm_matrix* a, const clgemm_blas_options* options);
 clgemm_status clgemm_her(clgemm_handle handle, double alpha, const clgemm_matrix* x,
-                         const clgemm_matrix* a, const clgemm_options* options);
+                         const clgemm_matrix* a, const clgemm_blas_options* options);
 
 /** A = P + transpose(P) + A with P = alpha * x * transpose(y), and with adjoints. */
 clgemm_status clgemm_syr2(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
                           const clgemm_matrix* y, const clgemm_matrix* a,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 clgemm_status clgemm_her2(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* x,
                           const clgemm_matrix* y, const clgemm_matrix* a,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /* ---- Level 3 ----
  *
@@ -180,41 +180,41 @@ enum { CLGEMM_LEFT = 1, CLGEMM_RIGHT = 2 };
  *  inputs, C may be f32; so it may in the four updates below. */
 clgemm_status clgemm_symm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b, clgemm_scalar beta,
-                          const clgemm_matrix* c, const clgemm_options* options);
+                          const clgemm_matrix* c, const clgemm_blas_options* options);
 clgemm_status clgemm_hemm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b, clgemm_scalar beta,
-                          const clgemm_matrix* c, const clgemm_options* options);
+                          const clgemm_matrix* c, const clgemm_blas_options* options);
 
 /** C = alpha * A * transpose(A) + beta * C, and with the adjoint. A is n x k. */
 clgemm_status clgemm_syrk(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           clgemm_scalar beta, const clgemm_matrix* c,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 clgemm_status clgemm_herk(clgemm_handle handle, double alpha, const clgemm_matrix* a, double beta,
-                          const clgemm_matrix* c, const clgemm_options* options);
+                          const clgemm_matrix* c, const clgemm_blas_options* options);
 
 /** C = P + transpose(P) + beta * C with P = alpha * A * transpose(B), and with adjoints. */
 clgemm_status clgemm_syr2k(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                            const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
-                           const clgemm_options* options);
+                           const clgemm_blas_options* options);
 clgemm_status clgemm_her2k(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                            const clgemm_matrix* b, double beta, const clgemm_matrix* c,
-                           const clgemm_options* options);
+                           const clgemm_blas_options* options);
 
 /** B = alpha * A * B, or alpha * B * A, for a triangular A. */
 clgemm_status clgemm_trmm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /** The same with inverse(A), by substitution, which is backward stable. */
 clgemm_status clgemm_trsm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b,
-                          const clgemm_options* options);
+                          const clgemm_blas_options* options);
 
 /* ---- Beyond BLAS ---- */
 
 /** B = alpha * A. To transpose or conjugate, do so to a view. */
 clgemm_status clgemm_omatcopy(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
-                              const clgemm_matrix* b, const clgemm_options* options);
+                              const clgemm_matrix* b, const clgemm_blas_options* options);
 
 /** One call of a list. Its offsets add to those of the views, which have a batch of 1. */
 typedef struct clgemm_gemm_entry {
@@ -232,10 +232,10 @@ typedef struct clgemm_axpy_entry {
  *  GEMMs takes all the types that clgemm_gemm() does. */
 clgemm_status clgemm_gemm_list(clgemm_handle handle, size_t count, const clgemm_gemm_entry* entries,
                                const clgemm_matrix* a, const clgemm_matrix* b,
-                               const clgemm_matrix* c, const clgemm_options* options);
+                               const clgemm_matrix* c, const clgemm_blas_options* options);
 clgemm_status clgemm_axpy_list(clgemm_handle handle, size_t count, const clgemm_axpy_entry* entries,
                                const clgemm_matrix* x, const clgemm_matrix* y,
-                               const clgemm_options* options);
+                               const clgemm_blas_options* options);
 
 /** One axis of a window that slides over an image. It stops at
  *  (image + 2 * padding - dilation * (kernel - 1) - 1) / stride + 1 places. */
@@ -258,17 +258,17 @@ typedef struct clgemm_window {
 /** columns = the taps of each place. */
 clgemm_status clgemm_im2col(clgemm_handle handle, const clgemm_window* window,
                             const clgemm_matrix* image, const clgemm_matrix* columns,
-                            const clgemm_options* options);
+                            const clgemm_blas_options* options);
 
 /** image = for each pixel the sum of the taps that lie on it + beta * image. */
 clgemm_status clgemm_col2im(clgemm_handle handle, const clgemm_window* window,
                             const clgemm_matrix* columns, clgemm_scalar beta,
-                            const clgemm_matrix* image, const clgemm_options* options);
+                            const clgemm_matrix* image, const clgemm_blas_options* options);
 
 /** result = kernels * the image's columns. `kernels` is filters x (channels * taps). */
 clgemm_status clgemm_convgemm(clgemm_handle handle, const clgemm_window* window,
                               const clgemm_matrix* kernels, const clgemm_matrix* image,
-                              const clgemm_matrix* result, const clgemm_options* options);
+                              const clgemm_matrix* result, const clgemm_blas_options* options);
 
 #ifdef __cplusplus
 }

@@ -48,7 +48,7 @@ using GemmEntry = clgemm_gemm_entry;
 using AxpyEntry = clgemm_axpy_entry;
 using Window = clgemm_window;
 
-struct Options {
+struct BlasOptions {
   EventList wait_for = {};  ///< The call starts after these events.
   EventOut done = {};       ///< Covers the whole call.
   EventOut started = {};    ///< The first launch, for profiling.
@@ -68,9 +68,9 @@ Plain argument(Plain value) {
 }
 
 template <class Function, class... Arguments>
-void call(Function function, const Handle& handle, const Options& options,
+void call(Function function, const Handle& handle, const BlasOptions& options,
           const Arguments&... arguments) {
-  clgemm_options raw{};
+  clgemm_blas_options raw{};
   raw.size = sizeof raw;
   raw.plan = options.plan.c_str();
   raw.f32_math = static_cast<clgemm_f32_math>(options.f32_math);
@@ -83,212 +83,213 @@ void call(Function function, const Handle& handle, const Options& options,
 // ---- Level 1 ----
 
 inline void swap(const Handle& handle, const Matrix& x, const Matrix& y,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_swap, handle, options, x, y);
 }
 
-inline void scal(const Handle& handle, Scalar alpha, const Matrix& x, const Options& options = {}) {
+inline void scal(const Handle& handle, Scalar alpha, const Matrix& x,
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_scal, handle, options, alpha, x);
 }
 
 inline void copy(const Handle& handle, const Matrix& x, const Matrix& y,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_copy, handle, options, x, y);
 }
 
 inline void axpy(const Handle& handle, Scalar alpha, const Matrix& x, const Matrix& y,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_axpy, handle, options, alpha, x, y);
 }
 
 inline void had(const Handle& handle, Scalar alpha, const Matrix& x, const Matrix& y, Scalar beta,
-                const Matrix& z, const Options& options = {}) {
+                const Matrix& z, const BlasOptions& options = {}) {
   detail::call(clgemm_had, handle, options, alpha, x, y, beta, z);
 }
 
 inline void rot(const Handle& handle, const Matrix& x, const Matrix& y, double c, Scalar s,
-                const Options& options = {}) {
+                const BlasOptions& options = {}) {
   detail::call(clgemm_rot, handle, options, x, y, c, s);
 }
 
 inline void rotg(const Handle& handle, const Matrix& a, const Matrix& b, const Matrix& c,
-                 const Matrix& s, const Options& options = {}) {
+                 const Matrix& s, const BlasOptions& options = {}) {
   detail::call(clgemm_rotg, handle, options, a, b, c, s);
 }
 
 inline void rotm(const Handle& handle, const Matrix& x, const Matrix& y, const Matrix& param,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_rotm, handle, options, x, y, param);
 }
 
 inline void rotmg(const Handle& handle, const Matrix& d1, const Matrix& d2, const Matrix& x1,
-                  const Matrix& y1, const Matrix& param, const Options& options = {}) {
+                  const Matrix& y1, const Matrix& param, const BlasOptions& options = {}) {
   detail::call(clgemm_rotmg, handle, options, d1, d2, x1, y1, param);
 }
 
 inline void dot(const Handle& handle, const Matrix& x, const Matrix& y, const Matrix& result,
-                const Options& options = {}) {
+                const BlasOptions& options = {}) {
   detail::call(clgemm_dot, handle, options, x, y, result);
 }
 
 inline void sum(const Handle& handle, const Matrix& x, const Matrix& result,
-                const Options& options = {}) {
+                const BlasOptions& options = {}) {
   detail::call(clgemm_sum, handle, options, x, result);
 }
 
 inline void asum(const Handle& handle, const Matrix& x, const Matrix& result,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_asum, handle, options, x, result);
 }
 
 inline void nrm2(const Handle& handle, const Matrix& x, const Matrix& result,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_nrm2, handle, options, x, result);
 }
 
 inline void iamax(const Handle& handle, const Matrix& x, const Matrix& result,
-                  const Options& options = {}) {
+                  const BlasOptions& options = {}) {
   detail::call(clgemm_iamax, handle, options, x, result);
 }
 
 inline void iamin(const Handle& handle, const Matrix& x, const Matrix& result,
-                  const Options& options = {}) {
+                  const BlasOptions& options = {}) {
   detail::call(clgemm_iamin, handle, options, x, result);
 }
 
 inline void imax(const Handle& handle, const Matrix& x, const Matrix& result,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_imax, handle, options, x, result);
 }
 
 inline void imin(const Handle& handle, const Matrix& x, const Matrix& result,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_imin, handle, options, x, result);
 }
 
 // ---- Level 2 ----
 
 inline void gemv(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& x, Scalar beta,
-                 const Matrix& y, const Options& options = {}) {
+                 const Matrix& y, const BlasOptions& options = {}) {
   detail::call(clgemm_gemv, handle, options, alpha, a, x, beta, y);
 }
 
 inline void symv(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& x, Scalar beta,
-                 const Matrix& y, const Options& options = {}) {
+                 const Matrix& y, const BlasOptions& options = {}) {
   detail::call(clgemm_symv, handle, options, alpha, a, x, beta, y);
 }
 
 inline void hemv(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& x, Scalar beta,
-                 const Matrix& y, const Options& options = {}) {
+                 const Matrix& y, const BlasOptions& options = {}) {
   detail::call(clgemm_hemv, handle, options, alpha, a, x, beta, y);
 }
 
 inline void trmv(const Handle& handle, const Matrix& a, const Matrix& x,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_trmv, handle, options, a, x);
 }
 
 inline void trsv(const Handle& handle, const Matrix& a, const Matrix& x,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_trsv, handle, options, a, x);
 }
 
 inline void ger(const Handle& handle, Scalar alpha, const Matrix& x, const Matrix& y,
-                const Matrix& a, const Options& options = {}) {
+                const Matrix& a, const BlasOptions& options = {}) {
   detail::call(clgemm_ger, handle, options, alpha, x, y, a);
 }
 
 inline void syr(const Handle& handle, Scalar alpha, const Matrix& x, const Matrix& a,
-                const Options& options = {}) {
+                const BlasOptions& options = {}) {
   detail::call(clgemm_syr, handle, options, alpha, x, a);
 }
 
 inline void her(const Handle& handle, double alpha, const Matrix& x, const Matrix& a,
-                const Options& options = {}) {
+                const BlasOptions& options = {}) {
   detail::call(clgemm_her, handle, options, alpha, x, a);
 }
 
 inline void syr2(const Handle& handle, Scalar alpha, const Matrix& x, const Matrix& y,
-                 const Matrix& a, const Options& options = {}) {
+                 const Matrix& a, const BlasOptions& options = {}) {
   detail::call(clgemm_syr2, handle, options, alpha, x, y, a);
 }
 
 inline void her2(const Handle& handle, Scalar alpha, const Matrix& x, const Matrix& y,
-                 const Matrix& a, const Options& options = {}) {
+                 const Matrix& a, const BlasOptions& options = {}) {
   detail::call(clgemm_her2, handle, options, alpha, x, y, a);
 }
 
 // ---- Level 3 ----
 
 inline void symm(const Handle& handle, Side side, Scalar alpha, const Matrix& a, const Matrix& b,
-                 Scalar beta, const Matrix& c, const Options& options = {}) {
+                 Scalar beta, const Matrix& c, const BlasOptions& options = {}) {
   detail::call(clgemm_symm, handle, options, side, alpha, a, b, beta, c);
 }
 
 inline void hemm(const Handle& handle, Side side, Scalar alpha, const Matrix& a, const Matrix& b,
-                 Scalar beta, const Matrix& c, const Options& options = {}) {
+                 Scalar beta, const Matrix& c, const BlasOptions& options = {}) {
   detail::call(clgemm_hemm, handle, options, side, alpha, a, b, beta, c);
 }
 
 inline void syrk(const Handle& handle, Scalar alpha, const Matrix& a, Scalar beta, const Matrix& c,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_syrk, handle, options, alpha, a, beta, c);
 }
 
 inline void herk(const Handle& handle, double alpha, const Matrix& a, double beta, const Matrix& c,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_herk, handle, options, alpha, a, beta, c);
 }
 
 inline void syr2k(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& b, Scalar beta,
-                  const Matrix& c, const Options& options = {}) {
+                  const Matrix& c, const BlasOptions& options = {}) {
   detail::call(clgemm_syr2k, handle, options, alpha, a, b, beta, c);
 }
 
 inline void her2k(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& b, double beta,
-                  const Matrix& c, const Options& options = {}) {
+                  const Matrix& c, const BlasOptions& options = {}) {
   detail::call(clgemm_her2k, handle, options, alpha, a, b, beta, c);
 }
 
 inline void trmm(const Handle& handle, Side side, Scalar alpha, const Matrix& a, const Matrix& b,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_trmm, handle, options, side, alpha, a, b);
 }
 
 inline void trsm(const Handle& handle, Side side, Scalar alpha, const Matrix& a, const Matrix& b,
-                 const Options& options = {}) {
+                 const BlasOptions& options = {}) {
   detail::call(clgemm_trsm, handle, options, side, alpha, a, b);
 }
 
 // ---- Beyond BLAS ----
 
 inline void omatcopy(const Handle& handle, Scalar alpha, const Matrix& a, const Matrix& b,
-                     const Options& options = {}) {
+                     const BlasOptions& options = {}) {
   detail::call(clgemm_omatcopy, handle, options, alpha, a, b);
 }
 
 inline void gemm_list(const Handle& handle, const std::vector<GemmEntry>& entries, const Matrix& a,
-                      const Matrix& b, const Matrix& c, const Options& options = {}) {
+                      const Matrix& b, const Matrix& c, const BlasOptions& options = {}) {
   detail::call(clgemm_gemm_list, handle, options, entries.size(), entries.data(), a, b, c);
 }
 
 inline void axpy_list(const Handle& handle, const std::vector<AxpyEntry>& entries, const Matrix& x,
-                      const Matrix& y, const Options& options = {}) {
+                      const Matrix& y, const BlasOptions& options = {}) {
   detail::call(clgemm_axpy_list, handle, options, entries.size(), entries.data(), x, y);
 }
 
 inline void im2col(const Handle& handle, const Window& window, const Matrix& image,
-                   const Matrix& columns, const Options& options = {}) {
+                   const Matrix& columns, const BlasOptions& options = {}) {
   detail::call(clgemm_im2col, handle, options, &window, image, columns);
 }
 
 inline void col2im(const Handle& handle, const Window& window, const Matrix& columns, Scalar beta,
-                   const Matrix& image, const Options& options = {}) {
+                   const Matrix& image, const BlasOptions& options = {}) {
   detail::call(clgemm_col2im, handle, options, &window, columns, beta, image);
 }
 
 inline void convgemm(const Handle& handle, const Window& window, const Matrix& kernels,
-                     const Matrix& image, const Matrix& result, const Options& options = {}) {
+                     const Matrix& image, const Matrix& result, const BlasOptions& options = {}) {
   detail::call(clgemm_convgemm, handle, options, &window, kernels, image, result);
 }
 

@@ -31,7 +31,7 @@ clgemm_window to_c(const Window& window) {
 clgemm_status gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                    const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
                    const clgemm_matrix* bias, clgemm_activation activation,
-                   const clgemm_options* options) {
+                   const clgemm_blas_options* options) {
   clgemm_matrix left = *a, right = *b, result = *c;
   clgemm_matrix addend = bias != nullptr ? spread_bias(*bias, result) : clgemm_matrix{.rows = 1};
   // A batch times one B is one tall product, which reads B once.
@@ -53,7 +53,7 @@ clgemm_status gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matri
 }
 
 clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, Stack a, Stack b, Stack c,
-                        const clgemm_options* options) {
+                        const clgemm_blas_options* options) {
   std::vector<clgemm_gemm_entry> list;
   list.reserve(entries.size());
   for (const auto& [alpha, beta, i, j, k] : entries) {
@@ -64,7 +64,7 @@ clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, Stack 
 }
 
 clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, Stack x, Stack y,
-                        const clgemm_options* options) {
+                        const clgemm_blas_options* options) {
   std::vector<clgemm_axpy_entry> list;
   list.reserve(entries.size());
   for (const auto& [alpha, i, j] : entries)

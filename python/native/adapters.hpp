@@ -33,12 +33,12 @@ Matrix spread_bias(Matrix bias, const Matrix& c) {
 clgemm_status gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                    const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
                    const clgemm_matrix* bias, clgemm_activation activation,
-                   const clgemm_options* options);
+                   const clgemm_blas_options* options);
 
 clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, Stack a, Stack b, Stack c,
-                        const clgemm_options* options);
+                        const clgemm_blas_options* options);
 
 clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, Stack x, Stack y,
-                        const clgemm_options* options);
+                        const clgemm_blas_options* options);
 
 }  // namespace clgemm::python

@@ -16,7 +16,7 @@ class Call {
 
   /// What to pass to the routine. Each of its calls finds them up to date.
   const clgemm_matrix* add(const View& view);
-  const clgemm_options* options() const { return &options_; }
+  const clgemm_blas_options* options() const { return &options_; }
 
   /// Returns an event that covers all of it, for the caller to release.
   cl_event enqueue(const std::function<clgemm_status()>& routine);
@@ -28,7 +28,7 @@ class Call {
 
   const Queue& queue_;
   std::string plan_;
-  clgemm_options options_;
+  clgemm_blas_options options_;
   std::vector<cl_event> events_;
   std::vector<const View*> views_;
   std::array<clgemm_matrix, most_views> matrices_{};

@@ -20,7 +20,7 @@ class Reader {
   template <class Parameter>
   Parameter read() {
     using std::is_same_v;
-    if constexpr (is_same_v<Parameter, const clgemm_options*>) {
+    if constexpr (is_same_v<Parameter, const clgemm_blas_options*>) {
       return call_.options();
     } else if constexpr (is_same_v<Parameter, const clgemm_matrix*>) {
       const View* view = next<const View*>();

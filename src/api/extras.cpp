@@ -29,7 +29,7 @@ blas::SlidingWindow read_window(const clgemm_window* window) {
 
 clgemm_status clgemm_gemm_list(clgemm_handle handle, size_t count, const clgemm_gemm_entry* entries,
                                const clgemm_matrix* a, const clgemm_matrix* b,
-                               const clgemm_matrix* c, const clgemm_options* options) {
+                               const clgemm_matrix* c, const clgemm_blas_options* options) {
   return run_routine("gemm_list", handle, options, [&](Steps& steps, Views& view) {
     blas::gemm_list(steps, read_entries(entries, count), view(a, "A"), view(b, "B"), view(c, "C"));
   });
@@ -37,7 +37,7 @@ clgemm_status clgemm_gemm_list(clgemm_handle handle, size_t count, const clgemm_
 
 clgemm_status clgemm_im2col(clgemm_handle handle, const clgemm_window* window,
                             const clgemm_matrix* image, const clgemm_matrix* columns,
-                            const clgemm_options* options) {
+                            const clgemm_blas_options* options) {
   return run_routine("im2col", handle, options, [&](Steps& steps, Views& view) {
     blas::im2col(steps, read_window(window), view(image, "image"), view(columns, "columns"));
   });
@@ -45,7 +45,7 @@ clgemm_status clgemm_im2col(clgemm_handle handle, const clgemm_window* window,
 
 clgemm_status clgemm_col2im(clgemm_handle handle, const clgemm_window* window,
                             const clgemm_matrix* columns, clgemm_scalar beta,
-                            const clgemm_matrix* image, const clgemm_options* options) {
+                            const clgemm_matrix* image, const clgemm_blas_options* options) {
   return run_routine("col2im", handle, options, [&](Steps& steps, Views& view) {
     blas::col2im(steps, read_window(window), view(columns, "columns"), read_scalar(beta),
                  view(image, "image"));
@@ -54,7 +54,7 @@ clgemm_status clgemm_col2im(clgemm_handle handle, const clgemm_window* window,
 
 clgemm_status clgemm_convgemm(clgemm_handle handle, const clgemm_window* window,
                               const clgemm_matrix* kernels, const clgemm_matrix* image,
-                              const clgemm_matrix* result, const clgemm_options* options) {
+                              const clgemm_matrix* result, const clgemm_blas_options* options) {
   return run_routine("convgemm", handle, options, [&](Steps& steps, Views& view) {
     blas::convgemm(steps, read_window(window), view(kernels, "kernels"), view(image, "image"),
                    view(result, "result"));

@@ -24,7 +24,7 @@ bool is_right(clgemm_side side) {
 
 clgemm_status clgemm_symm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b, clgemm_scalar beta,
-                          const clgemm_matrix* c, const clgemm_options* options) {
+                          const clgemm_matrix* c, const clgemm_blas_options* options) {
   return run_routine("symm", handle, options, [&](Steps& steps, Views& view) {
     blas::symm(steps, Mirror::symmetric, is_right(side), read_scalar(alpha), view(a, "A"),
                view(b, "B"), read_scalar(beta), view(c, "C"));
@@ -33,7 +33,7 @@ clgemm_status clgemm_symm(clgemm_handle handle, clgemm_side side, clgemm_scalar 
 
 clgemm_status clgemm_hemm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b, clgemm_scalar beta,
-                          const clgemm_matrix* c, const clgemm_options* options) {
+                          const clgemm_matrix* c, const clgemm_blas_options* options) {
   return run_routine("hemm", handle, options, [&](Steps& steps, Views& view) {
     blas::symm(steps, Mirror::hermitian, is_right(side), read_scalar(alpha), view(a, "A"),
                view(b, "B"), read_scalar(beta), view(c, "C"));
@@ -42,7 +42,7 @@ clgemm_status clgemm_hemm(clgemm_handle handle, clgemm_side side, clgemm_scalar 
 
 clgemm_status clgemm_syrk(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           clgemm_scalar beta, const clgemm_matrix* c,
-                          const clgemm_options* options) {
+                          const clgemm_blas_options* options) {
   return run_routine("syrk", handle, options, [&](Steps& steps, Views& view) {
     blas::rank_k(steps, Mirror::symmetric, read_scalar(alpha), view(a, "A"), std::nullopt,
                  read_scalar(beta), view(c, "C"));
@@ -50,7 +50,7 @@ clgemm_status clgemm_syrk(clgemm_handle handle, clgemm_scalar alpha, const clgem
 }
 
 clgemm_status clgemm_herk(clgemm_handle handle, double alpha, const clgemm_matrix* a, double beta,
-                          const clgemm_matrix* c, const clgemm_options* options) {
+                          const clgemm_matrix* c, const clgemm_blas_options* options) {
   return run_routine("herk", handle, options, [&](Steps& steps, Views& view) {
     blas::rank_k(steps, Mirror::hermitian, alpha, view(a, "A"), std::nullopt, beta, view(c, "C"));
   });
@@ -58,7 +58,7 @@ clgemm_status clgemm_herk(clgemm_handle handle, double alpha, const clgemm_matri
 
 clgemm_status clgemm_syr2k(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                            const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
-                           const clgemm_options* options) {
+                           const clgemm_blas_options* options) {
   return run_routine("syr2k", handle, options, [&](Steps& steps, Views& view) {
     blas::rank_k(steps, Mirror::symmetric, read_scalar(alpha), view(a, "A"), view(b, "B"),
                  read_scalar(beta), view(c, "C"));
@@ -67,7 +67,7 @@ clgemm_status clgemm_syr2k(clgemm_handle handle, clgemm_scalar alpha, const clge
 
 clgemm_status clgemm_her2k(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                            const clgemm_matrix* b, double beta, const clgemm_matrix* c,
-                           const clgemm_options* options) {
+                           const clgemm_blas_options* options) {
   return run_routine("her2k", handle, options, [&](Steps& steps, Views& view) {
     blas::rank_k(steps, Mirror::hermitian, read_scalar(alpha), view(a, "A"), view(b, "B"), beta,
                  view(c, "C"));
@@ -76,7 +76,7 @@ clgemm_status clgemm_her2k(clgemm_handle handle, clgemm_scalar alpha, const clge
 
 clgemm_status clgemm_trmm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b,
-                          const clgemm_options* options) {
+                          const clgemm_blas_options* options) {
   return run_routine("trmm", handle, options, [&](Steps& steps, Views& view) {
     blas::apply_triangle(steps, Triangular::multiply, is_right(side), read_scalar(alpha),
                          view(a, "A"), view(b, "B"));
@@ -85,7 +85,7 @@ clgemm_status clgemm_trmm(clgemm_handle handle, clgemm_side side, clgemm_scalar 
 
 clgemm_status clgemm_trsm(clgemm_handle handle, clgemm_side side, clgemm_scalar alpha,
                           const clgemm_matrix* a, const clgemm_matrix* b,
-                          const clgemm_options* options) {
+                          const clgemm_blas_options* options) {
   return run_routine("trsm", handle, options, [&](Steps& steps, Views& view) {
     blas::apply_triangle(steps, Triangular::solve, is_right(side), read_scalar(alpha), view(a, "A"),
                          view(b, "B"));
@@ -93,7 +93,7 @@ clgemm_status clgemm_trsm(clgemm_handle handle, clgemm_side side, clgemm_scalar 
 }
 
 clgemm_status clgemm_omatcopy(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
-                              const clgemm_matrix* b, const clgemm_options* options) {
+                              const clgemm_matrix* b, const clgemm_blas_options* options) {
   return run_routine("omatcopy", handle, options, [&](Steps& steps, Views& view) {
     blas::omatcopy(steps, read_scalar(alpha), view(a, "A"), view(b, "B"));
   });

@@ -24,11 +24,11 @@ std::string log_line(std::string_view name, std::vector<runtime::View> views,
 }  // namespace
 
 clgemm_status run_routine(std::string_view name, clgemm_handle handle,
-                          const clgemm_options* options,
+                          const clgemm_blas_options* options,
                           const std::function<void(blas::Steps&, Views&)>& body) noexcept {
   return guarded([&] {
-    const auto given = read_options<offsetof(clgemm_options, index_base) + sizeof(int32_t)>(
-        options, "clgemm_options");
+    const auto given = read_options<offsetof(clgemm_blas_options, index_base) + sizeof(int32_t)>(
+        options, "clgemm_blas_options");
     blas::Workshop& workshop = required(handle, "handle").workshop;
     const runtime::Settings& settings = workshop.runtime.settings;
     const blas::Request request{read_events(given), read_plan(given),

@@ -21,7 +21,7 @@ class Views {
 
 /// Reads the options, runs the body, logs the call and turns an exception into a status.
 clgemm_status run_routine(std::string_view name, clgemm_handle handle,
-                          const clgemm_options* options,
+                          const clgemm_blas_options* options,
                           const std::function<void(blas::Steps&, Views&)>& body) noexcept;
 
 }  // namespace clgemm::api

@@ -107,11 +107,11 @@ struct StandIn {
 };
 
 clgemm_status attempt(const Call& call, const Native& native) {
-  const clgemm_options options{.size = sizeof options,
-                               .wait_count = call.wait_for.size(),
-                               .wait_for = wait_list(call),
-                               .done = call.done,
-                               .index_base = call.dialect == Dialect::clblas ? 1 : 0};
+  const clgemm_blas_options options{.size = sizeof options,
+                                    .wait_count = call.wait_for.size(),
+                                    .wait_for = wait_list(call),
+                                    .done = call.done,
+                                    .index_base = call.dialect == Dialect::clblas ? 1 : 0};
   return native(handle_for(call.queue).get(), &options);
 }
 

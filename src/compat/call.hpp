@@ -32,7 +32,7 @@ class Sequence {
 
 void check_operands(std::vector<Operand*> operands);
 
-using Native = std::function<clgemm_status(clgemm_handle, const clgemm_options*)>;
+using Native = std::function<clgemm_status(clgemm_handle, const clgemm_blas_options*)>;
 
 /// `native` must take its views from `operands`, which may be changed for a second try.
 void serve(const Call& call, const std::vector<Operand*>& operands, const Native& native);
@@ -50,7 +50,7 @@ void run(const Call& call, Routine routine, Arguments... arguments) {
     }
   };
   const std::tuple all{passed(arguments)...};
-  serve(call, operands, [&](clgemm_handle handle, const clgemm_options* options) {
+  serve(call, operands, [&](clgemm_handle handle, const clgemm_blas_options* options) {
     return std::apply([&](auto... each) { return routine(handle, each..., options); }, all);
   });
 }

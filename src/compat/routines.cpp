@@ -26,7 +26,7 @@ clgemm_side native_side(Side side) { return side == Side::left ? CLGEMM_LEFT : C
 
 clgemm_status native_gemm(clgemm_handle handle, Scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* b, Scalar beta, const clgemm_matrix* c,
-                          const clgemm_options* given) {
+                          const clgemm_blas_options* given) {
   const clgemm_gemm_options options{sizeof options, given->wait_count, given->wait_for,
                                     given->done};
   return clgemm_gemm(handle, alpha, a, b, beta, c, &options);

@@ -23,7 +23,7 @@ Matrix view_of(const Slot* slot, const Operand& operand) {
 }
 
 void launch(const Handle& handle, const Call& step, const Matrix& a, const Matrix& b,
-            const Matrix& c, const Options& options) {
+            const Matrix& c, const BlasOptions& options) {
   const Scalar alpha = step.alpha, beta = step.beta;
   const Side side = step.a_on_right ? Side::right : Side::left;
   const Matrix triangle = step.unit_diagonal ? a.unit_diagonal() : a;

@@ -77,7 +77,7 @@ TEST_CASE("a window over an empty image sees its padding") {
 
 TEST_CASE("the windows' routines write through conjugated views") {
   const Rig rig;
-  const Options options{.plan = EACH_STYLE()};
+  const BlasOptions options{.plan = EACH_STYLE()};
   const Window window{{6, 3, 1}, {19, 2}};
   const Scalar beta{1, 2};
   for (const std::string routine : {"im2col", "col2im"}) {

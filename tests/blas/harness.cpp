@@ -14,7 +14,8 @@ clgemm_window_axis random_axis(Dice& dice) {
 
 }  // namespace
 
-std::vector<HostMatrix> check(const Rig& rig, exercise::Exercise& call, const Options& options) {
+std::vector<HostMatrix> check(const Rig& rig, exercise::Exercise& call,
+                              const BlasOptions& options) {
   INFO(describe(call.spec) << "; plan '" << options.plan << "'");
   if (options.index_base != 0) call.spec.index_base = options.index_base;
   if (options.f32_math != F32Math::by_default) call.spec.math = options.f32_math;
@@ -26,7 +27,8 @@ std::vector<HostMatrix> check(const Rig& rig, exercise::Exercise& call, const Op
   return results;
 }
 
-std::vector<HostMatrix> check(const Rig& rig, const exercise::Spec& spec, const Options& options) {
+std::vector<HostMatrix> check(const Rig& rig, const exercise::Spec& spec,
+                              const BlasOptions& options) {
   exercise::Exercise call(spec);
   return check(rig, call, options);
 }

@@ -14,9 +14,9 @@ inline constexpr std::array blas_types{Type::f32, Type::f64, Type::c32,
 
 /// Uploads, enqueues and judges, and checks that no program failed. Returns what was written.
 std::vector<HostMatrix> check(const Rig& rig, exercise::Exercise& call,
-                              const Options& options = {});
+                              const BlasOptions& options = {});
 std::vector<HostMatrix> check(const Rig& rig, const exercise::Spec& spec,
-                              const Options& options = {});
+                              const BlasOptions& options = {});
 
 /// Varies all but the types and the data. Sizes are from 1 to `largest`.
 exercise::Spec random_spec(std::string_view routine, Type type, Dice& dice, Index largest = 70);

@@ -62,10 +62,10 @@ Values unknown(std::size_t count) {
   return values;
 }
 
-using Reducer = void (*)(const Handle&, const Matrix&, const Matrix&, const Options&);
+using Reducer = void (*)(const Handle&, const Matrix&, const Matrix&, const BlasOptions&);
 
 double reduced(const Rig& rig, Reducer reducer, const Matrix& x, Type type,
-               const Options& options) {
+               const BlasOptions& options) {
   Column result(rig, type, unknown(1));
   reducer(rig.handle, x, result, options);
   return result.value();

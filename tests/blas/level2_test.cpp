@@ -42,7 +42,7 @@ void check_each_orientation(const Rig& rig, const Call& call, const std::string&
 }
 
 /// Without the reference's verdict.
-HostMatrix result_of(const Rig& rig, Exercise& call, const Options& options) {
+HostMatrix result_of(const Rig& rig, Exercise& call, const BlasOptions& options) {
   call.upload(rig.context);
   call.enqueue(rig.handle, options);
   return call.download(rig.queue).front();

@@ -11,7 +11,7 @@ using exercise::Exercise;
 constexpr std::array level3{"symm", "hemm", "syrk", "herk", "syr2k", "her2k", "trmm", "trsm"};
 
 /// The kernels for GPUs, around the GEMM that is quickest to build.
-const Options in_groups{.plan = "plain"};
+const BlasOptions in_groups{.plan = "plain"};
 
 /// A's side is `order` long, which spans several blocks of every kernel, and the other is short.
 exercise::Spec long_spec(std::string_view routine, Type type, Dice& dice, Index order) {
@@ -77,7 +77,7 @@ TEST_CASE("16-bit products and updates may have an f32 result") {
 TEST_CASE("an Inf in B reaches only the rows that depend on it") {
   const Rig rig;
   const std::string routine = GENERATE("trmm", "trsm");
-  const Options options{.plan = GENERATE("plain", "threads")};
+  const BlasOptions options{.plan = GENERATE("plain", "threads")};
   for (const Index row : {5, 131, 299}) {
     Exercise call({.routine = routine, .m = 300, .n = 3});
     call.operand("B").set(0, row, 1, infinity);
@@ -95,7 +95,7 @@ TEST_CASE("an Inf in B reaches only the rows that depend on it") {
 
 TEST_CASE("TRSM is backward stable on an ill-conditioned triangle") {
   const Rig rig;
-  const Options options{.plan = GENERATE("plain", "threads")};
+  const BlasOptions options{.plan = GENERATE("plain", "threads")};
   // A random triangle's condition grows exponentially. With B = A * X for a modest X, a solve by
   // inverted blocks leaves a huge residual.
   constexpr Index m = 300, n = 4;

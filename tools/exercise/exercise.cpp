@@ -168,11 +168,11 @@ void Exercise::restore(const cl::CommandQueue& queue) const {
   }
 }
 
-void Exercise::enqueue(const Handle& handle, const Options& options) const {
+void Exercise::enqueue(const Handle& handle, const BlasOptions& options) const {
   Call call(*this);
   const Shape shape = shape_of(call);
   for (std::size_t i = 0; i < operands.size(); ++i) call.add(shape.slots[i], operands[i].view());
-  Options all = options;
+  BlasOptions all = options;
   if (all.index_base == 0) all.index_base = spec.index_base;
   if (all.f32_math == F32Math::by_default) all.f32_math = spec.math;
   call.row.family.enqueue(call, handle, all);

@@ -46,7 +46,7 @@ struct Spec {
   Window window = {};
   Data data = Data::whole;
   unsigned seed = 1;
-  std::int32_t index_base = 0;         ///< As in Options, for the call and for its judge.
+  std::int32_t index_base = 0;         ///< As in BlasOptions, for the call and for its judge.
   F32Math math = F32Math::by_default;  ///< Likewise.
 };
 
@@ -91,7 +91,7 @@ class Exercise {
   void upload(const cl::Context& context);
   /// Puts back what a call has written.
   void restore(const cl::CommandQueue& queue) const;
-  void enqueue(const Handle& handle, const Options& options = {}) const;
+  void enqueue(const Handle& handle, const BlasOptions& options = {}) const;
   /// The memory of each operand that is written, in their order, after all that is in the queue.
   std::vector<HostMatrix> download(const cl::CommandQueue& queue) const;
   /// Against the CPU reference, after exactly one call. What is not output must be untouched. A

@@ -115,7 +115,7 @@ constexpr Family swaps{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n).output(), y_of(t, t.n).output()}, 0};
     },
-    [](const Call& c, const Handle& h, const Options& o) { swap(h, c[0], c[1], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { swap(h, c[0], c[1], o); },
     [](Trial& t) {
       t.expect(0, copied(t[1]));
       t.expect(1, copied(t[0]));
@@ -125,21 +125,21 @@ constexpr Family scalings{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n).output()}, 1};
     },
-    [](const Call& c, const Handle& h, const Options& o) { scal(h, c.alpha, c[0], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { scal(h, c.alpha, c[0], o); },
     [](Trial& t) { t.expect(0, scaled(t.alpha, t[0])); }};
 
 constexpr Family copies{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n), y_of(t, t.n).output(0)}, 0};
     },
-    [](const Call& c, const Handle& h, const Options& o) { copy(h, c[0], c[1], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { copy(h, c[0], c[1], o); },
     [](Trial& t) { t.expect(1, copied(t[0])); }};
 
 Shape axpy_shape(const Terms& t) { return {{factor(t, x_of(t, t.n)), y_of(t, t.n).output()}, 2}; }
 
 constexpr Family axpys{
     axpy_shape,
-    [](const Call& c, const Handle& h, const Options& o) { axpy(h, c.alpha, c[0], c[1], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { axpy(h, c.alpha, c[0], c[1], o); },
     [](Trial& t) { t.expect(1, accumulated(t.alpha, t[0], {}, 1, t[1])); }};
 
 constexpr Family hadamards{
@@ -147,7 +147,7 @@ constexpr Family hadamards{
       const Slot z = column(t, "z", t.n, t.increment_y == 0 ? 1 : t.increment_y);
       return Shape{{factor(t, x_of(t, t.n)), factor(t, y_of(t, t.n)), z.output(t.beta)}, 2};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       had(h, c.alpha, c[0], c[1], c.beta, c[2], o);
     },
     [](Trial& t) { t.expect(2, accumulated(t.alpha, t[0], t[1], t.beta, t[2])); }};
@@ -155,7 +155,7 @@ constexpr Family hadamards{
 constexpr Family rotations{[](const Terms& t) {
                              return Shape{{x_of(t, t.n).output(), y_of(t, t.n).output()}, 6};
                            },
-                           [](const Call& c, const Handle& h, const Options& o) {
+                           [](const Call& c, const Handle& h, const BlasOptions& o) {
                              rot(h, c[0], c[1], c.alpha.real(), c.beta, o);
                            },
                            [](Trial& t) {
@@ -167,7 +167,7 @@ constexpr Family modified_rotations{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n).output(), y_of(t, t.n).output(), column(t, "param", 5)}, 6};
     },
-    [](const Call& c, const Handle& h, const Options& o) { rotm(h, c[0], c[1], c[2], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { rotm(h, c[0], c[1], c[2], o); },
     [](Trial& t) {
       const auto rotated = modified_rotation(t[0], t[1], t[2]);
       for (const std::size_t slot : {0, 1}) t.expect(slot, rotated.at(slot));
@@ -180,7 +180,9 @@ constexpr Family givens{
                     one("c", real_type(t.type)).output(0), one("s", t.type).output(0)},
                    0};
     },
-    [](const Call& c, const Handle& h, const Options& o) { rotg(h, c[0], c[1], c[2], c[3], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
+      rotg(h, c[0], c[1], c[2], c[3], o);
+    },
     [](Trial& t) {
       for (const std::size_t slot : {0, 1, 2, 3}) {
         t.expect(slot, of_rotation([&](Position at) {
@@ -195,7 +197,7 @@ constexpr Family modified_givens{
                     one("x1", t.type).output(), one("y1", t.type), column(t, "param", 5).output(0)},
                    0};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       rotmg(h, c[0], c[1], c[2], c[3], c[4], o);
     },
     [](Trial& t) {
@@ -215,7 +217,7 @@ constexpr Family dots{
       return Shape{
           {conjugated(x_of(t, t.n), t.has(conjugates)), y_of(t, t.n), result_of(t, t.type)}, 2};
     },
-    [](const Call& c, const Handle& h, const Options& o) { dot(h, c[0], c[1], c[2], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { dot(h, c[0], c[1], c[2], o); },
     [](Trial& t) {
       expect_update(t, 2, {{1, t[0].transposed(), t[1]}}, 0);
     }};
@@ -224,7 +226,7 @@ constexpr Family sums{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n), result_of(t, t.has(absolute) ? real_type(t.type) : t.type)}, 1};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       c.has(absolute) ? asum(h, c[0], c[1], o) : sum(h, c[0], c[1], o);
     },
     [](Trial& t) { t.expect(1, t.has(absolute) ? absolute_sum(t[0]) : reference::sum(t[0])); }};
@@ -233,14 +235,14 @@ constexpr Family norms{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n), result_of(t, real_type(t.type))}, 2};
     },
-    [](const Call& c, const Handle& h, const Options& o) { nrm2(h, c[0], c[1], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) { nrm2(h, c[0], c[1], o); },
     [](Trial& t) { t.expect(1, reference::norm(t[0])); }};
 
 constexpr Family searches{
     [](const Terms& t) {
       return Shape{{x_of(t, t.n), one("result", Type::i32).output(0)}, 1};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       if (c.has(absolute))
         return c.has(smallest) ? iamin(h, c[0], c[1], o) : iamax(h, c[0], c[1], o);
       c.has(smallest) ? imin(h, c[0], c[1], o) : imax(h, c[0], c[1], o);
@@ -259,7 +261,7 @@ constexpr Family general_vector_products{
                     y_of(t, t.transpose_a ? t.n : t.m).output(t.beta)},
                    2};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       gemv(h, c.alpha, c[0], c[1], c.beta, c[2], o);
     },
     judge_product};
@@ -270,7 +272,7 @@ constexpr Family symmetric_vector_products{
                     y_of(t, t.n).output(t.beta)},
                    4};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       c.has(hermitian) ? hemv(h, c.alpha, c[0], c[1], c.beta, c[2], o)
                        : symv(h, c.alpha, c[0], c[1], c.beta, c[2], o);
     },
@@ -281,7 +283,7 @@ constexpr Family triangles_on_vectors{
       const Slot a = turned(structured(matrix(t, "A", t.n, t.n)), t.transpose_a, t.conjugate);
       return Shape{{a, x_of(t, t.n).output()}, 2};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       c.has(solves) ? trsv(h, c[0], c[1], o) : trmv(h, c[0], c[1], o);
     },
     judge_triangular, prepare_solve};
@@ -292,7 +294,9 @@ constexpr Family general_updates{
                     factor(t, conjugated(y_of(t, t.n), t.has(conjugates)))},
                    2};
     },
-    [](const Call& c, const Handle& h, const Options& o) { ger(h, c.alpha, c[1], c[2], c[0], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
+      ger(h, c.alpha, c[1], c[2], c[0], o);
+    },
     [](Trial& t) { expect_update(t, 0, outer_products(t, t[1], t[2]), 1); }};
 
 constexpr Family vector_updates{
@@ -300,7 +304,7 @@ constexpr Family vector_updates{
       const Slot a = structured(matrix(t, "A", t.n, t.n)).output(), x = factor(t, x_of(t, t.n));
       return t.has(rank_two) ? Shape{{a, x, factor(t, y_of(t, t.n))}, 4} : Shape{{a, x}, 2};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       if (c.has(rank_two))
         return c.has(hermitian) ? her2(h, c.alpha, c[1], c[2], c[0], o)
                                 : syr2(h, c.alpha, c[1], c[2], c[0], o);
@@ -315,7 +319,7 @@ constexpr Family symmetric_products{
       return Shape{{a_by_side(t), factor(t, matrix(t, "B", t.m, t.n)), c_of(t, t.m, t.n)},
                    4 * breadth(t)};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       c.has(hermitian) ? hemm(h, c.side, c.alpha, c[0], c[1], c.beta, c[2], o)
                        : symm(h, c.side, c.alpha, c[0], c[1], c.beta, c[2], o);
     },
@@ -331,7 +335,7 @@ constexpr Family matrix_updates{
       return t.has(rank_two) ? Shape{{input("A"), input("B"), c}, 2 * flops}
                              : Shape{{input("A"), c}, flops};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       if (c.has(rank_two))
         return c.has(hermitian) ? her2k(h, c.alpha, c[0], c[1], c.beta.real(), c[2], o)
                                 : syr2k(h, c.alpha, c[0], c[1], c.beta, c[2], o);
@@ -349,7 +353,7 @@ constexpr Family triangles_on_matrices{[](const Terms& t) {
                                               matrix(t, "B", t.m, t.n).output(t.alpha)},
                                              2 * breadth(t)};
                                        },
-                                       [](const Call& c, const Handle& h, const Options& o) {
+                                       [](const Call& c, const Handle& h, const BlasOptions& o) {
                                          c.has(solves) ? trsm(h, c.side, c.alpha, c[0], c[1], o)
                                                        : trmm(h, c.side, c.alpha, c[0], c[1], o);
                                        },
@@ -364,7 +368,9 @@ constexpr Family matrix_copies{
           {factor(t, turned(matrix(t, "A", t.m, t.n), t.transpose_a, t.conjugate)), b.output(0)},
           1};
     },
-    [](const Call& c, const Handle& h, const Options& o) { omatcopy(h, c.alpha, c[0], c[1], o); },
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
+      omatcopy(h, c.alpha, c[0], c[1], o);
+    },
     [](Trial& t) { t.expect(1, accumulated(t.alpha, t[0], {}, 0, t[1])); }};
 
 constexpr Family gemm_lists{
@@ -374,7 +380,7 @@ constexpr Family gemm_lists{
                     c_of(t, t.m, t.n)},
                    2 * static_cast<double>(t.n)};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       gemm_list(h, c.exercise.gemm_entries, c[0], c[1], c[2], o);
     },
     [](Trial& t) {
@@ -388,7 +394,7 @@ constexpr Family gemm_lists{
 
 constexpr Family axpy_lists{
     axpy_shape,
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       axpy_list(h, c.exercise.axpy_entries, c[0], c[1], o);
     },
     [](Trial& t) {
@@ -400,17 +406,18 @@ constexpr Family axpy_lists{
     },
     prepare_list};
 
-constexpr Family unfoldings{
-    [](const Terms& t) {
-      return Shape{{image_of(t), columns_of(t).output(0)}, 0};
-    },
-    [](const Call& c, const Handle& h, const Options& o) { im2col(h, c.window, c[0], c[1], o); },
-    [](Trial& t) { t.expect(1, unfolded(t.sliding(), t[0])); }};
+constexpr Family unfoldings{[](const Terms& t) {
+                              return Shape{{image_of(t), columns_of(t).output(0)}, 0};
+                            },
+                            [](const Call& c, const Handle& h, const BlasOptions& o) {
+                              im2col(h, c.window, c[0], c[1], o);
+                            },
+                            [](Trial& t) { t.expect(1, unfolded(t.sliding(), t[0])); }};
 
 constexpr Family foldings{[](const Terms& t) {
                             return Shape{{columns_of(t), image_of(t).output(t.beta)}, 1};
                           },
-                          [](const Call& c, const Handle& h, const Options& o) {
+                          [](const Call& c, const Handle& h, const BlasOptions& o) {
                             col2im(h, c.window, c[0], c.beta, c[1], o);
                           },
                           [](Trial& t) { t.expect(1, folded(t.sliding(), t[0], t.beta, t[1])); }};
@@ -424,7 +431,7 @@ constexpr Family convolutions{
                     Slot{"result", t.out.value_or(t.type), t.m, columns.cols}.output(0)},
                    2 * static_cast<double>(columns.cols)};
     },
-    [](const Call& c, const Handle& h, const Options& o) {
+    [](const Call& c, const Handle& h, const BlasOptions& o) {
       convgemm(h, c.window, c[0], c[1], c[2], o);
     },
     [](Trial& t) {

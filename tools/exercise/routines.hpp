@@ -99,7 +99,7 @@ struct Trial : Arguments<reference::Stored> {
 
 struct Family {
   Shape (*shape)(const Terms&);
-  void (*enqueue)(const Call&, const Handle&, const Options&);
+  void (*enqueue)(const Call&, const Handle&, const BlasOptions&);
   void (*judge)(Trial&);
   /// For operands that cannot have just any values.
   void (*prepare)(Exercise&) = nullptr;

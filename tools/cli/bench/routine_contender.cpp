@@ -116,7 +116,7 @@ class Ours : public RoutineContender {
   }
 
   const Device& device_;
-  clgemm::Options options_;
+  clgemm::BlasOptions options_;
 };
 
 }  // namespace
