@@ -20,6 +20,7 @@ clgemm_add_install_test("find_package gives this build" CheckFindPackage)
 clgemm_add_install_test("pkg-config gives this build" CheckPkgConfig)
 clgemm_add_install_test("the .deb declares its dependencies and works" CheckDeb)
 clgemm_add_install_test("a missing dependency is named" CheckMissing)
+clgemm_add_install_test("the CMake in the manual works" CheckManual)
 
 # Compiling the library takes minutes, so one static build serves three tests.
 set(static -DSTATIC_PREFIX=${CMAKE_CURRENT_BINARY_DIR}/static)

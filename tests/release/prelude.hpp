@@ -1,0 +1,15 @@
+// The names that the manual's fragments of C++ take for granted.
+#include "prelude.h"
+
+#include <clgemm/blas.hpp>
+
+#include <iostream>
+#include <vector>
+
+void REQUIRE(bool);
+
+extern clgemm::Handle blas;
+extern cl_mem w_buffer, bias_buffer, factor, right_sides, norm;
+extern cl_event upload, event;
+extern int64_t count;
+extern std::vector<float> a, b, c;
