@@ -7,20 +7,6 @@
 namespace clgemm::exercise {
 namespace {
 
-const Routine* find_routine(std::string_view name) {
-  for (const Routine& routine : routines())
-    if (routine.name == name) return &routine;
-  return nullptr;
-}
-
-const Routine& routine_named(std::string_view name) {
-  if (const Routine* routine = find_routine(name)) return *routine;
-  throw Error(Status::invalid_argument, formatted("there is no routine named '{}'; there are {}",
-                                                  name, joined(routine_names(), ", ")));
-}
-
-Shape shape_of(const Terms& terms) { return terms.row.family.shape(terms); }
-
 void check(const Terms& terms) {
   const auto require = [&](bool holds, const std::string& rule) {
     if (!holds) throw Error(Status::invalid_argument, formatted("{} {}", terms.routine, rule));
@@ -44,21 +30,6 @@ std::string text_of(const clgemm_window_axis& axis) {
 }
 
 }  // namespace
-
-std::span<const std::string_view> routine_names() {
-  static const auto names = [] {
-    std::vector<std::string_view> all(routines().size());
-    std::transform(routines().begin(), routines().end(), all.begin(), std::mem_fn(&Routine::name));
-    return all;
-  }();
-  return names;
-}
-
-bool takes(std::string_view routine, Type type) {
-  const Routine* row = find_routine(routine);
-  return row != nullptr && !is_integer(type) &&
-         !(is_complex(type) && (row->traits & real_only) != 0);
-}
 
 std::string describe(const Spec& spec) {
   std::string text =
@@ -90,34 +61,6 @@ std::string describe(const Spec& spec) {
                           spec.seed);
 }
 
-Terms::Terms(const Spec& spec) : Spec(spec), row(routine_named(spec.routine)) {
-  alpha = rounded(has(real_alpha) ? alpha.real() : alpha);
-  beta = rounded(has(real_beta) ? beta.real() : beta);
-}
-
-bool Terms::has(unsigned traits) const { return (row.traits & traits) != 0; }
-
-reference::Symmetry Terms::symmetry() const {
-  using reference::Symmetry;
-  return has(hermitian)   ? Symmetry::hermitian
-         : has(symmetric) ? Symmetry::symmetric
-                          : Symmetry::none;
-}
-
-reference::Sliding Terms::sliding() const {
-  const auto axis = [](const clgemm_window_axis& given) {
-    return reference::Axis{given.image, given.kernel, given.padding,
-                           std::max<Index>(given.stride, 1), std::max<Index>(given.dilation, 1)};
-  };
-  return {axis(window.height), axis(window.width), window.flipped != 0};
-}
-
-Trial::Trial(const Exercise& of) : Arguments(of), audits(of.operands.size()) {
-  const Shape shape = shape_of(*this);
-  for (std::size_t i = 0; i < shape.slots.size(); ++i)
-    add(shape.slots[i], stored(of.operands[i], symmetry()));
-}
-
 Matrix Operand::view() const {
   const Matrix all = public_view(buffer(), host.type, host.layout, false, structure);
   return listed ? all.batched(1) : all;
@@ -134,7 +77,7 @@ void Operand::set(Index entry, Index row, Index col, Scalar value) {
 Exercise::Exercise(Spec wanted) : spec(std::move(wanted)) {
   const Terms terms(spec);
   check(terms);
-  const Shape shape = shape_of(terms);
+  const Shape shape = terms.shape();
   operands.reserve(shape.slots.size());
   for (const Slot& slot : shape.slots)
     operands.push_back(make_operand(terms, slot, std::ssize(operands)));
@@ -170,7 +113,7 @@ void Exercise::restore(const cl::CommandQueue& queue) const {
 
 void Exercise::enqueue(const Handle& handle, const BlasOptions& options) const {
   Call call(*this);
-  const Shape shape = shape_of(call);
+  const Shape shape = call.shape();
   for (std::size_t i = 0; i < operands.size(); ++i) call.add(shape.slots[i], operands[i].view());
   BlasOptions all = options;
   if (all.index_base == 0) all.index_base = spec.index_base;
@@ -216,7 +159,7 @@ Judgement Exercise::judge(std::span<const HostMatrix> results) const {
 
 double Exercise::flops() const {
   const Index elements = stored(operands.front()).count() * spec.batch;
-  return shape_of(Terms(spec)).flops * static_cast<double>(elements) *
+  return Terms(spec).shape().flops * static_cast<double>(elements) *
          (is_complex(spec.type) ? 4 : 1);
 }
 

@@ -237,8 +237,7 @@ void prepare_solve(Exercise& exercise) {
   if (!terms.has(solves) || !a.read) return;
   if (terms.data == Data::random) return condition(a, terms);
   make_whole_triangle(a, terms);
-  const bool from_left = !terms.has(has_side) || terms.side == Side::left;
-  make_right_side(exercise.operands[1], Trial(exercise)[0], from_left, terms);
+  make_right_side(exercise.operands[1], Trial(exercise)[0], terms.from_left(), terms);
 }
 
 void prepare_list(Exercise& exercise) {

@@ -61,6 +61,9 @@ struct Terms : Spec {
   explicit Terms(const Spec& spec);
 
   bool has(unsigned traits) const;
+  /// Whether A multiplies from the left.
+  bool from_left() const { return !has(has_side) || side == Side::left; }
+  Shape shape() const;
   reference::Symmetry symmetry() const;
   reference::Sliding sliding() const;
   /// What the device computes with.
@@ -97,6 +100,15 @@ struct Trial : Arguments<reference::Stored> {
   std::vector<std::optional<reference::Audit>> audits;
 };
 
+// What several families expect.
+void expect_update(Trial& t, std::size_t slot, std::vector<reference::Product> products,
+                   Scalar beta);
+/// alpha * x * transpose(y), with adjoints if Hermitian, and for rank two its mirror image too.
+std::vector<reference::Product> outer_products(const Trial& t, const reference::Stored& x,
+                                               const reference::Stored& y);
+void judge_triangular(Trial& t);
+void judge_product(Trial& t);
+
 struct Family {
   Shape (*shape)(const Terms&);
   void (*enqueue)(const Call&, const Handle&, const BlasOptions&);
@@ -111,6 +123,10 @@ struct Routine {
   unsigned traits = 0;
 };
 
-std::span<const Routine> routines();
+/// Each is in a file of its name.
+std::span<const Routine> level1();
+std::span<const Routine> level2();
+std::span<const Routine> level3();
+std::span<const Routine> extras();
 
 }  // namespace clgemm::exercise
