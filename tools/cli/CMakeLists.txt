@@ -40,8 +40,14 @@ add_executable(
   print.cpp
   product.cpp
   product_list.cpp
+  progress_bar.cpp
   report.cpp
   run.cpp
+  selftest.cpp
+  selftest/gemm_cases.cpp
+  selftest/routine_cases.cpp
+  selftest/runner.cpp
+  selftest/summary.cpp
   shapes.cpp
   suites.hpp
   tune.cpp

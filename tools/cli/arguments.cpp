@@ -11,7 +11,7 @@ namespace {
 std::vector<Command> all_commands() {
   return {
       devices_command(), run_command(),  check_command(), kernel_command(),
-      bench_command(),   tune_command(), cache_command(),
+      bench_command(),   tune_command(), cache_command(), selftest_command(),
   };
 }
 

@@ -38,5 +38,6 @@ Command kernel_command();
 Command bench_command();
 Command tune_command();
 Command cache_command();
+Command selftest_command();
 
 }  // namespace clgemm::cli

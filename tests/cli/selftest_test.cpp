@@ -1,0 +1,200 @@
+#include "cli/shell.hpp"
+#include "core/text.hpp"
+#include "exercise/exercise.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <set>
+
+namespace clgemm::test {
+namespace {
+
+struct Selftest : Shell {
+  /// Whatever its exit status.
+  Json report(const std::string& arguments, int status, const std::string& variables = "") const {
+    const Outcome outcome = cli(arguments + " --json", variables);
+    INFO(arguments << '\n' << outcome.err);
+    CHECK(outcome.status == status);
+    return Json::parse(outcome.out);
+  }
+
+  static std::string arguments_of(const Json& command) {
+    const auto line = command.get<std::string>();
+    return line.substr(line.find(' ') + 1);
+  }
+};
+
+TEST_CASE_METHOD(Selftest, "a quick selftest passes on every family and type") {
+  const Json quick = report("selftest --quick", 0);
+  CHECK(quick["passed"] >= 20);
+  CHECK(quick["failed"] == 0);
+  CHECK(quick["cases"].size() == quick["passed"].get<size_t>() + quick["skipped"].get<size_t>());
+
+  std::set<std::string> ran, types;
+  for (const Json& one : quick["cases"]) {
+    const auto type = one["type"].get<std::string>();
+    if (one.contains("skipped")) {
+      CHECK(one["skipped"] == "the device lacks " + type);
+    } else {
+      const auto plan = one["plan"].get<std::string>();
+      ran.insert(plan.substr(0, plan.find(':')));
+      types.insert(type);
+    }
+  }
+  CHECK(types == quick["device"]["types"].get<std::set<std::string>>());
+
+  std::vector<std::string> families;
+  for (const Json& family : quick["families"]) {
+    const std::string& name = families.emplace_back(family["name"].get<std::string>());
+    INFO(name);
+    const bool can_run = cli("kernel --type bf16 -m 9 -n 9 -k 9 --plan " + name).status == 0;
+    CHECK(ran.contains(name) == can_run);
+    CHECK(family.contains("skipped") != can_run);
+  }
+  CHECK_CONTAINS(cli("kernel -m 9 -n 9 -k 9 --plan unheard").err,
+                 "there are " + joined(families, ", ") + '\n');
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest's summary tells of the system and ends with the counts") {
+  const std::string arguments = "selftest --routine copy --type f32";
+  const Json device = json(arguments)["device"];
+  const Outcome outcome = cli(arguments, "CLGEMM_NOTE=\"it's here\" SECRET=hidden");
+  CHECK(outcome.status == 0);
+  for (const char* key : {"name", "platform", "driver"})
+    CHECK_CONTAINS(outcome.out, device[key].get<std::string>());
+  CHECK_CONTAINS(outcome.out, std::string("libclgemm ") + clgemm_version());
+  CHECK_CONTAINS(outcome.out, "CLGEMM_NOTE='it'\\''s here'");
+  CHECK(!contains(outcome.out, "hidden"));
+  CHECK_CONTAINS(outcome.out, "clgemm-cli " + arguments + '\n');
+  CHECK(outcome.out.ends_with("\n4 passed, 0 failed, 0 skipped\n"));
+  CHECK(outcome.err == "[....................] 0 of 4  copy\n");
+}
+
+TEST_CASE_METHOD(Selftest, "on a terminal, a selftest's bar is redrawn and then wiped") {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+  if (terminal < 0) SKIP_TEST("there are no pseudo-terminals");
+  REQUIRE(grantpt(terminal) + unlockpt(terminal) == 0);
+  const std::string command =
+      formatted("TERM=xterm '{}' selftest --case copy.f32.1,copy.f32.2 >/dev/null 2>{}", CLGEMM_CLI,
+                ptsname(terminal));
+  CHECK(std::system(command.c_str()) == 0);
+  std::string shown;
+  for (char letter = 0; ::read(terminal, &letter, 1) == 1;) shown += letter;
+  close(terminal);
+  CHECK(shown ==
+        "\r[....................] 0 of 2  copy.f32.1\033[K"
+        "\r[##########..........] 1 of 2  copy.f32.2\033[K\r\033[K");
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest counts a wrong result, goes on, and can repeat it") {
+  // This spoils products of complex numbers, which only the first case has.
+  const std::string spoil = "CLGEMM_BUILD_OPTIONS=-Dodd=even";
+  const std::string arguments = "selftest --routine scal --type c32 --seed 7";
+  const Outcome outcome = cli(arguments, spoil);
+  CHECK(outcome.status == 1);
+  CHECK_CONTAINS(outcome.out, "FAILED    scal.c32.1: x: element (");
+  CHECK_CONTAINS(outcome.out, "  repeat  clgemm-cli selftest --seed 7 --case scal.c32.1\n");
+  CHECK(outcome.out.ends_with("\n1 passed, 1 failed, 0 skipped\n"));
+
+  const Json failure = report(arguments, 1, spoil)["cases"][0];
+  CHECK(report(arguments_of(failure["repeat"]), 1, spoil)["cases"] == Json::array({failure}));
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest counts each case of a program that fails its build") {
+  const Outcome outcome = cli("selftest --quick --type i8", "CLGEMM_BUILD_OPTIONS=-Dproblem=+");
+  CHECK(outcome.status == 3);
+  CHECK_CONTAINS(outcome.out, "FAILED    gemm.i8.1: plain:");
+  CHECK_CONTAINS(outcome.out, "failed to build");
+  CHECK_CONTAINS(outcome.out, "gemm.i8.2 gemm.i8.3 gemm.i8.4\n");
+  CHECK(outcome.out.ends_with("\n0 passed, 4 failed, 0 skipped\n"));
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest fails every case in which another plan had to stand in") {
+  // Only the packed, skinny and tiled kernels use these names. Both cases would run one program.
+  const Json cases = report("selftest --case gemm.f32.1,gemm.f32.2", 3,
+                            "CLGEMM_BUILD_OPTIONS='-Dsliver=sliver+oops -Dslabs=slabs+oops "
+                            "-Dloader_a=loader_a+oops'")["cases"];
+  REQUIRE(cases.size() == 2);
+  for (const Json& one : cases) {
+    CHECK_CONTAINS(one.value("failed", ""), "another plan had to stand in");
+    CHECK(one.value("plan", "").starts_with("plain"));
+  }
+}
+
+TEST_CASE_METHOD(Selftest, "run repeats a selftest's wrong product") {
+  if (!has_f64()) SKIP_TEST("the device has no f64");
+  // GELU's constants lose half their digits: within the proof's tolerance, but not the reference's.
+  const std::string spoil = "CLGEMM_BUILD_OPTIONS=-cl-single-precision-constant";
+  const Json failure = report("selftest --quick --case gemm.f64.4 --seed 3", 1, spoil)["cases"][0];
+  const Json first = report(arguments_of(failure["call"]), 1, spoil)["check"]["mismatches"][0];
+  CHECK_CONTAINS(failure.value("failed", ""),
+                 formatted("element ({}, {}) of entry 0 is {},", first["row"].get<int>(),
+                           first["col"].get<int>(), first["got"].get<double>()));
+}
+
+TEST_CASE_METHOD(Selftest, "a type that the device lacks is skipped by selftest, else an error") {
+  if (has_f64()) SKIP_TEST("the device has f64");
+  const Outcome some = cli("selftest --routine copy --type f32,f64,c64");
+  CHECK(some.status == 0);
+  CHECK_CONTAINS(some.out, "skipped   the device lacks c64 (2 cases)\n");
+  CHECK_CONTAINS(some.out, "skipped   the device lacks f64 (2 cases)\n");
+  CHECK(some.out.ends_with("\n4 passed, 0 failed, 4 skipped\n"));
+
+  const Outcome all = cli("selftest --type f64");
+  CHECK(all.status == 3);
+  CHECK_CONTAINS(all.err, "nothing was tested: the device lacks f64");
+
+  for (const std::string command :
+       {"run -m 3 -k 3", "kernel -m 3 -k 3", "bench -m 3 -k 3", "bench --routine axpy",
+        "cache fill -m 3 -k 3", "tune -m 3 -k 3"}) {
+    const Outcome outcome = cli(command + " -n 3 --type c64", "CLGEMM_TUNING_FILE=tuning.json");
+    INFO(command);
+    CHECK(outcome.status == 3);
+    CHECK_CONTAINS(outcome.out + outcome.err, "c64 needs cl_khr_fp64, which ");
+  }
+
+  const cl::Device device(select_device(), true);
+  const cl::Context context(device);
+  const Handle handle(cl::CommandQueue(context, device));
+  for (const std::string_view routine : exercise::routine_names()) {
+    INFO(routine);
+    exercise::Exercise call(
+        {.routine = std::string(routine), .type = Type::f64, .window = {{3, 1}, {3, 1}}});
+    call.upload(context);
+    CHECK_THROWS_AS(call.enqueue(handle), Error);
+    CHECK(clgemm_last_error()->status == CLGEMM_UNSUPPORTED);
+    CHECK_CONTAINS(std::string(clgemm_last_error()->message), "f64 needs cl_khr_fp64, which ");
+  }
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest has cases for every routine and each type that it takes") {
+  // Nothing builds, which is the quickest way through.
+  const Json all = report("selftest --routine level1,level2,level3,extras --type c32", 3,
+                          "CLGEMM_BUILD_OPTIONS=-no-such-option CLGEMM_CACHE_DIR=cache");
+  CHECK(all["passed"] == 0);
+  std::set<std::string> tested;
+  for (const Json& one : all["cases"]) tested.insert(one["routine"].get<std::string>());
+  for (const std::string_view routine : exercise::routine_names()) {
+    INFO(routine);
+    CHECK(tested.contains(std::string(routine)) == exercise::takes(routine, Type::c32));
+  }
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest refuses what would select nothing") {
+  for (const auto& [arguments, cause] : {std::pair("--routine sgemm", "not \"sgemm\""),
+                                         {"--type f32,", "not \"\""},
+                                         {"--routine rotm --type c32", "rotm does not take c32"},
+                                         {"--case trsm.c32.99", "no case \"trsm.c32.99\""},
+                                         {"--quick --case trsm.c32.1", "with --quick"},
+                                         {"--quick --routine trsm", "cannot be given with"}}) {
+    const Outcome outcome = cli(std::string("selftest ") + arguments);
+    INFO(arguments);
+    CHECK(outcome.status == 2);
+    CHECK_CONTAINS(outcome.err, cause);
+    CHECK_EMPTY(outcome.out);
+  }
+}
+
+}  // namespace
+}  // namespace clgemm::test
