@@ -1,6 +1,7 @@
 // GEMM's cases. Each is a product that `clgemm-cli run` can repeat, and diagnose.
 #include "cli/selftest/cases.hpp"
 #include "core/arithmetic.hpp"
+#include "core/text.hpp"
 #include "diagnosis/report.hpp"
 
 namespace clgemm::cli::selftest {
