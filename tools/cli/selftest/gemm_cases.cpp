@@ -33,17 +33,17 @@ struct Shape {
 
 /// A quick test runs the first two on every family, and up to the seventh on plain.
 constexpr std::array<Kind, 11> kinds{{
-    {.type = f32},
-    {.type = bf16, .transposes = "TT", .aligned = true, .bias = "col", .activation = relu},
+    {.type = f32, .bias = "col"},
+    {.type = bf16, .transposes = "TT", .aligned = true, .activation = relu, .splits_k = true},
     {.type = f64, .transposes = "TN", .activation = gelu},
     {.type = c32, .transposes = "NT", .splits_k = true},
     {.type = c64, .transposes = "TN", .bias = "row", .order = Order::col_major},
-    {.type = f16, .transposes = "NT", .aligned = true, .activation = gelu_tanh, .splits_k = true},
+    {.type = f16, .transposes = "NT", .aligned = true, .bias = "col", .activation = gelu_tanh},
     {.type = i8, .transposes = "NT", .bias = "col", .activation = relu},
     {.type = f32, .transposes = "TT", .aligned = true, .bias = "col", .activation = silu},
     {.type = f32, .transposes = "TN", .bias = "row", .activation = relu, .splits_k = true},
     {.type = f16, .out = f32, .order = Order::col_major},
-    {.type = bf16, .transposes = "TN", .out = f32},
+    {.type = bf16, .transposes = "TN", .aligned = true, .out = f32},
 }};
 
 using Shapes = std::array<Shape, 4>;
@@ -169,11 +169,19 @@ std::vector<Kind> kinds_for(std::string_view family, Kind kind) {
   return {with(F32Math::strict)};
 }
 
+/// A program's proof covers several tiles, which takes a simulator minutes unless they are small.
+std::string_view small_tiles(std::string_view family) {
+  if (family == "skinny") return ",tile_m=8,tile_n=16,tile_k=32,share=4,lanes_k=4";
+  if (family == "tiled") return ",tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1";
+  return family == "packed" ? ",block_k=32,micro_n=16,block_n=32" : "";
+}
+
 /// The family's best configuration for a product. Other shapes can then share its program.
 std::string plan_for(const Device& device, const std::string& family, const Kind& kind,
-                     const ProductOptions& product) {
+                     const ProductOptions& product, bool quick) {
   std::string any = family;
-  if (family != "plain") any += kind.splits_k ? ":split_k=3" : ":split_k=1";
+  if (family != "plain")
+    any += formatted(":split_k={}{}", kind.splits_k ? 3 : 1, quick ? small_tiles(family) : "");
   try {
     return text(device.explain(make_product(product), any)["plans"][0]["name"]);
   } catch (const Error&) {
@@ -214,7 +222,8 @@ std::vector<Case> gemm_cases(const Device& device, const std::vector<Family>& fa
     const std::size_t count = !quick ? kinds.size() : family == "plain" ? input_types.size() : 2;
     for (const Kind& listed : std::span(kinds).first(count)) {
       for (const Kind& kind : kinds_for(family, listed)) {
-        const std::string plan = plan_for(device, family, kind, product_of(kind, shapes[0], seed));
+        const std::string plan =
+            plan_for(device, family, kind, product_of(kind, shapes[0], seed), quick);
         for (const Shape& shape : shapes)
           cases.push_back(case_of(product_of(kind, shape, seed), plan));
       }
