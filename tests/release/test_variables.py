@@ -14,22 +14,25 @@ def find(pattern, paths):
     return names
 
 
-def variables(*folders):
+def variables():
     """Those of the environment that code names in quotes, and that scripts expand."""
+    folders = ["python/clgemm", "src", "tools"]
     code = find(f'"({NAME})"', files(folders, (*C_SUFFIXES, ".py")))
     return code | find(rf"\$\{{?({NAME})", files(folders, [".sh"]))
 
 
 def test_each_variable_and_option_is_documented():
     options = find(rf"option\(({NAME})", [ROOT / "CMakeLists.txt"])
-    assert not (variables("python/clgemm", "src", "tools") | options) - find(NAME, PAGES)
+    undocumented = (variables() | options) - find(NAME, PAGES)
+    assert not undocumented
 
 
 def test_each_documented_name_exists():
-    known = variables("python/clgemm", "src", "tools")
+    known = variables()
     known |= find(rf'(?:getenv|environment)\("({NAME})"', files(["tests"], C_SUFFIXES))
     known |= find(f"#define ({NAME})", files(["include"], [".h"]))
     known |= find(f"({NAME}) = ", files(["include"], [".h"]))
     scripts = [ROOT / "CMakeLists.txt", *files(["cmake", "tests"], [".cmake", ".txt"])]
     known |= find(rf"(?:option|set|find_path)\(({NAME})", scripts)
-    assert not find(NAME, PAGES) - known
+    unknown = find(NAME, PAGES) - known
+    assert not unknown
