@@ -54,10 +54,13 @@ reference::Verdict judge(const reference::Gemm& gemm, const HostView& result) {
 }
 
 Findings examine(const reference::Gemm& gemm, const HostView& result) {
-  const reference::Gemm noted = noting_whole_numbers(gemm);
-  Findings findings{scrutinise(noted, result)};
+  return examine(gemm, result, judge(gemm, result));
+}
+
+Findings examine(const reference::Gemm& gemm, const HostView& result, reference::Verdict verdict) {
+  Findings findings{std::move(verdict)};
   if (findings.verdict.right()) return findings;
-  const reference::Gemm bounded = noted.within(findings.verdict.bound);
+  const reference::Gemm bounded = noting_whole_numbers(gemm).within(findings.verdict.bound);
   findings.map = survey(bounded, result, findings.verdict);
   findings.causes = explain(bounded, result, findings.map);
   return findings;

@@ -47,6 +47,8 @@ reference::Verdict judge(const reference::Gemm& gemm, const HostView& result);
 /// `gemm.c` serves even if beta is 0, to tell what was left unwritten: it must be readable, and NaN
 /// where it is not known.
 Findings examine(const reference::Gemm& gemm, const HostView& result);
+/// The same, given what judge() said of this result.
+Findings examine(const reference::Gemm& gemm, const HostView& result, reference::Verdict verdict);
 
 /// An initial C of this shape of which nothing is known: one NaN, with strides of 0.
 HostMatrix unknown_initial_c(Type type, const Layout& shape);

@@ -57,9 +57,6 @@ Finding finding_of(const Fit& fit, Index probes) {
   const double share = static_cast<double>(explained) / static_cast<double>(probes);
   Cause cause{fit.hypothesis.id, share, fit.hypothesis.evidence, fit.hypothesis.advice};
   if (fit.local) cause.evidence += " This holds only in places.";
-  if (50 * (probes - explained) > probes)
-    cause.evidence +=
-        formatted(" It explains about {:.0f}% of the errors.", std::max(100 * share, 1.0));
   return {cause, fit.local};
 }
 
