@@ -1,5 +1,5 @@
-clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp host_test.cpp routine_test.cpp
-                             selftest_test.cpp suite_test.cpp
+clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp host_test.cpp
+                             routine_test.cpp selftest_test.cpp suite_test.cpp text_test.cpp
                  LIBRARIES clgemm_exercise clgemm_matrix_io nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE CLGEMM_CLI="$<TARGET_FILE:clgemm-cli>")
 target_compile_definitions(test_cli PRIVATE CLGEMM_WRONG_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/wrong-results")
@@ -8,5 +8,10 @@ add_dependencies(test_cli clgemm-cli clgemm_blas)
 add_library(fake_cuda MODULE fake_cuda.cpp)
 target_compile_definitions(test_cli PRIVATE CLGEMM_FAKE_CUDA="$<TARGET_FILE:fake_cuda>")
 add_dependencies(test_cli fake_cuda)
+
+add_library(renamed_device MODULE renamed_device.cpp)
+target_link_libraries(renamed_device PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
+target_compile_definitions(test_cli PRIVATE CLGEMM_RENAMED_DEVICE="$<TARGET_FILE:renamed_device>")
+add_dependencies(test_cli renamed_device)
 
 clgemm_add_command_test("cli: the whole selftest passes" WIDE $<TARGET_FILE:clgemm-cli> selftest)

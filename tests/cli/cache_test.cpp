@@ -38,7 +38,7 @@ TEST_CASE_METHOD(ColdCache,
   const Outcome outcome = cli("cache fill --shapes shapes.csv --plan plain --json");
   CHECK(outcome.status == 2);
   const Json products = Json::parse(outcome.out)["products"];
-  CHECK_CONTAINS(products.at(0).value("unavailable", ""), "too large");
+  CHECK_CONTAINS(products.at(0).value("skipped", ""), "too large");
   CHECK(products.at(1)["programs_built"] == 1);
   CHECK(products.at(2).contains("plan"));
 }

@@ -1,163 +1,14 @@
 // clgemm-cli check, and the files that it and run take.
-#include "cli/shell.hpp"
-#include "core/text.hpp"
-
-#include <random>
-#include <utility>
+#include "cli/checker.hpp"
+#include "cli/png_reader.hpp"
 
 namespace clgemm::test {
 namespace {
-
-HostMatrix random_matrix(Type type, const Layout& layout, double scale = 1) {
-  std::mt19937_64 engine(layout.rows * 100 + layout.cols);
-  HostMatrix matrix(type, layout);
-  matrix.generate([&](Index, Index, Index) {
-    return scale * (static_cast<double>(engine() >> 11) * 0x1p-52 - 1);
-  });
-  return matrix;
-}
-
-HostMatrix as(Type type, const HostMatrix& from, std::optional<Layout> layout = {}) {
-  HostMatrix matrix(type, layout.value_or(from.layout));
-  matrix.generate([&](Index entry, Index row, Index col) { return from.at(entry, row, col); });
-  return matrix;
-}
-
-/// Sums in `sums`, from the last term to the first. Only A may be a batch.
-HostMatrix multiply(const HostMatrix& a, const HostMatrix& b, Type sums) {
-  HostMatrix c(sums, Layout::dense(a.layout.rows, b.layout.cols, Order::row_major, a.layout.batch));
-  c.generate([&](Index entry, Index row, Index col) {
-    Scalar sum = 0;
-    for (Index i = a.layout.cols - 1; i >= 0; --i)
-      sum = round_to(sums, sum + round_to(sums, a.at(entry, row, i) * b.at(0, i, col)));
-    return sum;
-  });
-  return c;
-}
-
-HostMatrix spoilt(HostMatrix matrix, Scalar error) {
-  matrix.set(0, 1, 2, matrix.at(0, 1, 2) + error);
-  return matrix;
-}
-
-struct Checker : Shell {
-  /// With no OpenCL runtime in sight.
-  Outcome check(const std::string& arguments) const {
-    return cli("check " + arguments, "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=$PWD");
-  }
-
-  Json report(const std::string& arguments, int status) const {
-    const Outcome outcome = check(arguments + " --json");
-    INFO(arguments << '\n' << outcome.out);
-    REQUIRE(outcome.status == status);
-    return Json::parse(outcome.out);
-  }
-
-  Json report_on(const HostMatrix& result, int status, const std::string& flags = "") const {
-    save("a.npy", a);
-    save("b.npy", b);
-    save("c.npy", result);
-    return report("a.npy b.npy c.npy " + flags, status);
-  }
-
-  void save(const std::string& name, const HostMatrix& matrix,
-            const matrix_io::Axes& axes = {}) const {
-    matrix_io::write_matrix(folder / name, matrix.view(), axes);
-  }
-
-  void dump(const char* name, const HostMatrix& matrix) const {
-    write_file(folder / name,
-               {reinterpret_cast<const char*>(matrix.bytes.data()), matrix.bytes.size()});
-  }
-
-  void print(const char* name, const HostMatrix& matrix, const std::string& pattern) const {
-    std::string text;
-    for (Index row = 0; row < matrix.layout.rows; ++row) {
-      for (Index col = 0; col < matrix.layout.cols; ++col)
-        text += formatted(fmt::runtime(pattern + ' '), matrix.at(0, row, col).real());
-      text += '\n';
-    }
-    write_file(folder / name, text);
-  }
-
-  void choose(Type type, double scale = 1) {
-    a = random_matrix(type, Layout::dense(9, 20), scale);
-    b = random_matrix(type, Layout::dense(20, 7), scale);
-  }
-
-  HostMatrix a = random_matrix(Type::f32, Layout::dense(9, 20));
-  HostMatrix b = random_matrix(Type::f32, Layout::dense(20, 7));
-  HostMatrix c = multiply(a, b, Type::f32);
-};
 
 std::string arithmetic_in(const Json& report) {
   return report["product"]["type"].get<std::string>() + " to " +
          report["product"]["out_type"].get<std::string>();
 }
-
-/// Reads the PNGs that check writes: indexed colours, stored blocks and no filters.
-class Png {
- public:
-  explicit Png(std::string_view file) {
-    REQUIRE(take(file, 8) == "\x89PNG\r\n\x1a\n");
-    const std::string_view header = chunk(file, "IHDR");
-    width = number(header.substr(0, 4));
-    height = number(header.substr(4, 4));
-    REQUIRE(header.substr(8) == std::string_view("\x08\x03\0\0\0", 5));
-    palette_ = chunk(file, "PLTE");
-    inflate(chunk(file, "IDAT"));
-    REQUIRE(chunk(file, "IEND").empty());
-    REQUIRE(file.empty());
-    REQUIRE(lines_.size() == height * (width + 1));
-    for (std::size_t y = 0; y < height; ++y) REQUIRE(lines_[y * (width + 1)] == 0);
-  }
-
-  std::size_t colour(std::size_t y, std::size_t x) const {
-    return number(palette_.substr(3 * number(lines_.substr(y * (width + 1) + 1 + x, 1)), 3));
-  }
-
-  std::size_t width, height;
-
- private:
-  static std::string_view take(std::string_view& bytes, std::size_t count) {
-    REQUIRE(count <= bytes.size());
-    return std::exchange(bytes, bytes.substr(count)).substr(0, count);
-  }
-
-  static std::size_t number(std::string_view big_endian) {
-    std::size_t value = 0;
-    for (const unsigned char byte : big_endian) value = value * 256 + byte;
-    return value;
-  }
-
-  static std::string_view chunk(std::string_view& file, std::string_view kind) {
-    const std::size_t length = number(take(file, 4));
-    const std::string_view body = take(file, 4 + length);
-    REQUIRE(body.substr(0, 4) == kind);
-    std::uint32_t crc = 0xffffffff;
-    for (std::size_t bit = 0; bit < 8 * body.size(); ++bit)
-      crc = ((crc ^ (body[bit / 8] >> bit % 8)) & 1) != 0 ? crc >> 1 ^ 0xedb88320 : crc >> 1;
-    REQUIRE(number(take(file, 4)) == ~crc);
-    return body.substr(4);
-  }
-
-  void inflate(std::string_view stream) {
-    REQUIRE(take(stream, 2) == "\x78\x01");
-    for (std::size_t last = 0; last != 1;) {
-      last = number(take(stream, 1));
-      REQUIRE(last <= 1);
-      const std::string_view sizes = take(stream, 4);
-      const std::size_t length = number(std::string{sizes[1], sizes[0]});
-      REQUIRE(length + number(std::string{sizes[3], sizes[2]}) == 0xffff);
-      lines_ += take(stream, length);
-    }
-    std::size_t sum = 1, sum_of_sums = 0;
-    for (const unsigned char byte : lines_) sum_of_sums += sum += byte;
-    REQUIRE(number(stream) == sum_of_sums % 65521 * 65536 + sum % 65521);
-  }
-
-  std::string palette_, lines_;
-};
 
 TEST_CASE_METHOD(Checker, "check names the cause of each sample of a wrong result") {
   using Facts = std::vector<std::string>;
@@ -176,6 +27,14 @@ TEST_CASE_METHOD(Checker, "check names the cause of each sample of a wrong resul
   CHECK(first["id"] == cause);
   for (const std::string& fact : facts) CHECK_CONTAINS(first["evidence"].get<std::string>(), fact);
   CHECK_CONTAINS(check(files).out, cause);
+}
+
+TEST_CASE_METHOD(Checker, "a cause of a part of the errors gives its share once") {
+  for (Index col = 0; col < 7; ++col) c.set(0, 8, col, 0);
+  CHECK(report_on(spoilt(c, 0.123), 1)["causes"].at(0)["share"] == 7.0 / 8);
+  const std::string out = check("a.npy b.npy c.npy").out;
+  CHECK_CONTAINS(out, "unwritten, for 88% of the wrong elements\nevidence  C holds zero in row 8.");
+  CHECK(out.find('%') == out.rfind('%'));
 }
 
 TEST_CASE_METHOD(Checker, "a long sum in reverse order passes at any scale and has no causes") {

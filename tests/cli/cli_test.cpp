@@ -10,7 +10,8 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE_METHOD(Shell, "every command has help with examples and the version") {
-  for (const std::string command : {"", "devices", "run", "check", "kernel", "bench", "cache"}) {
+  for (const std::string command :
+       {"", "devices", "run", "check", "kernel", "bench", "tune", "cache"}) {
     const Outcome help = cli(command + " --help");
     CHECK(help.status == 0);
     CHECK_CONTAINS(help.out, "Examples:\n  clgemm-cli " + command);
@@ -282,7 +283,7 @@ void check_contenders(const Json& report, std::size_t cases, std::size_t results
     REQUIRE(one["results"].size() == results);
     for (const Json& result : one["results"]) {
       INFO(result.dump());
-      if (contains(result.value("unavailable", ""), "not installed"))
+      if (contains(result.value("skipped", ""), "not installed"))
         SKIP_TEST(result["name"].dump() + " is not installed");
       CHECK(result.at("speedup") > 0);
       if (result["name"] != "empty") CHECK(result.at("check")["right"] == true);

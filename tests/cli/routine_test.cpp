@@ -13,7 +13,7 @@ std::string bench(const std::string& routines) {
 
 /// Each result of each case must be right and timed. False if the peer is not installed.
 bool all_agree(const Json& report) {
-  if (report["peers"][0].contains("unavailable")) return false;
+  if (report["peers"][0].contains("skipped")) return false;
   for (const Json& one : report["cases"]) {
     INFO(one.dump());
     REQUIRE(one["results"].size() == 2);
@@ -31,7 +31,7 @@ TEST_CASE_METHOD(Shell, "all is every routine that there is") {
   for (const Json& one : report["cases"]) named.insert(one["call"].value("routine", ""));
   const auto known = exercise::routine_names();
   CHECK(named == std::multiset<std::string>(known.begin(), known.end()));
-  CHECK_CONTAINS(report["cases"][0].value("unavailable", ""), "an operand of swap takes about");
+  CHECK_CONTAINS(report["cases"][0].value("skipped", ""), "an operand of swap takes about");
 }
 
 TEST_CASE_METHOD(Shell, "a routine's report has the arguments that it takes and both rates") {
@@ -47,7 +47,7 @@ TEST_CASE_METHOD(Shell, "a routine's report has the arguments that it takes and 
 
 TEST_CASE_METHOD(Shell, "several routines get a row for each type and transposition") {
   const std::string table =
-      cli(bench("copy,omatcopy") + "-m 5 -n 7 --types f32,c32 --all-transposes --against none").out;
+      cli(bench("copy,omatcopy") + "-m 5 -n 7 --type f32,c32 --all-transposes --against none").out;
   for (const char* row : {"\ncopy      f32  7 ", "\ncopy      c32  7 ", "\nomatcopy  f32  5x7 N ",
                           "\nomatcopy  c32  5x7 T ", " GB/s     right\n"})
     CHECK_CONTAINS(table, row);
@@ -112,7 +112,8 @@ TEST_CASE_METHOD(Shell, "flags that make no sense for a routine exit with 2") {
       {"dot -n 0", "an empty call"},
       {"dot --increment-x 0", "--increment-x cannot be 0"},
       {"rotm --type c32", "takes none of the types"},
-      {"dot --types f32,f33", "not \"f33\""},
+      {"dot --type f32,f33", "not \"f33\""},
+      {"gemm -m 1 -n 1 -k 1 --type f32,f64", "--type takes several only with"},
       {"axpy --alpha 2i", "must be real for f32"},
       {"gemv --conjugate", "--conjugate needs"},
       {"im2col --window 3x0", "--window takes a whole number from 1"},

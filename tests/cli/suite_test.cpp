@@ -91,7 +91,7 @@ TEST_CASE_METHOD(Suite,
           with_fake_cuda(*this));
   REQUIRE(outcome.status == 0);
   const Json report = Json::parse(outcome.out);
-  CHECK_CONTAINS(report["cases"][1].value("unavailable", ""), "holds at most");
+  CHECK_CONTAINS(report["cases"][1].value("skipped", ""), "holds at most");
   const double first = report["cases"][0]["results"][1]["speedup"];
   const double last = report["cases"][2]["results"][1]["speedup"];
   const Json& peer = report["peers"][0];
@@ -133,7 +133,7 @@ TEST_CASE_METHOD(Suite, "a peer that is wrong or missing is shown and never coun
   CHECK(report["peers"][0]["shapes"] == 0);
 
   const Json missing = json(run, cuda + " FAKE_CUDA_NAME=other");
-  CHECK_CONTAINS(missing["peers"][0].value("unavailable", ""), "is not a CUDA device");
+  CHECK_CONTAINS(missing["peers"][0].value("skipped", ""), "is not a CUDA device");
   CHECK(missing["cases"][0]["results"].size() == 1);
 }
 
@@ -191,7 +191,7 @@ TEST_CASE_METHOD(Suite, "a peer gets GEMV for a single row or column unless that
 
 TEST_CASE_METHOD(Suite, "OpenBLAS is right whichever way it takes a batch of vectors") {
   const Json report = json(bench("m,n,k,batch\n1,300,200,33\n") + "--against openblas --beta 2");
-  if (report["peers"][0].contains("unavailable")) SKIP_TEST("OpenBLAS is not installed");
+  if (report["peers"][0].contains("skipped")) SKIP_TEST("OpenBLAS is not installed");
   CHECK_CONTAINS(report["peers"][0].value("detail", ""), " threads");
   CHECK(report["peers"][0]["shapes"] == 1);
 }

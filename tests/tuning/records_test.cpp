@@ -139,6 +139,16 @@ TEST_CASE_METHOD(Shelf, "a merge replaces one record and keeps all else") {
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
 }
 
+TEST_CASE_METHOD(Shelf, "a device of any name finds its records again") {
+  DeviceFacts device = h200();
+  device.name = identity.name = "\"}],\\\n\x1b\xff";
+  save(record_of(single(1024)));
+  save(record_of(single(64)));
+  CHECK_CONTAINS(read_file(path), R"("name": "\"}],\\\n\u001b)");
+  CHECK(file.read(identity).records.size() == 2);
+  CHECK_CONTAINS(advice(single(1024), device), "tile_n=64");
+}
+
 TEST_CASE_METHOD(Shelf, "a link to a file that is yet to be written stays a link") {
   fs::create_symlink("elsewhere/target", path);
   save(record_of(single(1024)));

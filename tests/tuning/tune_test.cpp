@@ -1,5 +1,5 @@
 // clgemm-cli tune, and the library's use of what it saves. actors.cpp plays the candidates.
-#include "cli/shell.hpp"
+#include "cli/keys.hpp"
 
 namespace clgemm::test {
 namespace {
@@ -57,6 +57,29 @@ TEST_CASE_METHOD(Stage, "candidates that crash or hang or are wrong anywhere nev
   CHECK(report["interrupted"] == true);
   CHECK(each(records(), "plan") == Words{text_of(result["best"]["plan"])});
   CHECK(plan_for(" -m 10 -n 500 -k 64")["name"] == result["best"]["plan"]);
+}
+
+TEST_CASE_METHOD(Stage, "tune prints its released keys") {
+  const Json report = play("usual wrong");
+  check_keys(report,
+             "device tuning_file budget seconds interrupted shapes shapes_saved shapes_compared "
+             "geometric_mean_gain");
+  const Json& result = report.at("shapes").at(0);
+  check_keys(result, "name product calls model best gain skipped candidates");
+  check_keys(result.at("best"), "plan seconds gflops");
+  const Json& wrong = result.at("candidates").at(1);
+  check_keys(wrong, "plan seconds gflops gain origin verdict detail diagnosis");
+  check_keys(wrong.at("diagnosis"), "product check causes map");
+}
+
+TEST_CASE_METHOD(Stage, "tune saves where the library reads even if the path is not UTF-8") {
+  const TemporaryVariable latin("CLGEMM_TUNING_FILE", folder / "caf\xe9.json");
+  write_file(folder / "shapes.csv", "name,m,n,k\nna\xefve,24,40,32\n");
+  const Outcome outcome = cli("tune --shapes shapes.csv", cast("usual"));
+  CHECK_CONTAINS(outcome.out, "\nna\\xefve ");
+  CHECK_CONTAINS(outcome.out, "caf\\xe9.json\n");
+  CHECK_CONTAINS(outcome.err, "shape 1 of 1: na\\xefve\n");
+  CHECK(plan_for(shape).contains("tuned_for"));
 }
 
 TEST_CASE_METHOD(Stage, "a leader that was lucky or is wrong on other shapes is not recorded") {

@@ -16,7 +16,9 @@ add_executable(
   bench/plot.cpp
   bench/race.cpp
   bench/routine_bench.cpp
+  bench/routine_calls.cpp
   bench/routine_contender.cpp
+  bench/routine_flags.cpp
   bench/routines.cpp
   bench/scores.cpp
   bench/suite.cpp
@@ -36,6 +38,7 @@ add_executable(
   judge.cpp
   kernel.cpp
   main.cpp
+  map_image.cpp
   png.cpp
   print.cpp
   product.cpp
@@ -59,6 +62,7 @@ add_executable(
   tune/moves.cpp
   tune/other_shapes.cpp
   tune/search.cpp
+  tune/table.cpp
   values.cpp
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

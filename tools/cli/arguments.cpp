@@ -60,7 +60,7 @@ std::optional<Command> parse_arguments(int argc, char** argv) {
     command.set_version_flag("--version", std::string("clgemm-cli ") + clgemm_version());
     command.add_flag("--json")->description("Print JSON");
     command.add_option("--device", device,
-                       "A number or part of a name (CLGEMM_DEVICE, else the best)");
+                       "A number, cpu, gpu or part of a name (CLGEMM_DEVICE, else the best)");
     command.footer("Examples:\n" + examples + exit_statuses);
   };
   add_common(app,

@@ -1,6 +1,6 @@
 // clgemm-cli bench
 #include "cli/bench/measures.hpp"
-#include "cli/bench/routines.hpp"
+#include "cli/bench/routine_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
@@ -18,14 +18,13 @@ void add_peers(std::vector<std::string>& peers, const std::string& list) {
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
-  flags.each(
-      "--against", "PEERS",
-      "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own product "
-      "without its bias and activation; or none (for many shapes and --routine, those that suit "
-      "the device)",
-      [&](const std::string& list) {
-        add_peers(options.against ? *options.against : options.against.emplace(), list);
-      });
+  flags.each("--against", "PEERS",
+             "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own "
+             "product without its bias and activation; or none. By default none for one product, "
+             "else those that suit the device",
+             [&](const std::string& list) {
+               add_peers(options.against ? *options.against : options.against.emplace(), list);
+             });
   flags.choice<Measure>(
       "--measure", options.measure,
       {{"throughput", Measure::throughput},
@@ -36,7 +35,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   flags.toggle("--all-transposes", options.all_transposes, "Four cases, with A and B each way");
   flags.toggle("--host", options.host, "Time libclgemm_blas on host arrays, transfers included");
   flags.number("--rounds", options.rounds, 1, "Turns for each contender (9; 5 for many routines)");
-  add_product_flags(flags, options.product);
+  add_product_flags(flags, options.product, &options.routine.types);
   add_plan_flag(flags, options);
   add_scratch_flag(flags, options);
   add_seed_flag(flags, options.product);
@@ -79,7 +78,7 @@ std::vector<BenchOptions> cases_of(const BenchOptions& options) {
 }
 
 Exit bench_product(const BenchOptions& options) {
-  Json whole{{"device", nullptr}, {"cases", Json::array()}};
+  Json whole{{"version", clgemm_version()}, {"device", nullptr}, {"cases", Json::array()}};
   std::optional<Device> device;
   for (const BenchOptions& one : cases_of(options)) {
     Json report;
@@ -127,8 +126,8 @@ void print_results(const Json& results, const char* rate, const char* unit) {
   constexpr std::string_view columns = "{:>10} {:>9} {:>8}  {:<6} {:>10}  {}";
   print_field("", formatted(columns, "time", unit, "speed-up", "result", "rel. error", "what ran"));
   for (const Json& result : results) {
-    if (result.contains("unavailable")) {
-      print_field(text(result["name"]), "skipped: " + text(result["unavailable"]));
+    if (result.contains("skipped")) {
+      print_field(text(result["name"]), "skipped: " + text(result["skipped"]));
       continue;
     }
     std::string detail = text(result["detail"]);
@@ -162,7 +161,7 @@ Command bench_command() {
        "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
        "  clgemm-cli bench --from mine.json --plot mine.svg\n"
        "  clgemm-cli bench --routine trsm -n 1024 --side right --triangle upper\n"
-       "  clgemm-cli bench --routine level3,gemv --types f32,f64\n"},
+       "  clgemm-cli bench --routine level3,gemv --type f32,f64\n"},
       add_flags,
       bench};
 }

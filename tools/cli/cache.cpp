@@ -122,12 +122,11 @@ Exit fill(const DiskCache& cache, const CacheOptions& options) {
       if (products.size() == 1) throw;
       const Failure failure = current_failure();
       exit = std::max(exit, failure.exit);
-      entry["unavailable"] = failure.what();
+      entry["skipped"] = failure.what();
       outcome = formatted("skipped {}", failure.what());
     }
     listed.push_back(entry);
-    if (!options.json) print("{:<20} {}\n", name, outcome);
-    std::fflush(stdout);
+    if (!options.json) print_at_once(stdout, formatted("{:<20} {}", name, outcome));
   }
 
   const Statistics all = device.handle.statistics();

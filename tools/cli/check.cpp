@@ -3,7 +3,7 @@
 #include "cli/digits.hpp"
 #include "cli/file_report.hpp"
 #include "cli/judge.hpp"
-#include "cli/png.hpp"
+#include "cli/map_image.hpp"
 
 namespace clgemm::cli {
 namespace {

@@ -11,7 +11,7 @@ namespace {
 void add_flags(const Flags&, Options&) {}
 
 void print_entry(const Json& device) {
-  print("{}: {}{}\n", device["number"].get<int>(), text(device["name"]),
+  print("{}: {}{}\n", device["number"].get<int>(), printable(text(device["name"])),
         device["default"].get<bool>() ? " (default)" : "");
   print_field("  kind", formatted("{}, {} compute units, groups of up to {} items",
                                   text(device["kind"]), device["compute_units"].get<Index>(),

@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstdlib>
+#include <sstream>
 #include <utility>
 
 namespace clgemm::cli {
@@ -49,6 +50,22 @@ char parse_separator(const std::string& flag, const std::string& text) {
       text));
 }
 
+void add_type_list_flag(const Flags& flags, ProductOptions& product, std::vector<Type>& types) {
+  std::vector<std::string_view> names(input_types.size());
+  std::ranges::transform(input_types, names.begin(), [](Type type) { return name_of(type); });
+  const std::string choices = joined(names, "|");
+  flags.text("--type", choices, "Of A and B (f32); with --routine, one or several: f32,f64",
+             [choices, &product, &types](const std::string& given) {
+               for (const std::string& name : split(given, ',')) {
+                 const std::optional<Type> type = type_named(name);
+                 if (!type || std::ranges::count(input_types, *type) == 0)
+                   throw UsageError(formatted("--type takes {}, not \"{}\"", choices, name));
+                 types.push_back(*type);
+               }
+               product.type = types.front();
+             });
+}
+
 void add_reading_flags(const Flags& flags, const std::string& suffix,
                        matrix_io::ReadOptions& reading) {
   using matrix_io::Format;
@@ -72,6 +89,13 @@ void add_reading_flags(const Flags& flags, const std::string& suffix,
 
 }  // namespace
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream{std::string(text) + separator};
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
 void Flags::file(const std::string& name, std::string& target, const std::string& help) const {
   text(name, "FILE", help, [=, &target](const std::string& given) {
     if (given.empty()) throw UsageError(name + " takes a file, but its name is empty");
@@ -84,13 +108,18 @@ void Flags::scalar(const std::string& name, Scalar& target, const std::string& h
        [=, &target](const std::string& given) { target = parse_scalar(name, given); });
 }
 
-void add_product_flags(const Flags& flags, ProductOptions& product) {
+void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<Type>* types) {
   const Flags math = flags.under(product_heading);
   math.number("-m", product.m, Index{0}, "Rows of C");
   math.number("-n", product.n, Index{0}, "Columns of C");
   math.number("-k", product.k, Index{0}, "Terms in each sum");
   math.number("--batch", product.batch, Index{0}, "Products in a strided batch (1)");
-  math.choice("--type", product.type, named(input_types), "Of A and B (the files' type, else f32)");
+  if (types == nullptr) {
+    math.choice("--type", product.type, named(input_types),
+                "Of A and B (the files' type, else f32)");
+  } else {
+    add_type_list_flag(math, product, *types);
+  }
   math.choice("--out-type", product.out_type, named(all_types),
               "Of C: the same, or f32 for f16 and bf16; i32 for i8");
   math.choice("--math", product.math, named(all_f32_maths),

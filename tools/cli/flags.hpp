@@ -28,6 +28,9 @@ Number parse_number(const std::string& flag, std::string_view given, Number leas
   return value;
 }
 
+/// The parts may be empty.
+std::vector<std::string> split(std::string_view text, char separator);
+
 /// Adds flags to one command, under one heading of its help; an empty heading hides them. A flag's
 /// target is left alone unless the flag is given. A name without a dash is a positional argument.
 struct Flags {
@@ -86,8 +89,10 @@ inline constexpr const char* reading_heading =
     "Reading files; add -a, -b or -c to a flag for that file alone";
 inline constexpr const char* running_heading = "Running";
 
-/// Sizes, types, scalars, the epilogue and the storage.
-void add_product_flags(const Flags& flags, ProductOptions& product);
+/// Sizes, types, scalars, the epilogue and the storage. With `types`, --type takes a list, and the
+/// product gets the first of it.
+void add_product_flags(const Flags& flags, ProductOptions& product,
+                       std::vector<Type>* types = nullptr);
 void add_reading_flags(const Flags& flags, ProductOptions& product);
 void add_map_flag(const Flags& flags, std::string& path);
 void add_plan_flag(const Flags& flags, Options& options);

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include "api/json.hpp"
 
 #include <cstdio>
 
 namespace clgemm::cli {
 
-using Json = nlohmann::ordered_json;
+using api::Json;
+using api::to_text;
 
-/// Paths need not be UTF-8.
-inline void print_json(const Json& json) {
-  std::puts(json.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
-}
+/// As a reader of its text gets it: bytes that are not UTF-8 are replaced.
+inline Json in_utf8(const Json& json) { return Json::parse(to_text(json)); }
+
+inline void print_json(const Json& json) { std::puts(in_utf8(json).dump(2).c_str()); }
 
 }  // namespace clgemm::cli

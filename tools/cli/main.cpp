@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
   try {
     const std::optional<Command> command = parse_arguments(argc, argv);
     const Exit exit = command ? command->run() : Exit::success;
-    if (std::fflush(stdout) != 0) throw UsageError("cannot write to standard output");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw UsageError("cannot write to standard output");
     return static_cast<int>(exit);
   } catch (...) {
     const Failure failure = current_failure();

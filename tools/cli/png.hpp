@@ -1,19 +1,17 @@
-// The error map as an image. Failures are matrix_io::FileErrors.
+// Images in PNG, with indexed colours and no compression.
 #pragma once
 
-#include "core/layout.hpp"
-#include "diagnosis/error_map.hpp"
-
-#include <filesystem>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace clgemm::cli {
 
-/// Fails now where write_map() would fail later.
-void check_map_path(const std::filesystem::path& path);
+/// Rows of indices into a palette.
+using Image = std::vector<std::string>;
 
-/// Writes a PNG file, whole or not at all. An empty map stands for a right result, of which
-/// `result` gives the extents.
-void write_map(const std::filesystem::path& path, const diagnosis::ErrorMap& map,
-               const Layout& result);
+/// The image must not be empty. A colour is 0xRRGGBB.
+std::string encode_png(const Image& image, std::span<const std::uint32_t> palette);
 
 }  // namespace clgemm::cli

@@ -44,7 +44,7 @@ std::string format_device(const Json& facts) {
                                           text(facts["platform"]), text(facts["driver"])));
 }
 
-void print_device(const Json& facts) { print("{}\n", format_device(facts)); }
+void print_device(const Json& facts) { print_at_once(stdout, format_device(facts)); }
 
 std::string format_arithmetic(const Json& product) {
   std::string line = text(product["type"]);

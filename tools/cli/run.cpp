@@ -2,7 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/device.hpp"
 #include "cli/file_report.hpp"
-#include "cli/png.hpp"
+#include "cli/map_image.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "core/text.hpp"

@@ -5,6 +5,7 @@
 #include "cli/selftest/runner.hpp"
 #include "cli/selftest/summary.hpp"
 #include "cli/timing.hpp"
+#include "exercise/exercise.hpp"
 
 #include <sys/utsname.h>
 #include <unistd.h>

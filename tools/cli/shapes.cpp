@@ -13,16 +13,11 @@ namespace {
 
 using matrix_io::excerpt;
 using matrix_io::InputFile;
+using matrix_io::trimmed;
 using Fields = std::vector<std::string>;
 
 constexpr std::array<std::string_view, 7> known_columns{"name",        "m",           "n",    "k",
                                                         "transpose_a", "transpose_b", "batch"};
-
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
-}
 
 /// Within quotes, a comma is text and two quotes are one.
 Fields split(const InputFile& file, std::string_view line) {
@@ -40,7 +35,7 @@ Fields split(const InputFile& file, std::string_view line) {
     }
   }
   if (quoted) file.fail("a quote is not closed");
-  std::ranges::transform(fields, fields.begin(), trimmed);
+  for (std::string& field : fields) field = std::string(trimmed(field));
   return fields;
 }
 

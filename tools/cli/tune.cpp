@@ -2,14 +2,15 @@
 #include "cli/command.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
+#include "cli/timing.hpp"
 #include "cli/tune/contest.hpp"
 #include "cli/tune/jobs.hpp"
+#include "cli/tune/table.hpp"
 #include "gemm/nearby.hpp"
-#include "gemm/plan_name.hpp"
+#include "runtime/settings.hpp"
 
 #include <cmath>
 #include <map>
-#include <set>
 
 namespace clgemm::cli {
 namespace {
@@ -56,69 +57,6 @@ Json candidate_of(const Trial& trial, double flops) {
   return candidate;
 }
 
-/// The rate of a tiny product keeps two digits.
-std::string format_rate(const Json& timed) {
-  const double gflops = timed["gflops"];
-  return gflops < 1 ? formatted("{:.2g}", gflops) : formatted("{:.1f}", gflops);
-}
-
-bool splits_k(const std::string& plan) {
-  return std::ranges::any_of(engine::PlanName::parse(plan).settings, [](const auto& setting) {
-    return setting.parameter == "split_k" && setting.value > 1;
-  });
-}
-
-/// "short-sum, pattern", or nothing if the candidate has no diagnosis.
-std::string causes_of(const Json& candidate) {
-  if (candidate["diagnosis"].is_null()) return {};
-  std::vector<std::string> ids;
-  for (const Json& cause : candidate["diagnosis"]["causes"]) ids.push_back(cause["id"]);
-  return joined(ids, ", ");
-}
-
-void print_candidate(const Json& candidate) {
-  const std::string rate = candidate["gain"].is_null()
-                               ? ""
-                               : formatted("{} GFLOP/s {:6.3f}x", format_rate(candidate),
-                                           candidate["gain"].get<double>());
-  std::string detail = text(candidate["detail"]);
-  if (const std::string causes = causes_of(candidate); !causes.empty()) detail += ": " + causes;
-  print("{:<8}{:>24}  {:<12} {}{}\n", text(candidate["origin"]), rate, text(candidate["verdict"]),
-        text(candidate["plan"]), detail.empty() ? "" : " (" + detail + ")");
-}
-
-void print_summary(const Json& report) {
-  print("\n{:<24}{:>14}{:>14}{:>8}{:>7}  {}\n", "shape", "model GFLOP/s", "tuned GFLOP/s", "gain",
-        "tried", "plan");
-  bool any_split = false;
-  for (const Json& shape : report["shapes"]) {
-    if (shape["best"].is_null()) {
-      print("{:<24}not tuned: {}\n", text(shape["name"]), text(shape["skipped"]));
-      continue;
-    }
-    print("{:<24}{:>14}{:>14}{:>7.3f}x{:>7}  {}\n", text(shape["name"]),
-          format_rate(shape["model"]), format_rate(shape["best"]), shape["gain"].get<double>(),
-          shape["candidates"].size(),
-          shape["best"] == shape["model"] ? "the model's" : text(shape["best"]["plan"]));
-    any_split = any_split || splits_k(shape["best"]["plan"]);
-  }
-  print("\n");
-  if (!report["geometric_mean_gain"].is_null()) {
-    print_field("gain", formatted("{:.3f}x, the geometric mean of {} of {} shapes",
-                                  report["geometric_mean_gain"].get<double>(),
-                                  report["shapes_compared"].get<int>(), report["shapes"].size()));
-  }
-  print_field("time", format_seconds(report["seconds"]) +
-                          (report["interrupted"].get<bool>() ? ", until the interruption" : ""));
-  const int saved = report["shapes_saved"];
-  print_field("saved", saved == 0
-                           ? "nothing"
-                           : formatted("{} of {} shapes, in {}", saved, report["shapes"].size(),
-                                       text(report["tuning_file"])));
-  if (any_split)
-    print_field("note", "a plan with split_k above 1 does not serve out-of-order queues");
-}
-
 /// Holds a contest for each job, and keeps the report.
 class Tuner {
  public:
@@ -155,7 +93,7 @@ class Tuner {
  private:
   Venue open() {
     opening_ = lab_.ask(Task::open, 0);
-    const engine::TuningFile file(text(opening_["tuning_file"]));
+    const engine::TuningFile file(tuning_file_);
     try {
       file.check_writable();
     } catch (const std::runtime_error& error) {
@@ -177,12 +115,13 @@ class Tuner {
     const Job& job = jobs_[number];
     Json& shape = shapes_[number];
     const double flops = make_product(job.options).flops();
-    budget_.set_label(formatted("shape {} of {}: {}", number + 1, jobs_.size(), job.name));
+    budget_.set_label(
+        formatted("shape {} of {}: {}", number + 1, jobs_.size(), printable(job.name)));
     venue.on_verdict = [&](const Trial& trial) {
       shape["candidates"].push_back(candidate_of(trial, flops));
       if (trial.origin == "model" && trial.verdict == "wrong") exit_ = Exit::wrong_result;
       budget_.hide_bar();
-      if (!options_.json) show(shape["candidates"].back());
+      if (!options_.json) table_.print_row(shape["candidates"].back());
       std::fflush(stdout);
     };
     venue.on_saving = [&](const engine::Record& record) {
@@ -222,17 +161,6 @@ class Tuner {
     }
   }
 
-  /// One fault often spoils many candidates, so only the first with these causes is shown in full.
-  void show(const Json& candidate) {
-    print_candidate(candidate);
-    const std::string causes = causes_of(candidate);
-    if (causes.empty() || !causes_shown_.insert(causes).second) return;
-    print("\n");
-    print_product(candidate["diagnosis"]["product"]);
-    print_findings(candidate["diagnosis"]);
-    print("\n");
-  }
-
   /// A log may hold hundreds of sizes, so there a neighbour's record will do.
   std::optional<std::string> why_served(const Json& description) const {
     engine::Problem problem;
@@ -252,33 +180,31 @@ class Tuner {
   }
 
   Exit conclude() {
-    int saved = 0, compared = 0, unreached = 0;
-    double sum = 0;
+    Index saved = 0, unreached = 0;
+    std::vector<double> gains;
     for (const Json& shape : shapes_) {
       if (shape["skipped"] == out_of_time) ++unreached;
       if (shape["best"].is_null()) continue;
       ++saved;
       // With no rival, a gain of 1 would say nothing.
-      if (shape["candidates"].back()["origin"] == "model") continue;
-      ++compared;
-      sum += std::log(shape["gain"].get<double>());
+      if (shape["candidates"].back()["origin"] != "model") gains.push_back(shape["gain"]);
     }
-    if (const int cut_short = unreached + saved - compared;
+    if (const Index cut_short = unreached + saved - std::ssize(gains);
         cut_short > 0 && !Budget::interrupted()) {
       warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
                      cut_short, shapes_.size()));
     }
     const Json report{
         {"device", opening_["device"]},
-        {"tuning_file", opening_["tuning_file"]},
+        {"tuning_file", tuning_file_},
         {"budget", options_.budget},
         {"seconds", budget_.spent()},
         {"interrupted", Budget::interrupted()},
         {"shapes", shapes_},
         {"shapes_saved", saved},
-        {"shapes_compared", compared},
-        {"geometric_mean_gain", compared > 0 ? Json(std::exp(sum / compared)) : Json()}};
-    options_.json ? print_json(report) : print_summary(report);
+        {"shapes_compared", gains.size()},
+        {"geometric_mean_gain", gains.empty() ? Json() : Json(geometric_mean(gains))}};
+    options_.json ? print_json(report) : print_tuning_summary(report);
     return exit_;
   }
 
@@ -287,10 +213,12 @@ class Tuner {
   Budget budget_;
   std::vector<ProductOptions> products_;
   Lab lab_;
+  /// Not as the library explains it, since JSON cannot hold every path.
+  const std::string tuning_file_ = runtime::Settings::from_environment().tuning_file;
   Json opening_;
   Json shapes_ = Json::array();
   std::map<engine::Problem, std::size_t> tuned_;  ///< With the job that saved each.
-  std::set<std::string> causes_shown_;
+  CandidateTable table_;
   Exit exit_ = Exit::success;
 };
 

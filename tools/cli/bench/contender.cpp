@@ -10,24 +10,21 @@
 namespace clgemm::cli {
 namespace {
 
-class Ours : public GemmContender {
+class Ours : public Contender {
  public:
   Ours(const Device& device, const Workload& workload, const Product& product,
        const std::string& plan)
-      : GemmContender(workload),
-        product_(product),
-        buffers_(device, workload),
-        call_(buffers_, product, plan) {}
+      : product_(product), buffers_(device, workload), call_(buffers_, product, plan) {}
 
   void enqueue() override { call_.enqueue(); }
   void finish() override { buffers_.device.queue.finish(); }
-  reference::Verdict verify() override {
+  /// If C is wrong, also its `causes` and `map`.
+  Json findings() override {
     const Workload& workload = buffers_.workload;
-    return diagnosis::judge(workload.gemm(product_), workload.view_of(buffers_.result()));
-  }
-  std::optional<diagnosis::Findings> diagnose() override {
-    const Workload& workload = buffers_.workload;
-    return diagnosis::examine(workload.gemm(product_), workload.view_of(buffers_.result()));
+    const auto found =
+        diagnosis::examine(workload.gemm(product_), workload.view_of(buffers_.result()));
+    if (found.verdict.right()) return {{"check", to_json(found.verdict, workload.c.type)}};
+    return to_json(found, workload.c.type);
   }
   std::string detail() const override { return last_plan(); }
 
@@ -103,11 +100,7 @@ std::unique_ptr<Contender> make_contender(const Entrant& entrant, const Device& 
   return std::make_unique<Ours>(device, workload, product, entrant.plan);
 }
 
-Json GemmContender::findings() {
-  const reference::Verdict verdict = verify();
-  const auto found = verdict.right() ? std::nullopt : diagnose();
-  return found ? to_json(*found, result_type_) : Json{{"check", to_json(verdict, result_type_)}};
-}
+Json GemmContender::findings() { return {{"check", to_json(verify(), result_type_)}}; }
 
 void note_tuning(Json& result, const Entrant& entrant, const Device& device,
                  const Product& product) {
@@ -130,7 +123,7 @@ Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
       const std::string detail = describe(*entrant, device);
       peers.push_back({{"name", entrant++->name}, {"detail", detail}});
     } catch (const Unavailable& cause) {
-      peers.push_back({{"name", entrant->name}, {"unavailable", cause.what()}});
+      peers.push_back({{"name", entrant->name}, {"skipped", cause.what()}});
       entrant = entrants.erase(entrant);
     }
   }

@@ -3,7 +3,6 @@
 
 #include "cli/bench/options.hpp"
 #include "cli/device.hpp"
-#include "diagnosis/examine.hpp"
 
 #include <map>
 #include <memory>
@@ -36,18 +35,16 @@ class Contender {
   virtual void use_way(std::size_t) {}
 };
 
+/// A GEMM behind the interface of BLAS, whose result is checked but not diagnosed.
 class GemmContender : public Contender {
  public:
   explicit GemmContender(const Workload& workload) : result_type_(workload.c.type) {}
 
-  /// If C is ours and wrong, also its `causes` and `map`.
   Json findings() final;
 
  private:
   /// Reads C and checks it. Right only after exactly one call, if beta is not 0.
   virtual reference::Verdict verify() = 0;
-  /// Of a C that verify() found wrong. A peer's is not ours to explain.
-  virtual std::optional<diagnosis::Findings> diagnose() { return std::nullopt; }
 
   Type result_type_;
 };

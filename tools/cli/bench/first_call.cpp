@@ -49,7 +49,7 @@ Json first_call(const BenchOptions& options, const Entrant& entrant) {
     if (entrant.name == "clgemm")
       result["programs_built"] = device.handle.statistics().programs_built;
   } catch (const Unavailable& cause) {
-    result["unavailable"] = cause.what();
+    result["skipped"] = cause.what();
   }
   return {{"device", device.facts}, {"product", to_json(workload.product)}, {"results", {result}}};
 }
@@ -67,7 +67,7 @@ Json in_new_process(const BenchOptions& options, const Entrant& entrant,
       const Failure failure = current_failure();
       answer = {{"exit", failure.exit}, {"message", failure.what()}};
     }
-    std::ofstream(caches.answer()) << answer.dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::ofstream(caches.answer()) << to_text(answer);
     _exit(0);
   }
   int status = 0;

@@ -1,5 +1,5 @@
 // The ways to time a product. Each returns {product, results}, with a result for each entrant: its
-// name, and either why it is `unavailable`, or its `detail` and `check`. Only a right result has
+// name, and either why it was `skipped`, or its `detail` and `check`. Only a right result has
 // `seconds`, and a `speedup` only if the first is right too.
 #pragma once
 

@@ -32,11 +32,8 @@ text{fill:#e6edf3}.quiet{fill:#9198a1}
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const unsigned char c : text) {
-    const bool markup = c == '&' || c == '<' || c == '>';
-    safe +=
-        markup ? formatted("&#{};", int{c}) : std::string(1, c < ' ' ? ' ' : static_cast<char>(c));
-  }
+  for (const char c : printable(text))
+    safe += matrix_io::is_one_of(c, "&<>") ? formatted("&#{};", int{c}) : std::string(1, c);
   return safe;
 }
 

@@ -119,11 +119,11 @@ Json race(const Device& device, const std::vector<Entrant>& entrants, const Make
       result.update(contender->findings());
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
-      result["unavailable"] = cause.what();
+      result["skipped"] = cause.what();
     } catch (...) {
       const Failure failure = current_failure();
       if (results.empty() || (is_ours(entrant.name) && failure.exit != Exit::bad_input)) throw;
-      result["unavailable"] = failure.what();
+      result["skipped"] = failure.what();
     }
     results.push_back(result);
   }

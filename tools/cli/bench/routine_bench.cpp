@@ -1,6 +1,8 @@
 // bench --routine. The JSON report is the record, and the table is made from it.
 #include "cli/bench/measures.hpp"
+#include "cli/bench/routine_calls.hpp"
 #include "cli/bench/routine_contender.hpp"
+#include "cli/bench/routine_flags.hpp"
 #include "cli/bench/scores.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
@@ -39,13 +41,13 @@ class RoutineTable {
     for (const Json& peer : report["peers"]) {
       const std::string name =
           peer["name"] == "clgemm" ? formatted("plan {}", ++plans) : text(peer["name"]);
-      const bool missing = peer.contains("unavailable");
-      print_text(format_field(
-          name, missing ? "skipped: " + text(peer["unavailable"]) : text(peer["detail"])));
+      const bool missing = peer.contains("skipped");
+      print_text(
+          format_field(name, missing ? "skipped: " + text(peer["skipped"]) : text(peer["detail"])));
       if (!missing) names.push_back(name);
     }
     peers_ = names.size();
-    print_text(peers_ == 0 ? "" : Table::legend);
+    Table::print_legend(stream, peers_);
     print_line("routine", "type", "call", "time", "rate", names, "result");
   }
 
@@ -60,15 +62,15 @@ class RoutineTable {
                ours.contains("seconds") ? format_seconds(ours["seconds"].get<double>()) : "",
                ours.contains(key) ? formatted("{:.1f} {}", ours[key].get<double>(), unit) : "",
                cells,
-               ours.contains("unavailable") ? "skipped: " + text(ours["unavailable"])
-               : is_wrong(ours)             ? "WRONG: " + text(ours["check"]["fault"])
-                                            : "right");
+               ours.contains("skipped") ? "skipped: " + text(ours["skipped"])
+               : is_wrong(ours)         ? "WRONG: " + text(ours["check"]["fault"])
+                                        : "right");
   }
 
  private:
   static std::string cell(const Json& result) {
     if (result.contains("speedup")) return format_speedup(result["speedup"].get<double>());
-    return is_wrong(result) ? "WRONG" : result.contains("unavailable") ? "skipped" : "-";
+    return is_wrong(result) ? "WRONG" : result.contains("skipped") ? "skipped" : "-";
   }
 
   void print_line(std::string_view routine, std::string_view type, std::string_view call,
@@ -110,7 +112,7 @@ Exit bench_many(const std::vector<Spec>& calls, const Device& device,
     try {
       one["results"] = race_on(call, device, entrants, options, pace);
     } catch (...) {
-      one["unavailable"] = failures.emplace_back(current_failure()).what();
+      one["skipped"] = failures.emplace_back(current_failure()).what();
     }
     table.print_row(call, one);
     report["cases"].push_back(one);

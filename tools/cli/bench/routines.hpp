@@ -1,8 +1,9 @@
-// The routines that --routine names, and the calls that the command line asks for.
+// The routines that --routine names, with their arguments.
 #pragma once
 
-#include "cli/bench/options.hpp"
-#include "cli/json.hpp"
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace clgemm::cli {
 
@@ -16,29 +17,18 @@ struct Routine {
   std::string_view arguments;
 
   bool has(std::string_view argument) const;
+  /// Whether the flag sets one of its arguments.
+  bool uses(std::string_view flag) const;
   bool is_hermitian() const { return name.starts_with('h') && has("triangle"); }
   /// Whether arithmetic limits its speed, and not memory.
   bool computes() const;
 };
 
+/// Whether the flag sets an argument that not every routine has.
+bool is_for_some_routines(std::string_view flag);
+
+/// Each once, from the names of routines and groups. These throw UsageError.
+std::vector<const Routine*> routines_in(const std::vector<std::string>& names);
 const Routine& routine_named(std::string_view name);
-std::vector<std::string> split(std::string_view text, char separator);
-
-void add_routine_flags(const Flags& flags, RoutineOptions& options);
-/// Throws UsageError for a flag that none of the routines has a use for.
-void check_routine_flags(const BenchOptions& options);
-/// Throws UsageError for a flag that GEMM has no use for.
-void refuse_routine_flags(const BenchOptions& options);
-
-/// A call for each routine, type and transposition. `facts` are the device's.
-std::vector<exercise::Spec> calls_of(const BenchOptions& options, const Json& facts);
-
-/// Roughly the bytes of its largest operand.
-double size_of_largest(const exercise::Spec& call);
-
-/// Only what the routine has.
-Json to_json(const exercise::Spec& call);
-/// "4096x4096 left lower T"
-std::string format_call(const exercise::Spec& call);
 
 }  // namespace clgemm::cli

@@ -1,23 +1,23 @@
 #include "cli/bench/scores.hpp"
 
-#include <cmath>
+#include "cli/timing.hpp"
 
 namespace clgemm::cli {
 
 std::optional<Scores::Summary> Scores::summary(std::size_t peer) const {
   Summary all;
-  double logarithms = 0;
+  std::vector<double> speedups;
   for (const Row& row : rows) {
     const std::optional<double>& speedup = row.peers[peer].speedup;
     if (!speedup) continue;
-    logarithms += std::log(*speedup);
+    speedups.push_back(*speedup);
     if (all.shapes++ == 0 || *speedup < all.worst) {
       all.worst = *speedup;
       all.worst_shape = row.shape.name;
     }
   }
   if (all.shapes == 0) return std::nullopt;
-  all.geometric_mean = std::exp(logarithms / all.shapes);
+  all.geometric_mean = geometric_mean(speedups);
   return all;
 }
 

@@ -51,8 +51,8 @@ std::string format_speedup(double speedup);
 /// Prints a table piece by piece, as the rows come in.
 class Table {
  public:
-  static constexpr const char* legend =
-      "\nUnder each peer is its time over ours: above 1, ours is faster.";
+  /// A blank line, and what the peers' columns mean if there are any.
+  static void print_legend(std::FILE* stream, std::size_t peers);
 
   /// Prints the heading. `shapes` are those of all rows to come.
   Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* stream);

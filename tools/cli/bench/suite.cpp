@@ -7,6 +7,7 @@
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/output_file.hpp"
 #include "matrix_io/text.hpp"
+#include "runtime/settings.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -31,11 +32,6 @@ Shape read_shape(const Json& shape) {
           shape.at("batch").get<Index>()};
 }
 
-/// Names come from files and drivers, and need not be UTF-8.
-Json in_utf8(const Json& json) {
-  return Json::parse(json.dump(-1, ' ', false, Json::error_handler_t::replace));
-}
-
 Scores::Result read_result(const Json& result) {
   const auto figure = [&](const char* key) -> std::optional<double> {
     if (!result.contains(key)) return std::nullopt;
@@ -48,7 +44,7 @@ Scores::Result read_result(const Json& result) {
           figure("speedup"),
           is_wrong(result),
           result.contains("tuned_for"),
-          text(result.at(result.contains("unavailable") ? "unavailable" : "detail"))};
+          text(result.at(result.contains("skipped") ? "skipped" : "detail"))};
 }
 
 Scores::Row read_row(const Json& one, std::size_t peers) {
@@ -71,8 +67,8 @@ Scores read_scores(const Json& report) {
   for (const Json& peer : report.at("peers")) {
     std::string name = text(peer.at("name"));
     if (name == "clgemm") name = formatted("plan {}", ++plans);
-    if (peer.contains("unavailable")) {
-      scores.missing.push_back({name, text(peer["unavailable"])});
+    if (peer.contains("skipped")) {
+      scores.missing.push_back({name, text(peer["skipped"])});
     } else {
       scores.peers.push_back({name, text(peer.at("detail"))});
     }
@@ -85,7 +81,7 @@ Scores read_scores(const Json& report) {
 void add_summaries(Json& peers, const Scores& scores) {
   std::size_t number = 0;
   for (Json& peer : peers) {
-    if (peer.contains("unavailable")) continue;
+    if (peer.contains("skipped")) continue;
     const auto summary = scores.summary(number++);
     peer["shapes"] = summary ? summary->shapes : 0;
     peer["geometric_mean"] = summary ? Json(summary->geometric_mean) : Json();
@@ -130,7 +126,8 @@ Outcome measure(BenchOptions options) {
   // What is wrong at any size is said once, and at once.
   const Product sample = make_product(Shape{.m = 2, .n = 2, .k = 2}.applied_to(options.product));
   const Device device(options);
-  const std::string tuning_file = text(device.explain(sample, "")["tuning_file"]);
+  device.explain(sample, "");
+  const std::string tuning_file = runtime::Settings::from_environment().tuning_file;
   std::error_code unreachable;
   if (!options.against) options.against = usual_peers(device.facts);
   std::vector<Entrant> entrants = entrants_of(options);
@@ -157,7 +154,7 @@ Outcome measure(BenchOptions options) {
       one.update(race(device, workload, entrants, options));
     } catch (...) {
       const Failure& failure = failures.emplace_back(current_failure());
-      one["unavailable"] = failure.what();
+      one["skipped"] = failure.what();
       if (failure.exit == Exit::device_failure) exit = failure.exit;
     }
     report["cases"].push_back(one);

@@ -5,6 +5,12 @@
 
 namespace clgemm::cli {
 
+void Table::print_legend(std::FILE* stream, std::size_t peers) {
+  print_at_once(stream, "");
+  if (peers > 0)
+    print_at_once(stream, "Under each peer is its time over ours: above 1, ours is faster.");
+}
+
 Table::Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* stream)
     : scores_(scores), stream_(stream), excuses_(scores.peers.size()) {
   for (const Shape& shape : shapes) {
@@ -24,7 +30,7 @@ Table::Table(const Scores& scores, const std::vector<Shape>& shapes, std::FILE* 
   }
   for (const auto& [name, cause] : scores.missing)
     print_text(format_field(name, "skipped: " + cause));
-  print_text(names.empty() ? "" : legend);
+  print_legend(stream, names.size());
   print_line("shape", "m x n x k", "time", "GFLOP/s", names, "plan");
 }
 
@@ -49,7 +55,8 @@ void Table::print_row(const Scores::Row& row) {
 }
 
 void Table::print_summary() const {
-  print_text("\n" + format_field("clgemm", scores_.tuning()));
+  print_text("");
+  print_text(format_field("clgemm", scores_.tuning()));
   for (std::size_t i = 0; i < scores_.peers.size(); ++i) {
     const auto summary = scores_.summary(i);
     print_text(format_field(

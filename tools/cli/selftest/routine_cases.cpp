@@ -1,6 +1,8 @@
 // The cases of the routines other than GEMM.
 #include "cli/bench/routines.hpp"
 #include "cli/selftest/cases.hpp"
+#include "core/text.hpp"
+#include "exercise/exercise.hpp"
 
 namespace clgemm::cli::selftest {
 namespace {

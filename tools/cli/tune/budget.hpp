@@ -1,6 +1,8 @@
 // The time that tuning may take, and the progress bar that shows it.
 #pragma once
 
+#include "cli/progress_bar.hpp"
+
 #include <chrono>
 #include <string>
 
@@ -15,7 +17,6 @@ class Budget {
   explicit Budget(double seconds);
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
-  ~Budget() { hide_bar(); }
 
   double spent() const;
   double left() const { return seconds_ - spent(); }
@@ -32,10 +33,9 @@ class Budget {
  private:
   const double seconds_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  const bool on_terminal_;
+  ProgressBar bar_;
   std::string label_;
   double next_showing_ = 0;
-  bool bar_is_shown_ = false;
 };
 
 }  // namespace clgemm::cli

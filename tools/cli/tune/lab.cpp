@@ -46,9 +46,9 @@ class Specimen {
         {reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size()});
     if (!right_results_.contains(digest)) {
       const Product& product = workload_.product;
-      const auto verdict = diagnosis::judge(workload_.gemm(product), workload_.view_of(result));
-      if (!verdict.right()) {
-        return formatted("{} wrong elements at {} x {} x {}", verdict.wrong, product.m(),
+      verdict_ = diagnosis::judge(workload_.gemm(product), workload_.view_of(result));
+      if (!verdict_.right()) {
+        return formatted("{} wrong elements at {} x {} x {}", verdict_.wrong, product.m(),
                          product.n(), product.k());
       }
       right_results_.insert(digest);
@@ -56,12 +56,14 @@ class Specimen {
     return {};
   }
 
+  /// Of the result that verify() has just found wrong.
   Json diagnose() const {
     const Product& product = workload_.product;
     const HostMatrix result = buffers_.result();
     Json report{{"product", to_json(product)}};
-    report.update(to_json(diagnosis::examine(workload_.gemm(product), workload_.view_of(result)),
-                          result.type));
+    report.update(
+        to_json(diagnosis::examine(workload_.gemm(product), workload_.view_of(result), verdict_),
+                result.type));
     return report;
   }
 
@@ -91,6 +93,7 @@ class Specimen {
   const Buffers buffers_;
   std::set<std::string> built_;
   std::set<std::size_t> right_results_;
+  reference::Verdict verdict_;
 };
 
 /// Does the tasks, in the child.
@@ -123,10 +126,9 @@ class Technician {
 
  private:
   Json open() const {
-    const Json explanation = device_.explain(make_product({.m = 1, .n = 1, .k = 1}), "");
-    return {{"device", device_.facts},
-            {"tuning_file", explanation["tuning_file"]},
-            {"complaints", device_.handle.reports()}};
+    // A handle voices its complaints at its first call.
+    device_.explain(make_product({.m = 1, .n = 1, .k = 1}), "");
+    return {{"device", device_.facts}, {"complaints", device_.handle.reports()}};
   }
 
   Json explain(const ProductOptions& product, const std::string& plan) const {
@@ -171,10 +173,6 @@ class Technician {
   std::size_t loaded_ = 0;
 };
 
-std::string as_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 Child::Serve server(const Options& options, const std::vector<ProductOptions>& products) {
   return [&, technician = std::shared_ptr<Technician>()](const std::string& line) mutable {
     try {
@@ -184,11 +182,11 @@ Child::Serve server(const Options& options, const std::vector<ProductOptions>& p
         technician = std::make_shared<Technician>(options, products);
       }
       const Json request = Json::parse(line);
-      return as_line(
+      return to_text(
           {{"answer", technician->perform(request["task"], request["product"], request["plan"])}});
     } catch (...) {
       const Failure failure = current_failure();
-      return as_line({{"error", failure.what()}, {"exit", failure.exit}});
+      return to_text({{"error", failure.what()}, {"exit", failure.exit}});
     }
   };
 }
@@ -200,7 +198,7 @@ Lab::Lab(const Options& options, const std::vector<ProductOptions>& products, Bu
 
 Json Lab::ask(Task task, std::size_t product, const std::string& plan, double limit) {
   const Json request{{"task", task}, {"product", product}, {"plan", plan}};
-  Json reply = Json::parse(child_.ask(as_line(request), limit));
+  Json reply = Json::parse(child_.ask(to_text(request), limit));
   if (reply.contains("error")) throw Failure(reply["exit"], reply["error"]);
   return std::move(reply["answer"]);
 }

@@ -9,12 +9,12 @@ namespace clgemm::cli {
 
 /// What the lab does with a product and a plan, and what it answers.
 enum class Task {
-  open,     ///< The "device", the "tuning_file", and the library's "complaints" about that.
-  explain,  ///< What the library would do, without the sources.
-  load,     ///< Makes the data, unless it is there. All that follow need it.
-  launch,   ///< Builds the plan, and starts it on a fresh C.
-  finish,   ///< Waits for that.
-  verify,   ///< What is wrong with the result, or "".
+  open,              ///< The "device", and the library's "complaints" about the tuning file.
+  explain,           ///< What the library would do, without the sources.
+  load,              ///< Makes the data, unless it is there. All that follow need it.
+  launch,            ///< Builds the plan, and starts it on a fresh C.
+  finish,            ///< Waits for that.
+  verify,            ///< What is wrong with the result, or "".
   verify_elsewhere,  ///< The same, for other shapes.
   diagnose,          ///< The "product" that was just found wrong, and the findings on its result.
   time,              ///< The seconds of one call, from a turn of calls back to back.
