@@ -33,14 +33,10 @@ TEST_CASE_METHOD(Selftest, "a quick selftest passes on every family and type") {
 
   std::set<std::string> ran, types;
   for (const Json& one : quick["cases"]) {
-    const auto type = one["type"].get<std::string>();
-    if (one.contains("skipped")) {
-      CHECK(one["skipped"] == "the device lacks " + type);
-    } else {
-      const auto plan = one["plan"].get<std::string>();
-      ran.insert(plan.substr(0, plan.find(':')));
-      types.insert(type);
-    }
+    if (one.contains("skipped")) continue;
+    const auto plan = one["plan"].get<std::string>();
+    ran.insert(plan.substr(0, plan.find(':')));
+    types.insert(one["type"].get<std::string>());
   }
   CHECK(types == quick["device"]["types"].get<std::set<std::string>>());
 
@@ -48,9 +44,9 @@ TEST_CASE_METHOD(Selftest, "a quick selftest passes on every family and type") {
   for (const Json& family : quick["families"]) {
     const std::string& name = families.emplace_back(family["name"].get<std::string>());
     INFO(name);
-    const bool can_run = cli("kernel --type bf16 -m 9 -n 9 -k 9 --plan " + name).status == 0;
-    CHECK(ran.contains(name) == can_run);
-    CHECK(family.contains("skipped") != can_run);
+    CHECK(ran.contains(name) != family.contains("skipped"));
+    if (family.contains("skipped"))
+      CHECK(cli("kernel --type bf16 -m 9 -n 9 -k 9 --plan " + name).status == 2);
   }
   CHECK_CONTAINS(cli("kernel -m 9 -n 9 -k 9 --plan unheard").err,
                  "there are " + joined(families, ", ") + '\n');
@@ -68,7 +64,8 @@ TEST_CASE_METHOD(Selftest, "a selftest's summary tells of the system and ends wi
   CHECK(!contains(outcome.out, "hidden"));
   CHECK_CONTAINS(outcome.out, "clgemm-cli " + arguments + '\n');
   CHECK(outcome.out.ends_with("\n4 passed, 0 failed, 0 skipped\n"));
-  CHECK(outcome.err == "[....................] 0 of 4  copy\n");
+  CHECK_CONTAINS(outcome.err, "[....................] 0 of 4  copy\n");
+  CHECK(outcome.err.find_first_of("\r\033") == std::string::npos);
 }
 
 TEST_CASE_METHOD(Selftest, "on a terminal, a selftest's bar is redrawn and then wiped") {

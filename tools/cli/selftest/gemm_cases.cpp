@@ -169,24 +169,30 @@ std::vector<Kind> kinds_for(std::string_view family, Kind kind) {
   return {with(F32Math::strict)};
 }
 
-/// A program's proof covers several tiles, which takes a simulator minutes unless they are small.
-std::string_view small_tiles(std::string_view family) {
-  if (family == "skinny") return ",tile_m=8,tile_n=16,tile_k=32,share=4,lanes_k=4";
-  if (family == "tiled") return ",tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1";
-  return family == "packed" ? ",block_k=32,micro_n=16,block_n=32" : "";
+/// For a device with small work-groups, and for a quick test: a program's proof covers several
+/// tiles, which can take a simulator minutes.
+std::string with_small_tiles(const std::string& family) {
+  if (family == "packed") return "packed:micro_n=16,block_n=32,block_k=32";
+  if (family == "skinny") return "skinny:tile_m=8,tile_n=16,tile_k=32,share=4,lanes_k=4";
+  if (family == "tiled") return "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1";
+  return family;
 }
 
 /// The family's best configuration for a product. Other shapes can then share its program.
 std::string plan_for(const Device& device, const std::string& family, const Kind& kind,
                      const ProductOptions& product, bool quick) {
-  std::string any = family;
-  if (family != "plain")
-    any += formatted(":split_k={}{}", kind.splits_k ? 3 : 1, quick ? small_tiles(family) : "");
-  try {
-    return text(device.explain(make_product(product), any)["plans"][0]["name"]);
-  } catch (const Error&) {
-    return any;  // The cases will meet the same error, and report it.
+  if (family == "plain") return family;  // Its configurations have one program.
+  std::string plan;
+  for (const std::string& start :
+       {quick ? with_small_tiles(family) : family, with_small_tiles(family)}) {
+    plan = formatted("{}{}split_k={}", start, start == family ? ':' : ',', kind.splits_k ? 3 : 1);
+    try {
+      return text(device.explain(make_product(product), plan)["plans"][0]["name"]);
+    } catch (const Error&) {
+      // If the last is refused too, the cases will meet the same error and report it.
+    }
   }
+  return plan;
 }
 
 }  // namespace
@@ -198,7 +204,7 @@ std::vector<Family> families_on(const Device& device) {
   for (const char* name : family_names) {
     Family& family = families.emplace_back(Family{name});
     try {
-      device.explain(product, name);
+      device.explain(product, with_small_tiles(name));
     } catch (const Error& error) {
       if (error.status() != Status::plan_refused) throw;
       // Without the configuration that it starts with.
