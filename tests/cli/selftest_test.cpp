@@ -168,7 +168,7 @@ TEST_CASE_METHOD(Selftest, "a type that the device lacks is skipped by selftest,
 TEST_CASE_METHOD(Selftest, "a selftest has cases for every routine and each type that it takes") {
   // Nothing builds, which is the quickest way through.
   const Json all = report("selftest --routine level1,level2,level3,extras --type c32", 3,
-                          "CLGEMM_BUILD_OPTIONS=-no-such-option CLGEMM_CACHE_DIR=cache");
+                          "CLGEMM_BUILD_OPTIONS='-no-such-option -Dvoid=@' CLGEMM_CACHE_DIR=cache");
   CHECK(all["passed"] == 0);
   std::set<std::string> tested;
   for (const Json& one : all["cases"]) tested.insert(one["routine"].get<std::string>());

@@ -35,12 +35,12 @@ Spec contrary_call() {
           .index_base = 1};
 }
 
-/// Enough for a reduction in several parts, and for a solve in several blocks.
-std::array<Index, 3> sizes_for(const Routine& routine, bool contrary) {
+/// Enough for a solve in several blocks, and in f32 for a reduction that even a CPU shares out.
+std::array<Index, 3> sizes_for(const Routine& routine, Type type, bool contrary) {
   using Sizes = std::array<Index, 3>;
   switch (routine.kind) {
     case Routine::Kind::scalars:
-    case Routine::Kind::vector: return {0, contrary ? 72 : 20008, 0};
+    case Routine::Kind::vector: return {0, contrary ? 72 : type == Type::f32 ? 140008 : 20008, 0};
     case Routine::Kind::product: return contrary ? Sizes{24, 72, 24} : Sizes{264, 40, 24};
     case Routine::Kind::list: return {8, 24, 16};
     case Routine::Kind::window: return {8, 0, 4};
@@ -64,7 +64,7 @@ Spec call_of(const Routine& routine, Type type, bool ragged, bool contrary, std:
   call.type = type;
   call.math = math_of({}, type);
   call.seed = static_cast<unsigned>(seed);
-  std::tie(call.m, call.n, call.k) = std::tuple_cat(sizes_for(routine, contrary));
+  std::tie(call.m, call.n, call.k) = std::tuple_cat(sizes_for(routine, type, contrary));
   if (routine.kind == Routine::Kind::list) call.batch += 4;
   if (ragged) make_ragged(call);
   return call;
