@@ -34,11 +34,11 @@ struct Shape {
 /// A quick test runs the first two on every family, and up to the seventh on plain.
 constexpr std::array<Kind, 11> kinds{{
     {.type = f32, .bias = "col"},
-    {.type = bf16, .transposes = "TT", .aligned = true, .activation = relu, .splits_k = true},
+    {.type = bf16, .transposes = "TT", .aligned = true, .bias = "row", .activation = relu},
     {.type = f64, .transposes = "TN", .activation = gelu},
     {.type = c32, .transposes = "NT", .splits_k = true},
     {.type = c64, .transposes = "TN", .bias = "row", .order = Order::col_major},
-    {.type = f16, .transposes = "NT", .aligned = true, .bias = "col", .activation = gelu_tanh},
+    {.type = f16, .transposes = "NT", .aligned = true, .activation = gelu_tanh, .splits_k = true},
     {.type = i8, .transposes = "NT", .bias = "col", .activation = relu},
     {.type = f32, .transposes = "TT", .aligned = true, .bias = "col", .activation = silu},
     {.type = f32, .transposes = "TN", .bias = "row", .activation = relu, .splits_k = true},

@@ -66,6 +66,7 @@ Spec call_of(const Routine& routine, Type type, bool ragged, bool contrary, std:
   call.seed = static_cast<unsigned>(seed);
   std::tie(call.m, call.n, call.k) = std::tuple_cat(sizes_for(routine, type, contrary));
   if (routine.kind == Routine::Kind::list) call.batch += 4;
+  if (routine.kind != Routine::Kind::window) call.window = {};
   if (ragged) make_ragged(call);
   return call;
 }
