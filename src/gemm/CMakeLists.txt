@@ -1,5 +1,5 @@
 clgemm_embed(cl_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/*.cl)
-add_library(clgemm_records STATIC nearby.cpp plan_name.cpp tuning_file.cpp)
+add_library(clgemm_records STATIC nearby.cpp plan_name.cpp problem_json.cpp tuning_file.cpp)
 target_link_libraries(clgemm_records PUBLIC clgemm_core nlohmann_json::nlohmann_json)
 
 add_library(
@@ -20,6 +20,7 @@ add_library(
   planner.cpp
   proof.cpp
   repack.cpp
+  rules.cpp
   skinny.cpp
   split_k.cpp
   tensor_cores.cpp

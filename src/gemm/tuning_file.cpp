@@ -3,67 +3,21 @@
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/text.hpp"
+#include "gemm/json_fields.hpp"
 
 #include <unistd.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <fstream>
+#include <tuple>
 
 namespace clgemm::engine {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 constexpr const char* format_name = "clgemm-tuning";
 constexpr int format_version = 1;
-
-/// Unlike the JSON library's own accessors, these say which key is at fault.
-class Fields {
- public:
-  explicit Fields(const Json& object) : object_(object) {}
-
-  const Json& get(const char* key, bool (Json::*fits)() const noexcept, const char* kind) const {
-    if (!object_.contains(key) || !(object_[key].*fits)()) refuse(key, kind);
-    return object_[key];
-  }
-  const Json& list(const char* key) const { return get(key, &Json::is_array, "a list"); }
-  Fields object(const char* key) const { return Fields(get(key, &Json::is_object, "an object")); }
-  std::string text(const char* key) const { return get(key, &Json::is_string, "a string"); }
-  bool flag(const char* key) const { return get(key, &Json::is_boolean, "true or false"); }
-  bool has(const char* key) const { return object_.contains(key); }
-
-  Index count(const char* key) const {
-    const Index value = get(key, &Json::is_number_integer, "a whole number");
-    if (value < 1) refuse(key, "at least 1");
-    return value;
-  }
-
-  double seconds(const char* key) const {
-    const double value = get(key, &Json::is_number, "a number");
-    if (value <= 0) refuse(key, "more than 0");
-    return value;
-  }
-
-  template <class Value>
-  Value named(const char* key, std::optional<Value> (*find)(std::string_view)) const {
-    if (const std::optional<Value> value = find(text(key))) return *value;
-    throw std::runtime_error(formatted(R"("{}" is "{}", which is unknown)", key, text(key)));
-  }
-
- private:
-  [[noreturn]] static void refuse(const char* key, const char* kind) {
-    throw std::runtime_error(formatted("\"{}\" must be {}", key, kind));
-  }
-
-  const Json& object_;
-};
-
-std::optional<Order> order_named(std::string_view name) {
-  if (name == "row") return Order::row_major;
-  return name == "col" ? std::optional(Order::col_major) : std::nullopt;
-}
 
 Record to_record(const Json& entry) {
   const Fields fields(entry);
@@ -106,13 +60,16 @@ std::string laid_out(const Json& json, const std::string& margin = "\n") {
 }
 
 Json parsed(std::istream& stream) {
-  // Copying and writing recurse.
+  // Copying and writing recurse. This pass keeps nothing: with a callback, the parser would search
+  // a list for each object that it adds.
   const auto shallow = [](int depth, Json::parse_event_t, Json&) {
     if (depth > 64) throw std::runtime_error("it is nested too deeply");
-    return true;
+    return false;
   };
+  const std::string text(std::istreambuf_iterator<char>(stream), {});
   try {
-    return Json::parse(stream, shallow);
+    std::ignore = Json::parse(text, shallow);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string what = error.what();
     throw std::runtime_error(what.substr(what.find(' ') + 1, 200));
@@ -192,63 +149,6 @@ fs::path writable_place(const fs::path& path) {
 }
 
 }  // namespace
-
-Json describe(const Problem& problem) {
-  const auto input = [&](const Form& form, bool by_rows) {
-    return Json{{"order", by_rows ? "row" : "col"},
-                {"aligned", form.aligned},
-                {"pitched", form.pitched},
-                {"broadcast", form.shared && problem.batch > 1}};
-  };
-  return {
-      {"size", {{"m", problem.m}, {"n", problem.n}, {"k", problem.k}, {"batch", problem.batch}}},
-      {"type", name_of(problem.input)},
-      {"out_type", name_of(problem.output)},
-      {"math", name_of(problem.math)},
-      {"a", input(problem.a, problem.a.along_k)},
-      {"b", input(problem.b, !problem.b.along_k)},
-      {"c", {{"aligned", problem.c.aligned}, {"pitched", problem.c.pitched}}},
-      {"bias_type", problem.bias ? name_of(*problem.bias) : "none"},
-      {"activation", name_of(problem.activation)}};
-}
-
-Problem described_problem(const Json& description) {
-  const Fields fields(description);
-  const Fields size = fields.object("size");
-  const bool single = size.count("batch") == 1;
-  const auto input = [&](const char* key, Order along_k) {
-    const Fields form = fields.object(key);
-    return Form{form.named("order", order_named) == along_k, form.flag("aligned"),
-                form.flag("broadcast") || single, form.flag("pitched")};
-  };
-  const Fields c = fields.object("c");
-  const Problem problem{.m = size.count("m"),
-                        .n = size.count("n"),
-                        .k = size.count("k"),
-                        .batch = size.count("batch"),
-                        .input = fields.named("type", type_named),
-                        .output = fields.named("out_type", type_named),
-                        .a = input("a", Order::row_major),
-                        .b = input("b", Order::col_major),
-                        .c = {true, c.flag("aligned"), single, c.flag("pitched")},
-                        .bias = fields.text("bias_type") == "none"
-                                    ? std::nullopt
-                                    : std::optional(fields.named("bias_type", type_named)),
-                        .activation = fields.named("activation", activation_named),
-                        .math = fields.named("math", f32_math_named)};
-
-  // The planner counts on what the validation of a call ensures.
-  double terms = 1;
-  for (const Index extent : {problem.m, problem.n, problem.k, problem.batch})
-    terms *= static_cast<double>(extent);
-  if (terms > 0x1p56) throw std::runtime_error("the product is too large for any device");
-  if (std::ranges::count(input_types, problem.input) == 0 ||
-      (problem.output != sum_type(problem.input) &&
-       !(problem.output == problem.input && is_16_bit(problem.input))) ||
-      (problem.math != F32Math::strict && !has_f32_math(problem.input)))
-    throw std::runtime_error(R"("type", "out_type" and "math" do not go together)");
-  return problem;
-}
 
 TuningFile::Contents TuningFile::read(const TunedDevice& device) const {
   Json document = load(path_);
