@@ -11,7 +11,7 @@ namespace clgemm {
 AtomicFile::AtomicFile(std::filesystem::path path)
     : path_(std::move(path)),
       draft_(path_.parent_path() / (".clgemm-" + std::to_string(std::random_device{}()) + ".part")),
-      file_(std::fopen(draft_.c_str(), "wbx")) {
+      file_(std::fopen(draft_.c_str(), "wbxe")) {
   if (file_ == nullptr) fail();
 }
 

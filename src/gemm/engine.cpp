@@ -7,13 +7,20 @@
 #include "gemm/proof.hpp"
 #include "runtime/ptx_edit.hpp"
 
+#include <random>
 #include <utility>
 
 namespace clgemm::engine {
 namespace {
 
-/// Plans are cheap to make again, so when there are more, all are forgotten.
 constexpr std::size_t most_choices = 256;
+
+/// Forgetting by age would leave a program that cycles through a few too many shapes no hits at
+/// all.
+void forget_any(auto& choices) {
+  thread_local std::minstd_rand chance;
+  choices.erase(std::next(choices.begin(), static_cast<Index>(chance() % choices.size())));
+}
 
 Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& refusals) {
   if (obstacles.empty())
@@ -86,7 +93,7 @@ std::shared_ptr<Engine::Choice> Engine::choose(const Problem& problem, std::stri
   }
   std::shared_ptr<Choice> choice = make_choice(key);
   lock.lock();
-  if (choices_.size() >= most_choices) choices_.clear();
+  if (choices_.size() >= most_choices) forget_any(choices_);
   return choices_.emplace(std::move(key), std::move(choice)).first->second;
 }
 
@@ -141,14 +148,13 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
     if (!candidate.kernels) {
       if (plan.scratch_bytes > 0) runtime_.scratch.check_room(plan.scratch_bytes);
       lock.unlock();
-      const cl::Kernel standby =
-          plan.standby ? prepare(*plan.standby, call.problem).gemm : cl::Kernel();
+      cl::Kernel standby = plan.standby ? prepare(*plan.standby, call.problem).gemm : cl::Kernel();
       // Only the model's plans are sure enough for their failure to speak against the driver.
       if (!candidate.forced && candidate.record == nullptr) at_stake = plan.reliance;
       Kernels kernels = prepare(plan, call.problem);
-      kernels.standby = standby;
+      kernels.standby = std::move(standby);
       lock.lock();
-      candidate.kernels = std::move(kernels);
+      if (!candidate.kernels) candidate.kernels = std::move(kernels);
     }
     std::unique_lock turn(runtime_.scratch_turn, std::defer_lock);
     if (plan.scratch_bytes > 0) {
@@ -159,11 +165,10 @@ std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
     return std::nullopt;
   } catch (const cl::Error& cause) {
     // Another plan cannot mend a bad wait list or a lost device.
-    Error error = runtime::to_error(cause);
-    if (error.status() != Status::out_of_resources) throw;
+    if (!runtime::is_shortage(cause)) throw;
     if (!lock) lock.lock();
     runtime_.scratch.release_idle();
-    return error;
+    return runtime::to_error(cause);
   } catch (const Aborted&) {
     throw;
   } catch (const Error& error) {
@@ -193,10 +198,16 @@ void Engine::enqueue(const Plan& plan, const Kernels& kernels, const Call& call,
                      const runtime::Events& events) {
   runtime::ScratchPool::Block* block =
       plan.scratch_bytes > 0 ? &runtime_.scratch.take(plan.scratch_bytes) : nullptr;
-  runtime::Chain chain(runtime_.queue, events,
-                       block != nullptr && runtime_.out_of_order ? &block->last_use : nullptr);
-  launch(plan, kernels, call, block != nullptr ? block->buffer() : nullptr, chain);
-  chain.hand_over();
+  const bool tracked = block != nullptr && runtime_.out_of_order;
+  try {
+    runtime::Chain chain(runtime_.queue, events, tracked ? &block->last_use : nullptr);
+    launch(plan, kernels, call, block != nullptr ? block->buffer() : nullptr, chain);
+    chain.hand_over();
+  } catch (...) {
+    // Nothing will wait for the launches that did go out, and they write to the block.
+    if (tracked) runtime_.scratch.retire(*block);
+    throw;
+  }
 }
 
 }  // namespace clgemm::engine

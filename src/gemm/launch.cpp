@@ -113,9 +113,7 @@ void launch(const Plan& plan, const Kernels& kernels, const Call& call, cl_mem s
       launch_whole(*piece.plan, kernels, call_for(piece, call.operands), scratch, chain, committed);
   } catch (const cl::Error& cause) {
     if (!committed) throw;
-    const Error error = runtime::to_error(cause);
-    throw Aborted(error.status(), formatted("{}; C may be partly written", error.what()), {},
-                  error.opencl_code());
+    throw Aborted(cause, "C");
   }
 }
 

@@ -17,10 +17,7 @@ struct Kernels {
   cl::Kernel standby;    ///< That of the plan's standby, to be set by the caller.
 };
 
-/// A failure that no other plan may follow, since a launch that can write C is already enqueued.
-struct Aborted : Error {
-  using Error::Error;
-};
+using runtime::Aborted;
 
 /// Unless the plan has pieces or a standby, only its last launch writes C.
 void launch(const Plan& plan, const Kernels& kernels, const Call& call, cl_mem scratch,

@@ -75,7 +75,7 @@ class Trial {
       : problem_(problem),
         plan_(plan),
         queue_(queue),
-        kernels_(program, plan, queue.getInfo<CL_QUEUE_DEVICE>()),
+        kernels_(program, plan, runtime::device_of(queue)),
         a_(make_matrix(problem.input, problem.m, problem.k, problem.batch, problem.a.along_k,
                        problem.a)),
         b_(make_matrix(problem.input, problem.k, problem.n, problem.batch, !problem.b.along_k,
@@ -144,7 +144,7 @@ class Trial {
   }
 
   void multiply(Scalar alpha, Scalar beta, bool conjugate, HostMatrix& c, HostMatrix& bias) {
-    const cl::Context context = queue_.getInfo<CL_QUEUE_CONTEXT>();
+    const cl::Context context = runtime::context_of(queue_);
     std::vector<cl::Buffer> buffers;
     const auto upload = [&](HostMatrix& matrix, bool conjugated) {
       buffers.emplace_back(context, CL_MEM_COPY_HOST_PTR, matrix.bytes.size(), matrix.bytes.data());

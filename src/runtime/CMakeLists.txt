@@ -7,9 +7,11 @@ add_library(
   log.cpp
   opencl.cpp
   operand.cpp
+  privacy.cpp
   program_source.cpp
   programs.cpp
   ptx_edit.cpp
+  report.cpp
   scratch.cpp
   settings.cpp)
 target_link_libraries(clgemm_runtime PUBLIC clgemm_core clgemm_opencl Threads::Threads)

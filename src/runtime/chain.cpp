@@ -1,5 +1,7 @@
 #include "runtime/chain.hpp"
 
+#include "core/text.hpp"
+
 #include <utility>
 
 namespace clgemm::runtime {
@@ -11,6 +13,15 @@ const cl_event* or_null(std::span<const cl_event> list) {
 }
 
 }  // namespace
+
+Aborted::Aborted(const cl::Error& cause, std::string_view output)
+    : Error(to_error(cause).status(),
+            formatted("{}; {} may be partly written", to_error(cause).what(), output), {},
+            cause.err()) {}
+
+Chain::~Chain() {
+  if (progress_ != nullptr && last_() != nullptr) std::swap((*progress_)(), last_());
+}
 
 void Chain::enqueue(const cl::Kernel& kernel, const Grid& grid,
                     std::initializer_list<cl_mem> buffers) {
@@ -47,7 +58,7 @@ void Chain::mark(bool out_of_order) {
   if (after.empty() && !keep_events_) return;
   if (out_of_order) {
     // A marker would wait for all that is in the queue: with an empty list, and on PoCL with any.
-    const cl::Buffer word(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, sizeof(cl_int));
+    const cl::Buffer word(context_of(queue_), CL_MEM_READ_WRITE, sizeof(cl_int));
     return zero(word(), sizeof(cl_int));
   }
   cl_event event = nullptr;
@@ -60,15 +71,21 @@ std::span<const cl_event> Chain::latest() {
   return last_() == nullptr ? events_.wait_for : std::span<const cl_event>(&last_(), 1);
 }
 
-void Chain::advance(cl_event event) {
-  last_ = cl::Event(event);
-  if (progress_ != nullptr) *progress_ = last_;
-  if (events_.started != nullptr && first_() == nullptr) first_ = last_;
+// The command is in the queue by now: a failure here would have the caller enqueue it again.
+void Chain::advance(cl_event event) noexcept {
+  cl::Event before(std::exchange(last_(), event));
+  if (first_() == nullptr) std::swap(first_(), before());
 }
 
-void Chain::hand_over() {
-  if (events_.started != nullptr) *events_.started = std::exchange(first_(), nullptr);
-  if (events_.done != nullptr) *events_.done = std::exchange(last_(), nullptr);
+void Chain::hand_over() try {
+  cl::Event started, done;
+  if (events_.started != nullptr)
+    started = first_() != nullptr ? std::move(first_) : cl::Event(last_);
+  if (events_.done != nullptr) done = progress_ == nullptr ? std::move(last_) : cl::Event(last_);
+  if (events_.started != nullptr) *events_.started = std::exchange(started(), nullptr);
+  if (events_.done != nullptr) *events_.done = std::exchange(done(), nullptr);
+} catch (const cl::Error& cause) {
+  throw Aborted(cause, "the output");
 }
 
 }  // namespace clgemm::runtime

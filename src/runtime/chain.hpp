@@ -15,15 +15,22 @@ struct Events {
   cl_event* started = nullptr;
 };
 
+/// A failure that no other plan may follow, since a launch that can write the output is enqueued.
+struct Aborted : Error {
+  Aborted(const cl::Error& cause, std::string_view output);
+};
+
 class Chain {
  public:
-  /// `progress` follows the latest launch, also if a later one fails. Events cost time, so none is
-  /// made unless it or the caller asks: without `progress`, launch only once on an unordered queue.
+  /// `progress` ends up with the last launch, also if a later one failed. Events cost time, so none
+  /// is made unless it or the caller asks: without it, launch only once on an unordered queue.
   Chain(const cl::CommandQueue& queue, const Events& events, cl::Event* progress = nullptr)
       : queue_(queue),
         events_(events),
         progress_(progress),
         keep_events_(progress != nullptr || events.done != nullptr || events.started != nullptr) {}
+  Chain(const Chain&) = delete;
+  ~Chain();
 
   /// A kernel's arguments are a struct and then buffers, which may be null.
   template <class Block>
@@ -39,20 +46,20 @@ class Chain {
   /// In place of launches, for a call with nothing to compute.
   void mark(bool out_of_order);
 
-  /// Gives the caller the events that it asked for.
+  /// Gives the caller the events that it asked for. Throws only Aborted.
   void hand_over();
 
  private:
   void enqueue(const cl::Kernel& kernel, const Grid& grid, std::initializer_list<cl_mem> buffers);
   /// What the next command waits for.
   std::span<const cl_event> latest();
-  void advance(cl_event event);
+  void advance(cl_event event) noexcept;
 
   const cl::CommandQueue& queue_;
   const Events& events_;
   cl::Event* progress_;
   bool keep_events_;
-  cl::Event first_, last_;
+  cl::Event first_, last_;  ///< The first is null until there are two.
 };
 
 }  // namespace clgemm::runtime

@@ -85,7 +85,6 @@ DeviceFacts probe(const cl::Device& device) {
   facts.local_memory = static_cast<Index>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
   facts.global_memory = static_cast<Index>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   facts.max_allocation = static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
-  facts.address_bits = static_cast<int>(device.getInfo<CL_DEVICE_ADDRESS_BITS>());
   facts.vector_width = static_cast<int>(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>());
   const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
   if (extensions.find("cl_nv_device_attribute_query") != std::string::npos &&

@@ -2,6 +2,8 @@
 
 #include "core/atomic_file.hpp"
 #include "core/text.hpp"
+#include "runtime/privacy.hpp"
+#include "runtime/report.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -37,18 +39,19 @@ std::string header_for(std::string_view body) {
   return formatted("clgemm program 1 {}\n", digest(body));
 }
 
-/// Whole, or nothing if it is damaged.
-std::optional<std::string> read_body(const fs::path& path, std::uintmax_t size) {
-  std::string entry(size, '\0');
-  std::ifstream(path, std::ios::binary).read(entry.data(), std::ssize(entry));
-  std::string body = entry.substr(entry.find('\n') + 1);
-  if (!entry.starts_with(header_for(body))) return std::nullopt;
+/// Nothing, if there is no such entry. Throws if it is damaged or not to be trusted.
+std::optional<std::string> read_body(const fs::path& path, std::uintmax_t limit) {
+  const std::optional<std::string> entry = read_private(path, limit);
+  if (!entry) return std::nullopt;
+  std::string body = entry->substr(entry->find('\n') + 1);
+  if (!entry->starts_with(header_for(body)))
+    throw std::runtime_error(formatted("{} is damaged", path.string()));
   return body;
 }
 
 std::string encode(const DiskCache::Label& label) {
-  return formatted("{}\t{}\t{}\n", label.kind == Kind::fault ? "fault" : "program", label.device,
-                   label.description);
+  return formatted("{}\t{}\t{}\n", label.kind == Kind::fault ? "fault" : "program",
+                   one_line(label.device), one_line(label.description));
 }
 
 DiskCache::Label decode(const std::string& body) {
@@ -56,6 +59,15 @@ DiskCache::Label decode(const std::string& body) {
   std::string kind, device, description;
   for (std::string* field : {&kind, &device, &description}) std::getline(line, *field, '\t');
   return {kind == "fault" ? Kind::fault : Kind::program, device, description};
+}
+
+DiskCache::Label label_of_program(const fs::path& path, std::uintmax_t limit) {
+  try {
+    if (const auto body = read_body(path, limit)) return decode(*body);
+  } catch (const std::runtime_error&) {
+    // What would not be loaded counts as damaged, whatever the reason.
+  }
+  return {Kind::damaged};
 }
 
 /// A report's first line sums it up, and its second names the device.
@@ -67,28 +79,20 @@ DiskCache::Label label_of_report(const fs::path& path) {
   return {Kind::report, word == "device:" ? device : "", summary};
 }
 
-/// Entries are code that will run, so nobody else may be able to put one there.
-void check_private(const fs::path& folder, mode_t forbidden) {
-  struct stat status {};
-  if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
-    throw std::runtime_error(formatted("cannot create the folder {}", folder.string()));
-  if ((status.st_uid != geteuid() && status.st_uid != 0) || (status.st_mode & forbidden) != 0)
-    throw std::runtime_error(formatted("others can write to {}", folder.string()));
-}
-
-/// The two levels of folders, each with the permissions that it must not grant.
-std::array<std::pair<fs::path, mode_t>, 2> levels(const fs::path& folder, const char* shelf) {
+/// Entries are code that will run, so nobody else may be able to put one there. A group is not
+/// trusted even where it is the user's own: the folders that we make are closed under any umask.
+std::array<std::pair<fs::path, Privacy>, 2> levels(const fs::path& folder, const char* shelf) {
   if (folder.empty()) throw std::runtime_error("neither CLGEMM_CACHE_DIR nor HOME is set");
-  // The outer folder may be the user's own, made group-writable by a common umask.
-  return {{{folder.has_filename() ? folder : folder.parent_path(), S_IWOTH},
-           {folder / shelf, S_IWOTH | S_IWGRP}}};
+  return {{{folder.has_filename() ? folder : folder.parent_path(), Privacy::guarded},
+           {folder / shelf, Privacy::closed}}};
 }
 
 fs::path file_for(const fs::path& folder, const Shelf& shelf, std::string_view key) {
-  for (const auto& [level, forbidden] : levels(folder, shelf.name)) {
+  for (const auto& [level, privacy] : levels(folder, shelf.name)) {
     fs::create_directories(level.parent_path());
-    mkdir(level.c_str(), S_IRWXU);
-    check_private(level, forbidden);
+    if (mkdir(level.c_str(), S_IRWXU) != 0 && !fs::exists(level))
+      throw std::runtime_error(formatted("cannot create the folder {}", level.string()));
+    check_folder(level, privacy);
   }
   return folder / shelf.name / (digest(key) + shelf.ending);
 }
@@ -106,7 +110,8 @@ struct File {
 std::vector<File> our_files(const fs::path& folder, const Shelf& shelf) {
   std::vector<File> files;
   std::error_code gone;  // another process may be removing files too
-  if (folder.empty() || !fs::is_directory(folder / shelf.name, gone)) return files;
+  if (folder.empty() || !fs::is_directory(fs::symlink_status(folder / shelf.name, gone)))
+    return files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder / shelf.name)) {
     const std::string stem = entry.path().stem().string();
     const bool named_by_us = entry.path().extension() == shelf.ending && stem.size() == 16 &&
@@ -143,8 +148,8 @@ void DiskCache::check_usable() const { file_for(folder_, programs, {}); }
 
 std::optional<std::string> DiskCache::why_unusable() const {
   try {
-    for (const auto& [level, forbidden] : levels(folder_, programs.name))
-      if (fs::exists(level)) check_private(level, forbidden);
+    for (const auto& [level, privacy] : levels(folder_, programs.name))
+      if (fs::exists(level)) check_folder(level, privacy);
     fs::path nearest = folder_ / programs.name;
     while (!fs::exists(nearest) && nearest.has_relative_path()) nearest = nearest.parent_path();
     if (fs::is_directory(nearest) && access(nearest.c_str(), W_OK) == 0) return std::nullopt;
@@ -156,10 +161,9 @@ std::optional<std::string> DiskCache::why_unusable() const {
 
 std::vector<DiskCache::Entry> DiskCache::entries() const {
   std::vector<Entry> all;
-  for (const auto& [used, size, path] : our_files(folder_, programs)) {
-    const auto body = is_draft(path) ? std::nullopt : read_body(path, std::min(size, limit_));
-    all.push_back({path, size, body ? decode(*body) : Label{Kind::damaged}});
-  }
+  for (const auto& [used, size, path] : our_files(folder_, programs))
+    all.push_back(
+        {path, size, is_draft(path) ? Label{Kind::damaged} : label_of_program(path, limit_)});
   for (const auto& [used, size, path] : our_files(folder_, reports))
     all.push_back({path, size, is_draft(path) ? Label{Kind::damaged} : label_of_report(path)});
   std::ranges::sort(all, {}, [](const Entry& entry) {
@@ -176,16 +180,13 @@ std::vector<DiskCache::Entry> DiskCache::clear() const {
 
 std::optional<std::string> DiskCache::load(std::string_view key) const {
   const fs::path path = file_for(folder_, programs, key);
-  std::error_code absent;
-  const std::uintmax_t size = fs::file_size(path, absent);
-  if (absent) return std::nullopt;
-
-  const std::optional<std::string> body = read_body(path, std::min(size, limit_));
-  if (!body) throw std::runtime_error(formatted("{} is damaged", path.string()));
+  const std::optional<std::string> body = read_body(path, limit_);
+  if (!body) return std::nullopt;
   const std::string_view keyed = std::string_view(*body).substr(body->find('\n') + 1);
   if (!keyed.starts_with(std::string(key) + '\0')) return std::nullopt;
 
-  fs::last_write_time(path, fs::file_time_type::clock::now(), absent);
+  std::error_code read_only;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), read_only);
   return std::string(keyed.substr(key.size() + 1));
 }
 

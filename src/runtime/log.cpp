@@ -2,8 +2,6 @@
 
 #include "core/environment.hpp"
 
-#include <algorithm>
-
 namespace clgemm::runtime {
 
 void Log::set_listener(Listener listener) {
@@ -14,8 +12,8 @@ void Log::set_listener(Listener listener) {
 void Log::write(Level level, const std::string& message) {
   std::unique_lock lock(mutex_);
   if (level == Level::error) {
-    if (std::ranges::find(reports_, message) != reports_.end()) return;
-    reports_.push_back(message);
+    if (reported_.contains(message)) return;
+    reported_.insert(reports_.emplace_back(message));
   }
   const Listener listener = listener_;
   lock.unlock();

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <string>
 
 namespace clgemm::runtime {
@@ -30,6 +31,7 @@ class Log {
   mutable std::mutex mutex_;
   Listener listener_;
   std::deque<std::string> reports_;
+  std::set<std::string_view> reported_;  ///< The same texts, to be found quickly.
 };
 
 }  // namespace clgemm::runtime

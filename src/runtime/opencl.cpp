@@ -24,6 +24,7 @@ std::string_view code_name(cl_int code) {
     CLGEMM_NAME(CL_INVALID_MEM_OBJECT);
     CLGEMM_NAME(CL_INVALID_BINARY);
     CLGEMM_NAME(CL_INVALID_BUILD_OPTIONS);
+    CLGEMM_NAME(CL_INVALID_PROGRAM_EXECUTABLE);
     CLGEMM_NAME(CL_INVALID_KERNEL_NAME);
     CLGEMM_NAME(CL_INVALID_ARG_SIZE);
     CLGEMM_NAME(CL_INVALID_WORK_GROUP_SIZE);
@@ -37,16 +38,35 @@ std::string_view code_name(cl_int code) {
 #undef CLGEMM_NAME
 }
 
+template <class Object>
+Object ask(const cl::CommandQueue& queue, cl_command_queue_info question) {
+  typename Object::cl_type answer = nullptr;
+  check(clGetCommandQueueInfo(queue(), question, sizeof(void*), &answer, nullptr),
+        "clGetCommandQueueInfo");
+  return Object(answer, true);
+}
+
 }  // namespace
 
-Error to_error(const cl::Error& error) {
+bool is_shortage(const cl::Error& error) {
   const cl_int code = error.err();
-  const bool shortage = code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY ||
-                        code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  return {shortage ? Status::out_of_resources : Status::opencl_error,
-          formatted("{} failed with {} ({})", error.what(), code_name(code), code),
+  return code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY ||
+         code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+Error to_error(const cl::Error& error) {
+  return {is_shortage(error) ? Status::out_of_resources : Status::opencl_error,
+          formatted("{} failed with {} ({})", error.what(), code_name(error.err()), error.err()),
           {},
-          code};
+          error.err()};
+}
+
+cl::Context context_of(const cl::CommandQueue& queue) {
+  return ask<cl::Context>(queue, CL_QUEUE_CONTEXT);
+}
+
+cl::Device device_of(const cl::CommandQueue& queue) {
+  return ask<cl::Device>(queue, CL_QUEUE_DEVICE);
 }
 
 }  // namespace clgemm::runtime

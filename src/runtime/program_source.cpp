@@ -1,9 +1,5 @@
 #include "runtime/program_source.hpp"
 
-#include "core/text.hpp"
-
-#include <algorithm>
-
 namespace clgemm::runtime {
 
 void ProgramSource::define(std::string_view name, std::string_view value) {
@@ -22,16 +18,6 @@ std::string ProgramSource::text() const {
   std::string text = constants_;
   for (const std::string_view part : parts_) text.append("\n").append(part);
   return text;
-}
-
-std::string with_line_numbers(std::string_view text) {
-  std::string numbered;
-  for (int line = 1; !text.empty(); ++line) {
-    const std::string_view content = text.substr(0, text.find('\n'));
-    numbered += formatted("{:5} | {}\n", line, content);
-    text.remove_prefix(std::min(content.size() + 1, text.size()));
-  }
-  return numbered;
 }
 
 }  // namespace clgemm::runtime

@@ -25,7 +25,4 @@ class ProgramSource {
   std::vector<std::string_view> parts_;
 };
 
-/// Each line behind its number, as compilers count them.
-std::string with_line_numbers(std::string_view text);
-
 }  // namespace clgemm::runtime

@@ -1,8 +1,8 @@
 #include "runtime/programs.hpp"
 
 #include "core/text.hpp"
-#include "runtime/program_source.hpp"
 #include "runtime/ptx_edit.hpp"
+#include "runtime/report.hpp"
 
 #include <chrono>
 #include <map>
@@ -35,6 +35,9 @@ struct Programs::Entry {
 };
 
 struct Programs::Shelf {
+  Shelf(cl::Context its_context, cl::Device its_device)
+      : context(std::move(its_context)), device(std::move(its_device)) {}
+
   // Holding the context keeps its address from being given to a new one while the shelf is in use.
   cl::Context context;
   cl::Device device;
@@ -51,11 +54,7 @@ struct Programs::Shelf {
     std::erase_if(registry.shelves, [](const auto& known) { return known.second.expired(); });
     std::weak_ptr<Shelf>& known = registry.shelves[{context(), device()}];
     std::shared_ptr<Shelf> shelf = known.lock();
-    if (!shelf) {
-      known = shelf = std::make_shared<Shelf>();
-      shelf->context = context;
-      shelf->device = device;
-    }
+    if (!shelf) known = shelf = std::make_shared<Shelf>(context, device);
     return shelf;
   }
 
@@ -103,7 +102,7 @@ class Programs::Attempt {
   template <class Use>
   void with_cache(Use use) {
     const auto warn = [&](const char* cause) {
-      messages.emplace_back(Level::warning, formatted("bypassing the program cache: {}", cause));
+      messages.emplace_back(Level::warning, "bypassing the program cache: " + one_line(cause));
     };
     try {
       use(programs_.disk_);
@@ -122,37 +121,27 @@ class Programs::Attempt {
       return request_.proof(program, cl::CommandQueue(shelf_.context, shelf_.device));
     // A context takes memory, and the device may have none to spare.
     cl::Context context(clCreateContext(nullptr, 1, &shelf_.device(), nullptr, nullptr, nullptr));
-    if (context() == nullptr) context = shelf_.context;
+    if (context() == nullptr) context = cl::Context(shelf_.context);
     const cl::CommandQueue queue(context, shelf_.device);
     const cl::Program copy = compiler_.from_binary(context, binary_of(program));
     compiler_.compile(copy);
     try {
       return request_.proof(copy, queue);
     } catch (const cl::Error& cause) {
-      std::string what = to_error(cause).what();
-      if (clFinish(queue()) != CL_SUCCESS) {
-        with_cache([&](const DiskCache& disk) {
-          disk.store(fault_key(), what, label(DiskCache::Kind::fault));
-        });
-        return what + ", and the device is lost";
-      }
-      // A kernel that is refused once will be refused again.
-      if (cause.err() == CL_OUT_OF_RESOURCES &&
-          cause.what() == std::string_view("clEnqueueNDRangeKernel"))
-        return what;
-      throw;
+      if (clFinish(queue()) == CL_SUCCESS) throw;
+      const std::string what = to_error(cause).what();
+      with_cache([&](const DiskCache& disk) {
+        disk.store(fault_key(), what, label(DiskCache::Kind::fault));
+      });
+      return what + ", and the device is lost";
     }
   }
 
   /// On NVIDIA's driver a fault ends every context of the process. The next process is spared.
   std::string fault_key() const { return "a fault of\n" + key_; }
 
-  std::string device_name() const {
-    return formatted("{} ({})", programs_.facts_.name, programs_.facts_.driver);
-  }
-
   DiskCache::Label label(DiskCache::Kind kind) const {
-    return {kind, device_name(), request_.configuration};
+    return {kind, device_and_driver(programs_.facts_), request_.configuration};
   }
 
   bool has_faulted() {
@@ -166,63 +155,77 @@ class Programs::Attempt {
     with_cache([&](const DiskCache& disk) {
       const std::optional<std::string> binary = disk.load(key_);
       if (!binary) return;
-      const cl::Program program = compiler_.from_binary(shelf_.context, *binary);
+      cl::Program program = compiler_.from_binary(shelf_.context, *binary);
       compiler_.compile(program);
       if (const auto wrong = prove(program))
         throw std::runtime_error("a cached program: " + *wrong);
-      entry_.program = program;
+      entry_.program = std::move(program);
       entry_.proven = true;
       ++programs_.counts_.loaded;
     });
     return entry_.proven;
   }
 
+  /// Whether the error says nothing of the program, however often it comes.
+  bool is_beside_the_point(const cl::Error& cause) const {
+    const bool refused_launch = request_.isolated && cause.err() == CL_OUT_OF_RESOURCES &&
+                                cause.what() == std::string_view("clEnqueueNDRangeKernel");
+    return (is_shortage(cause) && !refused_launch) || cause.err() == CL_DEVICE_NOT_AVAILABLE ||
+           cause.err() == CL_COMPILER_NOT_AVAILABLE;
+  }
+
   void build() {
-    // A program whose proof was cut short by a lack of resources is still here.
-    cl::Program program = entry_.program;
-    try {
-      if (program() == nullptr) {
-        program = cl::Program(shelf_.context, request_.source);
-        ++programs_.counts_.built;
-        compiler_.compile(program);
-        if (request_.edit != nullptr) {
-          program = compiler_.from_binary(shelf_.context, request_.edit(binary_of(program)));
-          compiler_.compile(program);
+    // A program whose proof was cut short is still here.
+    if (entry_.program() == nullptr) ++programs_.counts_.built;
+    // One hiccup of the driver must not cost the context its best program for good.
+    for (bool is_last_try = false; !entry_.proven; is_last_try = true) {
+      cl::Program draft;
+      try {
+        if (entry_.program() == nullptr) {
+          compile(draft);
+          entry_.program = std::move(draft);
         }
-        entry_.program = program;
+        if (const auto wrong = prove(entry_.program))
+          return fail(entry_.program, "failed its proof: " + *wrong, 0);
+        entry_.proven = true;
+      } catch (const EditFailure& cause) {
+        return fail(draft, formatted("could not be edited: {}", cause.what()), 0);
+      } catch (const cl::Error& cause) {
+        if (is_beside_the_point(cause)) throw;
+        if (!is_last_try) continue;
+        const std::string what = to_error(cause).what();
+        if (entry_.program() == nullptr)
+          return fail(draft, "failed to build: " + what, cause.err());
+        return fail(entry_.program, "failed its proof: " + what, cause.err());
       }
-      if (const auto wrong = prove(program)) return fail(program, "failed its proof: " + *wrong, 0);
-    } catch (const EditFailure& cause) {
-      return fail(program, formatted("could not be edited: {}", cause.what()), 0);
-    } catch (const cl::Error& cause) {
-      const Error error = to_error(cause);
-      if (error.status() == Status::out_of_resources) throw;
-      const char* stage = entry_.program() == nullptr ? "failed to build" : "failed its proof";
-      return fail(program, formatted("{}: {}", stage, error.what()), cause.err());
     }
-    entry_.proven = true;
     // After the proof, since some runtimes finish compiling only at the first launch.
     if (cache_is_usable_)
       with_cache([&](const DiskCache& disk) {
-        disk.store(key_, binary_of(program), label(DiskCache::Kind::program));
+        disk.store(key_, binary_of(entry_.program), label(DiskCache::Kind::program));
       });
   }
 
+  /// After a failure, `draft` is the program that has the log.
+  void compile(cl::Program& draft) const {
+    draft = cl::Program(shelf_.context, request_.source);
+    compiler_.compile(draft);
+    if (request_.edit == nullptr) return;
+    draft = compiler_.from_binary(shelf_.context, request_.edit(binary_of(draft)));
+    compiler_.compile(draft);
+  }
+
   void fail(const cl::Program& program, const std::string& what, cl_int code) {
-    const DeviceFacts& device = programs_.facts_;
-    std::string summary = formatted("{} {}", request_.configuration, what);
-    const std::string details = formatted(
-        "device: {}\ndriver: {} ({}; {})\nconfiguration: {}\noptions: {}\n\n"
-        "compiler log:\n{}\n\nsource:\n{}",
-        device_name(), device.driver, device.version, device.platform_version,
-        request_.configuration, compiler_.options,
-        program() == nullptr ? "" : compiler_.log_of(program), with_line_numbers(request_.source));
+    std::string summary = one_line(formatted("{} {}", request_.configuration, what));
+    const std::string details =
+        report_details(programs_.facts_, request_.configuration, compiler_.options,
+                       program() == nullptr ? "" : compiler_.log_of(program), request_.source);
     with_cache([&](const DiskCache& disk) {
-      summary +=
-          formatted(" (report: {})", disk.store_report(key_, summary + "\n" + details).string());
+      const std::string path = disk.store_report(key_, summary + "\n" + details).string();
+      summary += formatted(" (report: {})", one_line(path));
     });
-    entry_.program = {};
     entry_.failure = {summary, summary + "\n" + details, code};
+    entry_.program = {};
   }
 
   Programs& programs_;

@@ -43,7 +43,8 @@ class Programs {
            const Settings& settings, Log& log);
 
   /// From memory, disk or source. A program that fails is reported, and from then on throws
-  /// Status::build_failed at once. A lack of resources is thrown but not remembered.
+  /// Status::build_failed at once. An OpenCL error counts only if a second try fails too, and
+  /// a lack of resources or of the device is thrown but not remembered.
   cl::Program get(const ProgramRequest& request);
 
   const Counts& counts() const { return counts_; }

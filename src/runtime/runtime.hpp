@@ -15,8 +15,8 @@ struct Runtime {
   explicit Runtime(cl_command_queue callers_queue) : queue(callers_queue, true) {}
 
   const cl::CommandQueue queue;
-  const cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
-  const cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
+  const cl::Context context = context_of(queue);
+  const cl::Device device = device_of(queue);
   const bool out_of_order =
       (queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   const DeviceFacts facts = probe(device);

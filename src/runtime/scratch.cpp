@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace clgemm::runtime {
 namespace {
 
 constexpr Index loan_alignment = 128;
+/// Each call looks at all the blocks, so with more calls in flight than this, the oldest retire.
+constexpr std::size_t most_blocks = 32;
 
 bool is_lent(const ScratchPool::Block& block) { return block.head.has_value(); }
 
@@ -32,9 +35,10 @@ ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool ou
       ceiling_(std::min({device.global_memory / 16, Index{1} << 30, device.max_allocation})),
       limit_(ceiling_) {}
 
-Index ScratchPool::room() const {
+Index ScratchPool::room() {
   if (!out_of_order_) return limit_;
-  Index busy = 0, head = 0;
+  forget_finished();
+  Index busy = retired_bytes_, head = 0;
   for (const Block& block : blocks_) {
     busy += is_idle(block) ? 0 : block.bytes;
     head += block.head.value_or(0);
@@ -42,7 +46,7 @@ Index ScratchPool::room() const {
   return std::max(limit_ - busy, head);
 }
 
-void ScratchPool::check_room(Index bytes) const {
+void ScratchPool::check_room(Index bytes) {
   if (const Index left = room(); bytes > left) {
     throw Error(Status::out_of_resources,
                 formatted("{} bytes of scratch are needed, and {} of the limit of {} are in use",
@@ -70,6 +74,7 @@ ScratchPool::Block& ScratchPool::take(Index bytes) {
 
 ScratchPool::Block& ScratchPool::add_block(Index bytes) {
   release_idle();
+  if (blocks_.size() >= most_blocks) retire(*std::ranges::find_if_not(blocks_, is_lent));
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index size =
       std::min(limit_ - held(), static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)));
@@ -83,19 +88,24 @@ ScratchPool::Loan ScratchPool::lend(Index bytes, bool at_end, std::span<const cl
   });
   if (bytes > loan_limit() || (awaited == blocks_.end() && bytes > room())) return {};
   Block& block = awaited != blocks_.end() ? *awaited : take(bytes);
-  const Index offset = at_end ? head_of(block.bytes, bytes) : 0;
-  block.head = offset;
-  return {block.buffer, offset};
+  Loan loan{block.buffer, at_end ? head_of(block.bytes, bytes) : 0};
+  block.head = loan.offset;
+  return loan;
 } catch (const cl::Error& cause) {
-  if (to_error(cause).status() != Status::out_of_resources) throw;
+  if (!is_shortage(cause)) throw;
   return {};
 }
 
-void ScratchPool::take_back(const Loan& loan, cl_event last_use) {
-  for (Block& block : blocks_) {
-    if (block.buffer() != loan.buffer()) continue;
-    block.head.reset();
-    if (last_use != nullptr) block.last_use = cl::Event(last_use, true);
+void ScratchPool::take_back(const Loan& loan, cl_event last_use) noexcept {
+  const auto block =
+      std::ranges::find(blocks_, loan.buffer(), [](const Block& known) { return known.buffer(); });
+  if (block == blocks_.end()) return;
+  block->head.reset();
+  if (last_use == nullptr) return;
+  if (clRetainEvent(last_use) == CL_SUCCESS) {
+    const cl::Event earlier(std::exchange(block->last_use(), last_use));
+  } else {
+    blocks_.erase(block);
   }
 }
 
@@ -103,16 +113,37 @@ Index ScratchPool::limit_beside(Index loaned) const {
   return loaned == 0 ? limit_ : head_of(limit_, loaned);
 }
 
-void ScratchPool::release_idle() { blocks_.remove_if(is_idle); }
+void ScratchPool::release_idle() {
+  blocks_.remove_if(is_idle);
+  forget_finished();
+}
+
+void ScratchPool::retire(Block& block) {
+  retired_.push_back({{}, block.bytes, std::move(block.last_use)});
+  retired_bytes_ += block.bytes;
+  blocks_.remove_if([&](const Block& known) { return &known == &block; });
+}
+
+/// Stops at the first that is busy, and sends it to the back, lest it hide the others for long.
+void ScratchPool::forget_finished() {
+  for (; !retired_.empty() && is_idle(retired_.front()); retired_.pop_front())
+    retired_bytes_ -= retired_.front().bytes;
+  if (retired_.empty()) return;
+  retired_.push_back(std::move(retired_.front()));
+  retired_.pop_front();
+}
 
 void ScratchPool::set_limit(std::uint64_t bytes) {
   limit_ = static_cast<Index>(std::min<std::uint64_t>(bytes, ceiling_));
   // OpenCL frees a buffer once the commands that use it have finished.
-  if (held() > limit_) blocks_.clear();
+  if (held() <= limit_) return;
+  blocks_.clear();
+  retired_.clear();
+  retired_bytes_ = 0;
 }
 
 Index ScratchPool::held() const {
-  Index total = 0;
+  Index total = retired_bytes_;
   for (const Block& block : blocks_) total += block.bytes;
   return total;
 }

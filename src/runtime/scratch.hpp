@@ -4,6 +4,7 @@
 #include "core/device_facts.hpp"
 #include "runtime/opencl.hpp"
 
+#include <deque>
 #include <list>
 #include <optional>
 #include <span>
@@ -31,7 +32,7 @@ class ScratchPool {
   ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
 
   /// Throws Status::out_of_resources if the busy blocks leave no room within the limit.
-  void check_room(Index bytes) const;
+  void check_room(Index bytes);
 
   /// A block whose first `bytes` a call may use without waiting for an unrelated one. Throws as
   /// check_room() does. While there is a loan, only its borrower may call this.
@@ -41,7 +42,7 @@ class ScratchPool {
   /// of its block to the steps, so that an in-order queue never needs a second block. The call
   /// starts after the events `after`.
   Loan lend(Index bytes, bool at_end, std::span<const cl_event> after);
-  void take_back(const Loan& loan, cl_event last_use);
+  void take_back(const Loan& loan, cl_event last_use) noexcept;
   /// Half of the limit, so that the steps can take some too.
   Index loan_limit() const { return limit_ / 2; }
   /// What the steps can take beside a loan of so many bytes.
@@ -49,19 +50,24 @@ class ScratchPool {
 
   /// Lets go of the blocks that nothing uses.
   void release_idle();
+  /// Lets go of a block. It counts against the limit until its last use has finished.
+  void retire(Block& block);
 
   void set_limit(std::uint64_t bytes);
   Index limit() const { return limit_; }
   Index held() const;
 
  private:
-  Index room() const;
+  Index room();
+  void forget_finished();
   Block& add_block(Index bytes);
 
   cl::Context context_;
   bool out_of_order_;
   Index ceiling_, limit_;
   std::list<Block> blocks_;
+  std::deque<Block> retired_;  ///< Without their buffers.
+  Index retired_bytes_ = 0;
 };
 
 }  // namespace clgemm::runtime

@@ -3,6 +3,9 @@
 #include "support/catch.hpp"
 #include "support/temporary.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <thread>
 #include <vector>
@@ -68,14 +71,99 @@ TEST_CASE("a full cache drops what was used longest ago and nothing of the user'
   CHECK(fs::exists(folder / "programs/notes.txt"));
 }
 
-TEST_CASE("a folder that others can write to is not used") {
+TEST_CASE("a label with tabs and line ends neither spills over nor hides its entry") {
   const TemporaryFolder folder;
   const DiskCache cache(folder.path());
-  cache.store("key", "binary");
-  fs::permissions(folder / GENERATE("", "programs"), fs::perms::others_write,
-                  fs::perm_options::add);
-  CHECK_THROWS_AS(cache.load("key"), std::runtime_error);
-  CHECK_THROWS_AS(cache.store("key", "other"), std::runtime_error);
+  cache.store("key", "binary", {DiskCache::Kind::program, "a\tb\nc", "d\n"});
+  CHECK(cache.load("key").value_or("") == "binary");
+  CHECK(cache.entries().at(0).label.device == R"(a\x09b\x0ac)");
+  CHECK(cache.entries().at(0).label.description == R"(d\x0a)");
+}
+
+struct FilledCache {
+  FilledCache() { cache.store("key", "binary"); }
+
+  fs::path entry() const { return *fs::directory_iterator(folder / "programs"); }
+
+  std::string refusal() const {
+    try {
+      cache.load("key");
+      return "";
+    } catch (const std::runtime_error& error) {
+      return error.what();
+    }
+  }
+
+  void check_unused(const std::string& reason) const {
+    CHECK_CONTAINS(refusal(), reason);
+    CHECK_CONTAINS(cache.why_unusable().value_or(""), reason);
+    CHECK_THROWS_AS(cache.store("key", "other"), std::runtime_error);
+  }
+
+  void check_entry_is_replaced(const std::string& reason) const {
+    CHECK_CONTAINS(refusal(), reason);
+    cache.store("key", "other");
+    CHECK(cache.load("key").value_or("") == "other");
+  }
+
+  TemporaryFolder folder;
+  DiskCache cache{folder.path()};
+};
+
+TEST_CASE_METHOD(FilledCache, "a folder that others can write to is not used") {
+  fs::permissions(folder / GENERATE("", "programs"),
+                  static_cast<fs::perms>(GENERATE(0777, 01777, 0770, 0702)));
+  check_unused("others can write to");
+}
+
+TEST_CASE_METHOD(FilledCache, "others may enter the outer folder but not reach the entries") {
+  fs::permissions(folder.path(), static_cast<fs::perms>(0755));
+  CHECK_EMPTY(refusal());
+  fs::permissions(folder / "programs", static_cast<fs::perms>(0710));
+  check_unused("others can enter");
+}
+
+TEST_CASE("a cache made under a generous umask is private and is used") {
+  const TemporaryFolder home;
+  const DiskCache cache(home / ".cache/clgemm");
+  const mode_t usual = umask(GENERATE(002, 0));
+  CHECK_NOTHROW(cache.store("key", "binary"));
+  umask(usual);
+  CHECK(cache.load("key").value_or("") == "binary");
+  CHECK(fs::status(cache.folder()).permissions() == fs::perms::owner_all);
+}
+
+TEST_CASE_METHOD(FilledCache, "another user's folder or entry is not used") {
+  const auto give_away = [](const fs::path& path) {
+    return chown(path.c_str(), geteuid() + 1, getegid()) == 0;
+  };
+  if (!give_away(entry())) SKIP_TEST("only root can give a file to another user");
+  check_entry_is_replaced("belongs to another user");
+  REQUIRE(give_away(folder / GENERATE("", "programs")));
+  check_unused("belongs to another user");
+}
+
+TEST_CASE_METHOD(FilledCache, "only the outer folder may be a link") {
+  const TemporaryFolder elsewhere;
+  fs::create_symlink(folder.path(), elsewhere / "link");
+  CHECK(DiskCache(elsewhere / "link").load("key").value_or("") == "binary");
+
+  const auto move_and_link = [&](const fs::path& path) {
+    fs::rename(path, elsewhere.path() / path.filename());
+    fs::create_symlink(elsewhere.path() / path.filename(), path);
+  };
+  move_and_link(entry());
+  check_entry_is_replaced("is a symbolic link");
+  move_and_link(folder / "programs");
+  check_unused("is a symbolic link");
+  CHECK(cache.clear().empty());
+}
+
+TEST_CASE_METHOD(FilledCache, "a pipe in the place of an entry is not waited for") {
+  const fs::path path = entry();
+  fs::remove(path);
+  REQUIRE(mkfifo(path.c_str(), S_IRWXU) == 0);
+  check_entry_is_replaced("is not a file");
 }
 
 TEST_CASE("racing writers never show a reader half an entry") {

@@ -64,6 +64,29 @@ TEST_CASE_METHOD(Builder, "in an isolated proof a shortage passes and a refused 
   CHECK(log.report(0) != nullptr);
 }
 
+TEST_CASE_METHOD(Builder, "an error counts against a program only if it comes twice") {
+  Programs programs(context, device, facts, {}, log);
+  const auto [code, times, counts] =
+      GENERATE(table<cl_int, int, bool>({{CL_INVALID_VALUE, 1, false},
+                                         {CL_INVALID_VALUE, 2, true},
+                                         {CL_DEVICE_NOT_AVAILABLE, 2, false}}));
+  const cl::Error failure(code, "clCreateKernel");
+  int left = times;
+  const auto proof = [&](const cl::Program&, const cl::CommandQueue&) {
+    if (left-- > 0) throw cl::Error(failure);
+    return std::optional<std::string>();
+  };
+  bool works = false;
+  for (int call = 0; call < 3; ++call) try {
+      works = programs.get({"sample", empty_kernel, proof})() != nullptr;
+    } catch (const std::exception&) {
+      CHECK(times == 2);
+    }
+  CHECK(works == !counts);
+  CHECK((log.report(0) != nullptr) == counts);
+  CHECK(programs.counts().built == 1);
+}
+
 /// Stores 7, or with a `fault` tries to. Returns the report, if there is one.
 std::string report_of_storing(const std::filesystem::path& cache, const std::string& fault) {
   Builder builder;
