@@ -83,7 +83,7 @@ TEST_CASE("a label with tabs and line ends neither spills over nor hides its ent
 struct FilledCache {
   FilledCache() { cache.store("key", "binary"); }
 
-  fs::path entry() const { return *fs::directory_iterator(folder / "programs"); }
+  fs::path entry() const { return fs::directory_iterator(folder / "programs")->path(); }
 
   std::string refusal() const {
     try {
