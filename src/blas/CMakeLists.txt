@@ -18,6 +18,7 @@ add_library(
   reduce.cpp
   rules.cpp
   source.cpp
+  staging.cpp
   steps.cpp
   sweep.cpp
   symmetric.cpp

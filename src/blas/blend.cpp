@@ -66,6 +66,11 @@ void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mas
                {from.buffer, to.buffer});
 }
 
+void claim_and_scale(Steps& steps, Scalar beta, const View& output, const Mask& mask) {
+  steps.claim({{output, access_for(beta)}});
+  if (beta != 1.0) scale(steps, beta, output, mask);
+}
+
 void omatcopy(Steps& steps, Scalar alpha, View a, const View& b) {
   check_matrix(a);
   check_matrix(b);

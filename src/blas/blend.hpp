@@ -22,6 +22,9 @@ inline void scale(Steps& steps, Scalar beta, const View& to, const Mask& mask = 
   blend(steps, 0, to, beta, to, mask);
 }
 
+/// All of a call that has no product to add: it claims the output, and scales it.
+void claim_and_scale(Steps& steps, Scalar beta, const View& output, const Mask& mask = {});
+
 void omatcopy(Steps& steps, Scalar alpha, View a, const View& b);
 
 }  // namespace clgemm::blas

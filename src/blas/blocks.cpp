@@ -1,14 +1,7 @@
 #include "blas/blocks.hpp"
 
-#include "core/arithmetic.hpp"
-
-#include <bit>
-
 namespace clgemm::blas {
 namespace {
-
-/// With fewer, the launches would cost more than the workspace saves.
-constexpr Index fewest_lines = 16;
 
 View repeated(View block, Index count, Index stride) {
   if (count > 1) block.layout.batch = count, block.layout.batch_stride = stride;
@@ -52,40 +45,6 @@ std::vector<Blocks> off_diagonal_blocks(Index n, Index leaf, Triangle triangle, 
   }
   if (triangle == Triangle::upper) std::ranges::transform(all, all.begin(), &Blocks::transposed);
   return all;
-}
-
-Room::Room(Steps& steps, Type type, Index lines, Index length, Index batch, bool square)
-    : type_(type), lines_(lines) {
-  const Index elements = steps.workspace_limit() / size_of(type);
-  const auto each = [&] { return pitch(lines_) * pitch(square ? lines_ : length); };
-  while (each() > elements && lines_ > fewest_lines)
-    lines_ = static_cast<Index>(std::bit_floor<std::uint64_t>(lines_ - 1));
-  batch_ = std::clamp<Index>(elements / each(), 1, batch);
-  const Loan& loan = steps.shared_workspace(batch_ * each() * size_of(type));
-  buffer_ = loan.buffer(), offset_ = loan.offset / size_of(type);
-}
-
-Index Room::pitch(Index length) const {
-  const Index bytes = length * size_of(type_);
-  return round_up(bytes, bytes < 1024 ? 16 : 128) / size_of(type_);
-}
-
-std::vector<Entries> Room::parts_of(Index batch) const {
-  std::vector<Entries> parts;
-  parts.reserve(ceil_div(batch, batch_));
-  for (Index first = 0; first < batch; first += batch_)
-    parts.push_back({first, std::min(batch_, batch - first)});
-  return parts;
-}
-
-View Room::like(const View& model, bool by_rows) const {
-  if (!by_rows) return like(model.transposed()).transposed();
-  const Layout& shape = model.layout;
-  const Index stride = pitch(shape.cols);
-  return {"the workspace",
-          buffer_,
-          type_,
-          {shape.rows, shape.cols, stride, 1, offset_, shape.batch, shape.rows * stride}};
 }
 
 }  // namespace clgemm::blas

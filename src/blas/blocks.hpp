@@ -1,4 +1,4 @@
-// How level 3 cuts its matrices into what GEMM takes and what the workspace holds.
+// How level 3 cuts its matrices into the blocks that GEMM takes.
 #pragma once
 
 #include "blas/steps.hpp"
@@ -25,41 +25,5 @@ std::vector<Blocks> diagonal_blocks(Index n, Index leaf, Index batch);
 
 /// The rest of a triangle, as recursive halving gives it, with each level's blocks together.
 std::vector<Blocks> off_diagonal_blocks(Index n, Index leaf, Triangle triangle, Index batch);
-
-/// Some matrices of a batch.
-struct Entries {
-  Index first, count;
-
-  View of(View view) const {
-    view.layout.offset += first * view.layout.batch_stride;
-    view.layout.batch = count;
-    return view;
-  }
-};
-
-/// The workspace as matrices with aligned lines.
-class Room {
- public:
-  /// For as many of `batch` matrices of `lines` x `length` as fit. Failing that, one with fewer
-  /// lines, or with `square`, smaller both ways. They fit transposed too.
-  Room(Steps& steps, Type type, Index lines, Index length, Index batch, bool square = false);
-
-  explicit operator bool() const { return buffer_ != nullptr; }
-  Index lines() const { return lines_; }
-
-  /// The batch, in parts that fit.
-  std::vector<Entries> parts_of(Index batch) const;
-
-  /// Matrices of the shape and batch of `model`, whose lines are its rows or its columns.
-  View like(const View& model, bool by_rows = true) const;
-
- private:
-  Index pitch(Index length) const;
-
-  Type type_;
-  Index lines_, batch_;
-  cl_mem buffer_ = nullptr;
-  Index offset_ = 0;
-};
 
 }  // namespace clgemm::blas

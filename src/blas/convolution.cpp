@@ -1,6 +1,5 @@
 #include "blas/convolution.hpp"
 
-#include "blas/blocks.hpp"
 #include "blas/rules.hpp"
 #include "blas/staging.hpp"
 #include "blas/sweep.hpp"
@@ -136,7 +135,7 @@ void col2im(Steps& steps, const SlidingWindow& window, View columns, Scalar beta
   share_batch(image, {&columns});
   beta = checked_scalar("beta", beta, image.type);
   if (image.layout.empty()) return;
-  steps.claim({{columns, Access::read}, {image, beta == 0.0 ? Access::write : Access::read_write}});
+  steps.claim({{columns, Access::read}, {image, access_for(beta)}});
   slide(
       steps, "col2im", blas_kernels::col2im, window, image.layout,
       {.image = argument(image), .columns = argument(columns), .beta = argument(beta, image.type)},

@@ -1,6 +1,5 @@
 #include "blas/gemm_list.hpp"
 
-#include "blas/blocks.hpp"
 #include "blas/list.hpp"
 #include "blas/rules.hpp"
 #include "blas/staging.hpp"

@@ -1,6 +1,7 @@
 // The routines that make rotations. See cl_kernels/blas/givens.cl.
 #include "blas/level1.hpp"
-#include "blas/walk.hpp"
+#include "blas/rules.hpp"
+#include "blas/source.hpp"
 #include "core/arithmetic.hpp"
 
 #include <blas_kernels.hpp>

@@ -1,6 +1,7 @@
 #include "blas/level2.hpp"
 
 #include "blas/blend.hpp"
+#include "blas/matvec.hpp"
 #include "blas/rules.hpp"
 #include "core/arithmetic.hpp"
 
@@ -70,14 +71,8 @@ void gemv(Steps& steps, Mirror mirror, Scalar alpha, View a, View x, Scalar beta
   alpha = checked_scalar("alpha", alpha, a.type);
   beta = checked_scalar("beta", beta, a.type);
   if (y.layout.empty()) return;
-
-  const Steps::Use output{y, beta == 0.0 ? Access::write : Access::read_write};
-  if (alpha == 0.0 || a.layout.empty()) {
-    steps.claim({output});
-    if (beta != 1.0) scale(steps, beta, y);
-    return;
-  }
-  steps.claim({{a, Access::read}, {x, Access::read}, output});
+  if (alpha == 0.0 || a.layout.empty()) return claim_and_scale(steps, beta, y);
+  steps.claim({{a, Access::read}, {x, Access::read}, {y, access_for(beta)}});
   MatVec(steps, a, mirror, x, y).multiply(alpha, beta);
 }
 

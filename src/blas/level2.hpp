@@ -1,7 +1,8 @@
 // The routines that apply a matrix, or its inverse, to a vector.
 #pragma once
 
-#include "blas/matvec.hpp"
+#include "blas/mirror.hpp"
+#include "blas/steps.hpp"
 
 namespace clgemm::blas {
 

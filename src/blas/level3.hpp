@@ -2,11 +2,10 @@
 // meanings.
 #pragma once
 
+#include "blas/mirror.hpp"
 #include "blas/steps.hpp"
 
 namespace clgemm::blas {
-
-enum class Mirror { symmetric, hermitian };
 
 /// C = alpha * A * B + beta * C, or with A on the right.
 void symm(Steps& steps, Mirror mirror, bool on_the_right, Scalar alpha, View a, View b, Scalar beta,

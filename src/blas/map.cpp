@@ -1,6 +1,7 @@
 // The routines that work place by place. See cl_kernels/blas/map.cl.
 #include "blas/level1.hpp"
 #include "blas/list.hpp"
+#include "blas/rules.hpp"
 #include "blas/walk.hpp"
 #include "core/arithmetic.hpp"
 

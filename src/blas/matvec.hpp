@@ -1,12 +1,10 @@
 // The matrix-vector pattern: a matrix of any storage times a vector. See cl_kernels/blas/matvec.cl.
 #pragma once
 
+#include "blas/mirror.hpp"
 #include "blas/source.hpp"
 
 namespace clgemm::blas {
-
-/// What stands opposite a stored triangle.
-enum class Mirror { nothing, symmetric, hermitian };
 
 struct Range {
   Index first = 0, end = 0;

@@ -47,7 +47,7 @@ void substitute_plainly(Steps& steps, Triangular what, Scalar alpha, const View&
   PlainArgument job = plain_argument(alpha, a, b, 0, b);
   job.solve = what == Triangular::solve ? 1 : 0;
   const Index items = steps.group_size(64);
-  steps.launch(plain_source(steps, a.type, a.type, items, Mirror::symmetric), "substitute",
+  steps.launch(plain_source(steps, a.type, a.type, items, Mirror::nothing), "substitute",
                steps.grid(ceil_div(job.batch * job.c.cols, items), items, job.k * (job.k + 8)), job,
                {a.buffer, b.buffer});
 }

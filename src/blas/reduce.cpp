@@ -1,5 +1,6 @@
 // The routines that make one number of a vector. See cl_kernels/blas/reduce.cl.
 #include "blas/level1.hpp"
+#include "blas/rules.hpp"
 #include "blas/walk.hpp"
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"

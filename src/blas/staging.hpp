@@ -24,15 +24,42 @@ struct Stage {
 
 /// Room for up to `wanted` things of so many bytes, or for none. It holds what the device works on
 /// best at a time, but at least `least` of them if it can.
-inline Stage take_stage(Steps& steps, Index bytes, Index least, Index wanted) {
-  // On a CPU this stays in the caches. On a GPU it is enough to hide the cost of the launches.
-  const Index best = steps.device().compute_units * (Index{2} << 20);
-  Index count = std::min({wanted, std::max(best / bytes, least), steps.workspace_limit() / bytes});
-  for (; count > 0; count /= 2) {
-    const Loan& loan = steps.shared_workspace(count * bytes);
-    if (loan.buffer() != nullptr) return {loan.buffer(), loan.offset, count};
+Stage take_stage(Steps& steps, Index bytes, Index least, Index wanted);
+
+/// Some matrices of a batch.
+struct Entries {
+  Index first, count;
+
+  View of(View view) const {
+    view.layout.offset += first * view.layout.batch_stride;
+    view.layout.batch = count;
+    return view;
   }
-  return {};
-}
+};
+
+/// The workspace as matrices with aligned lines.
+class Room {
+ public:
+  /// For as many of `batch` matrices of `lines` x `length` as fit. Failing that, one with fewer
+  /// lines, or with `square`, smaller both ways. They fit transposed too.
+  Room(Steps& steps, Type type, Index lines, Index length, Index batch, bool square = false);
+
+  explicit operator bool() const { return buffer_ != nullptr; }
+  Index lines() const { return lines_; }
+
+  /// The batch, in parts that fit.
+  std::vector<Entries> parts_of(Index batch) const;
+
+  /// Matrices of the shape and batch of `model`, whose lines are its rows or its columns.
+  View like(const View& model, bool by_rows = true) const;
+
+ private:
+  Index pitch(Index length) const;
+
+  Type type_;
+  Index lines_, batch_;
+  cl_mem buffer_ = nullptr;
+  Index offset_ = 0;
+};
 
 }  // namespace clgemm::blas

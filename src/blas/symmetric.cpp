@@ -5,6 +5,7 @@
 #include "blas/level3.hpp"
 #include "blas/plain_level3.hpp"
 #include "blas/rules.hpp"
+#include "blas/staging.hpp"
 
 namespace clgemm::blas {
 namespace {
@@ -20,8 +21,6 @@ Mask triangle_of(const View& view, Mirror mirror) {
   return {.triangle = view.structure.triangle,
           .hermitian = mirror == Mirror::hermitian && is_complex(view.type)};
 }
-
-Access access_for(Scalar beta) { return beta == 0.0 ? Access::write : Access::read_write; }
 
 /// Writes out the rows of A from `first` on.
 void spell_out(Steps& steps, Mirror mirror, const View& a, Index first, const View& rows) {
@@ -104,11 +103,7 @@ void symm(Steps& steps, Mirror mirror, bool on_the_right, Scalar alpha, View a, 
   alpha = checked_scalar("alpha", alpha, a.type);
   beta = checked_scalar("beta", beta, a.type);
   if (c.layout.empty()) return;
-  if (alpha == 0.0) {
-    steps.claim({{c, access_for(beta)}});
-    if (beta != 1.0) scale(steps, beta, c);
-    return;
-  }
+  if (alpha == 0.0) return claim_and_scale(steps, beta, c);
   steps.claim({{a, Access::read}, {b, Access::read}, {c, access_for(beta)}});
   if (on_the_right) a = a.transposed(), b = b.transposed(), c = c.transposed();
 
@@ -138,11 +133,8 @@ void rank_k(Steps& steps, Mirror mirror, Scalar alpha, View a, std::optional<Vie
   alpha = checked_scalar("alpha", alpha, a.type);
   beta = checked_scalar("beta", beta, a.type);
   if (c.layout.empty()) return;
-  if (alpha == 0.0 || a.layout.cols == 0) {
-    steps.claim({{c, access_for(beta)}});
-    if (beta != 1.0) scale(steps, beta, c, triangle_of(c, mirror));
-    return;
-  }
+  if (alpha == 0.0 || a.layout.cols == 0)
+    return claim_and_scale(steps, beta, c, triangle_of(c, mirror));
   steps.claim({{a, Access::read}, {second, Access::read}, {c, access_for(beta)}});
   if (b) return update_rank_2k(steps, mirror, alpha, a, *b, beta, c);
   update_rank_k(steps, mirror, alpha, a, beta, c);

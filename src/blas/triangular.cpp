@@ -4,6 +4,7 @@
 #include "blas/leaves.hpp"
 #include "blas/plain_level3.hpp"
 #include "blas/rules.hpp"
+#include "blas/staging.hpp"
 
 #include <bit>
 
@@ -89,10 +90,7 @@ void apply_triangle(Steps& steps, Triangular what, bool on_the_right, Scalar alp
   share_batch(b, {&a});
   alpha = checked_scalar("alpha", alpha, a.type);
   if (b.layout.empty()) return;
-  if (alpha == 0.0) {
-    steps.claim({{b, Access::write}});
-    return scale(steps, 0, b);
-  }
+  if (alpha == 0.0) return claim_and_scale(steps, 0, b);
   steps.claim({{a, Access::read}, {b, Access::read_write}});
   if (on_the_right) a = a.transposed(), b = b.transposed();
   if (b.conjugate) a = a.conjugated(), b = b.conjugated(), alpha = std::conj(alpha);

@@ -1,33 +1,8 @@
 #include "blas/walk.hpp"
 
-#include "core/text.hpp"
-
 #include <blas_kernels.hpp>
 
 namespace clgemm::blas {
-
-View checked_like(const View& view, const View& leader) {
-  const View vector = checked_vector(view);
-  check_types(leader, {&vector});
-  check_shape(vector, leader.layout.rows, 1, formatted("to match {}", leader.name));
-  return vector;
-}
-
-void check_single(const View& view) {
-  check_matrix(view);
-  check_shape(view, 1, 1, "to hold one number");
-}
-
-View checked_param(const View& param, const View& leader) {
-  if (is_complex(leader.type)) {
-    refuse(Status::invalid_argument, leader,
-           formatted("its type is {}, but modified rotations are real", name_of(leader.type)));
-  }
-  const View vector = checked_vector(param);
-  check_types(leader, {&vector});
-  check_shape(vector, 5, 1, "to hold a flag and a matrix");
-  return vector;
-}
 
 Walk::Walk(const Steps& steps, Type element, std::span<const View> vectors, Index runs_in_flight,
            Index tiles_per_job)

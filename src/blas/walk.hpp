@@ -1,16 +1,9 @@
-// What the routines on vectors share: their rules, and the walk of cl_kernels/blas/walk.cl.
+// How the routines on vectors go along them. See cl_kernels/blas/walk.cl.
 #pragma once
 
-#include "blas/rules.hpp"
 #include "blas/source.hpp"
 
 namespace clgemm::blas {
-
-/// As a column, with the type and the length of `leader`, which is one.
-View checked_like(const View& view, const View& leader);
-void check_single(const View& view);
-/// ROTM's five parameters as a column, of the type of `leader`, which must be real.
-View checked_param(const View& param, const View& leader);
 
 struct Walk {
   Type type;
