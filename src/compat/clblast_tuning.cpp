@@ -49,8 +49,7 @@ Parameters placeholders(std::string_view kernel) {
 
 void check_device(cl_device_id device) {
   cl_device_type type = 0;
-  const cl_int code = clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
-  require(code == CL_SUCCESS, code);
+  check_cl(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr));
 }
 
 /// Calls `use` with the kept parameters, under a lock.

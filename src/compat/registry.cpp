@@ -14,8 +14,7 @@ namespace {
 template <class Value>
 Value ask(cl_command_queue queue, cl_command_queue_info question) {
   std::array<Value, 1> answer{};
-  const cl_int code = clGetCommandQueueInfo(queue, question, sizeof answer, answer.data(), nullptr);
-  require(code == CL_SUCCESS, code);
+  check_cl(clGetCommandQueueInfo(queue, question, sizeof answer, answer.data(), nullptr));
   return answer[0];
 }
 

@@ -105,7 +105,9 @@ Operand blocks(const Call& call, Name name, Place place, Index count, Index rows
 
 /// Gives `body` the native window and the images. Where a window is larger than the padded image,
 /// CLBlast still has one place, so the images are then copied into larger ones of zeros.
+/// The call's `others` are checked before that.
 void slide(const Call& call, const Window& w, Index batch, Place place, bool written,
+           std::vector<Operand*> others,
            const std::function<void(const Call&, const clgemm_window*, const Operand&)>& body) {
   const auto native = [](const Axis& axis) {
     return clgemm_window_axis{grown(axis), tamed(axis.kernel), tamed(axis.padding),
@@ -122,11 +124,13 @@ void slide(const Call& call, const Window& w, Index batch, Place place, bool wri
     return body(call, &window, images(place));
 
   require(w.channels != 0, invalid_dimension);
-  Sequence steps(call);
   const Index planes = times(batch, tamed(w.channels));
+  Operand given = blocks(call, Name::a, place, planes, height, width);
+  others.push_back(&given);
+  check_operands(others);
+  Sequence steps(call);
   const Index bytes = times(times(planes, pixels), size_of(call.type));
   cl_mem larger = steps.temporary(bytes);
-  const Operand given = blocks(call, Name::a, place, planes, height, width);
   const Operand corners = batched(matrix(call, Name::a, Layout::row_major, height, width,
                                          {larger, 0, Size(window.width.image)}),
                                   planes, pixels);
@@ -333,26 +337,28 @@ void gemm_strided(const Call& call, Product product, Scalar alpha, Matrix a, Siz
 }
 
 void im2col(const Call& call, Window window, Place image, Place columns) {
-  const Operand taps = block(call, Name::b, columns, taps_of(window), places_of(window));
-  slide(call, window, 1, image, false, [&](const Call& step, auto* native, const Operand& images) {
-    run(step, clgemm_im2col, native, images, output(taps));
-  });
+  Operand taps = block(call, Name::b, columns, taps_of(window), places_of(window));
+  slide(call, window, 1, image, false, {&taps},
+        [&](const Call& step, auto* native, const Operand& images) {
+          run(step, clgemm_im2col, native, images, output(taps));
+        });
 }
 
 void col2im(const Call& call, Window window, Place columns, Place image) {
-  const Operand taps = block(call, Name::b, columns, taps_of(window), places_of(window));
-  slide(call, window, 1, image, true, [&](const Call& step, auto* native, const Operand& images) {
-    run(step, clgemm_col2im, native, taps, one, images);
-  });
+  Operand taps = block(call, Name::b, columns, taps_of(window), places_of(window));
+  slide(call, window, 1, image, true, {&taps},
+        [&](const Call& step, auto* native, const Operand& images) {
+          run(step, clgemm_col2im, native, taps, one, images);
+        });
 }
 
 void convgemm(const Call& call, Window window, Size filters, Size batch, Place image, Place kernels,
               Place result) {
   require(batch != 0, invalid_batch_count);
   const Index count = tamed(batch);
-  const Operand results = blocks(call, Name::c, result, count, tamed(filters), places_of(window));
-  const Operand weights = block(call, Name::b, kernels, filters, taps_of(window));
-  slide(call, window, count, image, false,
+  Operand results = blocks(call, Name::c, result, count, tamed(filters), places_of(window));
+  Operand weights = block(call, Name::b, kernels, filters, taps_of(window));
+  slide(call, window, count, image, false, {&weights, &results},
         [&](const Call& step, auto* native, const Operand& images) {
           run(step, clgemm_convgemm, native, weights, images, output(results));
         });

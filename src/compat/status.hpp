@@ -32,6 +32,8 @@ inline void require(bool condition, int status) {
   if (!condition) throw Refusal{status};
 }
 
+inline void check_cl(cl_int code) { require(code == CL_SUCCESS, code); }
+
 /// Throws the refusal that stands for the outcome of a native call.
 void check(clgemm_status status);
 

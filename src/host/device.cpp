@@ -4,12 +4,12 @@
 #include "core/text.hpp"
 #include "host/pipeline.hpp"
 #include "host/placement.hpp"
+#include "host/signal_handlers.hpp"
 #include "host/worker.hpp"
 
 #include <pthread.h>
 
 #include <cfenv>
-#include <csignal>
 #include <tuple>
 
 namespace clgemm::host {
@@ -23,25 +23,6 @@ constexpr int most_failures = 3;
 std::atomic<const char*> off_limits = nullptr;
 [[maybe_unused]] const int watching_forks =
     pthread_atfork(nullptr, nullptr, [] { off_limits = "fork"; });
-
-/// PoCL and LLVM take over a dozen signals as they start, and would swallow the program's.
-class SignalHandlers {
- public:
-  SignalHandlers() {
-    for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &saved_[signal]);
-  }
-
-  void restore() const {
-    const SignalHandlers now;
-    for (int signal = 1; signal < NSIG; ++signal) {
-      if (now.saved_[signal].sa_handler != saved_[signal].sa_handler)
-        sigaction(signal, &saved_[signal], nullptr);
-    }
-  }
-
- private:
-  std::array<struct sigaction, NSIG> saved_{};
-};
 
 void tell(const std::string& news) {
   if (settings().log_calls || is_logged("builds")) print_line("clgemm: host BLAS: " + news);
