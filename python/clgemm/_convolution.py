@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import math
+import operator
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._call import run
 from ._errors import bad_type, bad_value
 from ._keywords import Options, scalar
-from ._operands import (
-    IMAGE,
-    KERNELS,
-    MATRIX,
-    Operand,
-    Result,
-    scaled,
-)
+from ._operands import IMAGE, KERNELS, MATRIX, Operand, Result, scaled
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-import math
-import operator
-from typing import TypeAlias
 
 Pair: TypeAlias = int | tuple[int, int]
 
@@ -84,7 +75,7 @@ def im2col(
 ) -> A:
     """The taps of each place of the window, as (channels * taps, places)."""
     source = Operand("image", image, IMAGE)
-    window: _Window = _Window(source.core[1:], kernel_size, padding, stride, dilation, flipped)
+    window = _Window(source.core[1:], kernel_size, padding, stride, dilation, flipped)
     shape = source.core[0] * window.taps, math.prod(window.places)
     return run("im2col", (window.members, source, Result(out, MATRIX, shape)), options)
 
@@ -104,7 +95,7 @@ def col2im(
 ) -> A:
     """For each pixel the sum of the taps that lie on it, plus beta * out."""
     source, beta = Operand("columns", columns, MATRIX), scalar("beta", beta)
-    window: _Window = _Window(image_size, kernel_size, padding, stride, dilation, flipped)
+    window = _Window(image_size, kernel_size, padding, stride, dilation, flipped)
     result = scaled(beta, out, IMAGE, (source.core[0] // window.taps, *window.image))
     return run("col2im", (window.members, source, beta, result), options)
 
@@ -125,6 +116,6 @@ def convgemm(
     `flipped` reverses the taps, for a true convolution.
     """
     filters, source = Operand("kernels", kernels, KERNELS), Operand("image", image, IMAGE)
-    window: _Window = _Window(source.core[1:], filters.core[2:], padding, stride, dilation, flipped)
+    window = _Window(source.core[1:], filters.core[2:], padding, stride, dilation, flipped)
     result = Result(out, IMAGE, (filters.core[0], *window.places))
     return run("convgemm", (window.members, filters, source, result), options)

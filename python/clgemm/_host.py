@@ -11,7 +11,7 @@ import numpy as np
 from . import _native
 from ._devices import Device, select_device
 from ._dtypes import DType, check_cast
-from ._errors import bad_type
+from ._errors import Status, bad_type, bad_value
 from ._keywords import Options
 from ._operands import Operand, Result, same_layout
 
@@ -29,6 +29,11 @@ def _is_ready(operand: Operand, array: Any, dtype: DType) -> bool:
         return True
     widest_first = sorted(range(array.ndim), key=lambda axis: -array.strides[axis])
     return bool(array.transpose(widest_first).flags.c_contiguous)
+
+
+def _repeats_elements(array: Any) -> bool:
+    axes = zip(array.shape, array.strides, strict=True)
+    return array.size > 0 and any(extent > 1 and stride == 0 for extent, stride in axes)
 
 
 class Host:
@@ -51,6 +56,8 @@ class Host:
 
     def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
         check_cast("out", dtype, result.out.dtype)
+        if _repeats_elements(result.out):
+            raise bad_value("out", "it has elements that share memory", Status.OVERLAP)
         return _is_ready(result, result.array, dtype) and not any(
             other is not result and np.may_share_memory(other.array, result.out)
             for other in operands

@@ -8,14 +8,7 @@ from ._call import run
 from ._dtypes import I32, real_part_of
 from ._errors import bad_type
 from ._keywords import Options, real, scalar
-from ._operands import (
-    SCALAR,
-    VECTOR,
-    Operand,
-    Result,
-    Update,
-    scaled,
-)
+from ._operands import SCALAR, VECTOR, Operand, Result, Update, scaled
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:

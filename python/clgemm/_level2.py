@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._call import run
 from ._keywords import Options, real, scalar
-from ._operands import (
-    MATRIX,
-    VECTOR,
-    Operand,
-    Update,
-    scaled,
-)
+from ._operands import MATRIX, VECTOR, Operand, Update, scaled
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:

@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._call import run
 from ._keywords import Options, Side, code_for, real, scalar
-from ._operands import (
-    MATRIX,
-    Operand,
-    Result,
-    Update,
-    scaled,
-    scaled_triangle,
-)
+from ._operands import MATRIX, Operand, Result, Update, scaled, scaled_triangle
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:

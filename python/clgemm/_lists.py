@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ._call import run
 from ._errors import bad_shape, bad_type, bad_value
 from ._keywords import Options, scalar
-from ._operands import (
-    MATRICES,
-    VECTORS,
-    Operand,
-    Result,
-    Update,
-)
+from ._operands import MATRICES, VECTORS, Operand, Result, Update
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from typing_extensions import Unpack
-from collections.abc import Sequence
-
-import numpy as np
 
 
 def gemm_list(

@@ -8,15 +8,7 @@ from . import _repeats
 from ._call import run
 from ._dtypes import fitted, promoted
 from ._keywords import Activation, Options, code_for, scalar
-from ._operands import (
-    MATRIX,
-    ROW,
-    SCALAR,
-    VECTOR,
-    Form,
-    Operand,
-    scaled,
-)
+from ._operands import MATRIX, ROW, SCALAR, VECTOR, Form, Operand, scaled
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:

@@ -10,6 +10,14 @@
 namespace clgemm::python {
 namespace {
 
+/// No count of elements or bytes may pass this, so that those of all axes can be added up.
+constexpr Index most = Index{1} << 56;
+
+[[noreturn]] void refuse_size(const std::string& name) {
+  throw Error(Status::invalid_shape,
+              name + ": its shape, strides or offset are too large for any memory", name);
+}
+
 /// Removes the last `count` axes, which are evenly spaced, and returns them as one.
 Axis take_last(std::vector<Axis>& axes, std::size_t count) {
   Axis whole{1, 0};
@@ -68,13 +76,17 @@ void View::measure(std::vector<Axis> axes) {
   std::erase_if(axes, [](Axis axis) { return axis.extent == 1; });
   std::ranges::sort(axes, {}, [](Axis axis) { return std::abs(axis.stride); });
   end = item_size;
-  for (const Axis axis : axes) {
-    tangled = tangled || std::abs(axis.stride) * item_size < end - begin;
-    (axis.stride < 0 ? begin : end) += (axis.extent - 1) * axis.stride * item_size;
+  for (Index count = 1; const Axis axis : axes) {
+    const Index step = axis.stride * item_size;
+    if (axis.extent > most / std::max(count, std::abs(step))) refuse_size(name);
+    count *= axis.extent;
+    tangled = tangled || std::abs(step) < end - begin;
+    (step < 0 ? begin : end) += (axis.extent - 1) * step;
   }
 }
 
 Index View::elements(Index bytes, const char* what) const {
+  if (bytes > most || bytes < -most) refuse_size(name);
   if (bytes % item_size == 0) return bytes / item_size;
   throw Error(Status::invalid_stride,
               name + ": its " + what + " of " + std::to_string(bytes) +

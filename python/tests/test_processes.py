@@ -1,6 +1,7 @@
-"""Threads, forks and imports."""
+"""Threads, forks and imports, and what a process finds as it starts."""
 
 import re
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -95,6 +96,65 @@ def test_a_forked_child_works_or_says_why_not_and_exits(cl, parent, child_says):
     done = python("-c", FORK.format(parent=parent))
     assert done.stdout.startswith(child_says), done.stderr
     assert done.returncode == 0
+
+
+def multiply_in_child(shape=(1024, 8, 8), prologue="", **environment):
+    """Eight threads start together, and the child exits with no clean-up. Returns its log."""
+    program = f"""
+import clgemm, locale, numpy
+from concurrent.futures import ThreadPoolExecutor
+{prologue}
+m, n, k = {shape}
+a, b = numpy.ones((m, k), "f4"), numpy.ones((k, n), "f4")
+for c in ThreadPoolExecutor(8).map(lambda _: clgemm.matmul(a, b, alpha=0.5), range(8)):
+    assert (c == k / 2).all()
+"""
+    done = python("-c", program, CLGEMM_LOG="builds", **environment)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def test_a_second_process_builds_nothing_in_any_locale_unless_the_cache_is_damaged(tmp_path):
+    # On Debian, this takes the package locales.
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
+    german = "locale.setlocale(locale.LC_ALL, 'de_DE'); assert locale.str(0.5) == '0,5'"
+    cache = {"CLGEMM_CACHE_DIR": str(tmp_path / "cache")}
+    assert " built " in multiply_in_child(prologue=german, LOCPATH=str(tmp_path), **cache)
+    assert " built " not in multiply_in_child(**cache)
+    for entry in (tmp_path / "cache/programs").iterdir():
+        entry.write_bytes(entry.read_bytes()[:-9])
+    assert "is damaged" in multiply_in_child(**cache)
+
+
+def test_work_groups_may_have_a_single_item():
+    multiply_in_child((3, 1000, 2048), POCL_MAX_WORK_GROUP_SIZE="1")
+
+
+def test_two_devices_may_share_a_context(cl):
+    program = """
+import clgemm, numpy, pyopencl as cl, pyopencl.array
+devices = cl.Device.from_int_ptr(clgemm.select_device().int_ptr).platform.get_devices()[:2]
+context = cl.Context(devices)
+for device in devices:
+    a = cl.array.to_device(cl.CommandQueue(context, device), numpy.ones((4, 4), "f4"))
+    print(clgemm.matmul(a, a).get().sum())
+"""
+    done = python("-c", program, POCL_DEVICES="pthread pthread")
+    if (done.returncode, done.stdout) == (0, "64.0\n"):
+        pytest.skip("the platform has one device")
+    assert (done.returncode, done.stdout) == (0, "64.0\n64.0\n"), done.stderr
+
+
+def test_a_failed_build_raises_an_error_that_names_its_report(cl, context, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLGEMM_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("CLGEMM_BUILD_OPTIONS", "-Dvoid=@")
+    a = cl.array.to_device(cl.CommandQueue(context), integers(3, 3))
+    with pytest.raises(clgemm.Error) as caught:
+        clgemm.matmul(a, a, plan="plain")
+    assert caught.value.status is clgemm.Status.BUILD_FAILED
+    report = Path(re.search(r"\(report: (.*?)\)", str(caught.value))[1]).read_text()
+    assert clgemm.select_device().driver in report
+    assert "    1 | #define" in report
 
 
 def test_numpy_is_the_only_dependency():

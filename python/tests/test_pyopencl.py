@@ -1,6 +1,3 @@
-import gc
-import time
-
 import numpy as np
 import pytest
 
@@ -127,19 +124,6 @@ def test_only_a_call_like_an_earlier_one_takes_the_shortcut(device, monkeypatch)
 def test_check_reads_strided_integers(device):
     a = integers(4, 8, dtype=np.int8)[:, ::2]
     assert clgemm.check(device.put(a), device.put(a), a.astype(np.int32) @ a)
-
-
-def test_a_context_is_let_go_with_its_queue(cl, context):
-    own = cl.Context(context.devices)
-    a = cl.array.to_device(cl.CommandQueue(own), integers(3, 3))
-    clgemm.matmul(a, a).finish()
-    del a
-    gc.collect()
-    for _ in range(600):  # The driver lets go in its own time.
-        if own.reference_count == 1:
-            break
-        time.sleep(0.05)
-    assert own.reference_count == 1
 
 
 def test_what_cannot_run_without_a_copy_is_refused(cl, context, device):

@@ -8,7 +8,7 @@ import pytest
 
 import clgemm
 from clgemm import banded, conjugated, lower, packed, upper
-from support import assert_same, integers
+from support import InSkewedMemory, InSubBuffers, assert_same, integers
 
 
 def numbers(*shape):
@@ -148,8 +148,7 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_a_routine_gives_its_formula_and_leaves_its_inputs_alone(place, name):
+def check_case(place, name):
     call, expected = CASES[name]
     inputs = []
 
@@ -163,6 +162,24 @@ def test_a_routine_gives_its_formula_and_leaves_its_inputs_alone(place, name):
     for array, before in inputs:
         if array is not result:
             assert_same(place.get(array), before)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_routine_gives_its_formula_and_leaves_its_inputs_alone(place, name):
+    check_case(place, name)
+
+
+def test_every_routine_takes_memory_that_is_aligned_only_to_its_elements():
+    for name in CASES:
+        check_case(InSkewedMemory(), name)
+
+
+def test_every_routine_takes_sub_buffers_of_such_memory_on_any_queue(cl, context):
+    out_of_order = cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    properties = context.devices[0].queue_properties & out_of_order
+    place = InSubBuffers(cl.CommandQueue(context, properties=properties))
+    for name in CASES:
+        check_case(place, name)
 
 
 def test_every_routine_of_the_header_is_there():
