@@ -12,6 +12,10 @@ target_compile_definitions(
   PUBLIC CLGEMM_SHARED_DIR="${CLGEMM_SHARED_DIR}"
   PRIVATE CLGEMM_TEST_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/cache")
 
+add_library(clgemm_test_rig STATIC support/dice.cpp support/rig.cpp)
+target_link_libraries(clgemm_test_rig PUBLIC clgemm_test_main clgemm clgemm_opencl clgemm_reference)
+target_compile_options(clgemm_test_rig PRIVATE $<$<CONFIG:Release>:-O1>)
+
 # Builds test_<name> and gives CTest one test, "<name>: <title>", for each of its test cases.
 function(clgemm_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -43,6 +47,7 @@ add_subdirectory(gemm)
 add_subdirectory(api)
 add_subdirectory(compat)
 add_subdirectory(host)
+add_subdirectory(interfaces)
 add_subdirectory(blas)
 add_subdirectory(release)
 add_subdirectory(stress)

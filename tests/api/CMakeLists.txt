@@ -1,8 +1,6 @@
 clgemm_add_tests(
   api
-  SOURCES ../support/dice.cpp
-          ../support/rig.cpp
-          build_test.cpp
+  SOURCES build_test.cpp
           c_interface_test.cpp
           direct_test.cpp
           integer_test.cpp
@@ -16,7 +14,7 @@ clgemm_add_tests(
           tensor_core_sweep_test.cpp
           tensor_core_test.cpp
           values_test.cpp
-  LIBRARIES clgemm clgemm_opencl clgemm_reference)
+  LIBRARIES clgemm_test_rig)
 
 add_test(NAME "api: the library exports only its own names and needs only the loader and C++"
          COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:clgemm> -DNM=${CMAKE_NM}

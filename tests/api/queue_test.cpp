@@ -1,5 +1,5 @@
 // Events, out-of-order queues, threads, lifetimes, and the same bits each time.
-#include "support/rig.hpp"
+#include "support/gate.hpp"
 #include "support/temporary.hpp"
 
 #include <latch>
@@ -12,20 +12,8 @@ namespace {
 constexpr auto* three_launches = "tiled:repack_a=1,repack_b=1";
 constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
-bool is_pending(const cl::Event& event) {
-  return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE;
-}
-
-/// Some runtimes let go of their own references on another thread, a moment after an event.
-template <class Condition>
-bool eventually(Condition holds) {
-  for (int tries = 0; tries < 5000 && !holds(); ++tries)
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  return holds();
-}
-
 TEST_CASE("the event covers every launch and the first launch can be timed") {
-  const Rig rig(CL_QUEUE_PROFILING_ENABLE | (has_out_of_order_queues() ? out_of_order : 0));
+  const Rig rig(CL_QUEUE_PROFILING_ENABLE | any_order());
   Product product(rig, {65, 65, 65, three_launches});
   cl::Event done;
   cl::Event started;
@@ -36,41 +24,6 @@ TEST_CASE("the event covers every launch and the first launch can be timed") {
   CHECK(started() != done());
   CHECK(started.getProfilingInfo<CL_PROFILING_COMMAND_END>() <=
         done.getProfilingInfo<CL_PROFILING_COMMAND_START>());
-}
-
-TEST_CASE("a call needs no event") { check_exact(Rig(), {96, 361, 550}); }
-
-TEST_CASE("chained calls wait for their events and never block the host") {
-  if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
-  const std::string plan = GENERATE(as<std::string>{}, "", three_launches);
-  const TemporaryFolder folder;
-  const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());
-  const Rig rig(GENERATE(out_of_order, cl_command_queue_properties{0}));
-
-  Product first(rig, {65, 65, 65, plan});
-  Product second(rig, {.m = 65, .n = 65, .k = 65, .plan = plan, .seed = 2});
-  first.a.buffer = cl::Buffer(rig.context, CL_MEM_READ_WRITE, first.a.host.bytes.size());
-  first.upload();
-  second.a.buffer = first.c.buffer;
-  second.upload();
-
-  cl::UserEvent gate(rig.context);
-  const std::vector<cl::Event> after_gate{gate};
-  cl::Event upload;
-  cl::Event middle;
-  cl::Event done;
-  rig.queue.enqueueWriteBuffer(first.a.buffer, CL_FALSE, 0, first.a.host.bytes.size(),
-                               first.a.host.bytes.data(), &after_gate, &upload);
-  first.enqueue({.wait_for = {upload}, .done = &middle});
-  second.enqueue({.wait_for = std::vector{middle, upload}, .done = &done});
-  rig.queue.flush();
-  CHECK(is_pending(middle));
-  gate.setStatus(CL_COMPLETE);
-  done.wait();
-
-  second.a.host = first.download();
-  CHECK_EMPTY(first.compare(second.a.host));
-  CHECK_EMPTY(second.compare(second.download()));
 }
 
 TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
@@ -95,7 +48,7 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   CHECK_EMPTY(free.compare(free.download()));
   check_exact(rig, gated.spec);
   CHECK(rig.handle.statistics().scratch_bytes == 2 * one_block);
-  if (!overtook && contains(rig.device.getInfo<CL_DEVICE_VENDOR>(), "NVIDIA"))
+  if (!overtook && !lets_calls_overtake(rig.device))
     SKIP_TEST("this driver runs an out-of-order queue in order; the results are right");
   CHECK(overtook);
 }
