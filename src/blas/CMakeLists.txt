@@ -2,7 +2,7 @@ clgemm_embed(blas_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/blas/*.cl)
 
 add_library(
   clgemm_routines STATIC
-  blas_kernels.hpp
+  blas_kernels.cpp
   blend.cpp
   blocks.cpp
   convolution.cpp

@@ -4,7 +4,7 @@ target_link_libraries(clgemm_records PUBLIC clgemm_core nlohmann_json::nlohmann_
 
 add_library(
   clgemm_gemm STATIC
-  cl_kernels.hpp
+  cl_kernels.cpp
   call.cpp
   cpu.cpp
   direct.cpp

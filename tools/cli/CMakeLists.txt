@@ -52,7 +52,7 @@ add_executable(
   selftest/runner.cpp
   selftest/summary.cpp
   shapes.cpp
-  suites.hpp
+  suites.cpp
   tune.cpp
   tune/budget.cpp
   tune/child.cpp
