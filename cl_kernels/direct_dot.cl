@@ -52,7 +52,7 @@ typedef union {
 // Adds the lanes that lie `apart`: those of x where the index lacks that bit, else those of y.
 INLINE lanes fold(lanes x, lanes y, int apart) {
   const Reals xs = {x}, ys = {y};
-  Reals kept, moved;
+  LANE_BY_LANE Reals kept, moved;
   EACH (i, WIDTH) {
     kept.each[i] = i & apart ? ys.each[i] : xs.each[i];
     moved.each[i] = i & apart ? ys.each[i ^ apart] : xs.each[i ^ apart];

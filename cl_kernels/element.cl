@@ -49,6 +49,26 @@
 typedef REAL real;
 typedef WIDE(REAL) lanes;
 
+// Ways to fill a vector in parts. Oclgrind's search for uninitialised values crashes on a shuffle
+// that leaves a lane undefined, so there they go through memory.
+#if defined(OCLGRIND) && WIDTH > 2
+INLINE lanes with_half(lanes x, int first, int step, __typeof__(x.even) some) {
+  real all[WIDTH];
+  WIDE(vstore)(x, 0, all);
+  EACH (i, WIDTH / 2) all[first + i * step] = some[i];
+  return WIDE(vload)(0, all);
+}
+#define SET_EVEN(x, some) x = with_half(x, 0, 2, some)
+#define SET_ODD(x, some) x = with_half(x, 1, 2, some)
+#define SIDE_BY_SIDE(low, high) with_half(with_half(0, 0, 1, low), WIDTH / 2, 1, high)
+#define LANE_BY_LANE volatile
+#else
+#define SET_EVEN(x, some) x.even = some
+#define SET_ODD(x, some) x.odd = some
+#define SIDE_BY_SIDE(low, high) (lanes)(low, high)
+#define LANE_BY_LANE
+#endif
+
 // The 16-bit types are kept as bits, so that they need no extension.
 #define STORED_f16 ushort
 #define STORED_bf16 ushort
@@ -117,14 +137,14 @@ INLINE void write_output(__global output_t* to, long step, int count, output_lan
 }
 
 INLINE lanes conjugate_if(bool wanted, lanes x) {
-  if (PARTS == 2 && wanted) x.odd = -x.odd;
+  if (PARTS == 2 && wanted) SET_ODD(x, -x.odd);
   return x;
 }
 
 INLINE lanes times_i(lanes x) {
   lanes turned = x;
-  turned.even = -x.odd;
-  turned.odd = x.even;
+  SET_EVEN(turned, -x.odd);
+  SET_ODD(turned, x.even);
   return turned;
 }
 

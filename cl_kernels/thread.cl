@@ -44,8 +44,8 @@ INLINE void read_transposed(lanes square[WIDTH], const __global input_t* from, l
     lanes old[WIDTH];
     EACH (i, WIDTH) old[i] = square[i];
     EACH (i, WIDTH / 2) {
-      square[i] = (lanes)(old[2 * i].even, old[2 * i + 1].even);
-      square[i + WIDTH / 2] = (lanes)(old[2 * i].odd, old[2 * i + 1].odd);
+      square[i] = SIDE_BY_SIDE(old[2 * i].even, old[2 * i + 1].even);
+      square[i + WIDTH / 2] = SIDE_BY_SIDE(old[2 * i].odd, old[2 * i + 1].odd);
     }
   }
 }

@@ -4,8 +4,8 @@
 INLINE lanes times(lanes x, lanes y, lanes addend) {
   if (PARTS == 1) return MAD(x, y, addend);
   lanes re = x, im = x;
-  re.odd = x.even;
-  im.even = x.odd;
+  SET_ODD(re, x.even);
+  SET_EVEN(im, x.odd);
   return MAD(im, times_i(y), MAD(re, y, addend));
 }
 

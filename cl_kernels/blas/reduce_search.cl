@@ -21,7 +21,7 @@ typedef struct {
 // Only the first lane of an element counts. What lies past the end cannot win, not even a tie.
 INLINE lanes keys_of(lanes x, int count) {
   if (MAGNITUDE) x = fabs(x);
-  if (MAGNITUDE + PARTS == 3) x.even += x.odd;
+  if (MAGNITUDE + PARTS == 3) SET_EVEN(x, x.even + x.odd);
   if (SMALLEST) x = -x;
   if (count >= RUN) return x;
   real each[WIDTH];

@@ -20,6 +20,14 @@ std::mutex& build_mutex(const std::string& key) {
   return mutexes[std::hash<std::string>{}(key) % mutexes.size()];
 }
 
+std::string build_options(const DeviceFacts& device, const Settings& settings) {
+  std::string options = "-cl-std=CL1.2";
+  // Oclgrind 21.10 cannot follow uninitialised values through LLVM's `freeze`, which comes from the
+  // late passes that ThinLTO leaves out.
+  if (device.platform == "Oclgrind") options += " -DOCLGRIND -flto=thin";
+  return settings.build_options.empty() ? options : options + " " + settings.build_options;
+}
+
 }  // namespace
 
 /// Guarded by its key's build_mutex.
@@ -241,8 +249,7 @@ Programs::Programs(const cl::Context& context, const cl::Device& device, const D
                    const Settings& settings, Log& log)
     : shelf_(Shelf::of(context, device)),
       facts_(facts),
-      compiler_{device, "-cl-std=CL1.2" +
-                            (settings.build_options.empty() ? "" : " " + settings.build_options)},
+      compiler_{device, build_options(facts, settings)},
       disk_(settings.cache_folder),
       log_(log) {}
 
