@@ -19,6 +19,7 @@ option(CLGEMM_FUZZ "Build with sanitizers, and add a fuzzer of matrix files; nee
 option(CLGEMM_INSTALL "Install what is built, with its headers and package files"
        ${PROJECT_IS_TOP_LEVEL})
 option(CLGEMM_WERROR "Treat compiler warnings as errors" OFF)
+set(CLGEMM_SANITIZE "" CACHE STRING "address (with undefined behaviour and leaks) or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

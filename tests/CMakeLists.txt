@@ -16,6 +16,9 @@ add_library(clgemm_test_rig STATIC support/dice.cpp support/rig.cpp)
 target_link_libraries(clgemm_test_rig PUBLIC clgemm_test_main clgemm clgemm_opencl clgemm_reference)
 target_compile_options(clgemm_test_rig PRIVATE $<$<CONFIG:Release>:-O1>)
 
+# What compilers of kernels, Oclgrind and the sanitizers print, often with no effect on the exit status.
+set(findings "warnings? generated|Oclgrind - |OCLGRIND FATAL|\tKernel: |SUMMARY: [A-Za-z]+Sanitizer")
+
 # Builds test_<name> and gives CTest one test, "<name>: <title>", for each of its test cases.
 function(clgemm_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -23,8 +26,9 @@ function(clgemm_add_tests name)
   target_link_libraries(test_${name} PRIVATE clgemm_test_main ${arg_LIBRARIES})
   # Test code spends its time in the libraries; optimising it further only slows the build.
   target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
-                       PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  catch_discover_tests(
+    test_${name} TEST_PREFIX "${name}: "
+    PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 FAIL_REGULAR_EXPRESSION "${findings}")
 endfunction()
 
 # Tests that are not Catch2's. `ctest -C wide` adds those marked WIDE.
@@ -35,8 +39,9 @@ function(clgemm_add_command_test title)
   endif()
   add_test(NAME "${title}" ${only} COMMAND ${arg_UNPARSED_ARGUMENTS})
   set(environment CLGEMM_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache CLGEMM_TUNING_FILE=/dev/null)
-  set_tests_properties("${title}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200
-                                             ENVIRONMENT "${environment}")
+  set_tests_properties(
+    "${title}" PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT "${environment}"
+                          FAIL_REGULAR_EXPRESSION "${findings}")
 endfunction()
 
 add_subdirectory(core)
@@ -57,8 +62,16 @@ if(CLGEMM_BUILD_CLI)
   if(BUILD_SHARED_LIBS) # They put functions of their own in the place of the library's.
     add_subdirectory(tuning)
   endif()
-  add_subdirectory(install)
+  if(NOT CLGEMM_SANITIZE)
+    add_subdirectory(install)
+    add_subdirectory(runtimes)
+  endif()
 endif()
+
+# These run again on each runtime.
+foreach(folder runtime api blas compat host)
+  set_property(DIRECTORY ${folder} PROPERTY LABELS device)
+endforeach()
 
 function(clgemm_test_example name output)
   add_test(NAME "examples: ${name} prints its product" COMMAND example_${name})

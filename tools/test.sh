@@ -1,35 +1,98 @@
 #!/usr/bin/env bash
-# Usage: tools/test.sh [--wide] [ctest arguments]
+# Usage: tools/test.sh [--wide | --on RUNTIME | --sanitize address|thread] [ctest arguments]
 # Installs what is missing, builds everything and runs the tests: on PoCL, or on CLGEMM_DEVICE.
-# --wide adds other people's tests: CLBlast's, pygpu's and Intel's runtime for the drop-ins, and
-# Netlib's, NumPy's, ScaLAPACK's and hpcc for the host BLAS. It also installs the Python package.
 #
-#   CLGEMM_INTEL_RUNTIME  the conda environment for that runtime (default: in your cache folder)
+#   --wide      adds other people's tests and the packages, and then runs on each other runtime
+#   --on        runs the tests that use a device on one of the runtimes that on.sh knows
+#   --sanitize  builds and runs them under sanitizers, in a folder of its own
 set -euo pipefail
+tools=$(dirname -- "$(readlink -f -- "$0")")
 # shellcheck source-path=SCRIPTDIR source=setup.sh
-source "$(dirname -- "$(readlink -f -- "$0")")/setup.sh"
+source "$tools/setup.sh"
 
-install_intel_runtime() {
-  [[ ! -e $CLGEMM_INTEL_RUNTIME ]] || return 0
-  have micromamba || die "micromamba is not installed"
-  say "installing Intel's CPU runtime in $CLGEMM_INTEL_RUNTIME"
-  micromamba create --yes --quiet --prefix "$CLGEMM_INTEL_RUNTIME" --override-channels \
-    --channel conda-forge intel-opencl-rt </dev/null >&2
+export CLGEMM_TEST_RUNTIMES=${CLGEMM_TEST_RUNTIMES:-${XDG_CACHE_HOME:-$HOME/.cache}/clgemm-tests}
+
+install_runtime() {
+  local package
+  case $1 in
+    pocl7) package=pocl-cpu ;;
+    intel) package=intel-opencl-rt ;;
+    *) return 0 ;;
+  esac
+  [[ ! -e $CLGEMM_TEST_RUNTIMES/$package ]] || return 0
+  have micromamba || die "$1 comes from conda-forge, but micromamba is not installed"
+  say "installing $package in $CLGEMM_TEST_RUNTIMES"
+  micromamba create --yes --quiet --prefix "$CLGEMM_TEST_RUNTIMES/$package" --override-channels \
+    --channel conda-forge "$package" </dev/null >&2
 }
 
-outside_packages=(libclblast-dev clblast-tests libblas-test)
-if [[ ${1:-} == --wide ]]; then
-  set -- --build-config wide "${@:2}"
-  outside_packages+=(python3-pygpu python3-pytest python3-scipy python3-numpy openmpi-bin
-    scalapack-mpi-test hpcc)
-  cache=${XDG_CACHE_HOME:-$HOME/.cache}
-  export CLGEMM_INTEL_RUNTIME=${CLGEMM_INTEL_RUNTIME:-$cache/clgemm-tests/intel-opencl-rt}
-  (install_intel_runtime) || say "Intel's CPU runtime cannot be had, so its test will be skipped"
-fi
+# A test that needs one of the packages given is skipped if it cannot be had.
+install_all() {
+  install_packages "${test_packages[@]}" "${peer_packages[@]}" dpkg-dev file git locales
+  (install_packages oclgrind mesa-opencl-icd) || say "the tests on those will be skipped"
+  (install_packages libclblast-dev clblast-tests libblas-test "$@") ||
+    say "the tests that need those will be skipped"
+}
 
-install_packages "${test_packages[@]}" "${peer_packages[@]}" oclgrind dpkg-dev file git
-(install_packages "${outside_packages[@]}") || say "the tests that need those will be skipped"
-build_all
+ctest=(ctest --parallel "$job_count" --output-on-failure --no-tests=error)
 
-export CLGEMM_DEVICE=${CLGEMM_DEVICE:-pocl}
-exec ctest --test-dir "$build_dir" --parallel "$job_count" --output-on-failure --no-tests=error "$@"
+test_default() { CLGEMM_DEVICE=${CLGEMM_DEVICE:-pocl} "${ctest[@]}" --test-dir "$build_dir" "$@"; }
+
+test_on() {
+  (install_runtime "$1") || true
+  "$tools/on.sh" "$1" "${ctest[@]}" --test-dir "$build_dir" --label-regex device "${@:2}"
+}
+
+test_wide() {
+  local runtime status=0 verdicts=()
+  record() {
+    local code=0
+    say "testing on $1"
+    "${@:2}" || code=$?
+    case $code in
+      0) verdicts+=("$1: passed") ;;
+      77) verdicts+=("$1: NOT FOUND, so not tested") ;;
+      *) verdicts+=("$1: FAILED") status=1 ;;
+    esac
+  }
+  for runtime in pocl7 intel; do (install_runtime "$runtime") || true; done
+  record "${CLGEMM_DEVICE:-pocl}" test_default --build-config wide "$@"
+  for runtime in pocl7 intel rusticl oclgrind; do
+    record "$runtime" test_on "$runtime" --no-tests=ignore "$@"
+  done
+  printf '%s\n' "${verdicts[@]}"
+  return "$status"
+}
+
+case ${1:-} in
+  --wide)
+    install_all python3-pygpu python3-pytest python3-scipy python3-numpy openmpi-bin \
+      scalapack-mpi-test hpcc
+    build_all
+    test_wide "${@:2}"
+    ;;
+  --on)
+    "$tools/on.sh" "${2:-}" true >/dev/null || (($? == 77)) || exit 2
+    install_all
+    build_all
+    test_on "${@:2}"
+    ;;
+  --sanitize)
+    [[ ${2:-} == address || ${2:-} == thread ]] || die "--sanitize takes address or thread"
+    install_all
+    build_dir=$build_dir/sanitize-$2
+    configure -DBUILD_TESTING=ON "-DCLGEMM_SANITIZE=$2"
+    build --target all
+    # Tests preload libraries and ask for too much memory, and NVIDIA's driver maps into the gap.
+    export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:protect_shadow_gap=0
+    export LSAN_OPTIONS=suppressions=$source_dir/tests/support/leaks.txt:print_suppressions=0
+    export TSAN_OPTIONS=suppressions=$source_dir/tests/support/races.txt:allocator_may_return_null=1
+    export UBSAN_OPTIONS=print_stacktrace=1
+    test_default "${@:3}"
+    ;;
+  *)
+    install_all
+    build_all
+    test_default "$@"
+    ;;
+esac

@@ -35,8 +35,6 @@ clgemm_add_command_test("compat: libclblast exports just what CLBlast's interfac
 
 set(example $<TARGET_FILE:example_clblas_sgemm>)
 clgemm_add_command_test("compat: the clBLAS example gives 10 everywhere" ${outside} example ${example})
-clgemm_add_command_test("compat: the clBLAS example gives 10 everywhere on Intel's runtime" WIDE ${outside}
-                        example_on_intel ${example})
 clgemm_add_command_test("compat: pygpu's tests pass" WIDE ${outside} pygpu)
 
 set(quick xaxpy xnrm2 xger xomatcopy)

@@ -55,16 +55,6 @@ check_example() {
   expect "other messages" "$(grep -v '^routine=' "$work/log")" ""
 }
 
-check_example_on_intel() {
-  local prefix=${CLGEMM_INTEL_RUNTIME:-}
-  local icd=$prefix/etc/OpenCL/vendors/intel-ocl-cpu.icd
-  [[ -n $prefix && -f $icd ]] ||
-    skip "CLGEMM_INTEL_RUNTIME names no conda environment with intel-opencl-rt"
-  # Without its own C++ library, the runtime shows no platform to a C++ program.
-  check_example env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS="$icd" \
-    LD_PRELOAD="$prefix/lib/libstdc++.so.6" "$1"
-}
-
 # pygpu takes clBLAS if it finds that, else CLBlast. Each has its turn.
 check_pygpu() {
   local python=/usr/bin/python3 library routine

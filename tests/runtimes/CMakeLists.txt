@@ -1,0 +1,23 @@
+# The slices of the other runtimes that every run keeps. `tools/test.sh --wide` has the rest.
+set(on ${PROJECT_SOURCE_DIR}/tools/on.sh)
+set(cli $<TARGET_FILE:clgemm-cli>)
+
+clgemm_add_command_test("runtimes: Oclgrind finds nothing in the quick selftest" ${on} oclgrind
+                        ${cli} selftest --quick)
+clgemm_add_command_test("runtimes: the quick selftest passes on rusticl" ${on} rusticl ${cli}
+                        selftest --quick)
+clgemm_add_command_test("runtimes: level 3 passes on rusticl" ${on} rusticl ${cli} selftest
+                        --routine level3 --type f32)
+clgemm_add_command_test("runtimes: rusticl's lack of f64 is a clear error" ${on} rusticl
+                        $<TARGET_FILE:test_cli> "a type that the device lacks*")
+
+# A test of the tests: each of these options must draw a finding.
+function(clgemm_expect_finding title runtime option)
+  set(name "runtimes: ${title}")
+  clgemm_add_command_test(${name} ${on} ${runtime} env CLGEMM_BUILD_OPTIONS=${option} ${cli} run
+                          -m 5 -n 6 -k 7 --repeat 1 --plan tiled:tile_m=8,tile_n=8,item_m=4,item_n=4)
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "^$" PASS_REGULAR_EXPRESSION
+                                          "${findings}" SKIP_REGULAR_EXPRESSION "^SKIPPED")
+endfunction()
+clgemm_expect_finding("a missing barrier counts as a finding" oclgrind "-Dbarrier=mem_fence")
+clgemm_expect_finding("a compiler's warning counts as a finding" pocl "-DWIDTH=0")
