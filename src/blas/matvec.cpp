@@ -12,10 +12,14 @@ namespace {
 
 /// The rows that a kernel in place takes at a time.
 constexpr Index tile = 32;
-/// A thread's sums, which are to stay in the level-1 cache.
-constexpr Index most_sum_bytes = 16384;
 /// The largest job for a runtime that cuts loops short.
 constexpr Index short_block = 16, short_span = 1024;
+
+/// A thread's sums, which are to stay in the level-1 cache. They share local memory with a tile,
+/// and rusticl counts both twice.
+Index most_sums(Type type, const DeviceFacts& device) {
+  return std::min<Index>(16384, device.local_memory / 8) / size_of(sum_type(type));
+}
 
 Index power_below(Index value) {
   return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max<Index>(value, 1)));
@@ -84,7 +88,7 @@ ProgramSource MatVec::make_source() const {
   source.define("AXPYS_DEPTH", 8);
   source.define("PASS", 8);
   source.define("TILE", std::min(tile, items_ == 1 ? tile : items_ * run_));
-  source.define("SUMS", threads ? most_sum_bytes / size_of(sum_type(a_.type)) / run_ + 8 : items_);
+  source.define("SUMS", threads ? most_sums(a_.type, steps_.device()) / run_ + 8 : items_);
   source.include({blas_kernels::write_run, blas_kernels::matvec_terms,
                   threads ? blas_kernels::matvec_threads : blas_kernels::matvec_groups,
                   blas_kernels::matvec});
@@ -122,7 +126,7 @@ Index MatVec::block_in_groups() const {
 Index MatVec::block_in_threads(bool may_split) const {
   if (steps_.device().loop_limit != 0) return short_block;
   const Index rows = product_.rows.size();
-  const Index most = most_sum_bytes / size_of(sum_type(a_.type));
+  const Index most = most_sums(a_.type, steps_.device());
   const Index wanted = ceil_div(2 * steps_.device().compute_units, product_.batch);
   const Index least = axpys_ && may_split ? most : tile;
   const Index blocks = std::min(round_up(ceil_div(rows, most), wanted), ceil_div(rows, least));

@@ -94,6 +94,9 @@ DeviceFacts probe(const cl::Device& device) {
                          device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>());
   }
   facts.loop_limit = facts.name.starts_with("llvmpipe") ? 65535 : 0;
+  // Mesa 22 allows each kernel 32 work-items, whatever it says of the device.
+  if (facts.platform == "rusticl" && facts.driver.starts_with("22."))
+    facts.max_group_size = std::min<Index>(facts.max_group_size, 32);
   facts.needs_widest_grid_first = facts.platform == "Portable Computing Language";
   facts.has_f64 = extensions.find("cl_khr_fp64") != std::string::npos;
   facts.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
