@@ -37,6 +37,7 @@ struct DeviceFacts {
   bool usable = true;  ///< Available, with a compiler, and OpenCL 1.2 or later.
 
   bool supports(Type type) const { return has_f64 || !is_double(type); }
+  bool is_oclgrind() const { return platform == "Oclgrind"; }
 };
 
 constexpr std::string_view name_of(DeviceKind kind) {

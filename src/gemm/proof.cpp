@@ -6,6 +6,7 @@
 #include "gemm/launch.hpp"
 #include "gemm/planner.hpp"
 #include "reference/gemm.hpp"
+#include "runtime/scratch.hpp"
 
 #include <cmath>
 #include <limits>
@@ -70,10 +71,11 @@ HostMatrix make_matrix(Type type, Index rows, Index cols, Index batch, bool by_r
 
 class Trial {
  public:
-  Trial(const Problem& problem, const Plan& plan, const cl::Program& program,
-        const cl::CommandQueue& queue)
+  Trial(const Problem& problem, const Plan& plan, const DeviceFacts& device,
+        const cl::Program& program, const cl::CommandQueue& queue)
       : problem_(problem),
         plan_(plan),
+        device_(device),
         queue_(queue),
         kernels_(program, plan, runtime::device_of(queue)),
         a_(make_matrix(problem.input, problem.m, problem.k, problem.batch, problem.a.along_k,
@@ -155,7 +157,7 @@ class Trial {
                     problem_};
     cl::Buffer scratch;
     if (plan_.scratch_bytes > 0)
-      scratch = cl::Buffer(context, CL_MEM_READ_WRITE, plan_.scratch_bytes);
+      scratch = runtime::make_scratch(context, device_, plan_.scratch_bytes);
 
     const runtime::Events none;
     runtime::Chain chain(queue_, none);
@@ -191,6 +193,7 @@ class Trial {
 
   const Problem& problem_;
   const Plan& plan_;
+  const DeviceFacts& device_;
   const cl::CommandQueue& queue_;
   Kernels kernels_;
   HostMatrix a_, b_;
@@ -219,7 +222,7 @@ std::optional<std::string> prove(const Plan& plan, const Problem& problem,
   if (plan.strides) widen(small_plan.grid);
   if (small_plan.split) widen(small_plan.split->grid);
 
-  Trial trial(small, small_plan, program, queue);
+  Trial trial(small, small_plan, device, program, queue);
   auto wrong = trial.run(false);
   return wrong ? wrong : trial.run(true);
 }

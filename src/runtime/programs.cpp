@@ -24,7 +24,7 @@ std::string build_options(const DeviceFacts& device, const Settings& settings) {
   std::string options = "-cl-std=CL1.2";
   // Oclgrind 21.10 cannot follow uninitialised values through LLVM's `freeze`, which comes from the
   // late passes that ThinLTO leaves out.
-  if (device.platform == "Oclgrind") options += " -DOCLGRIND -flto=thin";
+  if (device.is_oclgrind()) options += " -DOCLGRIND -flto=thin";
   return settings.build_options.empty() ? options : options + " " + settings.build_options;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <utility>
+#include <vector>
 
 namespace clgemm::runtime {
 namespace {
@@ -29,8 +30,18 @@ bool is_idle(const ScratchPool::Block& block) {
 
 }  // namespace
 
+cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, Index bytes) {
+  const auto size = static_cast<std::size_t>(bytes);
+  if (!device.is_oclgrind()) return {context, CL_MEM_READ_WRITE, size};
+  // Oclgrind 21.10 loses track of what kernels store in a buffer that the host never wrote, and
+  // then calls it uninitialised. With NaN there, a read that does come too early still shows.
+  std::vector<unsigned char> nans(size, 0xff);
+  return {context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, nans.data()};
+}
+
 ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order)
     : context_(std::move(context)),
+      device_(device),
       out_of_order_(out_of_order),
       ceiling_(std::min({device.global_memory / 16, Index{1} << 30, device.max_allocation})),
       limit_(ceiling_) {}
@@ -78,7 +89,7 @@ ScratchPool::Block& ScratchPool::add_block(Index bytes) {
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index size =
       std::min(limit_ - held(), static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)));
-  blocks_.push_back({cl::Buffer(context_, CL_MEM_READ_WRITE, size), size, {}});
+  blocks_.push_back({make_scratch(context_, device_, size), size, {}});
   return blocks_.back();
 }
 

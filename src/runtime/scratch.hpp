@@ -11,6 +11,8 @@
 
 namespace clgemm::runtime {
 
+cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, Index bytes);
+
 class ScratchPool {
  public:
   struct Block {
@@ -29,6 +31,7 @@ class ScratchPool {
     Index offset = 0;  ///< In bytes.
   };
 
+  /// `device` must outlive the pool.
   ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
 
   /// Throws Status::out_of_resources if the busy blocks leave no room within the limit.
@@ -63,6 +66,7 @@ class ScratchPool {
   Block& add_block(Index bytes);
 
   cl::Context context_;
+  const DeviceFacts& device_;
   bool out_of_order_;
   Index ceiling_, limit_;
   std::list<Block> blocks_;

@@ -54,7 +54,3 @@ void multiply_on_host(int m, int n, int k, const float* a, int lda, const float*
                       float* c, int ldc);
 
 }  // namespace clgemm::test
-
-#define SKIP_IF_SIMULATED(rig)                                      \
-  if (contains((rig).device.getInfo<CL_DEVICE_NAME>(), "Oclgrind")) \
-  SKIP_TEST("a simulator is too slow for this")

@@ -40,7 +40,7 @@ bool counts_its_terms(const Product& product) {
 
 TEST_CASE("a call needs no event") {
   const Rig rig;
-  SKIP_IF_SIMULATED(rig);
+  SKIP_IF_SIMULATED();
   for (const Interface& way : all_interfaces) way.run(rig, {96, 361, 550});
 }
 
@@ -96,7 +96,7 @@ TEST_CASE("calls work after one whose gate has failed") {
 
 TEST_CASE("memory stays flat with 200 deep products in flight") {
   const Rig rig;
-  SKIP_IF_SIMULATED(rig);
+  SKIP_IF_SIMULATED();
   Product product = ones(rig, {512, 8, 20000});
   for (const Interface& way : queued) {
     INFO(way);
@@ -117,7 +117,7 @@ TEST_CASE("memory stays flat with 200 deep products in flight") {
 
 TEST_CASE("a deep product needs no scratch") {
   const Rig rig;
-  SKIP_IF_SIMULATED(rig);
+  SKIP_IF_SIMULATED();
   Product product = ones(rig, {400, 400, 20000});
   for (const Interface& way : queued) {
     INFO(way);
@@ -143,7 +143,7 @@ TEST_CASE("5000 calls in one context leave nothing behind") {
   const Interface way = GENERATE(from_range(all_interfaces));
   INFO(way);
   const Rig rig;
-  SKIP_IF_SIMULATED(rig);
+  SKIP_IF_SIMULATED();
   Product product(rig, {4, 3, 5});
   const auto call_often = [&](int calls) {
     for (cl::Event done; calls > 0; --calls) {

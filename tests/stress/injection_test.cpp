@@ -186,13 +186,13 @@ TEST_CASE("any OpenCL call may fail in a GEMM with nothing to compute") {
 }
 
 TEST_CASE("any OpenCL call may fail in a GEMM of several launches") {
-  SKIP_ON_SIMULATOR(Rig());
+  SKIP_IF_SIMULATED();
   SKIP_UNLESS_FOUR_LAUNCHES(Rig());
   sweep_job(GENERATE(Start::context, Start::handle), 0, with_scratch);
 }
 
 TEST_CASE("any OpenCL call may fail in a GEMM of several launches on an out-of-order queue") {
-  SKIP_ON_SIMULATOR(Rig());
+  SKIP_IF_SIMULATED();
   SKIP_UNLESS_FOUR_LAUNCHES(Rig());
   sweep_job(GENERATE(Start::context, Start::handle), out_of_order, with_scratch);
 }

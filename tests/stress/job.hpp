@@ -17,10 +17,6 @@ bool can_run_four_launches(const Rig& rig);
 
 inline constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
-#define SKIP_ON_SIMULATOR(rig)                                      \
-  if (contains((rig).device.getInfo<CL_DEVICE_NAME>(), "Oclgrind")) \
-  SKIP_TEST("so many calls take a simulator too long")
-
 class Job {
  public:
   /// These run the call on the rig and hold it to the reference. They alone assert anything. Its

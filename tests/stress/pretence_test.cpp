@@ -69,7 +69,7 @@ void with_few_items(const std::function<void(const Rig&, std::size_t)>& work) {
 
 TEST_CASE("a GEMM whose kernels allow few work-items takes another plan") {
   const Spec spec{3, 1000, 2048};
-  SKIP_ON_SIMULATOR(Rig());
+  SKIP_IF_SIMULATED();
   with_few_items([&](const Rig& rig, std::size_t items) {
     const auto best = explanation(rig, spec)["plans"][0]["name"].get<std::string>();
     const Job job(rig, spec);

@@ -26,7 +26,7 @@ Calls calls_of(const Rig& rig, const Job& job) {
 
 TEST_CASE("ten times the size or the batch takes the same program and the same calls") {
   const Rig rig;
-  SKIP_ON_SIMULATOR(rig);
+  SKIP_IF_SIMULATED();
   SKIP_UNLESS_FOUR_LAUNCHES(rig);
   const Spec usual{.m = 33, .n = 35, .k = 130, .plan = four_launches, .batch = 10};
   const Calls calls = calls_of(rig, Job(rig, usual));
@@ -45,7 +45,7 @@ TEST_CASE("ten times the size or the batch takes the same program and the same c
 
 TEST_CASE("a list of ten times the entries takes the same launches") {
   const Rig rig;
-  SKIP_ON_SIMULATOR(rig);
+  SKIP_IF_SIMULATED();
   const auto measure = [&](Index entries) {
     const exercise::Spec list{.routine = "gemm_list", .m = 3, .n = 4, .k = 5, .batch = entries};
     const Calls calls = calls_of(rig, Job(rig, list));
@@ -79,7 +79,7 @@ struct Shapes {
 };
 
 TEST_CASE_METHOD(Shapes, "ten times the shapes that a handle remembers take no more memory") {
-  SKIP_ON_SIMULATOR(rig);
+  SKIP_IF_SIMULATED();
   multiply(1);
   const Census census;
   const Index empty = heap_in_use();
@@ -94,7 +94,7 @@ TEST_CASE_METHOD(Shapes, "ten times the shapes that a handle remembers take no m
 }
 
 TEST_CASE_METHOD(Shapes, "a cycle of a few more shapes than that finds most of them planned") {
-  SKIP_ON_SIMULATOR(rig);
+  SKIP_IF_SIMULATED();
   multiply(280);
   CHECK(calls_of([&] { multiply(280); })["clCreateKernel"] < 100);
 }
@@ -102,7 +102,7 @@ TEST_CASE_METHOD(Shapes, "a cycle of a few more shapes than that finds most of t
 TEST_CASE("ten times the calls in flight ask OpenCL ten times as much") {
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const Rig rig(out_of_order);
-  SKIP_ON_SIMULATOR(rig);
+  SKIP_IF_SIMULATED();
   SKIP_UNLESS_FOUR_LAUNCHES(rig);
   const Job job(rig, Spec{9, 10, 70, four_launches});
   const auto block = rig.handle.statistics().scratch_bytes;

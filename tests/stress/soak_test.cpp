@@ -87,7 +87,7 @@ class Worker {
 };
 
 TEST_CASE("100000 mixed calls from 8 threads are right and memory stays flat") {
-  SKIP_ON_SIMULATOR(Rig());
+  SKIP_IF_SIMULATED();
   const Census census;
   {
     const Rig rig;

@@ -61,6 +61,10 @@ bool has_out_of_order_queues() {
          0;
 }
 
+bool is_simulated() {
+  return contains(cl::Device(select_device(), true).getInfo<CL_DEVICE_NAME>(), "Oclgrind");
+}
+
 int sm_version() {
   const std::string facts = describe_device(select_device());
   return std::stoi(facts.substr(facts.find(':', facts.find("\"sm_version\"")) + 1));

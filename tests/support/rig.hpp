@@ -17,6 +17,9 @@
 #define SKIP_UNLESS_SUPPORTED(rig, type) \
   if (!(rig).supports(type)) SKIP_TEST("the device has no f64")
 
+#define SKIP_IF_SIMULATED() \
+  if (is_simulated()) SKIP_TEST("this is too much work for a simulator")
+
 /// The same for the tensor-core families that the device has.
 #define EACH_TENSOR_FAMILY() GENERATE(from_range(tensor_families()))
 
@@ -42,6 +45,8 @@ struct Rig {
 };
 
 bool has_out_of_order_queues();
+/// Whether the device is Oclgrind, which runs some ten thousand times slower than a CPU.
+bool is_simulated();
 
 /// As DeviceFacts::sm_version.
 int sm_version();
