@@ -68,8 +68,13 @@ if(CLGEMM_BUILD_CLI)
   endif()
 endif()
 
+if(CLGEMM_BUILD_PYTHON)
+  clgemm_add_command_test("planted: each fault still fits the source" ${Python_EXECUTABLE} -B
+                          ${CMAKE_CURRENT_SOURCE_DIR}/planted/plant.py --check)
+endif()
+
 # These run again on each runtime.
-foreach(folder runtime api blas compat host)
+foreach(folder runtime api blas compat host interfaces stress)
   set_property(DIRECTORY ${folder} PROPERTY LABELS device)
 endforeach()
 

@@ -1,4 +1,4 @@
-# The slices of the other runtimes that every run keeps. `tools/test.sh --wide` has the rest.
+# What runs on a runtime of its own choice, whichever device the other tests have.
 set(on ${PROJECT_SOURCE_DIR}/tools/on.sh)
 set(cli $<TARGET_FILE:clgemm-cli>)
 
@@ -10,6 +10,10 @@ clgemm_add_command_test("runtimes: level 3 passes on rusticl" ${on} rusticl ${cl
                         --routine level3 --type f32)
 clgemm_add_command_test("runtimes: rusticl's lack of f64 is a clear error" ${on} rusticl
                         $<TARGET_FILE:test_cli> "a type that the device lacks*")
+foreach(runtime pocl7 intel rusticl)
+  clgemm_add_command_test("runtimes: the whole selftest passes on ${runtime}" WIDE ${on} ${runtime}
+                          ${cli} selftest)
+endforeach()
 
 # A test of the tests: each of these options must draw a finding.
 function(clgemm_expect_finding title runtime option)
