@@ -28,8 +28,9 @@ extern "C" {
 /** Stores how many devices all platforms have, and the first `capacity` of them. */
 clgemm_status clgemm_list_devices(size_t capacity, cl_device_id* devices, size_t* count);
 
-/** Picks a device by its number in that list, or by part of its or its platform's name. A null
- *  `selector` means CLGEMM_DEVICE; without either, the best GPU is taken, else a CPU. */
+/** Picks a device by its number in that list, as "cpu" or "gpu", or by part of its or its
+ *  platform's name. A null `selector` means CLGEMM_DEVICE; without either, the best GPU is taken,
+ *  else a CPU. */
 clgemm_status clgemm_select_device(const char* selector, cl_device_id* device);
 
 /** What the library knows of a device. The text is valid until this thread calls this again. */
@@ -47,7 +48,7 @@ clgemm_status clgemm_create(cl_command_queue queue, clgemm_handle* handle);
 /** Calls that are still in the queue finish as usual. A null handle is ignored. */
 void clgemm_destroy(clgemm_handle handle);
 
-/** Caps the handle's scratch memory; 0 means none. The default, which is also the most that it
+/** Caps the handle's scratch memory; 0 forbids any. The default, which is also the most that it
  *  will use, is 1/16 of the device's memory, up to 1 GiB. */
 clgemm_status clgemm_set_scratch_limit(clgemm_handle handle, uint64_t bytes);
 

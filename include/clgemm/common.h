@@ -19,6 +19,7 @@ extern "C" {
 /** The version of the library that is loaded, such as "1.2.3". */
 const char* clgemm_version(void);
 
+/** Only the library makes these, and later releases may add members. */
 typedef struct clgemm_error {
   clgemm_status status;
   int32_t opencl_code; /**< The error that OpenCL returned, or 0. */
