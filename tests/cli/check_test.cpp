@@ -285,6 +285,7 @@ TEST_CASE_METHOD(Checker, "check refuses bad input with 2 and names the cause") 
       {"counts.csv b.npy c.npy", "--header yes"},
       {"a.npy b.npy", "three files"},
       {"a.npy b.npy missing.npy", "missing.npy"},
+      {"a.npy b.npy c.npy --header-c", "--header-c"},
       {"a.npy b.npy bad.csv", "bad.csv, line 2"},
       {"b.npy a.npy c.npy",
        "is 20 x 7 and B (a.npy) is 9 x 20, which do not fit; in the other order"},

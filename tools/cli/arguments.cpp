@@ -19,6 +19,14 @@ constexpr const char* exit_statuses =
     "\nExit status: 0 success, 1 a wrong result, 2 bad usage or input, 3 a device or build "
     "failure.";
 
+/// Only just before the help is printed, as CLI11 gives a hidden flag no name in its errors.
+void hide_unlisted_flags(const CLI::App& app) {
+  for (CLI::App* command : app.get_subcommands()) {
+    for (CLI::Option* flag : command->get_options())
+      if (flag->get_group() == unlisted) flag->group("");
+  }
+}
+
 }  // namespace
 
 void Flags::text(const std::string& name, const std::string& kind, const std::string& help,
@@ -84,6 +92,7 @@ std::optional<Command> parse_arguments(int argc, char** argv) {
                            : static_cast<void>(app.exit(request));
     return std::nullopt;
   } catch (const CLI::Success& request) {
+    hide_unlisted_flags(app);
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {

@@ -158,9 +158,9 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
 
 void add_reading_flags(const Flags& flags, ProductOptions& product) {
   add_reading_flags(flags.under(reading_heading), "", product.reading);
-  add_reading_flags(flags.under(""), "-a", product.a.reading);
-  add_reading_flags(flags.under(""), "-b", product.b.reading);
-  add_reading_flags(flags.under(""), "-c", product.c.reading);
+  add_reading_flags(flags.under(unlisted), "-a", product.a.reading);
+  add_reading_flags(flags.under(unlisted), "-b", product.b.reading);
+  add_reading_flags(flags.under(unlisted), "-c", product.c.reading);
 }
 
 void add_map_flag(const Flags& flags, std::string& path) {

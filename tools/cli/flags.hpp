@@ -88,6 +88,8 @@ inline constexpr const char* storage_heading = "Storage, counted in elements";
 inline constexpr const char* reading_heading =
     "Reading files; add -a, -b or -c to a flag for that file alone";
 inline constexpr const char* running_heading = "Running";
+/// The heading of flags that --help leaves out.
+inline constexpr const char* unlisted = "Unlisted";
 
 /// Sizes, types, scalars, the epilogue and the storage. With `types`, --type takes a list, and the
 /// product gets the first of it.
