@@ -28,7 +28,7 @@ struct Call {
     CHECK(values_of(product.download()) == values_of(product.c.host));
   }
 
-  Rig rig;
+  Rig rig{common_context(), 0};
   Product product{rig, {.m = 3, .n = 2, .k = 4, .beta = 1}};
   std::vector<cl::Buffer> kept;
   Scalar alpha = 1, beta = 1;

@@ -33,7 +33,7 @@ Interfaces beyond_blas(Interfaces all) {
 #define FOR_EACH(interfaces)                              \
   const Interface way = GENERATE(from_range(interfaces)); \
   INFO(way);                                              \
-  const Rig rig
+  const Rig rig(common_context(), 0)
 
 /// Each element is 10 * row + column, counted from 1.
 void number(Operand& operand) {

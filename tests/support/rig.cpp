@@ -55,6 +55,12 @@ bool Rig::supports(Type type) const {
   return !is_double(type) || contains(device.getInfo<CL_DEVICE_EXTENSIONS>(), "cl_khr_fp64");
 }
 
+const cl::Context& common_context() {
+  // Never released: a driver may be gone before static objects are.
+  static const auto* const context = new cl::Context(cl::Device(select_device(), true));
+  return *context;
+}
+
 bool has_out_of_order_queues() {
   const cl::Device device(select_device(), true);
   return (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !=

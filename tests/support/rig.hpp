@@ -44,6 +44,9 @@ struct Rig {
   Handle handle;
 };
 
+/// One for the whole process, for cases that run many times: NVIDIA takes 0.2 s to make a context.
+const cl::Context& common_context();
+
 bool has_out_of_order_queues();
 /// Whether the device is Oclgrind, which runs some ten thousand times slower than a CPU.
 bool is_simulated();
