@@ -140,4 +140,4 @@ class InSubBuffers(OnDevice):
         origin = self.queue.device.mem_base_addr_align // 8
         flags, memory = pyopencl.mem_flags.USE_HOST_PTR, _skewed(array, origin)
         self.parents.append(pyopencl.Buffer(self.queue.context, flags, hostbuf=memory))
-        return self.parents[-1][origin:]
+        return self.parents[-1].get_sub_region(origin, self.parents[-1].size - origin)

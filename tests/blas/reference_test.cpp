@@ -371,6 +371,8 @@ TEST_CASE("the references agree with OpenBLAS") {
       exercise::Spec spec = random_spec(routine, blas_types.at(round % 4), dice, 30);
       if (!exercise::takes(routine, spec.type)) continue;
       spec.batch = 1;
+      // On AVX-512, OpenBLAS 0.3.21's scasum gets the tail of a contiguous vector wrong.
+      if (routine == "asum" && spec.type == Type::c32) spec.increment_x = 2;
       spec.data = dice.pick({Data::whole, Data::random});
       INFO(describe(spec));
       const Exercise call(spec);

@@ -18,8 +18,9 @@ endforeach()
 # A test of the tests: each of these options must draw a finding.
 function(clgemm_expect_finding title runtime option)
   set(name "runtimes: ${title}")
+  set(plan tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1)
   clgemm_add_command_test(${name} ${on} ${runtime} env CLGEMM_BUILD_OPTIONS=${option} ${cli} run
-                          -m 5 -n 6 -k 7 --repeat 1 --plan tiled:tile_m=8,tile_n=8,item_m=4,item_n=4)
+                          -m 5 -n 6 -k 7 --repeat 1 --plan ${plan})
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "^$" PASS_REGULAR_EXPRESSION
                                           "${findings}" SKIP_REGULAR_EXPRESSION "^SKIPPED")
 endfunction()

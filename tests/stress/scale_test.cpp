@@ -88,7 +88,8 @@ TEST_CASE_METHOD(Shapes, "ten times the shapes that a handle remembers take no m
   const std::size_t kernels = census.changes().size();
   multiply(2560);
   CHECK(heap_in_use() - empty < 2 * (full - empty));
-  CHECK(census.changes().size() <= kernels + 1);
+  // The first shape's kernel may have given way to another, which makes two changes.
+  CHECK(census.changes().size() <= kernels + 2);
   const Statistics statistics = rig.handle.statistics();
   CHECK(statistics.programs_built + statistics.programs_loaded == 1);
 }
