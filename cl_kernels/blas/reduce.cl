@@ -83,6 +83,9 @@ INLINE void reduce_entries(const Reduction* job, const __global input_t* x,
       const int count = up_to(job->bundle, parts - first);
       Partial bundle = no_partial();
       if (stored) {
+#if ITEMS == 1 && defined(__clang__)  // Intel's CPU compiler would reorder the sum.
+#pragma clang loop vectorize(disable)
+#endif
 #pragma unroll 4
         for (int i = item; i < count; i += ITEMS)
           bundle = merge(bundle, partials[entry * parts + first + i]);

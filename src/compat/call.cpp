@@ -32,9 +32,18 @@ void check_operand(const Operand& operand) {
           buffer_too_small(operand.name));
 }
 
+/// Unlike getInfo<>(), this does not retain the answer, which Intel's CPU runtime refuses once the
+/// program has released it.
+template <class Object>
+Object owner_of(const Operand& operand, cl_mem_info question) {
+  Object owner = nullptr;
+  check_cl(buffer_of(operand).getInfo(question, &owner));
+  return owner;
+}
+
 void check_belongs(const Operand& operand, const cl::Context& context) {
   require(buffer_of(operand).getInfo<CL_MEM_TYPE>() == CL_MEM_OBJECT_BUFFER &&
-              buffer_of(operand).getInfo<CL_MEM_CONTEXT>() == context,
+              owner_of<cl_context>(operand, CL_MEM_CONTEXT) == context(),
           invalid_buffer(operand.name));
 }
 
@@ -42,8 +51,8 @@ void check_belongs(const Operand& operand, const cl::Context& context) {
 cl_mem memory_of(const Operand& operand) {
   const cl::Buffer buffer = buffer_of(operand);
   if ((buffer.getInfo<CL_MEM_FLAGS>() & CL_MEM_USE_HOST_PTR) != 0) return nullptr;
-  const cl::Memory parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>();
-  return parent() != nullptr ? parent() : buffer();
+  auto* const parent = owner_of<cl_mem>(operand, CL_MEM_ASSOCIATED_MEMOBJECT);
+  return parent != nullptr ? parent : buffer();
 }
 
 bool needs_copy(const Operand& operand, const std::vector<Operand*>& all) {

@@ -120,7 +120,7 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
   if (ask<cl_context>(view, buffer, CL_MEM_CONTEXT) != context())
     refuse(Status::invalid_buffer, view, "the buffer is of another context than the queue");
 
-  const auto flags = ask<cl_mem_flags>(view, buffer, CL_MEM_FLAGS);
+  auto flags = ask<cl_mem_flags>(view, buffer, CL_MEM_FLAGS);
   const bool readable = (flags & CL_MEM_WRITE_ONLY) == 0;
   if (access != Access::write && !readable)
     refuse(Status::invalid_buffer, view, "the buffer is write-only, and the call must read it");
@@ -129,19 +129,24 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
 
   check_fit(view, ask<std::size_t>(view, buffer, CL_MEM_SIZE), "buffer");
 
+  const int part = size_of(view.type) / parts_of(view.type);
   Placement placement{buffer, 0, readable};
-  cl_mem_flags root_flags = flags;
   if (auto* const parent = ask<cl_mem>(view, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
     placement.origin = static_cast<Index>(ask<std::size_t>(view, buffer, CL_MEM_OFFSET));
     placement.origin_in_copy = placement.origin;
     placement.memory = buffer = parent;
-    root_flags = ask<cl_mem_flags>(view, parent, CL_MEM_FLAGS);
+    if (clGetMemObjectInfo(parent, CL_MEM_FLAGS, sizeof flags, &flags, nullptr) != CL_SUCCESS) {
+      // Intel's CPU runtime disowns a parent that the program has released, and gives a wrong host
+      // address for a sub-buffer. Such host memory counts as aligned to its elements alone.
+      if ((flags & CL_MEM_USE_HOST_PTR) != 0) placement.origin_in_copy += part;
+      return placement;
+    }
   }
-  if ((root_flags & CL_MEM_USE_HOST_PTR) != 0) {
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     placement.memory = nullptr;
     placement.origin += ask<std::intptr_t>(view, buffer, CL_MEM_HOST_PTR);
   }
-  if (const int part = size_of(view.type) / parts_of(view.type); placement.origin % part != 0) {
+  if (placement.origin % part != 0) {
     refuse(Status::invalid_buffer, view,
            formatted("the host memory under the buffer is not aligned to {} bytes", part));
   }
