@@ -42,5 +42,6 @@ if(CLGEMM_SANITIZE)
   string(REPLACE address address,undefined sanitizers -fsanitize=${CLGEMM_SANITIZE})
   add_compile_options(${sanitizers} -fno-sanitize-recover=all -O1 -g1 -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
-  add_link_options(${sanitizers})
+  # dlopen() is then called from the sanitizer's library, which an RPATH reaches and a RUNPATH not.
+  add_link_options(${sanitizers} LINKER:--disable-new-dtags)
 endif()

@@ -36,6 +36,7 @@ struct ColdCache {
 };
 
 TEST_CASE_METHOD(ColdCache, "a failed build is reported in full and the next plan runs") {
+  SKIP_IF_CRAMPED();
   // Only the packed, skinny and tiled kernels use these names.
   const TemporaryVariable options(
       "CLGEMM_BUILD_OPTIONS", "-Dsliver=sliver+oops -Dslabs=slabs+oops -Dloader_a=loader_a+oops");
@@ -71,6 +72,7 @@ TEST_CASE_METHOD(ColdCache, "a failed build is reported in full and the next pla
 }
 
 TEST_CASE_METHOD(ColdCache, "a program that builds but is wrong never touches C") {
+  SKIP_IF_CRAMPED();
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dodd=even");
   const Rig rig;
   Product product(rig,

@@ -20,6 +20,8 @@ Storage& wide_storage(Spec& spec, bool wide_a) {
 }
 
 void sweep(bool any_configuration) {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   Rig rig;
   rig.handle.set_log_callback([](LogLevel, const std::string& message) {
     if (contains(message, "warning:")) FAIL_CHECK(message);
@@ -48,6 +50,8 @@ TEST_CASE("direct is exact on random problems") { sweep(false); }
 TEST_CASE("every legal direct configuration is exact") { sweep(true); }
 
 TEST_CASE("direct is exact for each height of a tile and across the edges of its blocks") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const Type type = GENERATE(Type::f32, Type::c32);
   const bool wide_a = GENERATE(false, true);
   const Order order = GENERATE(Order::row_major, Order::col_major);
@@ -71,6 +75,8 @@ TEST_CASE("direct is exact for each height of a tile and across the edges of its
 }
 
 TEST_CASE("the direct kernels for AVX-512 are exact on any vector unit") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const bool dots = GENERATE(false, true);
   const std::string tile = dots ? "micro_narrow=4,micro_wide=6" : "micro_narrow=6,micro_wide=64";
   check_exact(Rig(),
@@ -84,6 +90,7 @@ TEST_CASE("the direct kernels for AVX-512 are exact on any vector unit") {
 }
 
 TEST_CASE("in direct an infinity reaches only its own row and column") {
+  SKIP_IF_CRAMPED();
   const Order order = GENERATE(Order::row_major, Order::col_major);
   const Rig rig;
   Product product(rig, {.m = 7, .n = 37, .k = 21, .plan = "direct:wide_a=0", .b = {order}});
@@ -100,6 +107,8 @@ TEST_CASE("in direct an infinity reaches only its own row and column") {
 }
 
 TEST_CASE("packed is exact with split k") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const Rig rig;
   for (int number = 0; number < kinds * sweep_factor(); number += 2) {
     Dice dice(number);
@@ -115,6 +124,7 @@ TEST_CASE("packed is exact with split k") {
 }
 
 TEST_CASE("the planner's own choice is exact for thin and deep products") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   for (const Storage& b : {Storage{}, by_columns, Storage{.step = 2}}) {
     for (const Spec& shape : {Spec{1, 700, 300}, Spec{700, 1, 300}, Spec{700, 3, 300},

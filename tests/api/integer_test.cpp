@@ -18,8 +18,7 @@ TEST_CASE("a device lists i8 among its types and not i32") {
 }
 
 TEST_CASE("the extremes of i8 keep their signs") {
-  const std::string plan =
-      GENERATE(as<std::string>{}, "packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain");
+  const std::string plan = EACH_PLAN("packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain");
   const Rig rig;
   Product product(rig, {2, 3, 3, plan, Type::i8});
   product.a.host.generate([](Index, Index row, Index) { return row == 0 ? -128 : 127; });
@@ -48,6 +47,8 @@ TEST_CASE("integer sums and scalars keep the bits that f32 would lose") {
 }
 
 TEST_CASE("a long integer sum wraps") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const Rig rig;
   Product product(rig, {2, 3, (1 << 17) + 1, EACH_FAMILY(), Type::i8});
   product.a.set_all(-128);

@@ -30,6 +30,7 @@ TEST_CASE("a write-only C is never read") {
 }
 
 TEST_CASE("scratch stays flat with many calls in flight") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   Product product(rig, {33, 9, 101, "tiled:repack_a=1,repack_b=1"});
   product.run();

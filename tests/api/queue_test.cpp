@@ -54,6 +54,7 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
 }
 
 TEST_CASE("a call may overlap with a narrower one of the same kernel") {
+  SKIP_IF_SIMULATED();
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const std::string family = GENERATE(as<std::string>{}, "packed", "plain");
   const Rig rig(out_of_order);
@@ -81,6 +82,7 @@ TEST_CASE("an empty product still waits for its events") {
 }
 
 TEST_CASE("a call gives the same bits each time") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   Product product(rig, {.m = 150, .n = 130, .k = 601, .plan = EACH_FAMILY(), .alpha = 0.3});
   product.randomise();
@@ -93,6 +95,7 @@ TEST_CASE("a call gives the same bits each time") {
 }
 
 TEST_CASE("a plan that does without scratch gives the bits of the one that it replaces") {
+  SKIP_IF_CRAMPED();
   const Rig rig;
   const auto bits = [&](const char* plan) {
     Product product(rig, {.m = 65, .n = 67, .k = 203, .plan = plan, .alpha = 0.3, .beta = 0.7});
@@ -105,6 +108,7 @@ TEST_CASE("a plan that does without scratch gives the bits of the one that it re
 }
 
 TEST_CASE("threads that start together on a cold cache are all exact") {
+  SKIP_IF_SIMULATED();
   enum class Share { handle, context, nothing };
   const Share share = GENERATE(Share::handle, Share::context, Share::nothing);
   const TemporaryFolder folder;

@@ -234,7 +234,8 @@ TEST_CASE_METHOD(Call, "a forced plan that cannot be is refused with the reason"
       {"plain:group_m=1000,group_n=1000", "1000000 work-items exceed"},
   }));
   options.plan = plan;
-  expect(Status::plan_refused, "", reason);
+  const bool never_runs = plan.starts_with("packed") && is_cramped();
+  expect(Status::plan_refused, "", never_runs ? "cuts long loops short" : reason);
 }
 
 TEST_CASE_METHOD(Call, "a null event in the wait list is refused") {

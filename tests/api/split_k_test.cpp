@@ -14,6 +14,7 @@ std::vector<std::string> splitting_families() {
 #define EACH_SPLITTING_FAMILY() GENERATE(from_range(splitting_families()))
 
 TEST_CASE("partial sums are not rounded to a 16-bit C and the epilogue applies once") {
+  SKIP_IF_SIMULATED();
   const std::string family = EACH_SPLITTING_FAMILY();
   const Type type = GENERATE(Type::f16, Type::bf16);
   const Rig rig;
@@ -54,6 +55,7 @@ TEST_CASE("spans are added from first to last") {
 }
 
 TEST_CASE("a split product gives the same bits each time") {
+  SKIP_IF_SIMULATED();
   const std::string family = EACH_SPLITTING_FAMILY();
   const Rig rig;
   Product product(rig, {.m = 30,
@@ -68,6 +70,7 @@ TEST_CASE("a split product gives the same bits each time") {
 }
 
 TEST_CASE("any number of spans is exact in a batch") {
+  SKIP_IF_SIMULATED();
   const std::string family = EACH_SPLITTING_FAMILY();
   const Rig rig;
   for (const Index k : {1, 63, 65, 1089, 2113}) {
@@ -85,6 +88,7 @@ TEST_CASE("any number of spans is exact in a batch") {
 }
 
 TEST_CASE("on an out-of-order queue the bits of a deep product do not depend on the scratch") {
+  SKIP_IF_SIMULATED();
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const auto bits = [](bool with_scratch) {
     Rig rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

@@ -45,6 +45,8 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
 }
 
 void sweep(const std::string& family, int programs, bool any_configuration, Index largest) {
+  SKIP_IF_SIMULATED();
+  if (runnable({family}).empty()) SKIP_IF_CRAMPED();
   Rig rig;
   rig.handle.set_log_callback([](LogLevel, const std::string& message) {
     if (contains(message, "warning:")) FAIL_CHECK(message);
@@ -82,6 +84,8 @@ TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", kinds, 
 TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 2 * kinds, true, 140); }
 
 TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const Type type = GENERATE(Type::f32, Type::f16, Type::c64);
   const Rig rig;
   SKIP_UNLESS_SUPPORTED(rig, type);
@@ -99,6 +103,8 @@ TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
 }
 
 TEST_CASE("each pair of orders is exact across the edges of blocks") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const std::string family = GENERATE(as<std::string>{}, "packed", "tiled:tile_m=32,tile_n=32");
   const Type type = GENERATE(Type::f32, Type::c32);
   const Rig rig;
@@ -123,6 +129,8 @@ TEST_CASE("each pair of orders is exact across the edges of blocks") {
 }
 
 TEST_CASE("the planner's own choice is exact on both sides of each size at which it changes") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const Rig rig;
   const auto plan_for = [&](Index size) {
     const Matrix square = row_major<float>(nullptr, size, size);

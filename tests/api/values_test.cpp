@@ -10,10 +10,11 @@ namespace {
 using Values = std::vector<double>;
 
 TEST_CASE("tiles need not be square") {
-  const auto* plan = GENERATE("tiled:tile_m=64,tile_n=32", "tiled:tile_m=32,tile_n=64",
-                              "packed:width=4,micro_m=4,micro_n=8,block_m=64,block_n=32,block_k=16",
-                              "packed:width=4,micro_m=4,micro_n=8,block_m=32,block_n=64,block_k=16",
-                              "plain:group_m=8,group_n=4");
+  const std::string plan =
+      EACH_PLAN("tiled:tile_m=64,tile_n=32", "tiled:tile_m=32,tile_n=64",
+                "packed:width=4,micro_m=4,micro_n=8,block_m=64,block_n=32,block_k=16",
+                "packed:width=4,micro_m=4,micro_n=8,block_m=32,block_n=64,block_k=16",
+                "plain:group_m=8,group_n=4");
   check_exact(Rig(), {40, 80, 60, plan});
 }
 
@@ -34,8 +35,9 @@ TEST_CASE("an empty product succeeds and gives a usable event") {
 }
 
 TEST_CASE("partial sums stay out of a 16-bit C and the epilogue applies once") {
-  const std::string plan = GENERATE(as<std::string>{}, "packed", "direct", "skinny", "tiled",
-                                    "plain", "packed:split_k=20", "direct:split_k=20");
+  SKIP_IF_SIMULATED();
+  const std::string plan = EACH_PLAN("packed", "direct", "skinny", "tiled", "plain",
+                                     "packed:split_k=20", "direct:split_k=20");
   const Type type = GENERATE(Type::f16, Type::bf16);
   Rig rig;
   if (!contains(plan, "split_k")) rig.handle.set_scratch_limit(0);
@@ -50,6 +52,7 @@ TEST_CASE("partial sums stay out of a 16-bit C and the epilogue applies once") {
 }
 
 TEST_CASE("an activation waits for the last block of k") {
+  SKIP_IF_CRAMPED();
   check_exact(Rig(), {.m = 13,
                       .n = 35,
                       .k = 1100,
@@ -99,6 +102,8 @@ TEST_CASE("an input with a batch of 1 serves the whole batch, whatever its strid
 }
 
 TEST_CASE("work-groups stride over what exceeds the grid") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
   const Rig rig;
   check_exact(rig, {2, 33001, 1, "plain"});
   check_exact(rig, {33001, 2, 1, "plain"});

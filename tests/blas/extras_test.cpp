@@ -28,6 +28,7 @@ TEST_CASE("windows of any shape are exact") {
 }
 
 TEST_CASE("windows slide over images that are larger than a patch") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   for (const char* routine : {"im2col", "col2im"}) {
@@ -38,6 +39,7 @@ TEST_CASE("windows slide over images that are larger than a patch") {
 }
 
 TEST_CASE("a convolution is exact with any amount of scratch") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   const std::string style = EACH_STYLE();
   Dice dice(3);
@@ -121,6 +123,7 @@ TEST_CASE("a window that makes no sense is refused with its cause") {
 }
 
 TEST_CASE("a list of GEMMs is exact with any amount of scratch") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   const std::string style = EACH_STYLE();
   for (const std::uint64_t limit : scratch_limits) {

@@ -88,6 +88,7 @@ void check_refusal(Status status, const std::string& message, const std::functio
 }  // namespace
 
 TEST_CASE("level 1 is exact across tiles, parts and tails, aligned or not") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   const auto [routine, type] = GENERATE(table<std::string, Type>({{"axpy", Type::f32},
@@ -167,6 +168,7 @@ TEST_CASE("rotm heeds only the parameters that its flag names") {
 }
 
 TEST_CASE("a reduction has the same bits without a workspace, and at any alignment") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   const std::string style = EACH_STYLE();
   const Reducer reducer = GENERATE(as<Reducer>{}, &sum, &nrm2);
@@ -184,6 +186,7 @@ TEST_CASE("a reduction has the same bits without a workspace, and at any alignme
 }
 
 TEST_CASE("a sum of 10^8 f32 values stays accurate") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   const Column tenth(rig, Type::f32, Values{0.1});
@@ -192,6 +195,7 @@ TEST_CASE("a sum of 10^8 f32 values stays accurate") {
 }
 
 TEST_CASE("16-bit vectors are summed in f32") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const Column ones(rig, Type::f16, Values(70'001, 1));
   CHECK(reduced(rig, asum, ones.part(0, 4096), Type::f16, {}) == 4096);

@@ -58,6 +58,7 @@ void assign(exercise::Operand& operand, Function value) {
 }
 
 TEST_CASE("level 2 is right for random shapes, storage, strides and batches") {
+  SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   Rig rig;
   std::vector types{Type::f32, plan == "threads" ? Type::c64 : Type::c32};
@@ -70,6 +71,7 @@ TEST_CASE("level 2 is right for random shapes, storage, strides and batches") {
 }
 
 TEST_CASE("level 2 is right for tall, wide and large matrices, with or without scratch") {
+  SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   Rig rig;
   if (GENERATE(false, true)) rig.handle.set_scratch_limit(0);
@@ -84,6 +86,7 @@ TEST_CASE("level 2 is right for tall, wide and large matrices, with or without s
 }
 
 TEST_CASE("bands of any width are right, and the work grows only with the band") {
+  SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   Rig rig;
   for (const auto& [n, width] : {std::pair(40000, 1), {900, 0}, {1500, 37}, {1500, 600}}) {
@@ -124,6 +127,7 @@ TEST_CASE("with no columns, or with alpha = 0, y is scaled and nothing else is r
 }
 
 TEST_CASE("16-bit products are summed in f32 and rounded once, with or without scratch") {
+  SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   Rig rig;
   if (GENERATE(false, true)) rig.handle.set_scratch_limit(0);
@@ -142,6 +146,7 @@ TEST_CASE("16-bit products are summed in f32 and rounded once, with or without s
 }
 
 TEST_CASE("a 16-bit solve keeps f32 values until the end, if it has scratch") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   const bool scratch = GENERATE(true, false);
   if (!scratch) rig.handle.set_scratch_limit(0);

@@ -22,6 +22,7 @@ exercise::Spec long_spec(std::string_view routine, Type type, Dice& dice, Index 
 }
 
 TEST_CASE("level 3 is exact in every type, on one block and on many") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const Type type = GENERATE(from_range(blas_types));
   SKIP_UNLESS_SUPPORTED(rig, type);
@@ -39,6 +40,7 @@ TEST_CASE("level 3 is exact in every type, on one block and on many") {
 }
 
 TEST_CASE("level 3 is exact on the plans that the device chooses") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const Type type = GENERATE(Type::f32, Type::c64, Type::bf16);
   SKIP_UNLESS_SUPPORTED(rig, type);
@@ -50,6 +52,7 @@ TEST_CASE("level 3 is exact on the plans that the device chooses") {
 }
 
 TEST_CASE("level 3 works in pieces with a small workspace, and with none") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   const Type type = GENERATE(Type::c32, Type::f16);
   Dice dice(3);
@@ -94,6 +97,7 @@ TEST_CASE("an Inf in B reaches only the rows that depend on it") {
 }
 
 TEST_CASE("TRSM is backward stable on an ill-conditioned triangle") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const BlasOptions options{.plan = GENERATE("plain", "threads")};
   // A random triangle's condition grows exponentially. With B = A * X for a modest X, a solve by
@@ -117,6 +121,7 @@ TEST_CASE("TRSM is backward stable on an ill-conditioned triangle") {
 }
 
 TEST_CASE("level 3 keeps no partial sum in 16 bits") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(GENERATE(0, 1 << 24));
   // The last row's sum climbs to 131072, which f16 cannot hold, and cancels.

@@ -35,6 +35,7 @@ TEST_CASE("rank updates take every type, with rows on and off their alignment") 
 }
 
 TEST_CASE("a rank update covers rows that are longer than a patch") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   check(rig, {.routine = "ger", .m = 9, .n = 70001, .batch = 2}, {.plan = style});

@@ -22,6 +22,7 @@ Index scratch_of(const Rig& rig) {
 }
 
 TEST_CASE("a GEMM that needs most of the scratch and a routine keep using one block") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(3584);
   Product product(rig, {16, 16, 4000, "packed:split_k=3"});
@@ -35,6 +36,7 @@ TEST_CASE("a GEMM that needs most of the scratch and a routine keep using one bl
 }
 
 TEST_CASE("a routine's products are planned for the scratch beside its workspace") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(3584);
   const std::vector<HostMatrix> first = check(rig, deep_update(), {.plan = "packed:split_k=2"});
@@ -47,6 +49,7 @@ TEST_CASE("a routine's products are planned for the scratch beside its workspace
 }
 
 TEST_CASE("another thread's workspace neither refuses a GEMM its scratch nor is overwritten") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(3584);
   Product product(rig, {16, 16, 4000, "packed:split_k=3"});
@@ -67,6 +70,7 @@ TEST_CASE("another thread's workspace neither refuses a GEMM its scratch nor is 
 }
 
 TEST_CASE("calls that wait for each other share a workspace on an out-of-order queue") {
+  SKIP_IF_SIMULATED();
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const Rig rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   Exercise update(shallow_update());

@@ -87,11 +87,14 @@ check_suite() {
   command -v "$program" >/dev/null || skip "$program is not installed (clblast-tests)"
   find_clblast
   # The programs also import helpers that are no part of CLBlast's interface.
-  capture env LD_PRELOAD="$compat/libclblast.so.1:$clblast" "$program"
+  capture env LD_PRELOAD="$compat/libclblast.so.1:$clblast${LD_PRELOAD:+:$LD_PRELOAD}" "$program"
   expect "failed" "$(total failed 1)" 0
   expect "calls served" "$(calls "$routine")" "$(total passed 1)"
   echo "$(total passed 1) passed, $(total skipped 1) skipped, none failed"
   [[ $clblast == *.1.5.3 ]] || skip "the counts to demand are those of CLBlast 1.5.3's programs"
+  if grep -A1 -E "tests for the .*'i?D" "$work/out" | grep -q "All tests skipped"; then
+    skip "the counts to demand are those of a device with f64"
+  fi
   expect "passed" "$(total passed)" "$passed"
   expect "skipped" "$(total skipped)" "$skipped"
 }

@@ -6,6 +6,7 @@ source "$(dirname -- "$0")/../support/outside.sh"
 export CLGEMM_BLAS_THRESHOLD=0 OPENBLAS_NUM_THREADS=1
 
 ours=$1
+preload=$ours${LD_PRELOAD:+:$LD_PRELOAD}
 here=$(realpath -- "$(dirname -- "$0")")
 lib=/usr/lib/$(uname -m)-linux-gnu
 scalapack=$lib/scalapack/openmpi-tests
@@ -40,6 +41,7 @@ check_symbols() {
 expect_netlib_passes() {
   local letter=$1 passes=$2 routines
   mapfile -t routines < <(level3 "$letter" | tr ' ' '\n')
+  if [[ $letter == [dz] ]] && grep -q reason=type log; then skip "the device has no f64"; fi
   expect "passes" "$(grep -c PASSED out)" $((passes * ${#routines[@]}))
   expect "complaints" "$(grep -cF '***' out)" 0
   expect_served "${routines[@]}"
@@ -48,7 +50,7 @@ expect_netlib_passes() {
 # A second argument edits the input.
 check_netlib() {
   need "$lib/blas/xblat3$1" libblas-test
-  capture env LD_PRELOAD="$ours" "$lib/blas/xblat3$1" < <(sed -E "${2:-}" "$lib/blas/$1blat3.in")
+  capture env LD_PRELOAD="$preload" "$lib/blas/xblat3$1" < <(sed -E "${2:-}" "$lib/blas/$1blat3.in")
   cat "$1blat3.out" >>out
   expect_netlib_passes "$1" 2
 }
@@ -61,7 +63,7 @@ check_netlib_in_tiles() {
 # It needs the reference CBLAS, whose error exits it knows.
 check_netlib_cblas() {
   need "$lib/blas/x$1cblat3" libblas-test
-  capture env LD_LIBRARY_PATH="$lib/blas" LD_PRELOAD="$ours" "$lib/blas/x$1cblat3" <"$lib/blas/$1in3"
+  capture env LD_LIBRARY_PATH="$lib/blas" LD_PRELOAD="$preload" "$lib/blas/x$1cblat3" <"$lib/blas/$1in3"
   expect_netlib_passes "$1" 3
 }
 
@@ -71,7 +73,7 @@ on_four_ranks() {
   # shellcheck disable=SC2016  # Each rank expands these.
   capture mpirun --allow-run-as-root --oversubscribe --bind-to none -np 4 --mca pml ob1 \
     --mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca oob_tcp_if_include lo \
-    --mca mpi_yield_when_idle 1 -x LD_PRELOAD="$ours" -x POCL_DEVICES='pthread pthread' \
+    --mca mpi_yield_when_idle 1 -x LD_PRELOAD="$preload" -x POCL_DEVICES='pthread pthread' \
     sh -c 'exec "$0" 2>log.$OMPI_COMM_WORLD_RANK' "$1"
   cat log.[0-3] >>log
   local rank
@@ -115,7 +117,7 @@ check_hpcc() {
 # Debian's NumPy: the one on PyPI has a BLAS of its own, under other names.
 check_numpy() {
   /usr/bin/python3 -c 'import numpy' 2>/dev/null || skip "NumPy is not installed (python3-numpy)"
-  capture env LD_PRELOAD="$ours" /usr/bin/python3 "$here/numpy_client.py"
+  capture env LD_PRELOAD="$preload" /usr/bin/python3 "$here/numpy_client.py"
   expect "calls in the forked child" "$(grep -c 'plan=system reason=fork' log)" 1
   sed -i /reason=fork/d log
   expect_served gemm syrk

@@ -26,8 +26,9 @@ bool is_same(double x, double y) { return x == y || (std::isnan(x) && std::isnan
 }  // namespace
 
 void* system_blas() {
-  // Its own calls must not come back to the library under test.
-  static void* library = dlopen("libblas.so.3", RTLD_NOW | RTLD_DEEPBIND);
+  // Its own calls must not come back to the library under test. Sanitizers forbid the flag.
+  const bool sanitized = dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr;
+  static void* library = dlopen("libblas.so.3", RTLD_NOW | (sanitized ? 0 : RTLD_DEEPBIND));
   return library;
 }
 

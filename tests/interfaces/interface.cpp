@@ -114,7 +114,7 @@ void Interface::gemm(const Rig& rig, Scalar alpha, const Matrix& a, const Matrix
     return clgemm::gemm(rig.handle, alpha, a, b, beta, c,
                         {.wait_for = events.wait_for,
                          .done = events.done,
-                         .plan = plan,
+                         .plan = fitted_plan(plan),
                          .f32_math = on_tensor_cores ? F32Math::tf32 : F32Math::by_default});
   }
   const exercise::Spec spec{.routine = c.batch == 1 ? "gemm" : "gemmStridedBatched",

@@ -78,6 +78,7 @@ TEST_CASE("calls work after one whose gate has failed") {
   INFO(way);
   const Rig rig(any_order());
   if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");
+  if (is_intels_cpu(rig.device)) SKIP_TEST("the runtime crashes when a user event fails");
   Product gated(rig, {65, 65, 65});
   Product free(rig, {.m = 65, .n = 65, .k = 65, .seed = 2});
   cl::Event lost, done;
@@ -95,6 +96,7 @@ TEST_CASE("calls work after one whose gate has failed") {
 }
 
 TEST_CASE("memory stays flat with 200 deep products in flight") {
+  SKIP_IF_CRAMPED();
   const Rig rig;
   SKIP_IF_SIMULATED();
   Product product = ones(rig, {512, 8, 20000});
@@ -116,6 +118,7 @@ TEST_CASE("memory stays flat with 200 deep products in flight") {
 }
 
 TEST_CASE("a deep product needs no scratch") {
+  SKIP_IF_CRAMPED();
   const Rig rig;
   SKIP_IF_SIMULATED();
   Product product = ones(rig, {400, 400, 20000});
@@ -161,6 +164,7 @@ TEST_CASE("5000 calls in one context leave nothing behind") {
 }
 
 TEST_CASE("threads that start together on a cold cache are exact in the drop-ins") {
+  SKIP_IF_SIMULATED();
   const bool one_context = GENERATE(true, false);
   const TemporaryFolder folder;
   const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());

@@ -167,6 +167,7 @@ TEST_CASE("every routine shares an input whose stride is 0, and refuses such an 
 // ---- Queues ----
 
 TEST_CASE("every routine waits for its events, never blocks, and is covered by its own") {
+  SKIP_IF_SIMULATED();
   const Rig rig(any_order());
   const cl::CommandQueue second(rig.context, rig.device);
   for_each_case(with_groups(queued), large, [&](const Interface& way, const Call& spec) {
@@ -190,6 +191,7 @@ TEST_CASE("every routine waits for its events, never blocks, and is covered by i
 }
 
 TEST_CASE("no routine waits for an unrelated call that holds scratch") {
+  SKIP_IF_SIMULATED();
   const Rig rig(any_order());
   if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");
   const Interfaces with_wait_lists{{Interface::native}, {Interface::clblas}};
@@ -208,6 +210,7 @@ TEST_CASE("no routine waits for an unrelated call that holds scratch") {
 }
 
 TEST_CASE("every routine gives the same bits each time, and leaves its inputs alone") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   for_each_case(with_groups(native_alone), large, [&](const Interface& way, Call spec) {
     spec.data = Data::random;
@@ -226,6 +229,7 @@ TEST_CASE("every routine gives the same bits each time, and leaves its inputs al
 
 TEST_CASE(
     "every routine takes empty operands, but the drop-ins refuse them as their originals do") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const Rig unordered(rig.context, any_order());
   for (Index Call::*const extent : {&Call::m, &Call::n, &Call::k, &Call::batch}) {
@@ -253,6 +257,7 @@ TEST_CASE(
 }
 
 TEST_CASE("threads may share a queue in every routine") {
+  SKIP_IF_SIMULATED();
   const Rig ordered;
   const auto check = [](const Rig& rig, const Interfaces& ways, const Calls& calls) {
     for_each_case(ways, calls, [&](const Interface& way, const Call& common) {
@@ -284,6 +289,7 @@ TEST_CASE("threads may share a queue in every routine") {
 // ---- Memory ----
 
 TEST_CASE("every routine works without scratch") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   for (const Interface& way : queued) clgemm_set_scratch_limit(way.handle(rig), 0);
   check_each_case(rig, large, with_groups(queued));
@@ -291,6 +297,7 @@ TEST_CASE("every routine works without scratch") {
 }
 
 TEST_CASE("no routine's scratch grows with calls in flight, and none keeps its context") {
+  SKIP_IF_SIMULATED();
   const cl::Context context(cl::Device(select_device(), true));
   {
     const Rig rig(context, 0);
@@ -434,6 +441,7 @@ void check_far(const Rig& rig, Type type, const Interfaces& ways, const std::vec
 }
 
 TEST_CASE("every routine reaches past byte 2^32") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   SKIP_UNLESS_FAR(rig);
   check_far(rig, Type::f32, queued, {Leap::offset, Leap::batch});

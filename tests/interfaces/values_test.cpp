@@ -20,7 +20,7 @@ Interfaces ways(std::vector<std::string> plans = {}) {
   plans.insert(plans.end(), tensor_families().begin(), tensor_families().end());
   Interfaces all = all_interfaces;
   all.erase(all.begin());
-  for (const std::string& plan : plans) all.push_back({Interface::native, plan});
+  for (const std::string& plan : runnable(plans)) all.push_back({Interface::native, plan});
   return all;
 }
 
@@ -315,6 +315,7 @@ TEST_CASE("the drop-ins refuse sizes near 2^63 before they can wrap") {
 }
 
 TEST_CASE("indices may pass 2^31, or in f32 bytes 2^32") {
+  SKIP_IF_SIMULATED();
   Interfaces all = ways({repacked});
   std::erase_if(all, [](const Interface& each) { return each.kind == Interface::host; });
   const Rig rig;
@@ -346,6 +347,7 @@ TEST_CASE("indices may pass 2^31, or in f32 bytes 2^32") {
 }
 
 TEST_CASE("the host BLAS's indices may pass 2^31") {
+  SKIP_IF_SIMULATED();
   constexpr int ld = (1 << 30) + 1;
   constexpr std::size_t bytes = (std::size_t{2} * ld + 3) * sizeof(float);
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,

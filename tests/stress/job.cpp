@@ -1,5 +1,7 @@
 #include "stress/job.hpp"
 
+#include "support/gate.hpp"
+
 #include <dlfcn.h>
 #include <malloc.h>
 
@@ -53,13 +55,21 @@ bool Job::run(const Handle& handle, const cl::CommandQueue& queue) const {
   cl::Event done;
   const cl::Event restored = restore(queue);
   enqueue(handle, {.wait_for = {restored}, .done = &done});
-  done.wait();
+  wait_for(done, queue);
   return is_right(queue);
+}
+
+void Job::wait_for(const cl::Event& event, const cl::CommandQueue& queue) const {
+  if (!polls) return static_cast<void>(event.wait());
+  queue.flush();
+  while (is_pending(event)) std::this_thread::yield();
 }
 
 bool Job::holds(const cl::CommandQueue& queue, const Bytes& wanted) const {
   Bytes found(wanted.size());
-  queue.enqueueReadBuffer(output_, CL_TRUE, 0, found.size(), found.data());
+  cl::Event read;
+  queue.enqueueReadBuffer(output_, CL_FALSE, 0, found.size(), found.data(), nullptr, &read);
+  wait_for(read, queue);
   return found == wanted;
 }
 

@@ -38,7 +38,11 @@ class Job {
   /// All of the above: whether it came out right.
   bool run(const Handle& handle, const cl::CommandQueue& queue) const;
 
+  /// Whether it asks after its events until they come, and never blocks in the driver.
+  bool polls = false;
+
  private:
+  void wait_for(const cl::Event& event, const cl::CommandQueue& queue) const;
   bool holds(const cl::CommandQueue& queue, const Bytes& wanted) const;
 
   std::function<void(const Handle&, const BlasOptions&)> enqueue_;

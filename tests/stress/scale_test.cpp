@@ -25,6 +25,7 @@ Calls calls_of(const Rig& rig, const Job& job) {
 }
 
 TEST_CASE("ten times the size or the batch takes the same program and the same calls") {
+  SKIP_IF_CRAMPED();
   const Rig rig;
   SKIP_IF_SIMULATED();
   SKIP_UNLESS_FOUR_LAUNCHES(rig);

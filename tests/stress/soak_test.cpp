@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "stress/job.hpp"
 #include "stress/layer.hpp"
+#include "support/gate.hpp"
 
 #include <future>
 #include <random>
@@ -32,6 +33,8 @@ class Worker {
       jobs_.emplace_back(
           rig, exercise::Spec{.routine = routine, .m = 9, .n = 10, .k = 5, .batch = 6, .beta = 1});
     }
+    // That runtime can deadlock when several threads block on one queue.
+    for (Job& job : jobs_) job.polls = is_intels_cpu(rig.device);
   }
 
   /// Returns how many of the calls went wrong.

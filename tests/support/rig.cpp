@@ -40,6 +40,10 @@ bool same(Scalar got, Scalar expected) {
   return same_part(got.real(), expected.real()) && same_part(got.imag(), expected.imag());
 }
 
+bool device_is_called(std::string_view name) {
+  return contains(cl::Device(select_device(), true).getInfo<CL_DEVICE_NAME>(), name);
+}
+
 }  // namespace
 
 Rig::Rig(cl_command_queue_properties properties)
@@ -68,7 +72,33 @@ bool has_out_of_order_queues() {
 }
 
 bool is_simulated() {
-  return contains(cl::Device(select_device(), true).getInfo<CL_DEVICE_NAME>(), "Oclgrind");
+  static const bool simulated = device_is_called("Oclgrind");
+  return simulated;
+}
+
+bool is_cramped() {
+  static const bool cramped = device_is_called("llvmpipe");
+  return cramped;
+}
+
+std::vector<std::string> runnable(std::vector<std::string> plans) {
+  std::erase_if(plans, [](const std::string& plan) {
+    return is_cramped() &&
+           (plan.starts_with("packed") || plan.starts_with("direct") || contains(plan, "tile_m"));
+  });
+  return plans;
+}
+
+std::string fitted_plan(const std::string& plan) {
+  if (plan.empty() || (!is_simulated() && !is_cramped())) return plan;
+  if (contains(plan, "tile_") || contains(plan, "block_")) return plan;
+  for (const auto& [family, small] :
+       {std::pair("packed", "micro_n=16,block_n=32,block_k=32"),
+        std::pair("skinny", "tile_m=8,tile_n=16,tile_k=32,share=4,lanes_k=4"),
+        std::pair("tiled", "tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1")}) {
+    if (plan.starts_with(family)) return plan + (plan == family ? ':' : ',') + small;
+  }
+  return plan;
 }
 
 int sm_version() {
@@ -143,7 +173,7 @@ void Product::upload() {
 
 void Product::enqueue(GemmOptions options) {
   upload();
-  options.plan = spec.plan;
+  options.plan = fitted_plan(spec.plan);
   options.activation = spec.activation;
   options.f32_math = spec.math;
   if (spec.bias) options.bias = bias.view();

@@ -11,8 +11,10 @@
 #include <limits>
 #include <ostream>
 
-/// Runs the rest of a test once for each kernel family.
-#define EACH_FAMILY() GENERATE(as<std::string>{}, "packed", "skinny", "tiled", "plain")
+/// Runs the rest of a test once for each of these plans that the device has room for.
+#define EACH_PLAN(...) GENERATE(from_range(runnable({__VA_ARGS__})))
+
+#define EACH_FAMILY() EACH_PLAN("packed", "skinny", "tiled", "plain")
 
 #define SKIP_UNLESS_SUPPORTED(rig, type) \
   if (!(rig).supports(type)) SKIP_TEST("the device has no f64")
@@ -20,7 +22,10 @@
 #define SKIP_IF_SIMULATED() \
   if (is_simulated()) SKIP_TEST("this is too much work for a simulator")
 
-/// The same for the tensor-core families that the device has.
+#define SKIP_IF_CRAMPED() \
+  if (is_cramped()) SKIP_TEST("the device's loops are too short or its work-groups too small")
+
+/// EACH_PLAN for the tensor-core families that the device has.
 #define EACH_TENSOR_FAMILY() GENERATE(from_range(tensor_families()))
 
 #define SKIP_UNLESS_TENSOR_CORES() \
@@ -50,6 +55,12 @@ const cl::Context& common_context();
 bool has_out_of_order_queues();
 /// Whether the device is Oclgrind, which runs some ten thousand times slower than a CPU.
 bool is_simulated();
+/// Whether it is rusticl on llvmpipe, whose limits rule out packed, direct and all large tiles.
+bool is_cramped();
+
+std::vector<std::string> runnable(std::vector<std::string> plans);
+/// On those two devices, a plan that names no tile gets a small one.
+std::string fitted_plan(const std::string& plan);
 
 /// As DeviceFacts::sm_version.
 int sm_version();

@@ -13,8 +13,7 @@ std::string text_of(const Json& value) { return value; }
 
 struct Stage : Shell {
   static std::string cast(const std::string& roles) {
-    return "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='" CLGEMM_ACTORS "' ROLES='" + roles +
-           "'";
+    return "LD_PRELOAD=\"" CLGEMM_ACTORS " $LD_PRELOAD\" ROLES='" + roles + "'";
   }
 
   Json play(const std::string& roles, const std::string& arguments = shape) const {
