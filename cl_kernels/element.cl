@@ -18,6 +18,11 @@
 #endif
 #endif
 
+// Oclgrind lacks the intrinsic that stands for an inlined function's restricted pointer.
+#ifdef OCLGRIND
+#define restrict
+#endif
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #define WIDE(name) JOIN(name, WIDTH)

@@ -9,7 +9,7 @@ DEFINE_OPERAND(bias, BIAS, BIAS_PARTS)
 #define activate_none(x) (x)
 
 #if INTEGER
-#define activate_relu(x) WIDE(as_uint)(max(WIDE(as_int)(x), 0))
+#define activate_relu(x) WIDE(as_uint)(max(WIDE(as_int)(x), (WIDE(int))0))
 #else
 #if DOUBLE
 #define CONSTANT(digits) digits

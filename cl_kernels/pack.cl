@@ -26,7 +26,7 @@ INLINE void write_packed(__global packed_t* to, long term_stride, const input_t*
   input_t rest[PACKED_RUN];
   EACH (i, PACKED_RUN) rest[i] = run[i];
   EACH (term, PACK_TERMS) {
-    union {
+    LANE_BY_LANE union {
       packed_t each[PACKED_RUN];
       uint4 all;
     } packed;

@@ -27,8 +27,9 @@ case $runtime in
     ;;
   oclgrind)
     driver=/usr/lib/oclgrind/liboclgrind-rt-icd.so
-    # Findings go to standard error, and leave the exit status alone.
-    export OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_CHECK_API=1
+    # Findings go to standard error, and leave the exit status alone. The search for uninitialised
+    # values crashes on most kernels but GEMM's, so a test that can bear it asks for it.
+    export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1
     ;;
   *)
     echo "$0: no runtime is called $runtime" >&2

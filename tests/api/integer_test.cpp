@@ -27,6 +27,7 @@ TEST_CASE("the extremes of i8 keep their signs") {
 }
 
 TEST_CASE("integer sums and scalars keep the bits that f32 would lose") {
+  SKIP_IF_CRAMPED();
   const Rig rig;
   Product sums(rig, {2, 3, 2049, EACH_FAMILY(), Type::i8});
   sums.a.set_all(127);

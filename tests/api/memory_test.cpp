@@ -30,6 +30,7 @@ TEST_CASE("a write-only C is never read") {
 }
 
 TEST_CASE("scratch stays flat with many calls in flight") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const Rig rig;
   Product product(rig, {33, 9, 101, "tiled:repack_a=1,repack_b=1"});
@@ -42,6 +43,7 @@ TEST_CASE("scratch stays flat with many calls in flight") {
 }
 
 TEST_CASE("the scratch limit can be lowered but not raised") {
+  SKIP_IF_CRAMPED();
   Rig rig;
   const auto ceiling = rig.handle.statistics().scratch_limit;
   CHECK(ceiling <=

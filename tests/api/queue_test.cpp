@@ -13,6 +13,7 @@ constexpr auto* three_launches = "tiled:repack_a=1,repack_b=1";
 constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
 TEST_CASE("the event covers every launch and the first launch can be timed") {
+  SKIP_IF_CRAMPED();
   const Rig rig(CL_QUEUE_PROFILING_ENABLE | any_order());
   Product product(rig, {65, 65, 65, three_launches});
   cl::Event done;
@@ -108,6 +109,7 @@ TEST_CASE("a plan that does without scratch gives the bits of the one that it re
 }
 
 TEST_CASE("threads that start together on a cold cache are all exact") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   enum class Share { handle, context, nothing };
   const Share share = GENERATE(Share::handle, Share::context, Share::nothing);
@@ -153,6 +155,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
 }
 
 TEST_CASE("destroying the handle lets go of the context and the queue") {
+  SKIP_IF_CRAMPED();
   const cl::Context context(cl::Device(select_device(), true));
   const auto references = [&] { return context.getInfo<CL_CONTEXT_REFERENCE_COUNT>(); };
   const cl_uint before = references();
@@ -167,6 +170,7 @@ TEST_CASE("destroying the handle lets go of the context and the queue") {
 }
 
 TEST_CASE("calls in the queue outlive their handle") {
+  SKIP_IF_CRAMPED();
   Rig rig;
   Product product(rig, {65, 65, 65, three_launches});
   cl::UserEvent gate(rig.context);

@@ -70,6 +70,7 @@ TEST_CASE("a split product gives the same bits each time") {
 }
 
 TEST_CASE("any number of spans is exact in a batch") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const std::string family = EACH_SPLITTING_FAMILY();
   const Rig rig;

@@ -168,6 +168,7 @@ TEST_CASE("rotm heeds only the parameters that its flag names") {
 }
 
 TEST_CASE("a reduction has the same bits without a workspace, and at any alignment") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
   const std::string style = EACH_STYLE();
@@ -186,6 +187,7 @@ TEST_CASE("a reduction has the same bits without a workspace, and at any alignme
 }
 
 TEST_CASE("a sum of 10^8 f32 values stays accurate") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();

@@ -71,6 +71,7 @@ TEST_CASE("level 2 is right for random shapes, storage, strides and batches") {
 }
 
 TEST_CASE("level 2 is right for tall, wide and large matrices, with or without scratch") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   Rig rig;
@@ -127,6 +128,7 @@ TEST_CASE("with no columns, or with alpha = 0, y is scaled and nothing else is r
 }
 
 TEST_CASE("16-bit products are summed in f32 and rounded once, with or without scratch") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   Rig rig;

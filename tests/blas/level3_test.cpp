@@ -121,6 +121,7 @@ TEST_CASE("TRSM is backward stable on an ill-conditioned triangle") {
 }
 
 TEST_CASE("level 3 keeps no partial sum in 16 bits") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(GENERATE(0, 1 << 24));

@@ -22,6 +22,7 @@ Index scratch_of(const Rig& rig) {
 }
 
 TEST_CASE("a GEMM that needs most of the scratch and a routine keep using one block") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(3584);
@@ -36,6 +37,7 @@ TEST_CASE("a GEMM that needs most of the scratch and a routine keep using one bl
 }
 
 TEST_CASE("a routine's products are planned for the scratch beside its workspace") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(3584);
@@ -49,6 +51,7 @@ TEST_CASE("a routine's products are planned for the scratch beside its workspace
 }
 
 TEST_CASE("another thread's workspace neither refuses a GEMM its scratch nor is overwritten") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(3584);

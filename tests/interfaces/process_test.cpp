@@ -101,6 +101,7 @@ TEST_CASE_METHOD(ColdCache, "each interface does without a cache that it cannot 
 }
 
 TEST_CASE_METHOD(ColdCache, "a failed build gives a status and leaves a full report") {
+  if (is_simulated()) SKIP_TEST("Oclgrind reports a failed build as a finding");
   const Interface way = GENERATE(from_range(all_interfaces));
   INFO(way);
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dvoid=@");

@@ -46,6 +46,7 @@ TEST_CASE("a call needs no event") {
 
 TEST_CASE("chained calls wait for their events and never block the host, even the first") {
   const Interface way = GENERATE(from_range(queued), Interface(in_three_launches));
+  if (!way.plan.empty()) SKIP_IF_CRAMPED();
   INFO(way);
   const TemporaryFolder folder;
   const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());

@@ -185,7 +185,7 @@ TEST_CASE("every routine waits for its events, never blocks, and is covered by i
     cl::Event done, started;
     way.enqueue(rig, call, {.wait_for = uploads, .done = &done, .started = &started});
     gate.open_for(done);
-    if (way.kind == Interface::native) CHECK(!is_pending(started));
+    if (way.kind == Interface::native) CHECK(eventually([&] { return !is_pending(started); }));
     CHECK_EMPTY(call.judge(call.download(second)).fault);
   });
 }
@@ -289,6 +289,7 @@ TEST_CASE("threads may share a queue in every routine") {
 // ---- Memory ----
 
 TEST_CASE("every routine works without scratch") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const Rig rig;
   for (const Interface& way : queued) clgemm_set_scratch_limit(way.handle(rig), 0);

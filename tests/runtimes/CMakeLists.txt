@@ -3,7 +3,7 @@ set(on ${PROJECT_SOURCE_DIR}/tools/on.sh)
 set(cli $<TARGET_FILE:clgemm-cli>)
 
 clgemm_add_command_test("runtimes: Oclgrind finds nothing in the quick selftest" ${on} oclgrind
-                        ${cli} selftest --quick)
+                        env OCLGRIND_UNINITIALIZED=1 ${cli} selftest --quick)
 clgemm_add_command_test("runtimes: the quick selftest passes on rusticl" ${on} rusticl ${cli}
                         selftest --quick)
 clgemm_add_command_test("runtimes: level 3 passes on rusticl" ${on} rusticl ${cli} selftest

@@ -187,13 +187,13 @@ TEST_CASE("any OpenCL call may fail in a GEMM with nothing to compute") {
 
 TEST_CASE("any OpenCL call may fail in a GEMM of several launches") {
   SKIP_IF_SIMULATED();
-  SKIP_UNLESS_FOUR_LAUNCHES(Rig());
+  SKIP_IF_CRAMPED();
   sweep_job(GENERATE(Start::context, Start::handle), 0, with_scratch);
 }
 
 TEST_CASE("any OpenCL call may fail in a GEMM of several launches on an out-of-order queue") {
   SKIP_IF_SIMULATED();
-  SKIP_UNLESS_FOUR_LAUNCHES(Rig());
+  SKIP_IF_CRAMPED();
   sweep_job(GENERATE(Start::context, Start::handle), out_of_order, with_scratch);
 }
 

@@ -7,11 +7,6 @@
 
 namespace clgemm::test {
 
-bool can_run_four_launches(const Rig& rig) {
-  const Error error = error_of([&] { check_exact(rig, {9, 10, 70, four_launches}); });
-  return error.status() != Status::unsupported;
-}
-
 Job::Job(const Rig& rig, const Spec& spec) {
   INFO(spec);
   const auto product = std::make_shared<Product>(rig, spec);

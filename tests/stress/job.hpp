@@ -10,11 +10,6 @@ namespace clgemm::test {
 inline constexpr auto* four_launches =
     "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1,split_k=2,repack_a=1,repack_b=1";
 
-bool can_run_four_launches(const Rig& rig);
-
-#define SKIP_UNLESS_FOUR_LAUNCHES(rig) \
-  if (!can_run_four_launches(rig)) SKIP_TEST("the device's kernels allow too few work-items")
-
 inline constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
 class Job {

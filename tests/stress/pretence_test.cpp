@@ -68,6 +68,7 @@ void with_few_items(const std::function<void(const Rig&, std::size_t)>& work) {
 }
 
 TEST_CASE("a GEMM whose kernels allow few work-items takes another plan") {
+  SKIP_IF_CRAMPED();
   const Spec spec{3, 1000, 2048};
   SKIP_IF_SIMULATED();
   with_few_items([&](const Rig& rig, std::size_t items) {

@@ -25,10 +25,9 @@ Calls calls_of(const Rig& rig, const Job& job) {
 }
 
 TEST_CASE("ten times the size or the batch takes the same program and the same calls") {
+  SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
   const Rig rig;
-  SKIP_IF_SIMULATED();
-  SKIP_UNLESS_FOUR_LAUNCHES(rig);
   const Spec usual{.m = 33, .n = 35, .k = 130, .plan = four_launches, .batch = 10};
   const Calls calls = calls_of(rig, Job(rig, usual));
   const Statistics before = rig.handle.statistics();
@@ -105,7 +104,7 @@ TEST_CASE("ten times the calls in flight ask OpenCL ten times as much") {
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const Rig rig(out_of_order);
   SKIP_IF_SIMULATED();
-  SKIP_UNLESS_FOUR_LAUNCHES(rig);
+  SKIP_IF_CRAMPED();
   const Job job(rig, Spec{9, 10, 70, four_launches});
   const auto block = rig.handle.statistics().scratch_bytes;
   const auto measure = [&](Index count) {

@@ -27,7 +27,7 @@ class Worker {
       if (rig.supports(type))
         jobs_.emplace_back(rig, Spec{5, 6, 7, type == Type::f32 ? "" : "plain", type});
     }
-    if (can_run_four_launches(rig))
+    if (!is_cramped())
       jobs_.emplace_back(rig, Spec{.m = 9, .n = 10, .k = 70, .plan = four_launches, .beta = 1});
     for (const char* routine : {"axpy", "dot", "gemv", "symm", "gemm_list"}) {
       jobs_.emplace_back(
