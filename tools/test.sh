@@ -39,8 +39,11 @@ ctest=(ctest --parallel "$job_count" --output-on-failure --no-tests=error)
 test_default() { CLGEMM_DEVICE=${CLGEMM_DEVICE:-pocl} "${ctest[@]}" --test-dir "$build_dir" "$@"; }
 
 test_on() {
+  local selection=(--label-regex device)
+  # These bring no kernels of their own, and would take a simulator hours.
+  [[ $1 != oclgrind ]] || selection+=(--exclude-regex "^host:|CLBlast's test")
   (install_runtime "$1") || true
-  "$tools/on.sh" "$1" "${ctest[@]}" --test-dir "$build_dir" --label-regex device "${@:2}"
+  "$tools/on.sh" "$1" "${ctest[@]}" --test-dir "$build_dir" "${selection[@]}" "${@:2}"
 }
 
 test_wide() {

@@ -26,6 +26,8 @@ INLINE int exponent_of(lanes a, lanes b) {
   return largest > 0 && isfinite(largest) ? ilogb(largest) : 0;
 }
 
+// Oclgrind misreads a scalar exponent beside a vector.
+INLINE lanes scaled(lanes z, int exponent) { return ldexp(z, (int2)exponent); }
 INLINE real squared(lanes z) { return z.x * z.x + z.y * z.y; }
 INLINE bool vanishes(lanes z) { return z.x == 0 && z.y == 0; }
 
@@ -33,7 +35,7 @@ INLINE bool vanishes(lanes z) { return z.x == 0 && z.y == 0; }
 INLINE lanes phase_of(lanes z) {
   if (vanishes(z)) return (lanes)(1, 0);
   if (PARTS == 1) return (lanes)(copysign((real)1, z.x), 0);
-  z = ldexp(z, -exponent_of(z, z));
+  z = scaled(z, -exponent_of(z, z));
   return quotients(z, root(squared(z)));
 }
 
@@ -48,13 +50,13 @@ INLINE Rotation rotation_of(lanes a, lanes b) {
   if (vanishes(b)) return rotation;
   const lanes phase = phase_of(PARTS == 2 || fabs(a.x) > fabs(b.x) ? a : b);
   const int exponent = exponent_of(a, b);
-  a = ldexp(a, -exponent);
-  b = ldexp(b, -exponent);
+  a = scaled(a, -exponent);
+  b = scaled(b, -exponent);
   const real norm = root(squared(a) + squared(b));
   const lanes along = quotients(b, norm);
   rotation.c = vanishes(a) ? 0 : quotient(a.x * phase.x + a.y * phase.y, norm);
   rotation.s = times(phase, conjugate_if(true, along), (lanes)0);
-  rotation.r = ldexp(phase * norm, exponent);
+  rotation.r = scaled(phase * norm, exponent);
   return rotation;
 }
 

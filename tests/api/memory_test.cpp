@@ -43,6 +43,7 @@ TEST_CASE("scratch stays flat with many calls in flight") {
 }
 
 TEST_CASE("the scratch limit can be lowered but not raised") {
+  SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
   Rig rig;
   const auto ceiling = rig.handle.statistics().scratch_limit;

@@ -137,6 +137,7 @@ TEST_CASE("a list of GEMMs is exact with any amount of scratch") {
 }
 
 TEST_CASE("a list of GEMMs takes the types that GEMM does") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   exercise::Spec spec = small_list(Type::c32);
   spec.transpose_a = spec.conjugate = true, spec.alpha = {1, -2}, spec.beta = {0, 1};

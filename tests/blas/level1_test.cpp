@@ -106,6 +106,7 @@ TEST_CASE("level 1 is exact across tiles, parts and tails, aligned or not") {
 }
 
 TEST_CASE("copy and swap keep every bit") {
+  if (is_simulated()) SKIP_TEST("Oclgrind makes a signalling NaN quiet");
   const Rig rig;
   const std::string style = EACH_STYLE();
   // Every 16-bit pattern, and as pairs signalling NaNs and subnormals of f32.
@@ -205,6 +206,7 @@ TEST_CASE("16-bit vectors are summed in f32") {
 }
 
 TEST_CASE("nrm2 neither overflows nor underflows, and passes on Inf and NaN") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   const Type type = GENERATE(Type::f32, Type::f64);
@@ -229,6 +231,7 @@ TEST_CASE("nrm2 neither overflows nor underflows, and passes on Inf and NaN") {
 }
 
 TEST_CASE("a search finds the first NaN, or else the first extreme") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   const auto find = [&](Reducer search, const Values& values) {
@@ -362,6 +365,7 @@ TEST_CASE("a list is refused for any entry that is out of bounds or overlaps") {
 }
 
 TEST_CASE("a long list may interleave its entries, and one overlap among them is found") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   constexpr Index count = 20'000;

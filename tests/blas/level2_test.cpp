@@ -99,6 +99,7 @@ TEST_CASE("bands of any width are right, and the work grows only with the band")
 }
 
 TEST_CASE("an Inf in x reaches only the elements that depend on it") {
+  SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
   const std::string routine = GENERATE("gbmv", "sbmv", "trmv", "tpmv", "trsv");
   Rig rig;

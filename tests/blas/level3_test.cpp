@@ -68,6 +68,7 @@ TEST_CASE("level 3 works in pieces with a small workspace, and with none") {
 }
 
 TEST_CASE("16-bit products and updates may have an f32 result") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   Dice dice(5);
   for (const char* routine : {"symm", "syrk", "syr2k"}) {
@@ -78,6 +79,7 @@ TEST_CASE("16-bit products and updates may have an f32 result") {
 }
 
 TEST_CASE("an Inf in B reaches only the rows that depend on it") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string routine = GENERATE("trmm", "trsm");
   const BlasOptions options{.plan = GENERATE("plain", "threads")};
@@ -140,6 +142,7 @@ TEST_CASE("level 3 keeps no partial sum in 16 bits") {
 }
 
 TEST_CASE("a conjugated output gives the conjugate equation") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const Scalar alpha(2, 1), beta(1, -3);
   const auto both_ways = [&](const char* routine, const auto& enqueue) {

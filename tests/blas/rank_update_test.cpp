@@ -9,6 +9,7 @@ constexpr std::array updates{"ger", "gerc", "syr",  "spr",  "her",
                              "hpr", "syr2", "spr2", "her2", "hpr2"};
 
 TEST_CASE("rank updates are exact in every storage") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   Dice dice(1);
@@ -20,6 +21,7 @@ TEST_CASE("rank updates are exact in every storage") {
 }
 
 TEST_CASE("rank updates take every type, with rows on and off their alignment") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string style = EACH_STYLE();
   for (const Type type : {Type::f64, Type::c64, Type::f16, Type::bf16}) {

@@ -61,6 +61,7 @@ struct ColdCache {
 };
 
 TEST_CASE_METHOD(ColdCache, "a second process builds nothing, even if the first was German") {
+  SKIP_IF_SIMULATED();
   const German german;
   const std::string first = checked(start_child("0123", German::name));
   CHECK_CONTAINS(first, "half is 0,5");
@@ -75,6 +76,7 @@ TEST_CASE_METHOD(ColdCache, "a second process builds nothing, even if the first 
 }
 
 TEST_CASE_METHOD(ColdCache, "processes may race for the cache, and each interface mends it") {
+  SKIP_IF_SIMULATED();
   std::array<std::future<std::string>, 8> racers;
   for (std::size_t i = 0; i < racers.size(); ++i)
     racers.at(i) = std::async(std::launch::async, start_child, std::to_string(i % 4), "C");
@@ -96,6 +98,7 @@ TEST_CASE_METHOD(ColdCache, "processes may race for the cache, and each interfac
 }
 
 TEST_CASE_METHOD(ColdCache, "each interface does without a cache that it cannot write") {
+  SKIP_IF_SIMULATED();
   write_file(folder / "programs", "a file in the folder's place");
   CHECK(lines_with(checked(start_child("0123")), "bypassing the program cache").size() >= 4);
 }

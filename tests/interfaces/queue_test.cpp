@@ -45,6 +45,7 @@ TEST_CASE("a call needs no event") {
 }
 
 TEST_CASE("chained calls wait for their events and never block the host, even the first") {
+  if (is_simulated()) SKIP_TEST("Oclgrind hangs in a flush behind a user event");
   const Interface way = GENERATE(from_range(queued), Interface(in_three_launches));
   if (!way.plan.empty()) SKIP_IF_CRAMPED();
   INFO(way);
@@ -75,6 +76,7 @@ TEST_CASE("chained calls wait for their events and never block the host, even th
 }
 
 TEST_CASE("calls work after one whose gate has failed") {
+  if (is_simulated()) SKIP_TEST("Oclgrind hangs in a flush behind a user event");
   const Interface way = GENERATE(from_range(Interfaces{in_three_launches, {Interface::clblas}}));
   INFO(way);
   const Rig rig(any_order());
@@ -134,6 +136,7 @@ TEST_CASE("a deep product needs no scratch") {
 }
 
 TEST_CASE("each of 100 contexts gets programs of its own, and is let go") {
+  SKIP_IF_SIMULATED();
   const cl::Device device(select_device(), true);
   for (std::size_t round = 0; round < 100; ++round) {
     const cl::Context context(device);
@@ -187,6 +190,7 @@ TEST_CASE("threads that start together on a cold cache are exact in the drop-ins
 }
 
 TEST_CASE("GEMM keeps to the device's work-groups", "[.][limited_gemm]") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   if (rig.device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() > 64)
     SKIP_TEST("the runtime's work-groups cannot be limited");

@@ -119,6 +119,7 @@ TEST_CASE("every routine is exact on thin, odd and offset shapes, and with scala
 }
 
 TEST_CASE("no routine takes an imaginary scalar for zero") {
+  SKIP_IF_SIMULATED();
   const Scalar i(0, 1);
   const Call call{.type = Type::c32, .m = 5, .n = 5, .k = 5, .below = 1, .alpha = i, .beta = i};
   const Rig rig;
@@ -457,6 +458,7 @@ TEST_CASE("every routine reaches past index 2^31", "[.][far]") {
 // ---- Devices ----
 
 TEST_CASE("every routine keeps to the device's work-groups", "[.][limited_routines]") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   if (rig.device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() > 64)
     SKIP_TEST("the runtime's work-groups cannot be limited");
@@ -604,6 +606,7 @@ TEST_CASE("every routine refuses an output that overlaps another operand, and na
 }
 
 TEST_CASE("every routine of the drop-ins reads an input as it was, if an output overlaps it") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   for_each_case(drop_ins, always(small), [&](const Interface& way, const Call& spec) {
     const Exercise apart(spec);

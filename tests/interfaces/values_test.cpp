@@ -196,6 +196,7 @@ TEST_CASE("an Inf spoils only its own row or column") {
 }
 
 TEST_CASE("16-bit types are summed in f32") {
+  SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
   FOR_EACH(beyond_blas(ways()));
   for (const Type type : {Type::f16, way.kind == Interface::native ? Type::bf16 : Type::f16}) {

@@ -166,12 +166,14 @@ const Spec smallest{.m = 5, .n = 6, .k = 7, .plan = "plain", .beta = 1};
 const Spec with_scratch{.m = 9, .n = 10, .k = 70, .plan = four_launches, .beta = 1};
 
 TEST_CASE("any OpenCL call may fail in a GEMM that builds and proves its program") {
+  SKIP_IF_SIMULATED();
   const TemporaryFolder folder;
   const TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
   sweep_job(Start::source, 0, smallest);
 }
 
 TEST_CASE("any OpenCL call may fail in a GEMM that loads its program") {
+  SKIP_IF_SIMULATED();
   const TemporaryFolder folder;
   const TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
   sweep_job(Start::disk, 0, smallest);
