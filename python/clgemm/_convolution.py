@@ -75,7 +75,7 @@ def im2col(
 ) -> A:
     """The taps of each place of the window, as (channels * taps, places)."""
     source = Operand("image", image, IMAGE)
-    window = _Window(source.core[1:], kernel_size, padding, stride, dilation, flipped)
+    window: _Window = _Window(source.core[1:], kernel_size, padding, stride, dilation, flipped)
     shape = source.core[0] * window.taps, math.prod(window.places)
     return run("im2col", (window.members, source, Result(out, MATRIX, shape)), options)
 
@@ -95,7 +95,7 @@ def col2im(
 ) -> A:
     """For each pixel the sum of the taps that lie on it, plus beta * out."""
     source, beta = Operand("columns", columns, MATRIX), scalar("beta", beta)
-    window = _Window(image_size, kernel_size, padding, stride, dilation, flipped)
+    window: _Window = _Window(image_size, kernel_size, padding, stride, dilation, flipped)
     result = scaled(beta, out, IMAGE, (source.core[0] // window.taps, *window.image))
     return run("col2im", (window.members, source, beta, result), options)
 
@@ -116,6 +116,6 @@ def convgemm(
     `flipped` reverses the taps, for a true convolution.
     """
     filters, source = Operand("kernels", kernels, KERNELS), Operand("image", image, IMAGE)
-    window = _Window(source.core[1:], filters.core[2:], padding, stride, dilation, flipped)
+    window: _Window = _Window(source.core[1:], filters.core[2:], padding, stride, dilation, flipped)
     result = Result(out, IMAGE, (filters.core[0], *window.places))
     return run("convgemm", (window.members, filters, source, result), options)
