@@ -88,7 +88,7 @@ TEST_CASE_METHOD(ColdCache, "processes may race for the cache, and each interfac
       std::string bytes = read_file(entry);
       truncate = !truncate;
       if (truncate) bytes.resize(bytes.size() / 2);
-      if (!truncate) bytes[bytes.size() / 2] ^= 2 << (*way - '0');
+      if (!truncate) bytes[bytes.size() / 2 + (*way - '0')] ^= 1;
       write_file(entry, bytes);
     }
     const std::string log = checked(start_child(way));
