@@ -14,6 +14,7 @@ target_compile_definitions(
 
 add_library(clgemm_test_rig STATIC support/dice.cpp support/rig.cpp)
 target_link_libraries(clgemm_test_rig PUBLIC clgemm_test_main clgemm clgemm_opencl clgemm_reference)
+target_include_directories(clgemm_test_rig PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_options(clgemm_test_rig PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # What compilers of kernels, Oclgrind and the sanitizers print, often with no effect on the exit status.

@@ -36,7 +36,7 @@ struct ColdCache {
 };
 
 TEST_CASE_METHOD(ColdCache, "a failed build is reported in full and the next plan runs") {
-  if (is_simulated()) SKIP_TEST("Oclgrind reports a failed build as a finding");
+  SKIP_UNLESS_BUILDS_MAY_FAIL();
   SKIP_IF_CRAMPED();
   // Only the packed, skinny and tiled kernels use these names.
   const TemporaryVariable options(
@@ -87,7 +87,7 @@ TEST_CASE_METHOD(ColdCache, "a program that builds but is wrong never touches C"
 }
 
 TEST_CASE_METHOD(ColdCache, "with no plan left the call fails and C is untouched") {
-  if (is_simulated()) SKIP_TEST("Oclgrind reports a failed build as a finding");
+  SKIP_UNLESS_BUILDS_MAY_FAIL();
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dproblem=+");
   const Rig rig;
   Product product(rig, {.m = 5, .n = 6, .k = 7, .beta = 1});

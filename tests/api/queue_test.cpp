@@ -28,7 +28,7 @@ TEST_CASE("the event covers every launch and the first launch can be timed") {
 }
 
 TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
-  if (is_simulated()) SKIP_TEST("Oclgrind hangs in a flush behind a user event");
+  SKIP_UNLESS_GATES_WORK();
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const Rig rig(out_of_order);
   Product gated(rig, {65, 65, 65, three_launches});
@@ -73,7 +73,7 @@ TEST_CASE("a call may overlap with a narrower one of the same kernel") {
 }
 
 TEST_CASE("an empty product still waits for its events") {
-  if (is_simulated()) SKIP_TEST("Oclgrind hangs in a flush behind a user event");
+  SKIP_UNLESS_GATES_WORK();
   const Rig rig;
   cl::UserEvent gate(rig.context);
   cl::Event done;

@@ -1,7 +1,7 @@
 #include "compat/registry.hpp"
 
 #include "compat/rig.hpp"
-#include "support/catch.hpp"
+#include "support/quirks.hpp"
 
 #include <clblast.h>
 #include <clblast_c.h>
@@ -75,9 +75,8 @@ TEST_CASE("the handles of a device share one scratch limit, of which a released 
 }
 
 TEST_CASE("threads may call the drop-ins while another clears the cache") {
+  SKIP_UNLESS_THREAD_SAFE();
   const Rig shared;
-  if (clgemm::test::contains(shared.device.getInfo<CL_DEVICE_NAME>(), "Oclgrind"))
-    SKIP_TEST("Oclgrind is not safe for threads");
   std::vector<std::future<bool>> threads(8);
   for (size_t i = 0; i < threads.size(); ++i) {
     threads[i] = std::async(std::launch::async, [&shared, i] {

@@ -2,7 +2,9 @@ add_library(test_idle_blas SHARED idle_blas.c)
 
 clgemm_add_tests(
   interfaces
-  SOURCES interface.cpp process_test.cpp queue_test.cpp routines_test.cpp signatures.cpp values_test.cpp
+  SOURCES interface.cpp process_test.cpp queue_test.cpp signatures.cpp values_test.cpp
+          routines/cases.cpp routines/device_test.cpp routines/memory_test.cpp routines/queue_test.cpp
+          routines/refusal_test.cpp routines/values_test.cpp
   LIBRARIES clgemm_test_rig clgemm_exercise clgemm_blas test_idle_blas clgemm_clblast clgemm_clBLAS
             clgemm_compat Threads::Threads)
 

@@ -104,7 +104,7 @@ TEST_CASE_METHOD(ColdCache, "each interface does without a cache that it cannot 
 }
 
 TEST_CASE_METHOD(ColdCache, "a failed build gives a status and leaves a full report") {
-  if (is_simulated()) SKIP_TEST("Oclgrind reports a failed build as a finding");
+  SKIP_UNLESS_BUILDS_MAY_FAIL();
   const Interface way = GENERATE(from_range(all_interfaces));
   INFO(way);
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dvoid=@");

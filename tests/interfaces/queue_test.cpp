@@ -45,7 +45,7 @@ TEST_CASE("a call needs no event") {
 }
 
 TEST_CASE("chained calls wait for their events and never block the host, even the first") {
-  if (is_simulated()) SKIP_TEST("Oclgrind hangs in a flush behind a user event");
+  SKIP_UNLESS_GATES_WORK();
   const Interface way = GENERATE(from_range(queued), Interface(in_three_launches));
   if (!way.plan.empty()) SKIP_IF_CRAMPED();
   INFO(way);
@@ -76,12 +76,12 @@ TEST_CASE("chained calls wait for their events and never block the host, even th
 }
 
 TEST_CASE("calls work after one whose gate has failed") {
-  if (is_simulated()) SKIP_TEST("Oclgrind hangs in a flush behind a user event");
+  SKIP_UNLESS_GATES_WORK();
   const Interface way = GENERATE(from_range(Interfaces{in_three_launches, {Interface::clblas}}));
   INFO(way);
   const Rig rig(any_order());
   if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");
-  if (is_intels_cpu(rig.device)) SKIP_TEST("the runtime crashes when a user event fails");
+  if (is_intels_cpu()) SKIP_TEST("the runtime crashes when a user event fails");
   Product gated(rig, {65, 65, 65});
   Product free(rig, {.m = 65, .n = 65, .k = 65, .seed = 2});
   cl::Event lost, done;
@@ -168,7 +168,7 @@ TEST_CASE("5000 calls in one context leave nothing behind") {
 }
 
 TEST_CASE("threads that start together on a cold cache are exact in the drop-ins") {
-  SKIP_IF_SIMULATED();
+  SKIP_UNLESS_THREAD_SAFE();
   const bool one_context = GENERATE(true, false);
   const TemporaryFolder folder;
   const TemporaryVariable cold_cache("CLGEMM_CACHE_DIR", folder.path());

@@ -34,7 +34,7 @@ class Worker {
           rig, exercise::Spec{.routine = routine, .m = 9, .n = 10, .k = 5, .batch = 6, .beta = 1});
     }
     // That runtime can deadlock when several threads block on one queue.
-    for (Job& job : jobs_) job.polls = is_intels_cpu(rig.device);
+    for (Job& job : jobs_) job.polls = is_intels_cpu();
   }
 
   /// Returns how many of the calls went wrong.
@@ -90,7 +90,7 @@ class Worker {
 };
 
 TEST_CASE("100000 mixed calls from 8 threads are right and memory stays flat") {
-  SKIP_IF_SIMULATED();
+  SKIP_UNLESS_THREAD_SAFE();
   const Census census;
   {
     const Rig rig;

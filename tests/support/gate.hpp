@@ -16,12 +16,6 @@ inline bool lets_calls_overtake(const cl::Device& device) {
   return has_out_of_order_queues() && !contains(device.getInfo<CL_DEVICE_VENDOR>(), "NVIDIA");
 }
 
-inline bool is_intels_cpu(const cl::Device& device) {
-  return device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU &&
-         cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>() ==
-             "Intel(R) OpenCL";
-}
-
 inline bool is_pending(const cl::Event& event) {
   return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE;
 }

@@ -2,6 +2,7 @@
 
 #include "api/public_view.hpp"
 #include "core/text.hpp"
+#include "exercise/small_tiles.hpp"
 #include "reference/verify.hpp"
 
 #include <cmath>
@@ -40,14 +41,10 @@ bool same(Scalar got, Scalar expected) {
   return same_part(got.real(), expected.real()) && same_part(got.imag(), expected.imag());
 }
 
-bool device_is_called(std::string_view name) {
-  return contains(cl::Device(select_device(), true).getInfo<CL_DEVICE_NAME>(), name);
-}
-
 }  // namespace
 
 Rig::Rig(cl_command_queue_properties properties)
-    : Rig(cl::Context(cl::Device(select_device(), true)), properties) {}
+    : Rig(cl::Context(device_under_test()), properties) {}
 
 Rig::Rig(const cl::Context& shared, cl_command_queue_properties properties)
     : device(shared.getInfo<CL_CONTEXT_DEVICES>().front()),
@@ -61,44 +58,23 @@ bool Rig::supports(Type type) const {
 
 const cl::Context& common_context() {
   // Never released: a driver may be gone before static objects are.
-  static const auto* const context = new cl::Context(cl::Device(select_device(), true));
+  static const auto* const context = new cl::Context(device_under_test());
   return *context;
 }
 
-bool has_out_of_order_queues() {
-  const cl::Device device(select_device(), true);
-  return (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) !=
-         0;
-}
-
-bool is_simulated() {
-  static const bool simulated = device_is_called("Oclgrind");
-  return simulated;
-}
-
-bool is_cramped() {
-  static const bool cramped = device_is_called("llvmpipe");
-  return cramped;
-}
-
 std::vector<std::string> runnable(std::vector<std::string> plans) {
+  if (!is_cramped()) return plans;
   std::erase_if(plans, [](const std::string& plan) {
     const auto has = [&](const char* word) { return contains(plan, word); };
-    return is_cramped() && (has("packed") || has("direct") || has("repack") || has("tile_m"));
+    if (!has("packed") && !has("direct") && !has("repack") && !has("tile_m")) return false;
+    WARN("the device has no room for the plan " << plan);
+    return true;
   });
   return plans;
 }
 
 std::string fitted_plan(const std::string& plan) {
-  if (plan.empty() || (!is_simulated() && !is_cramped())) return plan;
-  if (contains(plan, "tile_") || contains(plan, "block_")) return plan;
-  for (const auto& [family, small] :
-       {std::pair("packed", "micro_m=2,micro_n=8,block_n=16,block_k=16"),
-        std::pair("skinny", "tile_m=4,tile_n=16,tile_k=16,share=4,lanes_k=4"),
-        std::pair("tiled", "tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1")}) {
-    if (plan.starts_with(family)) return plan + (plan == family ? ':' : ',') + small;
-  }
-  return plan;
+  return is_simulated() || is_cramped() ? exercise::with_small_tiles(plan) : plan;
 }
 
 int sm_version() {

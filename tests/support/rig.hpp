@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/host_matrix.hpp"
-#include "support/catch.hpp"
+#include "support/quirks.hpp"
 
 #include <CL/opencl.hpp>
 #include <clgemm/clgemm.hpp>
@@ -18,12 +18,6 @@
 
 #define SKIP_UNLESS_SUPPORTED(rig, type) \
   if (!(rig).supports(type)) SKIP_TEST("the device has no f64")
-
-#define SKIP_IF_SIMULATED() \
-  if (is_simulated()) SKIP_TEST("this is too much work for a simulator")
-
-#define SKIP_IF_CRAMPED() \
-  if (is_cramped()) SKIP_TEST("the device's loops are too short or its work-groups too small")
 
 /// EACH_PLAN for the tensor-core families that the device has.
 #define EACH_TENSOR_FAMILY() GENERATE(from_range(tensor_families()))
@@ -52,14 +46,9 @@ struct Rig {
 /// One for the whole process, for cases that run many times: NVIDIA takes 0.2 s to make a context.
 const cl::Context& common_context();
 
-bool has_out_of_order_queues();
-/// Whether the device is Oclgrind, which runs some ten thousand times slower than a CPU.
-bool is_simulated();
-/// Whether it is rusticl on llvmpipe, whose limits rule out packed, direct and all large tiles.
-bool is_cramped();
-
+/// Prints those that it leaves out.
 std::vector<std::string> runnable(std::vector<std::string> plans);
-/// On those two devices, a plan that names no tile gets a small one.
+/// On a simulated or cramped device, a plan that names no tile gets a small one.
 std::string fitted_plan(const std::string& plan);
 
 /// As DeviceFacts::sm_version.

@@ -3,11 +3,13 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "diagnosis/report.hpp"
+#include "exercise/small_tiles.hpp"
 
 namespace clgemm::cli::selftest {
 namespace {
 
 using diagnosis::text;
+using exercise::with_small_tiles;
 using enum Type;
 
 constexpr std::array family_names{"packed", "direct", "wgmma", "mma", "skinny", "tiled", "plain"};
@@ -167,15 +169,6 @@ std::vector<Kind> kinds_for(std::string_view family, Kind kind) {
   };
   if (family.ends_with("mma")) return {with(F32Math::split), with(F32Math::tf32)};
   return {with(F32Math::strict)};
-}
-
-/// For a device with small work-groups, and for a quick test: a program's proof covers several
-/// tiles, which can take a simulator minutes.
-std::string with_small_tiles(const std::string& family) {
-  if (family == "packed") return "packed:micro_n=16,block_n=32,block_k=32";
-  if (family == "skinny") return "skinny:tile_m=8,tile_n=16,tile_k=32,share=4,lanes_k=4";
-  if (family == "tiled") return "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1";
-  return family;
 }
 
 /// The family's best configuration for a product. Other shapes can then share its program.
