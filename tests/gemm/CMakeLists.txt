@@ -3,5 +3,6 @@ clgemm_add_tests(
   SOURCES assembly_test.cpp call_test.cpp cpu_planner_test.cpp gpu_cost_test.cpp launch_test.cpp
           planner_test.cpp tensor_core_planner_test.cpp
   LIBRARIES clgemm_gemm)
+target_include_directories(test_gemm PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_definitions(
   test_gemm PRIVATE CLGEMM_NVPTX_BUILTINS="${CMAKE_CURRENT_SOURCE_DIR}/nvptx_builtins.cl")

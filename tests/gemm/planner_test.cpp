@@ -1,3 +1,4 @@
+#include "exercise/small_tiles.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
@@ -15,6 +16,18 @@ TEST_CASE("a CPU gets vectors of its own width") {
                  "packed:width=8,micro_m=6,micro_n=16,");
   CHECK_CONTAINS(best(cube(1024, Type::f64), pocl(8, 2, 512 << 10)).name, "packed:width=4,");
   CHECK_CONTAINS(best(cube(1024, Type::c64), pocl(4, 4, 32 << 10)).name, "packed:width=2,");
+}
+
+TEST_CASE("the selftest's small plans suit every type and width of vector") {
+  for (const int width : {4, 8, 16}) {
+    for (const Type type : input_types) {
+      for (const char* family : {"packed", "skinny", "tiled"}) {
+        INFO(width << " wide, " << name_of(type) << ", " << family);
+        CHECK_NOTHROW(make_plans(cube(9, type), pocl(width, 2, 32 << 10),
+                                 exercise::with_small_tiles(family)));
+      }
+    }
+  }
 }
 
 TEST_CASE("every type and order fits every size of local memory") {
