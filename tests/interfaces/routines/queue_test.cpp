@@ -31,6 +31,38 @@ TEST_CASE("every routine waits for its events, never blocks, and is covered by i
   });
 }
 
+TEST_CASE("the whole of every routine can be timed, from `started` or from a marker before it") {
+  SKIP_IF_SIMULATED();
+  const Rig rig(CL_QUEUE_PROFILING_ENABLE);
+  const auto start_of = [](const cl::Event& event) {
+    return event.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+  };
+  const auto end_of = [](const cl::Event& event) {
+    event.wait();
+    return event.getProfilingInfo<CL_PROFILING_COMMAND_END>();
+  };
+  const auto marker = [&] {
+    cl::Event event;
+    rig.queue.enqueueMarkerWithWaitList(nullptr, &event);
+    return event;
+  };
+  const cl_ulong earlier = end_of(marker());
+  if (end_of(marker()) == earlier) SKIP_TEST("the times of the runtime's markers stand still");
+  for_each_case(queued, large, [&](const Interface& way, const Call& spec) {
+    Exercise call(spec);
+    call.upload(rig.context);
+    const cl::Event before = marker();
+    cl::Event done, started;
+    way.enqueue(rig, call, {.done = &done, .started = &started});
+    const cl_ulong end = end_of(done);
+    const cl::Event& first = way.kind == Interface::native ? started : done;
+    CHECK(end_of(before) > 0);
+    CHECK(end_of(before) <= start_of(first));
+    CHECK(start_of(first) <= start_of(done));
+    CHECK(start_of(done) <= end);
+  });
+}
+
 TEST_CASE("no routine waits for an unrelated call that holds scratch") {
   SKIP_IF_SIMULATED();
   const Rig rig(any_order());
