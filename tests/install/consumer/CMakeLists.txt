@@ -5,9 +5,9 @@ find_package(clgemm ${VERSION} REQUIRED ${COMPONENTS})
 add_executable(verified_gemm verified_gemm.c)
 target_link_libraries(verified_gemm PRIVATE clgemm::clgemm)
 
-if(TARGET clgemm::blas)
+if(TARGET clgemm::host_blas)
   add_executable(host_gemm host_gemm.c)
-  target_link_libraries(host_gemm PRIVATE clgemm::blas)
+  target_link_libraries(host_gemm PRIVATE clgemm::host_blas)
 endif()
 
 # A C++ program with its own OpenCL bindings, and its own choice of OpenCL's version.
