@@ -13,10 +13,8 @@ inline std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-/// Whether CLGEMM_LOG lists the topic.
-inline bool is_logged(const std::string& topic) {
-  return (',' + environment("CLGEMM_LOG") + ',').find(',' + topic + ',') != std::string::npos;
-}
+/// Whether CLGEMM_LOG lists the topic. The first word in it that is no topic is reported, once.
+bool is_logged(const std::string& topic);
 
 /// One whole line on standard error, however many threads write.
 inline void print_line(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }

@@ -6,6 +6,8 @@
 #define FMT_ASSERT(condition, message) static_cast<void>(0)  // or it would call into libfmt
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +30,9 @@ std::string joined(const Range& values, std::string_view separator) {
   }
   return text;
 }
+
+/// A number of bytes, perhaps with K, M or G after it. Nothing, if it is not one or is too large.
+std::optional<std::uint64_t> parse_size(std::string_view text);
 
 /// A value after its label, in the column that all such lines share.
 std::string format_field(std::string_view label, std::string_view value);

@@ -13,7 +13,7 @@
 namespace clgemm::host {
 namespace {
 
-constexpr Index least_memory = Index{4} << 10;
+constexpr std::uint64_t least_memory = 4 << 10;
 
 struct Launcher {
   const char *rank, *ranks;
@@ -39,16 +39,12 @@ std::optional<Index> parse_count(std::string text) {
   return text.empty() ? count : std::nullopt;
 }
 
-std::optional<Index> parse_bytes(std::string text) {
-  const std::optional<Index> count = take_number(text);
-  const int shift = text.empty() ? 0 : text == "K" ? 10 : text == "M" ? 20 : text == "G" ? 30 : -1;
-  if (!count || shift < 0 || *count > INT64_MAX >> shift || *count << shift < least_memory)
-    return std::nullopt;
-  return *count << shift;
+std::optional<Index> parse_memory(const std::string& text) {
+  const std::uint64_t bytes = parse_size(text).value_or(0);
+  return bytes < least_memory || bytes > INT64_MAX ? std::nullopt : std::optional<Index>(bytes);
 }
 
-std::optional<Index> read(const char* name, std::optional<Index> (*parse)(std::string),
-                          const char* rule) {
+std::optional<Index> read(const char* name, const auto& parse, const char* rule) {
   const std::string text = environment(name);
   const std::optional<Index> value = parse(text);
   if (!value && !text.empty())
@@ -68,7 +64,7 @@ int cores_for_one_of(Index ranks) {
 Settings Settings::from_environment() {
   Settings found{
       .threshold = read("CLGEMM_BLAS_THRESHOLD", parse_count, "a whole number from 0"),
-      .memory = read("CLGEMM_BLAS_MEMORY", parse_bytes, "a size from 4K, such as 512M or 8G"),
+      .memory = read("CLGEMM_BLAS_MEMORY", parse_memory, "a size from 4K, such as 512M or 8G"),
       .log_calls = is_logged("calls")};
   for (const Launcher& launcher : launchers) {
     const std::optional<Index> rank = parse_count(environment(launcher.rank));

@@ -148,6 +148,12 @@ TEST_CASE_METHOD(Shell, "real matrices give the figures that SciPy gives") {
   CHECK(std::abs(result["norm"].get<double>() / norm - 1) < 1e-9);
 }
 
+TEST_CASE_METHOD(Shell, "a word in CLGEMM_LOG that is no topic is named once") {
+  const Outcome outcome = cli("run -m 5 -n 6 -k 7 --plan plain", "CLGEMM_LOG=call");
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err == "clgemm: CLGEMM_LOG takes calls and builds; \"call\" is ignored\n");
+}
+
 TEST_CASE_METHOD(Shell, "run passes every option on and the call is logged") {
   const Outcome outcome =
       cli("run -m 5 -n 6 -k 7 --batch 2 --type bf16 --out-type f32 --alpha 0.5 --beta 2 "
@@ -248,6 +254,8 @@ TEST_CASE_METHOD(Shell, "bad usage and bad input exit with 2 and name the cause"
       {"run a.npy z.npy -o nowhere/c.npy", "nowhere"},
       {"run batch.npy a.npy --lda 8 --stride-a 16", "a stride of 16 leaves no room"},
       {"kernel -m 9 -n 9 -k 9 --plan tiled:repack_a=1 --scratch-limit 0", "the limit is 0"},
+      {"kernel -m 99 -n 9 -k 99 --plan tiled:repack_a=1 --scratch-limit 1K", "the limit is 1024"},
+      {"kernel -m 9 -n 9 -k 9 --scratch-limit 1T", "takes a size such as"},
       {"run big.mtx big.mtx --type f16", "overflows f16"},
       {"run big.mtx big.mtx --type i8",
        "is 1000000000, but i8 holds whole numbers from -128 to 127"},

@@ -175,8 +175,13 @@ void add_plan_flag(const Flags& flags, Options& options) {
 
 void add_scratch_flag(const Flags& flags, Options& options) {
   flags.under(running_heading)
-      .number("--scratch-limit", options.scratch_limit, std::uint64_t{0},
-              "Bytes of scratch memory; 0 for none");
+      .text("--scratch-limit", "SIZE", "Of scratch memory: bytes, or as 64M; 0 for none",
+            [&](const std::string& given) {
+              options.scratch_limit = parse_size(given);
+              if (options.scratch_limit) return;
+              throw UsageError(formatted(
+                  "--scratch-limit takes a size such as 0, 4096, 64M or 2G, not \"{}\"", given));
+            });
 }
 
 void add_queue_flag(const Flags& flags, Options& options) {

@@ -1,0 +1,25 @@
+#include "core/environment.hpp"
+
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <sstream>
+
+namespace clgemm {
+
+bool is_logged(const std::string& topic) {
+  static constinit std::atomic_flag reported;
+  std::string list = environment("CLGEMM_LOG");
+  std::ranges::replace(list, ',', ' ');
+  std::istringstream words(list);
+  bool listed = false;
+  for (std::string word; words >> word;) {
+    listed = listed || word == topic;
+    if (word != "calls" && word != "builds" && !reported.test_and_set())
+      print_line(formatted("clgemm: CLGEMM_LOG takes calls and builds; \"{}\" is ignored", word));
+  }
+  return listed;
+}
+
+}  // namespace clgemm
