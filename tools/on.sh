@@ -41,6 +41,10 @@ if [[ ! -f $driver ]]; then
   exit 77
 fi
 
-unset OCL_ICD_FILENAMES CLGEMM_DEVICE
-export OCL_ICD_VENDORS=$driver CLGEMM_BUILD_OPTIONS=-Werror
+library=$driver
+if [[ $driver == *.icd ]]; then library=$(<"$driver"); fi
+# Debian's loader takes the first; Khronos's, which comes with CUDA, only the second.
+export OCL_ICD_VENDORS=$driver OCL_ICD_FILENAMES=$library
+export CLGEMM_BUILD_OPTIONS=-Werror
+unset CLGEMM_DEVICE
 exec "${@:2}"
