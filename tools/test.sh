@@ -91,6 +91,8 @@ case ${1:-} in
     export LSAN_OPTIONS=suppressions=$source_dir/tests/support/leaks.txt:print_suppressions=0
     export TSAN_OPTIONS=allocator_may_return_null=1
     export UBSAN_OPTIONS=print_stacktrace=1
+    # OpenBLAS's threads meet in spin loops, which ThreadSanitizer cannot see.
+    [[ $2 != thread ]] || export OPENBLAS_NUM_THREADS=1
     test_default "${@:3}"
     ;;
   *)

@@ -91,6 +91,7 @@ void rounding_upward() {
 void with_signals() {
   static volatile std::sig_atomic_t heard = 0;
   std::signal(SIGUSR1, [](int) { heard = 1; });
+  std::signal(SIGFPE, SIG_DFL);  // A sanitizer has a handler of its own there.
   sweep();
   std::raise(SIGUSR1);
   if (heard == 0) complain("SIGUSR1 was swallowed");

@@ -6,7 +6,8 @@ source "$(dirname -- "$0")/../support/outside.sh"
 export CLGEMM_BLAS_THRESHOLD=0 OPENBLAS_NUM_THREADS=1
 
 ours=$1
-preload=$ours${LD_PRELOAD:+:$LD_PRELOAD}
+# ThreadSanitizer, if the library has it, must come before the C library to see threads start.
+preload=$ours$(ldd "$ours" | awk '/libtsan/ { printf ":%s", $3 }')${LD_PRELOAD:+:$LD_PRELOAD}
 here=$(realpath -- "$(dirname -- "$0")")
 lib=/usr/lib/$(uname -m)-linux-gnu
 scalapack=$lib/scalapack/openmpi-tests
