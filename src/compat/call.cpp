@@ -69,6 +69,25 @@ void move(const Call& call, cl_mem from, Size from_offset, cl_mem to, Size to_of
                                wait_count(call), wait_list(call), call.done));
 }
 
+/// Only the operand's own lines: another call may be writing between them. The last goes alone,
+/// because NVIDIA's driver wants a whole pitch for each line of a rectangle.
+void move_lines(const Call& call, const Operand& operand, cl_mem from, Size from_offset, cl_mem to,
+                Size to_offset) {
+  const Size size = size_of(operand.view.type), pitch = operand.pitch * size;
+  const Size start = operand.first * size, before_last = operand.lines - 1;
+  const Size last = start + before_last * pitch, length = operand.end * size - last;
+  Sequence steps(call);
+  if (before_last > 0) {
+    const std::array<Size, 3> source{from_offset + start}, target{to_offset + start};
+    const std::array<Size, 3> region{length, before_last, 1};
+    const Call step = steps.next();
+    check_cl(clEnqueueCopyBufferRect(step.queue, from, to, source.data(), target.data(),
+                                     region.data(), pitch, 0, pitch, 0, wait_count(step),
+                                     wait_list(step), step.done));
+  }
+  move(steps.last(), from, from_offset + last, to, to_offset + last, length);
+}
+
 /// A copy of the bytes that the inputs, or the outputs, cover in one buffer.
 struct StandIn {
   cl_mem original = nullptr, copy = nullptr;
@@ -88,28 +107,16 @@ struct StandIn {
 
   void fill(Sequence& steps) {
     copy = steps.temporary(end - first);
-    move(steps.next(), original, first, copy, 0, end - first);
+    if (!written) move(steps.next(), original, first, copy, 0, end - first);
     for (Operand* operand : operands) {
       operand->view.buffer = copy;
       operand->shift(-first / size_of(operand->view.type));
+      if (written) move_lines(steps.next(), *operand, original, first, copy, 0);
     }
   }
 
-  /// Only the operand's own lines: another call may be writing between them. The last goes alone,
-  /// because NVIDIA's driver wants a whole pitch for each line of a rectangle.
   void write_back(const Call& call, const Operand& operand) const {
-    const Size size = size_of(operand.view.type), pitch = operand.pitch * size;
-    const Size start = operand.first * size, before_last = operand.lines - 1;
-    const Size last = start + before_last * pitch, length = operand.end * size - last;
-    Sequence steps(call);
-    if (before_last > 0) {
-      const std::array<Size, 3> from{start}, to{start + first}, region{length, before_last, 1};
-      const Call step = steps.next();
-      check_cl(clEnqueueCopyBufferRect(step.queue, copy, original, from.data(), to.data(),
-                                       region.data(), pitch, 0, pitch, 0, wait_count(step),
-                                       wait_list(step), step.done));
-    }
-    move(steps.last(), copy, last, original, last + first, length);
+    move_lines(call, operand, copy, 0, original, first);
   }
 };
 

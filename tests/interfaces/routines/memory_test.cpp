@@ -76,6 +76,26 @@ TEST_CASE("every routine takes its operands from sub-buffers of one buffer") {
   });
 }
 
+TEST_CASE("every routine of the drop-ins overlooks access flags") {
+  const Rig rig;
+  const auto check = [&](const Interface& way, const Call& spec) {
+    Exercise call(spec);
+    for (exercise::Operand& operand : call.operands) {
+      const cl_mem_flags wrong = operand.written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY;
+      Bytes& bytes = operand.host.bytes;
+      operand.buffer =
+          cl::Buffer(rig.context, wrong | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data());
+    }
+    way.run(rig, call);
+  };
+  for_each_case(drop_ins, always(small), check);
+  Call strided = small;
+  strided.increment_x = 2, strided.increment_y = 3, strided.padding = 2;
+  for_each_case(drop_ins, always(strided), check);
+  strided.increment_y = -3;
+  for_each_case({{Interface::clblas}}, always(strided), check);
+}
+
 /// What leaps by 2^31 bytes: twice at once, or from each of three to the next.
 enum class Leap { offset, rows, batch };
 
