@@ -89,7 +89,7 @@ case ${1:-} in
     # Tests preload libraries and ask for too much memory, and NVIDIA's driver maps into the gap.
     export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:protect_shadow_gap=0
     export LSAN_OPTIONS=suppressions=$source_dir/tests/support/leaks.txt:print_suppressions=0
-    export TSAN_OPTIONS=allocator_may_return_null=1
+    export TSAN_OPTIONS=suppressions=$source_dir/tests/support/races.txt:allocator_may_return_null=1
     export UBSAN_OPTIONS=print_stacktrace=1
     # OpenBLAS's threads meet in spin loops, which ThreadSanitizer cannot see.
     [[ $2 != thread ]] || export OPENBLAS_NUM_THREADS=1
