@@ -216,7 +216,12 @@ TEST_CASE_METHOD(
   std::string roles;
   for (int i = 0; i < 100; ++i) roles += "usual ";
 
-  const Json shapes = json("tune --log calls.log --budget 12", cast(roles))["shapes"];
+#ifdef __SANITIZE_THREAD__
+  const std::string budget = "60";  // Each candidate's process takes several times as long.
+#else
+  const std::string budget = "12";
+#endif
+  const Json shapes = json("tune --log calls.log --budget " + budget, cast(roles))["shapes"];
   CHECK(shapes.at(0)["candidates"].size() > 1);
   CHECK(shapes.at(1)["skipped"] == "it is near enough to 300x40x32");
   CHECK(shapes.at(61)["name"] == "239x40x32");
