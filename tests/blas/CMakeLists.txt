@@ -5,6 +5,7 @@ clgemm_add_tests(
           level1_test.cpp
           level2_test.cpp
           level3_test.cpp
+          openblas_test.cpp
           rank_update_test.cpp
           reference_test.cpp
           workspace_test.cpp

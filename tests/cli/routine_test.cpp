@@ -66,6 +66,13 @@ TEST_CASE_METHOD(Shell, "OpenBLAS is given the call that we are given") {
   if (!all_agree(report)) SKIP_TEST("OpenBLAS is not installed");
 }
 
+TEST_CASE_METHOD(Shell, "OpenBLAS may load one step beyond either end of a vector") {
+  const std::string increment = GENERATE("100000", "-100000");
+  const Json report =
+      json(bench("dot") + "--type c64 -n 15 --against openblas --increment-x " + increment);
+  if (!all_agree(report)) SKIP_TEST("OpenBLAS is not installed");
+}
+
 TEST_CASE_METHOD(Shell, "CLBlast is given the call that we are given") {
   const Json report =
       json(bench("axpy,axpy_list") +

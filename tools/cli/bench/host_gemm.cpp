@@ -27,13 +27,13 @@ HostGemm::HostGemm(const Workload& workload)
     : GemmContender(workload),
       workload_(workload),
       call_(in_blas_types(workload.product)),
-      a_(call_.swapped ? workload.b : workload.a),
-      b_(call_.swapped ? workload.a : workload.b),
-      c_(workload.c) {}
+      a_(call_.swapped ? workload.b : workload.a, call_.a.ld),
+      b_(call_.swapped ? workload.a : workload.b, call_.b.ld),
+      c_(workload.c, call_.c.ld) {}
 
 reference::Verdict HostGemm::verify() {
   HostMatrix result = workload_.room_for_result();
-  std::copy_n(c_.data(), result.bytes.size(), result.bytes.data());
+  c_.copy_to(result);
   return workload_.verify(result, in_strict_math(workload_.product));
 }
 
@@ -56,7 +56,7 @@ void HostGemm::multiply(void* function, Index first, Index end, const BlasCall::
       }
     };
     for (Index entry = first; entry < end; ++entry) {
-      const auto at = [&](const AlignedCopy& copy, const BlasCall::Matrix& matrix) {
+      const auto at = [&](const exercise::HostCopy& copy, const BlasCall::Matrix& matrix) {
         return copy.data() + (matrix.offset + entry * matrix.stride) * sizeof(T);
       };
       std::byte *a = at(a_, call_.a), *b = at(b_, call_.b), *c = at(c_, call_.c);

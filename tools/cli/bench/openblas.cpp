@@ -33,7 +33,7 @@ class OpenBlas : public HostGemm {
   std::size_t ways() const override { return ways_.size(); }
   void use_way(std::size_t way) override {
     adopt(ways_[way]);
-    c_.assign(workload_.c);
+    c_.copy_from(workload_.c);
   }
 
   void enqueue() override {
@@ -79,7 +79,8 @@ class OpenBlasRoutine : public RoutinePeer {
   explicit OpenBlasRoutine(Task& task)
       : RoutinePeer(task, {library(), describe_openblas(), symbol, cblas_constants, forms}) {
     memory_.reserve(operands_.size());
-    for (const exercise::Operand& operand : operands_) memory_.emplace_back(operand.host);
+    for (const exercise::Operand& operand : operands_)
+      memory_.emplace_back(operand.host, operand.ld);
     if (task.routine.has("result") && !is_complex(task.exercise.operand("result").host.type))
       returned_ = index_of("result");
   }
@@ -113,12 +114,10 @@ class OpenBlasRoutine : public RoutinePeer {
     store_element(type, memory_[*returned_].data(), start_of(*returned_, entry), value);
   }
 
-  void write(std::size_t operand) override { memory_[operand].assign(operands_[operand].host); }
-  void read(std::size_t operand, HostMatrix& result) override {
-    std::copy_n(memory_[operand].data(), result.bytes.size(), result.bytes.data());
-  }
+  void write(std::size_t operand) override { memory_[operand].copy_from(operands_[operand].host); }
+  void read(std::size_t operand, HostMatrix& result) override { memory_[operand].copy_to(result); }
 
-  std::vector<AlignedCopy> memory_;
+  std::vector<exercise::HostCopy> memory_;
   std::optional<std::size_t> returned_;  ///< The operand that is the function's value.
 };
 
