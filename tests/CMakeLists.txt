@@ -11,6 +11,10 @@ target_compile_definitions(
   clgemm_test_main
   PUBLIC CLGEMM_SHARED_DIR="${CLGEMM_SHARED_DIR}"
   PRIVATE CLGEMM_TEST_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/cache")
+if(CLGEMM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 then warns falsely in its own <regex>, which Catch2 2 compiles here.
+  target_compile_options(clgemm_test_main PRIVATE -Wno-maybe-uninitialized)
+endif()
 
 add_library(clgemm_test_rig STATIC support/dice.cpp support/rig.cpp)
 target_link_libraries(clgemm_test_rig PUBLIC clgemm_test_main clgemm clgemm_opencl clgemm_reference)

@@ -88,11 +88,16 @@ case ${1:-} in
     build --target all
     # Tests preload libraries and ask for too much memory, and NVIDIA's driver maps into the gap.
     export ASAN_OPTIONS=verify_asan_link_order=0:allocator_may_return_null=1:protect_shadow_gap=0
+    # LLVM puts a signal stack of its own in the place of the sanitizer's, which would unmap it.
+    ASAN_OPTIONS+=:use_sigaltstack=0
     export LSAN_OPTIONS=suppressions=$source_dir/tests/support/leaks.txt:print_suppressions=0
     export TSAN_OPTIONS=suppressions=$source_dir/tests/support/races.txt:allocator_may_return_null=1
     export UBSAN_OPTIONS=print_stacktrace=1
     # OpenBLAS's threads meet in spin loops, which ThreadSanitizer cannot see.
     [[ $2 != thread ]] || export OPENBLAS_NUM_THREADS=1
+    # Merely loading rusticl leaks, in a library that is gone before a suppression could name it.
+    [[ -n ${CLGEMM_DEVICE:-} || ! -f /etc/OpenCL/vendors/pocl.icd ]] ||
+      export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
     test_default "${@:3}"
     ;;
   *)

@@ -6,8 +6,8 @@ source "$(dirname -- "$0")/../support/outside.sh"
 export CLGEMM_BLAS_THRESHOLD=0 OPENBLAS_NUM_THREADS=1
 
 ours=$1
-# ThreadSanitizer, if the library has it, must come before the C library to see threads start.
-preload=$ours$(ldd "$ours" | awk '/libtsan/ { printf ":%s", $3 }')${LD_PRELOAD:+:$LD_PRELOAD}
+# A sanitizer, if the library has it, must come before the C library to see threads start.
+preload=$ours$(ldd "$ours" | awk '/lib[at]san/ { printf ":%s", $3 }')${LD_PRELOAD:+:$LD_PRELOAD}
 here=$(realpath -- "$(dirname -- "$0")")
 lib=/usr/lib/$(uname -m)-linux-gnu
 scalapack=$lib/scalapack/openmpi-tests
