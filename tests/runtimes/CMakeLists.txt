@@ -19,8 +19,10 @@ endforeach()
 function(clgemm_expect_finding title runtime option)
   set(name "runtimes: ${title}")
   set(plan tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1)
-  clgemm_add_command_test(${name} ${on} ${runtime} env CLGEMM_BUILD_OPTIONS=${option} ${cli} run
-                          -m 5 -n 6 -k 7 --repeat 1 --plan ${plan})
+  # A program that comes from a cache, ours or PoCL's, draws no warning.
+  set(uncached CLGEMM_CACHE_DIR=/dev/null POCL_KERNEL_CACHE=0)
+  clgemm_add_command_test(${name} ${on} ${runtime} env ${uncached} CLGEMM_BUILD_OPTIONS=${option}
+                          ${cli} run -m 5 -n 6 -k 7 --repeat 1 --plan ${plan})
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "^$" PASS_REGULAR_EXPRESSION
                                           "${findings}" SKIP_REGULAR_EXPRESSION "^SKIPPED")
 endfunction()
