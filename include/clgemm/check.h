@@ -53,11 +53,13 @@ enum {
   CLGEMM_CAUSE_LAYOUT = 3,           /**< Matrices read or written in the other order. */
   CLGEMM_CAUSE_UNWRITTEN = 4,        /**< Parts left at zero, NaN or their initial value. */
   CLGEMM_CAUSE_SHORT_SUM = 5,        /**< A sum over only part of k. */
-  CLGEMM_CAUSE_SCALED = 6,           /**< A constant factor, or beta applied wrongly. */
+  CLGEMM_CAUSE_SCALED = 6,           /**< A factor on all of C, or on each line or block. */
   CLGEMM_CAUSE_SHIFTED = 7,          /**< An offset or a wrong leading dimension. */
   CLGEMM_CAUSE_PATTERN = 8,          /**< Errors that repeat, or lie on the edges of tiles. */
   CLGEMM_CAUSE_LOW_PRECISION = 9,    /**< Inputs or sums in f16, bf16 or tf32. */
-  CLGEMM_CAUSE_UNEXPLAINED = 10      /**< None of the others. */
+  CLGEMM_CAUSE_UNEXPLAINED = 10,     /**< None of the others. */
+  CLGEMM_CAUSE_EPILOGUE = 11,        /**< Bias, beta or the activation applied to partial sums. */
+  CLGEMM_CAUSE_REPEATED_TERMS = 12   /**< Terms of the sum used twice. */
 };
 
 typedef struct clgemm_cause {

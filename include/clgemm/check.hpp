@@ -99,6 +99,8 @@ enum class CauseId : clgemm_cause_id {
   pattern = CLGEMM_CAUSE_PATTERN,
   low_precision = CLGEMM_CAUSE_LOW_PRECISION,
   unexplained = CLGEMM_CAUSE_UNEXPLAINED,
+  epilogue = CLGEMM_CAUSE_EPILOGUE,
+  repeated_terms = CLGEMM_CAUSE_REPEATED_TERMS,
 };
 
 struct Cause {

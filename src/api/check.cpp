@@ -16,7 +16,7 @@ constexpr clgemm_cause_id to_c(diagnosis::CauseId id) {
 }
 
 static_assert(to_c(diagnosis::CauseId::swapped_operands) == CLGEMM_CAUSE_SWAPPED_OPERANDS &&
-              to_c(diagnosis::CauseId::unexplained) == CLGEMM_CAUSE_UNEXPLAINED);
+              to_c(diagnosis::CauseId::repeated_terms) == CLGEMM_CAUSE_REPEATED_TERMS);
 
 clgemm_comparison to_c(const reference::Comparison& of) {
   return {of.entry,

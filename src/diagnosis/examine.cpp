@@ -42,13 +42,6 @@ reference::Verdict scrutinise(const reference::Gemm& gemm, const HostView& resul
 
 }  // namespace
 
-std::string_view name_of(CauseId id) {
-  constexpr std::array names{"swapped-operands", "transposed", "layout",  "unwritten",
-                             "short-sum",        "scaled",     "shifted", "pattern",
-                             "low-precision",    "unexplained"};
-  return names.at(static_cast<std::size_t>(id));
-}
-
 reference::Verdict judge(const reference::Gemm& gemm, const HostView& result) {
   return scrutinise(noting_whole_numbers(gemm), result);
 }

@@ -1,36 +1,13 @@
 // Judges a result, and explains it if it is wrong. docs/diagnosis.md tells how.
 #pragma once
 
+#include "diagnosis/cause.hpp"
 #include "diagnosis/error_map.hpp"
 #include "reference/verify.hpp"
 
 #include <string>
 
 namespace clgemm::diagnosis {
-
-/// Causes that fit equally well are listed in this order.
-enum class CauseId {
-  swapped_operands,
-  transposed,
-  layout,
-  unwritten,
-  short_sum,
-  scaled,
-  shifted,
-  pattern,
-  low_precision,
-  unexplained
-};
-
-/// "swapped-operands", and so on. The text ends in a null character and is never freed.
-std::string_view name_of(CauseId id);
-
-struct Cause {
-  CauseId id = CauseId::unexplained;
-  double share = 0;      ///< Of the wrong elements, that it explains.
-  std::string evidence;  ///< What the numbers show, in whole sentences.
-  std::string advice;    ///< What to look at in the kernel, likewise.
-};
 
 struct Findings {
   reference::Verdict verdict;
