@@ -37,7 +37,7 @@ clgemm_status clgemm_describe_device(cl_device_id device, const char** json) {
     const DeviceFacts facts = runtime::probe(cl::Device(device, true));
     std::vector<std::string_view> types;
     for (const Type type : input_types) {
-      if (facts.usable && facts.supports(type)) types.push_back(name_of(type));
+      if (facts.usable() && facts.supports(type)) types.push_back(name_of(type));
     }
     std::string& text = api::thread_texts().device;
     text = api::to_text({{"name", facts.name},
@@ -47,7 +47,8 @@ clgemm_status clgemm_describe_device(cl_device_id device, const char** json) {
                          {"driver", facts.driver},
                          {"platform", facts.platform},
                          {"platform_version", facts.platform_version},
-                         {"usable", facts.usable},
+                         {"usable", facts.usable()},
+                         {"why_unusable", facts.why_unusable},
                          {"types", types},
                          {"compute_units", facts.compute_units},
                          {"max_group_size", facts.max_group_size},

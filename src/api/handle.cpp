@@ -16,10 +16,9 @@ clgemm_status clgemm_create(cl_command_queue queue, clgemm_handle* handle) {
     required(handle, "handle") = nullptr;
     if (queue == nullptr) throw Error(Status::invalid_argument, "queue is null");
     auto made = std::make_unique<clgemm_handle_s>(queue);
-    if (const DeviceFacts& device = made->runtime.facts; !device.usable) {
-      throw Error(Status::unsupported,
-                  formatted("{} ({}) is not an available OpenCL 1.2 device with a compiler",
-                            device.name, device.version));
+    if (const DeviceFacts& device = made->runtime.facts; !device.usable()) {
+      throw Error(Status::unsupported, formatted("{} ({}) cannot be used: {}", device.name,
+                                                 device.version, device.why_unusable));
     }
     *handle = made.release();
   });

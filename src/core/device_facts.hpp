@@ -29,13 +29,16 @@ struct DeviceFacts {
   int sm_version = 0;    ///< On NVIDIA's runtime, ten times the compute capability; else 0.
   /// If not 0, the runtime ends a work-item's loops, without a word, after so many turns in all.
   Index loop_limit = 0;
-  /// PoCL 5 aborts if a kernel is launched on a wider grid than ever before while it is running.
+  /// PoCL 5's driver for CPUs aborts if a kernel is launched on a wider grid than ever before while
+  /// it is running.
   bool needs_widest_grid_first = false;
   bool has_f64 = false;
   bool has_fma = false;
   bool has_out_of_order_queues = false;
-  bool usable = true;  ///< Available, with a compiler, and OpenCL 1.2 or later.
+  /// Why none of our kernels can run, as in "it has no compiler". Empty, if they can.
+  std::string why_unusable;
 
+  bool usable() const { return why_unusable.empty(); }
   bool supports(Type type) const { return has_f64 || !is_double(type); }
   bool is_oclgrind() const { return platform == "Oclgrind"; }
 };

@@ -8,6 +8,9 @@
 
 namespace clgemm::runtime {
 
+/// The most that a kernel's arguments take. OpenCL promises 1024, or 256 on an embedded device.
+inline constexpr std::size_t argument_bytes = 512;
+
 /// The caller's side of a call's events.
 struct Events {
   std::span<const cl_event> wait_for;
@@ -32,10 +35,11 @@ class Chain {
   Chain(const Chain&) = delete;
   ~Chain();
 
-  /// A kernel's arguments are a struct and then buffers, which may be null.
+  /// A kernel's arguments are a struct and then up to 8 buffers, which may be null.
   template <class Block>
   void launch(const cl::Kernel& kernel, const Grid& grid, const Block& block,
               std::initializer_list<cl_mem> buffers) {
+    static_assert(sizeof block + 8 * sizeof(cl_ulong) <= argument_bytes);
     check(clSetKernelArg(kernel(), 0, sizeof block, &block), "clSetKernelArg");
     enqueue(kernel, grid, buffers);
   }

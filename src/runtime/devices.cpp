@@ -1,8 +1,10 @@
 #include "runtime/devices.hpp"
 
 #include "core/text.hpp"
+#include "runtime/chain.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <mutex>
 #include <tuple>
@@ -36,8 +38,27 @@ auto merit(const DeviceFacts& device) {
   // Intel counts each small execution unit as a compute unit; others count whole multiprocessors.
   const bool small_units = lower_case(device.vendor).find("intel") != std::string::npos;
   const Index lanes = !gpu ? device.vector_width : small_units ? 8 : 64;
-  return std::tuple(device.usable, gpu, device.kind == DeviceKind::cpu,
+  return std::tuple(device.usable(), gpu, device.kind == DeviceKind::cpu,
                     device.compute_units * lanes);
+}
+
+std::string why_unusable(const cl::Device& device, std::string_view version,
+                         std::string_view extensions) {
+  if (device.getInfo<CL_DEVICE_AVAILABLE>() == 0) return "it is not available";
+  if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == 0) return "it has no compiler";
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1"))
+    return "it lacks OpenCL 1.2";
+  if (device.getInfo<CL_DEVICE_PROFILE>().starts_with("EMBEDDED_PROFILE") &&
+      extensions.find("cles_khr_int64") == std::string::npos)
+    return "it has no 64-bit integers (cles_khr_int64)";
+  if (const auto most = device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>(); most < argument_bytes) {
+    return formatted("it passes a kernel {} bytes of arguments, and {} are needed", most,
+                     argument_bytes);
+  }
+  if ((device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() != 0) !=
+      (std::endian::native == std::endian::little))
+    return "its byte order is not the host's";
+  return {};
 }
 
 }  // namespace
@@ -97,15 +118,13 @@ DeviceFacts probe(const cl::Device& device) {
   // Mesa 22 allows each kernel 32 work-items, whatever it says of the device.
   if (facts.platform == "rusticl" && facts.driver.starts_with("22."))
     facts.max_group_size = std::min<Index>(facts.max_group_size, 32);
-  facts.needs_widest_grid_first = facts.platform == "Portable Computing Language";
+  facts.needs_widest_grid_first =
+      facts.platform == "Portable Computing Language" && facts.kind == DeviceKind::cpu;
   facts.has_f64 = extensions.find("cl_khr_fp64") != std::string::npos;
   facts.has_fma = (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_FMA) != 0;
   facts.has_out_of_order_queues =
       (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-  facts.usable = device.getInfo<CL_DEVICE_AVAILABLE>() != 0 &&
-                 device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != 0 &&
-                 !facts.version.starts_with("OpenCL 1.0") &&
-                 !facts.version.starts_with("OpenCL 1.1");
+  facts.why_unusable = why_unusable(device, facts.version, extensions);
   return facts;
 }
 

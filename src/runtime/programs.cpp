@@ -25,6 +25,11 @@ std::string build_options(const DeviceFacts& device, const Settings& settings) {
   // Oclgrind 21.10 cannot follow uninitialised values through LLVM's `freeze`, which comes from the
   // late passes that ThinLTO leaves out.
   if (device.is_oclgrind()) options += " -DOCLGRIND -flto=thin";
+  // Intel's own driver addresses a buffer in 32 bits, unless it is told otherwise. It also lets a
+  // program allocate more than the limit that it reports.
+  if (device.kind == DeviceKind::gpu && device.platform.starts_with("Intel(R) OpenCL") &&
+      device.global_memory > Index{1} << 32)
+    options += " -cl-intel-greater-than-4GB-buffer-required";
   return settings.build_options.empty() ? options : options + " " + settings.build_options;
 }
 

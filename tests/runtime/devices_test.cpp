@@ -11,8 +11,10 @@ std::vector<DeviceFacts> workstation() {
                                .vendor = "Intel(R) Corporation",
                                .kind = DeviceKind::gpu,
                                .compute_units = 160};
-  const DeviceFacts ancient{
-      .name = "Radeon 7970", .kind = DeviceKind::gpu, .compute_units = 999, .usable = false};
+  const DeviceFacts ancient{.name = "Radeon 7970",
+                            .kind = DeviceKind::gpu,
+                            .compute_units = 999,
+                            .why_unusable = "it lacks OpenCL 1.2"};
   return {test::pocl(16, 256, 1 << 20), integrated, ancient, test::h200()};
 }
 

@@ -6,8 +6,8 @@ target_link_libraries(clgemm_layer PUBLIC clgemm_opencl ${CMAKE_DL_LIBS})
 clgemm_add_tests(
   stress
   SOURCES injection_test.cpp job.cpp pretence_test.cpp scale_test.cpp soak_test.cpp
-  LIBRARIES clgemm_test_rig clgemm_exercise clgemm_layer nlohmann_json::nlohmann_json
-            Threads::Threads)
+  LIBRARIES clgemm_test_rig clgemm_exercise clgemm_layer clgemm_runtime
+            nlohmann_json::nlohmann_json Threads::Threads)
 
 add_test(NAME "stress: the layer covers each OpenCL function that the library imports"
          COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:clgemm> -DNM=${CMAKE_NM}

@@ -108,6 +108,14 @@ cl_int answer(const void* value, size_t bytes, size_t room, void* to, size_t* ne
   return CL_SUCCESS;
 }
 
+/// No two kinds of object share a question's number.
+cl_int ask(auto real, auto* object, cl_uint question, size_t room, void* to, size_t* needed) {
+  const auto& answers = state().pretence.answers;
+  const auto pretended = answers.find(question);
+  if (pretended == answers.end()) return pass(real, object, question, room, to, needed);
+  return answer(pretended->second.data(), pretended->second.size(), room, to, needed);
+}
+
 std::map<Object, int> references() {
   const std::scoped_lock lock(state().mutex);
   return state().references;
@@ -154,25 +162,15 @@ COUNTED(Event, cl_event, "event")
 
 #define QUESTION(function, Type)                                                          \
   cl_int function(Type object, cl_uint question, size_t room, void* to, size_t* needed) { \
-    return pass(REAL(function), object, question, room, to, needed);                      \
+    return ask(REAL(function), object, question, room, to, needed);                       \
   }
 
 QUESTION(clGetPlatformInfo, cl_platform_id)
+QUESTION(clGetDeviceInfo, cl_device_id)
 QUESTION(clGetCommandQueueInfo, cl_command_queue)
 QUESTION(clGetMemObjectInfo, cl_mem)
 QUESTION(clGetProgramInfo, cl_program)
 QUESTION(clGetEventInfo, cl_event)
-
-cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t room, void* to,
-                       size_t* needed) {
-  const std::string& name = state().pretence.device_name;
-  if (question == CL_DEVICE_NAME && !name.empty())
-    return answer(name.c_str(), name.size() + 1, room, to, needed);
-  const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
-  if (question == CL_DEVICE_TYPE && state().pretence.gpu)
-    return answer(&gpu, sizeof gpu, room, to, needed);
-  return pass(REAL(clGetDeviceInfo), device, question, room, to, needed);
-}
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint question,
                                 size_t room, void* to, size_t* needed) {

@@ -17,10 +17,18 @@ struct Pretence {
   /// Hears the name of each function. If it returns an error, the call fails and does nothing.
   std::function<cl_int(std::string_view)> before = {};
   std::function<void(std::string_view)> after = {};
-  std::string device_name = {};
-  bool gpu = false;
+  /// To questions about a device or a platform, from bytes_of() or text_of().
+  std::map<cl_uint, std::string> answers = {};
   std::size_t kernel_items = 0;  ///< What each kernel allows in a group, whatever the device says.
 };
+
+/// An answer of the type that its question has.
+template <class Number>
+std::string bytes_of(Number value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+inline std::string text_of(const std::string& text) { return text + '\0'; }
 
 /// Until the end of the scope. No other thread may use OpenCL as it begins or ends.
 class Pretending {

@@ -1,6 +1,7 @@
 // Devices and machines that are hard to come by: without memory or disk, with kernels that allow
-// few work-items, or with a hostile name.
+// few work-items, of the embedded profile, or with a hostile name.
 #include "core/text.hpp"
+#include "runtime/devices.hpp"
 #include "stress/job.hpp"
 #include "stress/layer.hpp"
 #include "support/temporary.hpp"
@@ -15,6 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
+
+using Answer = std::pair<cl_uint, std::string>;
+const Answer as_gpu{CL_DEVICE_TYPE, bytes_of<cl_device_type>(CL_DEVICE_TYPE_GPU)};
 
 Json explanation(const Rig& rig, const Spec& spec) {
   const Product product(rig, spec);
@@ -62,7 +66,7 @@ void with_few_items(const std::function<void(const Rig&, std::size_t)>& work) {
   const Rig keeper_of_programs;
   for (const std::size_t items : {64, 1}) {
     INFO(items << " work-items");
-    const Pretending few({.gpu = true, .kernel_items = items});
+    const Pretending few({.answers = {as_gpu}, .kernel_items = items});
     work(Rig(keeper_of_programs.context, 0), items);
   }
 }
@@ -96,6 +100,59 @@ TEST_CASE("a routine whose kernels allow few work-items runs in threads") {
       CHECK_EMPTY(joined(rig.handle.reports(), "\n"));
     }
   });
+}
+
+TEST_CASE("a device that cannot run the kernels is refused with the reason") {
+  const Rig rig;
+  const auto refusal = [&](const std::map<cl_uint, std::string>& answers) -> std::string {
+    const Pretending device({.answers = answers});
+    if (Json::parse(describe_device(rig.device))["usable"]) return {};
+    const Error error = error_of([&] { const Handle refused(rig.queue); });
+    CHECK(error.status() == Status::unsupported);
+    return error.what();
+  };
+  const Answer embedded{CL_DEVICE_PROFILE, text_of("EMBEDDED_PROFILE")};
+  CHECK_CONTAINS(refusal({embedded, {CL_DEVICE_EXTENSIONS, text_of("cl_khr_icd")}}),
+                 "cannot be used: it has no 64-bit integers");
+  CHECK_EMPTY(refusal({embedded, {CL_DEVICE_EXTENSIONS, text_of("cl_khr_icd cles_khr_int64")}}));
+  CHECK_CONTAINS(refusal({{CL_DEVICE_MAX_PARAMETER_SIZE, bytes_of<std::size_t>(256)}}),
+                 "256 bytes of arguments");
+  CHECK_CONTAINS(refusal({{CL_DEVICE_ENDIAN_LITTLE, bytes_of<cl_bool>(CL_FALSE)}}), "byte order");
+  CHECK_CONTAINS(refusal({{CL_DEVICE_COMPILER_AVAILABLE, bytes_of<cl_bool>(CL_FALSE)}}),
+                 "no compiler");
+}
+
+TEST_CASE("programs for a GPU under Intel's driver can address more than 4 GB") {
+  const TemporaryFolder folder;
+  const TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
+  const auto is_told = [](const char* platform, cl_device_type type, cl_ulong gigabytes) {
+    const Pretending device({.before =
+                                 [](std::string_view name) {
+                                   return name == "clBuildProgram" ? CL_BUILD_PROGRAM_FAILURE : 0;
+                                 },
+                             .answers = {{CL_PLATFORM_NAME, text_of(platform)},
+                                         {CL_DEVICE_TYPE, bytes_of(type)},
+                                         {CL_DEVICE_GLOBAL_MEM_SIZE, bytes_of(gigabytes << 30)}}});
+    const Rig rig(cl::Context(common_context().getInfo<CL_CONTEXT_DEVICES>()), 0);
+    REQUIRE(error_of([&] {
+              check_exact(rig, {5, 6, 7, "plain"});
+            }).status() == Status::build_failed);
+    return contains(rig.handle.reports().at(0), " -cl-intel-greater-than-4GB-buffer-required");
+  };
+  CHECK(is_told("Intel(R) OpenCL Graphics", CL_DEVICE_TYPE_GPU, 16));
+  CHECK(is_told("Intel(R) OpenCL HD Graphics", CL_DEVICE_TYPE_GPU, 6));
+  CHECK(!is_told("Intel(R) OpenCL Graphics", CL_DEVICE_TYPE_GPU, 4));
+  CHECK(!is_told("Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, 16));
+  CHECK(!is_told("rusticl", CL_DEVICE_TYPE_GPU, 16));
+}
+
+TEST_CASE("only PoCL's CPUs are held to one width of grid") {
+  const Rig rig;
+  for (const cl_device_type type : {CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU}) {
+    const Pretending pocl({.answers = {{CL_PLATFORM_NAME, text_of("Portable Computing Language")},
+                                       {CL_DEVICE_TYPE, bytes_of(type)}}});
+    CHECK(runtime::probe(rig.device).needs_widest_grid_first == (type == CL_DEVICE_TYPE_CPU));
+  }
 }
 
 struct ColdCache {
@@ -163,7 +220,7 @@ TEST_CASE("a device's name and a path stay text in JSON and source and reports")
   const TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path() / fs::path(hostile));
   const TemporaryVariable tuning("CLGEMM_TUNING_FILE",
                                  folder.path().string() + '/' + hostile + ".json");
-  const Pretending named({.device_name = hostile});
+  const Pretending named({.answers = {{CL_DEVICE_NAME, text_of(hostile)}}});
   const Rig rig(honest.context, 0);
   CHECK(Json::parse(describe_device(rig.device))["name"] == in_json);
   const Json explained = explanation(rig, spec);
