@@ -97,7 +97,12 @@ INLINE void write_map(__global uchar* map, __local uint* words, const Tensor* te
       " [%0], [%1], 128;" ::"l"(map),
       "r"(draft)
       : "memory");
-  __asm__ volatile("fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map) : "memory");
+  // ptxas 13.0 lets a copy overtake this fence, unless a wait for an empty group follows it.
+  __asm__ volatile(
+      "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;\n"
+      "cp.async.bulk.commit_group;\n"
+      "cp.async.bulk.wait_group.read 0;" ::"l"(map)
+      : "memory");
 }
 
 INLINE void load_box(uint to, const __global uchar* map, int x, int line, int plane, uint barrier) {

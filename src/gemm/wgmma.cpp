@@ -6,12 +6,16 @@
 #include <cl_kernels.hpp>
 
 #include <cmath>
+#include <cstdlib>
 
 namespace clgemm::engine {
 namespace {
 
 constexpr Index box_bytes = Index{16} * 128;
 constexpr Index maps_bytes = Index{3} * 128;
+/// That of CUDA 13.0, the first to assemble so much static local memory. Before 12.5, a tensor map
+/// also took its strides in other units.
+constexpr int first_driver = 580;
 
 struct WgmmaConfig : TensorTile {
   int boxes = 0, held = 0;
@@ -58,6 +62,8 @@ int most_held(const WgmmaConfig& config, const Problem& problem) {
 
 Reason why_foreign(const Problem& problem, const DeviceFacts& device) {
   if (device.sm_version != 90) return "it is for NVIDIA's Hopper GPUs, sm_90";
+  if (std::strtol(device.driver.c_str(), nullptr, 10) < first_driver)
+    return formatted("it needs driver {} or later, and this is {}", first_driver, device.driver);
   if (is_double(problem.input)) return "it has no f64";
   return std::nullopt;
 }

@@ -37,6 +37,29 @@ TEST_CASE("each card gets the fastest family that it has for each type") {
   CHECK(families(t4()) == "tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled ");
 }
 
+TEST_CASE("wgmma is offered from driver 580 on") {
+  const Problem problem = cube(4096, Type::bf16);
+  DeviceFacts device = h100();
+  for (const char* driver : {"580.65.06", "581.15", "1000.1"}) {
+    device.driver = driver;
+    CHECK(family_of(best(problem, device)) == "wgmma");
+  }
+  for (const char* driver : {"575.57.08", "535.183.01", ""}) {
+    device.driver = driver;
+    CHECK(family_of(best(problem, device)) == "mma");
+    CHECK_CONTAINS(refusal_of(problem, device, "wgmma"), "it needs driver 580 or later");
+  }
+}
+
+TEST_CASE("wgmma waits for an empty group after it acquires a tensor map") {
+  const std::string source = best(cube(4096, Type::bf16), h100()).source.text();
+  const std::size_t fence = source.find("fence.proxy.tensormap::generic.acquire");
+  REQUIRE(fence != std::string::npos);
+  const std::string statement = source.substr(fence, source.find(");", fence) - fence);
+  CHECK(statement.find("cp.async.bulk.commit_group") < statement.find("cp.async.bulk.wait_group"));
+  CHECK_CONTAINS(statement, "cp.async.bulk.wait_group.read 0");
+}
+
 TEST_CASE("mma needs no edit and has plans within the reported local memory") {
   const DeviceFacts device = GENERATE(h100(), a100(), rtx_4090());
   for (const Problem& problem : each_type(GENERATE(4096, 4095))) {

@@ -9,6 +9,7 @@ namespace clgemm::test {
 inline DeviceFacts nvidia(const std::string& name, int sm_version, Index compute_units) {
   return {.name = name,
           .vendor = "NVIDIA Corporation",
+          .driver = "580.95.05",
           .platform = "NVIDIA CUDA",
           .kind = DeviceKind::gpu,
           .compute_units = compute_units,
