@@ -151,12 +151,14 @@ INLINE void finish_strip(const Strip* strip, const Bias* bias, real* sums) {
 }
 
 // The tensor cores stand idle during the activation, and 16 bits do not need the library's
-// functions. Each of these is max(x, 0) - |x| tail(|x|), with tail's error below 4e-7.
+// functions. Each of these is max(x, 0) - |x| tail(|x|), with tail's error below 1e-6, and below
+// 5e-4 of tail.
 #if SHORT_OUTPUT
 INLINE float gelu_tail(float t) {
-  // A minimax fit to the logarithm of erfc(t / sqrt 2) / 2, weighted by that function.
-  const float high = fma(fma(-0.000520448724f, t, 0.00739746494f), t, -0.0525611676f);
-  return quick_exp2(fma(fma(fma(high, t, -0.459254712f), t, -1.15109134f), t, -1.0f));
+  // A minimax fit to the logarithm of erfc(t / sqrt 2) / 2, up to where that underflows.
+  float power = fma(fma(3.79199202e-8f, t, -2.30722932e-6f), t, 5.9971077e-5f);
+  power = fma(fma(fma(power, t, -0.000881192813f), t, 0.00824531262f), t, -0.0534193375f);
+  return quick_exp2(fma(fma(fma(power, t, -0.458910415f), t, -1.1511292f), t, -1.0f));
 }
 
 INLINE float silu_tail(float t) { return quick_reciprocal(1 + quick_exp2(M_LOG2E_F * t)); }
@@ -164,13 +166,14 @@ INLINE float gelu_tanh_tail(float t) {
   return silu_tail(t * fma(0.0713548163f * t, t, 1.59576912f));
 }
 
-// Every tail is 0 well before 128, and Inf must not multiply it.
-#define BY_TAIL(tail, x) fma(-fmin(fabs(x), 128.0f), tail(fmin(fabs(x), 128.0f)), positive_part(x))
+// A tail is 0 at its `end`, and Inf must not multiply it.
+#define BY_TAIL(tail, end, x) fma(-fmin(fabs(x), end), tail(fmin(fabs(x), end)), positive_part(x))
+#define BY_TAILS(tail, end, v) (lanes)(BY_TAIL(tail, end, v.x), BY_TAIL(tail, end, v.y))
 #define quickly_none(v) (v)
 #define quickly_relu(v) (lanes)(positive_part(v.x), positive_part(v.y))
-#define quickly_gelu(v) (lanes)(BY_TAIL(gelu_tail, v.x), BY_TAIL(gelu_tail, v.y))
-#define quickly_gelu_tanh(v) (lanes)(BY_TAIL(gelu_tanh_tail, v.x), BY_TAIL(gelu_tanh_tail, v.y))
-#define quickly_silu(v) (lanes)(BY_TAIL(silu_tail, v.x), BY_TAIL(silu_tail, v.y))
+#define quickly_gelu(v) BY_TAILS(gelu_tail, 14.0f, v)
+#define quickly_gelu_tanh(v) BY_TAILS(gelu_tanh_tail, 14.0f, v)
+#define quickly_silu(v) BY_TAILS(silu_tail, 128.0f, v)
 #define ACTIVATE JOIN(quickly_, ACTIVATION)
 #else
 #define ACTIVATE JOIN(activate_, ACTIVATION)

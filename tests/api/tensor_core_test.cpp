@@ -2,7 +2,9 @@
 #include "support/rig.hpp"
 #include "support/temporary.hpp"
 
+#include <bit>
 #include <cstring>
+#include <numbers>
 
 namespace clgemm::test {
 namespace {
@@ -156,6 +158,14 @@ TEST_CASE("the quick activations for a 16-bit C are right for every input") {
   const HostMatrix result = product.run();
   const Index minus_infinity = type == Type::f16 ? 0xfc00 : 0xff80;
   CHECK(result.at(0, minus_infinity / 256, minus_infinity % 256) == 0.0);
+
+  // The bound allows far more in the tail, where other libraries' formulas cancel.
+  for (double x = -12; activation == gelu && type == Type::bf16 && x < 0; x += 0.25) {
+    const auto bits = static_cast<Index>(std::bit_cast<std::uint32_t>(static_cast<float>(x)) >> 16);
+    const double exact = x * std::erfc(-x / std::numbers::sqrt2) / 2;
+    CAPTURE(x);
+    CHECK(std::abs(result.at(0, bits / 256, bits % 256).real() / exact - 1) < 0x1p-8 + 5e-4);
+  }
 }
 
 TEST_CASE("integer sums wrap on tensor cores") {
