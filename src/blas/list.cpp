@@ -137,12 +137,12 @@ bool lie_in_turn(const Copies& copies) {
          }) == copies.places.end();
 }
 
-/// Like overlaps(), it gives up on contrived strides rather than take quadratic time.
+/// Like overlaps(), it refuses strides so tangled that they would take quadratic time.
 void check_apart(const Copies& outputs, const Copies& probes) {
   if (outputs.places.empty() || outputs.placement.memory != probes.placement.memory) return;
   if (&probes == &outputs && lie_in_turn(outputs)) return;
   Window window(outputs);
-  Index patience = (1 << 16) + 16 * std::ssize(probes.places);
+  Index patience = (1 << 22) + 16 * std::ssize(probes.places);
   for (const Place& probe : probes.places) {
     const Index begin = probes.first_byte(probe);
     window.slide(begin, begin + probes.span());
@@ -154,7 +154,11 @@ void check_apart(const Copies& outputs, const Copies& probes) {
              formatted("in entry {} of the list it shares memory with {} of entry {}", output.entry,
                        probes.view.name, probe.entry));
     });
-    if (patience < 0) return;
+    if (patience >= 0) continue;
+    refuse(Status::overlap, outputs.view,
+           formatted("its entries and those of {} are too tangled to tell whether they share "
+                     "memory; make shorter lists",
+                     probes.view.name));
   }
 }
 

@@ -12,7 +12,7 @@ struct ListOperand {
 };
 
 /// In place of Steps::claim(), for `count` entries. Throws unless each view has a batch of 1, lies
-/// inside its buffer in every entry, and no output certainly overlaps another or an input.
+/// inside its buffer in every entry, and no output overlaps another or an input.
 void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Access access,
                 const ListOperand& input, const ListOperand& second_input = {});
 

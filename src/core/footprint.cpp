@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -22,6 +23,15 @@ std::array<Axis, 3> axes_of(const Layout& layout) {
            {layout.batch, layout.batch_stride}}};
 }
 
+/// The least x >= 0, and its y, such that a * x = b + m * y. There must be one, and 0 <= b < m.
+std::pair<Index, Index> least_solution(Index a, Index b, Index m) {
+  if (b == 0) return {0, 0};
+  if (b % a == 0) return {b / a, 0};
+  // Modulo a, the same question is asked of y, as in Euclid's algorithm.
+  const auto [y, z] = least_solution(m % a, a - b % a, a);
+  return {b / a + 1 + m / a * y + z, y};
+}
+
 /// Is there a whole x for each term, within its range, such that the sum of step * x is `target`?
 class Equation {
  public:
@@ -32,7 +42,8 @@ class Equation {
     if (step != 0 && to > from) terms_.push_back({std::abs(step), to - from});
   }
 
-  bool solvable() {
+  /// Nothing, if it would take too long to tell.
+  std::optional<bool> solvable() {
     std::ranges::sort(terms_, {}, &Term::step);
     // A term whose step is a multiple of a smaller one, which can bridge it, only extends that one.
     // This is what makes blocks of one matrix quick to decide.
@@ -47,7 +58,8 @@ class Equation {
         bridge->most += term.step / bridge->step * term.most;
       }
     }
-    return search(merged, target_);
+    const bool solved = search(merged, target_);
+    return solved || patience_ >= 0 ? std::optional(solved) : std::nullopt;
   }
 
  private:
@@ -55,28 +67,53 @@ class Equation {
     Index step, most;  // x runs from 0 to `most`
   };
 
-  bool search(std::span<const Term> terms, Index target) {
-    if (terms.empty() || target < 0) return target == 0;
-    const Term largest = terms.back();
-    const auto rest = terms.first(terms.size() - 1);
-    Index span = 0;
-    Index divisor = largest.step;
-    for (const Term& term : rest) {
-      span += term.step * term.most;
-      divisor = std::gcd(divisor, term.step);
+  /// first, first + period, and so on.
+  struct Values {
+    Index first = 0, period = 1, count = 0;
+  };
+
+  /// Those of a term's x that leave the others a target within their span, and a multiple of their
+  /// steps' common divisor. Beside a single other term, each of them is a solution.
+  static Values candidates(const Term& term, std::span<const Term> terms, Index target) {
+    Index span = 0, divisor = 0;
+    for (const Term& other : terms) {
+      if (&other == &term) continue;
+      span += other.step * other.most;
+      divisor = std::gcd(divisor, other.step);
     }
-    if (target % divisor != 0) return false;
-    const Index last = std::min(largest.most, target / largest.step);
-    for (Index x = ceil_div(std::max<Index>(target - span, 0), largest.step); x <= last; ++x) {
-      if (--patience_ < 0) return false;
-      if (search(rest, target - x * largest.step)) return true;
+    const Index low = ceil_div(std::max<Index>(target - span, 0), term.step);
+    const Index high = std::min(term.most, target / term.step);
+    const Index common = std::gcd(divisor, term.step);
+    if (low > high || target % common != 0) return {};
+    if (divisor == 0) return {low, 1, 1};
+    const Index left = (target - low * term.step) % divisor;
+    const Index first = low + least_solution(term.step % divisor, left, divisor).first;
+    const Index period = divisor / common;
+    return {first, period, first > high ? 0 : (high - first) / period + 1};
+  }
+
+  /// Tries the values of the term that has the fewest, which it moves to the front.
+  bool search(std::span<Term> terms, Index target) {
+    if (terms.empty() || target < 0) return target == 0;
+    Values fewest{.count = std::numeric_limits<Index>::max()};
+    for (Term& term : terms) {
+      const Values values = candidates(term, terms, target);
+      if (values.count == 0) return false;
+      if (values.count >= fewest.count) continue;
+      fewest = values;
+      std::swap(term, terms.front());
+    }
+    for (Index i = 0; i < fewest.count && --patience_ >= 0; ++i) {
+      const Index x = fewest.first + i * fewest.period;
+      if (search(terms.subspan(1), target - x * terms.front().step)) return true;
     }
     return false;
   }
 
   std::vector<Term> terms_;
   Index target_;
-  int patience_ = 1 << 16;
+  /// Enough for the three axes of any layout, since one of them is under 2^19 long.
+  int patience_ = 1 << 20;
 };
 
 /// Whether each axis steps clear over the smaller ones, as in any ordinary layout.
@@ -101,7 +138,11 @@ bool share_a_byte(const Footprint& first, const Footprint& second) {
     for (const auto [extent, stride] : axes_of(print->layout))
       same_byte.add(sign * stride * print->element_size, 0, extent - 1);
   }
-  return same_byte.solvable();
+  if (const std::optional<bool> shared = same_byte.solvable()) return *shared;
+  throw Error(Status::overlap,
+              formatted("{} and {} are too tangled to tell whether they share memory; keep them "
+                        "in separate parts of the buffer",
+                        describe(first.layout), describe(second.layout)));
 }
 
 Layout run_of(const Layout& whole, Index first, Index count, Index step) {
@@ -186,7 +227,7 @@ bool overlaps_itself(const Layout& layout) {
     same_index.add(axis->stride, 1, axis->extent - 1);
     for (const auto* later = axis + 1; later != axes.end(); ++later)
       same_index.add(later->stride, 1 - later->extent, later->extent - 1);
-    if (same_index.solvable()) return true;
+    if (same_index.solvable().value_or(true)) return true;
   }
   return false;
 }

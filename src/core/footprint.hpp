@@ -32,11 +32,11 @@ struct Footprint {
   Structure structure = {};
 };
 
-/// True only if some byte certainly lies in both. The search is exact for all but contrived
-/// strides, where it gives up.
+/// Whether some byte lies in both. It never guesses: for strides so tangled that it cannot soon
+/// tell, it throws Status::overlap.
 bool overlaps(const Footprint& first, const Footprint& second);
 
-/// True only if two elements of the layout certainly have one index.
+/// Whether two elements of the layout have one index.
 bool overlaps_itself(const Layout& layout);
 
 /// For messages: "64 x 32 with leading dimension 40 at offset 5".

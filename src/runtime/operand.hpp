@@ -58,7 +58,7 @@ Placement locate(const View& view, Access access, const cl::Context& context);
 /// For an output that is not empty: no two of its elements may share memory.
 void check_output(const View& view);
 
-/// Throws if an output, where it was located, certainly shares memory with another view.
+/// Throws if an output, where it was located, shares memory with another view.
 void check_apart(const View& output, const Placement& where, const View& other,
                  const Placement& others);
 

@@ -136,6 +136,45 @@ TEST_CASE("a region has the listed elements, and its hull reaches just as far") 
   }
 }
 
+TEST_CASE("the overlap of long vectors with unrelated strides agrees with marking every element") {
+  std::mt19937 engine(10);
+  const auto between = drawing_from(engine);
+  constexpr int rounds = 60;
+  int overlapping = 0;
+  for (int round = 0; round < rounds; ++round) {
+    // Their steps have a common divisor, so that it is the offset and the batch that decide.
+    const Index unit = between(2, 6), length = between(70'000, 100'000);
+    const auto draw_vectors = [&] {
+      const Index step = unit * between(1, 5);
+      return Layout{length, 1, step, 1, between(0, 5), 2, step * length + between(0, 9)};
+    };
+    const Layout first = draw_vectors(), second = draw_vectors();
+    std::vector<bool> marked(std::max(first.end(), second.end()));
+    bool meet = false;
+    for (Index i = 0; i < 2 * length; ++i) marked[first.index(i % 2, i / 2, 0)] = true;
+    for (Index i = 0; i < 2 * length; ++i) meet = meet || marked[second.index(i % 2, i / 2, 0)];
+    INFO(describe(first) << " and " << describe(second));
+    REQUIRE(overlaps({first, 4, 0}, {second, 4, 0}) == meet);
+    overlapping += meet ? 1 : 0;
+  }
+  CHECK(overlapping > rounds / 10);
+  CHECK(overlapping < rounds * 9 / 10);
+}
+
+TEST_CASE("a huge layout that meets itself only far along its axes is found out") {
+  // 70000 steps down are 70001 steps along.
+  CHECK(overlaps_itself({70'001, 70'002, 700'010, 700'000, 0, 100'000, 7}));
+  CHECK(overlaps_itself({1'000'001, 1'000'002, 1'000'001, 1'000'000}));
+  CHECK(!overlaps_itself({1'000'000, 1'000'002, 1'000'001, 1'000'000}));
+}
+
+TEST_CASE("strides that are too tangled to decide are refused") {
+  const Footprint first{{2000, 2000, 9'000'000'011, 7'000'000'003, 0, 2000, 5'000'000'017}, 1, 0};
+  const Footprint second{
+      {2000, 2000, 8'000'000'023, 6'000'000'007, 500'000'000, 2000, 4'000'000'009}, 1, 0};
+  CHECK_THROWS_AS(overlaps(first, second), Error);
+}
+
 TEST_CASE("blocks of a huge matrix are told apart to the element") {
   constexpr Index ld = 10'000'019;
   const auto block = [](Index row, Index col, Index rows, Index cols) {
