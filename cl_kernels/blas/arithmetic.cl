@@ -27,11 +27,17 @@ INLINE lanes quotients(lanes x, real y) {
 
 INLINE real quotient(real x, real y) { return quotients((lanes)x, y).s0; }
 
-// x / (re + i im), in Smith's way, which squares nothing.
+// x / (re + i im), in Smith's way, which squares nothing. Where one of its sums would overflow, the
+// terms are halved first.
 INLINE lanes divided(lanes x, real re, real im) {
   if (PARTS == 1) return quotients(x, re);
   const bool flat = fabs(re) >= fabs(im);
   const real large = flat ? re : im, small = flat ? im : re, ratio = quotient(small, large);
-  return quotients(flat ? x - ratio * times_i(x) : ratio * x - times_i(x), large + ratio * small);
+  const lanes turned = -times_i(x), whole = flat ? x : turned, part = ratio * (flat ? turned : x);
+  const real below = isinf(large + ratio * small) ? 0.5f : 1;
+  const lanes above = isinf(whole + part) ? (lanes)0.5f : (lanes)below;
+  const lanes scaled =
+      quotients(whole * above + part * above, large * below + ratio * small * below);
+  return above < below ? 2 * scaled : scaled;
 }
 #endif

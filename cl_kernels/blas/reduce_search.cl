@@ -3,6 +3,7 @@
 //
 // MAGNITUDE  whether a key is |re| + |im|; else it is the real part
 // SMALLEST   whether it is negated
+// SKIP_NAN   whether a NaN has the least of keys
 
 typedef int result_t;
 
@@ -18,11 +19,30 @@ typedef struct {
 
 #define BEATS(key, other) (!((key) <= (other)) & ((other) == (other)))
 
+#if DOUBLE
+#define LEAST_NORMAL DBL_MIN
+#else
+#define LEAST_NORMAL FLT_MIN
+#endif
+
+// Numbers in the order of re + im, which may overflow. They are half of that sum, but a sum so
+// small that halving would round it goes below 0.
+INLINE lanes rank_of_sum(lanes re, lanes im) {
+  const real least = 2 * LEAST_NORMAL, lift = 0x1p64f;
+  const lanes sum = re + im;
+  const lanes halved = isinf(sum) ? re * 0.5f + im * 0.5f : sum * 0.5f;
+  return sum < least ? sum * lift - least * lift : halved;
+}
+
 // Only the first lane of an element counts. What lies past the end cannot win, not even a tie.
 INLINE lanes keys_of(lanes x, int count) {
-  if (MAGNITUDE) x = fabs(x);
-  if (MAGNITUDE + PARTS == 3) SET_EVEN(x, x.even + x.odd);
+  if (MAGNITUDE + PARTS == 3) {
+    x = rank_of_sum(fabs(x), fabs(times_i(x)));
+  } else if (MAGNITUDE) {
+    x = fabs(x);
+  }
   if (SMALLEST) x = -x;
+  if (SKIP_NAN) x = x == x ? x : (lanes)(-INFINITY);
   if (count >= RUN) return x;
   real each[WIDTH];
   WIDE(vstore)(x, 0, each);

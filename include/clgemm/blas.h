@@ -45,6 +45,7 @@ typedef struct clgemm_blas_options {
   const char* plan;
   clgemm_f32_math f32_math; /**< For routines that run on GEMM. Overrides CLGEMM_F32_MATH. */
   int32_t index_base;       /**< What a search adds to its result: 1 counts as Fortran does. */
+  int64_t skip_nan;         /**< Unless it is 0, a search ranks NaN last, and not first. */
 } clgemm_blas_options;
 
 /* ---- Level 1 ---- */
@@ -110,7 +111,7 @@ clgemm_status clgemm_nrm2(clgemm_handle handle, const clgemm_matrix* x, const cl
 /* A search gives the index of the first NaN, or else of the first extreme element, as an i32. For
  * an empty vector it gives the index base less 1. */
 
-/** The largest, and the smallest, |re| + |im|. */
+/** The largest, and the smallest, |re| + |im|, also where that sum would overflow. */
 clgemm_status clgemm_iamax(clgemm_handle handle, const clgemm_matrix* x,
                            const clgemm_matrix* result, const clgemm_blas_options* options);
 clgemm_status clgemm_iamin(clgemm_handle handle, const clgemm_matrix* x,

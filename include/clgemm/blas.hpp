@@ -55,6 +55,7 @@ struct BlasOptions {
   std::string plan = {};    ///< "threads", "groups", or for routines that run on GEMM, its plans.
   F32Math f32_math = F32Math::by_default;  ///< Overrides CLGEMM_F32_MATH.
   std::int32_t index_base = 0;             ///< What a search adds to its result.
+  bool skip_nan = false;                   ///< A search ranks NaN last, and not first.
 };
 
 namespace detail {
@@ -75,6 +76,7 @@ void call(Function function, const Handle& handle, const BlasOptions& options,
   raw.plan = options.plan.c_str();
   raw.f32_math = static_cast<clgemm_f32_math>(options.f32_math);
   raw.index_base = options.index_base;
+  raw.skip_nan = options.skip_nan ? 1 : 0;
   with_events(options, raw, [&] { return function(handle.get(), argument(arguments)..., &raw); });
 }
 

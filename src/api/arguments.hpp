@@ -8,15 +8,17 @@
 
 namespace clgemm::api {
 
-/// `FirstSize` is the size that the struct had when it was introduced.
-template <std::size_t FirstSize, class Options>
+/// `FirstSize` is the size that the struct had when it was introduced, and `End` is where its last
+/// member ends.
+template <std::size_t FirstSize, std::size_t End = FirstSize, class Options>
 Options read_options(const Options* options, const char* name) {
   if (options == nullptr) return {};
-  static_assert(FirstSize == sizeof *options, "padding would hide a later version's member");
+  static_assert(End == sizeof *options, "padding would hide a later version's member");
   check_size(options->size, FirstSize, name);
   // A program built for a later version may run here, unless it sets something new.
   const auto* bytes = reinterpret_cast<const char*>(options);
-  if (std::any_of(bytes + FirstSize, bytes + options->size, [](char byte) { return byte != 0; })) {
+  const auto is_set = [](char byte) { return byte != 0; };
+  if (std::any_of(bytes + std::min(End, options->size), bytes + options->size, is_set)) {
     throw Error(Status::invalid_argument,
                 std::string(name) + " sets a member that this version lacks; start from zeroes");
   }

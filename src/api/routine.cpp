@@ -27,12 +27,14 @@ clgemm_status run_routine(std::string_view name, clgemm_handle handle,
                           const clgemm_blas_options* options,
                           const std::function<void(blas::Steps&, Views&)>& body) noexcept {
   return guarded([&] {
-    const auto given = read_options<offsetof(clgemm_blas_options, index_base) + sizeof(int32_t)>(
-        options, "clgemm_blas_options");
+    constexpr std::size_t first_size = offsetof(clgemm_blas_options, skip_nan);
+    const auto given =
+        read_options<first_size, first_size + sizeof(int64_t)>(options, "clgemm_blas_options");
     blas::Workshop& workshop = required(handle, "handle").workshop;
     const runtime::Settings& settings = workshop.runtime.settings;
     const blas::Request request{read_events(given), read_plan(given),
-                                read_math(given, settings.f32_math), given.index_base};
+                                read_math(given, settings.f32_math), given.index_base,
+                                given.skip_nan != 0};
     engine::check_math(request.math);
     Views views;
     std::string& plan = thread_texts().plan;

@@ -96,6 +96,7 @@ void search(Steps& steps, Reduction reduction, const std::array<View, 2>& vector
   run_reduction(steps, vectors, result, [&](ProgramSource& source) {
     source.define("MAGNITUDE", reduction == Reduction::iamax || reduction == Reduction::iamin);
     source.define("SMALLEST", reduction == Reduction::iamin || reduction == Reduction::imin);
+    source.define("SKIP_NAN", steps.request().skip_nan);
     source.include({blas_kernels::reduce_search});
   });
 }

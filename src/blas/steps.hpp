@@ -26,6 +26,7 @@ struct Request {
   std::string_view plan;
   F32Math math = F32Math::strict;
   Index index_base = 0;
+  bool skip_nan = false;
 };
 
 /// What a handle keeps for the routines.

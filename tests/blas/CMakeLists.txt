@@ -6,8 +6,10 @@ clgemm_add_tests(
           level2_test.cpp
           level3_test.cpp
           openblas_test.cpp
+          overlap_test.cpp
           rank_update_test.cpp
           reference_test.cpp
+          search_test.cpp
           workspace_test.cpp
   LIBRARIES clgemm_test_rig clgemm_exercise ${CMAKE_DL_LIBS})
 

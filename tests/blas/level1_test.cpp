@@ -1,4 +1,4 @@
-#include "blas/harness.hpp"
+#include "blas/column.hpp"
 
 #include <cstring>
 #include <numeric>
@@ -8,81 +8,12 @@ using namespace clgemm::test;
 
 namespace {
 
-using Values = std::vector<Scalar>;
-constexpr Scalar i{0, 1};
-
-/// A tight vector on the device.
-class Column {
- public:
-  Column(const Rig& rig, HostMatrix initial)
-      : rig_(rig),
-        host_(std::move(initial)),
-        buffer_(rig.context, CL_MEM_COPY_HOST_PTR, host_.bytes.size(), host_.bytes.data()) {}
-  Column(const Rig& rig, Type type, const Values& values) : Column(rig, stored(type, values)) {}
-
-  operator Matrix() const { return part(0, host_.layout.rows); }
-  Matrix part(Index offset, Index n, Index step = 1) const {
-    Matrix view = vector_view(buffer_, host_.type, n, step);
-    view.offset += offset;
-    return view;
-  }
-  /// Vectors of n, one after another.
-  Matrix batch_of(Index n) const {
-    Matrix view = part(0, n);
-    view.batch = host_.layout.rows / n;
-    return view;
-  }
-
-  const HostMatrix& read() {
-    rig_.queue.enqueueReadBuffer(buffer_, CL_TRUE, 0, host_.bytes.size(), host_.bytes.data());
-    return host_;
-  }
-  Values values() {
-    read();
-    Values all(host_.layout.rows);
-    for (Index row = 0; row < std::ssize(all); ++row) all[row] = host_.at(0, row, 0);
-    return all;
-  }
-  double value() { return values().front().real(); }
-
- private:
-  static HostMatrix stored(Type type, const Values& values) {
-    HostMatrix host(type, Layout::dense(std::ssize(values), 1));
-    host.generate([&](Index, Index row, Index) { return values[row]; });
-    return host;
-  }
-
-  const Rig& rig_;
-  HostMatrix host_;
-  cl::Buffer buffer_;
-};
-
-Values unknown(std::size_t count) {
-  Values values(count, not_a_number);
-  return values;
-}
-
-using Reducer = void (*)(const Handle&, const Matrix&, const Matrix&, const BlasOptions&);
-
-double reduced(const Rig& rig, Reducer reducer, const Matrix& x, Type type,
-               const BlasOptions& options) {
-  Column result(rig, type, unknown(1));
-  reducer(rig.handle, x, result, options);
-  return result.value();
-}
-
 bool is_near(Scalar found, Scalar expected, Type type) {
   return std::abs(found - expected) <= std::abs(expected) * (is_double(type) ? 1e-15 : 4e-7);
 }
 
 bool same_bits(const HostMatrix& a, const HostMatrix& b) {
   return std::ranges::equal(a.bytes, b.bytes);
-}
-
-void check_refusal(Status status, const std::string& message, const std::function<void()>& call) {
-  const Error error = error_of(call);
-  CHECK(error.status() == status);
-  CHECK(error.what() == message);
 }
 
 }  // namespace
@@ -122,22 +53,6 @@ TEST_CASE("copy and swap keep every bit") {
   swap(rig.handle, y, z, {.plan = style});
   CHECK(same_bits(z.read(), all));
   CHECK(same_bits(y.read(), zeros));
-}
-
-TEST_CASE("an output may be the very view that an input is, but no other that meets it") {
-  const Rig rig;
-  Column x(rig, Type::c32, {1.0 + i, 2, 3});
-  axpy(rig.handle, 2, x, x);
-  swap(rig.handle, x, x);
-  copy(rig.handle, Matrix(x).conjugated(), x);
-  CHECK(x.values() == Values{3.0 - 3.0 * i, 6, 9});
-  had(rig.handle, 1, x, x, 0, x);
-  CHECK(x.values() == Values{-18.0 * i, 36, 81});
-
-  const std::string message = "y: it shares memory with x";
-  check_refusal(Status::overlap, message, [&] { axpy(rig.handle, 1, x.part(0, 2), x.part(1, 2)); });
-  check_refusal(Status::overlap, message, [&] { copy(rig.handle, x.part(0, 3, -1), x); });
-  check_refusal(Status::overlap, message, [&] { rot(rig.handle, x, x, 0, 1); });
 }
 
 TEST_CASE("a scalar of 0 reads nothing, but in scal") {
@@ -230,41 +145,6 @@ TEST_CASE("nrm2 neither overflows nor underflows, and passes on Inf and NaN") {
     CHECK(std::isnan(norm({other, not_a_number})));
 }
 
-TEST_CASE("a search finds the first NaN, or else the first extreme") {
-  SKIP_IF_SIMULATED();
-  const Rig rig;
-  const std::string style = EACH_STYLE();
-  const auto find = [&](Reducer search, const Values& values) {
-    return reduced(rig, search, Column(rig, Type::f32, values), Type::i32, {.plan = style});
-  };
-  Values values(600'000, 1);
-  CHECK(find(iamax, values) == 0);
-  values[599'999] = values[70'003] = values[70'010] = -5;
-  CHECK(find(iamax, values) == 70'003);
-  CHECK(find(imin, values) == 70'003);
-  values[9] = infinity;
-  values[500'002] = values[400'007] = values[400'008] = not_a_number;
-  CHECK(find(iamax, values) == 400'007);
-  CHECK(find(imin, values) == 400'007);
-
-  CHECK(find(imin, {infinity, infinity, infinity}) == 0);
-  CHECK(find(imin, {3, 2, 4}) == 1);
-  CHECK(find(imin, {1, 0.0, -0.0}) == 1);
-}
-
-TEST_CASE("a search counts from the index base, as far as an i32 can") {
-  const Rig rig;
-  const Column x(rig, Type::f32, {1, 3, 2});
-  const Matrix empty = vector_view(cl_mem{}, Type::f32, 0);
-  CHECK(reduced(rig, iamax, x, Type::i32, {.index_base = 1}) == 2);
-  CHECK(reduced(rig, iamax, empty, Type::i32, {.index_base = 1}) == 0);
-  CHECK(reduced(rig, iamax, empty, Type::i32, {}) == -1);
-  CHECK(reduced(rig, nrm2, empty, Type::f32, {}) == 0);
-  check_refusal(
-      Status::invalid_shape, "x: an i32 cannot count its 2147483648 elements from 1",
-      [&] { reduced(rig, iamax, x.part(0, Index{1} << 31, 0), Type::i32, {.index_base = 1}); });
-}
-
 TEST_CASE("rotg follows BLAS at every scale") {
   struct Case {
     Scalar a, b, r, c, s, z;
@@ -342,41 +222,4 @@ TEST_CASE("level 1 names the operand that does not fit") {
                 [&] { asum(blas, x, real); });
   check_refusal(Status::invalid_argument, "x: its type is c32, but modified rotations are real",
                 [&] { rotm(blas, x, x, x); });
-}
-
-TEST_CASE("a list is refused for any entry that is out of bounds or overlaps") {
-  const Rig rig;
-  Column all(rig, Type::f32, {1, 2, 3, 4, 5, 6, 7, 8});
-  const Matrix pair = all.part(0, 2);
-  const auto second = [&](double alpha, Index x_offset, Index y_offset) {
-    return [=, &rig] {
-      axpy_list(rig.handle, {{{1, 0}, 0, 2}, {{alpha, 0}, x_offset, y_offset}}, pair, pair);
-    };
-  };
-  check_refusal(Status::overlap, "y: in entry 1 of the list it shares memory with y of entry 0",
-                second(1, 0, 3));
-  check_refusal(Status::overlap, "y: in entry 0 of the list it shares memory with x of entry 1",
-                second(1, 3, 6));
-  CHECK(error_of(second(1, 0, 7)).status() == Status::buffer_too_small);
-  CHECK(error_of(second(1, -1, 6)).status() == Status::buffer_too_small);
-  CHECK(error_of(second(1, INT64_MAX, 6)).status() == Status::invalid_shape);
-  second(0, INT64_MAX, 6)();
-  CHECK(all.values() == Values{1, 2, 4, 6, 5, 6, 7, 8});
-}
-
-TEST_CASE("a long list may interleave its entries, and one overlap among them is found") {
-  SKIP_IF_SIMULATED();
-  const Rig rig;
-  const std::string style = EACH_STYLE();
-  constexpr Index count = 20'000;
-  Column matrix(rig, Type::f32, Values(5 * count, 1));
-  const Column x(rig, Type::f32, {1, 2, 3});
-  const Matrix column = matrix.part(0, 3, count);
-  std::vector<AxpyEntry> entries(count);
-  for (Index k = 0; k < count; ++k) entries[k] = {{static_cast<double>(k), 0}, 0, k};
-  axpy_list(rig.handle, entries, x, column, {.plan = style});
-  CHECK(matrix.values()[3 * count - 1] == Scalar(3 * count - 2));
-
-  entries.push_back({{1, 0}, 0, 2 * count - 1});
-  CHECK(error_of([&] { axpy_list(rig.handle, entries, x, column); }).status() == Status::overlap);
 }

@@ -177,6 +177,15 @@ TEST_CASE("a solve divides exactly where it can, and squares no complex pivot") 
     complex.operand("x").set(0, 0, 0, Scalar(-5, 10) * size);
     CHECK(result_of(rig, complex, {.plan = "groups"}).at(0, 0, 0) == Scalar(3, 4));
   }
+  // The parts of a pivot, or of x, add up to more than f32 holds.
+  const Scalar huge = Scalar(3, 3) * 0x1p126;
+  for (const auto& [pivot, x] :
+       {std::pair<Scalar, Scalar>{huge, huge}, {huge, 0x1.8p126}, {{2, 2}, huge}}) {
+    Exercise complex({.routine = "trsv", .type = Type::c32, .n = 1});
+    complex.operand("A").set(0, 0, 0, pivot);
+    complex.operand("x").set(0, 0, 0, x);
+    CHECK(result_of(rig, complex, {.plan = "groups"}).at(0, 0, 0) == x / pivot);
+  }
 }
 
 TEST_CASE("conjugating every view and scalar of a level 2 call changes no value") {
