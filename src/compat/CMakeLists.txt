@@ -11,7 +11,7 @@ endfunction()
 
 # In a static build it holds libclgemm as well, and exports that for the drop-ins to share.
 clgemm_add_compat_library(clgemm_compat "_ZN6clgemm6compat*; _ZT[IS]N6clgemm6compat*; clgemm_*"
-                          call.cpp registry.cpp routines.cpp status.cpp)
+                          call.cpp lines.cpp registry.cpp routines.cpp status.cpp)
 target_include_directories(clgemm_compat PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(clgemm_compat PUBLIC clgemm clgemm_opencl)
 # Its interface is private, so its name changes with every release.

@@ -1,5 +1,6 @@
 #include "compat/call.hpp"
 
+#include "compat/lines.hpp"
 #include "compat/registry.hpp"
 
 #include <array>
@@ -56,6 +57,7 @@ cl_mem memory_of(const Operand& operand) {
 }
 
 bool needs_copy(const Operand& operand, const std::vector<Operand*>& all) {
+  if (operand.view.rows == 0 || operand.view.cols == 0) return false;
   const cl_mem_flags flags = buffer_of(operand).getInfo<CL_MEM_FLAGS>();
   if ((flags & CL_MEM_WRITE_ONLY) != 0) return true;
   if (operand.written) return (flags & CL_MEM_READ_ONLY) != 0;
@@ -67,25 +69,6 @@ bool needs_copy(const Operand& operand, const std::vector<Operand*>& all) {
 void move(const Call& call, cl_mem from, Size from_offset, cl_mem to, Size to_offset, Size bytes) {
   check_cl(clEnqueueCopyBuffer(call.queue, from, to, from_offset, to_offset, bytes,
                                wait_count(call), wait_list(call), call.done));
-}
-
-/// Only the operand's own lines: another call may be writing between them. The last goes alone,
-/// because NVIDIA's driver wants a whole pitch for each line of a rectangle.
-void move_lines(const Call& call, const Operand& operand, cl_mem from, Size from_offset, cl_mem to,
-                Size to_offset) {
-  const Size size = size_of(operand.view.type), pitch = operand.pitch * size;
-  const Size start = operand.first * size, before_last = operand.lines - 1;
-  const Size last = start + before_last * pitch, length = operand.end * size - last;
-  Sequence steps(call);
-  if (before_last > 0) {
-    const std::array<Size, 3> source{from_offset + start}, target{to_offset + start};
-    const std::array<Size, 3> region{length, before_last, 1};
-    const Call step = steps.next();
-    check_cl(clEnqueueCopyBufferRect(step.queue, from, to, source.data(), target.data(),
-                                     region.data(), pitch, 0, pitch, 0, wait_count(step),
-                                     wait_list(step), step.done));
-  }
-  move(steps.last(), from, from_offset + last, to, to_offset + last, length);
 }
 
 /// A copy of the bytes that the inputs, or the outputs, cover in one buffer.
@@ -107,16 +90,34 @@ struct StandIn {
 
   void fill(Sequence& steps) {
     copy = steps.temporary(end - first);
-    if (!written) move(steps.next(), original, first, copy, 0, end - first);
+    move(steps.next(), original, first, copy, 0, end - first);
     for (Operand* operand : operands) {
       operand->view.buffer = copy;
       operand->shift(-first / size_of(operand->view.type));
-      if (written) move_lines(steps.next(), *operand, original, first, copy, 0);
     }
   }
 
+  /// Only the operand's own elements: another call may be writing between them.
   void write_back(const Call& call, const Operand& operand) const {
-    move_lines(call, operand, copy, 0, original, first);
+    const Size size = size_of(operand.view.type);
+    const std::vector<Lines> all = lines_of(operand);
+    Sequence steps(call);
+    for (const Lines& lines : all) {
+      const Size start = lines.first * size, length = lines.length * size;
+      const Size pitch = lines.pitch * size, before_last = lines.count - 1;
+      // The last goes alone, because NVIDIA's driver wants a whole pitch for each line.
+      if (before_last > 0) {
+        const std::array<Size, 3> source{start}, target{first + start};
+        const std::array<Size, 3> region{length, before_last, 1};
+        const Call step = steps.next();
+        check_cl(clEnqueueCopyBufferRect(step.queue, copy, original, source.data(), target.data(),
+                                         region.data(), pitch, 0, pitch, 0, wait_count(step),
+                                         wait_list(step), step.done));
+      }
+      const Size last = start + before_last * pitch;
+      move(&lines == &all.back() ? steps.last() : steps.next(), copy, last, original, first + last,
+           length);
+    }
   }
 };
 
@@ -125,7 +126,8 @@ clgemm_status attempt(const Call& call, const Native& native) {
                                     .wait_count = call.wait_for.size(),
                                     .wait_for = wait_list(call),
                                     .done = call.done,
-                                    .index_base = call.dialect == Dialect::clblas ? 1 : 0};
+                                    .index_base = call.dialect == Dialect::clblas ? 1 : 0,
+                                    .skip_nan = 1};
   return native(handle_for(call.queue).get(), &options);
 }
 

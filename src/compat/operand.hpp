@@ -4,7 +4,7 @@
 #include "compat/routines.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <span>
 
 namespace clgemm::compat {
 
@@ -38,14 +38,11 @@ struct Operand {
   Index first, end;  ///< The buffer must hold these elements.
   int fault = 0;     ///< The status for a size of 0, or else for a bad stride.
   bool written = false;
-  /// Its elements lie in lines that start so far apart, the last of which ends at `end`; or 0.
-  Index pitch = 0, lines = 1;
+  std::span<const Size> list = {};  ///< In a list, what each entry adds to the offset.
 
   /// Makes room for `count` copies, `step` apart.
   void repeat(Index count, Index step) {
     if (count <= 1) return;
-    const bool apart = step > end - first || step < first - end;
-    pitch = apart ? std::abs(std::max(step, -too_large)) : 0, lines = apart ? count : 1;
     const Index reach = times(count - 1, step);
     (reach < 0 ? first : end) += reach;
   }

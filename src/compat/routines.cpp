@@ -50,7 +50,7 @@ Operand listed(Operand operand, Offsets& offsets) {
   for (Size& offset : offsets) offset = tamed(offset - lowest);
   operand.shift(tamed(lowest));
   operand.end += tamed(highest - lowest);
-  operand.pitch = 0, operand.lines = 1;
+  operand.list = offsets;
   return operand;
 }
 

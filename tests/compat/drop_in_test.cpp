@@ -7,7 +7,9 @@
 #include <clblast_half.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 using Code = clblast::StatusCode;
@@ -48,6 +50,21 @@ TEST_CASE("reductions put their results where each library does, and count as it
   CHECK(clblasiSamax(4, found(), 4, y(), 1, 1, nullptr, QUEUES) == 0);
   CHECK(clblasiSamax(4, found(), 5, y(), 1, -1, nullptr, QUEUES) == 0);
   CHECK(t.read<cl_uint>(found) == std::vector<cl_uint>{1, 3, 2, 1, 2, 0});
+}
+
+TEST_CASE("searches pass over NaN, as those of each library do") {
+  Rig t;
+  const float nan = std::numeric_limits<float>::quiet_NaN();
+  const cl::Buffer x = t.upload({nan, 2, nan, -7, 5, 1, nan});
+  const cl::Buffer found = t.upload(std::vector<cl_uint>(7, 77));
+  CHECK(CLBlastiSamax(7, found(), 0, x(), 0, 1, &t.queue(), nullptr) == 0);
+  CHECK(CLBlastiSamin(7, found(), 1, x(), 0, 1, &t.queue(), nullptr) == 0);
+  CHECK(CLBlastiSmax(7, found(), 2, x(), 0, 1, &t.queue(), nullptr) == 0);
+  CHECK(CLBlastiSmin(7, found(), 3, x(), 0, 1, &t.queue(), nullptr) == 0);
+  CHECK(clblasiSamax(7, found(), 4, x(), 0, 1, nullptr, QUEUES) == 0);
+  CHECK(CLBlastiSamax(2, found(), 5, x(), 0, 2, &t.queue(), nullptr) == 0);
+  CHECK(clblasiSamax(2, found(), 6, x(), 0, 2, nullptr, QUEUES) == 0);
+  CHECK(t.read<cl_uint>(found) == std::vector<cl_uint>{3, 5, 4, 3, 4, 0, 1});
 }
 
 TEST_CASE("half precision works on every device, and sums in f32") {
@@ -162,6 +179,44 @@ TEST_CASE("a copy of an output is written back without its gaps") {
   gate.setStatus(CL_COMPLETE);
   second.finish();
   CHECK((t.read(sums) == Floats(2 * n, 1)));
+}
+
+TEST_CASE("a copy of a triangle, a batch or a list is written back without its gaps") {
+  Rig t;
+  const auto flags = GENERATE(as<cl_mem_flags>{}, CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY);
+  const auto layout = GENERATE(CLBlastLayoutRowMajor, CLBlastLayoutColMajor);
+  constexpr auto no = CLBlastTransposeNo;
+  constexpr size_t n = 16, size = n * (n + 1);
+  const cl::Buffer ones = t.upload(Floats(size, 1));
+  const auto any_order =
+      t.device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+  cl::CommandQueue queue(t.context, t.device, any_order);
+  // Each of two calls adds 2 to the elements that lie in the gaps of the other.
+  const auto both_count = [&](const auto& add_to_one) {
+    const cl::Buffer sums = t.upload(Floats(size, 1), flags);
+    cl::UserEvent gate(t.context);
+    const std::vector<cl::Event> closed{gate};
+    queue.enqueueBarrierWithWaitList(&closed);
+    for (const size_t which : {0, 1}) CHECK(add_to_one(sums(), which) == 0);
+    gate.setStatus(CL_COMPLETE);
+    queue.finish();
+    return t.read(sums) == Floats(size, 3);
+  };
+  CHECK(both_count([&](cl_mem c, size_t which) {
+    const bool upper = (which == 0) == (layout == CLBlastLayoutRowMajor);
+    return CLBlastSsyrk(layout, upper ? CLBlastTriangleUpper : CLBlastTriangleLower, no, n, 2, 1,
+                        ones(), 0, n, 1, c, which * n, n, &queue(), nullptr);
+  }));
+  CHECK(both_count([&](cl_mem c, size_t which) {
+    return CLBlastSgemmStridedBatched(layout, no, no, 2, 2, 2, 1, ones(), 0, 2, 0, ones(), 0, 2, 0,
+                                      1, c, which * 2, 4, 8, size / 8, &queue(), nullptr);
+  }));
+  CHECK(both_count([&](cl_mem y, size_t which) {
+    const std::array<float, 2> alphas{2, 2};
+    const std::array<size_t, 2> x_offsets{}, y_offsets{size / 2 + which, which};
+    return CLBlastSaxpyBatched(size / 4, alphas.data(), ones(), x_offsets.data(), 1, y,
+                               y_offsets.data(), 2, 2, &queue(), nullptr);
+  }));
 }
 
 TEST_CASE("an input that is not read may be null, also beside an output that needs a copy") {
