@@ -80,11 +80,11 @@ typedef struct clgemm_comparison {
 
 /** The library makes these, and later versions may add members at the end. */
 typedef struct clgemm_check_report {
-  int32_t right;           /**< 1 or 0. */
+  int32_t right;           /**< 1 if every element passed, and 0 if it is wrong or undecided. */
   int64_t rows;            /**< In all entries of the batch. */
-  int64_t rows_recomputed; /**< A large product is screened, and only some rows are recomputed. */
-  int64_t rows_unchecked;  /**< Suspect, but left alone: the result was wrong enough already. */
-  int64_t wrong;           /**< Elements, in the recomputed rows. */
+  int64_t rows_recomputed; /**< All of them. */
+  int64_t rows_unchecked;  /**< 0. */
+  int64_t wrong;           /**< Elements. */
   double relative_error;   /**< In the Frobenius norm. */
   clgemm_comparison worst; /**< The largest error relative to its bound. */
   size_t mismatch_count;
@@ -93,6 +93,9 @@ typedef struct clgemm_check_report {
   const clgemm_cause* causes; /**< The likeliest first. None for a right result. */
   const char* text;           /**< All of it for people, with a map of the errors. */
   const char* json;           /**< And for programs: {"check", "causes", "map"}. */
+  /** 1 if the check cannot tell: the errors exceed 1% of the product, yet rounding can cause them
+   *  on this data. No element counts as wrong then, and the one cause is "unexplained". */
+  int32_t undecided;
 } clgemm_check_report;
 
 /** Computes C = activation(alpha * A * B + beta * C + bias) in higher precision, and rounds it
@@ -104,7 +107,7 @@ clgemm_status clgemm_reference_gemm(clgemm_scalar alpha, const clgemm_host_array
                                     const clgemm_host_array* c,
                                     const clgemm_check_options* options);
 
-/** Judges whether C is that product, in any order of summation, and explains it if it is not.
+/** Judges whether C is that product, up to rounding, and explains it if it is not.
  *  A wrong result is no failure: see the report, and destroy it. After a failure it is null. */
 clgemm_status clgemm_check_gemm(clgemm_scalar alpha, const clgemm_host_array* a,
                                 const clgemm_host_array* b, clgemm_scalar beta,

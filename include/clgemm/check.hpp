@@ -121,6 +121,9 @@ class CheckReport {
 
   bool right() const { return report_->right != 0; }
   explicit operator bool() const { return right(); }
+  /// Neither right nor wrong: rounding can explain errors so large that a fault would look the
+  /// same.
+  bool undecided() const { return report_->undecided != 0; }
 
   std::int64_t rows() const { return report_->rows; }
   std::int64_t rows_recomputed() const { return report_->rows_recomputed; }
