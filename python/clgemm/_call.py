@@ -8,24 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from ._dtypes import DType, Named, Types, choose
+from ._dtypes import DType, Given, Named, as_dtype, choose, index_type
 from ._errors import Error, Status, bad_shape, bad_type
 from ._host import Host
 from ._keywords import Options, plan_and_math
-from ._operands import Operand, Result, Update
+from ._operands import Number, Operand, Result, Update
 from ._pyopencl import OnQueue
 
 Shape = tuple[int, ...]
 
 
-def run(routine: str, arguments: Sequence[object], options: Options, widens: bool = False) -> Any:
+def run(routine: str, arguments: Sequence[object], options: Options) -> Any:
     """Calls a routine of the C interface, and returns its result, or a tuple of them.
 
-    `arguments` are the C function's. `widens` says that it gives float32 from 16-bit inputs.
+    `arguments` are the C function's.
     """
     plan, math = plan_and_math(options)
-    call = _Call(arguments, options, widens)
-    in_place = [result for result in call.outs if call.can_write_in_place(result)]
+    call = _Call(routine, arguments, options)
+    # One `out` that is cast can yet be refused, and then all must be as they were.
+    can_write = [call.can_write_in_place(result) for result in call.outs]
+    in_place = call.outs if all(can_write) else []
     for result in call.results:
         if result not in in_place:
             call.move_aside(result)
@@ -35,12 +37,12 @@ def run(routine: str, arguments: Sequence[object], options: Options, widens: boo
         # On a device, it is the library that tells whether two views overlap.
         if error.status is not Status.OVERLAP or not in_place:
             raise
-        while in_place:
-            call.move_aside(in_place.pop())
+        for result in in_place:
+            call.move_aside(result)
+        in_place = []
         call.place.launch(routine, arguments, plan, math)
-    for result in call.outs:
-        if result not in in_place:
-            call.place.assign(result.out, result.array)
+    if not in_place:
+        call.place.deliver(call.outs)
 
     arrays = [call.place.finished(r.array) if r.out is None else r.out for r in call.results]
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
@@ -49,20 +51,29 @@ def run(routine: str, arguments: Sequence[object], options: Options, widens: boo
 class _Call:
     """Checks the operands, and leaves the inputs as the library can take them."""
 
-    def __init__(self, arguments: Sequence[object], options: Options, widens: bool) -> None:
-        self.inputs = [each for each in arguments if type(each) is Operand]
-        self.results = [each for each in arguments if isinstance(each, Result)]
+    def __init__(self, routine: str, arguments: Sequence[object], options: Options) -> None:
+        operands = [each for each in arguments if isinstance(each, Operand)]
+        self.inputs = [each for each in operands if not each.written]
+        self.results = [each for each in operands if isinstance(each, Result)]
         self.outs = [result for result in self.results if result.out is not None]
         updated = [result.source for result in self.results if isinstance(result, Update)]
         sources = self.inputs + updated
 
-        self.types = types = _types(sources, self.outs, options.get("dtype"), widens)
+        on_device = _on_device([*self.outs, *sources])
+        values = [result for result in self.outs if result.dtype_for is not index_type]
+        addends = [each for each in sources if each.name == "bias"]
+        addends += [each for each in values if each.is_read and not isinstance(each, Update)]
+        factors = [each for each in sources if each.name != "bias"]
+        given = given_by(factors, addends, values, converts=not on_device)
+        self.types = types = choose(routine, given, as_dtype(options.get("dtype")))
         self.batch = broadcast([*sources, *self.outs])
         for result in self.outs:
             if result.out.shape != (shape := self.batch + result.stored):
-                raise bad_shape("out", f"it is {result.out.shape}, but the result is {shape}")
+                raise bad_shape(result.name, f"it is {result.out.shape}, but the result is {shape}")
 
-        self.place = _place([*self.outs, *sources], options)
+        self.place = (
+            OnQueue(options, on_device, types.reason) if on_device else Host(options, types)
+        )
         for operand in updated:
             self.place.check_type(operand, types.factor)
         for operand in self.inputs:
@@ -84,7 +95,7 @@ class _Call:
         shape, dtype = self.batch + result.stored, self.type_of(result)
         result.array = self.place.new(shape, dtype, zeroed, temporary=result.out is not None)
         if result.start is not None:
-            self.place.assign(result.array, result.start)
+            self.place.fill(result)
 
 
 def broadcast(operands: Sequence[Operand]) -> Shape:
@@ -104,30 +115,27 @@ def _broadcast_shapes(first: Shape, second: Shape) -> Shape:
     return np.broadcast_shapes(first, second)
 
 
-def _types(sources: Sequence[Operand], outs: Sequence[Result], wanted: Any, widens: bool) -> Types:
-    factors: list[Named] = []
-    addends: list[Named] = []
-    for operand in sources:
-        (addends if operand.name == "bias" else factors).append((operand.name, operand.array.dtype))
-    out = None
-    for result in outs:
-        out = result.out.dtype
-        if result.is_read and not isinstance(result, Update):
-            addends.append(("out", out))
-    if wanted is not None:
-        wanted = np.dtype(wanted).newbyteorder("=")
-    return choose(tuple(factors), tuple(addends), out, wanted, widens)
+def given_by(
+    factors: Sequence[Operand],
+    addends: Sequence[Operand],
+    outs: Sequence[Operand] = (),
+    converts: bool = False,
+) -> Given:
+    def named(operands: Sequence[Operand]) -> tuple[Named, ...]:
+        return tuple((each.name, each.array.dtype) for each in operands if type(each) is not Number)
+
+    number = next((each.array.dtype for each in addends if type(each) is Number), None)
+    return Given(named(factors), named(addends), named(outs), number, converts)
 
 
-def _place(operands: Sequence[Operand], options: Options) -> Host | OnQueue:
+def _on_device(operands: Sequence[Operand]) -> list[Any]:
+    """The PyOpenCL arrays: all of the call's arrays, or none."""
     on_device = [operand.array for operand in operands if type(operand.array) is not np.ndarray]
-    if not on_device:
-        return Host(options)
-    if len(on_device) < len(operands):
-        stray = next(operand for operand in operands if type(operand.array) is np.ndarray)
-        raise bad_type(
-            stray.name,
-            "it is in the host's memory, but others are PyOpenCL arrays; "
-            "move it with pyopencl.array.to_device",
-        )
-    return OnQueue(options, on_device)
+    for operand in operands if on_device else ():
+        if type(operand.array) is np.ndarray and not isinstance(operand, Number):
+            raise bad_type(
+                operand.name,
+                "it is in the host's memory, but others are PyOpenCL arrays; "
+                "move it, as a NumPy array, with pyopencl.array.to_device",
+            )
+    return on_device

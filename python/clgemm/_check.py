@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._call import broadcast
-from ._dtypes import F32, I32, DType, promoted, wider
-from ._errors import bad_shape
+from ._arrays import is_on_device
+from ._call import broadcast, given_by
+from ._dtypes import DType, choose_to_judge
+from ._errors import bad_shape, bad_type
 from ._keywords import Activation, F32Math, code_for, scalar
 from ._matmul import bias_for, factors
 from ._operands import Operand
 from ._pyopencl import OnQueue
-from ._views import Input, is_on_device
+from ._views import Input
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,27 +98,21 @@ def check(
     left, right, form, core = factors(a, b)
     result = Operand("c", c, form)
     initial = None if initial_c is None else Operand("initial_c", initial_c, form)
-    addend = None if bias is None else bias_for(bias, form, left, right)
+    addend = None if bias is None else bias_for(bias, form)
     operands = [each for each in (left, right, result, initial, addend) if each is not None]
     batch = broadcast(operands)
     if result.batch != batch:
         raise bad_shape("c", f"it is {result.array.shape}, but the product is {batch + core}")
 
-    factor_type = promoted(("a", left.array.dtype), ("b", right.array.dtype))
-    result_type = promoted(("c", result.array.dtype))
-    added = [each.array.dtype for each in (addend, initial if beta != 0 else None) if each]
-    if result_type in added and result_type != wider(factor_type):
-        factor_type = promoted(("the product", factor_type), ("c", result_type))
+    alpha, beta = scalar("alpha", alpha), scalar("beta", beta)
+    added = [each for each in (addend, initial if beta != 0 else None) if each is not None]
+    types = choose_to_judge(given_by((left, right), added), result.array.dtype)
+    if initial is not None and not np.can_cast(initial.array.dtype, types.result):
+        cause = f"it is {initial.array.dtype}, but c is {result.array.dtype}"
+        raise bad_type("initial_c", f"{cause}; convert it to that type")
 
-    def view(operand: Operand | None) -> Any:
-        if operand is None:
-            return None
-        dtype = promoted((operand.name, operand.array.dtype))
-        if operand in (left, right):
-            dtype = factor_type
-        elif (dtype != F32 or result_type == I32) and np.can_cast(dtype, result_type):
-            dtype = result_type
-        return _flattened(operand, dtype, batch)
+    def view(operand: Operand | None, dtype: DType) -> Any:
+        return None if operand is None else _flattened(operand, dtype, batch)
 
     def mismatch(
         entry: int, row: int, col: int, got: complex, expected: complex, *sizes: float
@@ -126,17 +121,17 @@ def check(
         if result.transposed:
             within = within[::-1]
         index = (*map(int, np.unravel_index(entry, batch)), *within)
-        values = (got, expected) if result_type.kind == "c" else (got.real, expected.real)
+        values = (got, expected) if types.result.kind == "c" else (got.real, expected.real)
         return Mismatch(index, *values, *sizes)
 
     parts = _native.check(
-        scalar("alpha", alpha),
-        view(left),
-        view(right),
-        scalar("beta", beta),
-        view(result),
-        view(initial),
-        view(addend),
+        alpha,
+        view(left, types.factor),
+        view(right, types.factor),
+        beta,
+        view(result, types.result),
+        view(initial, types.result),
+        view(addend, types.bias),
         code_for("activation", activation),
         code_for("f32_math", f32_math),
     )
@@ -150,6 +145,8 @@ def _flattened(operand: Operand, dtype: DType, batch: tuple[int, ...]) -> _nativ
     """Leaves the operand in the host's memory, with one axis of batch."""
     array = operand.array
     if is_on_device(array):
+        if array.queue is None:
+            raise bad_type(operand.name, "it has no queue to be read on; see Array.with_queue")
         array = OnQueue({}, [array]).download(array)
     stored = array.shape[len(operand.batch) :]
     # Diagnosis tries other readings of the memory, so an array keeps its order where it can.

@@ -24,6 +24,8 @@ class Device:
     driver: str
     platform: str
     usable: bool
+    why_unusable: str
+    """Or "" if it is usable."""
     types: tuple[str, ...]
     """The inputs that it takes: "f32", "bf16" and so on."""
     compute_units: int

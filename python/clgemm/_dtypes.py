@@ -1,4 +1,9 @@
-"""Which types a call computes in."""
+"""Which types a call computes in, and why others cannot serve.
+
+The factors alone tell whether the sums are of integers or of floats. Floats are as precise as any
+operand, `out` included. Only `dtype=` overrides either rule. A refusal names the types that were
+given, and none that was derived from them.
+"""
 
 import functools
 from typing import Any, NamedTuple, TypeAlias
@@ -10,7 +15,7 @@ from ._errors import bad_type
 DType: TypeAlias = "np.dtype[Any]"
 Named: TypeAlias = tuple[str, DType]
 
-F32, I8, I32 = np.dtype(np.float32), np.dtype(np.int8), np.dtype(np.int32)
+F16, F32, F64, C64, C128, I8, I32 = map(np.dtype, ("f2", "f4", "f8", "c8", "c16", "i1", "i4"))
 
 # By name, since bfloat16 exists only where ml_dtypes is installed.
 _FLOATING = {
@@ -22,20 +27,43 @@ _FLOATING = {
     "bfloat16": 6,
 }
 _CODES = {**_FLOATING, "int8": 7, "int32": 8}
-_RANKS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
+_KINDS = "boolean", "whole", "real", "complex"
+_WHOLE, _REAL, _COMPLEX = 1, 2, 3
+
+# The routines that give int32 from int8, and those that can give float32 from 16 bits.
+_TAKE_INT8 = {"gemm", "gemm_list"}
+_WIDEN = _TAKE_INT8 | {"dot", "sum", "asum", "nrm2"}
+_WIDEN |= {"symm", "hemm", "syrk", "herk", "syr2k", "her2k"}
+
+
+class Given(NamedTuple):
+    """The types of a call's operands."""
+
+    factors: tuple[Named, ...]
+    addends: tuple[Named, ...] = ()
+    """An array as the bias, and an `out` that is added to."""
+    outs: tuple[Named, ...] = ()
+    number: "DType | None" = None
+    """Of a Python number as the bias. As in NumPy, only its kind counts."""
+    converts: bool = False
+    """Whether `dtype=` would convert the arrays."""
+
+    def __str__(self) -> str:
+        operands = dict(self.factors + self.addends + self.outs)
+        return ", ".join(f"{name} is {dtype}" for name, dtype in operands.items())
 
 
 class Types(NamedTuple):
     factor: DType
     result: DType
     bias: DType
+    reason: str
+    """Why, in terms of what was given."""
 
 
 @functools.cache
-def code_of(name: str, dtype: DType) -> int:
+def code_of(dtype: DType) -> int:
     """The clgemm_type."""
-    if dtype.name not in _CODES or not dtype.isnative:
-        raise _unsupported(name, dtype)
     return _CODES[dtype.name]
 
 
@@ -43,67 +71,8 @@ def real_part_of(dtype: DType) -> DType:
     return np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
 
 
-def check_cast(name: str, source: DType, target: DType) -> None:
-    """NumPy's rule "same_kind", which ml_dtypes does not give to bfloat16."""
-    if _rank(name, source) > _rank(name, target):
-        raise bad_type(name, f"{source} cannot be cast to {target} without changing its kind")
-
-
-def promoted(*operands: Named) -> DType:
-    for name, dtype in operands:
-        _rank(name, dtype)
-    try:
-        return np.result_type(*(dtype for _, dtype in operands)).newbyteorder("=")
-    except TypeError:
-        listed = ", ".join(f"{name}'s {dtype}" for name, dtype in operands)
-        raise bad_type(operands[-1][0], f"{listed} have no common type; give a dtype=") from None
-
-
-@functools.lru_cache(maxsize=256)
-def choose(
-    factors: tuple[Named, ...],
-    addends: tuple[Named, ...],
-    out: "DType | None",
-    wanted: "DType | None",
-    widens: bool,
-) -> Types:
-    """NumPy's promotion, but for what the library does without a cast.
-
-    The addends are the bias and what `out` holds. A routine that `widens` turns 16-bit factors into
-    float32 and int8 into int32, and any float result takes a bias of float32.
-    """
-    bias = dict(addends).get("bias")
-    if wanted is None:
-        wanted = common = promoted(*factors)
-        if widens and (common == I8 or (out is not None and wider(common) == out)):
-            wanted = wider(common)
-        for name, dtype in addends:
-            if name != "bias" or dtype != F32 or wanted.name not in _FLOATING:
-                wanted = promoted(("the result", wanted), (name, dtype))
-        culprit = next(
-            (name for name, dtype in factors + addends if dtype == wanted), factors[0][0]
-        )
-    else:
-        for name, dtype in factors + addends:
-            check_cast(name, dtype, wanted)
-        kinds = {dtype.newbyteorder("=") for _, dtype in factors}
-        common = kinds.pop() if len(kinds) == 1 else wanted
-        culprit = "dtype"
-
-    widened = widens and common != wanted and wider(common) == wanted
-    if not widened and wanted.name not in _FLOATING:
-        raise _unsupported(culprit, wanted)
-    keeps_bias = bias is not None and bias == F32 and wanted != I32
-    return Types(common if widened else wanted, wanted, F32 if keeps_bias else wanted)
-
-
-def fitted(number: complex, factors: DType) -> Any:
-    """A Python number as an array that widens no product of such factors, as in NumPy."""
-    if factors == I8 and isinstance(number, int):
-        return np.array(number, I32 if -(2**31) <= number < 2**31 else None)
-    if wider(real_part_of(factors)) == F32:
-        return np.array(number, np.complex64 if isinstance(number, complex) else F32)
-    return np.array(number)
+def index_type(_: DType) -> DType:
+    return I32
 
 
 def wider(dtype: DType) -> DType:
@@ -111,16 +80,163 @@ def wider(dtype: DType) -> DType:
     return {"int8": I32, "float16": F32, "bfloat16": F32}.get(dtype.name, dtype)
 
 
-def _rank(name: str, dtype: DType) -> int:
-    kind = "f" if dtype.name == "bfloat16" else dtype.kind
-    if kind not in _RANKS:
-        raise _unsupported(name, dtype)
-    return _RANKS[kind]
+def as_dtype(wanted: Any) -> "DType | None":
+    try:
+        return None if wanted is None else np.dtype(wanted).newbyteorder("=")
+    except (TypeError, ValueError):
+        raise bad_type("dtype", f"{wanted!r} is not a type of NumPy, such as np.float32") from None
 
 
-def _unsupported(name: str, dtype: DType) -> Exception:
-    return bad_type(
-        name,
-        f"{dtype} is not supported. The types are {', '.join(_FLOATING)}, and int8 for a matrix "
-        "product in int32; dtype= converts NumPy arrays to one of them",
-    )
+@functools.cache
+def is_whole(dtype: DType) -> bool:
+    return _kind("", dtype) == _WHOLE
+
+
+def check_receives(name: str, dtype: DType, result: DType) -> None:
+    if _kind(name, result) > _kind(name, dtype):
+        raise bad_type(name, f"it is {dtype}, but the result is {_KINDS[_kind(name, result)]}")
+
+
+@functools.lru_cache(maxsize=256)
+def choose(routine: str, given: Given, wanted: "DType | None") -> Types:
+    reason = str(given) if wanted is None else f"dtype is {wanted}"
+    for name, dtype in given.factors + given.addends + given.outs:
+        _kind(name, dtype)
+    floats = [dtype for _, dtype in given.factors if dtype.name in _FLOATING]
+    if wanted is not None:
+        result = _checked(wanted, given)
+    elif floats:
+        result = _promoted(given)
+    else:
+        result = I32
+    if result == I32:
+        _check_int8(routine, given, is_wanted=wanted is not None)
+        return Types(I8, I32, I32, reason)
+
+    factor, common = result, _holding(*(dtype for _, dtype in given.factors))
+    if routine in _WIDEN and floats and common is not None and wider(common) == result:
+        factor = common
+    bias = dict(given.addends).get("bias", wider(result))
+    return Types(factor, result, bias if bias in (result, F32) else wider(result), reason)
+
+
+def choose_to_judge(given: Given, c: DType) -> Types:
+    """The types of a product that someone else has made, whose result is `c`.
+
+    An addend of c's type promotes the factors, as in matmul. Without one, a wider c does not tell
+    how precise the sums were, and so which bound holds.
+    """
+    factors = [dtype for _, dtype in given.factors]
+    result, added = c.newbyteorder("="), [dtype.newbyteorder("=") for _, dtype in given.addends]
+    if given.number is not None and given.number.kind == "c" == c.kind:
+        added.append(result)
+    holds_factors = c.name in _FLOATING and all(np.can_cast(each, c) for each in factors)
+    if holds_factors and result in added:
+        factor = choose("gemm", Given(given.factors), result).factor
+    else:
+        factor = choose("gemm", Given(given.factors), None).factor
+        results = dict.fromkeys([I32] if factor == I8 else [factor, wider(factor)])
+        if result not in results:
+            serving = " or ".join(map(str, results))
+            cause = f"it is {c}, but must be {serving}, as {Given(given.factors)}"
+            advice = "Give it as it was before any cast"
+            if holds_factors:
+                advice = f"Convert it, or convert a and b if the sums were {c}"
+            elif np.can_cast(wider(factor), c):
+                advice = "Convert it"
+            raise bad_type("c", f"{cause}. {advice}")
+    for name, dtype in given.addends:
+        if not np.can_cast(dtype, wider(result)):
+            raise bad_type(name, f"it is {dtype}, but c is {c}; convert it to that type")
+    if given.number is not None and _kind("bias", given.number) > _kind("c", c):
+        raise bad_type("bias", f"the number is no {c}, but c is")
+    return Types(factor, result, wider(result), str(given))
+
+
+def _holding(*dtypes: DType) -> "DType | None":
+    """The least of the library's floats that they can all be cast to, as in NumPy's promotion."""
+    bfloats = [dtype.newbyteorder("=") for dtype in dtypes if dtype.name == "bfloat16"]
+    for candidate in F16, *bfloats, F32, F64, C64, C128:
+        if all(np.can_cast(dtype, candidate) for dtype in dtypes):
+            return candidate
+    return None
+
+
+def _promoted(given: Given) -> DType:
+    # The library adds a bias of float32 to the sums of any float.
+    operands = [each for each in given.factors + given.addends if each != ("bias", F32)]
+    for name, dtype in operands:
+        if _holding(dtype) is None:
+            raise _unsupported(name, dtype, given)
+    dtypes = [dtype for _, dtype in operands]
+    for name, dtype in given.outs:
+        if _kind(name, dtype) >= _REAL:
+            holder = _holding(dtype)
+            dtypes.append(F64 if holder is None else real_part_of(holder))
+    if given.number is not None and given.number.kind == "c":
+        dtypes.append(C64)
+    result = _holding(*dtypes)
+    assert result is not None
+    return result
+
+
+def _checked(wanted: DType, given: Given) -> DType:
+    if wanted.name not in _FLOATING and wanted != I32:
+        types = f"{', '.join(_FLOATING)}, or int32 for int8 by int8"
+        raise bad_type("dtype", f"{wanted} is not supported. It must be {types}")
+    for name, dtype in given.factors + given.addends:
+        if _kind(name, dtype) > _kind("dtype", wanted):
+            raise bad_type(name, f"{dtype} cannot be cast to {wanted} without changing its kind")
+    if given.number is not None and _kind("bias", given.number) > _kind("dtype", wanted):
+        raise bad_type("bias", f"the number is no {wanted}, which dtype asks for")
+    return wanted
+
+
+def _check_int8(routine: str, given: Given, is_wanted: bool) -> None:
+    strays = [each for each in given.factors if not np.can_cast(each[1], I8)]
+    if strays or routine not in _TAKE_INT8 or all(dtype != I8 for _, dtype in given.factors):
+        name, dtype = (strays or given.factors)[0]
+        if not is_wanted:
+            raise _unsupported(name, dtype, given)
+        cause = f"int32 is only for int8 by int8, in matmul and gemm_list, and {name} is {dtype}"
+        raise bad_type("dtype", f"{cause}; {_advice(given)}")
+    sums = "but int8 by int8 is summed in int32"
+    if given.number is not None and given.number != I32:
+        raise bad_type("bias", f"the number is no int32, {sums}; {_advice(given)}")
+    for name, dtype in given.addends:
+        if not is_wanted and not np.can_cast(dtype, I32):
+            raise bad_type(
+                name, f"it is {dtype}, {sums}. Give it as int32, or else {_advice(given)}"
+            )
+
+
+def _kind(name: str, dtype: DType) -> int:
+    """An index into _KINDS. The types of ml_dtypes tell theirs only by how they can be cast."""
+    if dtype.kind in "uO":
+        return _WHOLE if dtype.kind == "u" else _REAL
+    for kind, widest in enumerate((np.bool_, np.int64, np.longdouble, np.clongdouble)):
+        if np.can_cast(dtype, widest):
+            return kind
+    raise bad_type(name, f"{dtype} is not supported, as it is no type of numbers")
+
+
+def _unsupported(name: str, dtype: DType, given: Given) -> Exception:
+    types = f"{', '.join(_FLOATING)}, and int8 by int8 in matmul, gemm_list and check"
+    return bad_type(name, f"{dtype} is not supported. The types are {types}; {_advice(given)}")
+
+
+def _advice(given: Given) -> str:
+    """How to run the call in floats. Sums of integers stay exact for longest in float64."""
+    operands = given.factors + given.addends
+    dtypes = [F64 if _kind(*each) <= _WHOLE else each[1] for each in operands]
+    serving = F32 if all(np.can_cast(dtype, C64) for dtype in dtypes) else F64
+    numbers = () if given.number is None else (("bias", given.number),)
+    if any(_kind(*each) == _COMPLEX for each in operands + numbers):
+        serving = C64 if serving == F32 else C128
+    if not given.converts:
+        return f"give the arrays as {serving}"
+    advice = f"pass dtype=np.{serving} to compute in that type"
+    for name, dtype in given.outs:
+        if _kind(name, dtype) < _kind("dtype", serving):
+            return f"{advice}, and make {name} {serving} too"
+    return advice

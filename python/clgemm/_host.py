@@ -10,8 +10,8 @@ import numpy as np
 
 from . import _native
 from ._devices import Device, select_device
-from ._dtypes import DType, check_cast
-from ._errors import Status, bad_type, bad_value
+from ._dtypes import F64, DType, Types, check_receives, is_whole, real_part_of
+from ._errors import Error, Status, bad_type, bad_value
 from ._keywords import Options
 from ._operands import Operand, Result, same_layout
 
@@ -36,11 +36,28 @@ def _repeats_elements(array: Any) -> bool:
     return array.size > 0 and any(extent > 1 and stride == 0 for extent, stride in axes)
 
 
+def _check_cast(name: str, holder: str, array: Any, dtype: DType, is_exact: bool = False) -> None:
+    """A cast may round a float, unless it must be exact, but may never wrap an integer."""
+    if (is_exact or is_whole(dtype)) and not np.can_cast(array.dtype, dtype):
+        with np.errstate(over="ignore"):
+            is_changed = array.astype(dtype).astype(np.complex128) != array
+        changed = array[is_changed & ~np.isnan(array)]
+        if changed.size:
+            raise bad_value(name, f"{holder} the value {changed[0]}, which {dtype} cannot hold")
+
+
 class Host:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, types: Types) -> None:
         if options.get("queue") is not None:
             raise bad_type("queue", "it is for PyOpenCL arrays; NumPy arrays take device=")
-        self._queue = _queue_on(select_device(options.get("device")))
+        device = select_device(options.get("device"))
+        if "f64" not in device.types and real_part_of(types.factor) == F64:
+            single = "complex64" if types.factor.kind == "c" else "float32"
+            cause = (
+                f"{device.name} has no double precision, which the call needs, as {types.reason}"
+            )
+            raise Error(f"{cause}; pass dtype=np.{single} to do with less", Status.UNSUPPORTED)
+        self._queue = _queue_on(device)
 
     def check_type(self, operand: Operand, dtype: DType) -> None:
         """Any type that took part in the promotion will be converted."""
@@ -52,12 +69,13 @@ class Host:
             array = array[tuple(slice(None if stride else 1) for stride in repeats)]
         if _is_ready(operand, array, dtype):
             return array
+        _check_cast(operand.name, "it has", array, dtype)
         return np.array(array, dtype, order="C" if operand.form.contiguous_axes else "K")
 
     def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
-        check_cast("out", dtype, result.out.dtype)
+        check_receives(result.name, result.out.dtype, dtype)
         if _repeats_elements(result.out):
-            raise bad_value("out", "it has elements that share memory", Status.OVERLAP)
+            raise bad_value(result.name, "it has elements that share memory", Status.OVERLAP)
         return _is_ready(result, result.array, dtype) and not any(
             other is not result and np.may_share_memory(other.array, result.out)
             for other in operands
@@ -70,8 +88,21 @@ class Host:
     def new(self, shape: tuple[int, ...], dtype: DType, zeroed: bool, temporary: bool) -> Any:
         return np.zeros(shape, dtype) if zeroed else np.empty(shape, dtype)
 
-    def assign(self, target: Any, source: Any) -> None:
-        np.copyto(target, source, casting="unsafe")
+    def fill(self, result: Result) -> None:
+        _check_cast(result.name, "it has", result.start, result.array.dtype)
+        np.copyto(result.array, result.start, casting="unsafe")
+
+    def deliver(self, results: Sequence[Result]) -> None:
+        for each in results:
+            _check_cast(each.name, "the result has", each.array, each.out.dtype, each.is_exact)
+        for result in results:
+            values, out = result.array, np.asarray(result.out)
+            written = None if values.dtype == out.dtype else result.written_part()
+            if written is None:
+                np.copyto(out, values, casting="unsafe")
+            else:  # What the routine spares must not pass through the type that it computed in.
+                np.copyto(out, result.start, casting="unsafe")
+                np.copyto(out, values, casting="unsafe", where=written)
 
     def launch(self, routine: str, arguments: Sequence[object], plan: str, math: int) -> None:
         values, mirrors = [], []

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
+import numpy as np
+
+from ._arrays import as_host_array, described, is_on_device
 from ._errors import bad_type, bad_value
 
 if TYPE_CHECKING:
@@ -58,14 +61,17 @@ def code_for(keyword: str, choice: str | None) -> int:
 
 
 def scalar(name: str, value: Any) -> complex:
+    number = value
+    if isinstance(value, np.ndarray) or is_on_device(value):
+        number = as_host_array(name, value)[()]
     try:
-        if not isinstance(value, str):
-            return complex(value)
-    except TypeError:
+        if not isinstance(number, str):
+            return complex(number)
+    except (TypeError, ValueError, RuntimeError):
         pass
     except OverflowError:
         raise bad_value(name, "it is too large for any type") from None
-    raise bad_type(name, f"it is a {type(value).__name__}, but must be a number")
+    raise bad_type(name, f"it is {described(value)}, but must be a number")
 
 
 def real(name: str, value: Any) -> float:

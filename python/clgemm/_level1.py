@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ._call import run
-from ._dtypes import I32, real_part_of
+from ._dtypes import index_type, real_part_of
 from ._errors import bad_type
 from ._keywords import Options, real, scalar
 from ._operands import SCALAR, VECTOR, Operand, Result, Update, scaled
@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 
 def swap(x: A, y: A, **options: Unpack[Options]) -> None:
     """Exchanges x and y. It is the one routine that needs no `out` to write."""
-    run("swap", _updated(_pair(x, y), (x, y)), options)
+    first, second = _pair(x, y)
+    results = Update(first, x, "x"), Update(second, y, "y")
+    for result in results:
+        result.is_exact = True
+    run("swap", results, options)
 
 
 def scal(
@@ -108,12 +112,12 @@ def rotmg(
 
 def dot(x: Input[A], y: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
     """The sum of x * y. Pass conjugated(x) for DOTC."""
-    return run("dot", (*_pair(x, y), Result(out, SCALAR, ())), options, widens=True)
+    return run("dot", (*_pair(x, y), Result(out, SCALAR, ())), options)
 
 
 def sum(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
     """The sum of the elements."""
-    return run("sum", (_vector("x", x), Result(out, SCALAR, ())), options, widens=True)
+    return run("sum", (_vector("x", x), Result(out, SCALAR, ())), options)
 
 
 def asum(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
@@ -126,24 +130,35 @@ def nrm2(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) 
     return _norm("nrm2", x, out, options)
 
 
-def iamax(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
-    """The index of the first NaN, or else of the first largest |re| + |im|; -1 if x is empty."""
-    return _search("iamax", x, out, options)
+def iamax(
+    x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
+) -> Any:
+    """The index of the first NaN, or else of the first largest |re| + |im|; -1 if x is empty.
+
+    With `skip_nan`, here as in the other searches, NaN ranks last and not first.
+    """
+    return _search("iamax", x, out, skip_nan, options)
 
 
-def iamin(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
+def iamin(
+    x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
+) -> Any:
     """The index of the first NaN, or else of the first smallest |re| + |im|; -1 if x is empty."""
-    return _search("iamin", x, out, options)
+    return _search("iamin", x, out, skip_nan, options)
 
 
-def imax(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
+def imax(
+    x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
+) -> Any:
     """The index of the first NaN, or else of the first largest real part; -1 if x is empty."""
-    return _search("imax", x, out, options)
+    return _search("imax", x, out, skip_nan, options)
 
 
-def imin(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
+def imin(
+    x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
+) -> Any:
     """The index of the first NaN, or else of the first smallest real part; -1 if x is empty."""
-    return _search("imin", x, out, options)
+    return _search("imin", x, out, skip_nan, options)
 
 
 def _vector(name: str, value: object) -> Operand:
@@ -168,9 +183,10 @@ def _updated(pair: tuple[Operand, Operand], out: object) -> tuple[Update, Update
 
 def _norm(routine: str, x: object, out: object, options: Options) -> Any:
     result = Result(out, SCALAR, (), dtype_for=real_part_of)
-    return run(routine, (_vector("x", x), result), options, widens=True)
-
-
-def _search(routine: str, x: object, out: object, options: Options) -> Any:
-    result = Result(out, SCALAR, (), dtype_for=lambda _: I32)
     return run(routine, (_vector("x", x), result), options)
+
+
+def _search(routine: str, x: object, out: object, skip_nan: bool, options: Options) -> Any:
+    result = Result(out, SCALAR, (), dtype_for=index_type)
+    result.is_exact = True
+    return run(routine, (_vector("x", x), result, bool(skip_nan)), options)

@@ -141,7 +141,7 @@ def _multiply(
     alpha, beta = scalar("alpha", alpha), scalar("beta", beta)
     result = scaled(beta, out, MATRIX, other.core)
     arguments = code_for("side", side), alpha, square, other, beta, result
-    return run(routine, arguments, options, widens=True)
+    return run(routine, arguments, options)
 
 
 def _update(
@@ -149,7 +149,7 @@ def _update(
 ) -> Any:
     factors = [Operand(name, matrix, MATRIX) for name, matrix in matrices.items()]
     result = scaled_triangle(beta, out, factors[0].core[0])
-    return run(routine, (alpha, *factors, beta, result), options, widens=True)
+    return run(routine, (alpha, *factors, beta, result), options)
 
 
 def _apply(

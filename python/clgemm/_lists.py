@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._arrays import as_host_array
 from ._call import run
 from ._errors import bad_shape, bad_type, bad_value
 from ._keywords import Options, scalar
@@ -38,7 +39,8 @@ def gemm_list(
     shape = Operand("out", out, MATRICES).core[0], left.core[1], right.core[2]
     result = Result(out, MATRICES, shape, is_read=True)
     entries = _entries(indices, (left, right, result), alpha=alpha, beta=beta)
-    return run("gemm_list", (entries, left, right, result), options, widens=True)
+    result.picks = [entry[-1] for entry in entries]
+    return run("gemm_list", (entries, left, right, result), options)
 
 
 def axpy_list(
@@ -56,12 +58,16 @@ def axpy_list(
     """
     source, target = Operand("x", x, VECTORS), Operand("y", y, VECTORS)
     entries = _entries(indices, (source, target), alpha=alpha)
-    return run("axpy_list", (entries, source, Update(target, out)), options)
+    result = Update(target, out)
+    if result.batch:
+        raise bad_shape("out", f"it is {result.array.shape}, but the result is {result.stored}")
+    result.picks = [entry[-1] for entry in entries]
+    return run("axpy_list", (entries, source, result), options)
 
 
 def _entries(indices: ArrayLike, stacks: Sequence[Operand], **scalars: ArrayLike) -> list[Any]:
     """For each entry, its scalars and then its indices."""
-    table = np.asarray(indices)
+    table = as_host_array("indices", indices)
     if table.size == 0:
         table = np.empty((0, len(stacks)), int)
     if table.dtype.kind not in "iu":
@@ -71,7 +77,7 @@ def _entries(indices: ArrayLike, stacks: Sequence[Operand], **scalars: ArrayLike
 
     columns = []
     for name, given in scalars.items():
-        values = np.asarray(given)
+        values = as_host_array(name, given)
         if values.shape not in ((), (len(table),)):
             raise bad_shape(name, f"it is {values.shape}, but there are {len(table)} entries")
         columns.append([scalar(name, value) for value in np.broadcast_to(values, len(table))])

@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
-from ._dtypes import DType, code_of
-from ._errors import Status, bad_shape, bad_type, bad_value
-from ._views import (
-    BANDED,
-    CONJUGATE,
-    LOWER,
-    PACKED,
-    TRIANGLE,
-    View,
-    as_array,
-    is_on_device,
-    packed_order,
-)
+from ._arrays import as_array, writable
+from ._dtypes import I32, DType, code_of
+from ._errors import bad_shape, bad_value
+from ._keywords import scalar
+from ._views import BANDED, CONJUGATE, LOWER, PACKED, TRIANGLE, View, packed_order
 
 
 class Form(NamedTuple):
@@ -61,7 +53,7 @@ class Operand:
     def __init__(self, name: str, value: object, form: Form | None) -> None:
         """Without a `form`, it is a vector or a matrix, as its axes allow."""
         view = value if isinstance(value, View) else _PLAIN
-        array = as_array(name, value) if view is _PLAIN else view.array
+        array = as_array(name, value if view is _PLAIN else view.array)
         if view._flags & (BANDED | PACKED):
             if form not in (MATRIX, None):
                 raise bad_value(name, "the routine takes no band or packed matrix here")
@@ -108,15 +100,34 @@ class Operand:
     def layout(self) -> _native.View:
         array, view, form = self.array, self.view, self.form
         transposed = view._transposed and self.transposed
+        if view._transposed and not transposed and len(self.batch) + form.axes > 1:
+            cause = f"a View transposes matrices, but the routine takes {form.noun} here"
+            raise bad_value(self.name, f"{cause}; transpose the array itself")
         return _native.View(
             self.name,
             self.written,
-            code_of(self.name, array.dtype),
+            code_of(array.dtype),
             array.dtype.itemsize,
             array.shape,
             array.strides,
             _structure(form.row_axes, form.col_axes, view._flags, transposed, view._band),
         )
+
+
+class Number(Operand):
+    """A Python number as the bias. It takes the type of the sums, and serves in any place."""
+
+    __slots__ = ()
+
+    def __init__(self, value: complex) -> None:
+        number = scalar("bias", value)
+        if isinstance(value, complex):
+            array = np.array(number)
+        elif number.real.is_integer() and -(2**31) <= number.real < 2**31:
+            array = np.array(number.real, I32)
+        else:
+            array = np.array(number.real)
+        super().__init__("bias", array, SCALAR)
 
 
 class Result(Operand):
@@ -127,9 +138,11 @@ class Result(Operand):
         start: The array that it starts from, if that matters. A new one starts from zeros.
         is_read: Whether it matters.
         dtype_for: Its type, given the call's.
+        is_exact: Whether the cast to `out` may not even round.
+        picks: The entries of a stack that a list writes, or None.
     """
 
-    __slots__ = ("dtype_for", "is_read", "out", "start", "stored")
+    __slots__ = ("dtype_for", "is_exact", "is_read", "out", "picks", "start", "stored")
     is_read: bool
     stored: tuple[int, ...]
     dtype_for: Callable[[DType], DType] | None
@@ -143,19 +156,33 @@ class Result(Operand):
         *,
         is_read: bool = False,
         dtype_for: Callable[[DType], DType] | None = None,
+        name: str = "out",
     ) -> None:
         self.out: Any = None
         if out is None:
-            self.name, self.view, self.form, self.array, self.batch = "out", _PLAIN, form, None, ()
+            self.name, self.view, self.form, self.array, self.batch = name, _PLAIN, form, None, ()
         else:
-            self.out = _writable(out.array if isinstance(out, View) else out)
-            super().__init__("out", out, form)
+            self.out = writable(name, out.array if isinstance(out, View) else out)
+            super().__init__(name, out, form)
             if self.view._flags & (BANDED | PACKED):
-                raise bad_value("out", "the routine writes no band or packed matrix")
+                raise bad_value(name, "the routine writes no band or packed matrix")
             if self.view._transposed and self.transposed:
                 shape = (*shape[:-2], shape[-1], shape[-2])
         self.stored, self.is_read, self.dtype_for = shape, is_read, dtype_for
         self.start: Any = self.out if is_read else None
+        self.is_exact = False
+        self.picks: Sequence[int] | None = None
+
+    def written_part(self) -> Any:
+        """A mask that broadcasts against the array, or None if all of it is written."""
+        if self.picks is not None:
+            mask = np.zeros(self.stored[:1] + (1,) * (len(self.stored) - 1), bool)
+            mask[list(self.picks)] = True
+            return mask
+        if self.form is MATRIX and self.view._flags & TRIANGLE:
+            mask = np.ones(self.stored, bool)
+            return np.tril(mask) if self.view._flags & LOWER else np.triu(mask)
+        return None
 
 
 class Update(Result):
@@ -163,16 +190,15 @@ class Update(Result):
 
     __slots__ = ("source",)
 
-    def __init__(self, source: Operand, out: object) -> None:
+    def __init__(self, source: Operand, out: object, name: str = "out") -> None:
         if source.view._flags & (BANDED | CONJUGATE):
             raise bad_value(source.name, "the routine takes no band or conjugate here")
         if isinstance(out, View):
             if (out._flags, out._transposed) != (source.view._flags, source.view._transposed):
-                raise bad_value(
-                    "out", f"it must be a plain array, or be viewed as {source.name} is"
-                )
+                raise bad_value(name, f"it must be a plain array, or be viewed as {source.name} is")
             out = out.array
-        super().__init__(out, source.form, source.array.shape[len(source.batch) :], is_read=True)
+        shape = source.array.shape[len(source.batch) :]
+        super().__init__(out, source.form, shape, is_read=True, name=name)
         self.source, self.view, self.start = source, source.view, source.array
 
 
@@ -196,14 +222,3 @@ def scaled_triangle(beta: complex, out: object, order: int) -> Result:
 
 def same_layout(first: Any, second: Any) -> bool:
     return (first.dtype, first.shape, first.strides) == (second.dtype, second.shape, second.strides)
-
-
-def _writable(out: object) -> object:
-    if isinstance(out, np.ndarray):
-        if not out.flags.writeable:
-            raise bad_value("out", "the array is read-only", Status.INVALID_BUFFER)
-    elif not is_on_device(out):
-        raise bad_type(
-            "out", f"it is a {type(out).__name__}, but must be a NumPy or PyOpenCL array"
-        )
-    return out

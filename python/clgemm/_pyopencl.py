@@ -14,14 +14,17 @@ from ._dtypes import F32, I32, DType
 from ._errors import Status, bad_type, bad_value
 from ._fork import require_live_driver
 from ._keywords import Options
-from ._operands import SCALAR, VECTOR, Operand, Result, same_layout
+from ._operands import SCALAR, VECTOR, Number, Operand, Result, same_layout
 
 
 class OnQueue:
-    __slots__ = ("_allocator", "_cl", "_handle", "_queue")
+    __slots__ = ("_allocator", "_cl", "_handle", "_queue", "_reason")
 
-    def __init__(self, options: Options, arrays: Sequence[Any]) -> None:
-        """`arrays` offer their queues and allocators, from first to last."""
+    def __init__(self, options: Options, arrays: Sequence[Any], reason: str = "") -> None:
+        """`arrays` offer their queues and allocators, from first to last.
+
+        `reason` tells why the call needs the types that it does.
+        """
         require_live_driver()
         self._cl: Any = sys.modules["pyopencl"]
         queue: Any = options.get("queue")
@@ -36,21 +39,28 @@ class OnQueue:
         # Kept on the queue, the handle dies with it and lets the context go.
         if not hasattr(queue, "_clgemm_handle"):
             queue._clgemm_handle = _native.share_queue(queue.int_ptr)
-        self._queue, self._handle = queue, queue._clgemm_handle
+        self._queue, self._handle, self._reason = queue, queue._clgemm_handle, reason
         self._allocator = arrays[0].allocator if arrays[0].queue is queue else None
 
     def check_type(self, operand: Operand, dtype: DType) -> None:
         if operand.array.dtype != dtype:
             cause = f"it is {operand.array.dtype}, but the call needs {dtype}"
-            raise bad_type(operand.name, f"{cause}, and PyOpenCL arrays are not converted")
+            if dtype != I32:
+                cause += f", as {self._reason}"
+            raise bad_type(operand.name, f"{cause}. PyOpenCL arrays are not converted")
 
     def readable(self, operand: Operand, dtype: DType) -> Any:
-        self.check_type(operand, dtype)
         array = operand.array
+        if isinstance(operand, Number):
+            # Unlike a copy on the queue, this waits for nothing.
+            flags = self._cl.mem_flags.READ_ONLY | self._cl.mem_flags.COPY_HOST_PTR
+            data = self._cl.Buffer(self._queue.context, flags, hostbuf=array.astype(dtype))
+            return self._cl.array.Array(self._queue, (), dtype, data=data)
+        self.check_type(operand, dtype)
         if not operand.form.contiguous_axes or operand.is_contiguous_enough(array):
             return array
         copy = self.new(array.shape, array.dtype, zeroed=False, temporary=True)
-        self.assign(copy, array)
+        self._assign(copy, array)
         return copy
 
     def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
@@ -80,11 +90,12 @@ class OnQueue:
         make = self._cl.array.zeros if zeroed else self._cl.array.empty
         return make(self._queue, shape, dtype, allocator=allocator)
 
-    def assign(self, target: Any, source: Any) -> None:
-        if target.dtype == I32:  # COPY moves bits, but takes no integers.
-            target, source = (self._as_floats(array) for array in (target, source))
-        form = VECTOR if source.ndim else SCALAR
-        self.launch("copy", (Operand("x", source, form), Result(target, form, ())), "", 0)
+    def fill(self, result: Result) -> None:
+        self._assign(result.array, result.start)
+
+    def deliver(self, results: Sequence[Result]) -> None:
+        for result in results:
+            self._assign(result.out, result.array)
 
     def launch(self, routine: str, arguments: Sequence[object], plan: str, math: int) -> None:
         values = [
@@ -100,8 +111,14 @@ class OnQueue:
         # Views of one array share a list.
         lists = {id(array.events): (array.events, array.events[:]) for array in arrays}.values()
         followed = [event for _, earlier in lists for event in earlier]
+        others = self._other_queues(arrays)
+        followed += map(self._cl.enqueue_marker, others)
         address = _native.routines[routine](self._handle, values, plan, math, followed)
         done = self._cl.Event.from_int_ptr(address, False)
+        if others:
+            self._queue.flush()
+        for queue in others:
+            self._cl.enqueue_barrier(queue, wait_for=[done])
         # The new event stands for those that it follows. Array.add_event would let them pile up,
         # and then wait for them.
         for events, earlier in lists:
@@ -114,6 +131,22 @@ class OnQueue:
 
     def finished(self, array: Any) -> Any:
         return array
+
+    def _other_queues(self, arrays: Sequence[Any]) -> list[Any]:
+        """The arrays' own, on which the call takes its turn too.
+
+        Array.set, a user's kernels and memory pools know of no events, and rely on that order.
+        """
+        queues = {array.queue for array in arrays if array.queue is not self._queue}
+        return [
+            each for each in queues - {None, self._queue} if each.context == self._queue.context
+        ]
+
+    def _assign(self, target: Any, source: Any) -> None:
+        if target.dtype == I32:  # COPY moves bits, but takes no integers.
+            target, source = (self._as_floats(array) for array in (target, source))
+        form = VECTOR if source.ndim and source.shape[-1] == target.shape[-1] else SCALAR
+        self.launch("copy", (Operand("x", source, form), Result(target, form, ())), "", 0)
 
     def _as_floats(self, array: Any) -> Any:
         place = {"data": array.base_data, "offset": array.offset, "strides": array.strides}

@@ -9,15 +9,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import _native
-from ._dtypes import DType
+from ._arrays import is_on_device
+from ._dtypes import DType, as_dtype
 from ._errors import Error, Status
 from ._keywords import Options, plan_and_math
 from ._operands import Operand, Result
 from ._pyopencl import OnQueue, placed
-from ._views import is_on_device
 
 
 class _Settled(NamedTuple):
@@ -32,8 +30,8 @@ _settled: dict[Hashable, _Settled] = {}
 
 def key_of(inputs: Sequence[Any], out: Any, beta: complex, options: Options) -> Hashable:
     """All that is settled follows from this. `inputs` are a, b and any bias."""
-    dtype = options.get("dtype")
-    key: list[Hashable] = [out is None, beta == 0, dtype is None or np.dtype(dtype).name]
+    dtype = as_dtype(options.get("dtype"))
+    key: list[Hashable] = [out is None, beta == 0, dtype is None or dtype.name]
     for array in inputs if out is None else (out, *inputs):
         if not is_on_device(array):
             return None

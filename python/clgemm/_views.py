@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
+from ._arrays import as_array
 from ._errors import bad_shape, bad_type, bad_value
 
 if TYPE_CHECKING:
@@ -51,20 +52,6 @@ class View(Generic[A]):
 
 Input: TypeAlias = A | View[A] | Sequence[Any]
 Output: TypeAlias = A | View[A]
-
-
-def is_on_device(array: object) -> bool:
-    module = sys.modules.get("pyopencl.array")
-    return module is not None and isinstance(array, module.Array)
-
-
-def as_array(name: str, value: object) -> Any:
-    if is_on_device(value):
-        return value
-    try:
-        return np.asarray(value)
-    except ValueError as error:
-        raise bad_shape(name, str(error)) from None
 
 
 def conjugated(a: Input[A]) -> View[A]:
@@ -120,11 +107,13 @@ def packed_order(array: Any) -> int:
 def _storage(name: str, value: object) -> Any:
     if isinstance(value, View):
         raise bad_type(name, "say how an array is stored first, as in lower(packed(ap))")
-    return as_array(name, value)
+    array = as_array(name, value)
+    # A subclass is kept, as its mask may change before the view is used.
+    return value if isinstance(value, np.ndarray) else array
 
 
 def _as_view(a: object) -> View[Any]:
-    return a if isinstance(a, View) else View(as_array("a", a))
+    return a if isinstance(a, View) else View(_storage("a", a))
 
 
 def _triangle(view: View[A], triangle: int, unit_diagonal: bool) -> View[A]:

@@ -41,4 +41,12 @@ clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, Stack 
 clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, Stack x, Stack y,
                         const clgemm_blas_options* options);
 
+template <auto routine>
+clgemm_status search(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
+                     bool skip_nan, const clgemm_blas_options* options) {
+  clgemm_blas_options all = *options;
+  all.skip_nan = skip_nan ? 1 : 0;
+  return routine(handle, x, result, &all);
+}
+
 }  // namespace clgemm::python

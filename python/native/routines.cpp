@@ -81,10 +81,14 @@ void bind_routines(nb::module_& module) {
   routines["gemm"] = bound(gemm);
   routines["gemm_list"] = bound(gemm_list);
   routines["axpy_list"] = bound(axpy_list);
+  routines["iamax"] = bound(search<clgemm_iamax>);
+  routines["iamin"] = bound(search<clgemm_iamin>);
+  routines["imax"] = bound(search<clgemm_imax>);
+  routines["imin"] = bound(search<clgemm_imin>);
 #define BIND(name) routines[#name] = bound(clgemm_##name)
   BIND(swap), BIND(scal), BIND(copy), BIND(axpy), BIND(had);
   BIND(rot), BIND(rotg), BIND(rotm), BIND(rotmg);
-  BIND(dot), BIND(sum), BIND(asum), BIND(nrm2), BIND(iamax), BIND(iamin), BIND(imax), BIND(imin);
+  BIND(dot), BIND(sum), BIND(asum), BIND(nrm2);
   BIND(gemv), BIND(symv), BIND(hemv), BIND(trmv), BIND(trsv);
   BIND(ger), BIND(syr), BIND(her), BIND(syr2), BIND(her2);
   BIND(symm), BIND(hemm), BIND(syrk), BIND(herk), BIND(syr2k), BIND(her2k), BIND(trmm), BIND(trsm);

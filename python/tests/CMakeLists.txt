@@ -9,7 +9,8 @@ function(clgemm_add_pytest name)
                "PYTHONPATH=set:${package}/..;PYTHONDONTWRITEBYTECODE=set:1;CLGEMM_CACHE_DIR=set:${cache}")
 endfunction()
 
-foreach(name check corner_cases dtypes errors gpt2 matmul processes pyopencl routines)
+foreach(name check corner_cases dtypes errors gpt2 matmul operands precision processes pyopencl
+             routines)
   clgemm_add_pytest(${name})
 endforeach()
 # It compiles the library again.

@@ -13,7 +13,9 @@ READ_ONLY = np.broadcast_to(np.float32(0), (3, 4))
 REFUSALS = [
     (lambda: clgemm.matmul(2.0, B), ValueError, "a: it has 0 dimensions"),
     (lambda: clgemm.matmul([[1.0], [2, 3]], B), ValueError, "a: .*sequence"),
-    (lambda: clgemm.matmul(None, B), ValueError, "a: it has 0 dimensions"),
+    (lambda: clgemm.matmul(None, B), TypeError, "a: it is None"),
+    (lambda: clgemm.matmul(A, B, dtype="half-ish"), TypeError, "dtype: 'half-ish' is not a type"),
+    (lambda: clgemm.swap(X, [1.0, 2, 3]), TypeError, "y: it is a list"),
     (lambda: clgemm.matmul(integers(0, 3, 5), A), ValueError, "B: it is 3 x 5"),
     (lambda: clgemm.matmul(STACK, integers(3, 3, 3)), ValueError, r"b: its batch \(3,\)"),
     (lambda: clgemm.matmul(A, B, SQUARE), ValueError, r"out: .* the result is \(3, 4\)"),
@@ -45,6 +47,7 @@ REFUSALS = [
     (lambda: clgemm.im2col(IMAGE, kernel_size=2, stride=0), ValueError, "stride: it is 0"),
     (lambda: clgemm.axpy_list(A, A, indices=[(0, 3)]), ValueError, "indices: 3 is outside"),
     (lambda: clgemm.axpy_list(A, A, indices=[(0, 1), (2, 1)]), ValueError, "y: "),
+    (lambda: clgemm.axpy_list(SQUARE, SQUARE, STACK, indices=[(0, 1)]), ValueError, "out: it is"),
     (lambda: clgemm.check(A, B, A), ValueError, "C: it is 3 x 5"),
 ]
 

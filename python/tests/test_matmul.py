@@ -181,6 +181,7 @@ def test_any_selector_names_a_device():
     chosen, a = clgemm.select_device(), integers(4, 4)
     assert clgemm.devices()[chosen.index] == chosen
     assert "f32" in chosen.types
+    assert (chosen.usable, chosen.why_unusable) == (True, "")
     assert clgemm.select_device(chosen.name).name == chosen.name
     for selector in chosen, chosen.index:
         assert clgemm.select_device(selector) == chosen

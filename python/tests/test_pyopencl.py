@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -162,3 +164,31 @@ def test_calls_on_arrays_that_lie_alike_take_their_own_memory_scalars_and_overla
 def test_an_updated_operand_is_not_converted_either(device):
     with pytest.raises(TypeError, match="y: it is float32, but the call needs float64"):
         clgemm.axpy(device.put(integers(3, dtype=float)), device.put(integers(3)))
+
+
+def test_a_call_takes_its_turn_on_the_queue_of_each_array(cl, context, device):
+    first, second, third = integers(3, 3, 3)
+    other = cl.CommandQueue(context)
+    a, b = device.put(first), cl.array.to_device(other, first)
+    clgemm.matmul(a, b).finish()
+    gates = [cl.UserEvent(context) for _ in range(2)]
+    try:
+        # Neither write is among b's events, and the second would be free to run first.
+        cl.enqueue_copy(other, b.data, device.put(second.copy()).data, wait_for=gates[:1])
+        a.add_event(gates[1])
+        product = clgemm.matmul(a, b)
+        b.set(third, async_=True)
+        gates[0].set_status(cl.command_execution_status.COMPLETE)
+        other.flush()
+        time.sleep(0.1)
+    finally:
+        for gate in gates:
+            if gate.command_execution_status != cl.command_execution_status.COMPLETE:
+                gate.set_status(cl.command_execution_status.COMPLETE)
+    assert_same(product.get(), first @ second)
+    assert_same(b.get(), third)
+
+
+def test_an_updated_number_broadcasts(device):
+    r, *_ = clgemm.rotg(device.put(np.float32([12])), device.put(np.float32([5, 9])))
+    assert r.get() == pytest.approx([13, 15])

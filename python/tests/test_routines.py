@@ -211,6 +211,13 @@ def test_swap_and_rot_write_both_vectors(place):
     assert_same(place.get(second), 2 * x + 1j * z)
 
 
+def test_a_search_finds_the_first_nan_unless_told_to_skip_it(place):
+    values = place.put(np.float32([2, np.nan, -5, 1, 3]))
+    for search, index in (clgemm.iamax, 2), (clgemm.iamin, 3), (clgemm.imax, 4), (clgemm.imin, 2):
+        assert place.get(search(values)) == 1
+        assert place.get(search(values, skip_nan=True)) == index
+
+
 def test_rotg_makes_a_rotation():
     assert clgemm.rotg(np.float32(4), np.float32(3)) == pytest.approx((5, 0.6, 0.8, 0.6))
 

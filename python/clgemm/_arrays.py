@@ -1,0 +1,125 @@
+"""What may stand for an array. Every array that a user gives comes through here."""
+
+from __future__ import annotations
+
+import decimal
+import numbers
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._errors import Status, bad_shape, bad_type, bad_value
+
+_LEAVES = numbers.Number, np.generic, str, bytes
+
+# How others' arrays become NumPy's, by an attribute that tells them apart. The first match counts.
+_CONVERSIONS = {
+    "toarray": "pass {}.toarray()",
+    "detach": "make it dense and of a type that NumPy has, and pass {}.numpy(force=True)",
+    "__cuda_array_interface__": "copy it to the host's memory",
+    "__dlpack__": "pass numpy.from_dlpack({}), once it is in the host's memory",
+    "get_sub_region": "wrap it in a pyopencl.array.Array",
+    "__next__": "pass list({})",
+}
+
+
+def is_on_device(array: object) -> bool:
+    module = sys.modules.get("pyopencl.array")
+    return module is not None and isinstance(array, module.Array)
+
+
+def as_array(name: str, value: object) -> Any:
+    """A PyOpenCL array, or a plain NumPy array that means all that `value` meant."""
+    if is_on_device(value):
+        return value
+    if isinstance(value, Sequence):
+        _admit_items(name, value)
+    try:
+        array = np.asanyarray(value)
+    except ValueError as error:
+        raise bad_shape(name, str(error)) from None
+    except (TypeError, RuntimeError) as error:
+        cause = f"it is {described(value)} that NumPy cannot read ({error})"
+        raise bad_type(name, f"{cause}; {_advice(name, value)}") from None
+    if type(array) is not np.ndarray:
+        if array.dtype.names is None and np.ma.is_masked(array):
+            cause = "it has masked elements, whose hidden values would be used"
+            raise bad_type(name, f"{cause}; replace them, as numpy.ma.filled does")
+        array = np.asarray(array)
+    if array.dtype.kind in "OSU":
+        _admit_objects(name, value, array)
+    return array
+
+
+def as_host_array(name: str, value: object) -> Any:
+    """For scalars and indices, which the host needs before it can enqueue a call."""
+    if is_on_device(value):
+        cause = "it is a PyOpenCL array, but must be in the host's memory"
+        raise bad_type(name, f"{cause}; pass {name}.get()")
+    return as_array(name, value)
+
+
+def writable(name: str, value: object) -> Any:
+    if isinstance(value, np.ndarray):
+        if not value.flags.writeable:
+            raise bad_value(name, "the array is read-only", Status.INVALID_BUFFER)
+    elif not is_on_device(value):
+        raise bad_type(name, f"it is {described(value)}, but must be a NumPy or PyOpenCL array")
+    return value
+
+
+def described(value: object) -> str:
+    """Its type, with the package that it is from."""
+    if value is None:
+        return "None"
+    package = type(value).__module__.partition(".")[0]
+    noun = type(value).__name__
+    if package not in ("builtins", "__main__"):
+        noun = f"{package}.{noun}"
+    return f"an {noun}" if noun[0] in "aeioAEIO" else f"a {noun}"
+
+
+def _admit_items(name: str, sequence: Sequence[Any]) -> None:
+    """NumPy drops the masks of a list's arrays, and fetches a device's element by element."""
+    pending, seen = [sequence], {id(sequence): sequence}
+    while pending:
+        items = pending.pop()
+        if isinstance(items, memoryview) or _are_all(items, _LEAVES):
+            continue
+        for item in items:
+            if is_on_device(item):
+                cause = f"it is {described(sequence)} of PyOpenCL arrays, but must be one array"
+                raise bad_type(name, f"{cause}, or hold what their .get() returns")
+            if isinstance(item, _LEAVES) or id(item) in seen:
+                continue
+            seen[id(item)] = item
+            if isinstance(item, Sequence):
+                pending.append(item)
+            elif hasattr(item, "__array__"):
+                as_array(name, item)
+
+
+def _admit_objects(name: str, value: object, array: Any) -> None:
+    """NumPy wraps whatever it does not know in an array of no dimensions."""
+    if array.ndim == 0 and not isinstance(value, np.ndarray | numbers.Number):
+        raise bad_type(name, f"it is {described(value)}; {_advice(name, value)}")
+    real = numbers.Real, decimal.Decimal
+    if array.dtype.kind == "O" and not _are_all(array.flat, real):
+        stray = next(item for item in array.flat if not isinstance(item, real))
+        raise bad_type(name, f"it holds objects, and one is {described(stray)}, not a real number")
+
+
+def _are_all(items: Any, kinds: tuple[type, ...]) -> bool:
+    return all(issubclass(kind, kinds) for kind in set(map(type, items)))
+
+
+def _advice(name: str, value: object) -> str:
+    # As float32, it would be multiplied and judged as that.
+    if str(getattr(value, "dtype", None)) == "torch.bfloat16":
+        return f"pass {name}.view(torch.int16).numpy(force=True).view(ml_dtypes.bfloat16)"
+    for attribute, advice in _CONVERSIONS.items():
+        if hasattr(value, attribute):
+            return advice.format(name)
+    return "pass a NumPy or PyOpenCL array, or a list of numbers"
