@@ -33,7 +33,8 @@ function(clgemm_install export_set)
     install(TARGETS clgemm-cli DESTINATION ${bin} ${arg_OPTIONS})
   endif()
   if(CLGEMM_BUILD_DROP_INS)
-    install(TARGETS clgemm_compat LIBRARY DESTINATION ${lib} ${arg_OPTIONS} NAMELINK_SKIP)
+    install(TARGETS clgemm_compat clgemm_blas_device LIBRARY DESTINATION ${lib} ${arg_OPTIONS}
+            NAMELINK_SKIP)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/clgemm/compat DESTINATION ${include}/clgemm
             ${arg_OPTIONS})
     foreach(target clgemm_clblast clgemm_clBLAS)

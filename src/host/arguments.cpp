@@ -42,14 +42,14 @@ std::optional<Call> to_call(Arguments given) {
   if (given.order == 'R') make_col_major(given);
 
   bool fits = true;
-  const auto operand = [&](Array array, char op, int rows, int cols, Part part = Part::whole) {
+  const auto operand = [&](Array array, char op, Index rows, Index cols, Part part = Part::whole) {
     if (op != 'N') std::swap(rows, cols);
     if (op == 'C' && !is_complex(given.type)) op = 'T';
-    fits = fits && array.ld >= std::max(rows, 1);
+    fits = fits && array.ld >= std::max<Index>(rows, 1);
     auto* data = static_cast<std::byte*>(const_cast<void*>(array.data));
     return Operand{{data, given.type, rows, cols, array.ld, part}, static_cast<Op>(op)};
   };
-  const int m = given.m, n = given.n, k = given.k;
+  const Index m = given.m, n = given.n, k = given.k;
   const auto triangle = static_cast<Part>(given.triangle);
 
   Call call{.routine = given.routine,
@@ -66,7 +66,7 @@ std::optional<Call> to_call(Arguments given) {
     if (is_rank_2k(call.routine)) call.b = operand(given.b, given.op_a, n, k);
     call.c.part = triangle;
   } else {
-    const int order = call.a_on_right ? n : m;
+    const Index order = call.a_on_right ? n : m;
     call.a = operand(given.a, given.op_a, order, order, triangle);
     if (!is_triangular(call.routine)) call.b = operand(given.b, 'N', m, n);
   }

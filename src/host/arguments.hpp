@@ -7,7 +7,7 @@ namespace clgemm::host {
 
 struct Array {
   const void* data = nullptr;
-  int ld = 1;
+  Index ld = 1;
 };
 
 /// Choices are letters, of either case. What a routine does not take keeps its default.
@@ -16,7 +16,7 @@ struct Arguments {
   Type type;
   char order = 'C';  ///< Or 'R', for row-major.
   char side = 'L', triangle = 'L', op_a = 'N', op_b = 'N', diagonal = 'N';
-  int m = 0, n = 0, k = 0;
+  Index m = 0, n = 0, k = 0;
   Scalar alpha;
   Array a, b;
   Scalar beta;

@@ -1,7 +1,5 @@
 #include "host/call.hpp"
 
-#include "core/text.hpp"
-
 namespace clgemm::host {
 namespace {
 
@@ -37,11 +35,6 @@ double Call::multiply_adds() const {
 double Call::bytes_to_move() const {
   return (elements_of(a.block) + elements_of(b.block) + elements_of(c) * (reads_c() ? 2 : 1)) *
          size_of(c.type);
-}
-
-std::string describe(const Call& call) {
-  return formatted("routine={} type={} m={} n={} k={}", name_of(call.routine),
-                   clgemm::name_of(call.c.type), call.c.rows, call.c.cols, call.depth());
 }
 
 }  // namespace clgemm::host

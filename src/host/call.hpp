@@ -4,7 +4,6 @@
 #include "core/types.hpp"
 
 #include <cstddef>
-#include <string>
 
 namespace clgemm::host {
 
@@ -81,8 +80,5 @@ struct Call {
   /// To the device and back.
   double bytes_to_move() const;
 };
-
-/// The start of its line in the log.
-std::string describe(const Call& call);
 
 }  // namespace clgemm::host

@@ -1,4 +1,5 @@
 // The CBLAS names.
+#include "host/cblas_codes.hpp"
 #include "host/entries.hpp"
 
 using namespace clgemm;
@@ -18,74 +19,71 @@ Scalar value_of(const std::complex<Real>* address) {
   return *address;
 }
 
-/// The values of each enum follow one another from `first`.
-char letter_for(int value, int first, std::string_view letters) {
-  return value >= first && value - first < std::ssize(letters) ? letters[value - first] : '?';
-}
-char order_of(int value) { return letter_for(value, 101, "RC"); }
-char op_of(int value) { return letter_for(value, 111, "NTC"); }
-char triangle_of(int value) { return letter_for(value, 121, "UL"); }
-char diagonal_of(int value) { return letter_for(value, 131, "NU"); }
-char side_of(int value) { return letter_for(value, 141, "LR"); }
+char order_of(Word code) { return orders.letter_of(code); }
+char op_of(Word code) { return ops.letter_of(code); }
+char triangle_of(Word code) { return triangles.letter_of(code); }
+char diagonal_of(Word code) { return diagonals.letter_of(code); }
+char side_of(Word code) { return sides.letter_of(code); }
 
 }  // namespace
 
 // clang-format off
 #define GEMM(letter, name, T, Alpha, Beta)                                                        \
-  void cblas_##letter##name(int order, int op_a, int op_b, int m, int n, int k,                   \
-                            Passed<Alpha> alpha, In a, int lda, In b, int ldb,                    \
-                            Passed<Beta> beta, void* c, int ldc) {                                \
-    serve(Interface::cblas,                                                                       \
-          {.routine = Routine::name, .type = Type::T, .order = order_of(order),                   \
-           .op_a = op_of(op_a), .op_b = op_of(op_b), .m = m, .n = n, .k = k,                      \
-           .alpha = value_of(alpha), .a = {a, lda}, .b = {b, ldb},                                \
-           .beta = value_of(beta), .c = {c, ldc}},                                                \
+  void cblas_##letter##name(Word order, Word op_a, Word op_b, Word m, Word n, Word k,             \
+                            Passed<Alpha> alpha, In a, Word lda, In b, Word ldb,                  \
+                            Passed<Beta> beta, void* c, Word ldc) {                               \
+    CLGEMM_SERVE(cblas, name, T,                                                                  \
+          (.order = order_of(order),                                                              \
+           .op_a = op_of(op_a), .op_b = op_of(op_b), .m = size(m), .n = size(n), .k = size(k),    \
+           .alpha = value_of(alpha), .a = {a, size(lda)}, .b = {b, size(ldb)},                    \
+           .beta = value_of(beta), .c = {c, size(ldc)}),                                          \
           order, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                       \
   }
 
 #define SYMMETRIC(letter, name, T, Alpha, Beta)                                                   \
-  void cblas_##letter##name(int order, int side, int triangle, int m, int n,                      \
-                            Passed<Alpha> alpha, In a, int lda, In b, int ldb,                    \
-                            Passed<Beta> beta, void* c, int ldc) {                                \
-    serve(Interface::cblas,                                                                       \
-          {.routine = Routine::name, .type = Type::T, .order = order_of(order),                   \
-           .side = side_of(side), .triangle = triangle_of(triangle), .m = m, .n = n,              \
-           .alpha = value_of(alpha), .a = {a, lda}, .b = {b, ldb},                                \
-           .beta = value_of(beta), .c = {c, ldc}},                                                \
+  void cblas_##letter##name(Word order, Word side, Word triangle, Word m, Word n,                 \
+                            Passed<Alpha> alpha, In a, Word lda, In b, Word ldb,                  \
+                            Passed<Beta> beta, void* c, Word ldc) {                               \
+    CLGEMM_SERVE(cblas, name, T,                                                                  \
+          (.order = order_of(order),                                                              \
+           .side = side_of(side), .triangle = triangle_of(triangle), .m = size(m), .n = size(n),  \
+           .alpha = value_of(alpha), .a = {a, size(lda)}, .b = {b, size(ldb)},                    \
+           .beta = value_of(beta), .c = {c, size(ldc)}),                                          \
           order, side, triangle, m, n, alpha, a, lda, b, ldb, beta, c, ldc);                      \
   }
 
 #define RANK_K(letter, name, T, Alpha, Beta)                                                      \
-  void cblas_##letter##name(int order, int triangle, int op, int n, int k,                        \
-                            Passed<Alpha> alpha, In a, int lda,                                   \
-                            Passed<Beta> beta, void* c, int ldc) {                                \
-    serve(Interface::cblas,                                                                       \
-          {.routine = Routine::name, .type = Type::T, .order = order_of(order),                   \
-           .triangle = triangle_of(triangle), .op_a = op_of(op), .n = n, .k = k,                  \
-           .alpha = value_of(alpha), .a = {a, lda}, .beta = value_of(beta), .c = {c, ldc}},       \
+  void cblas_##letter##name(Word order, Word triangle, Word op, Word n, Word k,                   \
+                            Passed<Alpha> alpha, In a, Word lda,                                  \
+                            Passed<Beta> beta, void* c, Word ldc) {                               \
+    CLGEMM_SERVE(cblas, name, T,                                                                  \
+          (.order = order_of(order),                                                              \
+           .triangle = triangle_of(triangle), .op_a = op_of(op), .n = size(n), .k = size(k),      \
+           .alpha = value_of(alpha), .a = {a, size(lda)},                                         \
+           .beta = value_of(beta), .c = {c, size(ldc)}),                                          \
           order, triangle, op, n, k, alpha, a, lda, beta, c, ldc);                                \
   }
 
 #define RANK_2K(letter, name, T, Alpha, Beta)                                                     \
-  void cblas_##letter##name(int order, int triangle, int op, int n, int k,                        \
-                            Passed<Alpha> alpha, In a, int lda, In b, int ldb,                    \
-                            Passed<Beta> beta, void* c, int ldc) {                                \
-    serve(Interface::cblas,                                                                       \
-          {.routine = Routine::name, .type = Type::T, .order = order_of(order),                   \
-           .triangle = triangle_of(triangle), .op_a = op_of(op), .n = n, .k = k,                  \
-           .alpha = value_of(alpha), .a = {a, lda}, .b = {b, ldb},                                \
-           .beta = value_of(beta), .c = {c, ldc}},                                                \
+  void cblas_##letter##name(Word order, Word triangle, Word op, Word n, Word k,                   \
+                            Passed<Alpha> alpha, In a, Word lda, In b, Word ldb,                  \
+                            Passed<Beta> beta, void* c, Word ldc) {                               \
+    CLGEMM_SERVE(cblas, name, T,                                                                  \
+          (.order = order_of(order),                                                              \
+           .triangle = triangle_of(triangle), .op_a = op_of(op), .n = size(n), .k = size(k),      \
+           .alpha = value_of(alpha), .a = {a, size(lda)}, .b = {b, size(ldb)},                    \
+           .beta = value_of(beta), .c = {c, size(ldc)}),                                          \
           order, triangle, op, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                        \
   }
 
 #define TRIANGULAR(letter, name, T, Alpha, Beta)                                                  \
-  void cblas_##letter##name(int order, int side, int triangle, int op, int diagonal, int m,       \
-                            int n, Passed<Alpha> alpha, In a, int lda, void* b, int ldb) {        \
-    serve(Interface::cblas,                                                                       \
-          {.routine = Routine::name, .type = Type::T, .order = order_of(order),                   \
+  void cblas_##letter##name(Word order, Word side, Word triangle, Word op, Word diagonal, Word m, \
+                            Word n, Passed<Alpha> alpha, In a, Word lda, void* b, Word ldb) {     \
+    CLGEMM_SERVE(cblas, name, T,                                                                  \
+          (.order = order_of(order),                                                              \
            .side = side_of(side), .triangle = triangle_of(triangle), .op_a = op_of(op),           \
-           .diagonal = diagonal_of(diagonal), .m = m, .n = n,                                     \
-           .alpha = value_of(alpha), .a = {a, lda}, .c = {b, ldb}},                               \
+           .diagonal = diagonal_of(diagonal), .m = size(m), .n = size(n),                         \
+           .alpha = value_of(alpha), .a = {a, size(lda)}, .c = {b, size(ldb)}),                   \
           order, side, triangle, op, diagonal, m, n, alpha, a, lda, b, ldb);                      \
   }
 // clang-format on

@@ -1,71 +1,75 @@
 #include "host/dispatch.hpp"
 
-#include "core/environment.hpp"
-#include "core/text.hpp"
-#include "host/device.hpp"
-#include "host/placement.hpp"
+#include "host/device_part.hpp"
+#include "host/gain.hpp"
+#include "host/route.hpp"
 
-#include <span>
+#include <cinttypes>
+#include <cstdlib>
 
 namespace clgemm::host {
 namespace {
 
-/// The reference CBLAS calls the Fortran names, and so comes back here.
-thread_local bool inside_system = false;
-
-struct InsideSystem {
-  InsideSystem() { inside_system = true; }
-  InsideSystem(const InsideSystem&) = delete;
-  ~InsideSystem() { inside_system = false; }
-};
-
 /// BLAS has no status, and to return would leave the program with a wrong result.
-[[noreturn]] void stop(Interface interface, const Arguments& arguments, std::string_view trouble) {
-  print_line(formatted("clgemm: {} {}, and no other BLAS was found; install one as libblas.so.3",
-                       symbol_of(interface, arguments.routine, arguments.type), trouble));
+[[noreturn]] void stop(Symbol symbol, const char* reason) {
+  char trouble[64] = "has an illegal argument";
+  if (reason != nullptr)
+    std::snprintf(trouble, sizeof trouble, "cannot run on a device (%s)", reason);
+  std::fprintf(stderr, "clgemm: %s %s, and no other BLAS was found; install one as libblas.so.3\n",
+               symbol.name().data(), trouble);
   std::exit(EXIT_FAILURE);
 }
 
-bool finish_on_system(const Tiling& tiling, std::size_t done) {
-  for (const Tile tile : std::span(tiling.tiles()).subspan(done)) {
-    for (const Call& step : tiling.steps(tile))
-      if (!run_on_system(step)) return false;
+/// Without a reason, there was nothing to do.
+void log(const Call& call, Outcome outcome) {
+  if (!settings().log_calls) return;
+  char plan[96] = "none";
+  if (outcome.reason != nullptr) {
+    const int end = std::snprintf(plan, sizeof plan, "system reason=%s", outcome.reason);
+    if (outcome.tiles_done > 0)
+      std::snprintf(plan + end, sizeof plan - end, " tiles_done=%zu", outcome.tiles_done);
   }
-  return true;
+  std::fprintf(stderr, "routine=%s type=%s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " plan=%s\n",
+               name_of(call.routine).data(), clgemm::name_of(call.c.type).data(), call.c.rows,
+               call.c.cols, call.depth(), plan);
 }
 
 }  // namespace
 
-void dispatch(Interface interface, const Arguments& arguments,
-              const std::function<void(void*)>& forward) {
-  void* original = system_function(interface, arguments.routine, arguments.type);
-  // Errors are for the system's BLAS to report, in the way that the program expects.
-  const std::optional<Call> call = inside_system ? std::nullopt : to_call(arguments);
-  if (!call) {
-    if (original == nullptr) stop(interface, arguments, "has an illegal argument");
-    return forward(original);
-  }
+void dispatch(Symbol symbol, const void* caller, FunctionRef<Arguments(Width)> arguments,
+              FunctionRef<void(void*)> forward) {
+  const Route route(symbol, caller);
+  // The lower halves are safe to read in either width. They decide only what is passed on as it is,
+  // like an error, which is for that BLAS to report in the way that the program expects.
+  std::optional<Call> call =
+      InsideSystem::is_set() ? std::nullopt : to_call(arguments(Width::narrow));
+  const bool has_system =
+      route.function() != nullptr ||
+      Route({Interface::fortran, symbol.routine, symbol.type}, caller).function() != nullptr;
+  const bool is_wanted = call && (!has_system || is_worth_sending(*call, settings()));
+  if (is_wanted && route.width() == Width::wide) call = to_call(arguments(Width::wide));
+  if (!call) return route.function() != nullptr ? forward(route.function()) : stop(symbol, nullptr);
 
-  const Settings& given = settings();
-  const bool has_system = original != nullptr || system_function(Interface::fortran, call->routine,
-                                                                 call->c.type) != nullptr;
-  std::optional<Remainder> rest = Remainder{"small"};
-  if (!has_system || is_worth_sending(*call, given)) {
-    if (!call->changes_c()) {
-      if (given.log_calls) print_line(describe(*call) + " plan=none");
-      return;
+  Outcome outcome{is_wanted ? "width" : "small"};
+  // A BLAS without CBLAS still has the Fortran names.
+  const auto run_step = [&](const Call& step) {
+    for (const Interface interface : {symbol.interface, Interface::fortran}) {
+      if (void* function = Route({interface, step.routine, symbol.type}, caller).function())
+        return run_on_system(function, interface, step);
     }
-    rest = run_on_device(*call, !has_system || given.threshold);
-    if (!rest) return;
+    stop(symbol, outcome.reason);
+  };
+  if (is_wanted && route.width() != Width::unknown) {
+    if (!call->changes_c()) return log(*call, {});
+    outcome.reason = "failure";  // For as long as `run_step` finishes the device's work.
+    outcome = run_on_device(*call, !has_system || settings().threshold, run_step);
+    if (outcome.reason == nullptr) return;
   }
 
-  if (given.log_calls)
-    print_line(formatted("{} plan=system reason={}{}", describe(*call), rest->reason,
-                         rest->done == 0 ? "" : formatted(" tiles_done={}", rest->done)));
+  log(*call, outcome);
+  if (outcome.tiles_done > 0) return;
   const InsideSystem mark;
-  if (rest->done == 0 && original != nullptr) return forward(original);
-  if (!(rest->done == 0 ? run_on_system(*call) : finish_on_system(*rest->tiling, rest->done)))
-    stop(interface, arguments, formatted("cannot run on a device ({})", rest->reason));
+  route.function() != nullptr ? forward(route.function()) : run_step(*call);
 }
 
 }  // namespace clgemm::host

@@ -1,22 +1,15 @@
-// Who serves a call: the device, the system's BLAS, or first one and then the other.
+// Who serves a call: the device, the caller's own BLAS, or first one and then the other.
 #pragma once
 
 #include "host/arguments.hpp"
-#include "host/system.hpp"
-
-#include <functional>
+#include "host/function_ref.hpp"
+#include "host/width.hpp"
 
 namespace clgemm::host {
 
-/// `forward` makes the very same call of another function.
-void dispatch(Interface interface, const Arguments& arguments,
-              const std::function<void(void* function)>& forward);
-
-/// `values` are the parameters of the exported function.
-template <class... Values>
-void serve(Interface interface, const Arguments& arguments, Values... values) {
-  const auto forward = [&](void* function) { invoke(function, values...); };
-  dispatch(interface, arguments, std::cref(forward));
-}
+/// `caller` is the address to which the call returns. `arguments` reads them, with integers of the
+/// given width. `forward` makes the very same call of another function.
+void dispatch(Symbol symbol, const void* caller, FunctionRef<Arguments(Width)> arguments,
+              FunctionRef<void(void* function)> forward);
 
 }  // namespace clgemm::host

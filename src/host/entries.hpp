@@ -26,6 +26,18 @@
   RANK_K(letter, herk, T, Real, Real)                                        \
   RANK_2K(letter, her2k, T, T, Real)
 
+/// The body of an exported function. `members` are those of `Arguments`, in parentheses, with
+/// size() around each integer. The function's parameters follow.
+#define CLGEMM_SERVE(interface, name, T, members, ...)                                      \
+  dispatch(                                                                                 \
+      {Interface::interface, Routine::name, Type::T}, __builtin_return_address(0),          \
+      [&](Width width) {                                                                    \
+        const auto size = [=](auto integer) { return read(width, integer); };               \
+        return Arguments{.routine = Routine::name, .type = Type::T, CLGEMM_UNWRAP members}; \
+      },                                                                                    \
+      [&](void* function) { invoke(function, __VA_ARGS__); })
+#define CLGEMM_UNWRAP(...) __VA_ARGS__
+
 namespace clgemm::host {
 
 using f32 = float;

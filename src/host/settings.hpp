@@ -3,8 +3,6 @@
 
 #include "core/types.hpp"
 
-#include <string>
-
 namespace clgemm::host {
 
 struct Settings {
@@ -12,7 +10,7 @@ struct Settings {
   std::optional<Index> memory;     ///< Bytes of the device's.
   Index local_rank = 0, local_ranks = 1;
   int cores = 1;  ///< This process's share of the machine.
-  bool log_calls = false;
+  bool log_calls = false, log_news = false;
 
   /// A variable that makes no sense is named on standard error, and ignored: BLAS has no status.
   static Settings from_environment();

@@ -1,17 +1,13 @@
-// The BLAS that the program would have called without this library.
+// Calls of another BLAS, whose integers may have 32 bits or 64.
 #pragma once
 
-#include "host/call.hpp"
+#include "host/symbol.hpp"
 
 namespace clgemm::host {
 
-enum class Interface { fortran, cblas };
-
-/// Such as "dgemm_" or "cblas_dgemm".
-std::string symbol_of(Interface interface, Routine routine, Type type);
-
-/// Null if no library has it. This takes no lock of ours, so a forked child may call it.
-void* system_function(Interface interface, Routine routine, Type type);
+/// An integer as it is passed by value. It fills its register or its slot of the stack, of which a
+/// BLAS with narrow integers reads the lower half. Such a BLAS does the same given its address.
+using Word = std::intptr_t;
 
 /// Passes the arguments as the types that they have. Fortran's routines also take the lengths of up
 /// to four strings, which any other function ignores.
@@ -22,7 +18,22 @@ void invoke(void* function, Values... values) {
                                                                                   1, 1);
 }
 
-/// False, with nothing done, if no library has the Fortran routine.
-[[nodiscard]] bool run_on_system(const Call& call);
+/// Marks this thread's calls as those of another BLAS: the reference CBLAS calls the Fortran names,
+/// and so comes back to us.
+class InsideSystem {
+ public:
+  InsideSystem() { set_ = true; }
+  InsideSystem(const InsideSystem&) = delete;
+  ~InsideSystem() { set_ = was_set_; }
+
+  static bool is_set() { return set_; }
+
+ private:
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local bool set_ = false;
+  bool was_set_ = set_;
+};
+
+/// `function` is the call's routine in that interface, for integers of either width.
+void run_on_system(void* function, Interface interface, const Call& call);
 
 }  // namespace clgemm::host

@@ -10,12 +10,30 @@ target_link_libraries(test_host_client PRIVATE test_host_trial clgemm_blas clgem
 add_executable(test_host_errors errors.c)
 target_link_libraries(test_host_errors PRIVATE clgemm_blas)
 
-clgemm_add_tests(host SOURCES block_cache_test.cpp placement_test.cpp programs_test.cpp tiling_test.cpp
-                 LIBRARIES clgemm_host test_host_trial)
+clgemm_add_tests(host SOURCES block_cache_test.cpp gain_test.cpp programs_test.cpp settings_test.cpp
+                              tiling_test.cpp
+                 LIBRARIES clgemm_host_device clgemm test_host_trial)
 target_compile_definitions(test_host PRIVATE CLGEMM_HOST_BLAS="$<TARGET_FILE:clgemm_blas>"
                                              CLGEMM_HOST_CLIENT="$<TARGET_FILE:test_host_client>"
                                              CLGEMM_HOST_ERRORS="$<TARGET_FILE:test_host_errors>")
 add_dependencies(test_host test_host_client test_host_errors)
+
+# callers.sh builds these itself, in many forms. Here the compiler and the linters see them.
+add_library(test_host_callers OBJECT callers/blas.c callers/loader.c callers/plugin.c)
+function(clgemm_test_callers check title)
+  clgemm_add_command_test("host: ${title}" ${CMAKE_CURRENT_SOURCE_DIR}/callers.sh
+                          $<TARGET_FILE:clgemm_blas> ${CMAKE_C_COMPILER} ${check})
+endfunction()
+clgemm_test_callers(own "each plug-in's calls reach its own BLAS")
+clgemm_test_callers(global "a global BLAS comes first where the dynamic linker would have it so")
+clgemm_test_callers(unloading "a plug-in that takes another's place does not take its BLAS")
+clgemm_test_callers(jumps "a call that returns to another object is right")
+clgemm_test_callers(crowd "threads and forked children reach their own BLAS")
+clgemm_test_callers(wide "integers of 64 bits are neither cut nor expected")
+clgemm_test_callers(constructor "a plug-in may multiply while it is being loaded")
+clgemm_test_callers(thin "small calls need only the C library")
+clgemm_test_callers(runtime "a plug-in gets its own libstdc++ after a call on the device")
+clgemm_test_callers(device_part "the device part is sought beside the real file, and may be missing")
 
 set(outside ${CMAKE_CURRENT_SOURCE_DIR}/outside.sh $<TARGET_FILE:clgemm_blas>)
 clgemm_add_command_test("host: the library exports level 3 and nothing else" ${outside} symbols)

@@ -1,6 +1,6 @@
-#include "host/block_cache.hpp"
+#include "host/device/block_cache.hpp"
 
-#include "host/placement.hpp"
+#include "host/device/placement.hpp"
 #include "support/catch.hpp"
 
 #include <set>

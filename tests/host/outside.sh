@@ -1,17 +1,12 @@
 #!/usr/bin/env bash
 # Usage: outside.sh LIBCLGEMM_BLAS CHECK [ARGUMENTS]
 # Runs other people's programs with the host BLAS preloaded, and sends all their calls to the device.
-# shellcheck source-path=SCRIPTDIR source=../support/outside.sh
-source "$(dirname -- "$0")/../support/outside.sh"
+# shellcheck source-path=SCRIPTDIR source=support.sh
+source "$(dirname -- "$0")/support.sh"
 export CLGEMM_BLAS_THRESHOLD=0 OPENBLAS_NUM_THREADS=1
 
-ours=$1
-# A sanitizer, if the library has it, must come before the C library to see threads start.
-preload=$ours$(ldd "$ours" | awk '/lib[at]san/ { printf ":%s", $3 }')${LD_PRELOAD:+:$LD_PRELOAD}
-here=$(realpath -- "$(dirname -- "$0")")
 lib=/usr/lib/$(uname -m)-linux-gnu
 scalapack=$lib/scalapack/openmpi-tests
-cd "$work"
 
 need() { [[ -e $1 ]] || skip "$1 is not installed ($2)"; }
 

@@ -1,6 +1,6 @@
 // Whole programs on libclgemm_blas.so, each with an environment of its own.
 #include "core/text.hpp"
-#include "host/placement.hpp"
+#include "host/device/placement.hpp"
 #include "host/trial.hpp"
 #include "support/catch.hpp"
 #include "support/temporary.hpp"

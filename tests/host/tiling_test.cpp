@@ -1,7 +1,9 @@
-#include "host/tiling.hpp"
+#include "host/device/tiling.hpp"
 
 #include "host/trial.hpp"
 #include "support/catch.hpp"
+
+#include <dlfcn.h>
 
 #include <list>
 
@@ -22,7 +24,9 @@ TEST_CASE("the steps of all tiles, done in order, are the call") {
         for (const Tile tile : call.changes_c() ? tiling.tiles() : std::vector<Tile>{}) {
           for (const Call& step : tiling.steps(tile)) {
             longest = std::max({longest, step.c.rows, step.c.cols, step.depth()});
-            REQUIRE(run_on_system(step));
+            const Symbol symbol{round % 2 == 0 ? Interface::fortran : Interface::cblas,
+                                step.routine, type};
+            run_on_system(dlsym(test::system_blas(), symbol.name().data()), symbol.interface, step);
           }
         }
         CHECK(longest <= edge);

@@ -61,7 +61,7 @@ Trial::Trial(std::mt19937& dice, Routine routine, Type type, int least, int most
   if (!is_triangular(routine) && dice() % 4 != 0)
     it.beta = draw(dice, complex && !(update && is_hermitian(routine)), 2);
 
-  const auto input = [&](Bytes& memory, char op, int rows, int cols) {
+  const auto input = [&](Bytes& memory, char op, Index rows, Index cols) {
     return op == 'N' ? fill(dice, memory, rows, cols) : fill(dice, memory, cols, rows);
   };
   it.a = square_a ? fill(dice, a_, it.k, it.k, it.triangle, it.diagonal == 'U')
@@ -87,12 +87,12 @@ Trial::Trial(std::mt19937& dice, Routine routine, Type type, int least, int most
   if (is_triangular(routine) ? it.alpha == 0.0 : it.beta == 0.0) spoil(c_);
 }
 
-Array Trial::fill(std::mt19937& dice, Bytes& memory, int rows, int cols, char part,
+Array Trial::fill(std::mt19937& dice, Bytes& memory, Index rows, Index cols, char part,
                   bool unit) const {
   const Type type = given_.type;
   const bool by_rows = given_.order == 'R';
-  const int ld = std::max(by_rows ? cols : rows, 1) + between(dice, 0, 3);
-  const Index size = Index{ld} * (by_rows ? rows : cols) + 1;
+  const Index ld = std::max<Index>(by_rows ? cols : rows, 1) + between(dice, 0, 3);
+  const Index size = ld * (by_rows ? rows : cols) + 1;
   memory = Bytes(size * size_of(type));
   std::ranges::fill(memory, std::byte{0xff});
   for (Index row = 0; row < rows; ++row) {
@@ -109,10 +109,7 @@ Array Trial::fill(std::mt19937& dice, Bytes& memory, int rows, int cols, char pa
 }
 
 void Trial::call_in(void* library) const {
-  const char letter = "sdcz"[2 * is_complex(given_.type) + is_double(given_.type)];
-  const std::string name = formatted("{}{}", letter, name_of(given_.routine));
-  void* function =
-      dlsym(library, (interface_ == Interface::cblas ? "cblas_" + name : name + '_').c_str());
+  void* function = dlsym(library, Symbol{interface_, given_.routine, given_.type}.name().data());
   is_double(given_.type) ? call_with<double>(function) : call_with<float>(function);
 }
 
@@ -122,8 +119,10 @@ void Trial::call_with(void* function) const {
   const auto call = [&](auto letter, auto size, auto alpha, auto beta, auto... order) {
     const auto side = letter(it.side, 141, "LR"), triangle = letter(it.triangle, 121, "UL");
     const auto op = letter(it.op_a, 111, "NTC");
-    const auto m = size(it.m), n = size(it.n), k = size(it.k);
-    const auto lda = size(it.a.ld), ldb = size(it.b.ld), ldc = size(it.c.ld);
+    const auto narrow = [](auto... values) { return std::array{static_cast<int>(values)...}; }(
+                            it.m, it.n, it.k, it.a.ld, it.b.ld, it.c.ld);
+    const auto m = size(narrow[0]), n = size(narrow[1]), k = size(narrow[2]);
+    const auto lda = size(narrow[3]), ldb = size(narrow[4]), ldc = size(narrow[5]);
     const void *a = it.a.data, *b = it.b.data, *c = it.c.data;
     if (it.routine == Routine::gemm) {
       invoke(function, order..., op, letter(it.op_b, 111, "NTC"), m, n, k, alpha, a, lda, b, ldb,

@@ -7,6 +7,7 @@
 #include "host/system.hpp"
 
 #include <random>
+#include <string>
 #include <vector>
 
 namespace clgemm::test {
@@ -31,7 +32,7 @@ class Trial {
 
  private:
   /// `part` and `unit` say what is stored.
-  host::Array fill(std::mt19937& dice, Bytes& memory, int rows, int cols, char part = 0,
+  host::Array fill(std::mt19937& dice, Bytes& memory, Index rows, Index cols, char part = 0,
                    bool unit = false) const;
   template <class Real>
   void call_with(void* function) const;

@@ -1,4 +1,4 @@
-add_library(test_idle_blas SHARED idle_blas.c)
+add_library(test_idle_blas SHARED idle_blas.cpp)
 
 clgemm_add_tests(
   interfaces

@@ -2,9 +2,9 @@
 // their way up and the last is on its way down.
 #pragma once
 
-#include "host/block_cache.hpp"
-#include "host/staging.hpp"
-#include "host/tiling.hpp"
+#include "host/device/block_cache.hpp"
+#include "host/device/staging.hpp"
+#include "host/device/tiling.hpp"
 
 #include <clgemm/clgemm.hpp>
 

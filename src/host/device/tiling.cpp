@@ -1,4 +1,4 @@
-#include "host/tiling.hpp"
+#include "host/device/tiling.hpp"
 
 #include "core/arithmetic.hpp"
 

@@ -1,4 +1,4 @@
-#include "host/pipeline.hpp"
+#include "host/device/pipeline.hpp"
 
 #include <clgemm/blas.hpp>
 

@@ -1,10 +1,11 @@
-// Which device this process takes, and which calls are worth sending there.
+// Which device this process takes.
 #pragma once
 
-#include "host/call.hpp"
 #include "host/settings.hpp"
 
 #include <CL/opencl.hpp>
+
+#include <string>
 
 namespace clgemm::host {
 
@@ -18,8 +19,5 @@ struct Placement {
 /// The device that libclgemm selects, or by the local rank another of its model. Throws if there is
 /// none.
 Placement place(const Settings& settings);
-
-/// By the threshold, or else by whether the call outlasts its transfers. This needs no device.
-bool is_worth_sending(const Call& call, const Settings& settings);
 
 }  // namespace clgemm::host

@@ -18,8 +18,7 @@ struct Slot {
 
 class BlockCache {
  public:
-  BlockCache(cl::Context context, Index block_bytes, Index capacity)
-      : context_(std::move(context)), block_bytes_(block_bytes), capacity_(capacity) {}
+  BlockCache(cl::Context context, Index block_bytes, Index capacity);
 
   /// Null if the block is not there.
   Slot* find(const Block& block);
@@ -31,6 +30,7 @@ class BlockCache {
 
  private:
   cl::Context context_;
+  cl_mem_flags flags_ = CL_MEM_READ_WRITE;
   Index block_bytes_, capacity_;
   std::list<Slot> used_;  ///< The latest use comes first.
   std::list<Slot> free_;

@@ -1,8 +1,16 @@
-#include "host/block_cache.hpp"
+#include "host/device/block_cache.hpp"
 
 #include <algorithm>
 
 namespace clgemm::host {
+
+BlockCache::BlockCache(cl::Context context, Index block_bytes, Index capacity)
+    : context_(std::move(context)), block_bytes_(block_bytes), capacity_(capacity) {
+  // PoCL would allocate at the first command, and abort if it could not.
+  if (context_.getInfo<CL_CONTEXT_DEVICES>().front().getInfo<CL_DEVICE_TYPE>() ==
+      CL_DEVICE_TYPE_CPU)
+    flags_ |= CL_MEM_ALLOC_HOST_PTR;
+}
 
 Slot* BlockCache::find(const Block& block) {
   const auto found = std::ranges::find(used_, block, &Slot::block);
@@ -15,7 +23,7 @@ Slot& BlockCache::add(const Block& block) {
   if (!free_.empty()) {
     used_.splice(used_.begin(), free_, free_.begin());
   } else if (std::ssize(used_) < capacity_) {
-    used_.push_front({cl::Buffer(context_, CL_MEM_READ_WRITE, block_bytes_)});
+    used_.push_front({cl::Buffer(context_, flags_, block_bytes_)});
   } else {
     auto idle = std::prev(used_.end());
     while (idle->held) --idle;

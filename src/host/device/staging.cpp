@@ -1,4 +1,4 @@
-#include "host/staging.hpp"
+#include "host/device/staging.hpp"
 
 #include "core/arithmetic.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "core/team.hpp"
 #include "host/call.hpp"
-#include "host/ledger.hpp"
+#include "host/device/ledger.hpp"
 
 #include <deque>
 

@@ -1,4 +1,4 @@
-#include "host/placement.hpp"
+#include "host/gain.hpp"
 
 #include "host/arguments.hpp"
 #include "support/catch.hpp"

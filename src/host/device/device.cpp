@@ -1,15 +1,14 @@
-#include "host/device.hpp"
-
+// The one device of this process, for as long as it works.
 #include "core/environment.hpp"
 #include "core/text.hpp"
-#include "host/pipeline.hpp"
-#include "host/placement.hpp"
-#include "host/signal_handlers.hpp"
-#include "host/worker.hpp"
-
-#include <pthread.h>
+#include "host/device/pipeline.hpp"
+#include "host/device/placement.hpp"
+#include "host/device/signal_handlers.hpp"
+#include "host/device/worker.hpp"
+#include "host/device_part.hpp"
 
 #include <cfenv>
+#include <span>
 #include <tuple>
 
 namespace clgemm::host {
@@ -18,18 +17,23 @@ namespace {
 /// In a row. A shortage of memory may pass, but each try costs time.
 constexpr int most_failures = 3;
 
-/// Why OpenCL must not be called any more, or null. A driver's threads do not survive a fork, nor
-/// its objects the end of main().
-std::atomic<const char*> off_limits = nullptr;
-[[maybe_unused]] const int watching_forks =
-    pthread_atfork(nullptr, nullptr, [] { off_limits = "fork"; });
+/// What the device has left of a call.
+struct Remainder {
+  const char* reason;
+  /// If any tiles are done: how the call was cut, and how many.
+  std::optional<Tiling> tiling = {};
+  std::size_t done = 0;
+};
 
-void tell(const std::string& news) {
-  if (settings().log_calls || is_logged("builds")) print_line("clgemm: host BLAS: " + news);
+void tell(const Settings& settings, const std::string& news) {
+  if (settings.log_news) print_line("clgemm: host BLAS: " + news);
 }
 
 class Device {
  public:
+  explicit Device(const Settings& settings) : settings_(settings) {}
+
+  /// Nothing, if all of the call is done.
   std::optional<Remainder> run(const Call& call, bool even_on_cpu) {
     if (failures_ >= most_failures) return Remainder{placement_ ? "failure" : "no-device"};
     const SignalHandlers handlers;
@@ -54,7 +58,7 @@ class Device {
       if (is_double(call.c.type) && !placement_->has_f64) return Remainder{"type"};
 
       rest.reason = "failure";
-      if (!pipeline_) pipeline_.emplace(placement_->device, placement_->memory, settings().cores);
+      if (!pipeline_) pipeline_.emplace(placement_->device, placement_->memory, settings_.cores);
       pipeline_->run(rest.tiling.emplace(pipeline_->cut(call)), rest.done);
       failures_ = 0;
       return std::nullopt;
@@ -67,17 +71,17 @@ class Device {
   }
 
   void find_device() {
-    placement_ = place(settings());
-    std::atexit([] { off_limits = "exit"; });
-    tell(placement_->description);
+    placement_ = place(settings_);
+    tell(settings_, placement_->description);
   }
 
   void give_up(const std::string& cause) {
-    tell(cause);
+    tell(settings_, cause);
     pipeline_.reset();
     failures_ = placement_ ? failures_ + 1 : most_failures;
   }
 
+  Settings settings_;
   std::optional<Placement> placement_;
   std::optional<Pipeline> pipeline_;
   int failures_ = 0;
@@ -85,20 +89,26 @@ class Device {
 
 }  // namespace
 
-std::optional<Remainder> run_on_device(const Call& call, bool even_on_cpu) {
-  if (const char* reason = off_limits) return Remainder{reason};
+Outcome clgemm_run_on_device(const Settings& settings, const Call& call, bool even_on_cpu,
+                             FunctionRef<void(const Call&)> finish) {
   // Kernels round to nearest, which would break the bounds of interval arithmetic.
-  if (std::fegetround() != FE_TONEAREST) return Remainder{"rounding"};
+  if (std::fegetround() != FE_TONEAREST) return {"rounding"};
   std::optional<Remainder> rest = Remainder{"failure"};
   try {
     // Never freed: at exit, the driver may have gone first.
-    static Device& device = *new Device;
+    static Device& device = *new Device(settings);
     static Worker& worker = *new Worker;
     worker.run([&] { rest = device.run(call, even_on_cpu); });
   } catch (const std::exception& error) {
-    tell(formatted("cannot start a thread: {}", error.what()));
+    tell(settings, formatted("cannot start a thread: {}", error.what()));
   }
-  return rest;
+  if (!rest) return {.has_met_driver = true};
+  if (rest->done > 0) {
+    for (const Tile tile : std::span(rest->tiling->tiles()).subspan(rest->done)) {
+      for (const Call& step : rest->tiling->steps(tile)) finish(step);
+    }
+  }
+  return {rest->reason, rest->done, true};
 }
 
 }  // namespace clgemm::host

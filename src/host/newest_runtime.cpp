@@ -1,0 +1,35 @@
+#include "host/newest_runtime.hpp"
+
+#include "host/objects.hpp"
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace clgemm::host {
+
+void prefer_newest_runtime() {
+  constexpr char soname[] = "libstdc++.so.6";
+  if (Library(soname)) return;
+
+  char newest[PATH_MAX] = "";
+  bool they_differ = false;
+  const auto consider = [&](const char* folder) {
+    char link[PATH_MAX], file[PATH_MAX];
+    std::snprintf(link, sizeof link, "%s/%s", folder, soname);
+    // The file behind the link has the release in its name.
+    if (realpath(link, file) == nullptr || std::strcmp(basename(file), soname) == 0) return;
+    const int order = strverscmp(basename(file), basename(newest));
+    they_differ = they_differ || (order != 0 && newest[0] != '\0');
+    if (order > 0) std::memcpy(newest, file, sizeof file);
+  };
+  Library::any([](const Object&) { return true; },
+               [&](const Library& library) {
+                 library.visit_search_path(consider);
+                 return false;
+               });
+  if (they_differ) Library(newest, true).keep();
+}
+
+}  // namespace clgemm::host

@@ -1,0 +1,140 @@
+#include "host/original.hpp"
+
+#include "host/width.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+// The system's BLAS calls the program's own error handlers, but finds them only if the program
+// exports them. The linker sees to that when a library refers to them, and it may have dropped the
+// BLAS itself as unused.
+extern "C" {
+[[gnu::weak]] void xerbla_();
+[[gnu::weak]] void cblas_xerbla();
+}
+
+namespace clgemm::host {
+namespace {
+
+[[gnu::used]] void (*const error_handlers[])() = {xerbla_, cblas_xerbla};
+
+constexpr std::array usual_libraries{"libblas.so.3", "libcblas.so.3", "libopenblas.so.0",
+                                     "libflexiblas.so.3"};
+
+bool is_ours(const void* address) { return object_at(address) == object_at(&usual_libraries); }
+
+class Search {
+ public:
+  Search(Symbol symbol, const Object* caller)
+      : symbol_(symbol), name_(symbol.name()), caller_(caller), first_(Library("").find(name())) {}
+
+  Original run() const {
+    void* function = caller_ == nullptr ? in_global_scope(nullptr) : bound_for(*caller_);
+    // An object that does not know the name did not make the call: it called a function that ended
+    // in a jump, or one whose address it was given.
+    const bool is_direct = caller_ != nullptr && knows_name(*caller_);
+    if (!is_direct) function = among_all_callers(function);
+    if (function == nullptr) function = of_any_library();
+    return {function, is_direct && function != nullptr};
+  }
+
+ private:
+  const char* name() const { return name_.data(); }
+
+  bool knows_name(const Object& object) const {
+    return import_of(object, name()).exists ||
+           object_at(Library(object.l_name).find(name())) == &object;
+  }
+
+  /// A wrapper that stands before us has just called us, and must not get the call back.
+  bool is_usable(const void* function) const {
+    return function != nullptr && !is_ours(function) &&
+           (function != first_ || object_at(function) != caller_);
+  }
+
+  void* in_global_scope(const char* version) const {
+    // Without `first_` we belong to a plug-in, and what follows us is that one's affair.
+    void* next = first_ == nullptr ? nullptr : find_next(name(), version);
+    return is_usable(next) ? next : is_usable(first_) ? first_ : nullptr;
+  }
+
+  /// Where we come first, as in what was linked against us, the search goes on past us.
+  void* in_scope_of(const Library& library, const char* version, int depth = 4) const {
+    void* function = library.find(name(), version);
+    if (function == nullptr || is_usable(function)) return function;
+    const bool found = depth > 0 && any_dependency(library.object(), [&](const char* needed) {
+                         function = in_scope_of(Library(needed), version, depth - 1);
+                         return function != nullptr;
+                       });
+    return found ? function : nullptr;
+  }
+
+  /// The dynamic linker's rule: the global scope, as it was then, and after it the object's own.
+  void* bound_for(const Object& object) const {
+    const char* version = import_of(object, name()).version;
+    const Library root = Library::root_of(object);
+    void* global = in_global_scope(version);
+    if (global != nullptr && (!root || is_lazy(object) || !came_later(global, root))) return global;
+    void* own = in_scope_of(root, version);
+    return own != nullptr ? own : global;
+  }
+
+  static bool came_later(const void* function, const Library& plug_in) {
+    const Object* home = object_at(function);
+    if (home == nullptr || plug_in.object().l_prev == nullptr) return false;
+    const Library root = Library::root_of(*home);
+    return root && was_loaded_before(plug_in.object(), root.object());
+  }
+
+  /// `choice`, or that of an object which imports the name. Where they differ, the first with
+  /// narrow integers is taken, since it reads those of a wide caller rightly too.
+  void* among_all_callers(void* choice) const {
+    const auto imports = [&](const Object& object) { return import_of(object, name()).exists; };
+    Library::any(imports, [&](Library& library) {
+      // Unless it is bound to us, it is none of our callers.
+      void* reached = first_ != nullptr ? first_ : Library::root_of(library.object()).find(name());
+      void* function = is_ours(reached) ? bound_for(library.object()) : nullptr;
+      if (function == nullptr || function == choice) return false;
+      if (choice != nullptr && !is_wide(choice)) return true;
+      choice = function;
+      return false;
+    });
+    return choice;
+  }
+
+  /// For a caller with no BLAS but ours, whose integers are narrow.
+  void* of_any_library() const {
+    void* function = nullptr;
+    const auto serves = [&](Library& library) {
+      function = library.find(name());
+      if (!is_usable(function) || is_wide(function)) return false;
+      Library(object_at(function)->l_name).keep();
+      return true;
+    };
+    const auto load = [&](const char* file) {
+      Library library(file, true);
+      return serves(library);
+    };
+    const bool found = Library::any([](const Object&) { return true; }, serves) ||
+                       std::ranges::any_of(usual_libraries, load);
+    return found ? function : nullptr;
+  }
+
+  bool is_wide(void* function) const { return width_of(function, symbol_) == Width::wide; }
+
+  Symbol symbol_;
+  std::array<char, 32> name_;
+  const Object* caller_;
+  void* first_;  ///< In the global scope, ours included.
+};
+
+}  // namespace
+
+Original find_original(Symbol symbol, const Object* caller) {
+  const Original found = Search(symbol, caller).run();
+  dlerror();  // Our failures are not the program's.
+  return found;
+}
+
+}  // namespace clgemm::host
