@@ -71,6 +71,30 @@ void move(const Call& call, cl_mem from, Size from_offset, cl_mem to, Size to_of
                                wait_count(call), wait_list(call), call.done));
 }
 
+/// Only the output's own elements: another call may be writing between them.
+void move_lines(const Call& call, const Operand& output, cl_mem from, Size from_offset, cl_mem to,
+                Size to_offset) {
+  const Size size = size_of(output.view.type);
+  const std::vector<Lines> all = lines_of(output);
+  Sequence steps(call);
+  for (const Lines& lines : all) {
+    const Size start = lines.first * size, length = lines.length * size;
+    const Size pitch = lines.pitch * size, before_last = lines.count - 1;
+    // The last goes alone, because NVIDIA's driver wants a whole pitch for each line.
+    if (before_last > 0) {
+      const std::array<Size, 3> source{from_offset + start}, target{to_offset + start};
+      const std::array<Size, 3> region{length, before_last, 1};
+      const Call step = steps.next();
+      check_cl(clEnqueueCopyBufferRect(step.queue, from, to, source.data(), target.data(),
+                                       region.data(), pitch, 0, pitch, 0, wait_count(step),
+                                       wait_list(step), step.done));
+    }
+    const Size last = start + before_last * pitch;
+    const Call step = &lines == &all.back() ? steps.last() : steps.next();
+    move(step, from, from_offset + last, to, to_offset + last, length);
+  }
+}
+
 /// A copy of the bytes that the inputs, or the outputs, cover in one buffer.
 struct StandIn {
   cl_mem original = nullptr, copy = nullptr;
@@ -90,34 +114,16 @@ struct StandIn {
 
   void fill(Sequence& steps) {
     copy = steps.temporary(end - first);
-    move(steps.next(), original, first, copy, 0, end - first);
+    if (!written) move(steps.next(), original, first, copy, 0, end - first);
     for (Operand* operand : operands) {
       operand->view.buffer = copy;
       operand->shift(-first / size_of(operand->view.type));
+      if (written) move_lines(steps.next(), *operand, original, first, copy, 0);
     }
   }
 
-  /// Only the operand's own elements: another call may be writing between them.
   void write_back(const Call& call, const Operand& operand) const {
-    const Size size = size_of(operand.view.type);
-    const std::vector<Lines> all = lines_of(operand);
-    Sequence steps(call);
-    for (const Lines& lines : all) {
-      const Size start = lines.first * size, length = lines.length * size;
-      const Size pitch = lines.pitch * size, before_last = lines.count - 1;
-      // The last goes alone, because NVIDIA's driver wants a whole pitch for each line.
-      if (before_last > 0) {
-        const std::array<Size, 3> source{start}, target{first + start};
-        const std::array<Size, 3> region{length, before_last, 1};
-        const Call step = steps.next();
-        check_cl(clEnqueueCopyBufferRect(step.queue, copy, original, source.data(), target.data(),
-                                         region.data(), pitch, 0, pitch, 0, wait_count(step),
-                                         wait_list(step), step.done));
-      }
-      const Size last = start + before_last * pitch;
-      move(&lines == &all.back() ? steps.last() : steps.next(), copy, last, original, first + last,
-           length);
-    }
+    move_lines(call, operand, copy, 0, original, first);
   }
 };
 

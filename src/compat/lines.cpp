@@ -5,6 +5,10 @@
 namespace clgemm::compat {
 namespace {
 
+bool is_triangle(const clgemm_matrix& view) {
+  return (view.flags & (CLGEMM_LOWER | CLGEMM_UPPER)) != 0;
+}
+
 /// The same elements, in rows that have no gaps, are as long as they can be, and run forwards.
 clgemm_matrix in_rows(clgemm_matrix view) {
   if (view.cols > 1 && view.col_stride != 1) view = clgemm_transposed(view);
@@ -12,8 +16,7 @@ clgemm_matrix in_rows(clgemm_matrix view) {
     view.offset += (view.rows - 1) * view.row_stride;
     view.row_stride = -view.row_stride;
   }
-  if (view.row_stride == view.cols && (view.flags & (CLGEMM_LOWER | CLGEMM_UPPER)) == 0)
-    view.cols *= std::exchange(view.rows, 1);
+  if (view.row_stride == view.cols && !is_triangle(view)) view.cols *= std::exchange(view.rows, 1);
   return view;
 }
 
@@ -32,8 +35,12 @@ void append(std::vector<Lines>& all, Index first, Index length) {
 }  // namespace
 
 std::vector<Lines> lines_of(const Operand& output) {
-  if ((output.view.flags & CLGEMM_PACKED) != 0) return {{output.first, output.end - output.first}};
   const clgemm_matrix view = in_rows(output.view);
+  // So many elements leave no gaps, or else they overlap and will be refused.
+  const Index span = output.end - output.first;
+  const bool full = !is_triangle(view) && times(view.batch, times(view.rows, view.cols)) >= span;
+  if (full || (view.flags & CLGEMM_PACKED) != 0) return {{output.first, span}};
+
   std::vector<Lines> all;
   const auto append_entry = [&](Index offset) {
     for (Index row = 0; row < view.rows; ++row) {

@@ -10,7 +10,7 @@ struct Lines {
   Index first, length, count = 1, pitch = 0;
 };
 
-/// Exactly the elements of an output that a native routine has accepted, and none of its gaps.
+/// Exactly the elements of an output that lies in its buffer, and none of its gaps.
 std::vector<Lines> lines_of(const Operand& output);
 
 }  // namespace clgemm::compat
