@@ -43,6 +43,16 @@ void check_band(const View& view, const Band& band) {
                    width, spacing));
 }
 
+/// A sub-buffer's host address should be its parent's plus its origin. Intel's CPU runtime adds its
+/// size instead.
+bool adds_size_to_host_address(const cl::Context& context) {
+  std::array<char, 2> memory{};
+  cl::Buffer whole(context, CL_MEM_USE_HOST_PTR, memory.size(), memory.data());
+  const cl_buffer_region first_byte{0, 1};
+  const cl::Buffer part = whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &first_byte);
+  return part.getInfo<CL_MEM_HOST_PTR>() != memory.data();
+}
+
 }  // namespace
 
 void refuse(Status status, const View& view, const std::string& cause) {
@@ -127,24 +137,26 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
   if (access != Access::read && (flags & CL_MEM_READ_ONLY) != 0)
     refuse(Status::invalid_buffer, view, "the buffer is read-only, and the call must write it");
 
-  check_fit(view, ask<std::size_t>(view, buffer, CL_MEM_SIZE), "buffer");
+  const auto bytes = ask<std::size_t>(view, buffer, CL_MEM_SIZE);
+  check_fit(view, bytes, "buffer");
 
   const int part = size_of(view.type) / parts_of(view.type);
   Placement placement{buffer, 0, readable};
+  std::intptr_t skew = 0;  // From the whole buffer's host address to the one that `buffer` gives.
   if (auto* const parent = ask<cl_mem>(view, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {
     placement.origin = static_cast<Index>(ask<std::size_t>(view, buffer, CL_MEM_OFFSET));
     placement.origin_in_copy = placement.origin;
-    placement.memory = buffer = parent;
-    if (clGetMemObjectInfo(parent, CL_MEM_FLAGS, sizeof flags, &flags, nullptr) != CL_SUCCESS) {
-      // Intel's CPU runtime disowns a parent that the program has released, and gives a wrong host
-      // address for a sub-buffer. Such host memory counts as aligned to its elements alone.
-      if ((flags & CL_MEM_USE_HOST_PTR) != 0) placement.origin_in_copy += part;
-      return placement;
+    placement.memory = parent;
+    // Intel's CPU runtime disowns a parent that the program has released.
+    if (clGetMemObjectInfo(parent, CL_MEM_FLAGS, sizeof flags, &flags, nullptr) == CL_SUCCESS) {
+      buffer = parent;
+    } else if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+      skew = adds_size_to_host_address(context) ? static_cast<Index>(bytes) : placement.origin;
     }
   }
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     placement.memory = nullptr;
-    placement.origin += ask<std::intptr_t>(view, buffer, CL_MEM_HOST_PTR);
+    placement.origin += ask<std::intptr_t>(view, buffer, CL_MEM_HOST_PTR) - skew;
   }
   if (placement.origin % part != 0) {
     refuse(Status::invalid_buffer, view,

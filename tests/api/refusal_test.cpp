@@ -197,7 +197,7 @@ TEST_CASE_METHOD(Call, "buffers must exist in the context and allow the access")
   }
 }
 
-TEST_CASE_METHOD(Call, "an output that certainly overlaps is refused") {
+TEST_CASE_METHOD(Call, "an output that overlaps is refused") {
   SECTION("itself") {
     c = c.batched(2, 0);
     expect(Status::overlap, "C", "has elements that share memory");
@@ -219,6 +219,25 @@ TEST_CASE_METHOD(Call, "an output that certainly overlaps is refused") {
     b = row_major<float>(part, 2, 2);
     expect(Status::overlap, "C", "shares memory with B");
   }
+}
+
+TEST_CASE("overlap in host memory is found through a sub-buffer whose parent is released") {
+  alignas(4096) static std::array<float, 4096> memory{};
+  const Rig rig;
+  const auto over_memory = [&] {
+    return cl::Buffer(rig.context, CL_MEM_USE_HOST_PTR, sizeof memory, memory.data());
+  };
+  const cl_buffer_region region{4096, 16};
+  const cl::Buffer whole = over_memory();
+  const cl::Buffer part = over_memory().createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  const auto square_at = [&](Index offset) {
+    const Matrix a = row_major<float>(whole, 2, 2).shifted(offset);
+    gemm(rig.handle, 1, a, a, 0, row_major<float>(part, 2, 2), {.plan = "plain"});
+    rig.queue.finish();
+  };
+  for (const Index offset : {1021, 1027})
+    CHECK(error_of([&] { square_at(offset); }).status() == Status::overlap);
+  for (const Index offset : {1020, 1028}) CHECK_NOTHROW(square_at(offset));
 }
 
 TEST_CASE_METHOD(Call, "a forced plan that cannot be is refused with the reason") {

@@ -211,6 +211,11 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void
   return create(REAL(clCreateBuffer), "buffer", error, context, flags, bytes, host);
 }
 
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void* region, cl_int* error) {
+  return create(REAL(clCreateSubBuffer), "buffer", error, parent, flags, type, region);
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint length, const char** texts,
                                      const size_t* sizes, cl_int* error) {
   return create(REAL(clCreateProgramWithSource), "program", error, context, length, texts, sizes);
