@@ -32,7 +32,7 @@ def is_on_device(array: object) -> bool:
 
 def as_array(name: str, value: object) -> Any:
     """A PyOpenCL array, or a plain NumPy array that means all that `value` meant."""
-    if is_on_device(value):
+    if (type(value) is np.ndarray and value.dtype.kind != "O") or is_on_device(value):
         return value
     if isinstance(value, Sequence):
         _admit_items(name, value)

@@ -52,19 +52,14 @@ class _Call:
     """Checks the operands, and leaves the inputs as the library can take them."""
 
     def __init__(self, routine: str, arguments: Sequence[object], options: Options) -> None:
-        operands = [each for each in arguments if isinstance(each, Operand)]
-        self.inputs = [each for each in operands if not each.written]
-        self.results = [each for each in operands if isinstance(each, Result)]
+        self.inputs = [each for each in arguments if isinstance(each, Operand) and not each.written]
+        self.results = [each for each in arguments if isinstance(each, Result)]
         self.outs = [result for result in self.results if result.out is not None]
         updated = [result.source for result in self.results if isinstance(result, Update)]
         sources = self.inputs + updated
 
         on_device = _on_device([*self.outs, *sources])
-        values = [result for result in self.outs if result.dtype_for is not index_type]
-        addends = [each for each in sources if each.name == "bias"]
-        addends += [each for each in values if each.is_read and not isinstance(each, Update)]
-        factors = [each for each in sources if each.name != "bias"]
-        given = given_by(factors, addends, values, converts=not on_device)
+        given = given_by(sources, self.outs, converts=not on_device)
         self.types = types = choose(routine, given, as_dtype(options.get("dtype")))
         self.batch = broadcast([*sources, *self.outs])
         for result in self.outs:
@@ -115,17 +110,23 @@ def _broadcast_shapes(first: Shape, second: Shape) -> Shape:
     return np.broadcast_shapes(first, second)
 
 
-def given_by(
-    factors: Sequence[Operand],
-    addends: Sequence[Operand],
-    outs: Sequence[Operand] = (),
-    converts: bool = False,
-) -> Given:
-    def named(operands: Sequence[Operand]) -> tuple[Named, ...]:
-        return tuple((each.name, each.array.dtype) for each in operands if type(each) is not Number)
-
-    number = next((each.array.dtype for each in addends if type(each) is Number), None)
-    return Given(named(factors), named(addends), named(outs), number, converts)
+def given_by(sources: Sequence[Operand], outs: Sequence[Result], converts: bool) -> Given:
+    factors: list[Named] = []
+    addends: list[Named] = []
+    receivers: list[Named] = []
+    number = None
+    for operand in sources:
+        if type(operand) is Number:
+            number = operand.array.dtype
+        else:
+            role = addends if operand.name in ("bias", "initial_c") else factors
+            role.append((operand.name, operand.array.dtype))
+    for result in outs:
+        if result.dtype_for is not index_type:
+            receivers.append((result.name, result.out.dtype))
+            if result.is_read and not isinstance(result, Update):
+                addends.append(receivers[-1])
+    return Given(tuple(factors), tuple(addends), tuple(receivers), number, converts)
 
 
 def _on_device(operands: Sequence[Operand]) -> list[Any]:

@@ -50,12 +50,12 @@ class Report:
 
     right: bool
     wrong: int
-    """Elements, in the recomputed rows."""
+    """Elements."""
     rows: int
     rows_recomputed: int
-    """A large product is screened, and only some of its rows are recomputed."""
+    """All of them."""
     rows_unchecked: int
-    """Suspect, but left alone: the result was wrong enough already."""
+    """0."""
     relative_error: float
     """In the Frobenius norm."""
     worst: Mismatch | None
@@ -66,6 +66,8 @@ class Report:
     """The likeliest first."""
     text: str
     json: str
+    undecided: bool
+    """Neither right nor wrong: on this data, rounding can cause errors as large as a fault's."""
 
     def __bool__(self) -> bool:
         return self.right
@@ -74,8 +76,10 @@ class Report:
         return self.text
 
     def __repr__(self) -> str:
+        if self.right or self.undecided:
+            return f"<clgemm.Report: {'right' if self.right else 'undecided'}>"
         causes = ", ".join(cause.name for cause in self.causes)
-        return f"<clgemm.Report: {'right' if self.right else f'{self.wrong} wrong, {causes}'}>"
+        return f"<clgemm.Report: {self.wrong} wrong, {causes}>"
 
 
 def check(
@@ -105,8 +109,8 @@ def check(
         raise bad_shape("c", f"it is {result.array.shape}, but the product is {batch + core}")
 
     alpha, beta = scalar("alpha", alpha), scalar("beta", beta)
-    added = [each for each in (addend, initial if beta != 0 else None) if each is not None]
-    types = choose_to_judge(given_by((left, right), added), result.array.dtype)
+    sources = [each for each in (left, right, addend, initial if beta != 0 else None) if each]
+    types = choose_to_judge(given_by(sources, (), converts=False), result.array.dtype)
     if initial is not None and not np.can_cast(initial.array.dtype, types.result):
         cause = f"it is {initial.array.dtype}, but c is {result.array.dtype}"
         raise bad_type("initial_c", f"{cause}; convert it to that type")

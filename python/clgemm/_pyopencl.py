@@ -137,10 +137,14 @@ class OnQueue:
 
         Array.set, a user's kernels and memory pools know of no events, and rely on that order.
         """
-        queues = {array.queue for array in arrays if array.queue is not self._queue}
-        return [
-            each for each in queues - {None, self._queue} if each.context == self._queue.context
-        ]
+        others: list[Any] = []
+        for array in arrays:
+            queue = array.queue
+            if queue is self._queue or queue is None or queue in (self._queue, *others):
+                continue
+            if queue.context == self._queue.context:
+                others.append(queue)
+        return others
 
     def _assign(self, target: Any, source: Any) -> None:
         if target.dtype == I32:  # COPY moves bits, but takes no integers.

@@ -41,6 +41,7 @@ nb::dict to_python(const clgemm_check_report& report) {
     causes.append(nb::make_tuple(cause.name, cause.share, cause.evidence, cause.advice));
   nb::dict parts;
   parts["right"] = report.right != 0;
+  parts["undecided"] = report.undecided != 0;
   parts["wrong"] = report.wrong;
   parts["rows"] = report.rows;
   parts["rows_recomputed"] = report.rows_recomputed;
