@@ -1,5 +1,7 @@
 #include "diagnosis/addressing.hpp"
 
+#include "core/arithmetic.hpp"
+
 namespace clgemm::diagnosis {
 namespace {
 
@@ -23,30 +25,65 @@ class Reader {
  public:
   explicit Reader(Outside outside) : outside_(outside) {}
 
-  /// `count` elements from `at` on, along `direction`.
-  Values line(const Reading& reading, Position at, Index Position::*direction, Index count) {
-    Values values(count);
-    for (Scalar& value : values) {
-      value = reading.mismatch ? load(reading.view, reading.mismatch->stored,
-                                      reading.mismatch->assumed.address(at))
-                               : value_at(reading.view, at);
-      ++(at.*direction);
+  /// The row or the column that begins at `start`, and runs along `direction`.
+  Feed feed(const Reading& reading, const Position& start, Index Position::*direction) {
+    if (!reading.mismatch) {
+      return direction == &Position::col
+                 ? feed_of_row(reading.view, start.entry, start.row)
+                 : feed_of_row(reading.view.transposed(), start.entry, start.col);
     }
-    return values;
+    Position next = start;
+    ++(next.*direction);
+    const Index origin = reading.mismatch->assumed.address(start);
+    const Index step = reading.mismatch->assumed.address(next) - origin;
+    return [this, &reading, origin, step](Piece piece, Index first) {
+      for (Index done = 0; done < std::ssize(piece);)
+        done += load(piece.subspan(done), reading, origin + (first + done) * step, step);
+    };
   }
 
   bool guessed() const { return guessed_; }
 
  private:
-  Scalar load(const HostView& view, const Storage& stored, Index address) {
+  /// Fills the start of the piece, as far as one entry's elements go, and tells how far that is.
+  Index load(Piece piece, const Reading& reading, Index address, Index step) {
+    const Storage& stored = reading.mismatch->stored;
+    piece[0] = 0;
     if (const Index size = stored.size(); address < 0 || address >= size) {
       guessed_ = true;
-      if (outside_ == Outside::zero) return 0;
+      if (outside_ == Outside::zero) return 1;
       address = (address % size + size) % size;
     }
-    if (const std::optional<Position> at = stored.position(address)) return value_at(view, *at);
+    std::optional<Position> at = stored.position(address);
+    if (!at) {
+      piece[0] = gap(reading.view, stored, address);
+      return 1;
+    }
+
+    // Without gaps, the line goes on to the end of its entry.
+    const Index length = stored.length(), lines = stored.lines();
+    const Layout by_lines =
+        stored.order == Order::row_major ? reading.view.layout : reading.view.layout.transposed();
+    Index line = stored.order == Order::row_major ? at->row : at->col;
+    Index place = at->row + at->col - line;
+    const Index down = step / stored.ld, along = step % stored.ld;
+    Index count = std::ssize(piece);
+    if (step > 0) count = std::min(count, ceil_div((lines - line) * stored.ld - place, step));
+    if (along > 0 && length < stored.ld) count = std::min(count, ceil_div(length - place, along));
+    // A division for each element would take longer than all the rest.
+    gather(reading.view, piece.first(count), [&, ld = stored.ld] {
+      const Index index = by_lines.index(at->entry, line, place);
+      const bool carries = place + along >= ld;
+      line += carries ? down + 1 : down;
+      place += carries ? along - ld : along;
+      return index;
+    });
+    return count;
+  }
+
+  /// The gaps of the view's own layout are there to be read.
+  Scalar gap(const HostView& view, const Storage& stored, Index address) {
     guessed_ = true;
-    // The gaps of the view's own layout are there to be read.
     if (stored != Storage::of(view)) return 0;
     HostView memory = view;
     memory.layout = {.col_stride = 1, .offset = view.layout.offset};
@@ -130,8 +167,9 @@ Test test_of(const Scene& scene, const Reading& a, const Reading& b, const Sourc
       return unknown;
     for (const Outside outside : {Outside::zero, Outside::wrapped}) {
       Reader reader(outside);
-      const Sum product = scene.dot(reader.line(a, {from->entry, from->row, 0}, &Position::col, k),
-                                    reader.line(b, {from->entry, 0, from->col}, &Position::row, k));
+      const Sum product =
+          scene.dot(reader.feed(a, {from->entry, from->row, 0}, &Position::col),
+                    reader.feed(b, {from->entry, 0, from->col}, &Position::row), scene.all_terms());
       // Reading nothing but zeros or NaN would explain any blank.
       if (reader.guessed() && (product.size == 0 || !is_finite(product.value()))) continue;
       // The initial C came along with the product, or was read where the product went.

@@ -12,7 +12,29 @@ using reference::Bound;
 
 /// The terms that the probes of one kind may hold together.
 constexpr Index probe_work = Index{1} << 19;
+/// Beyond this, the sums of a thorough inquiry would take far longer than a small product does.
+constexpr Index long_k = Index{1} << 16;
 constexpr int most_faults = 3;
+
+/// A cause, and what it is called where it fits beside another by a coincidence of the data.
+struct Rival {
+  CauseId id;
+  std::string_view name = {};
+};
+
+/// Of causes that fit alike, the earlier is told first.
+constexpr std::array<Rival, 10> precedence{{{CauseId::swapped_operands},
+                                            {CauseId::transposed},
+                                            {CauseId::layout},
+                                            {CauseId::unwritten, "an unwritten part"},
+                                            {CauseId::short_sum, "a short sum"},
+                                            {CauseId::epilogue, "a faulty epilogue"},
+                                            {CauseId::scaled, "a wrong factor"},
+                                            {CauseId::shifted, "a shift"},
+                                            {CauseId::repeated_terms, "a repeated term"},
+                                            {CauseId::low_precision, "low precision"}}};
+
+auto place_of(CauseId id) { return std::ranges::find(precedence, id, &Rival::id); }
 
 /// A fair sample of the elements with this mark, in random order.
 std::vector<Position> draw(const ErrorMap& map, Mark wanted, Index count) {
@@ -56,6 +78,7 @@ Finding finding_of(const Fit& fit, Index probes) {
   const Index explained = fit.matched + fit.unpredicted;
   const double share = static_cast<double>(explained) / static_cast<double>(probes);
   Cause cause{fit.hypothesis.id, share, fit.hypothesis.evidence, fit.hypothesis.advice};
+  if (!fit.rival.empty()) cause.evidence += " Equally, " + fit.rival;
   if (fit.local) cause.evidence += " This holds only in places.";
   return {cause, fit.local};
 }
@@ -76,20 +99,33 @@ std::vector<const Fit*> best_of(const Inquiry& inquiry) {
   const double closest = (*std::ranges::min_element(best, {}, &Fit::residual))->residual;
   std::erase_if(best,
                 [&](const Fit* fit) { return fit->residual > 3 * closest + negligible_residual; });
+  std::ranges::sort(best, {}, [](const Fit* fit) { return place_of(fit->hypothesis.id); });
   return best;
 }
 
+void interrogate(Inquiry& inquiry) {
+  for (const auto suspect :
+       {suspect_unwritten, suspect_short_sum, suspect_scaling, suspect_epilogue})
+    suspect(inquiry);
+  // Other causes that fit as well are worth knowing.
+  for (const auto suspect :
+       {suspect_swapped_operands, suspect_transposition, suspect_layout, suspect_batch_index,
+        suspect_conversions, suspect_repeated_terms, suspect_shift})
+    if (!inquiry.thrifty() || !inquiry.solved()) suspect(inquiry);
+  // These have so many numbers to choose that they can imitate the others.
+  for (const auto suspect : {suspect_uneven_parts, suspect_block_factors, suspect_weighted_terms,
+                             suspect_sums_in_any_order})
+    if (!inquiry.solved()) suspect(inquiry);
+}
+
 /// Explains the errors one fault at a time.
-Account account_for(const Scene& scene, const ErrorMap& map) {
+Account account_for(const Scene& scene, const ErrorMap& map, Effort effort) {
   const std::vector<Probe> right = probes_of(scene, map, Mark::right);
   Account account{.unexplained = probes_of(scene, map, Mark::wrong)};
   const Index probes = std::ssize(account.unexplained);
   for (int fault = 0; fault < most_faults; ++fault) {
-    Inquiry inquiry(scene, map, account.unexplained, right);
-    for (const auto suspect :
-         {suspect_swapped_operands, suspect_transposition, suspect_layout, suspect_unwritten,
-          suspect_short_sum, suspect_scaling, suspect_shift, suspect_low_precision})
-      suspect(inquiry);
+    Inquiry inquiry(scene, map, account.unexplained, right, effort);
+    interrogate(inquiry);
     const std::vector<const Fit*> best = best_of(inquiry);
     const auto id_of = [](const Finding& finding) { return finding.cause.id; };
     // A cause that is needed twice, with other numbers, is being stretched.
@@ -108,6 +144,18 @@ Account account_for(const Scene& scene, const ErrorMap& map) {
   return account;
 }
 
+/// Whether its bound is plainly wider than the probes', and still narrow beside their values.
+bool is_worth_trying(const Scene& scene, const std::vector<Probe>& probes) {
+  double before = 0, after = 0, values = 0;
+  for (const Probe& probe : probes) {
+    if (!is_finite(probe.truth.expected)) continue;
+    before += probe.truth.bound;
+    after += scene.compare(probe, probe.product).bound;
+    values += std::abs(probe.truth.expected);
+  }
+  return after > 2 * before && after < values / 4;
+}
+
 /// Whole tiles and periods that a solved case shows are those of its data, or of its cause.
 std::optional<Cause> find_pattern(const Account& account, const ErrorMap& map) {
   if (account.solved && account.findings[0].cause.id != CauseId::unwritten) return std::nullopt;
@@ -115,23 +163,18 @@ std::optional<Cause> find_pattern(const Account& account, const ErrorMap& map) {
   return period || account.solved ? period : find_tile_edges(map);
 }
 
-/// Swapped, transposed and misread matrices are often the same thing. Any other tie comes of data
-/// that is too regular to tell the causes apart.
+/// Swapped, transposed and misread matrices are often the same thing, and so are a bias that is
+/// added twice and one that is doubled. Any other tie comes of data that is too regular to tell the
+/// causes apart.
 void mention_ties(std::vector<Cause>& causes) {
-  constexpr std::array rivals{"",
-                              "",
-                              "",
-                              "an unwritten part",
-                              "a short sum",
-                              "a wrong factor",
-                              "a shift",
-                              "",
-                              "low precision"};
+  const CauseId first = causes[0].id;
+  if (first == CauseId::pattern) return;
   std::vector<std::string> names;
-  for (std::size_t i = 1; i < causes.size(); ++i) {
-    const std::string name = rivals.at(static_cast<std::size_t>(causes[i].id));
-    if (!name.empty() && causes[i].share > 0.9 && causes[0].id != CauseId::pattern)
-      names.push_back(name);
+  for (const Cause& cause : causes) {
+    const auto rival = place_of(cause.id);
+    if (cause.id == first || (first == CauseId::epilogue && cause.id == CauseId::scaled)) continue;
+    if (rival != precedence.end() && !rival->name.empty() && cause.share > 0.9)
+      names.emplace_back(rival->name);
   }
   if (names.empty()) return;
   causes[0].advice += formatted(" {} fit{} too, so try random data.",
@@ -144,10 +187,10 @@ std::vector<Cause> explain(const reference::Gemm& gemm, const HostView& result,
                            const ErrorMap& map) {
   // The narrow bound tells causes apart; the wide one is for data whose rounding errors pile up.
   const Scene narrow(gemm.within(Bound::usual), result), wide(gemm, result);
-  Account account = account_for(narrow, map);
-  if (!account.unexplained.empty() &&
-      wide.problem.tolerance.growth > 2 * narrow.problem.tolerance.growth) {
-    Account wider = account_for(wide, map);
+  Account account =
+      account_for(narrow, map, narrow.problem.k > long_k ? Effort::thrifty : Effort::thorough);
+  if (!account.unexplained.empty() && is_worth_trying(wide, account.unexplained)) {
+    Account wider = account_for(wide, map, Effort::thrifty);
     if (wider.solved) account = std::move(wider);
   }
 
@@ -161,7 +204,7 @@ std::vector<Cause> explain(const reference::Gemm& gemm, const HostView& result,
                                         });
     findings.insert(place, {*pattern});
   }
-  if (findings.empty()) return {describe_unexplained(map, account.unexplained)};
+  if (findings.empty()) return {describe_unexplained(narrow, map, account.unexplained)};
 
   std::vector<Cause> causes(findings.size());
   std::ranges::transform(findings, causes.begin(), &Finding::cause);

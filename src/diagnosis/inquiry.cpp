@@ -1,5 +1,7 @@
 #include "diagnosis/inquiry.hpp"
 
+#include "core/arithmetic.hpp"
+
 namespace clgemm::diagnosis {
 namespace {
 
@@ -28,12 +30,16 @@ struct Squares {
   double residual() const { return count == 0 ? 0 : std::sqrt(after / count); }
 };
 
+auto rank(const Fit& fit) { return std::tuple(fit.solves(), -fit.missed, !fit.local, fit.matched); }
+
 bool beats(const Fit& later, const Fit& earlier) {
-  const auto rank = [](const Fit& fit) {
-    return std::tuple(fit.solves(), -fit.missed, !fit.local, fit.matched);
-  };
   return rank(later) == rank(earlier) ? later.residual < 0.7 * earlier.residual
                                       : rank(later) > rank(earlier);
+}
+
+bool may_rival(const Hypothesis& later, const Fit& earlier) {
+  return earlier.rival.empty() && !later.culprits.empty() && !earlier.hypothesis.culprits.empty() &&
+         later.culprits != earlier.hypothesis.culprits;
 }
 
 }  // namespace
@@ -46,8 +52,12 @@ double bits_to_choose(Index all, Index some) {
 }
 
 Inquiry::Inquiry(const Scene& product, const ErrorMap& errors, std::vector<Probe> wrong_probes,
-                 std::vector<Probe> right_probes)
-    : scene(product), map(errors), wrong(std::move(wrong_probes)), right(std::move(right_probes)) {
+                 std::vector<Probe> right_probes, Effort effort)
+    : scene(product),
+      map(errors),
+      wrong(std::move(wrong_probes)),
+      right(std::move(right_probes)),
+      effort_(effort) {
   const auto holds_whole_numbers = [](const Probe& probe) {
     return !std::isfinite(probe.truth.error) ||
            (is_whole(probe.truth.got) && is_whole(probe.truth.expected));
@@ -66,6 +76,8 @@ double Inquiry::bits_gained(const Probe& probe, const Comparison& predicted) con
   // Any fault can give NaN.
   if (!is_finite(truth.got)) return truth.right() || std::isnan(std::abs(truth.got)) ? 0 : 1;
   if (!is_finite(truth.expected)) return 4;
+  // An activation turns half of all wrong values into 0, or nearly.
+  if (scene.activation() != Activation::none && truth.got == 0.0) return truth.right() ? 0 : 1;
   // A plain yes is worth no more than the digits that the numbers are known to.
   const double doubt = predicted.bound == 0 ? scene.problem.tolerance.underflow : 0;
   const double noise = std::max({grain_, doubt, noise_of(probe)});
@@ -74,7 +86,8 @@ double Inquiry::bits_gained(const Probe& probe, const Comparison& predicted) con
 }
 
 void Inquiry::consider(Hypothesis hypothesis) {
-  if (settled(hypothesis.id)) return;
+  if (settled(hypothesis.id) && !may_rival(hypothesis, fits_.at(hypothesis.id))) return;
+  const Index patience = thrifty() ? ceil_div(hypothesis.patience, 4) : hypothesis.patience;
   Fit fit;
   double bits = 0;
   Squares squares;
@@ -84,11 +97,12 @@ void Inquiry::consider(Hypothesis hypothesis) {
   };
   for (const Probe& probe : wrong) {
     const std::optional<Comparison> predicted = hypothesis.test(probe);
-    const bool matches = predicted && predicted->right();
+    // A hypothesis may have a wider bound, but that alone explains nothing.
+    const bool matches = predicted && predicted->right() && predicted->error < probe.truth.error;
     ++(matches ? fit.matched : predicted ? fit.missed : fit.unpredicted);
     fit.explains.push_back(matches || !predicted);
     if (matches) credit(probe, *predicted);
-    if (fit.missed + fit.unpredicted / 4 >= hypothesis.patience + 4 * fit.matched) return;
+    if (fit.missed + fit.unpredicted / 4 >= patience + 4 * fit.matched) return;
   }
   if (fit.matched == 0 || fit.unpredicted > 6 * fit.matched) return;
 
@@ -114,24 +128,45 @@ void Inquiry::consider(Hypothesis hypothesis) {
     if (!fit.complete()) bits -= static_cast<double>(fit.matched);
   }
   bits -= bits_to_choose(fit.matched + fit.unpredicted, fit.unpredicted);
-  const bool whole = fit.solves() && fit.unpredicted == 0;
-  if (bits < hypothesis.cost + (whole ? margin_of_whole : margin_of_part)) return;
+  if (bits < hypothesis.cost + (fit.solves_all() ? margin_of_whole : margin_of_part)) return;
   if (!squares.fell()) return;
 
   const CauseId id = hypothesis.id;
   fit.residual = squares.residual();
   fit.hypothesis = std::move(hypothesis);
-  if (!fits_.contains(id) || beats(fit, fits_.at(id))) fits_[id] = std::move(fit);
+  const auto held = fits_.find(id);
+  if (held == fits_.end() || (!settled(id) && beats(fit, held->second)))
+    fits_[id] = std::move(fit);
+  else if (fit.solves() && may_rival(fit.hypothesis, held->second) && !beats(held->second, fit))
+    held->second.rival = fit.hypothesis.evidence;
+}
+
+bool Inquiry::is_promising(const Test& test) const {
+  int missed = 0;
+  for (std::size_t i = 0;
+       i < std::min<std::size_t>(wrong.size(), 8) && missed < (thrifty() ? 1 : 2); ++i) {
+    const std::optional<Comparison> predicted = test(wrong[i]);
+    if (predicted && predicted->right()) return true;
+    missed += predicted ? 1 : 0;
+  }
+  return false;
 }
 
 bool Inquiry::settled(CauseId id) const {
   const auto found = fits_.find(id);
-  return found != fits_.end() && found->second.solves() && found->second.missed == 0 &&
+  return found != fits_.end() && found->second.solves_all() && found->second.missed == 0 &&
          found->second.residual < negligible_residual;
 }
 
 bool Inquiry::solved() const {
-  return std::ranges::any_of(fits_, [](const auto& pair) { return pair.second.solves(); });
+  return std::ranges::any_of(fits_, [](const auto& pair) { return pair.second.solves_all(); });
+}
+
+Index Inquiry::affordable_sums() const {
+  if (thrifty()) return 16;
+  // Setting a sum up takes as long as some 256 terms.
+  const Index terms = scene.problem.k + 256;
+  return std::clamp(map.size() / 64, (1 << 22) / terms, (1 << 25) / terms);
 }
 
 }  // namespace clgemm::diagnosis

@@ -28,6 +28,8 @@ struct Hypothesis {
   /// result needs more than one that acts on all of it.
   Index patience = 2;
   bool may_be_partial = true;
+  /// The matrices that it blames. If a hypothesis that blames others fits as well, both are told.
+  std::string culprits = {};
 };
 
 inline constexpr Index long_patience = 8;
@@ -44,24 +46,38 @@ struct Fit {
   Index matched = 0, missed = 0, unpredicted = 0;
   bool local = false;   ///< It does not hold where the result is right.
   double residual = 0;  ///< The typical error that it leaves, as a share of the bound.
+  std::string rival;    ///< The evidence of a hypothesis with other culprits that fits as well.
 
   /// A stray element, or a tie that was rounded the other way, does not spoil a fit.
   bool complete() const { return 50 * missed <= matched; }
   bool solves() const { return complete() && !local; }
+  /// What a hypothesis does not predict, another may.
+  bool solves_all() const { return solves() && unpredicted == 0; }
 };
+
+/// A thrifty inquiry tries only the likelier hypotheses, and stops at one that solves the case.
+enum class Effort { thrifty, thorough };
 
 class Inquiry {
  public:
   Inquiry(const Scene& product, const ErrorMap& errors, std::vector<Probe> wrong_probes,
-          std::vector<Probe> right_probes);
+          std::vector<Probe> right_probes, Effort effort);
 
   /// Keeps it if chance cannot account for its fit, and none of its cause fits better.
   void consider(Hypothesis hypothesis);
 
+  /// Whether a test matches soon enough that it is worth describing its hypothesis.
+  bool is_promising(const Test& test) const;
+
   /// Whether a hypothesis of this cause is known that no other can beat.
   bool settled(CauseId id) const;
+  /// Whether some hypothesis predicts every probe.
   bool solved() const;
   const std::map<CauseId, Fit>& fits() const { return fits_; }
+
+  /// How many sums over k a search may spend on first tries. With it, time follows the product's.
+  Index affordable_sums() const;
+  bool thrifty() const { return effort_ == Effort::thrifty; }
 
   const Scene& scene;
   const ErrorMap& map;
@@ -71,6 +87,7 @@ class Inquiry {
   double noise_of(const Probe& probe) const;
   double bits_gained(const Probe& probe, const Comparison& predicted) const;
 
+  Effort effort_;
   double grain_ = 0;  ///< 1 for whole numbers, which agree by chance far more often than others.
   std::map<CauseId, Fit> fits_;
 };

@@ -80,6 +80,11 @@ std::optional<Period> period_of(const Profile& profile) {
   return best->bits >= 3 ? best : std::nullopt;
 }
 
+std::string name_lines(Index first, Index end, Noun noun) {
+  return first + 1 == end ? formatted("{} {}", noun.one, first)
+                          : formatted("{} {} to {}", noun.many, first, end - 1);
+}
+
 std::string list_lines(const Profile& profile, Noun noun) {
   const std::vector<Run> runs = runs_of(profile);
   std::vector<std::string> items;
@@ -112,6 +117,11 @@ std::string capitalised(std::string text) {
 std::string enumerated(const std::vector<std::string>& items) {
   if (items.size() < 2) return joined(items, "");
   return joined(std::span(items).first(items.size() - 1), ", ") + " and " + items.back();
+}
+
+std::string enumerated(const std::vector<std::string>& items, std::size_t most) {
+  if (items.size() <= most) return enumerated(items);
+  return joined(std::span(items).first(most), ", ") + ", and so on";
 }
 
 }  // namespace clgemm::diagnosis

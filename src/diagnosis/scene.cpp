@@ -2,6 +2,53 @@
 
 namespace clgemm::diagnosis {
 
+namespace {
+
+/// The sum of the products of two pieces, kept in a `Total`.
+template <class Total>
+Sum dot_of(Piece x, Piece y, const reference::Problem& problem) {
+  const reference::Tolerance& tolerance = problem.tolerance;
+  const bool complex = is_complex(problem.type);
+  Total real{}, imag{};
+  double size = 0;
+  for (std::size_t p = 0; p < x.size(); ++p) {
+    if (complex) {
+      real += Total{x[p].real() * y[p].real() - x[p].imag() * y[p].imag()};
+      imag += Total{x[p].real() * y[p].imag() + x[p].imag() * y[p].real()};
+      size += tolerance.size(x[p]) * tolerance.size(y[p]);
+    } else {
+      real += Total{x[p].real() * y[p].real()};
+      size += tolerance.size(x[p].real()) * tolerance.size(y[p].real());
+    }
+  }
+  return {{real}, {imag}, size};
+}
+
+}  // namespace
+
+Feed feed_of_row(const HostView& view, Index entry, Index row) {
+  return [=](Piece piece, Index first) {
+    Index index = view.layout.index(entry, row, first - 1);
+    gather(view, piece, [&] { return index += view.layout.col_stride; });
+  };
+}
+
+void for_each_piece(const Feed& a, const Feed& b, const Stretches& terms,
+                    const std::function<void(Piece, Piece)>& visit) {
+  Index length = 0;
+  for (const Stretch& stretch : terms) length = std::clamp<Index>(stretch.count, length, 512);
+  Values both(2 * length);
+  for (const Stretch& stretch : terms) {
+    for (Index done = 0; done < stretch.count; done += length) {
+      const Index count = std::min(length, stretch.count - done);
+      const Piece of_a = Piece(both).first(count), of_b = Piece(both).last(count);
+      a(of_a, stretch.of_a + done);
+      b(of_b, stretch.of_b + done);
+      visit(of_a, of_b);
+    }
+  }
+}
+
 Scene::Scene(const reference::Gemm& gemm, const HostView& got)
     : problem(gemm),
       result(got),
@@ -23,17 +70,16 @@ Values Scene::col_of_b(const Position& at) const {
   return col;
 }
 
-Values Scene::terms(const Position& at) const {
-  Values products = row_of_a(at);
-  const Values col = col_of_b(at);
-  for (Index p = 0; p < problem.k; ++p) products[p] *= col[p];
-  return products;
-}
-
-Sum Scene::dot(const Values& a, const Values& b) const {
+Sum Scene::dot(const Feed& a, const Feed& b, const Stretches& terms) const {
   Sum sum;
-  for (std::size_t p = 0; p < a.size(); ++p)
-    sum.add_scaled(a[p], as_sum(b[p], problem.tolerance.size(b[p])), problem);
+  for_each_piece(a, b, terms, [&](Piece x, Piece y) {
+    // The other types leave f64 digits to spare.
+    const Sum part = is_double(problem.type) ? dot_of<reference::Wide>(x, y, problem)
+                                             : dot_of<double>(x, y, problem);
+    sum.real += part.real;
+    sum.imag += part.imag;
+    sum.size += part.size;
+  });
   return sum;
 }
 
@@ -59,6 +105,21 @@ Exact Scene::finish(const Sum& product, const Position& at, const Position& init
 Probe Scene::probe(const Position& at) const {
   const Sum sum = product(at);
   return {at, sum, compare(value_at(result, at), finish(sum, at))};
+}
+
+bool Scene::is_blank(const Position& at) const {
+  const Scalar got = value_at(result, at);
+  return got == 0.0 || std::isnan(got.real()) || got == value_at(initial, at);
+}
+
+std::optional<Scalar> Scene::before_activation(Scalar got) const {
+  if (!is_finite(got)) return std::nullopt;
+  if (activation() == Activation::none) return got;
+  if (got.real() <= 0) return std::nullopt;
+  // Every activation rises steadily where it is positive, with a slope near 1.
+  double x = got.real();
+  for (int step = 0; step < 60; ++step) x += got.real() - reference::activate(activation(), x);
+  return x;
 }
 
 }  // namespace clgemm::diagnosis

@@ -4,14 +4,53 @@
 #include "diagnosis/error_map.hpp"
 #include "reference/panel.hpp"
 
+#include <cstring>
+#include <functional>
+
 namespace clgemm::diagnosis {
 
 using reference::Comparison;
 using reference::Exact;
 using reference::Sum;
 
-/// A row of A, a column of B, or their products.
+/// A row of A or a column of B.
 using Values = std::vector<Scalar>;
+
+/// A part of one, short enough to stay in the cache.
+using Piece = std::span<Scalar>;
+/// Fills a piece with the elements of a row or a column from `first` on.
+using Feed = std::function<void(Piece, Index first)>;
+
+/// Fills a piece from the view's memory, at the indices that `next()` gives.
+template <class Next>
+void gather(const HostView& view, Piece piece, Next next) {
+  const auto copy = [&]<class Element>(Element element) {
+    for (Scalar& value : piece) {
+      std::memcpy(&element, static_cast<const std::byte*>(view.data) + next() * sizeof element,
+                  sizeof element);
+      value = element;
+    }
+  };
+  if (view.type == Type::f32) return copy(float{});
+  if (view.type == Type::f64) return copy(double{});
+  for (Scalar& value : piece) value = load_element(view.type, view.data, next());
+  if (view.conjugate)
+    for (Scalar& value : piece) value = std::conj(value);
+}
+
+Feed feed_of_row(const HostView& view, Index entry, Index row);
+
+/// `count` terms of a sum, whose factors start at these places along k.
+struct Stretch {
+  Index of_a, of_b, count;
+
+  static Stretch of_terms(Index first, Index end) { return {first, first, end - first}; }
+};
+using Stretches = std::vector<Stretch>;
+
+/// Shows the factors of these terms, in order.
+void for_each_piece(const Feed& a, const Feed& b, const Stretches& terms,
+                    const std::function<void(Piece of_a, Piece of_b)>& visit);
 
 /// What multiplies each part of an element.
 struct Factors {
@@ -34,9 +73,23 @@ struct Scene {
 
   Values row_of_a(const Position& at) const;
   Values col_of_b(const Position& at) const;
-  Values terms(const Position& at) const;
-  Sum dot(const Values& a, const Values& b) const;
-  Sum product(const Position& at) const { return dot(row_of_a(at), col_of_b(at)); }
+  Feed feed_of_a(const Position& at) const { return feed_of_row(problem.a, at.entry, at.row); }
+  Feed feed_of_b(const Position& at) const {
+    return feed_of_row(problem.b.transposed(), at.entry, at.col);
+  }
+
+  Stretches all_terms() const { return {Stretch::of_terms(0, problem.k)}; }
+  Sum dot(const Feed& a, const Feed& b, const Stretches& terms) const;
+  Sum product(const Position& at, const Stretches& terms) const {
+    return dot(feed_of_a(at), feed_of_b(at), terms);
+  }
+  Sum product(const Position& at) const { return product(at, all_terms()); }
+
+  /// What the epilogue adds to the product.
+  Scalar scaled_initial(const Position& at) const {
+    return factors.beta == 0.0 ? 0 : factors.beta * value_at(initial, at);
+  }
+  Scalar bias_at(const Position& at) const { return bias ? value_at(*bias, at) : 0; }
 
   /// The element at `at`, before the activation, if its product is this one. The initial C is taken
   /// from `initial_at`.
@@ -55,6 +108,13 @@ struct Scene {
   }
 
   Probe probe(const Position& at) const;
+
+  /// Whether the result holds there what an unwritten element may: 0, NaN or the initial C.
+  bool is_blank(const Position& at) const;
+
+  Activation activation() const { return problem.tolerance.activation; }
+  /// What an element was before the activation, if its value tells.
+  std::optional<Scalar> before_activation(Scalar got) const;
 
   reference::Problem problem;
   HostView result, initial;

@@ -20,9 +20,15 @@ TEST_CASE_METHOD(Checker, "check names the cause of each sample of a wrong resul
       {"short-sum", "short-sum", {"32 of", "37"}},
       {"every-second-block", "pattern", {"16 to 31", "32"}},
       {"rounded-inputs", "low-precision", {"bf16"}},
+      {"short-leading-dimension", "shifted", {"A was read", "16 in place of 32"}},
+      {"entry-clamped", "shifted", {"entries 3 to 5 used entry 2 of B"}},
+      {"activation-per-part", "epilogue", {"partial sums", "relu", "terms 32 to 63"}},
+      {"stale-stage", "repeated-terms", {"32 to 47 were used twice", "64 to 79 not at all"}},
+      {"column-scales", "scaled", {"Each column", "0.58986 in column 1"}},
   }));
   const std::string files =
-      formatted("'{0}/{1}/a.npy' '{0}/{1}/b.npy' '{0}/{1}/c.npy'", CLGEMM_WRONG_RESULTS, name);
+      formatted("'{0}/{1}/a.npy' '{0}/{1}/b.npy' '{0}/{1}/c.npy'", CLGEMM_WRONG_RESULTS, name) +
+      (cause == "epilogue" ? " --activation relu" : "");
   const Json first = report(files, 1)["causes"].at(0);
   CHECK(first["id"] == cause);
   for (const std::string& fact : facts) CHECK_CONTAINS(first["evidence"].get<std::string>(), fact);

@@ -1,75 +1,9 @@
-#include "diagnosis/planting.hpp"
+#include "diagnosis/sweep.hpp"
 
 using namespace clgemm;
 using namespace clgemm::test;
 
 namespace {
-
-/// One seeded problem of any type, order, scale and epilogue.
-class Draw {
- public:
-  explicit Draw(int seed) : random_(seed), number_(seed) {}
-
-  Index between(Index least, Index most) {
-    return least + static_cast<Index>(random_() % (most - least + 1));
-  }
-  bool flip() { return between(0, 1) == 1; }
-
-  Product square() {
-    const Index size = between(8, 50);
-    return product(size, size, size);
-  }
-  Product oblong() { return product(between(17, 30), between(49, 75), between(33, 47)); }
-
-  Product product(Index m, Index n, Index k) {
-    const Type type = input_types[number_ % input_types.size()];
-    Product made(type, m, n, k, flip() ? 1 : between(2, 3),
-                 flip() ? Order::row_major : Order::col_major);
-    if (is_integer(type)) made.c = HostMatrix(Type::i32, made.c.layout);
-    scale = is_integer(type)  ? 100
-            : is_16_bit(type) ? 1
-                              : std::pow(10.0, static_cast<double>(between(-9, 9)));
-    randomize(made.a, random_(), scale);
-    randomize(made.b, random_(), scale);
-    scale *= scale;
-    randomize(made.c, random_(), scale);
-    if (flip()) made.alpha = -3;
-    if (flip()) made.beta = 2;
-    description = formatted("seed {}: {}, {} x {} x {}, batch of {}, {}-major, alpha {}, beta {}",
-                            number_, name_of(type), m, n, k, made.c.layout.batch,
-                            made.c.layout.col_stride == 1 ? "row" : "column", made.alpha.real(),
-                            made.beta.real());
-    return made;
-  }
-
-  double scale = 1;  ///< Of a term.
-  std::string description;
-
- private:
-  std::mt19937_64 random_;
-  int number_;
-};
-
-struct Planted {
-  Product product;
-  HostMatrix result;
-  std::string fact = {};
-};
-
-void sweep(std::string_view id, const std::function<Planted(Draw&)>& plant) {
-  for (int seed = 0; seed < 14 * sweep_factor(); ++seed) {
-    Draw draw(seed);
-    const Planted planted = plant(draw);
-    INFO(draw.description);
-    check_first_cause(examine(planted.product, planted.result), id, planted.fact);
-  }
-}
-
-/// The right result of the product after a change.
-HostMatrix computed_with(Product product, const std::function<void(Product&)>& change) {
-  change(product);
-  return product.compute();
-}
 
 HostMatrix summed_over(const Product& product, const std::function<bool(Index)>& kept) {
   return computed_with(product, [&](Product& faulty) {
@@ -269,6 +203,45 @@ TEST_CASE("a wrong factor is named, with its value") {
                     "scaled", "bias's factor = 0");
 }
 
+TEST_CASE("a factor for each row, column, entry or block is named") {
+  using Factor = std::function<Index(Index entry, Index row, Index col)>;
+  const auto sweep_with = [](const Factor& factor, const std::string& fact) {
+    sweep("scaled", [&](Draw& draw) -> Planted {
+      const Product product = draw.oblong();
+      HostMatrix result = product.compute();
+      result.generate([&](Index entry, Index row, Index col) {
+        return result.at(entry, row, col) * static_cast<double>(factor(entry, row, col));
+      });
+      return {product, result, fact};
+    });
+  };
+  sweep_with([](Index, Index, Index col) { return 2 + col % 5; },
+             "Each column has a factor of its own: 2 in column 0, 3 in column 1");
+  sweep_with([](Index, Index row, Index) { return 1 + row % 3; },
+             "Each row has a factor of its own: 2 in row 1, 3 in row 2");
+  sweep_with([](Index, Index row, Index col) { return 2 + (row / 8 * 2 + col / 12) % 5; },
+             "Each block of 8 rows and 12 columns");
+  sweep_with([](Index, Index row, Index col) { return (2 + row % 3) * (1 + col % 4); },
+             "a factor for its row times a factor for its column");
+
+  Product product(Type::f32, 20, 30, 40, 3);
+  product.beta = 2;
+  product.activation = Activation::relu;
+  const auto scale_entries = [](Product& p) {
+    p.b.generate([&](Index entry, Index i, Index j) {
+      return p.b.at(entry, i, j) / (2.0 + 2.0 * static_cast<double>(entry));
+    });
+  };
+  check_first_cause(examine(product, computed_with(product, scale_entries)), "scaled",
+                    "0.25 in entry 1 and 0.16667 in entry 2. The factors act on the product alone");
+  const auto scale_terms = [](Product& p) {
+    p.b.generate(
+        [&](Index entry, Index i, Index j) { return p.b.at(entry, i, j) * (i < 24 ? 0.7 : 1.3); });
+  };
+  check_first_cause(examine(product, computed_with(product, scale_terms)), "scaled",
+                    "0.7 for terms 0 to 23 and 1.3 for terms 24 to 39");
+}
+
 TEST_CASE("an offset or a wrong leading dimension is named, with its size") {
   const auto with_ld = [](Layout layout, Index more) {
     (layout.col_stride == 1 ? layout.row_stride : layout.col_stride) += more;
@@ -408,6 +381,23 @@ TEST_CASE("errors of no known kind are not given a cause") {
   const Product product(Type::f32, 20, 30, 40);
   check_first_cause(examine(product, mapped(product.compute(), [](Scalar z) { return z + 1.5; })),
                     "unexplained", "off by 1.5");
+}
+
+TEST_CASE("a result that was added to an unknown C brings the advice to give that C") {
+  for (const Type type : {Type::f32, Type::i8}) {
+    Draw draw(type == Type::f32 ? 0 : 6);
+    Product product = draw.oblong();
+    product.beta = 0;
+    const HostMatrix result = computed_with(product, [](Product& p) { p.beta = 1; });
+    check_first_cause(examine(product, result), "scaled", "beta = 1");
+    const Findings known = examine(product, garbage_like(result, draw.scale));
+    CHECK_FALSE(contains(story_of(known), "--initial-c"));
+
+    product.c = diagnosis::unknown_initial_c(result.type, result.layout);
+    const Findings unknown = examine(product, result);
+    check_first_cause(unknown, "unexplained");
+    CHECK_CONTAINS(unknown.causes.at(0).advice, "--initial-c");
+  }
 }
 
 TEST_CASE("two faults are both named, the one that explains more first") {

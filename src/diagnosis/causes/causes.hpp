@@ -11,17 +11,26 @@ void suspect_transposition(Inquiry& inquiry);
 void suspect_layout(Inquiry& inquiry);
 void suspect_unwritten(Inquiry& inquiry);
 void suspect_short_sum(Inquiry& inquiry);
+void suspect_repeated_terms(Inquiry& inquiry);
+void suspect_epilogue(Inquiry& inquiry);
 void suspect_scaling(Inquiry& inquiry);
+void suspect_batch_index(Inquiry& inquiry);
 void suspect_shift(Inquiry& inquiry);
-/// After all the others: it has hypotheses that count only if nothing else solves the case.
-void suspect_low_precision(Inquiry& inquiry);
+void suspect_conversions(Inquiry& inquiry);
+
+/// These count only if nothing else solves the case.
+void suspect_uneven_parts(Inquiry& inquiry);
+void suspect_block_factors(Inquiry& inquiry);
+void suspect_weighted_terms(Inquiry& inquiry);
+void suspect_sums_in_any_order(Inquiry& inquiry);
 
 /// These two go by where the errors lie, and not by their values.
 std::optional<Cause> find_period(const ErrorMap& map);
 std::optional<Cause> find_tile_edges(const ErrorMap& map);
 
 /// Says that no cause fits, and what is known all the same.
-Cause describe_unexplained(const ErrorMap& map, const std::vector<Probe>& wrong);
+Cause describe_unexplained(const Scene& scene, const ErrorMap& map,
+                           const std::vector<Probe>& wrong);
 
 /// "2.5" or "(1, -2)".
 inline std::string in_words(Scalar z, int digits = 8) {

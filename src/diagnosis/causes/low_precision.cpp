@@ -13,9 +13,13 @@ struct Conversion {
   Rounding rounding = Rounding::nearest_even;
 
   Scalar operator()(Scalar z) const { return rounded(z, format, rounding); }
-  Values operator()(Values values) const {
-    for (Scalar& value : values) value = (*this)(value);
-    return values;
+  Feed operator()(Feed feed) const {
+    if (format.bits == f64_format.bits) return feed;
+    return [*this, feed = std::move(feed)](Piece piece, Index first) {
+      feed(piece, first);
+      for (Scalar& value : piece)
+        value = value.imag() == 0 ? rounded(value.real(), format, rounding) : (*this)(value);
+    };
   }
   std::string name() const {
     return formatted("{} to {}", rounding == Rounding::towards_zero ? "truncated" : "rounded",
@@ -26,28 +30,42 @@ struct Conversion {
 /// Leaves all as it is.
 constexpr Conversion none{f64_format};
 
+/// Printing may have moved it off the format's numbers.
+bool is_number_of(const Format& format, const Scene& scene, Scalar got) {
+  const Scalar nearest = rounded(got, format);
+  return got == nearest || std::abs(got - nearest) <= scene.compare(got, {.value = nearest}).bound;
+}
+
+/// Whether the element's product, before alpha and the rest, may be a number of the format.
+bool has_product_in(const Format& format, const Scene& scene, const Probe& probe) {
+  const std::optional<Scalar> got = scene.before_activation(probe.truth.got);
+  if (!got) return true;
+  const Scalar product = (*got - scene.finish({}, probe.at).value) / scene.factors.alpha;
+  return scene.compare(probe, as_sum(rounded(product, format), 0)).right();
+}
+
 /// Whether `got` is what the conversion makes of some value within `reach` of `value`.
 bool converts_to(const Scene& scene, const Conversion& convert, Scalar value, double reach,
                  Scalar got) {
   const Scalar nearest = rounded(got, convert.format), corner(reach, reach);
   const Scalar low = convert(value - corner), high = convert(value + corner);
-  // Printing may have moved it off the format's numbers.
-  const double printing = scene.compare(got, {.value = nearest}).bound;
-  return (got == nearest || std::abs(got - nearest) <= printing) && low.real() <= nearest.real() &&
+  return is_number_of(convert.format, scene, got) && low.real() <= nearest.real() &&
          nearest.real() <= high.real() && low.imag() <= nearest.imag() &&
          nearest.imag() <= high.imag();
 }
 
 Test test_of(const Scene& scene, Conversion of_a, Conversion of_b, Conversion of_c) {
   return [=, &scene](const Probe& probe) {
-    const Comparison sum = scene.compare(
-        probe, scene.dot(of_a(scene.row_of_a(probe.at)), of_b(scene.col_of_b(probe.at))));
-    if (of_c.format.bits == none.format.bits) return sum;
-    return exactly(converts_to(scene, of_c, sum.expected, sum.bound, sum.got));
+    const bool converts_c = of_c.format.bits != none.format.bits;
+    if (converts_c && !is_number_of(of_c.format, scene, probe.truth.got)) return exactly(false);
+    const Comparison sum =
+        scene.compare(probe, scene.dot(of_a(scene.feed_of_a(probe.at)),
+                                       of_b(scene.feed_of_b(probe.at)), scene.all_terms()));
+    return converts_c ? exactly(converts_to(scene, of_c, sum.expected, sum.bound, sum.got)) : sum;
   };
 }
 
-void suspect_conversions(Inquiry& inquiry, const Conversion& convert) {
+void suspect_conversion(Inquiry& inquiry, const Conversion& convert) {
   const Scene& scene = inquiry.scene;
   const auto suspect = [&](std::string_view what, const Test& test) {
     const bool like_tf32 = convert.format.name == f16_format.name && what != "the result";
@@ -63,8 +81,8 @@ void suspect_conversions(Inquiry& inquiry, const Conversion& convert) {
   };
   const bool narrows_inputs = convert.format.bits < format_of(scene.problem.a.type).bits;
   const bool narrows_result = convert.format.bits < format_of(scene.problem.type).bits;
-  if (narrows_inputs) {
-    suspect("inputs", test_of(scene, convert, convert, none));
+  if (narrows_inputs) suspect("inputs", test_of(scene, convert, convert, none));
+  if (narrows_inputs && !inquiry.thrifty()) {
     suspect("A alone", test_of(scene, convert, none, none));
     suspect("B alone", test_of(scene, none, convert, none));
   }
@@ -78,12 +96,15 @@ struct NarrowSum {
   NarrowSum(const Scene& scene, const Position& at, const Format& format, Conversion of_inputs,
             Conversion of_terms)
       : real{format}, imag{format} {
-    const Values a = of_inputs(scene.row_of_a(at)), b = of_inputs(scene.col_of_b(at));
-    for (std::size_t p = 0; p < a.size(); ++p) {
-      const Scalar term = of_terms(a[p] * b[p]);
-      real.add(term.real());
-      if (is_complex(scene.problem.type)) imag.add(term.imag());
-    }
+    const auto add = [&](Piece a, Piece b) {
+      for (std::size_t p = 0; p < a.size(); ++p) {
+        const Scalar term = of_terms(a[p] * b[p]);
+        real.add(term.real());
+        if (is_complex(scene.problem.type)) imag.add(term.imag());
+      }
+    };
+    for_each_piece(of_inputs(scene.feed_of_a(at)), of_inputs(scene.feed_of_b(at)),
+                   scene.all_terms(), add);
   }
 
   Scalar value() const { return {real.value, imag.value}; }
@@ -105,6 +126,7 @@ void suspect_sums_in_order(Inquiry& inquiry, const Format& format) {
       inquiry.consider(narrow_sums(
           formatted("C is what sums in {} give, term by term.", format.name),
           [=, &scene](const Probe& probe) {
+            if (!has_product_in(format, scene, probe)) return exactly(false);
             const Scalar sum = NarrowSum(scene, probe.at, format, of_inputs, of_terms).value();
             return scene.compare(probe, as_sum(sum, 0));
           }));
@@ -114,7 +136,7 @@ void suspect_sums_in_order(Inquiry& inquiry, const Format& format) {
 
 /// The order of the sums is not known, so only the size of the errors is. Noise of any origin can
 /// have that size, so there must be a second sign.
-void suspect_sums_in_any_order(Inquiry& inquiry, const Format& format) {
+void suspect_size_of_errors(Inquiry& inquiry, const Format& format) {
   const Scene& scene = inquiry.scene;
   const bool wider_c = format.bits < format_of(scene.problem.type).bits;
   const auto is_off = [&](const Probe& probe) {
@@ -125,45 +147,55 @@ void suspect_sums_in_any_order(Inquiry& inquiry, const Format& format) {
     return;
 
   Hypothesis hypothesis = narrow_sums(
-      formatted(
-          "The errors have the size that sums in {0} give{1}.", format.name,
-          wider_c ? formatted(", and the values are {} numbers", format.name) : ", throughout C"),
+      formatted("The errors have the size that sums in {0} give{1}.", format.name,
+                wider_c ? formatted(", and the values are {} numbers", format.name)
+                        : ", throughout C. Noise of another origin could have that size too"),
       [=, &scene](const Probe& probe) {
         const Comparison& truth = probe.truth;
         const Conversion convert{format};
+        const bool finite = is_finite(truth.got);
+        // alpha and beta may have been applied in full precision.
+        const bool narrow_product =
+            scene.before_activation(truth.got) && has_product_in(format, scene, probe);
+        if (finite && wider_c && !narrow_product && !is_number_of(format, scene, truth.got))
+          return exactly(false);
         const NarrowSum sum(scene, probe.at, format, convert, convert);
         const double reach = 2 * std::abs(sum.value() - probe.product.value()) + 8 * sum.scatter();
         const double scaled_reach = truth.bound + std::abs(scene.factors.alpha) * reach;
-        if (!std::isfinite(reach)) return exactly(!is_finite(truth.got));
+        if (!std::isfinite(reach)) return exactly(!finite);
         if (!wider_c) return exactly(truth.error <= scaled_reach);
-        if (converts_to(scene, convert, truth.expected, scaled_reach, truth.got))
-          return exactly(true);
-        // alpha and beta may have been applied in full precision.
-        const Scalar product = (truth.got - scene.finish({}, probe.at).value) / scene.factors.alpha;
-        return exactly(truth.error <= scaled_reach &&
-                       scene.compare(probe, as_sum(convert(product), 0)).right());
+        return exactly(converts_to(scene, convert, truth.expected, scaled_reach, truth.got) ||
+                       (truth.error <= scaled_reach && narrow_product));
       });
   hypothesis.may_be_partial = false;
   inquiry.consider(hypothesis);
 }
 
+/// The formats that sums may wrongly have been kept in.
+std::vector<Format> narrow_formats(const reference::Problem& problem) {
+  if (is_integer(problem.type) || problem.k == 0) return {};
+  if (is_double(problem.type)) return {bf16_format, f16_format, f32_format};
+  return {bf16_format, f16_format};
+}
+
 }  // namespace
 
-void suspect_low_precision(Inquiry& inquiry) {
-  const Type type = inquiry.scene.problem.type;
-  if (is_integer(type) || inquiry.scene.problem.k == 0) return;
+void suspect_conversions(Inquiry& inquiry) {
+  const std::vector<Format> sums = narrow_formats(inquiry.scene.problem);
+  if (sums.empty()) return;
   for (const Rounding rounding :
        {Rounding::nearest_even, Rounding::towards_zero, Rounding::nearest_away})
     for (const Format& format : {bf16_format, f16_format, tf32_format, f32_format})
-      suspect_conversions(inquiry, {format, rounding});
-
-  std::vector<Format> sums{bf16_format, f16_format};
-  if (is_double(type)) sums.push_back(f32_format);
+      suspect_conversion(inquiry, {format, rounding});
   for (const Format& format : sums) suspect_sums_in_order(inquiry, format);
-  for (const Format& format : sums) {
+}
+
+void suspect_sums_in_any_order(Inquiry& inquiry) {
+  const Type type = inquiry.scene.problem.type;
+  for (const Format& format : narrow_formats(inquiry.scene.problem)) {
     // A narrow C says nothing of sums that are narrower still, or as narrow in another format.
     const bool plausible = !is_16_bit(type) || format.name == format_of(type).name;
-    if (plausible && !inquiry.solved()) suspect_sums_in_any_order(inquiry, format);
+    if (plausible && !inquiry.solved()) suspect_size_of_errors(inquiry, format);
   }
 }
 

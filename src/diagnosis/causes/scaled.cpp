@@ -13,27 +13,17 @@ struct Sample {
 
 using Part = Scalar Sample::*;
 
-/// Every activation rises steadily where it is positive, with a slope near 1.
-std::optional<Scalar> before_activation(Activation activation, Scalar got) {
-  if (activation == Activation::none) return got;
-  if (got.real() <= 0) return std::nullopt;
-  double x = got.real();
-  for (int step = 0; step < 60; ++step) x += got.real() - reference::activate(activation, x);
-  return x;
-}
-
 /// Each is scaled by its bound, so that all count alike.
 std::vector<Sample> samples_of(const Inquiry& inquiry) {
   const Scene& scene = inquiry.scene;
   std::vector<Sample> samples;
   for (const Probe& probe : inquiry.wrong) {
-    const auto got = before_activation(scene.problem.tolerance.activation, probe.truth.got);
+    const auto got = scene.before_activation(probe.truth.got);
     if (!got || !std::isfinite(probe.truth.error)) continue;
     const Scalar whole = scene.finish(probe.product, probe.at).value;
     const double scale = probe.truth.bound + 0x1p-30 * probe.truth.error;
     samples.push_back({(*got - whole) / scale, whole / scale, probe.product.value() / scale,
-                       value_at(scene.initial, probe.at) / scale,
-                       scene.bias ? value_at(*scene.bias, probe.at) / scale : 0});
+                       value_at(scene.initial, probe.at) / scale, scene.bias_at(probe.at) / scale});
   }
   return samples;
 }

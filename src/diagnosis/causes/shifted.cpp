@@ -1,4 +1,5 @@
 // Right values in the wrong places: an offset, a leading dimension or a batch stride is off.
+#include "core/arithmetic.hpp"
 #include "diagnosis/addressing.hpp"
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
@@ -8,8 +9,6 @@
 namespace clgemm::diagnosis {
 namespace {
 
-/// The terms that the search over A and B may spend on first tries.
-constexpr Index search_work = Index{1} << 20;
 /// The farthest offset of the result that is looked for.
 constexpr Index farthest = Index{1} << 15;
 constexpr std::size_t anchor_count = 12;
@@ -21,6 +20,13 @@ constexpr const char* offset_advice =
 constexpr const char* ld_advice =
     "Check the leading dimension that the kernel gets for each matrix, and that it steps by that, "
     "not by m, n or k.";
+constexpr const char* stride_advice =
+    "Check the batch stride that the kernel gets for each matrix, and that it is that matrix's own "
+    "size, with any padding.";
+
+/// What can be off in an address.
+enum class Slip { offset, ld, batch_stride };
+constexpr std::array slips{Slip::offset, Slip::ld, Slip::batch_stride};
 
 /// From 1 to `most`, those that kernels deal in first. Only a short shift can rival another cause.
 std::vector<Index> distances(const Inquiry& inquiry, Index most) {
@@ -42,13 +48,13 @@ std::string describe(char name, const Mismatch& mismatch) {
   const auto& [stored, assumed] = mismatch;
   const std::string subject =
       formatted("the {} {} was {}", name_of(stored.order), name, name == 'C' ? "written" : "read");
-  if (assumed.ld != stored.ld)
-    return formatted("{} with a leading dimension of {} in place of {}", subject, assumed.ld,
-                     stored.ld);
-  if (assumed.batch_stride != stored.batch_stride) {
-    return formatted("{} with a batch stride of {} in place of {}", subject, assumed.batch_stride,
-                     stored.batch_stride);
+  std::vector<std::string> sizes;
+  for (const auto& [size, what] : {std::pair(&Storage::ld, "leading dimension"),
+                                   std::pair(&Storage::batch_stride, "batch stride")}) {
+    if (assumed.*size != stored.*size)
+      sizes.push_back(formatted("a {} of {} in place of {}", what, assumed.*size, stored.*size));
   }
+  if (!sizes.empty()) return formatted("{} with {}", subject, enumerated(sizes));
   const bool whole_lines = assumed.offset % stored.ld == 0 && stored.ld > 1;
   const Noun line = stored.order == Order::row_major ? row_noun : column_noun;
   return formatted("{} {} too {}", subject,
@@ -63,43 +69,65 @@ using Mismatches = std::array<std::optional<Mismatch>, 3>;
 void suspect(Inquiry& inquiry, const Mismatches& mismatches, double cost) {
   if (inquiry.settled(CauseId::shifted)) return;
   std::vector<std::string> clauses;
-  bool by_offset = false;
+  std::string culprits;
+  const char* advice = nullptr;
   for (int matrix = 0; matrix < 3; ++matrix) {
     const std::optional<Mismatch>& mismatch = mismatches[matrix];
     if (!mismatch) continue;
-    clauses.push_back(describe("ABC"[matrix], *mismatch));
-    by_offset = mismatch->assumed.offset != 0;
+    culprits += "ABC"[matrix];
+    clauses.push_back(describe(culprits.back(), *mismatch));
+    advice = mismatch->assumed.offset != 0                 ? offset_advice
+             : mismatch->assumed.ld != mismatch->stored.ld ? ld_advice
+                                                           : stride_advice;
   }
   if (clauses.empty()) return;
   const Scene& scene = inquiry.scene;
   const auto [a, b, c] = std::tie(mismatches[0], mismatches[1], mismatches[2]);
   inquiry.consider(
-      {CauseId::shifted, formatted("C is what results if {}.", enumerated(clauses)),
-       by_offset ? offset_advice : ld_advice,
+      {CauseId::shifted, formatted("C is what results if {}.", enumerated(clauses)), advice,
        test_of(scene, {scene.problem.a, a}, {scene.problem.b, b}, c ? source_of(*c) : Source()),
-       cost, a || b ? 2 : long_patience});
+       cost, a || b ? 2 : long_patience, true, culprits});
+}
+
+Mismatches only(int matrix, const Mismatch& mismatch) {
+  Mismatches mismatches;
+  mismatches[matrix] = mismatch;
+  return mismatches;
+}
+
+Mismatch with(const Storage& stored, Index Storage::*size, Index other) {
+  Mismatch mismatch{stored, stored};
+  mismatch.assumed.*size = other;
+  return mismatch;
 }
 
 /// The ways in which a matrix's addresses can be off by `d`. It may have lain in either order, and
 /// with gaps that its file no longer shows.
-std::vector<Mismatch> mismatches_by(const HostView& view, Index d) {
+std::vector<Mismatch> mismatches_by(const HostView& view, Slip slip, Index d) {
   const Storage own = Storage::of(view);
   std::vector<Mismatch> all;
   for (const Storage& stored : {own, own.in_other_order()}) {
-    const Index most_padding = std::max(stored.lines(), 3 * stored.ld) + 64;
+    const bool by_lines = d < stored.lines() && stored.ld > 1;
+    const bool may_pad = d <= std::max(stored.lines(), 3 * stored.ld) + 64;
+    const Index stride = stored.batch_stride;
     for (const Index by : {d, -d}) {
-      if (d < stored.size()) all.push_back({stored, stored.shifted(by)});
-      if (d < stored.lines() && stored.ld > 1)
-        all.push_back({stored, stored.shifted(by * stored.ld)});
-      if (stored.lines() > 1 && stored.ld + by >= 0 && by <= most_padding) {
-        all.push_back({stored, stored});
-        all.back().assumed.ld += by;
+      if (slip == Slip::offset) {
+        if (d < stored.size()) all.push_back({stored, stored.shifted(by)});
+        if (by_lines) all.push_back({stored, stored.shifted(by * stored.ld)});
+      } else if (slip == Slip::ld) {
+        if (stored.lines() > 1 && stored.ld + by >= 0 && may_pad)
+          all.push_back(with(stored, &Storage::ld, stored.ld + by));
+      } else if (d < stride) {
+        all.push_back(with(stored, &Storage::batch_stride, stride + by));
+        if (by_lines) all.push_back(with(stored, &Storage::batch_stride, stride + by * stored.ld));
       }
     }
-    if (stored.lines() > 1 && d <= most_padding) {
+    if (slip == Slip::ld && stored.lines() > 1 && may_pad) {
       all.push_back({stored.with_ld(stored.ld + d), stored});
-      if (stored.batch_stride != 0) all.push_back({stored, stored.with_ld(stored.ld + d)});
+      if (stride != 0) all.push_back({stored, stored.with_ld(stored.ld + d)});
     }
+    if (slip == Slip::batch_stride && d < stride)
+      all.push_back({with(stored, &Storage::batch_stride, stride + d).assumed, stored});
   }
   return all;
 }
@@ -114,10 +142,12 @@ class Finder {
     Index rank = 0;
     for (const Index d : distances(inquiry_, std::min(farthest, inquiry_.map.size() - 1))) {
       if (inquiry_.settled(CauseId::shifted)) return;
-      for (const Mismatch& mismatch : mismatches_by(scene_.result, d)) {
-        if (finds_values(source_of({mismatch.assumed, mismatch.stored})))
-          suspect(inquiry_, {std::nullopt, std::nullopt, mismatch}, cost_of_rank(rank));
-        ++rank;
+      for (const Slip slip : slips) {
+        for (const Mismatch& mismatch : mismatches_by(scene_.result, slip, d)) {
+          if (finds_values(source_of({mismatch.assumed, mismatch.stored})))
+            suspect(inquiry_, only(2, mismatch), cost_of_rank(rank));
+          ++rank;
+        }
       }
       for (const Index by : {d, -d}) {
         if (d < problem.m) find_translation({0, by, 0}, rank++);
@@ -178,7 +208,7 @@ class Finder {
          "Check that the row of A and the column of B are those of the element that is stored.",
          test_of(scene_, {scene_.problem.a}, {scene_.problem.b},
                  translated({-by.entry, -by.row, -by.col})),
-         cost_of_rank(rank), long_patience});
+         cost_of_rank(rank), long_patience, true, "C"});
   }
 
   Inquiry& inquiry_;
@@ -198,32 +228,115 @@ void suspect_mixed_up_sizes(Inquiry& inquiry) {
       const Storage own = Storage::of(views[matrix]);
       const Storage stored = other_order ? own.in_other_order() : own;
       ways[matrix] = {std::nullopt};
-      for (const Index other : std::set(others.begin(), others.end())) {
-        Storage assumed = stored;
-        assumed.*size = other;
-        if (other != stored.*size) ways[matrix].emplace_back(Mismatch{stored, assumed});
+      for (const Index other : std::set(others.begin(), others.end()))
+        if (other != stored.*size) ways[matrix].emplace_back(with(stored, size, other));
+    }
+    for (const auto& c : ways[2]) {
+      for (const auto& b : ways[1]) {
+        for (const auto& a : ways[0]) {
+          const int count = (a ? 1 : 0) + (b ? 1 : 0) + (c ? 1 : 0);
+          if (count == 1 || !inquiry.thrifty()) suspect(inquiry, {a, b, c}, 3 * count);
+        }
       }
     }
-    for (const auto& c : ways[2])
-      for (const auto& b : ways[1])
-        for (const auto& a : ways[0])
-          suspect(inquiry, {a, b, c}, (a ? 3 : 0) + (b ? 3 : 0) + (c ? 3 : 0));
   };
   const auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
   if (problem.batch > 1) mixed_up(&Storage::batch_stride, {0, m * k, k * n, m * n}, false);
   for (const bool other_order : {false, true}) mixed_up(&Storage::ld, {m, n, k}, other_order);
 }
 
-void suspect_operands(Inquiry& inquiry) {
+/// Sizes that count vectors or bytes, that are rounded to tiles, or that are worked out from the
+/// wrong extents.
+std::vector<Mismatch> miscounted_sizes(const reference::Problem& problem, const Storage& stored) {
+  std::vector<Mismatch> all;
+  const auto add = [&](Index Storage::*size, const std::set<Index>& others) {
+    for (const Index other : others)
+      if (other != stored.*size) all.push_back(with(stored, size, other));
+  };
+  const auto [m, n, k] = std::tuple(problem.m, problem.n, problem.k);
+  const Index ld = stored.ld, stride = stored.batch_stride;
+  if (stored.lines() > 1) {
+    add(&Storage::ld, {ld / 2, ld / 4, ld / 8, 2 * ld, 4 * ld});
+    for (Index tile = 8; tile <= 256; tile *= 2) {
+      if (ld % tile == 0) continue;
+      add(&Storage::ld, {round_down(ld, tile), round_up(ld, tile)});
+      all.push_back({stored.with_ld(round_up(ld, tile)), stored});
+    }
+  }
+  if (stride == 0) return all;
+  add(&Storage::batch_stride,
+      {1, m, n, k, m * m, n * n, k * k, stride / 2, stride / 4, 2 * stride, 4 * stride});
+  for (const Index other : std::set{m, n, k}) {
+    if (other == ld) continue;
+    all.push_back(with(stored, &Storage::ld, other));
+    all.back().assumed.batch_stride = stored.lines() * other;
+  }
+  return all;
+}
+
+void suspect_miscounted_sizes(Inquiry& inquiry) {
   const reference::Problem& problem = inquiry.scene.problem;
+  const std::array views{problem.a, problem.b, inquiry.scene.result};
   Index rank = 0;
-  for (const Index d : distances(
-           inquiry, std::min<Index>(2 * std::max({problem.m, problem.n, problem.k}) + 64, 1024))) {
-    for (const Mismatch& a : mismatches_by(problem.a, d))
-      suspect(inquiry, {a}, 2 + cost_of_rank(rank++));
-    for (const Mismatch& b : mismatches_by(problem.b, d))
-      suspect(inquiry, {std::nullopt, b}, 2 + cost_of_rank(rank++));
-    if (rank * (problem.k + 64) > search_work) return;
+  for (const bool other_order : {false, true}) {
+    for (int matrix = 0; matrix < 3; ++matrix) {
+      const Storage own = Storage::of(views[matrix]);
+      for (const Mismatch& way :
+           miscounted_sizes(problem, other_order ? own.in_other_order() : own))
+        if (2 * rank < inquiry.affordable_sums())
+          suspect(inquiry, only(matrix, way), 3 + cost_of_rank(rank++));
+    }
+  }
+}
+
+/// Lines or entries of C that overlap leave its end blank, and where that begins tells their
+/// stride.
+void suspect_overlap_in_c(Inquiry& inquiry) {
+  const Storage own = Storage::of(inquiry.scene.result);
+  Index last = own.size() - 1;
+  for (; last > 0; --last)
+    if (const auto at = own.position(last); at && !inquiry.scene.is_blank(*at)) break;
+  const Index blank = own.size() - 1 - last;
+  for (const auto& [size, count] :
+       {std::pair(&Storage::ld, own.lines()), std::pair(&Storage::batch_stride, own.batch)}) {
+    if (count == 1 || blank < count - 1 || blank / (count - 1) > own.*size) continue;
+    // The last few values may be blank by chance.
+    suspect(inquiry, only(2, with(own, size, own.*size - blank / (count - 1))), 3);
+  }
+}
+
+/// Whether the first entry is right all along its first row, or its first column.
+bool is_spared(const ErrorMap& map, Index Position::*along, Index count) {
+  for (Position at; at.*along < count; ++(at.*along))
+    if (map[at] == Mark::wrong) return false;
+  return true;
+}
+
+void suspect_operands(Inquiry& inquiry, Slip slip) {
+  const reference::Problem& problem = inquiry.scene.problem;
+  const bool first_row = is_spared(inquiry.map, &Position::col, problem.n),
+             first_col = is_spared(inquiry.map, &Position::row, problem.m);
+  // A wrong stride spares the first entry or line. That tells where to look far.
+  const auto fits_map = [&](int matrix, const Mismatch& way) {
+    if (slip == Slip::batch_stride) return first_row && first_col;
+    const Order along_k = matrix == 0 ? Order::row_major : Order::col_major;
+    if (slip == Slip::ld && way.stored.order == along_k) return matrix == 0 ? first_row : first_col;
+    return !first_row && !first_col;
+  };
+
+  const std::array views{problem.a, problem.b};
+  const Index widest = std::max(problem.m, problem.n), sums = inquiry.affordable_sums();
+  const Index most =
+      slip == Slip::batch_stride ? widest * problem.k : 2 * std::max(widest, problem.k) + 64;
+  Index rank = 0;
+  for (const Index d : distances(inquiry, std::min(most, sums))) {
+    for (int matrix = 0; matrix < 2; ++matrix) {
+      for (const Mismatch& way : mismatches_by(views[matrix], slip, d)) {
+        if (fits_map(matrix, way) || (d <= 4 && !inquiry.thrifty()))
+          suspect(inquiry, only(matrix, way), 3 + cost_of_rank(rank++));
+      }
+    }
+    if (2 * rank >= sums || inquiry.settled(CauseId::shifted)) return;
   }
 }
 
@@ -233,7 +346,9 @@ void suspect_shift(Inquiry& inquiry) {
   Finder(inquiry).find_offsets();
   if (inquiry.scene.problem.k == 0) return;
   suspect_mixed_up_sizes(inquiry);
-  suspect_operands(inquiry);
+  suspect_miscounted_sizes(inquiry);
+  suspect_overlap_in_c(inquiry);
+  for (const Slip slip : slips) suspect_operands(inquiry, slip);
 }
 
 }  // namespace clgemm::diagnosis

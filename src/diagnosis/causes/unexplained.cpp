@@ -31,18 +31,31 @@ std::optional<Scalar> common_excess(const std::vector<Probe>& wrong) {
   return excess(first);
 }
 
+/// As unknown_initial_c() makes it. An integer type has a stand-in for NaN.
+bool is_unknown(const HostView& initial) {
+  const Scalar first = value_at(initial, {});
+  return initial.layout.row_stride == 0 && initial.layout.col_stride == 0 &&
+         (!is_finite(first) || first == round_to(initial.type, std::nan("")));
+}
+
 }  // namespace
 
-Cause describe_unexplained(const ErrorMap& map, const std::vector<Probe>& wrong) {
+Cause describe_unexplained(const Scene& scene, const ErrorMap& map,
+                           const std::vector<Probe>& wrong) {
   Cause cause{CauseId::unexplained, 0, "None of the known causes fits these numbers." + where(map),
               "Check that the inputs are the ones that the kernel got. Run it twice: errors that "
               "move point to a race, or to memory that is read before it is written. An identity "
               "matrix for A or B shows which elements the kernel really reads."};
   if (const std::optional<Scalar> excess = common_excess(wrong)) {
     cause.evidence += formatted(" Each wrong element is off by {}.", in_words(*excess, 4));
+    cause.advice = "Check what the accumulator starts from.";
+  }
+  if (is_unknown(scene.initial)) {
     cause.advice =
-        "Check what the accumulator starts from. If C held that value before the call, "
-        "give the initial C and check again.";
+        "If the kernel adds to C, or leaves some of it as it was, that shows only beside C as it "
+        "was before the call: give that with --initial-c (initial_c in a program), and check "
+        "again. " +
+        cause.advice;
   }
   return cause;
 }

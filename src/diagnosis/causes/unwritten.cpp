@@ -97,7 +97,7 @@ class Search {
                 std::function<bool(const Position&)> region) const {
     const Test test = test_in(std::move(region));
     inquiry_.consider({CauseId::unwritten, capitalised(std::move(evidence)), advice(first_advice),
-                       test, elements >= least_region ? proven : -2, endless});
+                       test, elements >= least_region_ ? proven : -2, endless});
   }
 
   /// Wrong where a whole line is blank and should not be; unknown where it may be rightly so.
@@ -229,6 +229,10 @@ class Search {
   Inquiry& inquiry_;
   const ErrorMap& map_;
   Blank blank_;
+  /// An activation makes zeros of half of all wrong values.
+  Index least_region_ = blank_.name == "zero" && inquiry_.scene.activation() != Activation::none
+                            ? 8 * least_region
+                            : least_region;
 };
 
 }  // namespace

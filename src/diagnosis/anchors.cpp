@@ -1,0 +1,69 @@
+#include "diagnosis/anchors.hpp"
+
+namespace clgemm::diagnosis {
+namespace {
+
+/// The terms that the anchors of one search may hold together.
+constexpr Index anchor_work = Index{1} << 21;
+
+std::vector<double> fold(const std::vector<double>& before, Index period) {
+  if (before.empty()) return {};
+  const Index count = std::ssize(before) - 1;
+  std::vector<double> folded(period + 1);
+  for (Index first = 0; first < count; first += period)
+    for (Index place = 1; place <= period; ++place)
+      folded[place] += before[std::min(first + place, count)] - before[first];
+  return folded;
+}
+
+}  // namespace
+
+PartialSums::PartialSums(const Scene& scene, const Position& at, const Stretch& terms)
+    : real_(terms.count + 1), imag_(is_complex(scene.problem.type) ? real_.size() : 0) {
+  const Scalar alpha = scene.factors.alpha;
+  Index done = 0;
+  const auto add = [&](Piece a, Piece b) {
+    Scalar sum = (*this)(0, done);
+    for (std::size_t p = 0; p < a.size(); ++p) {
+      sum += imag_.empty() ? alpha.real() * a[p].real() * b[p].real() : alpha * a[p] * b[p];
+      real_[++done] = sum.real();
+      if (!imag_.empty()) imag_[done] = sum.imag();
+    }
+  };
+  for_each_piece(scene.feed_of_a(at), scene.feed_of_b(at), {terms}, add);
+}
+
+PartialSums PartialSums::folded(Index period) const {
+  PartialSums sums;
+  sums.real_ = fold(real_, period);
+  sums.imag_ = fold(imag_, period);
+  return sums;
+}
+
+std::vector<Anchor> anchors_of(const Inquiry& inquiry, Index most) {
+  const Scene& scene = inquiry.scene;
+  const reference::Tolerance& tolerance = scene.problem.tolerance;
+  const Index k = scene.problem.k;
+  most = std::min(most, std::max(anchor_work / (k + 1), few_anchors));
+  std::vector<Anchor> anchors;
+  for (const bool known : {true, false}) {
+    for (const Probe& probe : inquiry.wrong) {
+      if (std::ssize(anchors) == most) return anchors;
+      const Comparison& truth = probe.truth;
+      const std::optional<Scalar> got = scene.before_activation(truth.got);
+      if (!std::isfinite(truth.error) || got.has_value() != known) continue;
+      const Exact right = scene.finish(probe.product, probe.at);
+      // The partial sums have errors of their own, and a larger value is stored more coarsely.
+      const double reach =
+          is_integer(scene.problem.type)
+              ? 0.5
+              : 3 * truth.bound + 0x1p-40 * right.size +
+                    3 * (tolerance.output_unit + tolerance.growth) * std::abs(truth.got);
+      anchors.push_back({&probe, PartialSums(scene, probe.at, Stretch::of_terms(0, k)), right.value,
+                         got ? std::optional(*got - right.value) : std::nullopt, reach});
+    }
+  }
+  return anchors;
+}
+
+}  // namespace clgemm::diagnosis
