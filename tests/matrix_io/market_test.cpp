@@ -70,7 +70,9 @@ TEST_CASE("numbers are read as C and Fortran print them") {
   CHECK(number("25d-2") == 0.25);
   CHECK(number("-0.15-100") == -0.15e-100);
   CHECK(number("5e-324") == std::numeric_limits<double>::denorm_min());
-  CHECK(number("1e-400") == 0);
+  const std::string column = "%%MatrixMarket matrix array real general\n2 1\n1e-400\n";
+  CHECK(values_in(column + "1\n") == Values{0, 1});
+  CHECK_CONTAINS(refusal_of(column + "0\n"), "too small for f64");
   CHECK(number("+Infinity") == std::numeric_limits<double>::infinity());
   CHECK(number("-inf") == -std::numeric_limits<double>::infinity());
   CHECK(std::isnan(number("NaN")));

@@ -1,49 +1,11 @@
-#include "helpers.hpp"
-#include "matrix_io/input_file.hpp"
-#include "support/catch.hpp"
+#include "tables.hpp"
 
-#include <algorithm>
-#include <initializer_list>
 #include <limits>
 
 namespace clgemm::test {
 namespace {
 
-using matrix_io::MatrixFile;
-using matrix_io::TableOptions;
 constexpr double inf = std::numeric_limits<double>::infinity();
-using Texts = std::initializer_list<std::string_view>;
-
-MatrixFile table_in(std::string_view text, const TableOptions& options = {}) {
-  return matrix_io::MatrixSource(matrix_io::InputFile("t", text), {}).read(options);
-}
-
-void check_reads(Texts texts, Index rows, const Values& values, const TableOptions& options = {}) {
-  for (const std::string_view text : texts) {
-    INFO(text);
-    HostMatrix matrix;
-    CHECK(file_error_of([&] { matrix = table_in(text, options).matrix; }) == "no error");
-    INFO(Catch::Detail::stringify(values_of(matrix.view())));
-    CHECK(matrix.layout.rows == rows);
-    CHECK(std::ranges::equal(values_of(matrix.view()), values, identical));
-  }
-}
-
-void check_refuses(Texts texts, Texts parts) {
-  for (const std::string_view text : texts) {
-    INFO(text);
-    const std::string message = file_error_of([&] { table_in(text); });
-    for (const std::string_view part : parts) CHECK_CONTAINS(message, std::string(part));
-  }
-}
-
-std::string notes_on(std::string_view text) {
-  std::string all;
-  for (const std::string& note : table_in(text).notes) all += note + '\n';
-  return all;
-}
-
-void check_sample(Texts texts) { check_reads(texts, 2, {1.5, -2, 3.25, 4, 0.5, 6}); }
 
 TEST_CASE("a table may have any common separator and line end") {
   check_sample({"1.5,-2,3.25\n4,.5,6", "1.5;-2;3.25\r\n4;0.5;6\r\n", "1.5\t-2\t3.25\r4\t0.5\t6\r",
@@ -170,7 +132,8 @@ TEST_CASE("a spreadsheet's totals are no part of the matrix") {
        ",x,y,Total\na,1,2,3\nb,3,4,7\nGrand Total,4,6,10\n", "x,total\n1,2\n3,4\n"},
       2, {1, 2, 3, 4});
   CHECK_CONTAINS(notes_on("a,1,2\nb,3,4\nTotal,4,6\n"), "line 3: 'Total,4,6'");
-  CHECK_CONTAINS(notes_on("x,total\n1,2\n"), "kept the last column");
+  check_reads({"x,y,Total\n1,2,3\n3,4,7\n"}, 2, {1, 2, 3, 4});
+  check_reads({"x,y,Total\n1,2,5\n"}, 1, {1, 2, 5});
   check_refuses({"a,1,2\nb,3,4\nTotal,4,6\nc,5,6\n"}, {"line 3", "between rows"});
 }
 
@@ -191,18 +154,17 @@ TEST_CASE("a title or a footer may have numbers in it") {
                "2 x 2\n1,2\n3,4\n"},
               2, {1, 2, 3, 4});
   check_sample({"2 3\n1.5 -2 3.25\n4 0.5 6\n", ",1,2,3\n1,1.5,-2,3.25\n2,4,0.5,6\n"});
-  check_refuses({"2 3\n1.5 -2 3.25\n"}, {"line 1", "1 x 3"});
+  check_refuses({"2 3\n1.5 -2 3.25\n"}, {"line 2", "3 fields"});
 }
 
 TEST_CASE("the notes say what was skipped") {
   CHECK(notes_on("Results of 3 May\n% made by hand\n,a,b\n0,1,\n\n1,3,4 # checked\nThe end\n") ==
         "skipped the text on line 1: 'Results of 3 May'\n"
+        "skipped the text on line 7: 'The end'\n"
         "skipped the header on line 3: ',a,b'\n"
         "skipped the index column\n"
         "read 1 empty field as NaN\n"
-        "skipped the text on line 7: 'The end'\n"
-        "skipped 1 comment line\n"
-        "skipped 1 blank line between rows\n");
+        "skipped 1 comment line\n");
 }
 
 TEST_CASE("a damaged row is never skipped as a title, a header, an index or a footer") {
@@ -223,20 +185,22 @@ TEST_CASE("a damaged row is never skipped as a title, a header, an index or a fo
   check_refuses({"1.5, 2.5, 3.5\n4.5, 5.5, 6.5\n\x01\n"}, {"line 3"});
   check_refuses({"Notes\n%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 5\n"},
                 {"line 2", "banner"});
-  check_refuses({"1" + std::string(1000, ',') + "\n2\n", "1,2,\n3,4,5\n6,7\n"}, {"separators"});
+  check_refuses({"1,2,\n3,4,5\n6,7\n"}, {"separators"});
   check_refuses({"# nothing\n", "a,b\n"}, {"numbers"});
-  check_refuses({"1 0." + std::string(5000, '0') + " 2\n"}, {"4096 bytes"});
+  check_refuses({"1e-400 0\n", "[1e-400 0]"}, {"too small"});
 }
 
-TEST_CASE("a row or a column that happens to count is kept") {
+TEST_CASE("numbers that are plainly data are kept") {
   check_reads({"0,1,2\n1,2,3\n2,3,4\n", "Matrix A\n0 1 2\n1 2 3\n2 3 4\n",
                " Matrix A\n 0 1 2\n 1 2 3\n 2 3 4\n", "M=2 N=3\n0 1 2\n1 2 3\n2 3 4\n",
                "   Matrix A\n0 1 2\n1 2 3\n2 3 4\n", "x,y,z\n0,1,2\n1,2,3\n2,3,4\n",
                ",0,1,2\n,1,2,3\n,2,3,4\n", "r0,0,1,2\nr1,1,2,3\nr2,2,3,4\n"},
               3, {0, 1, 2, 1, 2, 3, 2, 3, 4});
-  CHECK_CONTAINS(notes_on("0,1,2\n3,4,5\n"), "--header yes");
-  CHECK_CONTAINS(notes_on("2 2\n1 2\n3 4\n"), "--skip-lines 1");
-  CHECK_CONTAINS(notes_on("t,x\n0,5\n1,7\n"), "--index yes");
+  check_reads({"0,1,2\n3,4,5\n"}, 2, {0, 1, 2, 3, 4, 5});
+  check_reads({"0,1\n1,0\n"}, 2, {0, 1, 1, 0});
+  check_reads({"1 2\n3 4.5\n"}, 2, {1, 2, 3, 4.5});
+  check_reads({"a,b\n0,5\n1,7\n", "A =\n\n  0  5\n  1  7\n"}, 2, {0, 5, 1, 7});
+  check_reads({"1,2,3\n0,1,4\n5,6,0\n"}, 3, {1, 2, 3, 0, 1, 4, 5, 6, 0});
 }
 
 TEST_CASE("an ambiguous table is refused with the option that settles it") {

@@ -31,6 +31,7 @@ add_executable(
   devices.cpp
   digits.cpp
   failure.cpp
+  file_bits.cpp
   file_shapes.cpp
   files.cpp
   flags.cpp

@@ -1,23 +1,29 @@
 #include "cli/files.hpp"
 
+#include "cli/file_bits.hpp"
 #include "cli/file_shapes.hpp"
 #include "cli/product.hpp"
 #include "core/text.hpp"
+
+#include <algorithm>
 
 namespace clgemm::cli {
 namespace {
 
 using matrix_io::Format;
 
-/// A file that is open. A raw dump waits here until the others have told its type and shape.
+using Slot = std::optional<File> Files::*;
+
+/// A file that is open. A raw dump waits here until the others have told its type and shape, and a
+/// table that reads in several ways until they have chosen one.
 struct Source {
   std::string name;
-  std::optional<File>& file;
+  Slot slot;
+  matrix_io::TableOptions table;
   matrix_io::MatrixSource source;
+  matrix_io::Readings readings{};
 
-  void read(const matrix_io::TableOptions& table, const std::optional<matrix_io::RawOptions>& raw) {
-    file = File{source.read(table, raw), name};
-  }
+  bool is_dump() const { return source.format() == Format::raw; }
 };
 
 template <class Value>
@@ -31,7 +37,8 @@ matrix_io::TableOptions either(const matrix_io::TableOptions& own,
           .decimal_mark = either(own.decimal_mark, common.decimal_mark),
           .header = either(own.header, common.header),
           .index = either(own.index, common.index),
-          .skip_lines = either(own.skip_lines, common.skip_lines)};
+          .skip_lines = either(own.skip_lines, common.skip_lines),
+          .comments = either(own.comments, common.comments)};
 }
 
 void check_names(const ProductOptions& options, bool random_bias) {
@@ -41,15 +48,6 @@ void check_names(const ProductOptions& options, bool random_bias) {
   if (options.c.file.empty() && options.beta != 0.0)
     throw UsageError("--beta needs the C to start from: --initial-c FILE");
   if (random_bias) throw UsageError("with files for A and B, --bias takes a file too");
-}
-
-/// NumPy has no name for bf16, and saves it as it would any two bytes.
-void check_untyped_pairs(const File& file, const ProductOptions& options) {
-  if (file.matrix.type != Type::bf16 || file.format != Format::npy) return;
-  for (const auto& named : {options.type, options.out_type, options.bias_type})
-    if (named == Type::bf16) return;
-  throw UsageError(file.name +
-                   ": its 2-byte elements have no type; if they are bfloat16, say --type bf16");
 }
 
 void adopt_order(MatrixOptions& matrix, const std::optional<File>& file,
@@ -87,16 +85,17 @@ Layout layout_of_bias(const std::string& name, Type type, const Product& product
   return per_row ? Layout::dense(product.m(), 1) : Layout::dense(1, product.n());
 }
 
-void read_dumps(std::vector<Source>& dumps, const ProductOptions& options, const Files& files) {
+void read_dumps(std::vector<Source>& sources, const ProductOptions& options, Files& files) {
   const std::optional<Type> input = input_type(options, files);
   const std::optional<Type> output = output_type(options, files);
   ProductOptions storage = options;
   storage.bias = "";
   storage.math.reset();
   storage.bias_type.reset();
-  for (Source& dump : dumps) {
-    const bool is_a = &dump.file == &files.a, is_b = &dump.file == &files.b;
-    const bool is_bias = &dump.file == &files.bias;
+  for (Source& dump : sources) {
+    if (!dump.is_dump()) continue;
+    const bool is_a = dump.slot == &Files::a, is_b = dump.slot == &Files::b;
+    const bool is_bias = dump.slot == &Files::bias;
     const auto type = is_a || is_b ? input : is_bias ? either(options.bias_type, output) : output;
     std::vector<std::string_view> missing;
     if (!type) missing.emplace_back("--type");
@@ -109,16 +108,61 @@ void read_dumps(std::vector<Source>& dumps, const ProductOptions& options, const
     }
     const Product product = make_product(storage);
     const Operand& operand = is_a ? product.a : is_b ? product.b : product.c;
-    dump.read({}, matrix_io::RawOptions{
-                      *type, is_bias ? layout_of_bias(dump.name, *type, product) : operand.layout});
+    const Layout layout = is_bias ? layout_of_bias(dump.name, *type, product) : operand.layout;
+    files.*dump.slot = File{dump.source.read({}, matrix_io::RawOptions{*type, layout}), dump.name};
   }
+}
+
+/// Which reading of each source.
+using Choice = std::vector<std::size_t>;
+
+bool makes_a_product(const std::vector<Source>& sources, const Choice& choice,
+                     ProductOptions options) try {
+  Files shapes;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].is_dump()) continue;
+    const matrix_io::MatrixFile& whole = sources[i].readings.all[choice[i]].file;
+    File& shape = (shapes.*sources[i].slot).emplace();
+    shape.matrix.layout = whole.matrix.layout;
+    shape.format = whole.format;
+    shape.rank = whole.rank;
+  }
+  adopt_extents(options, shapes);
+  if (options.m && options.n) fit_outputs(options, shapes);
+  if (options.m && options.n && shapes.bias) fit_bias(*shapes.bias, options);
+  return true;
+} catch (const UsageError&) {
+  return false;
+}
+
+/// Where tables read in several ways, exactly one choice must have shapes that fit.
+Choice choose_readings(const std::vector<Source>& sources, const ProductOptions& options) {
+  std::vector<Choice> choices{Choice(sources.size())};
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    for (const Choice& earlier : std::vector(choices))
+      for (std::size_t other = 1; other < sources[i].readings.all.size(); ++other)
+        choices.emplace_back(earlier)[i] = other;
+  if (choices.size() == 1) return choices[0];
+
+  std::erase_if(choices,
+                [&](const Choice& one) { return !makes_a_product(sources, one, options); });
+  if (choices.size() == 1) return choices[0];
+  std::vector<std::string> doubts;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const auto differs = [&](const Choice& one) { return one[i] != choices[0][i]; };
+    if (choices.empty() ? sources[i].readings.all.size() > 1
+                        : std::ranges::any_of(choices, differs))
+      doubts.push_back(sources[i].readings.refusal());
+  }
+  throw UsageError(joined(doubts, "; ") +
+                   (choices.empty() ? "; but in no reading do the files' shapes fit" : ""));
 }
 
 std::string notes_of(const Files& files) {
   std::string lines;
   for (const auto* slot : {&files.a, &files.b, &files.result, &files.initial_c, &files.bias}) {
     if (const std::optional<File>& file = *slot; file && !file->notes.empty())
-      lines += formatted("\n  {}: {}", file->name, joined(file->notes, "; "));
+      lines += formatted("; {}: {}", file->name, joined(file->notes, ", "));
   }
   return lines;
 }
@@ -134,22 +178,34 @@ Files read_files(ProductOptions& options, const std::string& result) {
   const bool random_bias = options.bias == "row" || options.bias == "col";
   check_names(options, random_bias);
 
-  Files files;
-  std::vector<Source> dumps;
-  const auto read = [&](std::optional<File>& file, const std::string& name,
-                        const matrix_io::ReadOptions& own) {
+  std::vector<Source> sources;
+  const auto open = [&](Slot slot, const std::string& name, const matrix_io::ReadOptions& own,
+                        const char* suffix) {
     if (name.empty()) return;
-    Source opened{name, file,
-                  matrix_io::MatrixSource(name, either(own.format, options.reading.format))};
-    if (opened.source.format() == Format::raw) return dumps.push_back(std::move(opened));
-    opened.read(either(own.table, options.reading.table), std::nullopt);
-    check_untyped_pairs(*file, options);
+    sources.push_back({name, slot, either(own.table, options.reading.table),
+                       matrix_io::MatrixSource(name, either(own.format, options.reading.format))});
+    sources.back().table.flag_suffix = suffix;
   };
-  read(files.a, options.a.file, options.a.reading);
-  read(files.b, options.b.file, options.b.reading);
-  read(files.result, result, options.c.reading);
-  read(files.initial_c, options.c.file, options.c.reading);
-  read(files.bias, random_bias ? "" : options.bias, {});
+  open(&Files::a, options.a.file, options.a.reading, "-a");
+  open(&Files::b, options.b.file, options.b.reading, "-b");
+  open(&Files::result, result, options.c.reading, "-c");
+  open(&Files::initial_c, options.c.file, options.c.reading, "-c");
+  open(&Files::bias, random_bias ? "" : options.bias, {}, "");
+  const auto is_table = [](const Source& one) { return one.source.format() == Format::table; };
+  for (Source& one : sources) {
+    if (std::ranges::count_if(sources, is_table) == 1) one.table.flag_suffix.clear();
+    if (!one.is_dump()) one.readings = one.source.readings(one.table);
+  }
+
+  Files files;
+  const Choice choice = choose_readings(sources, options);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].is_dump()) continue;
+    auto& [file, flags] = sources[i].readings.all[choice[i]];
+    if (!flags.empty()) file.notes.push_back("only with " + flags + " do the shapes fit");
+    files.*sources[i].slot = File{std::move(file), sources[i].name};
+  }
+  adopt_bits(files, options);
 
   try {
     adopt_extents(options, files);
@@ -157,7 +213,7 @@ Files read_files(ProductOptions& options, const std::string& result) {
     adopt_order(options.b, files.b, options);
     if (options.m && options.n) fit_outputs(options, files);
     adopt_order(options.c, files.result, options);
-    read_dumps(dumps, options, files);
+    read_dumps(sources, options, files);
     if (files.bias) options.bias = fit_bias(*files.bias, options);
   } catch (const UsageError& misfit) {
     // What was skipped or kept is often why a shape is off.

@@ -12,9 +12,9 @@ struct File : matrix_io::MatrixFile {
   bool is_text() const {
     return format == matrix_io::Format::market || format == matrix_io::Format::table;
   }
-  /// Nothing for text, and for the integers that became f64.
+  /// Nothing for text that names none, and for the integers that became f64.
   std::optional<Type> own_type() const {
-    return is_text() || widened ? std::nullopt : std::optional(matrix.type);
+    return is_text() || widened ? printed_type : std::optional(matrix.type);
   }
 };
 

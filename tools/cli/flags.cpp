@@ -83,6 +83,8 @@ void add_reading_flags(const Flags& flags, const std::string& suffix,
                      "A table's decimal mark");
   flags.choice("--header" + suffix, table.header, answers, "Its first row names the columns");
   flags.choice("--index" + suffix, table.index, answers, "Its first column names the rows");
+  flags.choice("--comments" + suffix, table.comments, answers,
+               "A row whose name starts with # or % is a comment");
   flags.number("--skip-lines" + suffix, table.skip_lines, Index{0},
                "Lines to pass over at its top");
 }

@@ -6,28 +6,27 @@ add_library(
   digit_counter.cpp
   encoding.cpp
   input_file.cpp
-  line_scanner.cpp
   market_reader.cpp
   market_writer.cpp
   npy_header.cpp
   npy_reader.cpp
   npy_writer.cpp
+  other_formats.cpp
   output_file.cpp
   raw_reader.cpp
   raw_writer.cpp
   read_matrix.cpp
   table_array.cpp
-  table_block.cpp
-  table_dialect.cpp
-  table_fields.cpp
+  table_line.cpp
+  table_names.cpp
   table_numbers.cpp
   table_octave.cpp
+  table_place.cpp
   table_reader.cpp
-  table_row.cpp
-  table_text.cpp
+  table_runs.cpp
+  table_values.cpp
   table_writer.cpp
   text.cpp
-  value_store.cpp
   write_matrix.cpp)
 target_include_directories(clgemm_matrix_io PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(clgemm_matrix_io PUBLIC clgemm_core Iconv::Iconv)

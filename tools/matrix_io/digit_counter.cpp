@@ -12,7 +12,8 @@ double half_unit(int decimals) { return 0.5 * std::pow(10.0, -decimals); }
 
 }  // namespace
 
-void DigitCounter::add(std::string_view number) {
+void DigitCounter::add(std::string_view number, double value) {
+  some_survive_ |= value != 0;
   if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
   // Octave prints a bare 0 among numbers of any format.
   if (number == "0") return;
@@ -26,21 +27,12 @@ void DigitCounter::add(std::string_view number) {
     return std::min(digits.find_first_not_of('0'), digits.size());
   };
   const std::size_t leading = zeros(whole) + (zeros(whole) == whole.size() ? zeros(fraction) : 0);
-  DigitCounter one;
-  one.significant_ = static_cast<int>(whole.size() + fraction.size() - leading);
-
-  one.fewest_decimals_ = one.most_decimals_ = static_cast<int>(fraction.size());
-  one.some_with_exponent_ = !number.empty();
-  one.some_without_exponent_ = number.empty();
-  add(one);
-}
-
-void DigitCounter::add(const DigitCounter& other) {
-  fewest_decimals_ = std::min(fewest_decimals_, other.fewest_decimals_);
-  most_decimals_ = std::max(most_decimals_, other.most_decimals_);
-  significant_ = std::max(significant_, other.significant_);
-  some_with_exponent_ |= other.some_with_exponent_;
-  some_without_exponent_ |= other.some_without_exponent_;
+  const auto significant = static_cast<int>(whole.size() + fraction.size() - leading);
+  significant_ = std::max(significant_, significant);
+  fewest_decimals_ = std::min(fewest_decimals_, static_cast<int>(fraction.size()));
+  most_decimals_ = std::max(most_decimals_, static_cast<int>(fraction.size()));
+  (number.empty() ? some_without_exponent_ : some_with_exponent_) = true;
+  some_vanish_ |= value == 0 && significant > 0;
 }
 
 bool DigitCounter::has_one_format() const {
@@ -48,7 +40,9 @@ bool DigitCounter::has_one_format() const {
          some_with_exponent_ != some_without_exponent_;
 }
 
-Digits DigitCounter::digits() const {
+Digits DigitCounter::digits(const InputFile& file) const {
+  if (some_vanish_ && !some_survive_)
+    file.fail_at(0, "the numbers are too small for f64, in which they would all be 0");
   const int decimals = most_decimals_;
   const bool one_format = has_one_format();
   if (one_format && !some_with_exponent_) return {.absolute = half_unit(decimals)};

@@ -10,6 +10,10 @@
 
 namespace clgemm::matrix_io {
 
+/// What a file that starts so is, and what to do about it, if it is of a known format that is not
+/// read. `surely` asks for more than a dump could show by chance.
+std::optional<std::string> other_format(std::string_view start, bool surely);
+
 bool starts_like_npy(std::string_view start);
 MatrixFile read_npy(InputFile& file);
 void write_npy(AtomicFile& file, const HostView& matrix, const Axes& axes);
@@ -24,7 +28,7 @@ bool starts_like_market(std::string_view start);
 MatrixFile read_market(InputFile& file);
 void write_market(AtomicFile& file, const HostView& matrix);
 
-MatrixFile read_table(InputFile& file, const TableOptions& options);
+Readings read_table(InputFile& file, const TableOptions& options);
 void write_table(AtomicFile& file, const HostView& matrix, char separator);
 
 }  // namespace clgemm::matrix_io

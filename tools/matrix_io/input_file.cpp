@@ -1,6 +1,8 @@
 #include "matrix_io/input_file.hpp"
 
 #include "core/text.hpp"
+#include "matrix_io/allocate.hpp"
+#include "matrix_io/encoding.hpp"
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
 
@@ -44,22 +46,30 @@ void InputFile::read_more(std::size_t count) {
   stream_.read(&buffer_[kept], static_cast<std::streamsize>(buffer_.size() - kept));
   if (stream_.bad()) fail(std::strerror(errno));
   buffer_.resize(kept + stream_.gcount());
-  if (decoder_) decode_from(kept);
 }
 
-void InputFile::decode_utf16(std::endian order) {
-  decoder_.emplace(order);
-  bytes_left_.reset();
-  decode_from(position_);
+std::string_view InputFile::take_rest() {
+  const Index limit = memory_limit() / 4;
+  for (Index size = bytes_left_.value_or(read_ahead); size <= limit; size = 2 * size + 1)
+    if (std::ssize(peek(size + 1)) <= size) return take(size);
+  fail(formatted("the text has more than {} bytes, a quarter of this machine's memory", limit));
 }
 
-void InputFile::decode_from(std::size_t start) {
-  const auto text = decoder_->decode(std::string_view(buffer_).substr(start));
-  if (!text) fail_at(0, "the file starts as UTF-16, but holds bytes that are not");
-  if (stream_.eof() && decoder_->is_within_character())
-    fail_at(0, "the file is truncated: it ends within a UTF-16 character");
-  buffer_.resize(start);
-  buffer_ += *text;
+void InputFile::decode() {
+  if (const char* encoding = wide_encoding(peek(read_ahead))) {
+    std::string_view bytes = take_rest();
+    std::string text = take_as_utf8(bytes, encoding);
+    if (!bytes.empty()) fail("the file starts as UTF-16, but is truncated or damaged");
+    buffer_ = std::move(text);
+    position_ = 0;
+    bytes_left_ = std::ssize(buffer_);
+  }
+  if (peek(byte_order_mark.size()) == byte_order_mark) take(byte_order_mark.size());
+}
+
+std::string_view InputFile::take_text() {
+  decode();
+  return take_rest();
 }
 
 std::string_view InputFile::take(std::size_t count) {
@@ -84,8 +94,12 @@ std::optional<std::string_view> InputFile::next_line() {
 }
 
 void InputFile::fail_at(Index line, std::string_view cause) const {
-  if (line == 0) throw FileError(formatted("{}: {}", path_.string(), cause));
-  throw FileError(formatted("{}, line {}: {}", path_.string(), line, cause));
+  throw FileError(at_line(line, cause));
+}
+
+std::string InputFile::at_line(Index line, std::string_view cause) const {
+  if (line == 0) return formatted("{}: {}", path_.string(), cause);
+  return formatted("{}, line {}: {}", path_.string(), line, cause);
 }
 
 }  // namespace clgemm::matrix_io

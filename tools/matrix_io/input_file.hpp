@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/types.hpp"
-#include "matrix_io/encoding.hpp"
 
 #include <cstddef>
 #include <filesystem>
@@ -27,24 +26,27 @@ class InputFile {
   /// The next line, without its LF, CRLF or CR.
   std::optional<std::string_view> next_line();
 
-  /// From here on, takes the file for UTF-16 and hands out UTF-8.
-  void decode_utf16(std::endian order);
-  bool is_decoded() const { return decoder_.has_value(); }
+  /// Takes the file for text: from here on, it has no byte-order mark and no UTF-16.
+  void decode();
+  /// All of it, decoded.
+  std::string_view take_text();
 
   /// How many lines next_line has given.
   Index line() const { return line_; }
   const std::filesystem::path& path() const { return path_; }
-  /// Unknown for a pipe, and for UTF-16.
+  /// Unknown for a pipe.
   std::optional<Index> bytes_left() const { return bytes_left_; }
 
   /// Throws a FileError that names the file and, if lines were read, the latest one.
   [[noreturn]] void fail(std::string_view cause) const { fail_at(line_, cause); }
   /// Line 0 is none.
   [[noreturn]] void fail_at(Index line, std::string_view cause) const;
+  /// The message of such a failure.
+  std::string at_line(Index line, std::string_view cause) const;
 
  private:
   void read_more(std::size_t count);
-  void decode_from(std::size_t start);
+  std::string_view take_rest();
 
   std::filesystem::path path_;
   std::ifstream stream_;
@@ -52,7 +54,6 @@ class InputFile {
   std::size_t position_ = 0;
   std::optional<Index> bytes_left_;
   Index line_ = 0;
-  std::optional<Utf16Decoder> decoder_;
 };
 
 }  // namespace clgemm::matrix_io

@@ -25,7 +25,7 @@ class MarketReader {
     read_sizes();
     storage_ == Storage::array ? read_array() : read_coordinates();
     if (next_words()) fail("too many entries: the header promises {}", entries_);
-    return {.matrix = std::move(matrix_), .rank = vector_ ? 1 : 2, .digits = digits_.digits()};
+    return {.matrix = std::move(matrix_), .rank = vector_ ? 1 : 2, .digits = digits_.digits(file_)};
   }
 
  private:
@@ -174,7 +174,7 @@ class MarketReader {
 
   double real(std::string_view word) {
     if (const auto number = parse_real(word)) {
-      digits_.add(word);
+      digits_.add(word, *number);
       return *number;
     }
     fail("{} is not a number that f64 can hold{}", excerpt(word),
@@ -226,7 +226,7 @@ bool starts_like_market(std::string_view start) {
 }
 
 MatrixFile read_market(InputFile& file) {
-  if (file.peek(byte_order_mark.size()) == byte_order_mark) file.take(byte_order_mark.size());
+  file.decode();
   return MarketReader(file).read();
 }
 

@@ -37,6 +37,10 @@ struct TableOptions {
   std::optional<bool> index{};
   /// How many lines to pass over, unseen, at the top.
   std::optional<Index> skip_lines{};
+  /// Whether a row whose name starts with # or % is a comment.
+  std::optional<bool> comments{};
+  /// What makes a flag apply to this file alone, such as "-a", for advice.
+  std::string flag_suffix{};
 };
 
 /// A buffer as it was in memory.
@@ -67,9 +71,28 @@ struct MatrixFile {
   int rank = 2;
   /// The file's type is an integer one that became f64.
   bool widened = false;
+  /// Its elements are integers of two bytes, in which programs also keep the bits of f16 and bf16.
+  bool may_be_bits = false;
+  /// What a print says of its values, as with "dtype=float16".
+  std::optional<Type> printed_type{};
   Digits digits{};
   /// What was skipped or assumed.
   std::vector<std::string> notes{};
+};
+
+/// The ways in which a file reads. Only a table can have several.
+struct Readings {
+  struct One {
+    MatrixFile file;
+    /// Those that choose it, if there are others.
+    std::string flags{};
+  };
+  std::vector<One> all;
+  /// The file, the line, and why there are several.
+  std::string doubt{};
+
+  /// The doubt, with each reading's shape and flags.
+  std::string refusal() const;
 };
 
 class InputFile;
@@ -85,7 +108,8 @@ class MatrixSource {
   ~MatrixSource();
 
   Format format() const { return format_; }
-  /// Can be called once.
+  /// One of these can be called, once. `read` refuses a file that has several readings.
+  Readings readings(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
   MatrixFile read(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
 
  private:

@@ -71,7 +71,7 @@ constexpr Element elements[] = {
     {"u4", 4, Type::f64, widen_integer<std::uint32_t>},
     {"u8", 8, Type::f64, widen_integer<std::uint64_t>},
     {"b1", 1, Type::f64, widen_bool},
-    {"V2", 2, Type::bf16, copy_bits<2>, "the 2-byte elements of no type were read as bf16"},
+    {"V2", 2, Type::bf16, copy_bits<2>},
     // Only the machine's own format: the file does not say which it has.
     {sizeof(long double) == 16 ? "f16" : "f12", sizeof(long double), Type::f64,
      round_long_double<1>, long_double_note},
@@ -156,7 +156,8 @@ MatrixFile read_npy(InputFile& file) {
   if (!file.peek(1).empty()) file.fail("the file is too long: more data follows the array");
   MatrixFile result{.matrix = std::move(matrix),
                     .rank = static_cast<int>(header.shape.size()),
-                    .widened = widened};
+                    .widened = widened,
+                    .may_be_bits = widened && element.size == 2};
   if (element.note != nullptr) result.notes.emplace_back(element.note);
   return result;
 }

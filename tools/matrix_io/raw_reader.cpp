@@ -32,6 +32,9 @@ std::string hint_for(const RawOptions& raw, Index bytes) {
   for (const Type type : all_types)
     if (Span(raw.layout).admits(bytes, type)) types.push_back(name_of(type));
   std::string hint = types.empty() ? "" : formatted("; {} would fit", joined(types, " or "));
+  constexpr Index record_marks = 8;
+  if (bytes > record_marks && Span(raw.layout).admits(bytes - record_marks, raw.type))
+    hint += "; if it is a record of Fortran's, write it with access='stream'";
 
   Layout other = raw.layout;
   if (other.empty() || other.batch_stride <= 0) return hint;

@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "matrix_io/encoding.hpp"
 #include "matrix_io/formats.hpp"
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
@@ -10,60 +11,59 @@ constexpr std::size_t telling_bytes = 4096;
 constexpr std::string_view no_magic = "the file does not start as a .npy file does";
 constexpr std::string_view no_banner = "the file does not start with a %%MatrixMarket banner";
 
-struct Lookalike {
-  std::string_view magic;
-  std::string_view advice;
-};
+/// The start of a file as it would read if it were text.
+std::string as_text(std::string_view start) {
+  const char* encoding = wide_encoding(start);
+  return encoding == nullptr ? std::string(start) : take_as_utf8(start, encoding);
+}
 
-/// Files that are often taken for matrix files.
-constexpr Lookalike lookalikes[] = {
-    {"\x1f\x8b\x08", "this is a gzip file; unpack it first, with gunzip or tar"},
-    {"PK\x03\x04", "this is a zip archive, such as .npz or .xlsx; unpack or export one matrix"},
-    {"MATLAB 5.0", "this is a MATLAB file; save the matrix with save -ascii -double"},
-    {"MATLAB 7.3", "this is a MATLAB file; save the matrix with save -ascii -double"},
-    {"\xd0\xcf\x11\xe0\xa1\xb1", "this is an Excel workbook; save one sheet as CSV"},
-    {"BZh91AY", "this is a bzip2 file; unpack it first"},
-    {"\xfd\x37zXZ", "this is an xz file; unpack it first"},
-    {"Octave-1-", "this is a binary Octave file; save the matrix with save -text"},
-    {"\x89HDF", "this is an HDF5 file; save the matrix as .npy"},
-};
-
-void decode_if_utf16(InputFile& file) {
-  if (const auto order = utf16_order(file.peek(telling_bytes))) file.decode_utf16(*order);
+/// A stray control character is an error in a text, and a short dump may have none.
+bool is_text(std::string_view start) {
+  const std::string text = as_text(start);
+  const auto count = [&](auto test) { return std::ranges::count_if(text, test); };
+  const Index size = std::ssize(text), controls = count(is_control);
+  const Index numeric = count([](char c) { return is_digit(c) || is_one_of(c, " \t\r\n.,;+-"); });
+  const bool has_row = std::ranges::adjacent_find(text, [](char last, char next) {
+                         return (is_digit(last) || is_one_of(last, ",; \t")) && is_line_end(next);
+                       }) != text.end();
+  if (controls > 0) return has_row && 16 * controls < size && 4 * numeric > size;
+  // Taken for UTF-16, a dump of small whole numbers in f16 is "<@BD", and of eighths "048".
+  if (wide_encoding(start) != nullptr && is_one_of('\0', start.substr(0, 2)) &&
+      text.find_first_of("\r\n,") == none)
+    return false;
+  const bool is_whole = 2 * text.size() + 4 >= start.size();
+  return is_whole && size > 0 &&
+         (has_row || 2 * numeric > size || count([](char c) { return (c & 0x80) != 0; }) == 0);
 }
 
 Format find_format(InputFile& file) {
-  if (starts_like_npy(file.peek(telling_bytes))) return Format::npy;
+  const std::string_view start = file.peek(telling_bytes);
   const std::string ending = lower_case(file.path().extension().string());
   const bool named_raw = ending == ".bin" || ending == ".raw";
-  if (!named_raw) decode_if_utf16(file);
-  const std::string_view start = file.peek(telling_bytes);
-  if (starts_like_market(start)) return Format::market;
+  if (starts_like_npy(start)) return Format::npy;
+  if (starts_like_market(as_text(start))) return Format::market;
+  if (const auto other = other_format(start, named_raw))
+    file.fail(*other + (named_raw ? "; if it is a raw dump after all, use --format raw" : ""));
   if (named_raw) return Format::raw;
   if (start.empty()) file.fail("the file is empty");
-  for (const Lookalike& lookalike : lookalikes)
-    if (start.starts_with(lookalike.magic)) file.fail(lookalike.advice);
   // Without its banner, a list of coordinates would read as a table of three columns.
   if (ending == ".mtx")
     file.fail(formatted("{}; if it is a plain table, use --format table", no_banner));
-  if (file.is_decoded() || is_narrow_text(start)) return Format::table;
+  if (is_text(start)) return Format::table;
   if (ending == ".npy") file.fail(formatted("{}; if it is a raw dump, use --format raw", no_magic));
   return Format::raw;
 }
 
 Format confirm_format(InputFile& file, Format format) {
-  if (format == Format::market || format == Format::table) decode_if_utf16(file);
   const std::string_view start = file.peek(telling_bytes);
   if (format == Format::npy && !starts_like_npy(start)) file.fail(no_magic);
-  if (format == Format::market && !starts_like_market(start)) file.fail(no_banner);
+  if (format == Format::market && !starts_like_market(as_text(start))) file.fail(no_banner);
   return format;
 }
 
-MatrixFile read_as(Format format, InputFile& file, const TableOptions& table,
-                   const std::optional<RawOptions>& raw) {
+MatrixFile read_as(Format format, InputFile& file, const std::optional<RawOptions>& raw) {
   if (format == Format::npy) return read_npy(file);
   if (format == Format::market) return read_market(file);
-  if (format == Format::table) return read_table(file, table);
   if (!raw) file.fail("a raw dump needs its type, shape and order");
   return read_raw(file, *raw);
 }
@@ -81,10 +81,30 @@ MatrixSource::MatrixSource(MatrixSource&&) noexcept = default;
 MatrixSource& MatrixSource::operator=(MatrixSource&&) noexcept = default;
 MatrixSource::~MatrixSource() = default;
 
+Readings MatrixSource::readings(const TableOptions& table, const std::optional<RawOptions>& raw) {
+  Readings readings;
+  if (format_ == Format::table)
+    readings = read_table(*file_, table);
+  else
+    readings.all.push_back({read_as(format_, *file_, raw)});
+  for (Readings::One& reading : readings.all) reading.file.format = format_;
+  file_.reset();
+  return readings;
+}
+
 MatrixFile MatrixSource::read(const TableOptions& table, const std::optional<RawOptions>& raw) {
-  MatrixFile result = read_as(format_, *file_, table, raw);
-  result.format = format_;
-  return result;
+  Readings found = readings(table, raw);
+  if (found.all.size() > 1) throw FileError(found.refusal());
+  return std::move(found.all.front().file);
+}
+
+std::string Readings::refusal() const {
+  std::vector<std::string> ways;
+  ways.reserve(all.size());
+  for (const auto& [file, flags] : all)
+    ways.push_back(
+        formatted("{} x {} with {}", file.matrix.layout.rows, file.matrix.layout.cols, flags));
+  return formatted("{}: the matrix is {}", doubt, joined(ways, ", or "));
 }
 
 MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options) {

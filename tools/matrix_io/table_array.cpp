@@ -1,11 +1,10 @@
-#include "matrix_io/table_array.hpp"
-
 #include "core/text.hpp"
 #include "matrix_io/allocate.hpp"
-#include "matrix_io/table_text.hpp"
-#include "matrix_io/text.hpp"
+#include "matrix_io/table_forms.hpp"
+#include "matrix_io/table_line.hpp"
 
 #include <array>
+#include <utility>
 
 namespace clgemm::matrix_io {
 namespace {
@@ -14,150 +13,151 @@ constexpr std::string_view punctuation = "[]{},;";
 
 /// What stands before the first bracket, such as "c = array(".
 std::string_view prefix_of(std::string_view line) {
-  return line.substr(0, line.find_first_of("[{"));
+  return line.substr(0, std::min(line.find('['), line.find('{')));
 }
 
 /// Lists that stand one after another, and rows that a semicolon parts, count as the items of one
 /// more list, at depth 0.
-class ArrayReader {
- public:
-  explicit ArrayReader(LineScanner& lines) : lines_(lines), values_(lines.file()) {}
+struct Walk {
+  static constexpr int deepest = 3;
 
-  MatrixFile read() {
-    do {
-      const std::string_view line = trimmed(lines_.rest());
-      if (depth_ > 0 || opens_array(line))
-        read_line();
-      else if (!line.empty())
-        pass_footer(line);
-    } while (lines_.next_line());
-    if (depth_ > 0) lines_.fail("the file ends before the array's closing bracket");
-    if (counts_[0] > 1) notes_.push_back(formatted("took {} lists for the rows", counts_[0]));
-    return {.matrix = gather(),
-            .rank = counts_[0] == 1 ? rank_ : 2,
-            .digits = digits_.digits(),
-            .notes = notes_};
+  const InputFile& file;
+  Lines lines;
+  std::function<void(std::string_view)> visit;
+  /// Per depth, the items of the open list, and those of the lists that have closed.
+  std::array<Index, deepest + 1> counts{}, extents{};
+  /// The rank is the depth of the numbers.
+  int depth = 0, rank = 0;
+  bool row_ends = false, is_assigned = false, has_footer = false;
+
+  void run() {
+    while (const auto text = lines.next()) {
+      std::string_view line = trimmed(*text);
+      if (depth == 0) {
+        if (line.empty() || is_comment(line)) continue;
+        const bool opens = opens_array(line);
+        has_footer |= !opens;
+        if (!opens && is_letter(line[0])) continue;
+        const std::string_view prefix = prefix_of(line);
+        is_assigned = contains(prefix, "=") && !prefix.ends_with('(');
+        if (has_footer || (counts[0] > 0 && is_assigned)) fail_on_second();
+        line.remove_prefix(prefix.size());
+      }
+      while (take_token(line)) take_while(line, is_blank);
+      // NumPy wraps a vector before column 75; any other line break within a list ends a row.
+      const bool wrapped = !is_assigned && text->size() >= 36 && text->size() <= 80;
+      row_ends |= depth == 1 && rank == 1 && !wrapped;
+    }
+    if (depth > 0) fail("the file ends before the array's closing bracket");
+    extents[0] = counts[0];
   }
 
- private:
-  void read_line() {
-    // NumPy wraps a vector before column 75; any other line break within a list ends a row.
-    const std::size_t length = lines_.rest().size();
-    if (depth_ == 0) {
-      const std::string_view prefix = prefix_of(lines_.rest());
-      is_assigned_ = prefix.find('=') != std::string_view::npos && !prefix.ends_with('(');
-      if (counts_[0] > 0 && (is_assigned_ || rank_ > 1 || has_footer_)) fail_on_second();
-      lines_.skip(prefix.size());
+  bool take_token(std::string_view& line) {
+    if (line.empty() || (is_one_of(line[0], "#%/") && is_comment(line))) return false;
+    if (depth == 0 && !is_one_of(line[0], "[{,")) {
+      if (is_one_of(line[0], ");") || is_letter(line[0])) return false;
+      fail(formatted("{} follows the array's closing bracket", excerpt(line)));
     }
-    while (read_token()) {
-    }
-    const bool wrapped = !is_assigned_ && length >= 36 && length <= 80;
-    row_ends_ |= depth_ == 1 && rank_ == 1 && !wrapped;
-  }
-
-  bool read_token() {
-    lines_.skip_blanks();
-    const std::string_view text = lines_.rest();
-    if (text.empty() || (is_one_of(text[0], "#%/") && is_comment(text))) return false;
-    if (depth_ == 0 && !is_one_of(text[0], "[{,")) {
-      if (text[0] == ')' || text[0] == ';' || is_letter(text[0])) return false;
-      lines_.fail(formatted("{} follows the array's closing bracket", excerpt(text)));
-    }
-    const std::size_t length = word_length(text, punctuation);
-    if (length > 0) add(text.substr(0, length));
-    if (text[0] == '[' || text[0] == '{') open();
-    if (text[0] == ']' || text[0] == '}') close();
-    if (text[0] == ';' && depth_ > 1) lines_.fail("a semicolon stands within nested brackets");
-    row_ends_ |= text[0] == ';';
-    lines_.skip(std::max<std::size_t>(length, 1));
+    const std::size_t length = word_length(line, punctuation);
+    if (length > 0) add(line.substr(0, length));
+    if (is_one_of(line[0], "[{")) open();
+    if (is_one_of(line[0], "]}")) close();
+    if (line[0] == ';' && depth > 1) fail("a semicolon stands within nested brackets");
+    row_ends |= line[0] == ';';
+    line.remove_prefix(std::max<std::size_t>(length, 1));
     return true;
   }
 
   void open() {
-    if (depth_ == 0 && counts_[0] > 0 && rank_ > 1) fail_on_second();
-    if (depth_ == deepest) lines_.fail("the array has more than 3 dimensions");
-    ++counts_[depth_];
-    counts_[++depth_] = 0;
-    row_ends_ = false;
+    if (depth == 0 && rank > 1) fail_on_second();
+    if (depth == deepest) fail("the array has more than 3 dimensions");
+    ++counts[depth];
+    counts[++depth] = 0;
+    row_ends = false;
   }
 
   void close() {
-    const Index count = counts_[depth_];
-    if (count == 0) lines_.fail("the list is empty");
-    if (extents_[depth_] != 0 && extents_[depth_] != count)
-      lines_.fail(formatted("the list has {}, but those before it have {}", counted(count, "item"),
-                            extents_[depth_]));
-    extents_[depth_--] = count;
+    const Index count = counts[depth];
+    if (count == 0) fail("the list is empty");
+    if (extents[depth] != 0 && extents[depth] != count)
+      fail(formatted("the list has {}, but those before it have {}", counted(count, "item"),
+                     extents[depth]));
+    extents[depth--] = count;
   }
 
   void add(std::string_view word) {
-    const auto number = numbers_.read(word, false, digits_);
-    if (!number) lines_.fail(why_not_a_number(word));
-    if (rank_ == 0) rank_ = depth_;
-    if (rank_ != depth_) lines_.fail("numbers stand at different depths of brackets");
-    if (row_ends_ && depth_ == 1 && counts_[1] > 0) {
+    if (word[0] == '(' && contains(word, ", "))
+      fail(excerpt(word) + " may be a tuple or a complex number; write [1, 2] or 1+2j");
+    if (!number_in(word, '.')) fail(why_not_a_number(word));
+    if (rank == 0) rank = depth;
+    if (rank != depth) fail("numbers stand at different depths of brackets");
+    if (std::exchange(row_ends, false) && depth == 1 && counts[1] > 0) {
       close();
       open();
     }
-    row_ends_ = false;
-    ++counts_[depth_];
-    values_.push(*number);
+    ++counts[depth];
+    visit(word);
   }
 
-  void pass_footer(std::string_view line) {
-    if (is_comment(line)) return;
-    if (!is_letter(line[0])) fail_on_second();
-    if (!std::exchange(has_footer_, true))
-      notes_.push_back(
-          formatted("skipped the text from line {}: {}", lines_.line(), excerpt(line)));
-  }
-
+  [[noreturn]] void fail(std::string_view cause) const { file.fail_at(lines.number, cause); }
   [[noreturn]] void fail_on_second() const {
-    lines_.fail("more follows the array; a file holds one matrix");
+    fail("more follows the array; a file holds one matrix");
   }
-
-  HostMatrix gather() {
-    extents_[0] = counts_[0];
-    const Layout layout = Layout::dense(extents_[rank_ - 1], extents_[rank_], Order::row_major,
-                                        rank_ == deepest ? extents_[1] : 1);
-    HostMatrix matrix = allocate(lines_.file(), values_.type(), layout);
-    Index next = 0;
-    matrix.generate([&](Index, Index, Index) { return values_.take(next++); });
-    return matrix;
-  }
-
-  static constexpr int deepest = 3;
-
-  LineScanner& lines_;
-  ValueStore values_;
-  NumberReader numbers_{'.'};
-  DigitCounter digits_;
-  std::vector<std::string> notes_;
-  /// Per depth, the items of the open list, and those of the lists that have closed.
-  std::array<Index, deepest + 1> counts_{};
-  std::array<Index, deepest + 1> extents_{};
-  int depth_ = 0;
-  /// The depth of the numbers.
-  int rank_ = 0;
-  bool row_ends_ = false;
-  bool is_assigned_ = false;
-  bool has_footer_ = false;
 };
 
 }  // namespace
 
 bool opens_array(std::string_view line) {
-  const std::string_view prefix = prefix_of(line);
-  if (prefix.size() == line.size() || row_label_length(line) > prefix.size()) return false;
-  if (const auto name = trimmed(prefix); !name.empty() && !is_one_of(name.back(), "=:("))
+  const std::string_view prefix = prefix_of(line), name = trimmed(prefix);
+  if (prefix.size() == line.size() || (!name.empty() && !is_one_of(name.back(), "=:(")))
     return false;
   line.remove_prefix(prefix.size());
+  if (take_label(line)) return false;
   take_while(line, [](char c) { return is_blank(c) || c == '[' || c == '{'; });
-  DigitCounter unused;
-  return line.empty() ||
-         NumberReader('.').read(line.substr(0, word_length(line, punctuation)), false, unused);
+  return line.empty() || number_in(line.substr(0, word_length(line, punctuation)), '.');
 }
 
-MatrixFile read_array(LineScanner& lines) { return ArrayReader(lines).read(); }
+MatrixFile read_array(const InputFile& file, Lines lines, std::vector<std::string> notes) {
+  bool complex = false;
+  Walk shape{file, lines, [&](std::string_view word) { complex |= is_one_of(word.back(), "ij)"); }};
+  shape.run();
+  const int rank = shape.rank;
+  const Layout layout = Layout::dense(shape.extents[rank - 1], shape.extents[rank],
+                                      Order::row_major, rank == 3 ? shape.extents[1] : 1);
+  MatrixFile result{.matrix = allocate(file, complex ? Type::c64 : Type::f64, layout),
+                    .rank = shape.extents[0] == 1 ? rank : 2,
+                    .notes = std::move(notes)};
+  DigitCounter digits;
+  Index next = 0;
+  Walk{file, lines,
+       [&](std::string_view word) {
+         store_element(result.matrix.type, result.matrix.bytes.data(), next++,
+                       number_in(word, '.', &digits).value().value);
+       }}
+      .run();
+  result.digits = digits.digits(file);
+  if (shape.has_footer) result.notes.emplace_back("skipped the text below the array");
+  return result;
+}
+
+std::optional<Type> type_named_in(std::string_view text) {
+  constexpr std::size_t margin = 512;
+  const std::string ends = lower_case(text.substr(0, margin)) +
+                           lower_case(text.substr(text.size() - std::min(margin, text.size())));
+  constexpr std::pair<std::string_view, Type> names[] = {
+      {"bfloat16", Type::bf16}, {"float16", Type::f16},   {"float32", Type::f32},
+      {"float64", Type::f64},   {"complex64", Type::c32}, {"complex128", Type::c64},
+      {"int8", Type::i8},       {"int32", Type::i32}};
+  // NumPy, PyTorch and their kin; pandas; Julia.
+  for (const std::string_view before : {"dtype=", "dtype: ", "matrix{", "vector{"}) {
+    if (!contains(ends, before)) continue;
+    std::string_view rest = std::string_view(ends).substr(ends.rfind(before) + before.size());
+    const auto name =
+        take_while(rest, [](char c) { return is_letter(c) || is_digit(c) || c == '.'; });
+    for (const auto& [spelling, type] : names)
+      if (name.substr(name.rfind('.') + 1) == spelling) return type;
+  }
+  return std::nullopt;
+}
 
 }  // namespace clgemm::matrix_io

@@ -1,16 +1,9 @@
-#include "matrix_io/table_numbers.hpp"
+#include "matrix_io/table_line.hpp"
 
-#include "core/text.hpp"
-#include "matrix_io/table_fields.hpp"
-#include "matrix_io/text.hpp"
-
-#include <algorithm>
 #include <cmath>
 
 namespace clgemm::matrix_io {
 namespace {
-
-constexpr std::size_t none = std::string_view::npos;
 
 /// With an ASCII minus, and an apostrophe for each no-break space within it.
 std::string in_ascii(std::string_view text) {
@@ -20,172 +13,141 @@ std::string in_ascii(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
     const auto* found = std::ranges::find_if(
-        spellings, [&](const auto& spelling) { return text.starts_with(spelling.first); });
-    const bool respelled = found != std::end(spellings);
-    const char c = respelled ? found->second : text.front();
-    text.remove_prefix(respelled ? found->first.size() : 1);
-    if (!respelled || c != '\'' || !(plain.empty() || text.empty())) plain += c;
+        spellings, [&](const auto& spelling) { return take_prefix(text, spelling.first); });
+    if (found == std::end(spellings)) {
+      plain += text.front();
+      text.remove_prefix(1);
+    } else if (found->second == '-' || (!plain.empty() && !text.empty())) {
+      plain += found->second;
+    }
   }
   return plain;
 }
 
 /// Removes the separators from a number that starts as "-12,345,678" does.
-bool remove_groups(std::string& number, char separator) {
+void remove_groups(std::string& number, char separator) {
   std::string_view rest = number;
-  if (rest.starts_with('-') || rest.starts_with('+')) rest.remove_prefix(1);
+  if (!take_prefix(rest, "-")) take_prefix(rest, "+");
   const std::string_view head = take_digits(rest);
-  if (head.empty() || head.size() > 3 || head[0] == '0' || !rest.starts_with(separator))
-    return false;
-  while (rest.starts_with(separator)) {
-    rest.remove_prefix(1);
-    if (take_digits(rest).size() != 3) return false;
+  if (head.empty() || head.size() > 3 || head[0] == '0') return;
+  while (take_prefix(rest, {&separator, 1}))
+    if (take_digits(rest).size() != 3) return;
+  if (rest.find_first_not_of("0123456789", 1) == none) std::erase(number, separator);
+}
+
+std::optional<double> real_in(std::string_view word, char mark, DigitCounter* digits) {
+  std::string plain;
+  auto value = mark == '.' ? parse_real(word) : std::nullopt;
+  if (!value) {
+    // R's missing value, and what older Microsoft compilers print.
+    if (word == "NA" || contains(word, "1.#IND") || contains(word, "1.#QNAN")) return NAN;
+    if (contains(word, "1.#INF")) return word[0] == '-' ? -INFINITY : INFINITY;
+    const char other = mark == '.' ? ',' : '.';
+    plain = in_ascii(word);
+    for (const char separator : {'\'', other}) remove_groups(plain, separator);
+    if (is_one_of(other, plain) || plain.starts_with(',') || plain.ends_with(',')) return {};
+    std::ranges::replace(plain, ',', '.');
+    value = parse_real(word = plain);
   }
-  if (rest.find_first_not_of("0123456789", 1) != none) return false;
-  std::erase(number, separator);
-  return true;
-}
-
-/// R's missing value, and what older Microsoft compilers print.
-std::optional<double> parse_special(std::string_view word) {
-  if (word == "NA") return NAN;
-  const bool negative = word.starts_with('-');
-  if (negative) word.remove_prefix(1);
-  if (word.starts_with("1.#INF")) return negative ? -INFINITY : INFINITY;
-  if (word.starts_with("1.#IND") || word.starts_with("1.#QNAN")) return NAN;
-  return std::nullopt;
-}
-
-bool is_date_or_time(std::string_view word) {
-  return is_digit(word.front()) && std::ranges::any_of(std::string_view("-/:"), [&](char mark) {
-           return std::ranges::count(word, mark) >= 2;
-         });
-}
-
-bool is_ellipsis(std::string_view word) {
-  return word == "..." || word == ".." || word == "\u2026";
-}
-bool is_overflow(std::string_view word) { return word.find("***") != none; }
-
-}  // namespace
-
-std::optional<Number> NumberReader::read(std::string_view text, bool may_group,
-                                         DigitCounter& digits) {
-  if (text.empty() || text.size() >= LineScanner::horizon) return std::nullopt;
-  if (is_one_of(text.back(), "ij)")) {
-    DigitCounter both;
-    if (const auto number = read_complex(text, both)) {
-      digits.add(both);
-      return number;
-    }
-  }
-  if (const auto value = read_real(text, may_group, digits)) return Number{*value};
-  return std::nullopt;
-}
-
-std::optional<double> NumberReader::read_real(std::string_view text, bool may_group,
-                                              DigitCounter& digits) {
-  if (mark_ == '.' || text.find('.') == none)
-    if (const auto value = parse_real(text)) {
-      digits.add(text);
-      return value;
-    }
-  if (const auto value = parse_special(text)) return value;
-
-  std::string plain = in_ascii(text);
-  const std::size_t last_mark = plain.find_last_of(".,");
-  const char mark = mark_.value_or(last_mark == none ? '.' : plain[last_mark]);
-  const char other = mark == '.' ? ',' : '.';
-  const bool grouped = !remove_groups(plain, '\'') && may_group && remove_groups(plain, other);
-  if (plain.find(other) != none || plain.ends_with(',') || plain.starts_with(','))
-    return std::nullopt;
-  std::ranges::replace(plain, ',', '.');
-  const auto value = parse_real(plain);
-  if (!value) return std::nullopt;
-  if (last_mark != none) mark_ = mark;
-  has_seen_groups_ |= grouped;
-  digits.add(plain);
+  if (value && digits != nullptr) digits->add(word, *value);
   return value;
 }
 
-std::optional<Number> NumberReader::read_complex(std::string_view text, DigitCounter& digits) {
-  const auto number = [&](std::string_view real, std::string_view imaginary, bool negated) {
-    const auto x = read_real(trimmed(real), false, digits);
-    const auto y = x ? read_real(trimmed(imaginary), false, digits) : std::nullopt;
-    return y ? std::optional(Number{{*x, negated ? -*y : *y}, true}) : std::nullopt;
+/// Where the imaginary part of "1e-3-2j" or "1+-2j" starts; 0 if there is no real part.
+std::size_t imaginary_sign(std::string_view text) {
+  for (std::size_t place = 1; place < text.size(); ++place)
+    if (is_one_of(text[place], "+-") && !is_one_of(text[place - 1], "eEdDpP")) return place;
+  return 0;
+}
+
+/// What a word says that stands where a value is lacking.
+const char* meaning_of(std::string_view word) {
+  if (is_spreadsheet_error(word)) return "is a spreadsheet's error value, not a number";
+  if (word.starts_with("###")) return "is what a spreadsheet shows in too narrow a column";
+  if (contains(word, "***")) return "is what Fortran prints for a number too wide for its format";
+  if (is_among(word, {"...", "..", "\u2026", "\u22ee"}))
+    return "stands for values that were left out in printing; save the whole matrix";
+  if (is_among(word, {".", "\u22c5"})) return "is a zero of a sparse print; print the full matrix";
+  if (is_among(lower_case(word), {"-", "--", "?", "n/a", "<na>", "null", "none", "true", "false"}))
+    return "is not a number";
+  return nullptr;
+}
+
+}  // namespace
+
+std::optional<Number> number_in(std::string_view word, char mark, DigitCounter* digits) {
+  if (const auto value = real_in(word, mark, digits)) return Number{*value};
+  const auto complex = [&](std::string_view real, std::string_view imaginary, bool negated) {
+    const auto x = real_in(trimmed(real), mark, digits);
+    const auto y = real_in(trimmed(imaginary), mark, digits);
+    return x && y ? std::optional(Number{{*x, negated ? -*y : *y}, true}) : std::nullopt;
   };
-  if (text.starts_with('(') && text.ends_with(')')) {
-    text = trimmed(text.substr(1, text.size() - 2));
-    const std::size_t comma = text.find(text.find(';') == none ? ',' : ';');
-    if (comma != none && !is_one_of(text.back(), "ij"))
-      return number(text.substr(0, comma), text.substr(comma + 1), false);
+  const bool enclosed = word.starts_with('(') && word.ends_with(')');
+  if (enclosed) word = trimmed(word.substr(1, word.size() - 2));
+  if (word.ends_with('i') || word.ends_with('j')) {
+    word.remove_suffix(1);
+    const std::size_t sign = imaginary_sign(word);
+    if (sign == 0) return complex("0", word, false);
+    return complex(word.substr(0, sign), word.substr(sign + 1), word[sign] == '-');
   }
-  if (!text.ends_with('i') && !text.ends_with('j')) return std::nullopt;
-  text.remove_suffix(1);
-  const std::size_t sign = imaginary_sign(text);
-  if (sign == 0) return number("0", text, false);
-  return number(text.substr(0, sign), text.substr(sign + 1), text[sign] == '-');
+  const std::size_t comma = word.find(is_one_of(';', word) ? ';' : ',');
+  if (!enclosed || comma == none) return std::nullopt;
+  return complex(word.substr(0, comma), word.substr(comma + 1), false);
 }
 
-std::optional<Repeat> repeat_in(std::string_view word) {
-  constexpr std::size_t longest = 64;
-  const Index times = parse_integer(take_digits(word)).value_or(0);
-  if (times == 0 || !take_prefix(word, "*") || word.size() > longest) return std::nullopt;
-  // "2*3" is more likely a product or a shape.
-  if (word.find('.') == none || !parse_real(word)) return std::nullopt;
-  return Repeat{times, word};
+std::optional<Number> number_in(std::string_view word) {
+  const auto number = number_in(word, '.');
+  return number ? number : number_in(word, ',');
 }
 
-/// Each number has as many decimals as the last, and perhaps an exponent such as E+05.
-std::vector<std::string_view> numbers_run_together(std::string_view word) {
-  if (word.size() >= LineScanner::horizon) return {};
-  std::string_view tail = word.substr(word.rfind('.') + 1);
-  const std::size_t decimals = take_digits(tail).size();
-  std::vector<std::string_view> numbers;
-  while (!word.empty()) {
-    const std::size_t point = word.find('.');
-    if (point == none || point == 0 || (decimals < 2 && !numbers.empty() && word[0] != '-'))
-      return {};
-    const std::size_t length = point + 1 + decimals + tail.size();
-    numbers.push_back(word.substr(0, length));
-    if (length > word.size() || !parse_real(numbers.back())) return {};
-    word.remove_prefix(length);
-  }
-  return numbers.size() > 1 ? numbers : std::vector<std::string_view>{};
+std::optional<Index> bare_integer_in(std::string_view word) {
+  constexpr std::size_t longest = 15;
+  return word.size() > longest || word.starts_with('+') ? std::nullopt : parse_integer(word);
 }
 
-bool is_garbled_number(std::string_view word) {
-  if (starts_with_spreadsheet_error(word) || is_overflow(word) || is_ellipsis(word)) return true;
-  if (std::ranges::any_of(word, is_control)) return true;
-  if (std::ranges::none_of(word, is_digit) || word.front() == '[' || is_date_or_time(word))
-    return false;
+std::size_t word_length(std::string_view text, std::string_view stops) {
+  const auto is_of_word = [&](char c) { return !is_blank(c) && !is_one_of(c, stops); };
+  std::string_view rest = text.substr(parenthesis_length(text));
+  take_while(rest, is_of_word);
+  const std::size_t end = text.size() - rest.size();
+  if (end == 0 || is_one_of(text[end - 1], "ij)")) return end;
+  take_while(rest, is_blank);
+  if (!is_one_of(text[end - 1], "+-") && !take_prefix(rest, "+") && !take_prefix(rest, "-"))
+    return end;
+  take_while(rest, is_blank);
+  const std::string_view next = take_while(rest, is_of_word);
+  const bool imaginary = (next.ends_with('i') || next.ends_with('j')) && imaginary_sign(next) == 0;
+  return imaginary ? text.size() - rest.size() : end;
+}
+
+bool is_spreadsheet_error(std::string_view word) {
+  if (!word.starts_with('#')) return false;
+  const bool shouts = word.size() > 3 && is_one_of(word.back(), "!?") &&
+                      std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+  return shouts || is_among(word, {"#N/A", "#NV", "#N/D", "#N/B"});
+}
+
+bool is_garbled(std::string_view word) {
+  if (meaning_of(word) != nullptr || std::ranges::any_of(word, is_control)) return true;
+  if (std::ranges::none_of(word, is_digit) || is_one_of(word[0], "[#%")) return false;
+  const auto parts_a_date = [&](char mark) { return std::ranges::count(word, mark) >= 2; };
+  if (is_digit(word[0]) && std::ranges::any_of(std::string_view("-/:"), parts_a_date)) return false;
   // A name starts with a letter, in any script, but O.5 and l.5 are slips of the finger.
-  if (word.size() > 1 && is_one_of(word[0], "OolI") && is_one_of(word[1], ".,")) return true;
-  const auto first = static_cast<unsigned char>(in_ascii(word).front());
-  const bool is_symbol = first == 0xc2 || first == 0xe2 || first == 0xef;
-  return !is_letter(word.front()) && (first < 0x80 || is_symbol);
+  if (is_one_of(word[0], "OolI") && is_one_of(word[1], ".,")) return true;
+  const bool is_ascii = (word[0] & 0x80) == 0;
+  return is_ascii ? !is_letter(word[0]) : is_one_of(word[0], "\xc2\xe2\xef");
 }
 
 std::string why_not_a_number(std::string_view word) {
-  const std::string shown = excerpt(word);
-  if (starts_with_spreadsheet_error(word))
-    return shown + " is a spreadsheet's error value, not a number";
-  if (is_ellipsis(word))
-    return shown + " stands for values that were left out in printing; save the whole matrix";
-  if (is_overflow(word))
-    return shown + " is what Fortran prints for a number too wide for its format";
-  if (word.size() >= LineScanner::horizon)
-    return formatted("{} is a field of {} bytes or more", shown, LineScanner::horizon);
-  if (repeat_in(word))
-    return formatted("{} has a repeat count; those of a file may add up to {} at most", shown,
-                     most_repeats);
-  const bool numeric = is_garbled_number(word);
-  if (numeric && word.find_first_of(" \t;|:") != none)
-    return shown + " is not a number; if it is several, name what parts them with --separator";
-  if (numeric && word.find_first_not_of("0123456789+-.,") == none &&
-      word.find_first_of(".,") != none && is_digit(word.back()))
-    return shown + " is not a number with this table's decimal mark, which --decimal sets";
-  const bool may_be_large = numeric && word.find_first_not_of("0123456789+-.eEdD") == none;
-  return shown + (may_be_large ? " is not a number that f64 can hold" : " is not a number");
+  const auto has_only = [&](const char* these) { return word.find_first_not_of(these) == none; };
+  const std::string shown = excerpt(word) + ' ';
+  if (const char* meaning = meaning_of(word)) return shown + meaning;
+  if (is_garbled(word) && word.find_first_of(" \t;|:") != none)
+    return shown + "is not a number; if it is several, name what parts them with --separator";
+  if (number_in(word) || (has_only("0123456789+-.,") && !has_only("0123456789+-")))
+    return shown + "is not a number with this table's decimal mark, which --decimal sets";
+  const bool may_be_large = is_garbled(word) && has_only("0123456789+-.eEdD");
+  return shown + (may_be_large ? "is not a number that f64 can hold" : "is not a number");
 }
 
 }  // namespace clgemm::matrix_io

@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "matrix_io/formats.hpp"
+#include "matrix_io/table_line.hpp"
 
 #include <charconv>
 #include <cmath>
@@ -15,12 +16,24 @@ void append(std::string& text, double value, bool whole) {
   text.append(digits, end.ptr);
 }
 
-/// A first row of 0, 1, 2 above fractions would pass for the header that pandas writes.
-bool starts_like_header(const HostView& matrix) {
-  if (is_integer(matrix.type) || is_complex(matrix.type)) return false;
-  for (Index col = 0; col < matrix.layout.cols; ++col)
-    if (matrix.at(0, 0, col) != static_cast<double>(col)) return false;
-  return true;
+/// Whether bare integers in the first row or column might pass for a header, an index, the shape or
+/// a number with a decimal comma. A first value that is no bare integer rules out all of these.
+bool needs_guard(const HostView& matrix) {
+  const auto [rows, cols] = std::pair(matrix.layout.rows, matrix.layout.cols);
+  const auto at = [&](Index row, Index col) { return matrix.at(0, row, col).real(); };
+  const double first = at(0, 0);
+  const bool counts = (cols > 1 && at(0, 1) == first + 1) || (rows > 1 && at(1, 0) == first + 1);
+  if (first == 0 && std::min(rows, cols) == 1 && rows * cols > 1) return true;
+  if (counts && (first == 0 || first >= 1000 || std::max(rows, cols) >= 5)) return true;
+  if (cols == 2 &&
+      (std::abs(at(0, 1)) >= 1000 || (at(0, 1) == 2 && first + 1 == static_cast<double>(rows))))
+    return true;
+  std::string text;
+  for (Index place = 0; place < rows * cols && !is_integer(matrix.type); ++place) {
+    append(text = "", at(place / cols, place % cols), false);
+    if (!bare_integer_in(text) || text == "-0") return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -30,14 +43,16 @@ void write_table(AtomicFile& file, const HostView& matrix, char separator) {
   if (layout.empty())
     return file.write(formatted("# rows: {}\n# columns: {}\n", layout.rows, layout.cols));
 
-  const bool guards_first_row = starts_like_header(matrix);
+  const bool guarded = !is_complex(matrix.type) && needs_guard(matrix);
   std::string text;
   for (Index row = 0; row < layout.rows; ++row)
     for (Index col = 0; col < layout.cols; ++col) {
       const Scalar value = matrix.at(0, row, col);
       text.clear();
       append(text, value.real(), is_integer(matrix.type));
-      if (row == 0 && guards_first_row && text.find('e') == std::string::npos) text += ".0";
+      if (guarded && row == 0 && col == 0 && bare_integer_in(text))
+        text = is_integer(matrix.type) && text[0] != '-' ? formatted("+{}", text)
+                                                         : formatted("{}.0", text);
       if (is_complex(matrix.type)) {
         if (!std::signbit(value.imag())) text += '+';
         append(text, value.imag(), false);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
 #include <system_error>
 
 namespace clgemm::matrix_io {
@@ -43,6 +44,15 @@ std::string with_c_exponent(std::string_view word) {
 
 }  // namespace
 
+std::optional<std::string_view> Lines::next() {
+  if (rest.empty()) return std::nullopt;
+  ++number;
+  const std::string_view line = take_while(rest, std::not_fn(is_line_end));
+  take_prefix(rest, "\r");
+  take_prefix(rest, "\n");
+  return line;
+}
+
 std::string_view take_word(std::string_view& text) {
   take_while(text, is_blank);
   return take_while(text, [](char c) { return !is_blank(c); });
@@ -60,6 +70,10 @@ std::string excerpt(std::string_view text) {
   for (const unsigned char c : text.substr(0, longest_excerpt))
     shown += c >= ' ' && c <= '~' ? formatted("{:c}", c) : formatted("\\x{:02x}", c);
   return formatted("'{}{}'", shown, text.size() > longest_excerpt ? "..." : "");
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::optional<Index> parse_integer(std::string_view word) { return parse<Index>(word); }

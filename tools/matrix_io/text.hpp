@@ -4,6 +4,7 @@
 #include "core/types.hpp"
 
 #include <algorithm>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@ namespace clgemm::matrix_io {
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 inline constexpr std::size_t longest_excerpt = 40;
+inline constexpr std::size_t none = std::string_view::npos;
 
 inline constexpr auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
 inline constexpr auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
@@ -22,6 +24,14 @@ inline constexpr auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 
 
 constexpr bool is_one_of(char c, std::string_view choices) {
   return std::ranges::find(choices, c) != choices.end();
+}
+
+constexpr bool is_among(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, word) != choices.end();
+}
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != none;
 }
 
 /// Removes the characters that pass `test` from the start of `text`, and returns them.
@@ -51,6 +61,22 @@ inline std::string_view trimmed(std::string_view text) {
   return without_leading_blanks(text);
 }
 
+/// The length of "(...)" at the start of `text`, or 0.
+inline std::size_t parenthesis_length(std::string_view text) {
+  const std::size_t end = text.starts_with('(') ? text.find_first_of("()", 1) : none;
+  return end != none && text[end] == ')' ? end + 1 : 0;
+}
+
+/// The lines of a text in memory.
+struct Lines {
+  std::string_view rest;
+  /// Of the latest line.
+  Index number = 0;
+
+  /// Without its LF, CRLF or CR.
+  std::optional<std::string_view> next();
+};
+
 /// Removes the first word from `text` and returns it; empty if there is none.
 std::string_view take_word(std::string_view& text);
 
@@ -58,6 +84,9 @@ std::string lower_case(std::string_view text);
 
 /// A piece of a file, made fit for a message: in quotes, short and printable.
 std::string excerpt(std::string_view text);
+
+/// "1 line" or "3 lines".
+std::string counted(Index count, std::string_view noun);
 
 std::optional<Index> parse_integer(std::string_view word);
 
