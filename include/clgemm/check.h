@@ -58,7 +58,7 @@ enum {
   CLGEMM_CAUSE_PATTERN = 8,          /**< Errors that repeat, or lie on the edges of tiles. */
   CLGEMM_CAUSE_LOW_PRECISION = 9,    /**< Inputs or sums in f16, bf16 or tf32. */
   CLGEMM_CAUSE_UNEXPLAINED = 10,     /**< None of the others. */
-  CLGEMM_CAUSE_EPILOGUE = 11,        /**< Bias, beta or the activation applied to partial sums. */
+  CLGEMM_CAUSE_EPILOGUE = 11,        /**< Bias, beta or the activation misapplied. */
   CLGEMM_CAUSE_REPEATED_TERMS = 12   /**< Terms of the sum used twice. */
 };
 

@@ -52,8 +52,8 @@ class Report : public clgemm_check_report {
     const reference::Verdict& verdict = findings.verdict;
     static_cast<clgemm_check_report&>(*this) = {.right = verdict.right() ? 1 : 0,
                                                 .rows = verdict.rows,
-                                                .rows_recomputed = verdict.rows_recomputed,
-                                                .rows_unchecked = verdict.rows_unchecked,
+                                                .rows_recomputed = verdict.rows,
+                                                .rows_unchecked = 0,
                                                 .wrong = verdict.wrong,
                                                 .relative_error = verdict.relative_error,
                                                 .worst = to_c(verdict.worst),
@@ -62,7 +62,8 @@ class Report : public clgemm_check_report {
                                                 .cause_count = c_causes_.size(),
                                                 .causes = c_causes_.data(),
                                                 .text = text_.c_str(),
-                                                .json = json_.c_str()};
+                                                .json = json_.c_str(),
+                                                .undecided = verdict.undecided() ? 1 : 0};
   }
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;

@@ -23,7 +23,6 @@ add_library(
   recipe.cpp
   rounding.cpp
   scene.cpp
-  survey.cpp
   terms.cpp
   windows.cpp)
 target_link_libraries(clgemm_diagnosis PUBLIC clgemm_reference)

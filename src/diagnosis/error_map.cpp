@@ -14,6 +14,11 @@ int shift_for(Index extent, Index most) {
 
 }  // namespace
 
+void ErrorMap::mark_the_rest_right() {
+  std::ranges::replace(marks_, static_cast<std::byte>(Mark::unknown),
+                       static_cast<std::byte>(Mark::right));
+}
+
 Census ErrorMap::census() const {
   Census all;
   for_each([&](const Position&, Mark mark) { all.add(mark); });
@@ -22,19 +27,16 @@ Census ErrorMap::census() const {
 
 Picture ErrorMap::picture(Index most_height, Index most_width) const {
   if (size() == 0) return {};
-  int down = shift_for(batch_ * rows_, most_height), across = shift_for(cols_, most_width);
-  for (;; ++down, ++across) {
-    Picture picture{.cell_rows = Index{1} << down, .cell_cols = Index{1} << across};
-    picture.height = ceil_div(batch_ * rows_, picture.cell_rows);
-    picture.width = ceil_div(cols_, picture.cell_cols);
-    picture.cells.resize(picture.height * picture.width);
-    for_each([&](const Position& at, Mark mark) {
-      const Index y = (at.entry * rows_ + at.row) >> down;
-      picture.cells[y * picture.width + (at.col >> across)].add(mark);
-    });
-    const Index blank = std::ranges::count(picture.cells, 0, &Census::known);
-    if (20 * blank <= std::ssize(picture.cells) || picture.cells.size() == 1) return picture;
-  }
+  const int down = shift_for(batch_ * rows_, most_height), across = shift_for(cols_, most_width);
+  Picture picture{.cell_rows = Index{1} << down, .cell_cols = Index{1} << across};
+  picture.height = ceil_div(batch_ * rows_, picture.cell_rows);
+  picture.width = ceil_div(cols_, picture.cell_cols);
+  picture.cells.resize(picture.height * picture.width);
+  for_each([&](const Position& at, Mark mark) {
+    const Index y = (at.entry * rows_ + at.row) >> down;
+    picture.cells[y * picture.width + (at.col >> across)].add(mark);
+  });
+  return picture;
 }
 
 }  // namespace clgemm::diagnosis

@@ -1,4 +1,4 @@
-// Which elements of a result are wrong, as far as they were recomputed.
+// Which elements of a result are wrong.
 #pragma once
 
 #include "core/bytes.hpp"
@@ -59,6 +59,7 @@ class ErrorMap {
   Mark operator[](const Position& at) const { return static_cast<Mark>(marks_.data()[index(at)]); }
   /// Threads may set different elements at once.
   void set(const Position& at, Mark mark) { marks_[index(at)] = static_cast<std::byte>(mark); }
+  void mark_the_rest_right();
 
   /// Calls visit(position, mark) for each known element, by entry, row and column.
   template <class Visit>
@@ -73,8 +74,8 @@ class ErrorMap {
 
   Census census() const;
 
-  /// The finest picture within these limits in which nearly every cell holds a known element. The
-  /// sides of its cells are powers of two, so that they line up with a kernel's tiles.
+  /// The finest picture within these limits. The sides of its cells are powers of two, so that they
+  /// line up with a kernel's tiles.
   Picture picture(Index most_height, Index most_width) const;
 
  private:

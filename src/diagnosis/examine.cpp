@@ -1,8 +1,7 @@
 #include "diagnosis/examine.hpp"
 
 #include "diagnosis/explain.hpp"
-#include "diagnosis/rounding.hpp"
-#include "diagnosis/survey.hpp"
+#include "reference/problem.hpp"
 
 namespace clgemm::diagnosis {
 namespace {
@@ -30,33 +29,31 @@ reference::Gemm noting_whole_numbers(reference::Gemm gemm) {
   return gemm;
 }
 
-reference::Verdict scrutinise(const reference::Gemm& gemm, const HostView& result) {
-  reference::Verdict verdict = reference::verify(gemm, result);
-  const Comparison& worst = verdict.worst;
-  if (!verdict.right() || worst.error == 0) return verdict;
-  const reference::Gemm usual = gemm.within(reference::Bound::usual);
-  if (!is_beyond_summation(Scene(usual, result), {worst.entry, worst.row, worst.col}))
-    return verdict;
-  return reference::verify(usual, result);
+Cause why_undecided() {
+  return {.evidence =
+              "C is far from the exact product, but no further than rounding can take these sums: "
+              "they are too long for their type, cancel, or leave its range. A fault would look "
+              "the same.",
+          .advice = "Check the kernel on random values near 1 of both signs, or with a shorter k."};
 }
 
 }  // namespace
 
 reference::Verdict judge(const reference::Gemm& gemm, const HostView& result) {
-  return scrutinise(noting_whole_numbers(gemm), result);
+  return reference::verify(noting_whole_numbers(gemm), result);
 }
 
 Findings examine(const reference::Gemm& gemm, const HostView& result) {
-  return examine(gemm, result, judge(gemm, result));
-}
-
-Findings examine(const reference::Gemm& gemm, const HostView& result, reference::Verdict verdict) {
-  Findings findings{std::move(verdict)};
-  if (findings.verdict.right()) return findings;
-  const reference::Gemm bounded = noting_whole_numbers(gemm).within(findings.verdict.bound);
-  findings.map = survey(bounded, result, findings.verdict);
-  findings.causes = explain(bounded, result, findings.map);
-  return findings;
+  const reference::Gemm noted = noting_whole_numbers(gemm);
+  ErrorMap map(gemm.c.layout.batch, gemm.c.layout.rows, gemm.c.layout.cols);
+  const auto verdict = reference::verify(noted, result, [&](const reference::Comparison& wrong) {
+    map.set({wrong.entry, wrong.row, wrong.col}, Mark::wrong);
+  });
+  if (verdict.right()) return {verdict};
+  if (verdict.undecided()) return {verdict, std::move(map), {why_undecided()}};
+  map.mark_the_rest_right();
+  std::vector<Cause> causes = explain(noted.within(verdict.bound), result, map);
+  return {verdict, std::move(map), std::move(causes)};
 }
 
 HostMatrix unknown_initial_c(Type type, const Layout& shape) {

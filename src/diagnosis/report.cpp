@@ -19,7 +19,7 @@ struct Shade {
 };
 
 constexpr Shade right{'.', "right"}, few{'x', "some wrong"}, most{'X', "mostly wrong"},
-    all{'#', "all wrong"}, unknown{'?', "not recomputed"};
+    all{'#', "all wrong"}, unknown{'?', "undecided"};
 
 char mark_of(const Census& cell) {
   if (cell.known == 0) return unknown.mark;
@@ -43,7 +43,7 @@ Json to_json(const ErrorMap& map) {
   return {{"batch", map.batch()},
           {"rows", map.rows()},
           {"cols", map.cols()},
-          {"recomputed", whole.known},
+          {"recomputed", map.size()},
           {"wrong", whole.wrong},
           {"cell",
            {{"entries", chart.cell_entries}, {"rows", chart.cell_rows}, {"cols", chart.cell_cols}}},
@@ -82,27 +82,18 @@ std::string paragraph(std::string_view label, std::string_view words) {
 }
 
 std::string format_verdict(const Json& verdict) {
-  std::string lines = line(
-      "check",
-      formatted("{}{}; {} of {} rows recomputed", text(verdict["method"]),
-                verdict["screen_loosened"].get<bool>() ? ", at their worst-case threshold" : "",
-                verdict["rows_recomputed"].get<Index>(), verdict["rows"].get<Index>()));
-  if (verdict["bound"] == "usual") {
-    lines +=
-        line("bound",
-             "tightened: the errors are within the worst case, but far beyond what summing gives");
-  }
+  std::string lines =
+      line("check", formatted("every element of {} rows recomputed", verdict["rows"].get<Index>()));
   const Json& worst = verdict["worst"];
   lines +=
       line("error", formatted("{} against a bound of {}, at {}; relative error in norm {}",
                               format_number(worst["error"], 3), format_number(worst["bound"], 3),
                               format_position(worst), format_number(verdict["relative_error"], 3)));
-  std::string count =
-      formatted("{}: {} wrong elements", verdict["right"].get<bool>() ? "right" : "WRONG",
-                verdict["wrong"].get<Index>());
-  if (const auto more = verdict["rows_unchecked"].get<Index>(); more > 0)
-    count += formatted(", and {} more suspect rows that were not recomputed", more);
-  lines += line("verdict", count);
+  lines += line("verdict", verdict["verdict"] == "undecided"
+                               ? "UNDECIDED: cannot tell these errors from rounding"
+                               : formatted("{}: {} wrong elements",
+                                           verdict["right"] == true ? "right" : "WRONG",
+                                           verdict["wrong"].get<Index>()));
   for (const Json& element : verdict["mismatches"]) {
     lines += line(
         "", formatted("{}: {}, not {}", format_position(element), format_number(element["got"], 17),
@@ -116,15 +107,11 @@ std::string format_legend(const Json& map) {
   std::string legend =
       formatted("cells of {} x {}", cell["rows"].get<Index>(), cell["cols"].get<Index>());
   if (cell["entries"] != 1) legend += formatted(" in {} entries", cell["entries"].get<Index>());
-  const double elements =
-      map["batch"].get<double>() * map["rows"].get<double>() * map["cols"].get<double>();
-  if (const double share = map["recomputed"].get<double>() / elements; share < 1)
-    legend += formatted(", from a sample of {:.3g}%", 100 * share);
 
   std::string marks;
   for (const Json& entry : map["lines"]) marks += text(entry["cells"]);
   std::vector<std::string> shown;
-  for (const Shade& shade : {right, few, most, all, unknown}) {
+  for (const Shade& shade : {right, few, most, all}) {
     if (marks.find(shade.mark) != std::string::npos)
       shown.push_back(formatted("{} {}", shade.mark, shade.meaning));
   }
@@ -189,12 +176,15 @@ Json to_json(const reference::Verdict& verdict, Type type) {
   for (const reference::Comparison& element : verdict.mismatches)
     mismatches.push_back(to_json(element, type));
   return {{"right", verdict.right()},
-          {"method", name_of(verdict.method)},
+          {"verdict", verdict.right()       ? "right"
+                      : verdict.undecided() ? "undecided"
+                                            : "wrong"},
+          {"method", "full"},
           {"bound", verdict.bound == reference::Bound::usual ? "usual" : "worst-case"},
-          {"screen_loosened", verdict.screen_loosened},
+          {"screen_loosened", false},
           {"rows", verdict.rows},
-          {"rows_recomputed", verdict.rows_recomputed},
-          {"rows_unchecked", verdict.rows_unchecked},
+          {"rows_recomputed", verdict.rows},
+          {"rows_unchecked", 0},
           {"wrong", verdict.wrong},
           {"relative_error", number(verdict.relative_error)},
           {"worst", to_json(verdict.worst, type)},
@@ -217,7 +207,8 @@ Json to_json(const Findings& findings, Type type) {
 std::string format_findings(const Json& report) {
   std::string lines = format_verdict(report["check"]);
   if (!report.contains("map")) return lines;
-  if (!report["map"].is_null()) lines += '\n' + format_map(report["map"]);
+  if (!report["map"].is_null() && report["check"]["verdict"] == "wrong")
+    lines += '\n' + format_map(report["map"]);
   for (const Json& cause : report["causes"]) lines += '\n' + format_cause(cause);
   return lines;
 }

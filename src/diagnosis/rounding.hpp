@@ -28,16 +28,9 @@ struct RunningSum {
   Format format;
   Rounding rounding = Rounding::nearest_even;
   double value = 0;
-  double error = 0;
-  double peak_error = 0;  ///< The largest magnitude that `error` has had.
-  double scatter = 0;     ///< The 2-norm of the errors of the single steps.
+  double scatter = 0;  ///< The 2-norm of the errors of the single steps.
 
   void add(double term);
 };
-
-/// Whether the element's error is more than summation can have caused on this data. The worst-case
-/// bound holds for any data, and for a long sum it is so wide that real faults pass it. The scene
-/// must have the usual bound.
-bool is_beyond_summation(const Scene& scene, const Position& at);
 
 }  // namespace clgemm::diagnosis

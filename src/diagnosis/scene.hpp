@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnosis/error_map.hpp"
-#include "reference/panel.hpp"
+#include "reference/sum.hpp"
 
 #include <cstring>
 #include <functional>

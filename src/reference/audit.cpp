@@ -8,8 +8,8 @@
 namespace clgemm::reference {
 namespace {
 
-/// From here on, the worst case of a sum would excuse almost anything.
-constexpr Index long_sum = 1 << 16;
+/// From here on, the worst case of a sum would excuse a missing term.
+constexpr Index long_sum = 1 << 12;
 
 /// What one thread has seen.
 struct alignas(64) Score {
@@ -90,8 +90,8 @@ void Audit::expect(const Stored& output, const Formula& formula, const Slack& sl
 void Audit::expect(const Update& update) {
   const Update live{update.live_products(), update.beta, update.c};
   const Stored got = result(update.c);
-  if (screens(update.c, live.products)) {
-    screen(live, [&](Position at) { return got[at]; }, {});
+  if (is_large(update.c, live.products)) {
+    verify_as_gemm(live, [&](Position at) { return got[at]; }, {});
   } else {
     expect(update.c, update.formula());
   }
@@ -105,17 +105,17 @@ void Audit::expect(const Solve& solve) {
   const Slack slack = slack_of_solution(before_.type, solve.a.width());
   const Update residual{
       {solve.from_left ? Product{1, solve.a, x} : Product{1, x, solve.a}}, 0, solve.b};
-  if (solve.alpha != 0.0 && screens(solve.b, residual.products)) {
-    screen(
+  if (solve.alpha != 0.0 && is_large(solve.b, residual.products)) {
+    verify_as_gemm(
         residual, [&](Position at) { return solve.alpha * solve.b[at]; }, slack);
   } else {
     expect(solve.b, solve.formula(x), slack);
   }
 }
 
-// The screen is far quicker, but it multiplies a structure's zeros and lets a near tie round
+// verify() is far quicker, but it multiplies a structure's zeros and lets a near tie round
 // either way. Where that could matter, it is kept for products that are too large without it.
-bool Audit::screens(const Stored& output, const std::vector<Product>& products) const {
+bool Audit::is_large(const Stored& output, const std::vector<Product>& products) const {
   if (products.empty()) return false;
   const Product& first = products.front();
   const Layout& at = output.layout();
@@ -127,8 +127,8 @@ bool Audit::screens(const Stored& output, const std::vector<Product>& products) 
 }
 
 // Several products are one, of their left factors side by side and their right ones stacked.
-void Audit::screen(const Update& update, const std::function<Scalar(Position)>& got,
-                   const Slack& slack) {
+void Audit::verify_as_gemm(const Update& update, const std::function<Scalar(Position)>& got,
+                           const Slack& slack) {
   const Layout& at = update.c.layout();
   const Index each = update.products.front().left.layout().cols;
   const Index depth = each * std::ssize(update.products);
@@ -151,7 +151,7 @@ void Audit::screen(const Update& update, const std::function<Scalar(Position)>& 
                                   .slack = standard_.whole ? Slack{} : slack,
                                   .whole_numbers = standard_.whole},
                                  after.view());
-  if (!verdict.right()) note(verdict.mismatches.front());
+  if (verdict.wrong > 0) note(verdict.mismatches.front());
   error_squared_ += verdict.relative_error * verdict.relative_error;
   exact_squared_ += 1;
   outputs_.push_back(update.c);

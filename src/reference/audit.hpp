@@ -24,7 +24,7 @@ class Audit {
   Audit(const HostMatrix& before, const HostMatrix& after, const Standard& standard);
 
   void expect(const Stored& output, const Formula& formula, const Slack& slack = {});
-  /// These two screen large products as verify() does.
+  /// These two hand large products to verify().
   void expect(const Update& update);
   void expect(const Solve& solve);
 
@@ -35,8 +35,9 @@ class Audit {
 
  private:
   Stored result(const Stored& output) const { return output.over(after_.bytes.data()); }
-  bool screens(const Stored& output, const std::vector<Product>& products) const;
-  void screen(const Update& update, const std::function<Scalar(Position)>& got, const Slack& slack);
+  bool is_large(const Stored& output, const std::vector<Product>& products) const;
+  void verify_as_gemm(const Update& update, const std::function<Scalar(Position)>& got,
+                      const Slack& slack);
   void check_real_diagonal(const Stored& output);
   void note(const Comparison& wrong);
 

@@ -173,16 +173,20 @@ Formula norm(const Stored& x) {
 }
 
 Formula index_of(const Stored& x, Search search) {
-  // Rounded as the device rounds it, since that decides ties.
+  // Rounded as the device rounds it, since that decides ties. A sum that overflows ranks above the
+  // others, by its half.
   const auto key = [=, wide = is_double(x.view().type)](Scalar z) {
-    const double exact = search.absolute ? std::abs(z.real()) + std::abs(z.imag()) : z.real();
-    return (search.largest ? 1 : -1) * (wide ? exact : static_cast<float>(exact));
+    const auto rounded = [=](double exact) { return wide ? exact : static_cast<float>(exact); };
+    const double re = std::abs(z.real()), im = std::abs(z.imag()), sign = search.largest ? 1 : -1;
+    const double whole = rounded(search.absolute ? re + im : z.real());
+    const double half = search.absolute && std::isinf(whole) ? rounded(re / 2 + im / 2) : 0;
+    return std::pair(sign * whole, sign * half);
   };
   return {[=](Position at) {
             Index found = -1;
-            double best = 0;
-            for (Index i = 0; i < x.layout().rows && !std::isnan(best); ++i) {
-              const double candidate = key(x[{at.entry, i, 0}]);
+            std::pair<double, double> best;
+            for (Index i = 0; i < x.layout().rows && !std::isnan(best.first); ++i) {
+              const auto candidate = key(x[{at.entry, i, 0}]);
               if (found >= 0 && candidate <= best) continue;
               found = i;
               best = candidate;

@@ -25,11 +25,12 @@ HostMatrix compute(const Gemm& gemm) {
   const Problem problem(gemm);
   HostMatrix result(problem.type,
                     Layout::dense(problem.m, problem.n, Order::row_major, problem.batch));
-  recompute(problem, problem.all_rows(), [&](const Tile& tile) {
-    for (Index i = 0; i < tile.rows.count; ++i) {
-      for (Index j = 0; j < tile.cols; ++j) {
+  recompute(problem, gemm.progress, [&](const Tile& tile) {
+    const Window& at = tile.window();
+    for (Index i = 0; i < at.rows; ++i) {
+      for (Index j = 0; j < at.cols; ++j) {
         const Scalar value = tile.at(i, j).value;
-        result.set(tile.entry, tile.rows.number[i], tile.first_col + j,
+        result.set(at.entry, at.row + i, at.col + j,
                    {activate(gemm.activation, value.real()), value.imag()});
       }
     }

@@ -3,6 +3,7 @@
 
 #include "core/host_matrix.hpp"
 
+#include <functional>
 #include <optional>
 
 namespace clgemm::reference {
@@ -18,6 +19,8 @@ struct Slack {
   double of_size = 0;    ///< Times |alpha| |A||B| + |beta| |C| + |bias|.
   double of_result = 0;  ///< Times the result's magnitude.
   double absolute = 0;
+  /// The type that was multiplied, where the views hold its values in a wider one.
+  std::optional<Type> arithmetic = {};
 };
 
 /// activation(alpha * a * b + beta * c + bias), with the library's own rules: `a` and `b` are not
@@ -31,11 +34,14 @@ struct Gemm {
   HostView c;  ///< m x n, as it was before the call. Its type and batch are the result's.
   std::optional<HostView> bias = std::nullopt;  ///< m x 1 or 1 x n
   Activation activation = Activation::none;
-  F32Math math = F32Math::strict;  ///< What verify() allows for, if A and B are f32 or c32.
-  Bound bound = Bound::worst_case;
+  F32Math math = F32Math::strict;   ///< What verify() allows for, if A and B are f32 or c32.
+  Bound bound = Bound::worst_case;  ///< Of a Problem's tolerance. verify() applies both.
   Slack slack = {};
   /// Every input and scalar is a whole number, so that a sum is exact until it outgrows its type.
   bool whole_numbers = false;
+  /// Hears what share of the product has been computed, up to 1. It is called from any thread, but
+  /// from one at a time.
+  std::function<void(double)> progress = {};
 
   Gemm within(Bound other) const {
     Gemm gemm = *this;

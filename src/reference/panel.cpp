@@ -1,5 +1,8 @@
 #include "reference/panel.hpp"
 
+#include "core/arithmetic.hpp"
+#include "reference/multiply.hpp"
+
 #include <cstdlib>
 #include <cstring>
 
@@ -20,18 +23,17 @@ const float* values_of() {
   return table.data();
 }
 
-/// A copy of the real or the imaginary parts of some rows.
+/// A copy of the real or the imaginary parts of a window.
 struct Gather {
   const HostView& view;
-  Index entry;
-  const Lines& lines;
-  Index first_col, length, pitch;
+  const Window& window;
+  Index pitch;
 
   void operator()(int part, double* to) const {
     const double sign = part == 1 && view.conjugate ? -1 : 1;
     const auto widen = [sign](double x) { return sign * x; };
     if (part >= parts_of(view.type)) {
-      std::fill_n(to, lines.count * pitch, 0.0);
+      std::fill_n(to, window.rows * pitch, 0.0);
     } else if (is_16_bit(view.type)) {
       const float* table =
           view.type == Type::f16 ? values_of<Type::f16>() : values_of<Type::bf16>();
@@ -53,43 +55,51 @@ struct Gather {
     const Index row_step = view.layout.row_stride * element;
     const Index col_step = view.layout.col_stride * element;
     const std::byte* origin = static_cast<const std::byte*>(view.data) + part * sizeof(Stored) +
-                              view.layout.index(entry, 0, first_col) * element;
-    const auto move = [&](Index i, Index col) {
+                              view.layout.index(window.entry, window.row, window.col) * element;
+    const auto move = [&](Index i, Index j) {
       Stored stored;
-      std::memcpy(&stored, origin + lines.number[i] * row_step + col * col_step, sizeof stored);
-      to[i * pitch + col] = convert(stored);
+      std::memcpy(&stored, origin + i * row_step + j * col_step, sizeof stored);
+      to[i * pitch + j] = convert(stored);
     };
     // The inner loop follows the source's memory.
     if (std::abs(col_step) <= std::abs(row_step)) {
-      for (Index i = 0; i < lines.count; ++i)
-        for (Index col = 0; col < length; ++col) move(i, col);
+      for (Index i = 0; i < window.rows; ++i)
+        for (Index j = 0; j < window.cols; ++j) move(i, j);
     } else {
-      for (Index col = 0; col < length; ++col)
-        for (Index i = 0; i < lines.count; ++i) move(i, col);
+      for (Index j = 0; j < window.cols; ++j)
+        for (Index i = 0; i < window.rows; ++i) move(i, j);
     }
   }
 };
 
 }  // namespace
 
-void Panel::resize(Index lines, Index length) {
-  pitch_ = length + 2;  // Off a power of two, so that a column spreads over the cache's sets.
-  real_.resize(lines * pitch_);
-  imag_.resize(complex_ ? real_.size() : 0);
-  size_.resize(real_.size());
+void Panel::resize(Index rows, Index cols) {
+  // Off a power of two, so that a column spreads over the cache's sets.
+  pitch = round_up(cols, col_granule) + 8;
+  real.resize(round_up(rows, row_granule) * pitch);
+  imag.resize(complex_ ? real.size() : 0);
+  size.resize(real.size());
 }
 
-void Panel::load(const HostView& view, Index entry, const Lines& lines, Index first_col,
-                 Index length) {
-  resize(lines.count, length);
-  const Gather gather{view, entry, lines, first_col, length, pitch_};
-  const Tolerance tolerance = *tolerance_;  // A copy cannot alias the stores below.
+void Panel::clear(Index rows, Index cols) {
+  resize(rows, cols);
+  for (std::vector<double>* plane : {&real, &imag, &size}) std::ranges::fill(*plane, 0.0);
+}
 
-  gather(0, real_.data());
-  for (std::size_t i = 0; i < size_.size(); ++i) size_[i] = tolerance.size(real_[i]);
-  if (!complex_) return;
-  gather(1, imag_.data());
-  for (std::size_t i = 0; i < size_.size(); ++i) size_[i] += tolerance.size(imag_[i]);
+void Panel::load(const HostView& view, const Window& window) {
+  resize(window.rows, window.cols);
+  const Gather gather{view, window, pitch};
+  gather(0, real.data());
+  if (complex_) gather(1, imag.data());
+
+  const Tolerance tolerance = *tolerance_;  // A copy cannot alias the stores below.
+  for (Index row = 0; row < window.rows; ++row) {
+    const Index first = row * pitch, end = first + window.cols;
+    for (Index i = first; i < end; ++i) size[i] = tolerance.size(real[i]);
+    if (!complex_) continue;
+    for (Index i = first; i < end; ++i) size[i] += tolerance.size(imag[i]);
+  }
 }
 
 }  // namespace clgemm::reference

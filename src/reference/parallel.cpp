@@ -19,12 +19,15 @@ void parallel_for(Index count, const std::function<void(Index)>& task) {
   }
 
   std::atomic<Index> next = 0;
+  const auto caller = std::this_thread::get_id();
+  const auto work = [&] {
+    is_worker = std::this_thread::get_id() != caller;
+    for (Index i = next++; i < count; i = next++) task(i);
+  };
+  // Where a thread cannot start, the caller does its part.
   std::vector<std::future<void>> workers(threads);
   for (auto& worker : workers)
-    worker = std::async(std::launch::async, [&] {
-      is_worker = true;
-      for (Index i = next++; i < count; i = next++) task(i);
-    });
+    worker = std::async(std::launch::async | std::launch::deferred, work);
   for (auto& worker : workers) worker.get();
 }
 

@@ -2,8 +2,6 @@
 
 #include "core/text.hpp"
 
-#include <numeric>
-
 namespace clgemm::reference {
 namespace {
 
@@ -63,7 +61,7 @@ Problem::Problem(const Gemm& gemm)
                                                     name_of(gemm.activation), name_of(type)));
 
   if (gemm.whole_numbers && tolerance.math == F32Math::strict && gemm.slack.of_size == 0)
-    tolerance.exact_up_to = is_double(type) ? 0x1p53 : 0x1p24;
+    tolerance.exact_up_to = 1 / tolerance.nearest_unit;
   if (k == 0) alpha = 0;  // Even Inf scales an empty product to nothing.
   if (const Scalar beta = round_to(sum_type(type), gemm.beta); beta != 0.0)
     addends.push_back({beta, gemm.c});
@@ -79,19 +77,6 @@ void Problem::check_result(const HostView& result) const {
   if (result.type != type)
     throw Error(Status::invalid_argument,
                 formatted("the result is {}, but C is {}", name_of(result.type), name_of(type)));
-}
-
-Rows Problem::all_rows() const {
-  Rows all(rows());
-  std::iota(all.begin(), all.end(), Index{0});
-  return all;
-}
-
-Index Problem::rows_within(double work) const {
-  constexpr double terms_per_comparison = 64;
-  const double term = (is_double(type) ? 3 : 1) * (is_complex(type) ? 3 : 1);
-  const double element = term * static_cast<double>(k) + terms_per_comparison;
-  return static_cast<Index>(work / (element * static_cast<double>(n + 1)));
 }
 
 }  // namespace clgemm::reference

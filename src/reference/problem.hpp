@@ -8,9 +8,6 @@
 
 namespace clgemm::reference {
 
-/// Rows of the result in ascending order, numbered through the batch: entry * m + row.
-using Rows = std::vector<Index>;
-
 struct Problem {
   /// An m x n term beside the product: beta * C or the bias.
   struct Addend {
@@ -23,13 +20,6 @@ struct Problem {
 
   /// Throws Error unless `result` has the shape and type of C.
   void check_result(const HostView& result) const;
-
-  Index rows() const { return batch * m; }
-  Rows all_rows() const;
-  bool shares_b() const { return b.layout.batch_stride == 0; }
-
-  /// How many rows can be recomputed in the time of `work` real f32 terms.
-  Index rows_within(double work) const;
 
   Type type;     ///< Of the result.
   Scalar alpha;  ///< Rounded to the sum type.

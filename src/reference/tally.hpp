@@ -1,12 +1,38 @@
-// Compares rows of a result with their recomputed values, and keeps the score.
+// The score of some elements of a result.
 #pragma once
 
-#include "reference/problem.hpp"
+#include "reference/tolerance.hpp"
 
 namespace clgemm::reference {
 
-/// Adds `rows`, none of which it has seen, to `verdict`, and returns their relative error in norm.
-/// The outcome does not depend on the order of the calls, nor on the number of threads.
-double tally(const Problem& problem, const HostView& result, const Rows& rows, Verdict& verdict);
+/// A 2-norm that squares nothing that could overflow or vanish.
+class Norm {
+ public:
+  void add(double x);
+  void add(Scalar z);
+  double value() const { return scale_ * std::sqrt(squares_); }
+
+ private:
+  double scale_ = 0, squares_ = 0;
+};
+
+class Tally {
+ public:
+  /// `doubt` is what Tolerance::doubt() says of it.
+  void add(const Comparison& element, Scalar remainder, double doubt);
+  void add(const Tally& other);
+  void note_beyond_worst_case() { verdict_.bound = Bound::worst_case; }
+
+  /// All but its rows.
+  Verdict verdict() const;
+
+ private:
+  void note_if_worst(const Comparison& element);
+  void note_mismatch(const Comparison& element);
+
+  Verdict verdict_;
+  double worst_severity_ = -1;
+  Norm error_, doubt_, expected_;
+};
 
 }  // namespace clgemm::reference

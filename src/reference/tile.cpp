@@ -1,88 +1,110 @@
 #include "reference/tile.hpp"
 
 #include "core/arithmetic.hpp"
+#include "reference/multiply.hpp"
 #include "reference/parallel.hpp"
+#include "reference/sum.hpp"
 
-#include <span>
+#include <mutex>
 
 namespace clgemm::reference {
 namespace {
 
-/// Cuts `rows` into runs that fit a panel and stay within one entry.
-std::vector<std::span<const Index>> bands_of(const Rows& rows, Index m) {
-  std::vector<std::span<const Index>> bands;
-  for (auto first = rows.begin(); first != rows.end();) {
-    const auto limit = first + std::min<Index>(Lines::most, rows.end() - first);
-    const auto end = std::lower_bound(first, limit, (*first / m + 1) * m);
-    bands.emplace_back(first, end);
-    first = end;
-  }
-  return bands;
+/// The terms of one step: a plane each of A, B and C then fits the second-level cache.
+constexpr Index step_depth = 128;
+constexpr Index most_shares = 256;
+
+Index count_tiles(const Problem& problem) {
+  if (problem.batch == 0 || problem.m == 0 || problem.n == 0) return 0;
+  return problem.batch * ceil_div(problem.m, Tile::side) * ceil_div(problem.n, Tile::side);
 }
 
-std::vector<Sum> multiply(const Problem& problem, const Tile& tile) {
-  const Lines cols = Lines::from(tile.first_col, problem.n);
-  std::vector<Sum> sums(tile.rows.count * cols.count);
-  Panel a(problem), b(problem);
-  for (Index done = 0; done < problem.k; done += Panel::best_length) {
-    const Index length = std::min(Panel::best_length, problem.k - done);
-    a.load(problem.a, tile.entry, tile.rows, done, length);
-    b.load(problem.b.transposed(), tile.entry, cols, done, length);
-    for (Index i = 0; i < tile.rows.count; ++i)
-      for (Index j = 0; j < cols.count; ++j)
-        sums[i * cols.count + j].add_dot(a.line(i), b.line(j), length, is_double(problem.type));
-  }
-  return sums;
-}
-
-/// `product` is exact, being below 2^53, but alpha times it need not be.
-Exact wrapped(const Problem& problem, const Sum& product, const std::vector<Panel>& addends,
-              Index i, Index j) {
-  std::uint32_t total = residue(problem.alpha.real()) * residue(product.real.value());
-  for (std::size_t t = 0; t < addends.size(); ++t)
-    total += residue(problem.addends[t].factor.real()) * residue(addends[t].line(i).real[j]);
-  return {.value = static_cast<std::int32_t>(total)};
-}
-
-void fill(const Problem& problem, Tile& tile) {
-  const std::vector<Sum> products = multiply(problem, tile);
-  std::vector<Panel> addends(problem.addends.size(), Panel(problem));
-  for (std::size_t t = 0; t < addends.size(); ++t)
-    addends[t].load(problem.addends[t].view, tile.entry, tile.rows, tile.first_col, tile.cols);
-
-  tile.elements.reserve(products.size());
-  for (Index i = 0; i < tile.rows.count; ++i) {
-    for (Index j = 0; j < tile.cols; ++j) {
-      const Sum& product = products[i * tile.cols + j];
-      if (is_integer(problem.type)) {
-        tile.elements.push_back(wrapped(problem, product, addends, i, j));
-        continue;
-      }
-      Sum total;
-      total.add_scaled(problem.alpha, product, problem);
-      for (std::size_t t = 0; t < addends.size(); ++t) {
-        const Line line = addends[t].line(i);
-        const Sum term{{line[j].real()}, {line[j].imag()}, line.size[j]};
-        total.add_scaled(problem.addends[t].factor, term, problem);
-      }
-      tile.elements.push_back({total.value(), total.size, product.size, total.remainder()});
-    }
-  }
+Window window_of(const Problem& problem, Index tile) {
+  const Index down = ceil_div(problem.m, Tile::side), across = ceil_div(problem.n, Tile::side);
+  const Index row = tile / across % down * Tile::side, col = tile % across * Tile::side;
+  return {tile / across / down, row, col, std::min(Tile::side, problem.m - row),
+          std::min(Tile::side, problem.n - col)};
 }
 
 }  // namespace
 
-void recompute(const Problem& problem, const Rows& rows,
+Tile::Tile(const Problem& problem, Index share)
+    : problem_(problem),
+      share_(share),
+      a_(problem),
+      b_(problem),
+      high_(problem),
+      low_(problem),
+      addends_(problem.addends.size(), Panel(problem)) {}
+
+void Tile::compute(const Window& window) {
+  window_ = window;
+  high_.clear(window.rows, window.cols);
+  if (is_double(problem_.type)) low_.clear(window.rows, window.cols);
+  for (Index done = 0; done < problem_.k; done += step_depth) {
+    const Index depth = std::min(step_depth, problem_.k - done);
+    a_.load(problem_.a, {window.entry, window.row, done, window.rows, depth});
+    b_.load(problem_.b, {window.entry, done, window.col, depth, window.cols});
+    add_products(depth);
+  }
+  for (std::size_t t = 0; t < addends_.size(); ++t)
+    addends_[t].load(problem_.addends[t].view, window);
+}
+
+void Tile::add_products(Index depth) {
+  using Plane = std::vector<double> Panel::*;
+  const auto add = [&](Plane to, double sign, Plane of_a, Plane of_b) {
+    const bool wide = is_double(problem_.type) && to != &Panel::size;
+    add_product({window_.rows, window_.cols, depth, a_.pitch, b_.pitch, sign, (a_.*of_a).data(),
+                 (b_.*of_b).data(), (high_.*to).data(), wide ? (low_.*to).data() : nullptr,
+                 high_.size.data()});
+  };
+  constexpr Plane real = &Panel::real, imag = &Panel::imag, size = &Panel::size;
+  if (!is_integer(problem_.type)) add(size, 1, size, size);
+  add(real, 1, real, real);
+  if (!is_complex(problem_.type)) return;
+  add(real, -1, imag, imag);
+  add(imag, 1, real, imag);
+  add(imag, 1, imag, real);
+}
+
+Exact Tile::at(Index i, Index j) const {
+  const Scalar high = high_.at(i, j);
+  if (is_integer(problem_.type)) {
+    // The product is exact, being below 2^53, but alpha times it need not be.
+    std::uint32_t total = residue(problem_.alpha.real()) * residue(high.real());
+    for (std::size_t t = 0; t < addends_.size(); ++t)
+      total += residue(problem_.addends[t].factor.real()) * residue(addends_[t].at(i, j).real());
+    return {.value = static_cast<std::int32_t>(total)};
+  }
+
+  const Scalar low = is_double(problem_.type) ? low_.at(i, j) : 0;
+  const Sum product{{high.real(), low.real()}, {high.imag(), low.imag()}, high_.size_at(i, j)};
+  Sum total;
+  total.add_scaled(problem_.alpha, product, problem_);
+  for (std::size_t t = 0; t < addends_.size(); ++t) {
+    const Scalar term = addends_[t].at(i, j);
+    total.add_scaled(problem_.addends[t].factor,
+                     {{term.real()}, {term.imag()}, addends_[t].size_at(i, j)}, problem_);
+  }
+  return {total.value(), total.size, product.size, total.remainder()};
+}
+
+Index count_shares(const Problem& problem) { return std::min(count_tiles(problem), most_shares); }
+
+void recompute(const Problem& problem, const std::function<void(double)>& progress,
                const std::function<void(const Tile&)>& visit) {
-  const auto bands = bands_of(rows, problem.m);
-  const Index across = ceil_div(problem.n, Lines::most);
-  parallel_for(std::ssize(bands) * across, [&](Index task) {
-    const std::span<const Index> band = bands[task / across];
-    Tile tile{.entry = band.front() / problem.m, .first_col = task % across * Lines::most};
-    tile.cols = std::min(Lines::most, problem.n - tile.first_col);
-    for (const Index row : band) tile.rows.number[tile.rows.count++] = row % problem.m;
-    fill(problem, tile);
-    visit(tile);
+  const Index tiles = count_tiles(problem), shares = count_shares(problem);
+  std::mutex mutex;
+  Index done = 0;
+  parallel_for(shares, [&](Index share) {
+    Tile tile(problem, share);
+    for (Index i = tiles * share / shares; i < tiles * (share + 1) / shares; ++i) {
+      tile.compute(window_of(problem, i));
+      visit(tile);
+    }
+    const std::scoped_lock lock(mutex);
+    if (progress) progress(static_cast<double>(++done) / static_cast<double>(shares));
   });
 }
 

@@ -1,23 +1,38 @@
-// Recomputes chosen rows of a product, a tile at a time, in memory that does not grow with it.
+// Recomputes a product, a tile at a time, in memory that does not grow with it.
 #pragma once
 
 #include "reference/panel.hpp"
 
-#include <functional>
-
 namespace clgemm::reference {
 
-struct Tile {
-  Index entry = 0;
-  Lines rows;
-  Index first_col = 0, cols = 0;
-  std::vector<Exact> elements;
+class Tile {
+ public:
+  /// A tile has at most so many rows and columns.
+  static constexpr Index side = 192;
 
-  const Exact& at(Index i, Index j) const { return elements[i * cols + j]; }
+  Tile(const Problem& problem, Index share);
+
+  void compute(const Window& window);
+
+  const Window& window() const { return window_; }
+  /// One thread takes all the tiles of a share, in order. Shares do not depend on the threads.
+  Index share() const { return share_; }
+  Exact at(Index i, Index j) const;
+
+ private:
+  void add_products(Index depth);
+
+  const Problem& problem_;
+  Index share_;
+  Window window_;
+  Panel a_, b_, high_, low_;
+  std::vector<Panel> addends_;
 };
 
-/// Hands `visit` tiles that cover `rows` once, from several threads and in any order.
-void recompute(const Problem& problem, const Rows& rows,
+Index count_shares(const Problem& problem);
+
+/// Hands `visit` tiles that cover the result once, from several threads.
+void recompute(const Problem& problem, const std::function<void(double)>& progress,
                const std::function<void(const Tile&)>& visit);
 
 }  // namespace clgemm::reference

@@ -17,6 +17,8 @@ constexpr double steepest_slope = 1.13;
 /// The error of evaluating an activation, in units of u |x|. It is relative to x and not to the
 /// result, because 1 + erf and 1 + tanh cancel. 16 ulp of erf or erfc make up 32 of these units.
 constexpr double activation_roundings = 48;
+/// An error of this share of the mean term cannot hide a missing one.
+constexpr double harmless_share = 0.125;
 
 double term_error_of(F32Math math) {
   // Three bf16 terms, even if cut by truncation, are below 1, 2^-7 and 2^-15 of their number. The
@@ -39,31 +41,64 @@ double distance(Scalar x, Scalar y) {
   return x.imag() == y.imag() ? std::abs(x.real() - y.real()) : std::abs(x - y);
 }
 
+double magnitude(Scalar z) { return std::abs(z.real()) + std::abs(z.imag()); }
+
+/// The most that rounding to the type's subnormal numbers does.
+double half_least_step(Type type) {
+  if (is_16_bit(type)) return type == Type::f16 ? 0x1p-25 : 0x1p-134;
+  return is_double(type) ? F64::denorm_min() : 0x1p-150;
+}
+
 }  // namespace
 
 Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied,
                      F32Math asked, Bound bound, const Slack& slack)
     : output_type(output),
       activation(applied),
-      math(math_for(input, asked)),
+      math(math_for(slack.arithmetic.value_or(input), asked)),
+      truncates(is_16_bit(slack.arithmetic.value_or(input)) || math != F32Math::strict),
       smallest(is_double(output) ? F64::min() : F32::min()),
       largest(is_double(output) ? F64::max() : F32::max()),
-      // Matrix units truncate their sums.
-      unit(unit_roundoff(sum_type(output)) * (is_16_bit(input) || math != F32Math::strict ? 2 : 1)),
+      nearest_unit(unit_roundoff(sum_type(slack.arithmetic.value_or(output)))),
+      unit(nearest_unit * (truncates ? 2 : 1)),
       term_error(term_error_of(math)),
       flushes_below(math == F32Math::split ? 0x1p24 * smallest : smallest),
       output_unit(unit_roundoff(output) + slack.of_result),
-      output_underflow(output == Type::f16 ? 0x1p-25 : smallest) {
+      output_underflow(output == Type::f16 ? 0x1p-25 : smallest),
+      slack_(slack) {
   const double roundings = static_cast<double>(k) * parts_of(output) + epilogue_roundings;
-  // Six deviations of a sum of like terms come to 1.5 times the root.
-  const double usual = std::min(roundings, 2 * std::sqrt(roundings) + epilogue_roundings);
-  growth = std::expm1((bound == Bound::usual ? usual : roundings) * unit * reference_margin);
-  growth += slack.of_size * (1 + growth);
-  flush_weight = 1 / growth;
-  product_weight = term_error * size(alpha) * (1 + growth);
+  // Six deviations of a sum of like terms come to 1.5 times the root. Truncation always errs
+  // towards zero, but once for many terms.
+  const double usual =
+      2 * std::sqrt(roundings) + epilogue_roundings + (truncates ? roundings / 16 : 0);
+  growth = std::expm1((bound == Bound::usual ? std::min(usual, roundings) : roundings) * unit *
+                      reference_margin);
+  stray_ = bound == Bound::usual ? 2 / std::sqrt(roundings) : 1;
+  least_growth_ = std::min(growth, growth * stray_ + harmless_share / roundings);
+  flush_weight = 1 / least_growth_;
+  alpha_size_ = size(alpha);
   const double products_per_term = parts_of(output) * (math == F32Math::split ? 6 : 1);
-  underflow = 2 * products_per_term * roundings * smallest * (1 + size(alpha)) * (1 + growth) +
+  underflow = 2 * products_per_term * roundings * smallest * (1 + alpha_size_) * (1 + growth) +
               slack.absolute;
+}
+
+double Tolerance::error_of_sum(const Exact& exact) const {
+  if (std::max(exact.size, exact.product_size) < exact_up_to && is_whole(exact.value)) return 0;
+  return std::min(growth * exact.size,
+                  growth * magnitude(exact.value) + least_growth_ * exact.size) +
+         slack_.of_size * (1 + growth) * exact.size + exact.piled;
+}
+
+double Tolerance::error_of_terms(const Exact& exact) const {
+  if (term_error == 0) return 0;
+  const double terms = alpha_size_ * exact.product_size;
+  return term_error * (1 + growth) * std::min(terms, magnitude(exact.value) + stray_ * terms);
+}
+
+double Tolerance::after_activation(double error, const Exact& exact) const {
+  if (activation == Activation::none || activation == Activation::relu) return error;
+  return steepest_slope * error +
+         activation_roundings * unit * (std::abs(exact.value.real()) + error);
 }
 
 Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
@@ -77,13 +112,7 @@ Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
 
   double before_store = 0;
   if (is_finite(exact.value)) {
-    const bool rounds =
-        std::max(exact.size, exact.product_size) >= exact_up_to || !is_whole(exact.value);
-    before_store = (rounds ? growth * exact.size : 0) + underflow;
-    if (term_error > 0) before_store += product_weight * exact.product_size;
-    if (activated && activation != Activation::relu)
-      before_store = steepest_slope * before_store +
-                     activation_roundings * unit * (std::abs(exact.value.real()) + before_store);
+    before_store = after_activation(error_of_sum(exact) + error_of_terms(exact) + underflow, exact);
     result.bound =
         before_store + output_unit * (distance(expected, 0) + before_store) + output_underflow;
   }
@@ -105,6 +134,21 @@ Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
   if (same_non_finite(got, expected, kind_lost) || sum_overflowed || store_overflowed)
     result.error = 0;
   return result;
+}
+
+double Tolerance::doubt(const Comparison& element, const Exact& exact) const {
+  const Scalar got = element.got, expected = element.expected;
+  if (!is_finite(got) || !is_finite(expected)) {
+    // Near the end of the range, the result may have been rounded either way.
+    const bool overflows = !is_finite(round_to(output_type, (1 + most_doubt) * expected));
+    return overflows && !is_finite(got) ? 0 : F64::infinity();
+  }
+  const double value = magnitude(expected), storing = output_unit * value;
+  if (got == expected || (element.error > 0 && element.error <= storing)) return 0;
+  const double of_inputs = (slack_.of_size > 0 ? slack_.of_size * exact.size : 0) +
+                           slack_.absolute + std::min(error_of_terms(exact), value / 2);
+  return std::max(0.0, distance(got, expected) - after_activation(of_inputs, exact) - storing -
+                           half_least_step(output_type));
 }
 
 }  // namespace clgemm::reference

@@ -20,16 +20,17 @@ struct Exact {
   double size = 0;          ///< |alpha| |A||B| + |beta| |C| + |bias|
   double product_size = 0;  ///< |A||B|, which may overflow before alpha scales it.
   Scalar remainder = 0;     ///< What f64 cannot hold of the value.
+  double piled = 0;         ///< What these very terms can add to the usual error, if that is known.
 };
 
-/// The error model of one product: any order of summation, with or without FMA and subnormals.
+/// The error model of one product, with or without FMA and subnormals.
 struct Tolerance {
   /// `k` counts the products in each sum.
   Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied, F32Math asked,
             Bound bound = Bound::worst_case, const Slack& slack = {});
 
   /// What `x` counts for in Exact::size. A subnormal may be read as 0, and so may the two low
-  /// terms of a split number, so those count for enough that `growth` times the size covers them.
+  /// terms of a split number, so those count for enough that the bound covers them.
   /// Inf and NaN cause no rounding error.
   double size(double x) const {
     const double magnitude = std::abs(x);
@@ -40,22 +41,37 @@ struct Tolerance {
 
   /// Fills in all but the position. The element is right if error <= bound.
   Comparison compare(Scalar got, const Exact& exact) const;
+  /// The part of a right element's error that only its sum can excuse: not the digits that it is
+  /// known to, nor the activation, nor the rounding of the result.
+  double doubt(const Comparison& element, const Exact& exact) const;
 
   Type output_type;
   Activation activation;
   F32Math math;             ///< Strict unless the inputs are f32 or c32.
+  bool truncates;           ///< Matrix units may, where they add.
   double smallest;          ///< The sum type's smallest normal number.
   double largest;           ///< The sum type's largest number.
-  double unit;              ///< The relative error of one operation in the sum type.
-  double growth;            ///< The error of a whole sum, relative to its size.
+  double nearest_unit;      ///< The relative error of rounding to the sum type.
+  double unit;              ///< That of one operation: twice as much, if it truncates.
+  double growth;            ///< The error of a whole sum, relative to its size if nothing cancels.
   double term_error;        ///< The relative error of one product, before it is summed.
-  double product_weight;    ///< What that adds to the error of a sum, relative to |A||B|.
   double flushes_below;     ///< See size().
   double flush_weight;      ///< See size().
   double underflow;         ///< What a whole sum can lose below `smallest`.
   double exact_up_to = 0;   ///< A sum of whole numbers below this size has no rounding error.
   double output_unit;       ///< The relative error of storing a result.
   double output_underflow;  ///< The absolute error of storing a tiny one.
+
+ private:
+  double error_of_sum(const Exact& exact) const;
+  double error_of_terms(const Exact& exact) const;
+  double after_activation(double error, const Exact& exact) const;
+
+  Slack slack_;
+  double alpha_size_;
+  /// A partial sum is taken to reach the whole sum's magnitude, plus this share of its size.
+  double stray_;
+  double least_growth_;  ///< The error of a sum that cancels altogether, relative to its size.
 };
 
 }  // namespace clgemm::reference

@@ -1,90 +1,94 @@
 #include "reference/verify.hpp"
 
-#include "reference/sample.hpp"
-#include "reference/screen.hpp"
+#include "reference/summation.hpp"
 #include "reference/tally.hpp"
-
-#include <algorithm>
+#include "reference/tile.hpp"
 
 namespace clgemm::reference {
 namespace {
 
-/// The terms that one step of a verification may recompute: a fraction of a second.
-constexpr double step_work = 0x1p30;
+/// Hears the elements of one tile that exceed the usual bound, but not the worst case. Their own
+/// terms decide. To study those costs as much as to recompute hundreds of elements, so what has
+/// been learnt of a row and of a column serves where the two cross.
+class Appeal {
+ public:
+  Appeal(const Problem& problem, const Window& window) : problem_(problem), window_(window) {}
 
-Method method_for(const Problem& problem) {
-  // A product this thin is recomputed in about the time that it takes to read it.
-  const bool thin = std::min(problem.shares_b() ? problem.rows() : problem.m, problem.n) <= 8;
-  if (thin || problem.rows() <= problem.rows_within(step_work)) return Method::full;
-  return problem.tolerance.activation == Activation::none ? Method::projections
-                                                          : Method::sampled_rows;
-}
+  Comparison hear(Scalar got, const Exact& exact, Index i, Index j) {
+    const auto allowing = [&](double share) {
+      Exact widened = exact;
+      widened.piled = share * exact.size;
+      return problem_.tolerance.compare(got, widened);
+    };
+    if (refused_ >= enough_refusals) return allowing(widest_);
+    of_rows_.resize(window_.rows);
+    of_cols_.resize(window_.cols);
+    if (const Comparison like = allowing(std::min(of_rows_[i], of_cols_[j])); like.right())
+      return like;
 
-Rows sample_for(const Problem& problem, Method method) {
-  const Index affordable = method == Method::projections
-                               ? std::max<Index>(problem.rows_within(step_work / 8), 16)
-                               : std::max<Index>(problem.rows_within(step_work), 64);
-  return sample_rows(problem, std::min(affordable, problem.rows() / 8));
-}
+    const double piled = piled_error(problem_, window_.entry, window_.row + i, window_.col + j);
+    const double share = of_rows_[i] = of_cols_[j] = piled / exact.size;
+    widest_ = std::max(widest_, share);
+    const Comparison own = allowing(share);
+    refused_ += own.right() ? 0 : 1;
+    return own;
+  }
 
-/// Removes the first `count` of `rows` and returns them in ascending order.
-Rows take(Rows& rows, Index count) {
-  const auto end = rows.begin() + std::min<Index>(count, std::ssize(rows));
-  Rows taken(rows.begin(), end);
-  rows.erase(rows.begin(), end);
-  std::sort(taken.begin(), taken.end());
-  return taken;
-}
+ private:
+  /// The result is wrong by then, and the rest only adds to the count.
+  static constexpr int enough_refusals = 8;
 
-void tally_flagged(const Problem& problem, const HostView& result, const Rows& sampled,
-                   Verdict& verdict) {
-  std::vector<float> suspicion = suspicion_of_rows(problem, result);
-  for (const Index row : sampled) suspicion[row] = 0;
-  Rows flagged;
-  for (Index row = 0; row < problem.rows(); ++row)
-    if (suspicion[row] > 1) flagged.push_back(row);
-
-  // The earliest rows hold the mismatches that are reported; the most suspicious ones are the
-  // likeliest to hold any.
-  const Index step = std::max<Index>(problem.rows_within(step_work / 2), 32);
-  tally(problem, result, take(flagged, step), verdict);
-  std::stable_sort(flagged.begin(), flagged.end(),
-                   [&](Index x, Index y) { return suspicion[x] > suspicion[y]; });
-  tally(problem, result, take(flagged, step), verdict);
-
-  // If even those were right, rounding errors do not cancel on these inputs, and the statistical
-  // threshold says nothing. The rigorous one decides what is flagged.
-  if (verdict.right())
-    verdict.screen_loosened =
-        std::erase_if(flagged, [&](Index row) { return std::isfinite(suspicion[row]); }) > 0;
-  while (verdict.right() && !flagged.empty()) tally(problem, result, take(flagged, step), verdict);
-  verdict.rows_unchecked = std::ssize(flagged);
-}
+  const Problem& problem_;
+  const Window& window_;
+  std::vector<double> of_rows_, of_cols_;  ///< Piled errors, as shares of their elements' sizes.
+  double widest_ = 0;
+  int refused_ = 0;
+};
 
 }  // namespace
 
-std::string_view name_of(Method method) {
-  switch (method) {
-    case Method::full: return "full";
-    case Method::projections: return "projections";
-    case Method::sampled_rows: return "sampled rows";
-  }
-  return "unknown";
-}
-
-Verdict verify(const Gemm& gemm, const HostView& result, std::optional<Method> method) {
-  const Problem problem(gemm);
+Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong) {
+  const Problem problem(gemm.within(Bound::usual));
   problem.check_result(result);
+  const Tolerance& usual = problem.tolerance;
+  const Tolerance worst_case = Problem(gemm.within(Bound::worst_case)).tolerance;
 
-  Verdict verdict{
-      .method = method.value_or(method_for(problem)), .rows = problem.rows(), .bound = gemm.bound};
-  if (verdict.method == Method::projections && gemm.activation != Activation::none)
-    verdict.method = Method::sampled_rows;
+  std::vector<Tally> tallies(count_shares(problem));
+  recompute(problem, gemm.progress, [&](const Tile& tile) {
+    const Window& window = tile.window();
+    Panel results(problem);
+    results.load(result, window);
+    Appeal appeal(problem, window);
+    Tally tally;
+    for (Index i = 0; i < window.rows; ++i) {
+      for (Index j = 0; j < window.cols; ++j) {
+        const Scalar got = results.at(i, j);
+        const Exact exact = tile.at(i, j);
+        Comparison element = usual.compare(got, exact);
+        if (!element.right()) {
+          element = worst_case.compare(got, exact);
+          if (!element.right()) {
+            tally.note_beyond_worst_case();
+          } else if (const Comparison own = appeal.hear(got, exact, i, j);
+                     own.bound < element.bound || !own.right()) {
+            element = own;
+          }
+        }
+        element.entry = window.entry;
+        element.row = window.row + i;
+        element.col = window.col + j;
+        tally.add(element, usual.activation == Activation::none ? exact.remainder : 0,
+                  usual.doubt(element, exact));
+        if (on_wrong && !element.right()) on_wrong(element);
+      }
+    }
+    tallies[tile.share()].add(tally);
+  });
 
-  const Rows rows =
-      verdict.method == Method::full ? problem.all_rows() : sample_for(problem, verdict.method);
-  verdict.relative_error = tally(problem, result, rows, verdict);
-  if (verdict.method == Method::projections) tally_flagged(problem, result, rows, verdict);
+  Tally whole;
+  for (const Tally& tally : tallies) whole.add(tally);
+  Verdict verdict = whole.verdict();
+  verdict.rows = problem.batch * problem.m;
   return verdict;
 }
 

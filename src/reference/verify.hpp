@@ -3,18 +3,9 @@
 
 #include "reference/gemm.hpp"
 
-#include <string_view>
 #include <vector>
 
 namespace clgemm::reference {
-
-enum class Method {
-  full,         ///< Every element is recomputed.
-  projections,  ///< Random projections screen all rows; flagged and sampled rows are recomputed.
-  sampled_rows  ///< Sampled rows alone are recomputed: an activation defeats projections.
-};
-
-std::string_view name_of(Method method);
 
 /// One element of a result beside its reference value.
 struct Comparison {
@@ -26,27 +17,29 @@ struct Comparison {
   bool right() const { return error <= bound; }
 };
 
+/// Errors beyond this share of a product are not called right, even if its sums can cause them.
+inline constexpr double most_doubt = 0.01;
+
+/// Right, wrong or undecided.
 struct Verdict {
-  Method method = Method::full;
-  Index rows = 0;             ///< In all entries of the batch.
-  Index rows_recomputed = 0;  ///< The figures below are of these rows.
-  Index rows_unchecked = 0;   ///< Flagged, but left alone: the result was wrong enough already.
+  Index rows = 0;  ///< In all entries of the batch.
   Index wrong = 0;
   Comparison worst;                    ///< The largest error relative to its bound.
   std::vector<Comparison> mismatches;  ///< The first 20 wrong elements by entry, row and column.
-  /// So many flags proved false that the screen fell back on its rigorous, wider threshold.
-  bool screen_loosened = false;
-  /// |result - exact| / |exact| in the Frobenius norm, where the exact value is finite. It leaves
-  /// out the flagged rows, so that all results of one product are measured on the same rows.
+  /// |result - exact| / |exact| in the Frobenius norm, where the exact value is finite.
   double relative_error = 0;
-  Bound bound = Bound::worst_case;
+  double doubt = 0;            ///< The same, of the errors that only the sums can excuse.
+  Bound bound = Bound::usual;  ///< The worst case, if an element is beyond even that.
 
-  bool right() const { return wrong == 0; }
+  bool right() const { return wrong == 0 && doubt <= most_doubt; }
+  /// Rounding can explain every error, but then it can explain a fault too.
+  bool undecided() const { return wrong == 0 && !right(); }
 };
 
-/// Compares `result` with the product. Without a method, the size of the product picks one.
-/// With an activation, `projections` becomes `sampled_rows`. Throws Error if shapes or types
-/// differ.
-Verdict verify(const Gemm& gemm, const HostView& result, std::optional<Method> method = {});
+/// Hears of each wrong element, from several threads at once.
+using OnWrong = std::function<void(const Comparison&)>;
+
+/// Compares every element of `result` with the product. Throws Error if shapes or types differ.
+Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong = {});
 
 }  // namespace clgemm::reference

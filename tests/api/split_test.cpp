@@ -23,7 +23,7 @@ double error_in_norm(const Rig& rig, const Spec& spec, const Draw& draw) {
                                           .b = product.b.host.view(),
                                           .c = product.c.host.view(),
                                           .math = spec.math},
-                                         result.view(), reference::Method::full);
+                                         result.view());
   CHECK(verdict.right());
   return verdict.relative_error;
 }

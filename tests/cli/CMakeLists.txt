@@ -1,5 +1,6 @@
 clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp files_test.cpp host_test.cpp
                              released_test.cpp routine_test.cpp selftest_test.cpp suite_test.cpp text_test.cpp
+                             verdict_test.cpp
                  LIBRARIES clgemm_exercise clgemm_matrix_io nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE CLGEMM_CLI="$<TARGET_FILE:clgemm-cli>")
 target_compile_definitions(test_cli PRIVATE CLGEMM_WRONG_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/wrong-results")

@@ -440,13 +440,12 @@ TEST_CASE("the smallest examples are explained") {
   check_first_cause(examine(dot, filled(dot.c, 0)), "unwritten");
 }
 
-TEST_CASE("a product too large to recompute is explained from a sample") {
+TEST_CASE("a large product is explained") {
   const Product product(Type::c64, 1100, 1050, 500);
   const HostMatrix right = product.compute();
   const auto check = [&](const HostMatrix& other, const Where& where, std::string_view id,
                          const std::string& fact) {
     const Findings findings = examine(product, patched(right, other, where));
-    CHECK(findings.map.census().known < findings.map.size());
     check_first_cause(findings, id, fact);
   };
   check(

@@ -81,7 +81,7 @@ TEST_CASE("an operand with a zero scalar is not read") {
   gemm.a.data = gemm.b.data = nullptr;
   const HostMatrix result = reference::compute(gemm);
   CHECK(result.at(0, 2, 1) == 6.0);
-  CHECK(reference::verify(gemm, result.view(), reference::Method::projections).right());
+  CHECK(reference::verify(gemm, result.view()).right());
 
   gemm.beta = 0;
   gemm.c.data = nullptr;
@@ -112,12 +112,10 @@ TEST_CASE("activations have their standard values and limits") {
   }
 }
 
-TEST_CASE("an empty result is right by every method") {
-  using enum reference::Method;
+TEST_CASE("an empty result is right") {
   for (const Product& product :
        {Product(Type::f32, 0, 3, 2), Product(Type::f32, 3, 0, 2), Product(Type::f32, 3, 3, 2, 0)})
-    for (const auto method : {full, projections, sampled_rows})
-      CHECK(product.verify(product.compute(), method).right());
+    CHECK(product.verify(product.compute()).right());
 }
 
 TEST_CASE("shapes that do not fit are refused with their numbers") {

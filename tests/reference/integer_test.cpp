@@ -4,8 +4,6 @@
 namespace clgemm::test {
 namespace {
 
-using reference::Method;
-
 Product integer_product(Index m, Index n, Index k, Index batch = 1,
                         Order order = Order::row_major) {
   Product product(Type::i8, m, n, k, batch, order);
@@ -54,25 +52,16 @@ TEST_CASE("any one wrong bit of an integer result is found") {
   Product product = integer_product(70, 300, 5, 3, GENERATE(Order::row_major, Order::col_major));
   if (GENERATE(false, true)) product.b.layout.batch = 1;
   const HostMatrix right = product.compute();
-  const reference::Verdict clean = product.verify(right, Method::projections);
-  CHECK((clean.right() && clean.rows_recomputed < 40));
+  CHECK(product.verify(right).right());
   for (int bit = 0; bit < 32; ++bit) {
     const Index row = 1 + 6 * bit;
     HostMatrix result = right;
     add_to(result, row / 70, row % 70, 299 - 9 * bit, std::ldexp(1, bit));
-    const reference::Verdict verdict = product.verify(result, Method::projections);
+    const reference::Verdict verdict = product.verify(result);
     REQUIRE(verdict.wrong == 1);
     REQUIRE(verdict.worst.entry * 70 + verdict.worst.row == row);
     REQUIRE(verdict.worst.bound == 0);
   }
-}
-
-TEST_CASE("two flipped sign bits in a row do not hide each other") {
-  const Product product = integer_product(40, 41, 3);
-  HostMatrix result = product.compute();
-  for (Index row = 0; row < 40; ++row)
-    for (const Index col : {row, row + 1}) add_to(result, 0, row, col, 0x1p31);
-  CHECK(product.verify(result, Method::projections).wrong == 80);
 }
 
 TEST_CASE("integer products that have no exact meaning are refused") {

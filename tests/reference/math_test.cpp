@@ -1,13 +1,10 @@
 #include "reference/product.hpp"
-#include "reference/screen.hpp"
 #include "support/catch.hpp"
 
 #include <bit>
 
 namespace clgemm::test {
 namespace {
-
-using reference::Method;
 
 float truncated(double x, int bits) {
   auto near = static_cast<float>(x);
@@ -93,17 +90,12 @@ TEST_CASE("split may lose the low terms of tiny numbers and the kind of an Inf")
   CHECK(product.verify(result).right());
 }
 
-TEST_CASE("the screen flags a wrong element and not the errors of a math mode") {
+TEST_CASE("one wrong element stands out from the errors of a math mode") {
   Product product(Type::f32, 24, 129, 4096);
   product.math = GENERATE(F32Math::split, F32Math::tf32);
   HostMatrix result = run_on_matrix_unit(product);
-  add_to(result, 0, 5, 100, std::sqrt(4096.0) / 3);
-  const auto suspicion = suspicion_of_rows(reference::Problem(product.gemm()), result.view());
-  for (Index row = 0; row < 24; ++row) {
-    CAPTURE(row, suspicion[row]);
-    CHECK((row == 5 ? suspicion[row] > 1 : suspicion[row] < 0.5));
-  }
-  CHECK(product.verify(result, Method::projections).wrong == 1);
+  add_to(result, 0, 5, 100, 1);
+  CHECK(product.verify(result).wrong == 1);
 }
 
 }  // namespace

@@ -49,9 +49,8 @@ struct Product {
     return {alpha, a.view(), b.view(), beta, c.view(), bias_view, activation, math};
   }
   HostMatrix compute() const { return reference::compute(gemm()); }
-  reference::Verdict verify(const HostMatrix& result,
-                            std::optional<reference::Method> method = {}) const {
-    return reference::verify(gemm(), result.view(), method);
+  reference::Verdict verify(const HostMatrix& result) const {
+    return reference::verify(gemm(), result.view());
   }
 
   /// Without the bias or the activation.

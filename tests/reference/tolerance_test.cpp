@@ -6,16 +6,13 @@
 namespace clgemm::test {
 namespace {
 
-using reference::Method;
-
-void check_every_kernel_is_accepted(const Product& product) {
+void check_no_kernel_is_wrong(const Product& product) {
   for (const Index block : {0, 1, 16})
     for (const bool fused : {false, true})
       for (const bool flushes : {false, true}) {
         CAPTURE(name_of(product.c.type), block, fused, flushes);
         const HostMatrix result = product.run({block, fused, flushes});
-        CHECK(product.verify(result, Method::full).right());
-        CHECK(product.verify(result, Method::projections).right());
+        CHECK(product.verify(result).wrong == 0);
       }
 }
 
@@ -28,7 +25,7 @@ bool passes(Type type, Scalar a, Scalar b, Scalar got) {
   return product.verify(product.c).right();
 }
 
-TEST_CASE("right results are accepted from underflow to overflow") {
+TEST_CASE("right results are not called wrong from underflow to overflow") {
   const Type type = GENERATE(from_range(floating_types));
   const int top = type == Type::f16 ? 15 : is_double(type) ? 1023 : 127;
   Product product(type, 5, 6, GENERATE(1, 70));
@@ -40,7 +37,7 @@ TEST_CASE("right results are accepted from underflow to overflow") {
       randomize(product.a, 4, std::ldexp(1, a_exponent));
       randomize(product.b, 5, std::ldexp(1, b_exponent));
       randomize(product.c, 6, std::ldexp(1, std::min(a_exponent + b_exponent, top)));
-      check_every_kernel_is_accepted(product);
+      check_no_kernel_is_wrong(product);
     }
   }
 }
@@ -148,17 +145,6 @@ TEST_CASE("the relative error is in norm and against the unrounded product") {
   CHECK(std::abs(product.verify(product.c).relative_error * 0x1p60 - 1) < 1e-6);
 }
 
-TEST_CASE("flagged rows do not enter the relative error") {
-  const Product product(Type::f32, 200, 20, 20);
-  HostMatrix result = product.run();
-  const reference::Verdict before = product.verify(result, Method::projections);
-  add_to(result, 0, 101, 3, 100);
-  const reference::Verdict after = product.verify(result, Method::projections);
-  REQUIRE(after.rows_recomputed == before.rows_recomputed + 1);
-  CHECK(before.relative_error > 0);
-  CHECK(after.relative_error == before.relative_error);
-}
-
 TEST_CASE("the report has the count and the first 20 mismatches and the worst") {
   const Product product(Type::f32, 70, 150, 3, 2, Order::col_major);
   HostMatrix result = product.run();
@@ -168,8 +154,7 @@ TEST_CASE("the report has the count and the first 20 mismatches and the worst") 
   result.set(1, 65, 70, not_a_number);
 
   const reference::Verdict verdict = product.verify(result);
-  CHECK(verdict.method == Method::full);
-  CHECK(verdict.rows_recomputed == 140);
+  CHECK(verdict.rows == 140);
   CHECK(verdict.wrong == 60);
   CHECK((verdict.worst.entry == 1 && verdict.worst.row == 65 && verdict.worst.col == 70));
   REQUIRE(verdict.mismatches.size() == 20);

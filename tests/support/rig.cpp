@@ -179,7 +179,7 @@ std::string Product::compare(const HostMatrix& result) const {
       return c.conjugate ? std::conj(right.at(entry, row, col)) : right.at(entry, row, col);
     });
   } else {
-    const auto verdict = reference::verify(product, result.view(), reference::Method::full);
+    const auto verdict = reference::verify(product, result.view());
     if (!verdict.right())
       return formatted("an error of {} exceeds {}", verdict.worst.error, verdict.worst.bound);
     expected.generate(

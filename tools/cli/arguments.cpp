@@ -17,7 +17,7 @@ std::vector<Command> all_commands() {
 
 constexpr const char* exit_statuses =
     "\nExit status: 0 success, 1 a wrong result, 2 bad usage or input, 3 a device or build "
-    "failure.";
+    "failure,\n4 a result that cannot be told right or wrong.";
 
 /// Only just before the help is printed, as CLI11 gives a hidden flag no name in its errors.
 void hide_unlisted_flags(const CLI::App& app) {

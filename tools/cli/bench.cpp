@@ -139,7 +139,10 @@ void print_results(const Json& results, const char* rate, const char* unit) {
     };
     const std::string time =
         result.contains("seconds") ? format_seconds(result["seconds"].get<double>()) : "";
-    const char* verdict = !result.contains("check") ? "" : is_wrong(result) ? "WRONG" : "right";
+    const char* verdict = !result.contains("check") ? ""
+                          : is_undecided(result)    ? "unsure"
+                          : is_wrong(result)        ? "WRONG"
+                                                    : "right";
     const std::string error =
         result.contains("check") ? format_number(result["check"]["relative_error"], 3) : "";
     print_field(text(result["name"]), formatted(columns, time, figure(rate, 1),

@@ -62,14 +62,13 @@ Exit check(const CheckOptions& options) try {
               {"digits", digits_of(judgement)}};
   report.update(to_json(judgement.findings, product.c.type));
   options.json ? print_json(report) : print_report(report);
-  const bool right = judgement.findings.verdict.right();
-  if (right && judgement.blur > notable_blur) {
+  if (judgement.findings.verdict.right() && judgement.blur > notable_blur) {
     warn(
         formatted("warning: the files have so few digits that errors of {:.0f}% of a typical "
                   "element would pass",
                   100 * judgement.blur));
   }
-  return right ? Exit::success : Exit::wrong_result;
+  return exit_for(judgement.findings.verdict);
 } catch (const std::bad_alloc&) {
   throw UsageError("the matrices do not fit in the host's memory");
 }

@@ -181,10 +181,11 @@ Slack Printing::at_random() const {
 bool Printing::may_be_rounded(const diagnosis::Findings& as_written) const {
   const reference::Verdict& verdict = as_written.verdict;
   if (verdict.right() || !has_two_readings()) return false;
+  if (verdict.undecided()) return true;
   // Rounding would leave hardly an element right, or explained, by a bound far below its effect.
   const double bound = std::max(verdict.worst.bound / typical_result_, blur(as_written_));
   if (coarseness_ <= 1e-4 || !(bound < coarseness_ / 20)) return true;
-  if (verdict.rows_unchecked == 0 && 2 * verdict.wrong <= nonzero_results_) return false;
+  if (2 * verdict.wrong <= nonzero_results_) return false;
   // Yet a short C resembles low precision, and rounded constants resemble a factor.
   using enum diagnosis::CauseId;
   const diagnosis::Cause& first = as_written.causes.at(0);

@@ -8,7 +8,8 @@
 namespace clgemm::cli {
 
 inline reference::Slack operator+(const reference::Slack& x, const reference::Slack& y) {
-  return {x.of_size + y.of_size, x.of_result + y.of_result, x.absolute + y.absolute};
+  return {x.of_size + y.of_size, x.of_result + y.of_result, x.absolute + y.absolute,
+          x.arithmetic ? x.arithmetic : y.arithmetic};
 }
 
 inline bool any(const reference::Slack& slack) {

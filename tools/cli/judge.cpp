@@ -21,12 +21,10 @@ constexpr double blinding_blur = 0.5;
 Slack slack_of_types(const Product& product) {
   const Type input = product.a.type, output = product.c.type;
   if (is_integer(input)) return {};
-  const reference::Tolerance sums(input, sum_type(input), product.k(), product.alpha,
-                                  product.activation, product.math);
   const reference::Tolerance store(output, output, 0, 1, Activation::none, F32Math::strict);
-  return {.of_size = sums.growth + sums.term_error,
-          .of_result = store.output_unit,
-          .absolute = output == sum_type(input) ? 0 : store.output_underflow};
+  return {.of_result = store.output_unit,
+          .absolute = output == sum_type(input) ? 0 : store.output_underflow,
+          .arithmetic = input};
 }
 
 /// An addend may or may not have been rounded to C's 16 bits before it was added.
@@ -69,12 +67,12 @@ class Trial {
     examine(printing.as_written());
     if (printing.may_be_rounded(judgement_.findings)) {
       examine(printing.at_random());
-      if (!right()) examine(printing.at_worst());
+      if (wrong()) examine(printing.at_worst());
     } else if (printing.has_two_readings()) {
       judgement_.assumptions.emplace_back("A and B are exact as they are written");
     }
     if (right()) refuse_if_blind(printing.blur(judgement_.slack));
-    if (!right() && !printing.typed().empty())
+    if (wrong() && !printing.typed().empty())
       judgement_.assumptions.push_back(formatted("the short numbers in {} are exact, not rounded",
                                                  joined(printing.typed(), " and ")));
     judgement_.blur = printing.blur(judgement_.slack);
@@ -83,6 +81,7 @@ class Trial {
 
  private:
   bool right() const { return judgement_.findings.verdict.right(); }
+  bool wrong() const { return judgement_.findings.verdict.wrong > 0; }
   const Product& product() const { return judgement_.product; }
 
   /// Where C's type would change what C says, or is not that of the sums, all is compared in f64.

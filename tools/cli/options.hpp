@@ -11,7 +11,7 @@
 
 namespace clgemm::cli {
 
-enum class Exit { success = 0, wrong_result = 1, bad_input = 2, device_failure = 3 };
+enum class Exit { success = 0, wrong_result = 1, bad_input = 2, device_failure = 3, undecided = 4 };
 
 class UsageError : public std::runtime_error {
  public:

@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <memory>
 #include <utility>
 
 namespace clgemm::cli {
@@ -33,6 +35,18 @@ void ProgressBar::show(double done, const std::string& label) {
 
 void ProgressBar::hide() {
   if (std::exchange(is_shown_, false)) std::fputs("\r\033[K", stderr);
+}
+
+std::function<void(double)> bar_if_slow(std::string label) {
+  using Clock = std::chrono::steady_clock;
+  const auto bar = std::make_shared<ProgressBar>();
+  const std::chrono::seconds delay(bar->on_terminal() ? 1 : 10);
+  return [=, label = std::move(label), due = Clock::now() + delay](double done) mutable {
+    if (done == 1) return bar->hide();
+    if (Clock::now() < due) return;
+    bar->show(done, label);
+    if (!bar->on_terminal()) due = Clock::now() + delay;
+  };
 }
 
 }  // namespace clgemm::cli

@@ -1,6 +1,7 @@
 // How far a long command has come, on standard error.
 #pragma once
 
+#include <functional>
 #include <string>
 
 namespace clgemm::cli {
@@ -20,5 +21,9 @@ class ProgressBar {
  private:
   bool on_terminal_, is_shown_ = false;
 };
+
+/// Shows the share that it is given, once a step that starts now has taken a second. Off a
+/// terminal, it writes a line every ten.
+std::function<void(double)> bar_if_slow(std::string label);
 
 }  // namespace clgemm::cli

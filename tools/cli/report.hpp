@@ -16,6 +16,11 @@ using diagnosis::to_json;
 
 Json to_json(const Product& product);
 
+inline Exit exit_for(const reference::Verdict& verdict) {
+  if (verdict.undecided()) return Exit::undecided;
+  return verdict.right() ? Exit::success : Exit::wrong_result;
+}
+
 /// All of a product but its sizes and storage: "bf16 to f32, bias per col, gelu".
 std::string format_arithmetic(const Json& product);
 

@@ -119,7 +119,7 @@ Exit run(const RunOptions& options) {
   const reference::Verdict& verdict = findings.verdict;
   if (!options.map.empty()) write_map(options.map, findings.map, result.layout);
 
-  const bool write = !options.output.empty() && verdict.right();
+  const bool write = !options.output.empty() && verdict.wrong == 0;
   if (write) matrix_io::write_matrix(options.output, workload.view_of(result), files.result_axes());
 
   Json plan;
@@ -158,7 +158,7 @@ Exit run(const RunOptions& options) {
   }
   if (!options.output.empty() && !write)
     warn(options.output + " was not written, since the result is wrong");
-  return verdict.right() ? Exit::success : Exit::wrong_result;
+  return exit_for(verdict);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "cli/workload.hpp"
 
 #include "cli/host_data.hpp"
+#include "cli/progress_bar.hpp"
 #include "cli/values.hpp"
 #include "core/footprint.hpp"
 #include "core/text.hpp"
@@ -54,10 +55,15 @@ HostMatrix Workload::room_for_result() const { return blank(product.c); }
 HostView Workload::view_of(const HostMatrix& result) const { return view(result, product.c); }
 
 reference::Gemm Workload::gemm(const Product& computed) const {
-  return {product.alpha,       view(a, product.a),
-          view(b, product.b),  product.beta,
-          view_of(c),          computed.bias ? std::optional(bias.view()) : std::nullopt,
-          computed.activation, computed.math};
+  return {.alpha = product.alpha,
+          .a = view(a, product.a),
+          .b = view(b, product.b),
+          .beta = product.beta,
+          .c = view_of(c),
+          .bias = computed.bias ? std::optional(bias.view()) : std::nullopt,
+          .activation = computed.activation,
+          .math = computed.math,
+          .progress = bar_if_slow("recomputing the product")};
 }
 
 reference::Verdict Workload::verify(const HostMatrix& result, const Product& computed) const {

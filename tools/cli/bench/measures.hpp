@@ -47,18 +47,26 @@ inline std::FILE* table_stream(const BenchOptions& options) {
   return options.json ? stderr : stdout;
 }
 
+/// Or undecided: neither is timed.
 inline bool is_wrong(const Json& result) {
   return result.contains("check") && !result["check"].at("right").get<bool>();
 }
 
+inline bool is_undecided(const Json& result) {
+  return is_wrong(result) && result["check"].value("verdict", "") == "undecided";
+}
+
 /// A peer's wrong result is shown, but is no failure of ours.
 inline Exit verdict_on(const Json& cases) {
+  Exit exit = Exit::success;
   for (const Json& one : cases) {
-    for (const Json& result : one.value("results", Json::array()))
-      if (is_wrong(result) && is_ours(result.at("name").get<std::string>()))
-        return Exit::wrong_result;
+    for (const Json& result : one.value("results", Json::array())) {
+      if (!is_wrong(result) || !is_ours(result.at("name").get<std::string>())) continue;
+      if (!is_undecided(result)) return Exit::wrong_result;
+      exit = Exit::undecided;
+    }
   }
-  return Exit::success;
+  return exit;
 }
 
 }  // namespace clgemm::cli

@@ -164,7 +164,7 @@ Outcome measure(BenchOptions options) {
     throw Failure(failures[0].exit, formatted("no shape could be run: {}", failures[0].what()));
   table.print_summary();
   add_summaries(report["peers"], scores);
-  if (verdict_on(report["cases"]) == Exit::wrong_result) exit = Exit::wrong_result;
+  if (const Exit verdict = verdict_on(report["cases"]); verdict != Exit::success) exit = verdict;
   return outcome;
 }
 

@@ -122,6 +122,7 @@ std::string fault_of(const Device& device, const ProductOptions& options, const 
   const HostMatrix result = buffers.result();
   if (const reference::Verdict verdict = workload.verify(result, workload.product);
       !verdict.right()) {
+    if (verdict.undecided()) return "C: its errors cannot be told from rounding";
     const reference::Comparison& first = verdict.mismatches.front();
     return formatted("C: element ({}, {}) of entry {} is {}, but must be {} within {:.3g}",
                      first.row, first.col, first.entry, text_of(first.got), text_of(first.expected),

@@ -46,10 +46,12 @@ class Specimen {
         {reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size()});
     if (!right_results_.contains(digest)) {
       const Product& product = workload_.product;
-      verdict_ = diagnosis::judge(workload_.gemm(product), workload_.view_of(result));
-      if (!verdict_.right()) {
-        return formatted("{} wrong elements at {} x {} x {}", verdict_.wrong, product.m(),
-                         product.n(), product.k());
+      const auto verdict = diagnosis::judge(workload_.gemm(product), workload_.view_of(result));
+      if (!verdict.right()) {
+        return formatted(
+            "{} at {} x {} x {}",
+            verdict.undecided() ? "undecided" : formatted("{} wrong elements", verdict.wrong),
+            product.m(), product.n(), product.k());
       }
       right_results_.insert(digest);
     }
@@ -61,9 +63,8 @@ class Specimen {
     const Product& product = workload_.product;
     const HostMatrix result = buffers_.result();
     Json report{{"product", to_json(product)}};
-    report.update(
-        to_json(diagnosis::examine(workload_.gemm(product), workload_.view_of(result), verdict_),
-                result.type));
+    report.update(to_json(diagnosis::examine(workload_.gemm(product), workload_.view_of(result)),
+                          result.type));
     return report;
   }
 
@@ -93,7 +94,6 @@ class Specimen {
   const Buffers buffers_;
   std::set<std::string> built_;
   std::set<std::size_t> right_results_;
-  reference::Verdict verdict_;
 };
 
 /// Does the tasks, in the child.

@@ -1,7 +1,7 @@
-// Real dot products, in f64 and beyond it.
+// Sums that are kept beyond f64.
 #pragma once
 
-#include "core/types.hpp"
+#include "reference/problem.hpp"
 
 #include <cmath>
 
@@ -37,9 +37,23 @@ inline std::uint32_t residue(double whole) {
   return static_cast<std::uint32_t>(static_cast<std::int64_t>(whole));
 }
 
-double dot(const double* x, const double* y, Index count);
+/// A sum of products, and the sum of their sizes.
+struct Sum {
+  Wide real, imag;
+  double size = 0;
 
-/// About 25 bits better than dot().
-Wide wide_dot(const double* x, const double* y, Index count);
+  Scalar value() const { return {real.value(), imag.value()}; }
+  Scalar remainder() const { return {real.remainder(), imag.remainder()}; }
+
+  /// Adds factor * term. A real problem must leave `imag` alone: 0 * Inf is NaN.
+  void add_scaled(Scalar factor, const Sum& term, const Problem& problem) {
+    size += problem.tolerance.size(factor) * term.size;
+    real += factor.real() * term.real;
+    if (!is_complex(problem.type)) return;
+    real += -factor.imag() * term.imag;
+    imag += factor.real() * term.imag;
+    imag += factor.imag() * term.real;
+  }
+};
 
 }  // namespace clgemm::reference
