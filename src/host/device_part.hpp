@@ -10,10 +10,10 @@ namespace clgemm::host {
 
 struct Outcome {
   /// Why the device did not do all of the call, in one word for the log. Null if it did.
-  const char* reason = nullptr;
+  const char* reason;
   /// If there are any, `finish` has had the steps of the other tiles. If not, nothing is written.
-  std::size_t tiles_done = 0;
-  bool has_met_driver = false;
+  std::size_t tiles_done;
+  bool has_met_driver;
 };
 
 /// Threads take turns. A CPU serves only if `even_on_cpu`.

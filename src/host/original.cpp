@@ -96,7 +96,7 @@ class Search {
       void* reached = first_ != nullptr ? first_ : Library::root_of(library.object()).find(name());
       void* function = is_ours(reached) ? bound_for(library.object()) : nullptr;
       if (function == nullptr || function == choice) return false;
-      if (choice != nullptr && !is_wide(choice)) return true;
+      if (choice != nullptr && width_of(choice, symbol_) != Width::wide) return true;
       choice = function;
       return false;
     });
@@ -108,7 +108,7 @@ class Search {
     void* function = nullptr;
     const auto serves = [&](Library& library) {
       function = library.find(name());
-      if (!is_usable(function) || is_wide(function)) return false;
+      if (!is_usable(function) || width_of(function, symbol_) != Width::narrow) return false;
       Library(object_at(function)->l_name).keep();
       return true;
     };
@@ -120,8 +120,6 @@ class Search {
                        std::ranges::any_of(usual_libraries, load);
     return found ? function : nullptr;
   }
-
-  bool is_wide(void* function) const { return width_of(function, symbol_) == Width::wide; }
 
   Symbol symbol_;
   std::array<char, 32> name_;

@@ -30,7 +30,7 @@ clgemm_test_callers(unloading "a plug-in that takes another's place does not tak
 clgemm_test_callers(jumps "a call that returns to another object is right")
 clgemm_test_callers(crowd "threads and forked children reach their own BLAS")
 clgemm_test_callers(wide "integers of 64 bits are neither cut nor expected")
-clgemm_test_callers(constructor "a plug-in may multiply while it is being loaded")
+clgemm_test_callers(constructor "a plug-in may multiply while it is loaded or unloaded")
 clgemm_test_callers(thin "small calls need only the C library")
 clgemm_test_callers(runtime "a plug-in gets its own libstdc++ after a call on the device")
 clgemm_test_callers(device_part "the device part is sought beside the real file, and may be missing")

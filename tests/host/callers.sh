@@ -118,15 +118,26 @@ check_wide() {
   gives "A A" now ./W.so now ./libA.so now ./bare.so fortran ./bare.so cblas ./bare.so
   preload=$sanitizer gives "A" now ./W.so now ./libA.so now "$ours" direct "$ours"
 
+  # A function that does not show its width gets the call as it is.
+  build libidle.so blas -DINT=long -DMARK='"idle"' -DIDLE
+  build idle.so plugin -DINT=long -lidle
+  serves 0 "idle a wrong product" now ./idle.so far_fortran ./idle.so
+  expect "calls left to the system's BLAS" "$(grep -c reason=width log)" 1
+
   loader -lW
   serves 2 "" now ./W.so far_fortran ./W.so far_cblas ./W.so
 }
 
 check_constructor() {
   loader && pair A
-  build early.so plugin -DMULTIPLY_AT_LOAD -lA
+  build early.so plugin -DMULTIPLY_AS=constructor -lA
   serves 1 "A" now ./early.so fortran ./early.so
   expect "calls left to the system's BLAS" "$(grep -c reason=loading log)" 1
+  pair B
+  build late.so plugin -DMULTIPLY_AS=destructor -lB
+  passes_on "B" now ./A.so now ./late.so close ./late.so absent libB.so
+  passes_on "B" now ./A.so now ./late.so
+  [[ -z $sanitizer ]] || return 0 # A preloaded one has not started by then.
   loader ./early.so
   serves 1 ""
 }

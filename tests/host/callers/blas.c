@@ -22,6 +22,9 @@ void dgemm_(const char* op_a, const char* op_b, const INT* m, const INT* n, cons
     return;
   }
   if (*m == *n) (void)!write(STDOUT_FILENO, MARK "\n", sizeof MARK); /* A fork copies no buffer. */
+#ifdef IDLE
+  return;
+#endif
   for (INT col = 0; col < *n; ++col) {
     for (INT row = 0; row < *m; ++row) {
       double sum = 0;

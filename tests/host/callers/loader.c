@@ -11,7 +11,7 @@
  *   enter               go to the folder of that name
  *   any other word      call the function of that name
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Calls BLAS with integers of the type INT. Each function without parameters is a step for
  * loader.c, and prints only what is wrong. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -69,6 +69,6 @@ void xerbla_(const char* routine, const INT* position, size_t length) {
 }
 #endif
 
-#ifdef MULTIPLY_AT_LOAD
-__attribute__((constructor)) static void at_load(void) { fortran(); }
+#ifdef MULTIPLY_AS
+__attribute__((MULTIPLY_AS)) static void unasked(void) { fortran(); }
 #endif
