@@ -28,8 +28,8 @@ function(use_find_package prefix shared)
   expect_no(${compiler_noise} ${CMAKE_COMMAND} --build by-cmake)
   expect_verified_gemm(${WORK}/by-cmake/verified_gemm ${shared} ${prefix})
   if(NOT STATIC_PREFIX) # That one has the library alone.
-    expect("takes device.*\nroutine=gemm [^\n]* batch=1 " ${CMAKE_COMMAND} -E env CLGEMM_LOG=calls
-           CLGEMM_BLAS_THRESHOLD=0 by-cmake/host_gemm)
+    expect("takes device.*\nroutine=gemm [^\n]* batch=1 " sh -c
+           "CLGEMM_LOG=calls CLGEMM_BLAS_THRESHOLD=0 by-cmake/host_gemm 2>&1")
   endif()
 endfunction()
 
