@@ -26,6 +26,15 @@ def test_a_wrong_result_is_explained():
     assert "short-sum" in str(report)
 
 
+def test_a_result_that_cannot_be_judged_is_not_called_right():
+    a, b = np.float32([[1e8, 1, -1e8]]), np.ones((3, 1), np.float32)
+    report = clgemm.check(a, b, np.float32([[0]]))
+    assert not report
+    assert (report.undecided, report.wrong, repr(report)) == (True, 0, "<clgemm.Report: undecided>")
+    assert not clgemm.check(A, B, A @ B).undecided
+    assert not clgemm.check(A, B, -A @ B).undecided
+
+
 @pytest.mark.parametrize(
     ("left", "right", "index"),
     [((2, 1, 3, 5), (3, 5, 4), (1, 2, 0, 3)), ((5,), (2, 5, 4), (1, 3)), ((3, 5), (5,), (2,))],
