@@ -64,6 +64,17 @@ TEST_CASE_METHOD(Checker, "a printed dtype says the arithmetic") {
   }
 }
 
+TEST_CASE_METHOD(Checker, "a print that names f16 has rounded its values, however few it moved") {
+  write_file(folder / "a.txt", "tensor([[0.5000, 0.2500]], dtype=torch.float16)\n");
+  write_file(folder / "b.txt",
+             "tensor([[1.0000, 2.0000], [0.5000, 0.0413]], dtype=torch.float16)\n");
+  HostMatrix result(Type::f32, Layout::dense(1, 2));
+  result.set(0, 0, 0, 0.625);
+  result.set(0, 0, 1, 1 + 0.25 * 0.04132080078125);
+  save("c.npy", result);
+  report("a.txt b.txt c.npy", 0);
+}
+
 TEST_CASE_METHOD(Checker, "two-byte integers and voids hold the bits of the type that is named") {
   for (const Type type : {Type::f16, Type::bf16})
     for (const char* descr : {"<u2", "<i2", "|V2"}) {

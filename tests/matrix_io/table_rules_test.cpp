@@ -102,6 +102,7 @@ TEST_CASE("a print may name its type") {
   const auto type_of = [](std::string_view text) { return table_in(text).printed_type; };
   CHECK(type_of("tensor([[1., 2.]], device='cuda:0',\n  dtype=torch.float16)\n") == Type::f16);
   CHECK(type_of("Array([[1, 2]], dtype=bfloat16)\n") == Type::bf16);
+  CHECK(type_of("array([[1, 2]], dtype=dtype(bfloat16))\n") == Type::bf16);
   CHECK(type_of("0    1.5\n1    2.5\ndtype: float32\n") == Type::f32);
   CHECK(type_of("1\u00d72 Matrix{Float16}:\n 1.5  2.5\n") == Type::f16);
   CHECK(!type_of("array([[1, 2]], dtype=uint8)\n"));

@@ -171,6 +171,11 @@ void Printing::weigh_rounding(const Files& files, const Product& product) {
   of_outputs_ = result.as_result() + slack_of_addends(files, product, as_rounded);
   short_result_ = of_c.has_value();
   coarseness_ = std::max({a.coarseness(), b.coarseness(), of_c ? result.coarseness() : 0});
+  // A print that names a 16-bit type has rounded numbers of that type: nobody typed them.
+  if (is_16_bit(files.a->printed_type.value_or(Type::f32))) {
+    as_written_ = at_worst();
+    coarseness_ = 0;
+  }
 }
 
 Slack Printing::at_random() const {

@@ -19,7 +19,6 @@ using Slot = std::optional<File> Files::*;
 struct Source {
   std::string name;
   Slot slot;
-  matrix_io::TableOptions table;
   matrix_io::MatrixSource source;
   matrix_io::Readings readings{};
 
@@ -178,24 +177,27 @@ Files read_files(ProductOptions& options, const std::string& result) {
   const bool random_bias = options.bias == "row" || options.bias == "col";
   check_names(options, random_bias);
 
+  // Advice must not name a flag that would apply to another table too.
+  const std::array names{options.a.file, options.b.file, result, options.c.file, options.bias};
+  const bool has_one_table = 1 == std::ranges::count_if(names, [](const std::string& name) {
+                               return !name.empty() && !name.ends_with(".npy") &&
+                                      !name.ends_with(".mtx") && !name.ends_with(".bin");
+                             });
   std::vector<Source> sources;
   const auto open = [&](Slot slot, const std::string& name, const matrix_io::ReadOptions& own,
                         const char* suffix) {
     if (name.empty()) return;
-    sources.push_back({name, slot, either(own.table, options.reading.table),
-                       matrix_io::MatrixSource(name, either(own.format, options.reading.format))});
-    sources.back().table.flag_suffix = suffix;
+    Source& one = sources.emplace_back(Source{
+        name, slot, matrix_io::MatrixSource(name, either(own.format, options.reading.format))});
+    matrix_io::TableOptions table = either(own.table, options.reading.table);
+    table.flag_suffix = has_one_table ? "" : suffix;
+    if (!one.is_dump()) one.readings = one.source.readings(table);
   };
   open(&Files::a, options.a.file, options.a.reading, "-a");
   open(&Files::b, options.b.file, options.b.reading, "-b");
   open(&Files::result, result, options.c.reading, "-c");
   open(&Files::initial_c, options.c.file, options.c.reading, "-c");
   open(&Files::bias, random_bias ? "" : options.bias, {}, "");
-  const auto is_table = [](const Source& one) { return one.source.format() == Format::table; };
-  for (Source& one : sources) {
-    if (std::ranges::count_if(sources, is_table) == 1) one.table.flag_suffix.clear();
-    if (!one.is_dump()) one.readings = one.source.readings(one.table);
-  }
 
   Files files;
   const Choice choice = choose_readings(sources, options);

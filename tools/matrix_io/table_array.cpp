@@ -152,6 +152,7 @@ std::optional<Type> type_named_in(std::string_view text) {
   for (const std::string_view before : {"dtype=", "dtype: ", "matrix{", "vector{"}) {
     if (!contains(ends, before)) continue;
     std::string_view rest = std::string_view(ends).substr(ends.rfind(before) + before.size());
+    take_prefix(rest, "dtype(");
     const auto name =
         take_while(rest, [](char c) { return is_letter(c) || is_digit(c) || c == '.'; });
     for (const auto& [spelling, type] : names)
