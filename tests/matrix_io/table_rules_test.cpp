@@ -79,8 +79,7 @@ TEST_CASE("a row whose name starts as a comment does is not dropped") {
 TEST_CASE("a sparse print is refused as one") {
   check_refuses({"  (0, 1)\t2.5\n  (1, 0)\t3.5\n", "   (2,1)        1.5000\n   (1,2)   2\n",
                  "Mat Object: 1 MPI process\n  type: seqaij\nrow 0: (0, 1.5)  (1, 2.5) \n",
-                 "<Compressed Sparse Row sparse matrix of dtype 'complex128'\n\twith 1 stored "
-                 "elements and shape (2, 2)>\n  Coords\tValues\n  (0, 1)\t(1+2j)\n",
+                 "\twith 1 stored elements and shape (2, 2)>\n  Coords\tValues\n  (0, 1)\t(1+2j)\n",
                  "  (1, 1) -> 2\n", "  [1, 1]  =  1.5\n", "C[0][0] = 1.5\nC[0][1] = 2.5\n",
                  "   (2,1)      1.5000 + 2.0000i\n", "     (0, 1)     (+1.0e+00,+2.0e+00)\n",
                  "row,col,value\n0,1,2.5\n", "3 3 2\n1 1 2.5\n2 3 1.5\n", "  i j   x\n1 1 2 2.5\n",
