@@ -84,6 +84,11 @@ std::string paragraph(std::string_view label, std::string_view words) {
 std::string format_verdict(const Json& verdict) {
   std::string lines =
       line("check", formatted("every element of {} rows recomputed", verdict["rows"].get<Index>()));
+  if (verdict["bound"] == "usual") {
+    lines +=
+        line("bound",
+             "tightened: the errors are within the worst case, but far beyond what summing gives");
+  }
   const Json& worst = verdict["worst"];
   lines +=
       line("error", formatted("{} against a bound of {}, at {}; relative error in norm {}",
@@ -175,12 +180,13 @@ Json to_json(const reference::Verdict& verdict, Type type) {
   Json mismatches = Json::array();
   for (const reference::Comparison& element : verdict.mismatches)
     mismatches.push_back(to_json(element, type));
+  const bool tightened = verdict.wrong > 0 && verdict.bound == reference::Bound::usual;
   return {{"right", verdict.right()},
           {"verdict", verdict.right()       ? "right"
                       : verdict.undecided() ? "undecided"
                                             : "wrong"},
           {"method", "full"},
-          {"bound", verdict.bound == reference::Bound::usual ? "usual" : "worst-case"},
+          {"bound", tightened ? "usual" : "worst-case"},
           {"screen_loosened", false},
           {"rows", verdict.rows},
           {"rows_recomputed", verdict.rows},

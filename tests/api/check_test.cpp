@@ -197,6 +197,13 @@ TEST_CASE("comparing and checking both see a lost precision that the worst case 
   }
 }
 
+TEST_CASE("a report that cannot tell is not right, and says why") {
+  const Floats a{1e8, 1, -1e8}, b{1, 1, 1}, c{0};
+  const CheckReport report = check(row_major(a, 1, 3), row_major(b, 3, 1), row_major(c, 1, 1));
+  CHECK((report.undecided() && !report && report.wrong() == 0));
+  CHECK_CONTAINS(report.causes().at(0).evidence, "A fault would look the same");
+}
+
 TEST_CASE_METHOD(Product, "bad views are refused by name and C stays as it was") {
   const Floats before = c_data;
   const auto refuses = [&](Status status, const char* message, const HostArray& first,

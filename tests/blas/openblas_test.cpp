@@ -204,7 +204,7 @@ TEST_CASE("the references agree with OpenBLAS") {
   CHECK(compared > 1500);
 }
 
-TEST_CASE("the screen of a large product passes OpenBLAS, and finds one wrong or stray element") {
+TEST_CASE("the audit of a large product passes OpenBLAS, and finds one wrong or stray element") {
   if (openblas() == nullptr) SKIP_TEST("OpenBLAS is not installed");
   Dice dice(3);
   for (const char* routine : {"hemm", "syrk", "her2k", "trmm", "trsm"}) {
