@@ -162,8 +162,8 @@ Test test_of(const Scene& scene, const Reading& a, const Reading& b, const Sourc
     // A kernel that read what is not known there would not have got it right.
     const auto unknown = probe.truth.right() ? std::optional(exactly(false)) : std::nullopt;
     const Index k = scene.problem.k;
-    if (lies_outside(a, {from->entry, from->row, k / 2}) ||
-        lies_outside(b, {from->entry, k / 2, from->col}))
+    if (lies_outside(a, {from->entry, from->row, (k - 1) / 4}) ||
+        lies_outside(b, {from->entry, (k - 1) / 4, from->col}))
       return unknown;
     for (const Outside outside : {Outside::zero, Outside::wrapped}) {
       Reader reader(outside);

@@ -141,6 +141,12 @@ Account account_for(const Scene& scene, const ErrorMap& map, Effort effort) {
     for (std::size_t i = 0; i < inquiry.wrong.size(); ++i)
       if (!best[0]->explains[i]) account.unexplained.push_back(inquiry.wrong[i]);
   }
+  // Many an unknown fault agrees with a known one on some elements. Blanks speak for themselves.
+  if (!account.unexplained.empty()) {
+    std::erase_if(account.findings, [](const Finding& finding) {
+      return finding.cause.share < 0.75 && finding.cause.id != CauseId::unwritten;
+    });
+  }
   return account;
 }
 

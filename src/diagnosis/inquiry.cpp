@@ -7,6 +7,7 @@ namespace {
 
 /// The bits by which a fit must beat its cost: if it predicts every probe, and if not.
 constexpr double margin_of_whole = 2, margin_of_part = 12;
+constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Fewer elements than this tell nothing about a part of the result.
 constexpr Index least_part = 4;
 
@@ -29,6 +30,22 @@ struct Squares {
   bool fell() const { return 16 * after <= before; }
   double residual() const { return count == 0 ? 0 : std::sqrt(after / count); }
 };
+
+/// The step between the values that a product of whole numbers can have, or else 0.
+double grain_of(const Scene& scene, const std::vector<Probe>& wrong) {
+  bool whole = true, whole_steps = true;
+  for (const Probe& probe : wrong) {
+    if (!std::isfinite(probe.truth.error)) continue;
+    whole = whole && is_whole(probe.truth.got) && is_whole(probe.truth.expected);
+    // Alpha, the addends and the activation may disguise whole numbers.
+    const Scalar right = scene.finish(probe.product, probe.at).value;
+    const Scalar got = scene.before_activation(probe.truth.got).value_or(right);
+    const double steps = ((got - right) / scene.factors.alpha).real();
+    whole_steps = whole_steps && is_whole(probe.product.value()) &&
+                  std::abs(steps - std::rint(steps)) <= 0.01 * std::min(std::abs(steps), 5.0);
+  }
+  return whole ? 1 : whole_steps ? std::abs(scene.factors.alpha) : 0;
+}
 
 auto rank(const Fit& fit) { return std::tuple(fit.solves(), -fit.missed, !fit.local, fit.matched); }
 
@@ -57,13 +74,8 @@ Inquiry::Inquiry(const Scene& product, const ErrorMap& errors, std::vector<Probe
       map(errors),
       wrong(std::move(wrong_probes)),
       right(std::move(right_probes)),
-      effort_(effort) {
-  const auto holds_whole_numbers = [](const Probe& probe) {
-    return !std::isfinite(probe.truth.error) ||
-           (is_whole(probe.truth.got) && is_whole(probe.truth.expected));
-  };
-  grain_ = std::ranges::all_of(wrong, holds_whole_numbers) ? 1 : 0;
-}
+      effort_(effort),
+      grain_(grain_of(scene, wrong)) {}
 
 double Inquiry::noise_of(const Probe& probe) const {
   const reference::Tolerance& tolerance = scene.problem.tolerance;
@@ -76,8 +88,6 @@ double Inquiry::bits_gained(const Probe& probe, const Comparison& predicted) con
   // Any fault can give NaN.
   if (!is_finite(truth.got)) return truth.right() || std::isnan(std::abs(truth.got)) ? 0 : 1;
   if (!is_finite(truth.expected)) return 4;
-  // An activation turns half of all wrong values into 0, or nearly.
-  if (scene.activation() != Activation::none && truth.got == 0.0) return truth.right() ? 0 : 1;
   // A plain yes is worth no more than the digits that the numbers are known to.
   const double doubt = predicted.bound == 0 ? scene.problem.tolerance.underflow : 0;
   const double noise = std::max({grain_, doubt, noise_of(probe)});
@@ -89,27 +99,39 @@ void Inquiry::consider(Hypothesis hypothesis) {
   if (settled(hypothesis.id) && !may_rival(hypothesis, fits_.at(hypothesis.id))) return;
   const Index patience = thrifty() ? ceil_div(hypothesis.patience, 4) : hypothesis.patience;
   Fit fit;
+  Index filled_gaps = 0;
   double bits = 0;
   Squares squares;
+  const auto test = [&](const Probe& probe) {
+    ++tries_;
+    return hypothesis.test(probe);
+  };
   const auto credit = [&](const Probe& probe, const Comparison& predicted) {
     squares.add(probe.truth, predicted, noise_of(probe));
-    bits += bits_gained(probe, predicted);
+    // An activation turns half of all wrong values into 0, or nearly.
+    const bool hidden = scene.activation() != Activation::none && probe.truth.got.real() <= 0 &&
+                        -probe.truth.got.real() <= 4 * predicted.bound;
+    const double most = !hidden ? infinity : hypothesis.id == CauseId::unwritten ? 1 : 0;
+    bits += std::min(bits_gained(probe, predicted), most);
   };
   for (const Probe& probe : wrong) {
-    const std::optional<Comparison> predicted = hypothesis.test(probe);
-    // A hypothesis may have a wider bound, but that alone explains nothing.
-    const bool matches = predicted && predicted->right() && predicted->error < probe.truth.error;
+    const std::optional<Comparison> predicted = test(probe);
+    const bool matches = predicted && predicted->right();
     ++(matches ? fit.matched : predicted ? fit.missed : fit.unpredicted);
     fit.explains.push_back(matches || !predicted);
-    if (matches) credit(probe, *predicted);
+    // A hypothesis may have a wider bound, but that alone earns nothing.
+    if (matches && predicted->error < probe.truth.error) credit(probe, *predicted);
+    if (!predicted && hypothesis.culprits == "C" && !scene.is_blank(probe.at)) ++filled_gaps;
     if (fit.missed + fit.unpredicted / 4 >= patience + 4 * fit.matched) return;
   }
   if (fit.matched == 0 || fit.unpredicted > 6 * fit.matched) return;
+  // What a misplaced C leaves out is usually blank. A misread A or B fills it.
+  if (filled_gaps > 2 * fit.matched) return;
 
   Index contradicted = 0;
   const auto where_wrong = std::pair(bits, squares);
   for (const Probe& probe : right) {
-    const std::optional<Comparison> predicted = hypothesis.test(probe);
+    const std::optional<Comparison> predicted = test(probe);
     if (predicted && predicted->right()) credit(probe, *predicted);
     if (predicted && !predicted->right()) ++contradicted;
     fit.local = 50 * contradicted > std::ssize(right);

@@ -75,8 +75,10 @@ class Inquiry {
   bool solved() const;
   const std::map<CauseId, Fit>& fits() const { return fits_; }
 
-  /// How many sums over k a search may spend on first tries. With it, time follows the product's.
+  /// How many sums over k a search may spend. With it, time follows the product's.
   Index affordable_sums() const;
+  /// How many probes hypotheses have been tried on.
+  Index tries() const { return tries_; }
   bool thrifty() const { return effort_ == Effort::thrifty; }
 
   const Scene& scene;
@@ -88,7 +90,8 @@ class Inquiry {
   double bits_gained(const Probe& probe, const Comparison& predicted) const;
 
   Effort effort_;
-  double grain_ = 0;  ///< 1 for whole numbers, which agree by chance far more often than others.
+  Index tries_ = 0;
+  double grain_;  ///< Whole numbers agree by chance far more often than others.
   std::map<CauseId, Fit> fits_;
 };
 

@@ -29,7 +29,7 @@ std::string terms_used(const std::vector<int>& uses, int times) {
   Profile profile(uses.size());
   std::ranges::transform(uses, profile.begin(),
                          [=](int used) { return used == times ? Mark::wrong : Mark::right; });
-  const std::string listed = list_lines(profile, term_noun);
+  std::string listed = list_lines(profile, term_noun);
   if (!listed.ends_with("more") || std::ssize(uses) > longest_profile) return listed;
   const std::optional<Period> period = period_of(profile);
   return period ? list_lines(*period, term_noun) : listed;

@@ -100,3 +100,15 @@ TEST_CASE("where the numbers cannot tell two matrices apart, both are named") {
   check_first_cause(findings, "shifted", "C was written 2 rows too early");
   check_first_cause(findings, "shifted", "A was read 2 rows too late");
 }
+
+TEST_CASE("a C whose gaps are filled is not blamed for a fault of B") {
+  // Column j of entry 1 holds column j + 35, as far as there is one. The rest needs unknown memory.
+  const Product product(Type::f32, 18, 44, 64, 2);
+  const HostMatrix right = product.compute(), garbage = garbage_like(right, 3);
+  HostMatrix result = right;
+  result.generate([&](Index entry, Index row, Index col) {
+    if (entry == 0) return right.at(0, row, col);
+    return col < 9 ? right.at(1, row, col + 35) : garbage.at(1, row, col);
+  });
+  check_first_cause(examine(product, result), "unexplained", "lie in entry 1.");
+}

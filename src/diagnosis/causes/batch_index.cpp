@@ -91,8 +91,7 @@ Test test_of_stores(const Scene& scene, const Rule& rule) {
                                  return from.entry < 0 ? std::nullopt : std::optional(from);
                                });
   return [written, &scene](const Probe& probe) {
-    const std::optional<Comparison> predicted = written(probe);
-    return !predicted && scene.is_blank(probe.at) ? exactly(true) : predicted;
+    return written(probe).value_or(exactly(scene.is_blank(probe.at)));
   };
 }
 
@@ -150,11 +149,16 @@ void suspect_any_indices(Inquiry& inquiry, Culprits culprits) {
     }
     if (!indices.contains(entry)) return;
   }
-  const auto index_for = [indices](Index e) { return indices.contains(e) ? indices.at(e) : e; };
-  suspect(inquiry,
-          {"a wrong batch index", index_for,
-           2 * static_cast<double>(indices.size()) * cost_of_rank(batch)},
-          culprits);
+  const auto rule_of = [&](const std::map<Index, Index>& table) {
+    return Rule{"a wrong batch index",
+                [table](Index e) { return table.contains(e) ? table.at(e) : e; },
+                2 * static_cast<double>(table.size()) * cost_of_rank(batch)};
+  };
+  suspect(inquiry, rule_of(indices), culprits);
+  // To read in one order may be the same as to store in the inverse one.
+  std::map<Index, Index> inverse;
+  for (const auto& [entry, index] : indices) inverse[index] = entry;
+  suspect(inquiry, rule_of(inverse), {false, false});
 }
 
 }  // namespace

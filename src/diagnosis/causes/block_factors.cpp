@@ -25,6 +25,12 @@ struct Factor {
   double doubt;  ///< How far rounding may have moved it.
 
   double relative_doubt() const { return doubt / std::abs(value); }
+  /// With the fewest digits that fit, and five at most.
+  std::string name() const {
+    int digits = 1;
+    while (digits < 5 && std::abs(to_digits(value, digits) - value) > doubt / 2) ++digits;
+    return in_words(to_digits(value, digits));
+  }
 };
 
 /// Measures factors, either on the product alone or on all that goes into the activation.
@@ -57,9 +63,12 @@ class Gauge {
     return predicted;
   }
 
-  /// Elements that should be equal anyway would share a factor, whatever the fault.
-  bool are_alike(const Probe& x, const Probe& y) const {
-    return std::abs(part_of(x) - part_of(y)) <= 4 * (x.truth.bound + y.truth.bound);
+  /// Elements that should be nearly equal would share a factor, whatever the fault: an offset, say.
+  bool are_alike(const Probe& x, const Probe& probe) const {
+    const double off_by =
+        probe.truth.right() ? 1 : std::min(probe.truth.error / std::abs(part_of(probe)), 1.0);
+    return off_by * std::abs(part_of(x) - part_of(probe)) <=
+           2 * (x.truth.bound + probe.truth.bound);
   }
 
  private:
@@ -193,18 +202,12 @@ class Blocks {
       for (const auto& [axis, noun] : axes)
         if (is_divided(axis))
           lines.push_back(name_lines(first.*axis, first.*axis + count.*axis, noun));
-      factors.push_back(formatted("{} in {}", in_words(*factor), joined(lines, " by ")));
+      factors.push_back(formatted("{} in {}", factor->name(), joined(lines, " by ")));
     }
     return factors;
   }
 
  private:
-  static std::string in_words(const Factor& factor) {
-    const bool real = std::abs(factor.value.imag()) <= factor.doubt;
-    return diagnosis::in_words(real ? factor.value.real() : factor.value,
-                               factor.relative_doubt() < 1e-3 ? 5 : 2);
-  }
-
   bool is_divided(Axis axis) const { return size_.*axis < gauge_->extent().*axis; }
 
   /// Its first element, and its extents.

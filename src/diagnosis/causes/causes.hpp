@@ -32,6 +32,14 @@ std::optional<Cause> find_tile_edges(const ErrorMap& map);
 Cause describe_unexplained(const Scene& scene, const ErrorMap& map,
                            const std::vector<Probe>& wrong);
 
+/// With no digits, 0.
+inline Scalar to_digits(Scalar z, int digits) {
+  const double size = std::abs(z);
+  if (size == 0 || digits == 0) return 0;
+  const double shift = std::pow(10.0, digits - 1 - std::floor(std::log10(size)));
+  return {std::rint(z.real() * shift) / shift, std::rint(z.imag() * shift) / shift};
+}
+
 /// "2.5" or "(1, -2)".
 inline std::string in_words(Scalar z, int digits = 8) {
   if (z.imag() == 0) return formatted("{:.{}g}", z.real() + 0.0, digits);

@@ -134,6 +134,18 @@ void suspect_sums_in_order(Inquiry& inquiry, const Format& format) {
   }
 }
 
+/// Whether the errors vary far less than the right values do, so that C still follows those.
+bool follows_right_values(const std::vector<Probe>& probes) {
+  double errors = 0, values = 0;
+  for (std::size_t i = 1; i < probes.size(); ++i) {
+    const Comparison &x = probes[i - 1].truth, &y = probes[i].truth;
+    if (!std::isfinite(x.error + y.error)) continue;
+    errors += std::norm((x.got - x.expected) - (y.got - y.expected));
+    values += std::norm(x.expected - y.expected);
+  }
+  return 16 * errors <= values;
+}
+
 /// The order of the sums is not known, so only the size of the errors is. Noise of any origin can
 /// have that size, so there must be a second sign.
 void suspect_size_of_errors(Inquiry& inquiry, const Format& format) {
@@ -145,6 +157,7 @@ void suspect_size_of_errors(Inquiry& inquiry, const Format& format) {
   // The sign in a narrow C is that even its right elements are seldom the nearest number.
   if (!wider_c && 10 * std::ranges::count_if(inquiry.right, is_off) < std::ssize(inquiry.right))
     return;
+  if (!wider_c && !follows_right_values(inquiry.wrong)) return;
 
   Hypothesis hypothesis = narrow_sums(
       formatted("The errors have the size that sums in {0} give{1}.", format.name,

@@ -190,6 +190,12 @@ std::optional<Cause> find_wrong_tiles(const ErrorMap& map, const Census& all) {
     const auto is_mixed = [](const Census& tile) { return tile.wrong > 0 && tile.density() < 0.8; };
     if (std::ranges::any_of(tiles.cells, is_mixed) || bits_of_confinement(inside, all) < margin)
       continue;
+    // Entries that are wrong as a whole say nothing of tiles.
+    const Index per_entry = down * tiles.width;
+    bool divides_an_entry = false;
+    for (Index i = 0; i < std::ssize(tiles.cells); ++i)
+      divides_an_entry |= (tiles.cells[i].wrong > 0) != (tiles.cells[i - i % per_entry].wrong > 0);
+    if (!divides_an_entry) continue;
     return pattern(
         formatted(
             "The wrong elements fill {0} of the {1} tiles of {2} x {2}; the others are right.",

@@ -46,14 +46,6 @@ std::vector<Scalar> estimates(const std::vector<Sample>& samples, Part part) {
   return {inner(samples, part, &Sample::excess) / inner(samples, part, part), *middle};
 }
 
-/// With no digits, 0.
-Scalar to_digits(Scalar z, int digits) {
-  const double size = std::abs(z);
-  if (size == 0 || digits == 0) return 0;
-  const double shift = std::pow(10.0, digits - 1 - std::floor(std::log10(size)));
-  return {std::rint(z.real() * shift) / shift, std::rint(z.imag() * shift) / shift};
-}
-
 Test test_of(const Scene& scene, const Factors& factors) {
   return [factors, &scene](const Probe& probe) {
     Comparison predicted =

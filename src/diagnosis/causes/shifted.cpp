@@ -277,14 +277,14 @@ std::vector<Mismatch> miscounted_sizes(const reference::Problem& problem, const 
 void suspect_miscounted_sizes(Inquiry& inquiry) {
   const reference::Problem& problem = inquiry.scene.problem;
   const std::array views{problem.a, problem.b, inquiry.scene.result};
+  const Index enough = inquiry.tries() + inquiry.affordable_sums();
   Index rank = 0;
   for (const bool other_order : {false, true}) {
     for (int matrix = 0; matrix < 3; ++matrix) {
       const Storage own = Storage::of(views[matrix]);
       for (const Mismatch& way :
            miscounted_sizes(problem, other_order ? own.in_other_order() : own))
-        if (2 * rank < inquiry.affordable_sums())
-          suspect(inquiry, only(matrix, way), 3 + cost_of_rank(rank++));
+        if (inquiry.tries() < enough) suspect(inquiry, only(matrix, way), 3 + cost_of_rank(rank++));
     }
   }
 }
@@ -328,6 +328,7 @@ void suspect_operands(Inquiry& inquiry, Slip slip) {
   const Index widest = std::max(problem.m, problem.n), sums = inquiry.affordable_sums();
   const Index most =
       slip == Slip::batch_stride ? widest * problem.k : 2 * std::max(widest, problem.k) + 64;
+  const Index enough = inquiry.tries() + sums;
   Index rank = 0;
   for (const Index d : distances(inquiry, std::min(most, sums))) {
     for (int matrix = 0; matrix < 2; ++matrix) {
@@ -336,7 +337,7 @@ void suspect_operands(Inquiry& inquiry, Slip slip) {
           suspect(inquiry, only(matrix, way), 3 + cost_of_rank(rank++));
       }
     }
-    if (2 * rank >= sums || inquiry.settled(CauseId::shifted)) return;
+    if (inquiry.tries() >= enough || inquiry.settled(CauseId::shifted)) return;
   }
 }
 

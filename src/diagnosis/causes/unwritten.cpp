@@ -18,6 +18,7 @@ constexpr Index least_region = 4;
 struct Blank {
   std::string name;
   std::function<Scalar(const Position&)> value;
+  bool may_be_scattered = true;
 
   bool is(Scalar got, const Position& at) const {
     const Scalar blank = value(at);
@@ -50,8 +51,14 @@ std::vector<Blank> blanks_of(const Inquiry& inquiry) {
   };
   if (std::ranges::any_of(inquiry.wrong, kept))
     blanks.push_back({"the initial C", [&](const Position& at) { return value_at(initial, at); }});
-  if (const std::optional<Scalar> fill = fill_value(inquiry.wrong))
-    blanks.push_back({"the one value " + in_words(*fill), constant(*fill)});
+  if (const std::optional<Scalar> fill = fill_value(inquiry.wrong)) {
+    // Clamping and coarse rounding scatter one value too, but not in place of much smaller ones.
+    const auto is_foreign = [&](const Probe& probe) {
+      return probe.truth.got == *fill && (probe.truth.expected / *fill).real() < 0.5;
+    };
+    blanks.push_back({"the one value " + in_words(*fill), constant(*fill),
+                      std::ranges::any_of(inquiry.wrong, is_foreign)});
+  }
   return blanks;
 }
 
@@ -69,6 +76,7 @@ class Search {
     suspect_lines();
     suspect_end_of_buffer(stored, end, in_bytes);
     suspect_block();
+    if (!blank_.may_be_scattered) return;
     const Test anywhere = test_in([](const Position&) { return true; });
     inquiry_.consider({CauseId::unwritten, formatted("Single elements hold {}.", blank_.name),
                        advice("Check the conditions around the store, and the mapping from "

@@ -99,6 +99,7 @@ void suspect_factors(Inquiry& inquiry, const Weights& weights) {
   const Scene& scene = inquiry.scene;
   const auto& [cuts, values, doubts] = weights;
   std::vector<std::string> factors;
+  factors.reserve(values.size());
   for (std::size_t j = 0; j < values.size(); ++j) {
     factors.push_back(formatted("{} for {}", in_words(values[j], 4),
                                 name_lines(cuts[j], cuts[j + 1], term_noun)));
