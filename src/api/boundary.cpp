@@ -1,5 +1,6 @@
 #include "api/boundary.hpp"
 
+#include "core/printable.hpp"
 #include "core/text.hpp"
 
 #include <pthread.h>
@@ -14,7 +15,7 @@ thread_local clgemm_error last_error{CLGEMM_SUCCESS, 0, "", ""};
 void record(const Error& error) {
   ThreadTexts& texts = thread_texts();
   texts.error_operand = error.operand();
-  texts.error_message = error.what();
+  texts.error_message = printable(error.what());
   last_error = {static_cast<clgemm_status>(error.status()), error.opencl_code(),
                 texts.error_operand.c_str(), texts.error_message.c_str()};
 }

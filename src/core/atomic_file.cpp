@@ -1,39 +1,138 @@
 #include "core/atomic_file.hpp"
 
+#include "core/file_attributes.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <random>
 #include <string>
 #include <system_error>
 #include <utility>
 
 namespace clgemm {
+namespace {
 
-AtomicFile::AtomicFile(std::filesystem::path path)
-    : path_(std::move(path)),
-      draft_(path_.parent_path() / (".clgemm-" + std::to_string(std::random_device{}()) + ".part")),
-      file_(std::fopen(draft_.c_str(), "wbxe")) {
-  if (file_ == nullptr) fail();
+/// Only through this folder can a nameless file get a name.
+constexpr const char* open_files = "/proc/self/fd/";
+
+constinit std::atomic<const char*> latest_name = nullptr;
+
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+std::optional<struct stat> file_to_update(const std::filesystem::path& path, AtomicFile::Old old) {
+  struct stat status {};
+  const bool found = old == AtomicFile::Old::updated && lstat(path.c_str(), &status) == 0 &&
+                     S_ISREG(status.st_mode);
+  return found ? std::optional(status) : std::nullopt;
 }
 
-AtomicFile::~AtomicFile() {
-  if (file_ != nullptr) std::fclose(file_);
-  std::error_code ignored;
-  if (!draft_.empty()) std::filesystem::remove(draft_, ignored);
+std::uint64_t file_size_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+}  // namespace
+
+AtomicFile::Name::Name(const std::filesystem::path& target)
+    : path(target.parent_path() / (".clgemm-" + std::to_string(std::random_device{}()) + ".part")) {
+  latest_name = path.c_str();
+}
+
+AtomicFile::Name::~Name() {
+  unlink(path.c_str());
+  latest_name = nullptr;
+}
+
+AtomicFile::AtomicFile(std::filesystem::path path, Old old)
+    : path_(std::move(path)), old_(old), size_limit_(file_size_limit()) {
+  const std::optional<struct stat> there = file_to_update(path_, old_);
+  const mode_t mode = there ? there->st_mode & (S_IRUSR | S_IWUSR) : DEFFILEMODE;
+  int file = -1;
+  if (access(open_files, X_OK) == 0)
+    file = open((path_.parent_path() / ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+  if (file < 0)
+    file = open(name_.emplace(path_).path.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+  draft_ = stream_of(file, "w+");
 }
 
 void AtomicFile::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file_) != 1) fail();
+  // The system would answer with SIGXFSZ, which ends the caller's program.
+  size_ += bytes.size();
+  errno = EFBIG;
+  require(size_ <= size_limit_);
+  require(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, draft_.get()) == 1);
 }
 
 void AtomicFile::commit() {
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
-  if (std::rename(draft_.c_str(), path_.c_str()) != 0) fail();
-  draft_.clear();
+  const int file = fileno(draft_.get());
+  // NFS reports a failed write only when a descriptor is closed.
+  require(std::fflush(draft_.get()) == 0 && close(fcntl(file, F_DUPFD_CLOEXEC, 0)) == 0);
+  const SignalsHeld held;
+  const std::optional<struct stat> there = file_to_update(path_, old_);
+  const bool can_stand_in =
+      !there || (there->st_nlink <= 1 && copy_attributes(path_, *there, file));
+  if (can_stand_in && rename_into_place()) return;
+  // A container may have the file mounted by itself.
+  require(there && (!can_stand_in || errno == EBUSY));
+  copy_into_place();
 }
 
-void AtomicFile::fail() const {
-  const int cause = errno;
-  throw std::system_error(cause, std::generic_category(), "cannot write " + path_.string());
+void AtomicFile::abandon_draft() noexcept {
+  if (const char* name = latest_name) unlink(name);
+}
+
+AtomicFile::Stream AtomicFile::stream_of(int file, const char* mode) const {
+  require(file >= 0);
+  Stream stream(fdopen(file, mode));
+  require(stream != nullptr);
+  return stream;
+}
+
+bool AtomicFile::rename_into_place() {
+  if (!name_) {
+    const std::string nameless = open_files + std::to_string(fileno(draft_.get()));
+    require(linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name_.emplace(path_).path.c_str(),
+                   AT_SYMLINK_FOLLOW) == 0);
+  }
+  return std::rename(name_->path.c_str(), path_.c_str()) == 0;
+}
+
+void AtomicFile::copy_into_place() {
+  const Stream target = stream_of(open(path_.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC), "w");
+  const int file = fileno(target.get());
+  const auto size = static_cast<off_t>(size_);
+  // A full disk must show before the first byte is overwritten.
+  require(size == 0 || fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == ENOTSUP);
+  require(std::fseek(draft_.get(), 0, SEEK_SET) == 0);
+  std::string block(1 << 20, '\0');
+  for (std::uint64_t left = size_; left > 0; left -= block.size()) {
+    block.resize(std::min<std::uint64_t>(left, block.size()));
+    require(std::fread(block.data(), block.size(), 1, draft_.get()) == 1 &&
+            std::fwrite(block.data(), block.size(), 1, target.get()) == 1);
+  }
+  require(std::fflush(target.get()) == 0 && ftruncate(file, size) == 0 && fsync(file) == 0);
+}
+
+void AtomicFile::require(bool success) const {
+  if (const int cause = errno; !success)
+    throw std::system_error(cause, std::generic_category(), "cannot write " + path_.string());
 }
 
 }  // namespace clgemm

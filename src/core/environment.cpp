@@ -1,5 +1,6 @@
 #include "core/environment.hpp"
 
+#include "core/printable.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -21,5 +22,7 @@ bool is_logged(const std::string& topic) {
   }
   return listed;
 }
+
+void print_line(const std::string& line) { std::fputs((printable(line) + '\n').c_str(), stderr); }
 
 }  // namespace clgemm

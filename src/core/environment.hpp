@@ -16,7 +16,7 @@ inline std::string environment(const char* name) {
 /// Whether CLGEMM_LOG lists the topic. The first word in it that is no topic is reported, once.
 bool is_logged(const std::string& topic);
 
-/// One whole line on standard error, however many threads write.
-inline void print_line(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
+/// One whole, printable line on standard error, however many threads write.
+void print_line(const std::string& line);
 
 }  // namespace clgemm

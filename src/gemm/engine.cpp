@@ -25,8 +25,9 @@ void forget_any(auto& choices) {
 Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& refusals) {
   if (obstacles.empty())
     return {Status::unsupported, "no kernel can run: " + refusals.back().reason};
-  std::string message = "no plan can run:";
-  for (const Error& obstacle : obstacles) message.append("\n  ").append(obstacle.what());
+  std::string message = "no plan can run";
+  for (const Error& obstacle : obstacles)
+    message.append(&obstacle == obstacles.data() ? ": " : "; ").append(obstacle.what());
   return {obstacles.back().status(), message, {}, obstacles.back().opencl_code()};
 }
 

@@ -1,5 +1,6 @@
 #include "gemm/tuning.hpp"
 
+#include "core/printable.hpp"
 #include "core/text.hpp"
 #include "gemm/nearby.hpp"
 #include "gemm/plan_name.hpp"
@@ -28,7 +29,7 @@ Tuning::Tuning(const std::filesystem::path& file, const DeviceFacts& device) : d
   }
   std::ranges::reverse(records_);
   for (const std::string& complaint : contents.complaints)
-    complaints_.push_back(complaint + "; it is ignored");
+    complaints_.push_back(printable(complaint) + "; it is ignored");
 }
 
 const Record* Tuning::advise(const Problem& problem, Offer& offer) const {

@@ -199,9 +199,7 @@ void TuningFile::save(const TunedDevice& device, const Record& record,
 
   AtomicFile file(place);
   file.write(laid_out(document) + '\n');
-  const fs::perms permissions = fs::status(place).permissions();
   file.commit();
-  if (permissions != fs::perms::unknown) fs::permissions(place, permissions);
 }
 
 }  // namespace clgemm::engine

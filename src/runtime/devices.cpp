@@ -143,13 +143,14 @@ std::size_t select_device(std::span<const DeviceFacts> devices, std::string_view
   std::optional<std::size_t> best;
   std::string choices;
   for (std::size_t i = 0; i < devices.size(); ++i) {
-    choices += formatted("\n  {}: {} ({})", i, devices[i].name, devices[i].platform);
+    choices +=
+        formatted("{} {}: {} ({})", i == 0 ? "" : ";", i, devices[i].name, devices[i].platform);
     const bool meant = by_number ? i == number : matches(devices[i], wanted);
     if (meant && (!best || merit(devices[i]) > merit(devices[*best]))) best = i;
   }
   if (!best) {
     throw Error(Status::no_device,
-                formatted("no OpenCL device matches \"{}\". There are:{}", selector, choices));
+                formatted("no OpenCL device matches \"{}\". There are{}", selector, choices));
   }
   return *best;
 }

@@ -1,9 +1,9 @@
 #include "runtime/disk_cache.hpp"
 
 #include "core/atomic_file.hpp"
+#include "core/printable.hpp"
 #include "core/text.hpp"
 #include "runtime/privacy.hpp"
-#include "runtime/report.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,7 +51,7 @@ std::optional<std::string> read_body(const fs::path& path, std::uintmax_t limit)
 
 std::string encode(const DiskCache::Label& label) {
   return formatted("{}\t{}\t{}\n", label.kind == Kind::fault ? "fault" : "program",
-                   one_line(label.device), one_line(label.description));
+                   printable(label.device), printable(label.description));
 }
 
 DiskCache::Label decode(const std::string& body) {
@@ -127,7 +127,7 @@ std::vector<File> our_files(const fs::path& folder, const Shelf& shelf) {
 fs::path write(const fs::path& folder, const Shelf& shelf, std::string_view key,
                std::string_view bytes, std::uintmax_t limit) {
   fs::path path = file_for(folder, shelf, key);
-  AtomicFile draft(path);
+  AtomicFile draft(path, AtomicFile::Old::discarded);
   draft.write(bytes);
   draft.commit();
 

@@ -1,6 +1,8 @@
 #include "runtime/log.hpp"
 
-#include "core/environment.hpp"
+#include "core/printable.hpp"
+
+#include <cstdio>
 
 namespace clgemm::runtime {
 
@@ -18,7 +20,7 @@ void Log::write(Level level, const std::string& message) {
   const Listener listener = listener_;
   lock.unlock();
 
-  if (print_) print_line("clgemm: " + message);
+  if (print_) std::fputs(printable_lines("clgemm: " + message + '\n').c_str(), stderr);
   try {
     if (listener) listener(level, message);
   } catch (...) {

@@ -1,5 +1,7 @@
 #include "runtime/programs.hpp"
 
+#include "core/printable.hpp"
+#include "core/spare_memory.hpp"
 #include "core/text.hpp"
 #include "runtime/ptx_edit.hpp"
 #include "runtime/report.hpp"
@@ -97,6 +99,7 @@ class Programs::Attempt {
     if (has_faulted())
       return fail({}, "faulted before; clear the program cache to try it again", 0);
     const bool loaded = cache_is_usable_ && entry_.program() == nullptr && load();
+    if (!loaded && !has_spare_memory()) throw cl::Error(CL_OUT_OF_HOST_MEMORY, "clBuildProgram");
     if (!loaded) build();
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     programs_.counts_.seconds += spent.count();
@@ -115,7 +118,7 @@ class Programs::Attempt {
   template <class Use>
   void with_cache(Use use) {
     const auto warn = [&](const char* cause) {
-      messages.emplace_back(Level::warning, "bypassing the program cache: " + one_line(cause));
+      messages.emplace_back(Level::warning, "bypassing the program cache: " + printable(cause));
     };
     try {
       use(programs_.disk_);
@@ -229,13 +232,13 @@ class Programs::Attempt {
   }
 
   void fail(const cl::Program& program, const std::string& what, cl_int code) {
-    std::string summary = one_line(formatted("{} {}", request_.configuration, what));
+    std::string summary = printable(formatted("{} {}", request_.configuration, what));
     const std::string details =
         report_details(programs_.facts_, request_.configuration, compiler_.options,
                        program() == nullptr ? "" : compiler_.log_of(program), request_.source);
     with_cache([&](const DiskCache& disk) {
       const std::string path = disk.store_report(key_, summary + "\n" + details).string();
-      summary += formatted(" (report: {})", one_line(path));
+      summary += formatted(" (report: {})", printable(path));
     });
     entry_.failure = {summary, summary + "\n" + details, code};
     entry_.program = {};

@@ -1,5 +1,6 @@
 #include "runtime/report.hpp"
 
+#include "core/printable.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -20,17 +21,8 @@ std::string with_line_numbers(std::string_view text) {
 
 }  // namespace
 
-std::string one_line(std::string_view text) {
-  std::string line;
-  for (const char letter : text) {
-    const int code = static_cast<unsigned char>(letter);
-    line += code < ' ' || code == 0x7f ? formatted("\\x{:02x}", code) : std::string(1, letter);
-  }
-  return line;
-}
-
 std::string device_and_driver(const DeviceFacts& device) {
-  return one_line(formatted("{} ({})", device.name, device.driver));
+  return printable(formatted("{} ({})", device.name, device.driver));
 }
 
 std::string report_details(const DeviceFacts& device, std::string_view configuration,
@@ -40,7 +32,7 @@ std::string report_details(const DeviceFacts& device, std::string_view configura
       formatted("{} ({}; {})", device.driver, device.version, device.platform_version);
   return formatted(
       "device: {}\ndriver: {}\nconfiguration: {}\noptions: {}\n\ncompiler log:\n{}\n\nsource:\n{}",
-      device_and_driver(device), one_line(driver), configuration, one_line(options), log,
+      device_and_driver(device), printable(driver), configuration, printable(options), log,
       with_line_numbers(source));
 }
 

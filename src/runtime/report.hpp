@@ -8,9 +8,6 @@
 
 namespace clgemm::runtime {
 
-/// Spells out control characters, as in "\x0a", so that a name or a path stays within its field.
-std::string one_line(std::string_view text);
-
 std::string device_and_driver(const DeviceFacts& device);
 
 /// Starts with the line "device: ", and that.

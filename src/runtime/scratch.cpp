@@ -1,5 +1,6 @@
 #include "runtime/scratch.hpp"
 
+#include "core/spare_memory.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -32,6 +33,13 @@ bool is_idle(const ScratchPool::Block& block) {
 
 cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, Index bytes) {
   const auto size = static_cast<std::size_t>(bytes);
+  if (device.kind == DeviceKind::cpu) {
+    constexpr std::size_t for_the_launch = 64 << 20;  // PoCL may still have code to generate.
+    if (!has_spare_memory(size + for_the_launch))
+      throw cl::Error(CL_OUT_OF_HOST_MEMORY, "allocating scratch");
+    // Without the flag, PoCL allocates at the first command, and aborts if that fails.
+    return {context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size};
+  }
   if (!device.is_oclgrind()) return {context, CL_MEM_READ_WRITE, size};
   // Oclgrind 21.10 loses track of what kernels store in a buffer that the host never wrote, and
   // then calls it uninitialised. With NaN there, a read that does come too early still shows.

@@ -1,5 +1,6 @@
 clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp files_test.cpp host_test.cpp
-                             released_test.cpp routine_test.cpp selftest_test.cpp suite_test.cpp text_test.cpp
+                             memory_test.cpp range_test.cpp released_test.cpp routine_test.cpp
+                             selftest_test.cpp suite_test.cpp text_test.cpp traces_test.cpp
                              verdict_test.cpp
                  LIBRARIES clgemm_exercise clgemm_matrix_io nlohmann_json::nlohmann_json)
 target_compile_definitions(test_cli PRIVATE CLGEMM_CLI="$<TARGET_FILE:clgemm-cli>")
@@ -14,5 +15,10 @@ add_library(renamed_device MODULE renamed_device.cpp)
 target_link_libraries(renamed_device PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(test_cli PRIVATE CLGEMM_RENAMED_DEVICE="$<TARGET_FILE:renamed_device>")
 add_dependencies(test_cli renamed_device)
+
+add_library(interrupter MODULE interrupter.cpp)
+target_link_libraries(interrupter PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
+target_compile_definitions(test_cli PRIVATE CLGEMM_INTERRUPTER="$<TARGET_FILE:interrupter>")
+add_dependencies(test_cli interrupter)
 
 clgemm_add_command_test("cli: the whole selftest passes" WIDE $<TARGET_FILE:clgemm-cli> selftest)

@@ -57,9 +57,8 @@ TEST_CASE_METHOD(Shell, "run multiplies files of either order and keeps their ty
   CHECK(read("d.mtx").at(0, 3, 2) == 7195.0 + 13);
 }
 
-TEST_CASE_METHOD(Shell, "a result that overflows its type draws a warning") {
-  write_numbered("a.npy", Type::f16, 1, 1);
-  const Outcome outcome = cli("run a.npy a.npy --alpha 1000 --plan plain");
+TEST_CASE_METHOD(Shell, "random data that overflows its type draws a warning") {
+  const Outcome outcome = cli("run -m 1 -n 1 -k 1 --type f16 --alpha 1e20 --plan plain");
   CHECK(outcome.status == 0);
   CHECK_CONTAINS(outcome.err, "1 elements of the result are Inf or NaN; f16 ends at 65504");
 }
@@ -74,17 +73,17 @@ TEST_CASE_METHOD(Shell, "text is f64 unless the type is given") {
   CHECK(read("c.npy").at(0, 2, 0) == 13.0 * 11 + 23 * 21);
 }
 
-TEST_CASE_METHOD(Shell, "two int8 files give an i32 result that wraps") {
+TEST_CASE_METHOD(Shell, "two int8 files give an exact i32 result") {
   write_numbered("a.npy", Type::i8, 4, 5, Order::col_major);
   write_numbered("b.npy", Type::i8, 5, 3);
   write_numbered("bias.mtx", Type::i32, 1, 3);
-  const Json report = json("run a.npy b.npy --alpha 2147483647 --bias bias.mtx -o c.npy");
+  const Json report = json("run a.npy b.npy --alpha 200001 --bias bias.mtx -o c.npy");
   CHECK(report["product"]["type"] == "i8");
   CHECK(report["check"]["worst"]["bound"] == 0);
   const HostMatrix c = read("c.npy");
   CHECK(c.type == Type::i32);
-  CHECK(c.at(0, 0, 1) == -2180.0 + 12);
-  CHECK(c.at(0, 3, 2) == 0x1p31 - 7195 + 13);
+  CHECK(c.at(0, 0, 1) == 2180.0 * 200001 + 12);
+  CHECK(c.at(0, 3, 2) == 7195.0 * 200001 + 13);
 }
 
 TEST_CASE_METHOD(Shell, "other integer files are f64 unless the type is given") {

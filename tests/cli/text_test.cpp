@@ -41,6 +41,8 @@ TEST_CASE_METHOD(Shell, "a message shows every character of a path and escapes a
   const std::pair<std::string, std::string> names[] = {
       {"~\u00a0\u07ff\u0800\ud7ff\ue000\ufffd\U00010000\U0010ffff", ""},
       {"\a\r\x7f", R"(\x07\x0d\x7f)"},
+      {"a\nb\tc", R"(a\nb\x09c)"},
+      {"\xe2\x80\xa8", R"(\xe2\x80\xa8)"},
       {"\xc2\x9b", R"(\xc2\x9b)"},
       {"\xc0\xaf \xe0\x9f\xbf \xf0\x8f\xbf\xbf", R"(\xc0\xaf \xe0\x9f\xbf \xf0\x8f\xbf\xbf)"},
       {"\xed\xa0\x80 \xef\xbf\xbf", R"(\xed\xa0\x80 \xef\xbf\xbf)"},
@@ -51,6 +53,31 @@ TEST_CASE_METHOD(Shell, "a message shows every character of a path and escapes a
     CHECK_CONTAINS(outcome.err, "clgemm-cli: " + (escaped.empty() ? name : escaped) + ": ");
     CHECK(Json::parse(outcome.out)["exit"] == 2);
   }
+}
+
+TEST_CASE_METHOD(Odd, "a message is one line, whatever it names") {
+  write_file(folder / (odd + ".txt"), "# a comment\n1 2\n");
+  write_file(folder / (odd + ".json"), "{");
+  for (const char* arguments :
+       {R"(run "$ODD" b)", R"(check "$ODD.txt" "$ODD.txt" "$ODD.txt")", R"(run "--$ODD")",
+        R"(run --type "$ODD")", R"(run -m 1 -n 1 -k 1 -o "$ODD")", R"(bench --from "$ODD")",
+        R"(tune --log "$ODD")", R"(devices --device "nonesuch$ODD")", "kernel -m 1 -n 1 -k 1",
+        "tune -m 1 -n 1 -k 1"}) {
+    const std::string message = shown(arguments).err;
+    CHECK_CONTAINS(message, markup + "\\n\\x1b[2J");
+    CHECK(std::ranges::count(message, '\n') == 1);
+  }
+}
+
+TEST_CASE_METHOD(Odd, "advice to paste names the very file, and runs nothing else") {
+  const std::string name = GENERATE(std::string("a $(b); c"), "it's", odd);
+  const TemporaryVariable log("LOG", name);
+  write_file(folder / name, "");
+  const std::string message = cli(R"(tune --log "$LOG")").err;
+  const std::string advice = message.substr(message.find("CLGEMM_LOG=calls PROGRAM"));
+  write_file(folder / "pasted", "PROGRAM() { echo logged >&2; }\n" + advice);
+  CHECK_EMPTY(cli("", "bash pasted").err);
+  CHECK(read_file(folder / name) == "logged\n");
 }
 
 TEST_CASE_METHOD(Odd, "a device's name is text in reports and no part of a source") {

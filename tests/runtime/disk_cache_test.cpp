@@ -76,8 +76,8 @@ TEST_CASE("a label with tabs and line ends neither spills over nor hides its ent
   const DiskCache cache(folder.path());
   cache.store("key", "binary", {DiskCache::Kind::program, "a\tb\nc", "d\n"});
   CHECK(cache.load("key").value_or("") == "binary");
-  CHECK(cache.entries().at(0).label.device == R"(a\x09b\x0ac)");
-  CHECK(cache.entries().at(0).label.description == R"(d\x0a)");
+  CHECK(cache.entries().at(0).label.device == R"(a\x09b\nc)");
+  CHECK(cache.entries().at(0).label.description == R"(d\n)");
 }
 
 struct FilledCache {

@@ -210,8 +210,7 @@ TEST_CASE_METHOD(ColdCache, "a cache that others can write to is neither read no
 TEST_CASE("a device's name and a path stay text in JSON and source and reports") {
   const std::string hostile = "a\"b' */ \\\n#error\tc\noptions: \x1b[2J\xff";
   const std::string in_json = hostile.substr(0, hostile.size() - 1) + "\xef\xbf\xbd";
-  const std::string in_reports = R"(a"b' */ \\x0a#error\x09c\x0aoptions: \x1b[2J)"
-                                 "\xff";
+  const std::string in_reports = R"(a"b' */ \\n#error\x09c\noptions: \x1b[2J\xff)";
   const Spec spec{50, 60, 70};
   const Rig honest;
   const Json usual = explanation(honest, spec)["plans"];

@@ -23,10 +23,12 @@ add_executable(
   bench/scores.cpp
   bench/suite.cpp
   bench/table.cpp
+  budget.cpp
   cache.cpp
   cache_fill.cpp
   call_log.cpp
   check.cpp
+  child.cpp
   device.cpp
   devices.cpp
   digits.cpp
@@ -40,6 +42,7 @@ add_executable(
   kernel.cpp
   main.cpp
   map_image.cpp
+  memory.cpp
   png.cpp
   print.cpp
   product.cpp
@@ -53,10 +56,9 @@ add_executable(
   selftest/runner.cpp
   selftest/summary.cpp
   shapes.cpp
+  signals.cpp
   suites.cpp
   tune.cpp
-  tune/budget.cpp
-  tune/child.cpp
   tune/contest.cpp
   tune/jobs.cpp
   tune/lab.cpp
@@ -64,14 +66,17 @@ add_executable(
   tune/other_shapes.cpp
   tune/search.cpp
   tune/table.cpp
+  underflow.cpp
   values.cpp
-  workload.cpp)
+  workload.cpp
+  wrapping.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
   clgemm-cli PRIVATE clgemm clgemm_exercise clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records
                      clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(wrapping.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(CLGEMM_INSTALL)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

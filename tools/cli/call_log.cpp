@@ -147,8 +147,9 @@ std::vector<LoggedProduct> read_call_log(const std::string& file) {
     warn(formatted("warning: {}: skipped {} broken calls, the first on {}", file, broken,
                    first_fault));
   if (products.empty()) {
-    throw UsageError(formatted(
-        "{} holds no products; write a log with: CLGEMM_LOG=calls PROGRAM 2> {}", file, file));
+    throw UsageError(
+        formatted("{} holds no products; write a log with: CLGEMM_LOG=calls PROGRAM 2> {}", file,
+                  shell_word(file)));
   }
   return products;
 }

@@ -1,10 +1,9 @@
 #include "cli/device.hpp"
 
 #include "api/public_view.hpp"
+#include "cli/memory.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
-
-#include <unistd.h>
 
 namespace clgemm::cli {
 namespace {
@@ -19,6 +18,11 @@ GemmOptions options_of(const Product& product, const cl::Buffer& bias, const std
   return options;
 }
 
+cl::Device chosen_device(const Options& options) {
+  make_room_for_drivers();
+  return cl::Device(select_device(options.device), true);
+}
+
 cl_command_queue_properties queue_properties(const Options& options, const Json& facts) {
   if (!options.out_of_order) return 0;
   if (!facts["out_of_order_queues"].get<bool>())
@@ -30,17 +34,20 @@ cl_command_queue_properties queue_properties(const Options& options, const Json&
 }  // namespace
 
 Device::Device(const Options& options)
-    : device(select_device(options.device), true),
+    : device(chosen_device(options)),
       facts(Json::parse(describe_device(device))),
       context(device),
       queue(context, device, queue_properties(options, facts)),
       handle(queue) {
   if (options.scratch_limit) handle.set_scratch_limit(*options.scratch_limit);
   handle.set_log_callback([first = true](LogLevel level, const std::string& message) mutable {
+    if (level == LogLevel::info) return;
     // A report's first line says where the rest is. One compiler log is enough to show.
-    const bool with_log = level == LogLevel::error && std::exchange(first, false);
-    const std::string brief = message.substr(0, message.find(with_log ? "\n\nsource:\n" : "\n"));
-    if (level != LogLevel::info) warn("warning: " + brief);
+    const std::string brief = message.substr(0, message.find("\n\nsource:\n"));
+    const std::size_t end = brief.find('\n');
+    warn("warning: " + brief.substr(0, end));
+    if (end != brief.npos && std::exchange(first, false))
+      print_lines(stderr, brief.substr(end + 1) + '\n');
   });
 }
 
@@ -71,15 +78,15 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
                                facts["name"].get<std::string>(), memory));
   }
   // The host keeps the inputs and the result, and on a CPU the buffers too.
-  const Index needed = total * (facts["kind"] == "cpu" ? 3 : 2);
-  if (const Index memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); needed > memory)
-    throw UsageError(formatted("the matrices and their copies take {} bytes, but the host has {}",
-                               needed, memory));
+  require_physical_memory(static_cast<double>(total) * (facts["kind"] == "cpu" ? 3 : 2));
 }
 
 cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
   if (matrix.bytes.empty()) return {};
-  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE, matrix.bytes.size());
+  // Without the flag, PoCL allocates at the first command, and aborts if that fails.
+  const cl_mem_flags at_once = device.facts["kind"] == "cpu" ? CL_MEM_ALLOC_HOST_PTR : 0;
+  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE | at_once, matrix.bytes.size());
+  require_spare_memory();
   write_buffer(device, buffer, matrix.bytes);
   return buffer;
 }

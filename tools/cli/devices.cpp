@@ -1,5 +1,6 @@
 // clgemm-cli devices
 #include "cli/command.hpp"
+#include "cli/memory.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 void add_flags(const Flags&, Options&) {}
 
 void print_entry(const Json& device) {
-  print("{}: {}{}\n", device["number"].get<int>(), printable(text(device["name"])),
+  print("{}: {}{}\n", device["number"].get<int>(), text(device["name"]),
         device["default"].get<bool>() ? " (default)" : "");
   print_field("  kind", formatted("{}, {} compute units, groups of up to {} items",
                                   text(device["kind"]), device["compute_units"].get<Index>(),
@@ -26,10 +27,11 @@ void print_entry(const Json& device) {
               device["out_of_order_queues"].get<bool>() ? "in order and out of order" : "in order");
   print_field("  types", device["usable"].get<bool>()
                              ? joined(device["types"].get<std::vector<std::string>>(), " ")
-                             : "none: it is not an available OpenCL 1.2 device with a compiler");
+                             : "none: " + text(device["why_unusable"]));
 }
 
 Exit list(const Options& options) {
+  make_room_for_drivers();
   auto* const chosen = select_device(options.device);
   Json devices = Json::array();
   for (auto* const device : list_devices()) {

@@ -59,7 +59,7 @@ Exit show(const KernelOptions& options) {
     const std::string reason = text(refusal["reason"]);
     print_field("declined", reason.starts_with(name) ? reason : formatted("{}: {}", name, reason));
   }
-  if (report["plan"].contains("source")) print("\n{}", text(report["plan"]["source"]));
+  if (report["plan"].contains("source")) print_lines(stdout, '\n' + text(report["plan"]["source"]));
   return Exit::success;
 }
 

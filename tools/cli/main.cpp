@@ -1,11 +1,13 @@
 #include "cli/arguments.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
+#include "cli/signals.hpp"
 
 #include <cstdio>
 
 int main(int argc, char** argv) {
   using namespace clgemm::cli;
+  handle_signals();
   try {
     const std::optional<Command> command = parse_arguments(argc, argv);
     const Exit exit = command ? command->run() : Exit::success;

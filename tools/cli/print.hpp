@@ -2,6 +2,7 @@
 // character.
 #pragma once
 
+#include "core/printable.hpp"
 #include "core/text.hpp"
 #include "core/types.hpp"
 
@@ -9,18 +10,26 @@
 
 namespace clgemm::cli {
 
-/// On one line and in UTF-8: line ends become \n, and other bytes that are not text \xNN.
-std::string printable(std::string_view text);
-
-/// It keeps line ends and tabs, as do print() and warn().
+/// It keeps line ends and tabs, so the lines must hold no names.
 void print_lines(std::FILE* stream, std::string_view lines);
 
-template <class... Values>
-void print(fmt::format_string<const Values&...> pattern, const Values&... values) {
-  print_lines(stdout, formatted(pattern, values...));
+template <class Value>
+auto if_text_printable(const Value& value) {
+  if constexpr (std::is_convertible_v<Value, std::string_view>) {
+    return printable(value);
+  } else {
+    return value;
+  }
 }
 
-/// On standard error.
+/// Only the pattern can end a line.
+template <class... Values>
+void print(fmt::format_string<const Values&...> pattern, const Values&... values) {
+  print_lines(stdout,
+              formatted(fmt::runtime(fmt::string_view(pattern)), if_text_printable(values)...));
+}
+
+/// One line, on standard error.
 void warn(const std::string& message);
 
 /// One line, which does not wait in the stream's buffer.

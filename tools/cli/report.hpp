@@ -29,6 +29,8 @@ void print_device(const Json& facts);
 void print_product(const Json& product);
 void print_plan(const Json& plan);
 /// Those three keys of a report.
-inline void print_findings(const Json& report) { print("{}", diagnosis::format_findings(report)); }
+inline void print_findings(const Json& report) {
+  print_lines(stdout, diagnosis::format_findings(report));
+}
 
 }  // namespace clgemm::cli

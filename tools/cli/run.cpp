@@ -5,6 +5,8 @@
 #include "cli/map_image.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
+#include "cli/underflow.hpp"
+#include "cli/values.hpp"
 #include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
 
@@ -69,6 +71,22 @@ Json summarise(const HostView& result) {
           {"not_finite", not_finite}};
 }
 
+const char* hint_on_range(Type type) {
+  return type == Type::f16 ? "; f16 ends at 65504, and --out-type f32 holds more" : "";
+}
+
+void refuse_overflow(const reference::Gemm& gemm, const HostView& result) {
+  const auto finite = [](const HostView& matrix) {
+    return all_values(matrix, [](double value) { return std::isfinite(value); });
+  };
+  if (!finite(result) && is_finite(gemm.alpha) && is_finite(gemm.beta) && finite(gemm.a) &&
+      finite(gemm.b) && (gemm.beta == 0.0 || finite(gemm.c)) &&
+      (!gemm.bias || finite(*gemm.bias))) {
+    throw UsageError(formatted("the result overflows {}, though all inputs are finite{}",
+                               name_of(result.type), hint_on_range(result.type)));
+  }
+}
+
 void print_report(const Json& report) {
   print_device(report["device"]);
   print_files(report["files"]);
@@ -102,6 +120,7 @@ Exit run(const RunOptions& options) {
     throw UsageError("--initial-c has no effect without --beta");
   Files files = read_files(asked);
   const Product product = make_product(asked, files);
+  if (files.a) refuse_lost_results({product, files});
   const bool dump =
       !options.output.empty() &&
       matrix_io::check_writable(options.output, product.batch()) == matrix_io::Format::raw;
@@ -117,6 +136,8 @@ Exit run(const RunOptions& options) {
   const diagnosis::Findings findings =
       diagnosis::examine(workload.gemm(product), workload.view_of(result));
   const reference::Verdict& verdict = findings.verdict;
+  if (files.a && verdict.wrong == 0)
+    refuse_overflow(workload.gemm(product), workload.view_of(result));
   if (!options.map.empty()) write_map(options.map, findings.map, result.layout);
 
   const bool write = !options.output.empty() && verdict.wrong == 0;
@@ -152,9 +173,8 @@ Exit run(const RunOptions& options) {
   report.update(to_json(findings, result.type));
   options.json ? print_json(report) : print_report(report);
   if (const auto count = report["result"]["not_finite"].get<Index>(); count > 0) {
-    warn(formatted(
-        "warning: {} elements of the result are Inf or NaN{}", count,
-        result.type == Type::f16 ? "; f16 ends at 65504, and --out-type f32 holds more" : ""));
+    warn(formatted("warning: {} elements of the result are Inf or NaN{}", count,
+                   hint_on_range(result.type)));
   }
   if (!options.output.empty() && !write)
     warn(options.output + " was not written, since the result is wrong");

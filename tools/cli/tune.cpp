@@ -65,6 +65,7 @@ class Tuner {
         jobs_(jobs_of(options)),
         budget_(options.budget),
         lab_(options, products_, budget_) {
+    Reprieve::pardon_interrupts();
     for (const Job& job : jobs_) {
       products_.push_back(job.options);
       shapes_.push_back({{"name", job.name},
@@ -115,8 +116,7 @@ class Tuner {
     const Job& job = jobs_[number];
     Json& shape = shapes_[number];
     const double flops = make_product(job.options).flops();
-    budget_.set_label(
-        formatted("shape {} of {}: {}", number + 1, jobs_.size(), printable(job.name)));
+    budget_.set_label(formatted("shape {} of {}: {}", number + 1, jobs_.size(), job.name));
     venue.on_verdict = [&](const Trial& trial) {
       shape["candidates"].push_back(candidate_of(trial, flops));
       if (trial.origin == "model" && trial.verdict == "wrong") exit_ = Exit::wrong_result;
@@ -190,7 +190,7 @@ class Tuner {
       if (shape["candidates"].back()["origin"] != "model") gains.push_back(shape["gain"]);
     }
     if (const Index cut_short = unreached + saved - std::ssize(gains);
-        cut_short > 0 && !Budget::interrupted()) {
+        cut_short > 0 && !Reprieve::is_signalled()) {
       warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
                      cut_short, shapes_.size()));
     }
@@ -199,7 +199,7 @@ class Tuner {
         {"tuning_file", tuning_file_},
         {"budget", options_.budget},
         {"seconds", budget_.spent()},
-        {"interrupted", Budget::interrupted()},
+        {"interrupted", Reprieve::is_signalled()},
         {"shapes", shapes_},
         {"shapes_saved", saved},
         {"shapes_compared", gains.size()},

@@ -2,7 +2,9 @@
 
 #include "cli/host_data.hpp"
 #include "cli/progress_bar.hpp"
+#include "cli/underflow.hpp"
 #include "cli/values.hpp"
+#include "cli/wrapping.hpp"
 #include "core/footprint.hpp"
 #include "core/text.hpp"
 
@@ -87,6 +89,11 @@ Product make_product(ProductOptions options, const Files& files) {
   if (files.a && files.a->matrix.layout.batch == 1) product.a.layout.batch = 1;
   if (files.b && files.b->matrix.layout.batch == 1) product.b.layout.batch = 1;
   if (files.bias && product.bias) product.bias->layout.batch = files.bias->matrix.layout.batch;
+  if (files.a && files.b) {
+    const FileProduct given(product, files);
+    refuse_lost_inputs(given);
+    refuse_wrapping(given);
+  }
   return product;
 }
 

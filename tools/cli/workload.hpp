@@ -23,7 +23,8 @@ struct Workload {
   HostView view_of(const HostMatrix& result) const;
 };
 
-/// Without a type in the options, the narrowest that holds A and B.
+/// Without a type in the options, the narrowest that holds A and B. Throws UsageError if the files'
+/// values would underflow in the types, or their sums would wrap.
 Product make_product(ProductOptions options, const Files& files);
 
 /// Moves a file's elements into an operand. Throws UsageError if its type cannot hold one of them.

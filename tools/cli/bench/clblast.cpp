@@ -1,6 +1,7 @@
 // CLBlast as installed, on the same queue as ours.
 #include "cli/bench/blas_call.hpp"
 #include "cli/bench/routine_contender.hpp"
+#include "cli/memory.hpp"
 #include "core/text.hpp"
 
 #include <dlfcn.h>
@@ -24,12 +25,20 @@ Real pass(Real value) {
 cl_float2 pass(std::complex<float> value) { return {{value.real(), value.imag()}}; }
 cl_double2 pass(std::complex<double> value) { return {{value.real(), value.imag()}}; }
 
+/// CLBlast may copy every operand into a buffer of its own, and PoCL aborts if it cannot have one.
+void require_room_for_copies(const Device& device, std::size_t bytes) {
+  if (device.facts["kind"] == "cpu") require_spare_memory(bytes + compilers_memory);
+}
+
 class ClBlast : public GemmContender {
  public:
   ClBlast(const Device& device, const Workload& workload)
       : GemmContender(workload),
         call_(in_blas_types(workload.product)),
-        buffers_(device, workload) {}
+        buffers_(device, workload) {
+    require_room_for_copies(
+        device, workload.a.bytes.size() + workload.b.bytes.size() + workload.c.bytes.size());
+  }
 
   void enqueue() override {
     with_blas_scalars(buffers_.workload.product, [&](char letter, auto alpha, auto beta) {
@@ -99,9 +108,13 @@ class ClBlastRoutine : public RoutinePeer {
       throw Unavailable("its images are row-major");
     if (routine.name == "col2im" && spec_.beta != 0.0 && spec_.beta != 1.0)
       throw Unavailable("it adds to the image, and has no beta");
+    std::size_t bytes = 0;
     buffers_.reserve(operands_.size());
-    for (const exercise::Operand& operand : operands_)
+    for (const exercise::Operand& operand : operands_) {
       buffers_.push_back(upload(device, operand.host));
+      bytes += operand.host.bytes.size();
+    }
+    require_room_for_copies(device, bytes);
   }
 
   void finish() override { device_.queue.finish(); }

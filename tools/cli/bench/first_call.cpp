@@ -1,20 +1,13 @@
 #include "cli/bench/measures.hpp"
+#include "cli/child.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "core/temporary_folder.hpp"
 #include "core/text.hpp"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
-
 namespace clgemm::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// A new folder for every cache that could spare a build: ours and the drivers'.
 class EmptyCaches {
@@ -24,8 +17,6 @@ class EmptyCaches {
                                  "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME"})
       setenv(variable, (folder_ / variable).c_str(), 1);
   }
-
-  fs::path answer() const { return folder_ / "answer.json"; }
 
  private:
   TemporaryFolder folder_;
@@ -54,41 +45,30 @@ Json first_call(const BenchOptions& options, const Entrant& entrant) {
   return {{"device", device.facts}, {"product", to_json(workload.product)}, {"results", {result}}};
 }
 
-Json in_new_process(const BenchOptions& options, const Entrant& entrant,
-                    const EmptyCaches& caches) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    Json answer;
-    try {
-      caches.adopt();
-      answer = first_call(options, entrant);
-    } catch (...) {
-      const Failure failure = current_failure();
-      answer = {{"exit", failure.exit}, {"message", failure.what()}};
-    }
-    std::ofstream(caches.answer()) << to_text(answer);
-    _exit(0);
-  }
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
-    throw Failure(Exit::device_failure, formatted("the process that timed {} died", entrant.name));
-  Json answer = Json::parse(std::ifstream(caches.answer()));
-  if (answer.contains("exit")) throw Failure(answer["exit"].get<Exit>(), text(answer["message"]));
-  return answer;
+Json in_new_process(const BenchOptions& options, const Entrant& entrant, const EmptyCaches& caches,
+                    Budget& budget) try {
+  const auto serve = [&](const Json&) {
+    caches.adopt();
+    return first_call(options, entrant);
+  };
+  return Child(serve, budget).ask({});
+} catch (const Mishap& mishap) {
+  throw Failure(Exit::device_failure, formatted("the process that timed {} {}: {}", entrant.name,
+                                                mishap.verdict, mishap.what()));
 }
 
 }  // namespace
 
 Json time_first_calls(const BenchOptions& options) {
+  Budget budget(no_limit);  // It holds a signal back until the child and its caches are gone.
   Json report;
   Json results = Json::array();
   for (const Entrant& entrant : entrants_of(options)) {
     const EmptyCaches caches;
-    report = in_new_process(options, entrant, caches);
+    report = in_new_process(options, entrant, caches, budget);
     results.push_back(report["results"][0]);
     if (entrant.name != "clgemm") continue;
-    results.push_back(in_new_process(options, entrant, caches)["results"][0]);
+    results.push_back(in_new_process(options, entrant, caches, budget)["results"][0]);
     results.back()["name"] = "again";
   }
   for (Json& result : results) {

@@ -1,6 +1,7 @@
 // OpenBLAS, on host memory and all of its threads.
 #include "cli/bench/host_gemm.hpp"
 #include "cli/bench/routine_contender.hpp"
+#include "cli/memory.hpp"
 #include "core/team.hpp"
 #include "core/text.hpp"
 
@@ -14,8 +15,17 @@ struct Library : SharedLibrary {
   const int threads = call<int>("openblas_get_num_threads");
 };
 
+/// OpenBLAS gives each thread a buffer, and tries for ever if it cannot.
+void require_buffers(std::size_t count) {
+  constexpr std::size_t with_its_stack = 137 << 20;
+  if (!has_spare_memory(count * with_its_stack)) throw Unavailable(out_of_memory());
+}
+
 const Library& library() {
-  static const Library loaded;
+  static const Library loaded = [] {
+    require_buffers(std::thread::hardware_concurrency());
+    return Library();
+  }();
   return loaded;
 }
 
@@ -23,6 +33,7 @@ class OpenBlas : public HostGemm {
  public:
   explicit OpenBlas(const Workload& workload) : HostGemm(workload) {
     const bool can_share = call_.batch > 1 && library_.threads > 1;
+    require_buffers(std::size_t{can_share ? 2U : 1U} * library_.threads);
     for (const bool by_entries : {false, true}) {
       for (const bool gemv : {false, true})
         if ((can_share || !by_entries) && (gemv_ || !gemv)) ways_.push_back({gemv, by_entries});
@@ -81,6 +92,7 @@ class OpenBlasRoutine : public RoutinePeer {
     memory_.reserve(operands_.size());
     for (const exercise::Operand& operand : operands_)
       memory_.emplace_back(operand.host, operand.ld);
+    require_buffers(library().threads);
     if (task.routine.has("result") && !is_complex(task.exercise.operand("result").host.type))
       returned_ = index_of("result");
   }

@@ -5,6 +5,7 @@
 #include "cli/bench/routine_flags.hpp"
 #include "cli/bench/scores.hpp"
 #include "cli/failure.hpp"
+#include "cli/memory.hpp"
 #include "cli/report.hpp"
 
 namespace clgemm::cli {
@@ -22,6 +23,8 @@ Json race_on(const Spec& call, const Device& device, const std::vector<Entrant>&
         formatted("an operand of {} takes about {:.3g} bytes, but a buffer on {} holds at most {}",
                   call.routine, bytes, text(device.facts["name"]), most));
   }
+  // The host keeps that operand and a result, and on a CPU its buffer too.
+  require_physical_memory(size_of_largest(call) * (device.facts["kind"] == "cpu" ? 3 : 2));
   Task task(call, options);
   const auto make = [&](const Entrant& entrant) { return make_contender(entrant, device, task); };
   Json results = race(device, entrants, make, pace);

@@ -2,6 +2,7 @@
 
 #include "cli/bench/blas_call.hpp"
 #include "cli/host_data.hpp"
+#include "cli/memory.hpp"
 #include "cli/report.hpp"
 
 #include <climits>
@@ -100,6 +101,7 @@ class Ours : public RoutineContender {
       : RoutineContender(task), device_(device), options_{.plan = plan} {
     const bool used = task.exercise.operands.front().buffer() != nullptr;
     used ? restore() : task.exercise.upload(device.context);
+    require_spare_memory();
   }
 
   void enqueue() override { task_.exercise.enqueue(device_.handle, options_); }

@@ -9,13 +9,6 @@ namespace {
 
 using enum Outcome::Verdict;
 
-/// The library lists each plan's obstacle on a line of its own.
-std::string on_one_line(std::string message) {
-  for (std::size_t at = 0; (at = message.find("\n  ", at)) != std::string::npos;)
-    message.replace(at, 3, message[at - 1] == ':' ? " " : "; ");
-  return message;
-}
-
 /// What the library says during one case. A handle reports a failed program once, and from then on
 /// goes round it without a word. So each case gets a new one, which inherits the programs.
 class Listener {
@@ -53,7 +46,7 @@ Outcome attempt(Device& device, const Case& one, std::set<std::string>& warnings
     // A device may be too small for a family, but every routine must find some way to run.
     const bool refused =
         error.status() == Status::unsupported || error.status() == Status::plan_refused;
-    return {refused && !one.family.empty() ? skipped : broken, on_one_line(error.what())};
+    return {refused && !one.family.empty() ? skipped : broken, error.what()};
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include "cli/report.hpp"
 
-#include <cctype>
-#include <cstring>
 #include <map>
 #include <set>
 #include <utility>
@@ -95,16 +93,6 @@ void print_summary(const Json& report) {
   print_failures(report["cases"]);
   print("\n{} passed, {} failed, {} skipped\n", report["passed"].get<int>(),
         report["failed"].get<int>(), report["skipped"].get<int>());
-}
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::strchr("+,-./:=_", letter) != nullptr;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + '\'';
 }
 
 }  // namespace clgemm::cli::selftest

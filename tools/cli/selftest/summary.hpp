@@ -7,7 +7,4 @@ namespace clgemm::cli::selftest {
 
 void print_summary(const Json& report);
 
-/// As one word for a shell.
-std::string shell_word(const std::string& text);
-
 }  // namespace clgemm::cli::selftest

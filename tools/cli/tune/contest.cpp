@@ -113,8 +113,9 @@ void Contest::judge(Trial& trial, const std::function<void()>& examine) {
   } catch (const Mishap& mishap) {
     reject(mishap.verdict, mishap.what());
   } catch (const Failure& failure) {
+    constexpr std::string_view preamble = "no plan can run: ";
     const std::string what = failure.what();
-    reject("failed", what.substr(what.find_first_not_of(' ', what.find('\n') + 1)));
+    reject("failed", what.substr(what.starts_with(preamble) ? preamble.size() : 0));
   }
   trials_.push_back(trial);
   venue_.on_verdict(trial);

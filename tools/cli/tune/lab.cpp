@@ -1,7 +1,6 @@
 #include "cli/tune/lab.hpp"
 
 #include "cli/device.hpp"
-#include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "cli/tune/other_shapes.hpp"
@@ -174,20 +173,13 @@ class Technician {
 };
 
 Child::Serve server(const Options& options, const std::vector<ProductOptions>& products) {
-  return [&, technician = std::shared_ptr<Technician>()](const std::string& line) mutable {
-    try {
-      if (!technician) {
-        // A line for each call would be timed along with it.
-        unsetenv("CLGEMM_LOG");
-        technician = std::make_shared<Technician>(options, products);
-      }
-      const Json request = Json::parse(line);
-      return to_text(
-          {{"answer", technician->perform(request["task"], request["product"], request["plan"])}});
-    } catch (...) {
-      const Failure failure = current_failure();
-      return to_text({{"error", failure.what()}, {"exit", failure.exit}});
+  return [&, technician = std::shared_ptr<Technician>()](const Json& request) mutable {
+    if (!technician) {
+      // A line for each call would be timed along with it.
+      unsetenv("CLGEMM_LOG");
+      technician = std::make_shared<Technician>(options, products);
     }
+    return technician->perform(request["task"], request["product"], request["plan"]);
   };
 }
 
@@ -197,10 +189,7 @@ Lab::Lab(const Options& options, const std::vector<ProductOptions>& products, Bu
     : child_(server(options, products), budget) {}
 
 Json Lab::ask(Task task, std::size_t product, const std::string& plan, double limit) {
-  const Json request{{"task", task}, {"product", product}, {"plan", plan}};
-  Json reply = Json::parse(child_.ask(to_text(request), limit));
-  if (reply.contains("error")) throw Failure(reply["exit"], reply["error"]);
-  return std::move(reply["answer"]);
+  return child_.ask({{"task", task}, {"product", product}, {"plan", plan}}, limit);
 }
 
 }  // namespace clgemm::cli

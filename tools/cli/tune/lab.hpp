@@ -1,9 +1,9 @@
 // The tuner's side of the device. It lives in a child process, where a candidate may do its worst.
 #pragma once
 
+#include "cli/child.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
-#include "cli/tune/child.hpp"
 
 namespace clgemm::cli {
 

@@ -52,7 +52,7 @@ void print_tuning_summary(const Json& report) {
   bool any_split = false;
   for (const Json& shape : report["shapes"]) {
     if (shape["best"].is_null()) {
-      print("{:<24}not tuned: {}\n", text(shape["name"]), printable(text(shape["skipped"])));
+      print("{:<24}not tuned: {}\n", text(shape["name"]), text(shape["skipped"]));
       continue;
     }
     print("{:<24}{:>14}{:>14}{:>7.3f}x{:>7}  {}\n", text(shape["name"]),

@@ -1,5 +1,6 @@
-#include "cli/tune/child.hpp"
+#include "cli/child.hpp"
 
+#include "cli/failure.hpp"
 #include "core/text.hpp"
 
 #include <poll.h>
@@ -21,8 +22,8 @@ namespace clgemm::cli {
 namespace {
 
 /// If the other side is gone, the next read will say so.
-void send_line(int socket, const std::string& text) {
-  const std::string line = text + '\n';
+void send_line(int socket, const Json& message) {
+  const std::string line = to_text(message) + '\n';
   send(socket, line.data(), line.size(), MSG_NOSIGNAL);
 }
 
@@ -34,17 +35,26 @@ bool receive_more(int socket, std::string& line) {
   return count > 0;
 }
 
+Json reply_to(const std::string& request, const Child::Serve& serve) {
+  try {
+    return {{"answer", serve(Json::parse(request))}};
+  } catch (...) {
+    const Failure failure = current_failure();
+    return {{"error", failure.what()}, {"exit", failure.exit}};
+  }
+}
+
 [[noreturn]] void live_as_child(int socket, const Child::Serve& serve) noexcept {
   // In a group of its own, it is out of Ctrl-C's reach, and can be killed with its compilers.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  std::signal(SIGTERM, SIG_DFL);
+  stop_handling_signals();
   std::signal(SIGTTOU, SIG_IGN);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   for (std::string request; receive_more(socket, request);) {
-    if (request.ends_with('\n')) send_line(socket, serve(std::exchange(request, {})));
+    if (request.ends_with('\n')) send_line(socket, reply_to(std::exchange(request, {}), serve));
   }
   _exit(0);
 }
@@ -65,7 +75,7 @@ void Child::start() {
   socket_ = ends[0];
 }
 
-std::string Child::ask(const std::string& request, double seconds) {
+Json Child::ask(const Json& request, double seconds) {
   budget_.check_in();
   if (process_ == 0) start();
   const double deadline = budget_.spent() + seconds;
@@ -85,7 +95,9 @@ std::string Child::ask(const std::string& request, double seconds) {
       throw Mishap("timed out", formatted("no end after {:.1f} s", seconds));
     }
   }
-  return reply;
+  Json parsed = Json::parse(reply);
+  if (parsed.contains("error")) throw Failure(parsed["exit"], parsed["error"]);
+  return std::move(parsed["answer"]);
 }
 
 int Child::end() {

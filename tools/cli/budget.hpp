@@ -1,7 +1,9 @@
-// The time that tuning may take, and the progress bar that shows it.
+// The time that child processes may take, and the progress bar that shows it.
 #pragma once
 
 #include "cli/progress_bar.hpp"
+#include "cli/signals.hpp"
+#include "core/printable.hpp"
 
 #include <chrono>
 #include <string>
@@ -11,26 +13,26 @@ namespace clgemm::cli {
 /// The budget is spent, or the user has had enough.
 struct Stop {};
 
-/// From its creation on, Ctrl-C and SIGTERM end the budget and not the process.
+/// A signal ends the budget first, and the process only once the budget is destroyed.
 class Budget {
  public:
-  explicit Budget(double seconds);
+  explicit Budget(double seconds) : seconds_(seconds) {}
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
 
   double spent() const;
   double left() const { return seconds_ - spent(); }
-  static bool interrupted();
 
   /// Shows the progress on standard error, or throws Stop. Whoever waits calls it often.
   void check_in();
 
   /// What the bar says is going on.
-  void set_label(std::string label) { label_ = std::move(label); }
+  void set_label(std::string_view label) { label_ = printable(label); }
   /// Makes way for other output, until the next check_in().
   void hide_bar();
 
  private:
+  const Reprieve reprieve_;
   const double seconds_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   ProgressBar bar_;

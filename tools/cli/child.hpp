@@ -1,7 +1,8 @@
-// A child process that answers lines with lines, and that may die or hang at any time.
+// A child process that answers requests, and that may die or hang at any time.
 #pragma once
 
-#include "cli/tune/budget.hpp"
+#include "cli/budget.hpp"
+#include "cli/json.hpp"
 
 #include <sys/types.h>
 
@@ -23,7 +24,7 @@ inline constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 class Child {
  public:
-  using Serve = std::function<std::string(const std::string&)>;
+  using Serve = std::function<Json(const Json&)>;
 
   /// `serve` runs in each new child. Children are forked, so this process must have no threads, and
   /// so must not have used OpenCL.
@@ -32,8 +33,9 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child() { end(); }
 
-  /// Starts a child if there is none. Throws Stop, or a Mishap if it dies or exceeds `seconds`.
-  std::string ask(const std::string& request, double seconds);
+  /// Starts a child if there is none. Throws Stop, a Mishap if it dies or exceeds `seconds`, or the
+  /// Failure that it met with.
+  Json ask(const Json& request, double seconds = no_limit);
 
   /// Kills the child and all that it started. Returns its wait status.
   int end();

@@ -1,29 +1,16 @@
-#include "cli/tune/budget.hpp"
+#include "cli/budget.hpp"
 
 #include "core/text.hpp"
 
-#include <csignal>
-
 namespace clgemm::cli {
-namespace {
-
-volatile std::sig_atomic_t was_interrupted = 0;
-
-}  // namespace
-
-Budget::Budget(double seconds) : seconds_(seconds) {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { was_interrupted = 1; });
-}
 
 double Budget::spent() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-bool Budget::interrupted() { return was_interrupted != 0; }
-
 void Budget::check_in() {
   const double now = spent();
-  if (now >= seconds_ || interrupted()) throw Stop();
+  if (now >= seconds_ || Reprieve::is_signalled()) throw Stop();
   if (now < next_showing_ || label_.empty()) return;
 
   bar_.show(now / seconds_, formatted("{:.0f} of {:g} s  {}", now, seconds_, label_));

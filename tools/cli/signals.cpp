@@ -1,0 +1,66 @@
+#include "cli/signals.hpp"
+
+#include "core/atomic_file.hpp"
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+namespace clgemm::cli {
+namespace {
+
+constexpr std::array fatal_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
+                                   SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
+
+pthread_t main_thread;
+std::atomic<bool> reprieved, interrupted;
+std::atomic<int> postponed;
+
+void on_fatal_signal(int signal) {
+  if (reprieved) {
+    postponed = signal;
+  } else if (pthread_equal(pthread_self(), main_thread) == 0) {
+    // That thread writes the files, and holds signals back while it puts one in place.
+    pthread_kill(main_thread, signal);
+  } else {
+    AtomicFile::abandon_draft();
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
+
+void handle_with(void (*handler)(int)) {
+  for (const int signal : fatal_signals) {
+    struct sigaction now {};
+    sigaction(signal, nullptr, &now);
+    if (now.sa_handler != SIG_IGN) std::signal(signal, handler);
+  }
+}
+
+}  // namespace
+
+void handle_signals() {
+  main_thread = pthread_self();
+  handle_with(on_fatal_signal);
+  // A write past the limit on a file's size then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void stop_handling_signals() { handle_with(SIG_DFL); }
+
+Reprieve::Reprieve() { reprieved = true; }
+
+Reprieve::~Reprieve() {
+  reprieved = false;
+  if (postponed != 0) std::raise(postponed);
+}
+
+bool Reprieve::is_signalled() { return interrupted || postponed != 0; }
+
+void Reprieve::pardon_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+}
+
+}  // namespace clgemm::cli
