@@ -83,7 +83,9 @@ struct Kernels {
 
   [[gnu::always_inline]] static void fuse(Vector& to, double a, const Vector& b, const Vector& c) {
     Vector sum{};
-#pragma GCC unroll 1  // Unrolled first, this loop is not vectorised.
+#ifndef __clang__  // Clang vectorises this loop only if it is unrolled first, and GCC only if not.
+#pragma GCC unroll 1
+#endif
     for (int lane = 0; lane < lanes; ++lane) sum[lane] = std::fma(a, b[lane], c[lane]);
     to = sum;
   }
