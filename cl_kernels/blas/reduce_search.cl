@@ -3,7 +3,7 @@
 //
 // MAGNITUDE  whether a key is |re| + |im|; else it is the real part
 // SMALLEST   whether it is negated
-// SKIP_NAN   whether a NaN has the least of keys
+// SKIP_NAN   whether NaN is the least of keys instead
 
 typedef int result_t;
 
@@ -17,7 +17,13 @@ typedef struct {
   uint index;
 } Partial;
 
+#if SKIP_NAN
+#define BEATS(key, other) (!((key) <= (other)) & ((key) == (key)))
+#define LEAST_KEY NAN
+#else
 #define BEATS(key, other) (!((key) <= (other)) & ((other) == (other)))
+#define LEAST_KEY (-INFINITY)
+#endif
 
 #if DOUBLE
 #define LEAST_NORMAL DBL_MIN
@@ -42,16 +48,15 @@ INLINE lanes keys_of(lanes x, int count) {
     x = fabs(x);
   }
   if (SMALLEST) x = -x;
-  if (SKIP_NAN) x = x == x ? x : (lanes)(-INFINITY);
   if (count >= RUN) return x;
   real each[WIDTH];
   WIDE(vstore)(x, 0, each);
-  EACH (i, WIDTH) each[i] = i / PARTS < count ? each[i] : -INFINITY;
+  EACH (i, WIDTH) each[i] = i / PARTS < count ? each[i] : LEAST_KEY;
   return WIDE(vload)(0, each);
 }
 
 INLINE Tally empty_tally(int round) {
-  const Tally tally = {(lanes)(-INFINITY), (lanes)((real)round)};
+  const Tally tally = {(lanes)LEAST_KEY, (lanes)((real)round)};
   return tally;
 }
 
@@ -66,7 +71,7 @@ INLINE void take(Tally* tally, lanes x, lanes y, int round, int count) {
 }
 
 INLINE Partial no_partial(void) {
-  const Partial none = {-INFINITY, UINT_MAX};
+  const Partial none = {LEAST_KEY, UINT_MAX};
   return none;
 }
 

@@ -58,6 +58,7 @@ TEST_CASE("a search passes over NaN if it is asked to") {
                    {.plan = style, .skip_nan = true});
   };
   CHECK(find({not_a_number, 3, {0, not_a_number}, 2, 4}) == 3);
+  CHECK(find({not_a_number, infinity}) == 1);
   CHECK(find(unknown(3)) == 0);
 }
 
