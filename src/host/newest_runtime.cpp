@@ -8,9 +8,12 @@
 #include <cstring>
 
 namespace clgemm::host {
+namespace {
 
-void prefer_newest_runtime() {
-  constexpr char soname[] = "libstdc++.so.6";
+/// What drivers and their compilers need, and whose later releases serve the users of earlier ones.
+constexpr const char* sonames[] = {"libstdc++.so.6", "libz.so.1", "libzstd.so.1", "libffi.so.8"};
+
+void prefer_newest(const char* soname) {
   if (Library(soname)) return;
 
   char newest[PATH_MAX] = "";
@@ -30,6 +33,12 @@ void prefer_newest_runtime() {
                  return false;
                });
   if (they_differ) Library(newest, true).keep();
+}
+
+}  // namespace
+
+void prefer_newest_runtime() {
+  for (const char* soname : sonames) prefer_newest(soname);
 }
 
 }  // namespace clgemm::host

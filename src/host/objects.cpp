@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 #include <unwind.h>
 
 #include <atomic>
@@ -108,7 +107,7 @@ Place place_of(const void* address) {
   dl_find_object found;
   if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
   const Object* object = found.dlfo_link_map;
-  if (object->l_prev == nullptr) return {object, 1};  // The program stays.
+  if (is_program(object)) return {object, 1};  // It stays.
 
   // The first kilobyte has the sizes of the segments, and the build's ID.
   const auto* start = static_cast<const std::uint64_t*>(found.dlfo_map_start);
@@ -173,10 +172,23 @@ Import import_of(const Object& object, const char* symbol) {
   return {};
 }
 
-bool is_lazy(const Object& object) {
+bool binds_lazily(const Object& object, const char* symbol) {
   // That word tells the resolver whose call it is.
   const auto* offsets = table_of<const void*>(object, DT_PLTGOT);
-  return offsets != nullptr && offsets[1] == &object;
+  const auto* slots = table_of<std::byte>(object, DT_JMPREL);
+  if (offsets == nullptr || offsets[1] != &object || slots == nullptr) return false;
+
+  // A function whose address is taken has no slot, nor has any with -fno-plt.
+  const bool has_addends = entry_of(object, DT_PLTREL)->d_un.d_val == DT_RELA;
+  const std::size_t size = has_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+  const auto* symbols = table_of<ElfW(Sym)>(object, DT_SYMTAB);
+  for (std::size_t at = 0; at < entry_of(object, DT_PLTRELSZ)->d_un.d_val; at += size) {
+    const auto info = reinterpret_cast<const ElfW(Rel)*>(slots + at)->r_info;
+    const std::size_t number =
+        sizeof info == 8 ? ELF64_R_SYM(std::uint64_t{info}) : ELF32_R_SYM(info);
+    if (std::strcmp(text_at(object, symbols[number].st_name), symbol) == 0) return true;
+  }
+  return false;
 }
 
 bool was_loaded_before(const Object& one, const Object& other) {
@@ -193,7 +205,7 @@ bool is_inside_dynamic_linker() {
   const auto object_of = [](std::uintptr_t address) {
     return object_at(reinterpret_cast<void*>(address));  // NOLINT(performance-no-int-to-ptr)
   };
-  const Object* linker = object_of(getauxval(AT_BASE));
+  const Object* linker = object_of(_r_debug.r_ldbase);
   bool was_in_linker = false, is_inside = false;
   auto visit = [&](std::uintptr_t address) {
     const Object* object = object_of(address);

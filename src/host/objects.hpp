@@ -38,8 +38,11 @@ struct Import {
 /// Whether the object takes the symbol from another.
 Import import_of(const Object& object, const char* symbol);
 
-/// Whether its calls are bound as each is first made, and not as it is loaded.
-bool is_lazy(const Object& object);
+/// Whether its calls of the symbol are bound as the first is made, and not as it is loaded.
+bool binds_lazily(const Object& object, const char* symbol);
+inline bool is_program(const Object* object) {
+  return object != nullptr && object->l_prev == nullptr;
+}
 bool was_loaded_before(const Object& one, const Object& other);
 
 /// Whether this thread runs a constructor or a destructor for dlopen() or dlclose(), and so holds

@@ -47,10 +47,12 @@ class Search {
            object_at(Library(object.l_name).find(name())) == &object;
   }
 
-  /// A wrapper that stands before us has just called us, and must not get the call back.
+  /// A wrapper that stands before us has just called us, and must not get the call back. Nor
+  /// must the stub by which a program at a fixed address stands for an import.
   bool is_usable(const void* function) const {
-    return function != nullptr && !is_ours(function) &&
-           (function != first_ || object_at(function) != caller_);
+    const Object* home = object_at(function);
+    return function != nullptr && !is_ours(function) && !is_program(home) &&
+           (function != first_ || home != caller_);
   }
 
   void* in_global_scope(const char* version) const {
@@ -75,16 +77,23 @@ class Search {
     const char* version = import_of(object, name()).version;
     const Library root = Library::root_of(object);
     void* global = in_global_scope(version);
-    if (global != nullptr && (!root || is_lazy(object) || !came_later(global, root))) return global;
+    if (global != nullptr && (!root || is_program(&root.object()) || binds_lazily(object, name())))
+      return global;
     void* own = in_scope_of(root, version);
-    return own != nullptr ? own : global;
+    if (own == nullptr || own == global) return global;
+    return global != nullptr && was_global(global, root.object(), own) ? global : own;
   }
 
-  static bool came_later(const void* function, const Library& plug_in) {
+  /// Whether `function` was in the global scope when the plug-in came, which has its `own`.
+  bool was_global(void* function, const Object& plug_in, void* own) const {
     const Object* home = object_at(function);
-    if (home == nullptr || plug_in.object().l_prev == nullptr) return false;
+    if (home == nullptr) return true;
     const Library root = Library::root_of(*home);
-    return root && was_loaded_before(plug_in.object(), root.object());
+    if (!root || is_program(&root.object())) return true;
+    // A second dlopen() may have made an earlier library global, which leaves no trace. That must
+    // be so if the plug-in could not work with its integers.
+    return !was_loaded_before(plug_in, root.object()) &&
+           (width_of(function, symbol_) != Width::wide || width_of(own, symbol_) == Width::wide);
   }
 
   /// `choice`, or that of an object which imports the name. Where they differ, the first with
@@ -94,7 +103,9 @@ class Search {
     Library::any(imports, [&](Library& library) {
       // Unless it is bound to us, it is none of our callers.
       void* reached = first_ != nullptr ? first_ : Library::root_of(library.object()).find(name());
-      void* function = is_ours(reached) ? bound_for(library.object()) : nullptr;
+      if (!is_ours(reached)) return false;
+      void* function = bound_for(library.object());
+      if (function == nullptr) function = of_any_library();
       if (function == nullptr || function == choice) return false;
       if (choice != nullptr && width_of(choice, symbol_) != Width::wide) return true;
       choice = function;

@@ -66,6 +66,11 @@ check_global() {
   passes_on "A" now ./A.so global ./libB.so fortran ./A.so
   passes_on "A A" lazy ./A.so fortran ./A.so global ./libB.so fortran ./A.so
   passes_on "B" lazy ./A.so global ./libB.so cblas ./A.so
+  # A function whose address is taken is bound at once.
+  passes_on "A" lazy ./A.so global ./libB.so fortran ./A.so
+  # A library that was loaded first becomes global last.
+  pair L long
+  passes_on "A A" now ./libL.so now ./A.so global ./libL.so fortran ./A.so cblas ./A.so
 
   # With versions, a caller passes over the global one.
   for mark in V W; do
@@ -98,6 +103,16 @@ check_jumps() {
   # Nothing tells whose these are. The products are right all the same.
   gives "W A A" now ./W.so jump ./W.so now ./A.so jump ./A.so jump ./W.so
   passes_on "A" now ./A.so global ./libW.so jump ./A.so
+  build bare.so plugin
+  gives "A" now ./W.so now ./libA.so now ./bare.so jump ./bare.so
+}
+
+check_fixed() {
+  [[ -z $sanitizer ]] || skip "a sanitizer needs its own layout of memory"
+  # The program has no BLAS but ours, and takes the address of dgemm_.
+  pair A
+  loader -fno-pic -no-pie "$here/callers/plugin.c" "$ours" -Wl,-rpath,"$(dirname "$ours")"
+  gives "A A" now ./A.so fortran ./A.so jump ./A.so
 }
 
 check_crowd() {
@@ -138,6 +153,10 @@ check_constructor() {
   passes_on "B" now ./A.so now ./late.so close ./late.so absent libB.so
   passes_on "B" now ./A.so now ./late.so
   [[ -z $sanitizer ]] || return 0 # A preloaded one has not started by then.
+  # The dynamic linker may be the command itself.
+  capture timeout 300 env CLGEMM_BLAS_THRESHOLD=0 LD_PRELOAD="$preload" \
+    "$(readelf -p .interp loader | grep -o '/.*')" ./loader now ./early.so
+  expect "calls left to the system's BLAS" "$(grep -c reason=loading log)" 1
   loader ./early.so
   serves 1 ""
 }
@@ -170,6 +189,12 @@ check_runtime() {
   build old.so plugin -lA -Wl,-rpath,"$work/1"
   build new.so plugin -lA -Wl,-rpath,"$work/999"
   serves 1 $newest now ./old.so now ./new.so fortran ./old.so "${later[@]}"
+
+  # So too with zlib, which LLVM would take from the system.
+  cp "$("$cc" -print-file-name=libz.so.1)" 999/libz.so.1.999
+  ln -s libz.so.1.999 999/libz.so.1
+  build zipped.so plugin -lA 999/libz.so.1 -Wl,-rpath,"$work/999"
+  serves 1 libz.so.1.999 now ./new.so fortran ./new.so now ./zipped.so which libz.so.1
 }
 
 check_device_part() {
