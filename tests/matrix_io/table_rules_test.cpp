@@ -76,6 +76,13 @@ TEST_CASE("a row whose name starts as a comment does is not dropped") {
                 {"line 2", "too narrow"});
 }
 
+TEST_CASE("separators alone between rows of fractions may be a row of NaN") {
+  check_readings({"a,b\n1.5,2.0\n,\n3.5,4.5\n", "1.5\t2.5\n\t\n3.5\t4.5\n"},
+                 "2 x 2 with --comments yes, or 3 x 2 with --comments no");
+  check_reads({"1.5,2.0\n,\n3.5,4.5\n"}, 3, {1.5, 2, NAN, NAN, 3.5, 4.5}, {.comments = false});
+  check_reads({",\n1.5,2\n,\n3.5,4.5\n,\n", "1.5,2.0\n3.5,4.5\n,\n"}, 2, {1.5, 2, 3.5, 4.5});
+}
+
 TEST_CASE("a sparse print is refused as one") {
   check_refuses({"  (0, 1)\t2.5\n  (1, 0)\t3.5\n", "   (2,1)        1.5000\n   (1,2)   2\n",
                  "Mat Object: 1 MPI process\n  type: seqaij\nrow 0: (0, 1.5)  (1, 2.5) \n",

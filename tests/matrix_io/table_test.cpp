@@ -159,12 +159,12 @@ TEST_CASE("a title or a footer may have numbers in it") {
 
 TEST_CASE("the notes say what was skipped") {
   CHECK(notes_on("Results of 3 May\n% made by hand\n,a,b\n0,1,\n\n1,3,4 # checked\nThe end\n") ==
+        "skipped 1 comment line\n"
         "skipped the text on line 1: 'Results of 3 May'\n"
         "skipped the text on line 7: 'The end'\n"
         "skipped the header on line 3: ',a,b'\n"
         "skipped the index column\n"
-        "read 1 empty field as NaN\n"
-        "skipped 1 comment line\n");
+        "read 1 empty field as NaN\n");
 }
 
 TEST_CASE("a damaged row is never skipped as a title, a header, an index or a footer") {

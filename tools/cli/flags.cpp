@@ -84,7 +84,7 @@ void add_reading_flags(const Flags& flags, const std::string& suffix,
   flags.choice("--header" + suffix, table.header, answers, "Its first row names the columns");
   flags.choice("--index" + suffix, table.index, answers, "Its first column names the rows");
   flags.choice("--comments" + suffix, table.comments, answers,
-               "A row whose name starts with # or % is a comment");
+               "Skip a row named #... or %..., and one of separators alone");
   flags.number("--skip-lines" + suffix, table.skip_lines, Index{0},
                "Lines to pass over at its top");
 }

@@ -21,9 +21,10 @@ add_library(
   table_names.cpp
   table_numbers.cpp
   table_octave.cpp
+  table_phrases.cpp
   table_place.cpp
   table_reader.cpp
-  table_runs.cpp
+  table_scan.cpp
   table_values.cpp
   table_writer.cpp
   text.cpp

@@ -37,7 +37,7 @@ struct TableOptions {
   std::optional<bool> index{};
   /// How many lines to pass over, unseen, at the top.
   std::optional<Index> skip_lines{};
-  /// Whether a row whose name starts with # or % is a comment.
+  /// Whether to skip a row whose name starts with # or %, and a line of separators alone.
   std::optional<bool> comments{};
   /// What makes a flag apply to this file alone, such as "-a", for advice.
   std::string flag_suffix{};

@@ -1,20 +1,11 @@
-#include "core/text.hpp"
 #include "matrix_io/allocate.hpp"
-#include "matrix_io/table_forms.hpp"
-#include "matrix_io/table_line.hpp"
+#include "matrix_io/table.hpp"
 
 #include <array>
 #include <utility>
 
 namespace clgemm::matrix_io {
 namespace {
-
-constexpr std::string_view punctuation = "[]{},;";
-
-/// What stands before the first bracket, such as "c = array(".
-std::string_view prefix_of(std::string_view line) {
-  return line.substr(0, std::min(line.find('['), line.find('{')));
-}
 
 /// Lists that stand one after another, and rows that a semicolon parts, count as the items of one
 /// more list, at depth 0.
@@ -23,7 +14,7 @@ struct Walk {
 
   const InputFile& file;
   Lines lines;
-  std::function<void(std::string_view)> visit;
+  Cells words{};
   /// Per depth, the items of the open list, and those of the lists that have closed.
   std::array<Index, deepest + 1> counts{}, extents{};
   /// The rank is the depth of the numbers.
@@ -38,7 +29,7 @@ struct Walk {
         const bool opens = opens_array(line);
         has_footer |= !opens;
         if (!opens && is_letter(line[0])) continue;
-        const std::string_view prefix = prefix_of(line);
+        const std::string_view prefix = line.substr(0, line.find_first_of("[{"));
         is_assigned = contains(prefix, "=") && !prefix.ends_with('(');
         if (has_footer || (counts[0] > 0 && is_assigned)) fail_on_second();
         line.remove_prefix(prefix.size());
@@ -58,7 +49,7 @@ struct Walk {
       if (is_one_of(line[0], ");") || is_letter(line[0])) return false;
       fail(formatted("{} follows the array's closing bracket", excerpt(line)));
     }
-    const std::size_t length = word_length(line, punctuation);
+    const std::size_t length = word_length(line, "[]{},;");
     if (length > 0) add(line.substr(0, length));
     if (is_one_of(line[0], "[{")) open();
     if (is_one_of(line[0], "]}")) close();
@@ -96,7 +87,7 @@ struct Walk {
       open();
     }
     ++counts[depth];
-    visit(word);
+    words.push_back(word);
   }
 
   [[noreturn]] void fail(std::string_view cause) const { file.fail_at(lines.number, cause); }
@@ -107,58 +98,23 @@ struct Walk {
 
 }  // namespace
 
-bool opens_array(std::string_view line) {
-  const std::string_view prefix = prefix_of(line), name = trimmed(prefix);
-  if (prefix.size() == line.size() || (!name.empty() && !is_one_of(name.back(), "=:(")))
-    return false;
-  line.remove_prefix(prefix.size());
-  if (take_label(line)) return false;
-  take_while(line, [](char c) { return is_blank(c) || c == '[' || c == '{'; });
-  return line.empty() || number_in(line.substr(0, word_length(line, punctuation)), '.');
-}
-
 MatrixFile read_array(const InputFile& file, Lines lines, std::vector<std::string> notes) {
-  bool complex = false;
-  Walk shape{file, lines, [&](std::string_view word) { complex |= is_one_of(word.back(), "ij)"); }};
+  Walk shape{file, lines};
   shape.run();
   const int rank = shape.rank;
+  const bool complex = std::ranges::any_of(shape.words, is_complex_number);
   const Layout layout = Layout::dense(shape.extents[rank - 1], shape.extents[rank],
                                       Order::row_major, rank == 3 ? shape.extents[1] : 1);
   MatrixFile result{.matrix = allocate(file, complex ? Type::c64 : Type::f64, layout),
                     .rank = shape.extents[0] == 1 ? rank : 2,
                     .notes = std::move(notes)};
   DigitCounter digits;
-  Index next = 0;
-  Walk{file, lines,
-       [&](std::string_view word) {
-         store_element(result.matrix.type, result.matrix.bytes.data(), next++,
-                       number_in(word, '.', &digits).value().value);
-       }}
-      .run();
+  for (Index next = 0; const std::string_view word : shape.words)
+    store_element(result.matrix.type, result.matrix.bytes.data(), next++,
+                  number_in(word, '.', &digits).value().value);
   result.digits = digits.digits(file);
   if (shape.has_footer) result.notes.emplace_back("skipped the text below the array");
   return result;
-}
-
-std::optional<Type> type_named_in(std::string_view text) {
-  constexpr std::size_t margin = 512;
-  const std::string ends = lower_case(text.substr(0, margin)) +
-                           lower_case(text.substr(text.size() - std::min(margin, text.size())));
-  constexpr std::pair<std::string_view, Type> names[] = {
-      {"bfloat16", Type::bf16}, {"float16", Type::f16},   {"float32", Type::f32},
-      {"float64", Type::f64},   {"complex64", Type::c32}, {"complex128", Type::c64},
-      {"int8", Type::i8},       {"int32", Type::i32}};
-  // NumPy, PyTorch and their kin; pandas; Julia.
-  for (const std::string_view before : {"dtype=", "dtype: ", "matrix{", "vector{"}) {
-    if (!contains(ends, before)) continue;
-    std::string_view rest = std::string_view(ends).substr(ends.rfind(before) + before.size());
-    take_prefix(rest, "dtype(");
-    const auto name =
-        take_while(rest, [](char c) { return is_letter(c) || is_digit(c) || c == '.'; });
-    for (const auto& [spelling, type] : names)
-      if (name.substr(name.rfind('.') + 1) == spelling) return type;
-  }
-  return std::nullopt;
 }
 
 }  // namespace clgemm::matrix_io

@@ -1,7 +1,7 @@
 #include "matrix_io/table_line.hpp"
 
+#include <functional>
 #include <utility>
-#include <vector>
 
 namespace clgemm::matrix_io {
 namespace {
@@ -50,11 +50,11 @@ std::string_view take_field(std::string_view& text, char separator) {
 }
 
 /// Those of Fortran's "1.50-2.25": each has as many decimals as the last, and the same exponent.
-std::vector<std::string_view> numbers_run_together(std::string_view word) {
+Cells numbers_run_together(std::string_view word) {
   if (word.find('.', word.find('.') + 1) == none) return {};
   std::string_view exponent = word.substr(word.rfind('.') + 1);
   const std::size_t decimals = take_digits(exponent).size();
-  std::vector<std::string_view> numbers;
+  Cells numbers;
   for (; !word.empty(); word.remove_prefix(numbers.back().size())) {
     const std::size_t point = word.find('.');
     if (point == none || point == 0 || (decimals < 2 && !numbers.empty() && word[0] != '-'))
@@ -65,89 +65,58 @@ std::vector<std::string_view> numbers_run_together(std::string_view word) {
   return numbers;
 }
 
-/// Takes "(3," or "[3][" and the like from the start of `text`.
-bool take_position(std::string_view& text) {
-  if (!take_prefix(text, "(") && !take_prefix(text, "[")) return false;
-  take_while(text, is_blank);
-  return !take_digits(text).empty() && (take_prefix(text, ",") || take_prefix(text, "]["));
-}
-
 }  // namespace
 
-void Series::add(std::optional<Index> value) {
-  const Index next = value.value_or(0);
-  if (size == 0) first = next;
-  if (size == 1) step = next - last;
-  bare &= value.has_value();
-  even &= bare && (size == 0 || next - last == step);
-  rises &= size == 0 || next > last;
-  may_name &= bare && next >= 0 && (size == 0 || next != last);
-  last = next;
-  ++size;
-}
-
-void Counts::operator+=(const Counts& more) {
-  for (const auto count : {&Counts::numbers, &Counts::complex, &Counts::words, &Counts::garbled,
-                           &Counts::bare, &Counts::dressed, &Counts::lengthy})
-    this->*count += more.*count;
-}
-
-std::optional<Index> Splitter::split(std::string_view text,
-                                     const std::function<void(std::string_view)>& visit) {
-  text = without_borders(without_remark(text), separator);
-  const auto label = separator == ':' ? std::nullopt : take_label(text);
-  for (;; text.remove_prefix(1)) {
-    take_while(text, [&](char c) { return c == ' ' || (is_blank(c) && c != separator); });
-    if (separator == ' ' && text.empty()) return label;
-    const std::string_view field = take_field(text, separator);
+Line::Line(Index line_number, std::string_view whole, char separator, Index& repeats)
+    : number(line_number), text(whole) {
+  std::string_view rest = without_borders(without_remark(text), separator);
+  if (separator != ':') label = take_label(rest);
+  for (;; rest.remove_prefix(1)) {
+    take_while(rest, [&](char c) { return c == ' ' || (is_blank(c) && c != separator); });
+    if (separator == ' ' && rest.empty()) break;
+    const std::string_view field = take_field(rest, separator);
     // Fortran writes 3*1.0 for three of them; "2*3" is more likely a shape.
     std::string_view value = field;
-    const std::string_view count = take_digits(value);
-    const bool repeats = take_prefix(value, "*") && value.size() < 64 && contains(value, ".");
-    const Index times = repeats ? bare_integer_in(count).value_or(0) : 0;
-    repeats_left = std::max<Index>(repeats_left - times, -1);
-    for (Index time = 0; time < times && repeats_left >= 0; ++time) visit(value);
-    const auto parts = numbers_run_together(separator == ' ' && times == 0 ? field : "");
-    for (const std::string_view part : parts) visit(part);
-    if (times == 0 && parts.empty()) visit(field);
-    if (text.empty()) return label;
+    const Index times = bare_integer_in(take_digits(value)).value_or(0);
+    if (times > 0 && take_prefix(value, "*") && value.size() < 64 && contains(value, ".")) {
+      repeats = std::min(repeats + times, most_repeats + 1);
+      cells.insert(cells.end(), repeats > most_repeats ? 1 : times, value);
+    } else if (const Cells parts = numbers_run_together(field);
+               separator == ' ' && !parts.empty()) {
+      cells.insert(cells.end(), parts.begin(), parts.end());
+    } else {
+      cells.push_back(field);
+    }
+    if (rest.empty()) break;
   }
+
+  bool words_lead = true;
+  for (Index cell = 0; cell < width(); ++cell) {
+    if (cells[cell].empty()) continue;
+    if (filled == 0) first = cell;
+    filled = cell + 1;
+    const bool is_word = !number_in(cells[cell]);
+    if (is_word) words_lead &= numbers == 0 && (separator == ' ' || words == 0);
+    if (is_word && is_garbled(cells[cell])) ++garbled;
+    ++(is_word ? words : numbers);
+  }
+  is_row = words_lead && numbers > 0;
+  if (!is_row || words < 2) return;
+  cells[first] = {cells[first].data(), cells[first + words - 1].end()};
+  cells.erase(cells.begin() + first + 1, cells.begin() + first + words);
+  filled -= words - 1;
 }
 
-Line Splitter::summarise(Index number, std::string_view text) {
-  Line line;
-  line.number = number;
-  line.text = text;
-  bool words_lead = true;
-  line.label = split(text, [&](std::string_view word) {
-    ++line.width;
-    if (word.empty()) return;
-    if (word.data() > text.data() && is_one_of(*(word.data() - 1), "\"'")) ++line.quoted;
-    if (line.entries() == 0) line.first = line.width - 1;
-    if (line.entries() < 2) (line.entries() == 0 ? line.lead : line.second) = word;
-    line.last = word;
-    line.filled = line.width;
-    if (const auto value = number_in(word)) {
-      const auto integer = bare_integer_in(word);
-      line.series.add(integer);
-      if (line.numbers++ == 0) line.start = word;
-      if (integer) ++line.bare;
-      if (word.ends_with(".0") || word.ends_with(",0") || word.ends_with("j)")) ++line.dressed;
-      if (word.size() > 7) ++line.lengthy;
-      if (value->is_complex) ++line.complex;
-      return;
-    }
-    const bool garbled = is_garbled(word);
-    if (line.garbled == 0 &&
-        (garbled || line.words == 0 || line.culprit.data() == line.lead.data()))
-      line.culprit = word;
-    line.garbled += garbled ? 1 : 0;
-    words_lead &= line.numbers == 0 && (separator == ' ' || line.words == 0);
-    if (words_lead) line.names = line.width;
-    ++line.words;
-  });
-  line.is_row = words_lead && line.numbers > 0;
-  return line;
+bool Line::is_quoted(Index cell) const {
+  const char* start = cells[cell].data();
+  return !cells[cell].empty() && start > text.data() && is_one_of(*(start - 1), "\"'");
+}
+
+std::string Line::fault() const {
+  const auto weight = [&](std::string_view cell) {
+    return cell.empty() || number_in(cell) ? 0 : is_garbled(cell) ? 3 : cell != lead() ? 2 : 1;
+  };
+  return cells.empty() ? "the row is empty" : why_not_a_number(std::ranges::max(cells, {}, weight));
 }
 
 bool is_comment(std::string_view text) {
@@ -158,57 +127,6 @@ bool is_comment(std::string_view text) {
     return !text.starts_with("#,") && !text.starts_with("#;") && !is_spreadsheet_error(word);
   if (text.starts_with('%') || text.starts_with("//") || text == "\x1a") return true;
   return text.size() >= 3 && text.find_first_not_of("-=_`|+: ") == none;
-}
-
-std::optional<Index> take_label(std::string_view& text) {
-  std::string_view rest = without_leading_blanks(text);
-  const std::string name = lower_case(take_while(rest, is_letter));
-  take_while(rest, is_blank);
-  const bool bracketed = take_prefix(rest, "[");
-  take_while(rest, is_blank);
-  const auto ordinal = bare_integer_in(take_digits(rest));
-  if (!ordinal || (bracketed && !take_prefix(rest, ",]") && !take_prefix(rest, "]"))) return {};
-  const bool colon = take_prefix(rest, ":") || take_prefix(rest, " :");
-  if (!colon && (name.empty() ? !bracketed : name != "row")) return {};
-  if (rest.empty() || !is_blank(rest[0])) return {};
-  text = rest;
-  return ordinal;
-}
-
-bool is_sparse(std::string_view text) {
-  if (contains(text, "indices=")) return true;
-  const bool labelled = take_label(text).has_value();
-  text = trimmed(text);
-
-  // "row,col,value"
-  std::string_view rest = text;
-  const auto take_name = [&] {
-    take_while(rest, [](char c) { return is_one_of(c, " \t,;\""); });
-    return lower_case(take_while(rest, is_letter));
-  };
-  if (is_among(take_name(), {"i", "row"}) && is_among(take_name(), {"j", "col", "column"}))
-    return !is_among(take_name(), {"", "k"}) && take_name().empty();
-
-  // "(0, 1) 2.5" and "C[0][1] = 2.5", but not the two complex numbers "(0,1) (2,5)".
-  rest = text;
-  take_while(rest, is_letter);
-  if (!take_position(rest)) return false;
-  const bool spaced = !take_while(rest, is_blank).empty();
-  if (!take_digits(rest).empty() && (take_prefix(rest, ")") || take_prefix(rest, "]"))) {
-    rest = without_leading_blanks(rest);
-    if (!take_prefix(rest, "->")) take_while(rest, [](char c) { return c == '=' || c == ':'; });
-    rest = trimmed(rest);
-    const bool is_pair = rest.starts_with('(') && contains(rest, ",");
-    if (number_in(rest) && (!is_pair || spaced != contains(rest, ", "))) return true;
-  }
-
-  // "row 0: (0, 1.5) (1, 2.5)"
-  Index pairs = 0, fractions = 0;
-  for (rest = text; take_position(rest) && spaced; ++pairs) {
-    fractions += contains(take_while(rest, [](char c) { return c != ')'; }), ".") ? 1 : 0;
-    take_while(rest, [](char c) { return c == ')' || is_blank(c); });
-  }
-  return rest.empty() && pairs > 0 && (labelled || (pairs > 1 && fractions == pairs));
 }
 
 }  // namespace clgemm::matrix_io

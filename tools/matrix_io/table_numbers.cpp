@@ -100,6 +100,10 @@ std::optional<Number> number_in(std::string_view word) {
   return number ? number : number_in(word, ',');
 }
 
+bool is_complex_number(std::string_view word) {
+  return !word.empty() && !is_digit(word.back()) && number_in(word).value_or(Number{}).is_complex;
+}
+
 std::optional<Index> bare_integer_in(std::string_view word) {
   constexpr std::size_t longest = 15;
   return word.size() > longest || word.starts_with('+') ? std::nullopt : parse_integer(word);

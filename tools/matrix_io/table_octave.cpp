@@ -1,6 +1,6 @@
+#include "matrix_io/table_octave.hpp"
 #include "core/text.hpp"
 #include "matrix_io/allocate.hpp"
-#include "matrix_io/table_forms.hpp"
 
 #include <cmath>
 
@@ -26,24 +26,6 @@ HostMatrix expand_range(const InputFile& file, const HostMatrix& table) {
 }
 
 }  // namespace
-
-std::optional<Index> first_column_in(std::string_view line) {
-  line = trimmed(line);
-  if (!take_prefix(line, "Columns ") && !take_prefix(line, "Column ")) return std::nullopt;
-  const auto first = parse_integer(take_digits(line));
-  if (take_prefix(line, " through ") || take_prefix(line, " and ")) take_digits(line);
-  return line.empty() || line == ":" ? first : std::nullopt;
-}
-
-std::optional<double> scale_factor_in(std::string_view line) {
-  line = trimmed(line);
-  if (line.ends_with(" *"))
-    line.remove_suffix(2);
-  else if (!take_prefix(line, "Common scale factor is "))
-    return std::nullopt;
-  const auto factor = parse_real(trimmed(line));
-  return factor > 0 && std::isfinite(*factor) ? factor : std::nullopt;
-}
 
 SavedVariable::SavedVariable(const InputFile& file, Lines& lines) {
   std::optional<Index> rows, cols, pages = 1;

@@ -1,190 +1,224 @@
+// Rules 3 and 4: some lines are the matrix, and the others must be text.
 #include "matrix_io/table.hpp"
-#include "matrix_io/table_forms.hpp"
+
+#include <tuple>
 
 namespace clgemm::matrix_io {
 namespace {
 
-/// R prints a long vector in pieces; R, pandas, Octave and MATLAB a wide matrix in blocks.
-std::optional<Index> next_block(const Table& table, Index block, Index cols) {
-  const auto& runs = table.runs;
-  const auto has_rows = [&](Index run) { return run < std::ssize(runs) && !runs[run].is_text; };
-  const Line& top = runs[block].top;
-  if (table.separator != ' ') return std::nullopt;
-  if (runs[block].count == 1 && top.label && trimmed(top.text).starts_with('[') &&
-      has_rows(block + 1) && runs[block + 1].top.label == cols + 1)
-    return block + 1;
-  if (block == 0 || block + 2 >= std::ssize(runs)) return std::nullopt;
-  const Line& header = runs[block + 1].top;
-  if (const auto column = first_column_in(header.text); column && has_rows(block + 2)) {
-    if (*column == cols + 1) return block + 2;
-    table.fail(header.number, "column {} stands where column {} should", *column, cols + 1);
+/// The rows from `start` on that are like the first.
+std::span<Line> run_at(Table& table, Index start) {
+  const std::span<Line> rest = std::span(table.lines).subspan(start);
+  const Line& top = rest.front();
+  // An index may mix words and numbers.
+  const bool is_indexed = table.options.index == true ||
+                          (start > 0 && leaves_corner(table.lines[start - 1], top)) ||
+                          (rest.size() > 1 && leaves_corner(top, rest[1]));
+  Index count = 1;
+  for (; count < std::ssize(rest); ++count) {
+    const Line& line = rest[count];
+    if (!line.is_row || (line.width() != top.width() && line.filled != top.filled) ||
+        (!is_indexed && line.is_named() != top.is_named()) ||
+        line.label != (top.label ? std::optional(*top.label + count) : std::nullopt) ||
+        (count > 1 && is_name_of_total(line.lead())))
+      break;
   }
-  // The same rows under other names of columns. pandas puts the index's name between the two.
-  const Index gap =
-      block > 1 && trimmed(runs[block - 1].text) == trimmed(runs[block + 2].text) ? 2 : 1;
-  const Index next = block + 1 + gap;
-  if (!has_rows(next) || !header.is_indented() || header.lead == runs[block - gap].top.lead ||
-      (table.wraps == 0 && header.number != runs[block].last_number + 1))
-    return std::nullopt;
-  const Line& row = runs[next].top;
-  const bool same_rows =
-      top.label ? row.label == top.label : row.lead == top.lead && table.leaves_corner(header, row);
-  return same_rows ? std::optional(next) : std::nullopt;
+  return rest.first(count);
 }
 
 /// A line of units, or the index's name, may stand between the header and the rows.
-void find_header(Table& table) {
-  const Line& top = table.rows().top;
-  int best = 0;
-  for (Index run = table.first - 1; run >= std::max<Index>(table.first - 2, 0); --run) {
-    const Line& line = table.runs[run].top;
-    if (table.runs[run].count > 1 || is_one_of(trimmed(line.text).back(), ":=")) break;
-    const bool corner = table.leaves_corner(line, top);
-    const bool all = table.separator == ' ' ? line.width == top.fields(' ')
-                                            : line.filled >= top.filled && line.filled <= top.width;
-    const bool all_but_first = line.width + 1 == top.width && line.entries() + 1 >= top.filled;
-    const int fit = corner ? 3 : all ? 2 : all_but_first ? 1 : 0;
+const Line* header_above(const Table& table, Index start) {
+  const Line &top = table.lines[start], *found = nullptr;
+  for (Index at = start - 1; at >= std::max<Index>(start - 2, 0); --at) {
+    const Line& line = table.lines[at];
+    if (is_one_of(trimmed(line.text).back(), ":=")) break;
     // "key,0,1,2" is a header above an index.
-    const bool from_zero = line.words == 1 && line.series.counts() && line.series.first == 0;
-    const bool is_names =
-        line.words == 0 ? (corner && line.series.rises) || line.quoted == line.numbers
-        : line.is_row   ? from_zero && (table.rows().leads.bare || top.names > 0)
-                        : 2 * line.numbers < line.entries() && line.garbled < line.words;
-    if (fit > best && table.options.header.value_or(is_names)) {
-      best = fit;
-      table.header = line;
-      table.header_names_all = fit > 1;
-    }
-    if (!table.runs[run].is_text) break;
+    const Series series = series_of(line.cells);
+    const bool is_numbered = counts(series) && series.front() == 0 && line.words == 1;
+    const bool is_text =
+        !line.is_row && 2 * line.numbers < line.entries() && line.garbled < line.words;
+    const bool is_names = is_text || (is_numbered && bare_integer_in(top.lead())) ||
+                          (!line.is_row && line.words == 0 && line.first > 0);
+    const bool fits = line.filled >= top.filled && line.filled <= top.width();
+    if (fits && table.options.header.value_or(is_names) && (!found || leaves_corner(line, top)))
+      found = &line;
+    if (line.is_row) break;
   }
+  return found;
 }
 
-/// Whether a run that is none of the matrix was meant to be, and so is no title or footer.
-bool resembles_rows(const Table& table, const Run& run) {
-  const Line &line = run.top, &top = table.rows().top;
+/// R prints a long vector in pieces; R, pandas, Octave and MATLAB a wide matrix in blocks. Returns
+/// where the rows start that continue `top`, if the line `at` announces any.
+std::optional<Index> next_block(const Table& table, const Line& top, const Line* header, Index at) {
+  const auto is_row = [&](Index i) { return i < std::ssize(table.lines) && table.lines[i].is_row; };
+  if (table.separator != ' ' || at == std::ssize(table.lines)) return std::nullopt;
+  const Line& line = table.lines[at];
+  if (trimmed(top.text).starts_with("[1]") && line.label == top.width() + 1) return at;
+  if (const auto column = first_column_in(line.text); column && is_row(at + 1)) {
+    if (*column == top.width() + 1) return at + 1;
+    table.fail(line, "column {} stands where column {} should", *column, top.width() + 1);
+  }
+  const Index next = is_row(at + 1) ? at + 1 : at + 2;
+  if (!is_row(next) || !header || line.is_row || line.lead() == header->lead()) return std::nullopt;
+  const Line& row = table.lines[next];
+  const bool same_rows = top.label ? row.label == top.label && line.text.starts_with(' ')
+                                   : row.lead() == top.lead() && leaves_corner(line, row);
+  return same_rows ? std::optional(next) : std::nullopt;
+}
+
+/// Whether a line gives the table's shape, and is no row.
+bool gives_shape(const Table& table, const Line& line) {
+  const bool is_worded = line.text.find_first_of(":=") != none || contains(line.text, " x ");
+  return ends_in_shape(line.text, std::ssize(table.rows), table.top().numbers) &&
+         (line.words > 0 || line.numbers == 2) &&
+         (line.entries() != table.top().entries() || (is_worded && table.rows.size() > 1));
+}
+
+/// Whether a line that is none of the matrix was meant to be, and so is no title or footer.
+bool resembles_row(const Table& table, const Line& line) {
+  const Line& top = table.top();
   const Index numeric = line.numbers + line.garbled, names = line.entries() - numeric;
   const bool above = line.number < top.number;
-  const bool adjoins = above ? run.last_number + 1 == top.number
-                             : table.blocks.back().last_number + 1 == line.number;
-  if (trimmed(line.text).ends_with(':') || (above && table.gives_shape(line))) return false;
+  const bool adjoins = line.number == (above ? top.number - 1 : table.rows.back().number + 1);
+  if (trimmed(line.text).ends_with(':') || (above && gives_shape(table, line))) return false;
   if ((line.label && top.label) || line.entries() == 0) return true;
   if (line.numbers == 0 && names > 0)
     return !above && adjoins && line.filled == top.filled &&
            (table.separator != ' ' || top.filled == 1);
-  if (line.numbers == 1 && line.garbled == 0 && line.names > 0) {
-    const bool capitalised = line.lead[0] >= 'A' && line.lead[0] <= 'Z';
-    if (line.lead.ends_with(':') || (!adjoins && (capitalised || (above && table.header))))
-      return false;
-  }
+  // "time: 0.5", or "Run 3" at a distance.
+  if (line.is_named() && line.numbers == 1 && line.garbled == 0 &&
+      (line.lead().ends_with(':') ||
+       (!adjoins && (line.lead()[0] <= 'Z' || (above && table.header)))))
+    return false;
   if (line.filled == top.filled) return numeric >= names;
   return (line.is_row && line.numbers == top.numbers && line.numbers > 1) ||
-         numeric > (line.names == 0 ? names : 2 * names);
+         numeric > (number_in(line.lead()) ? names : 2 * names);
 }
 
-/// Names what parts two runs that both look like rows.
-[[noreturn]] void fail_at_break(const Table& table, Index first, Index second) {
-  const Run &upper = table.runs[first], &lower = table.runs[first + 1];
-  const Line &top = upper.top, &line = lower.top;
+/// Names what parts `line` from the rows. `edge` is the line next to them on that side.
+[[noreturn]] void fail_at_break(const Table& table, const Line& line, const Line& edge) {
+  const Line& top = table.top();
   const std::string& suffix = table.options.flag_suffix;
   std::string advice;
-  if (upper.count == 1)
+  if (line.number < top.number)
     advice = formatted(
         "; if line {0} is a header use --header{1} yes, and if a title "
         "--skip-lines{1} {0}",
-        top.number, suffix);
-  if (top.is_row && line.is_row && top.names != line.names && top.width == line.width)
+        line.number, suffix);
+  if (line.is_row && line.is_named() != top.is_named() && line.width() == top.width())
     advice += formatted("; if the first column names the rows, use --index{} yes", suffix);
-  if (upper.is_text || (top.words > 0 && line.words == 0 && first != table.last))
-    table.fail(top.number, "{}{}", why_not_a_number(top.culprit), advice);
-  if (is_name_of_total(line.lead) || (first + 1 < second && !resembles_rows(table, lower)))
-    table.fail(line.number,
-               "{} stands between rows of numbers; a file holds one matrix, and --skip-lines{} {} "
-               "would skip all up to here",
-               Table::shown(line), suffix, line.number);
-  if (line.words > 0 && (!line.is_row || top.names == 0))
-    table.fail(line.number, "{}", why_not_a_number(line.culprit));
-  if (line.label && top.label && *line.label != *top.label + upper.count)
-    table.fail(line.number, "row {} stands where row {} should", *line.label,
-               *top.label + upper.count);
-  if (table.separator == ',' && line.filled + top.filled == 3)
+  const auto [upper, lower] =
+      line.number < top.number ? std::tie(line, top) : std::tie(table.rows.back(), line);
+  const bool is_apart = &edge != &line;
+  if (line.is_row && (is_apart || (!line.label && !top.label && line.is_named() == top.is_named() &&
+                                   line.filled == top.filled))) {
+    const Line& parting = is_apart ? edge : lower;
+    table.fail(parting,
+               "{} stands between rows of numbers; a file holds one matrix, and "
+               "--skip-lines{} {} would skip all up to here",
+               parting.shown(), suffix, parting.number);
+  }
+  if (line.words > 0 && (!line.is_row || !top.is_named()))
+    table.fail(line, "{}{}", line.fault(), advice);
+  if (upper.label && lower.label && *lower.label != *upper.label + 1)
+    table.fail(lower, "row {} stands where row {} should", *lower.label, *upper.label + 1);
+  if (table.separator == ',' && upper.filled + lower.filled == 3)
     advice += formatted("; if the commas mark decimals, use --decimal{} comma", suffix);
   const auto form = [](const Line& row) {
-    return formatted("{}{}{}", row.label || row.names > 0 ? "a name and " : "",
-                     counted(row.filled - row.names, "field"),
-                     row.width > row.filled ? " before separators" : "");
+    return formatted("{}{}", row.label || row.is_named() ? "a name and " : "",
+                     counted(row.filled - (row.is_named() ? 1 : 0), "field"));
   };
-  table.fail(line.number, "the row has {}, but the one on line {} has {}{}", form(line), top.number,
-             form(top), advice);
+  table.fail(lower, "the row has {}, but the one on line {} has {}{}", form(lower), upper.number,
+             form(upper), advice);
+}
+
+/// Takes in the first row of "C = 1.5 2.5" above "3.5 4.5".
+void take_named_row(Table& table) {
+  const Line& top = table.top();
+  if (table.start() == 0 || table.options.header == true || top.is_named() || top.label) return;
+  Line& line = table.lines[table.start() - 1];
+  std::size_t start = line.text.find_last_of("=:") + 1;
+  if (start == 0 && table.separator == ' ' && line.is_named() && !table.header)
+    start = line.lead().end() - line.text.begin();
+  Index repeats = 0;
+  Line row(line.number, line.text.substr(start), table.separator, repeats);
+  const bool is_shape = table.rows.size() > 1 && gives_shape(table, line);
+  const std::string_view name = trimmed(line.text.substr(0, line.text.find('=')));
+  if (start == 0 || !row.is_row || row.words > 0 || row.label || row.width() != top.width() ||
+      (row.numbers == 1 && row.number + 1 != top.number) || first_column_in(line.text) ||
+      scale_factor_in(line.text) || (is_shape && !contains(line.text, "=")))
+    return;
+  if (!contains(line.text, "=") || contains(name, " ") || row.numbers == 1 || is_shape)
+    table.doubt_row(line, "a title");
+  line = std::move(row);
+  table.rows = {&line, table.rows.size() + 1};
+  table.header = nullptr;
+  table.options.header = false;
 }
 
 }  // namespace
 
-/// The run with the most numbers, together with the blocks that continue it.
-void Table::find_matrix() {
-  blocks.clear();
-  header.reset();
-  for (Index run = 0, most = 0; run < std::ssize(runs); ++run) {
-    if (runs[run].is_text) continue;
-    const Index start = run;
-    const Line& top = runs[run].top;
-    std::vector<Rows> chain{runs[run]};
-    Index cols = top.numbers;
-    for (; const auto next = next_block(*this, run, cols); cols += runs[run].top.numbers)
-      chain.push_back(runs[run = *next]);
+void Table::find_rows() {
+  for (Index at = 0, most = 0; at < std::ssize(lines);) {
+    if (!lines[at++].is_row) continue;
+    const std::span<Line> run = run_at(*this, --at);
+    const Line *names = header_above(*this, at), &first = run.front();
+    const Index count = std::ssize(run);
+    Index joined = 1;
+    for (at += count; const auto next = next_block(*this, first, names, at); ++joined) {
+      const std::span<Line> block = run_at(*this, *next);
+      if (block.size() != run.size())
+        fail(block.front(), "this block of columns has {}, but the first has {}",
+             counted(std::ssize(block), "row"), count);
+      const Index named = first.label || first_column_in(lines[at].text) ? 0 : 1;
+      for (Index row = 0; row < count; ++row) {
+        run[row].cells.insert(run[row].cells.end(), block[row].cells.begin() + named,
+                              block[row].cells.end());
+        run[row].filled = run[row].width();
+      }
+      at = *next + count;
+    }
     // "Rows,3" is more often a detail than data, and "Sum,10" or "time: 0.5" alone nearly always.
-    const Index count = runs[start].count;
-    Index weight = top.names > 0 && cols == 1 ? count + 1 : 2 * count * cols;
-    if (count == 1 && (is_name_of_total(top.lead) || top.lead.ends_with(':'))) weight = 0;
-    if (weight < most) continue;
-    most = weight;
-    first = start;
-    last = run;
-    blocks = std::move(chain);
+    const Index cols = first.filled - first.first - (first.is_named() ? 1 : 0);
+    Index weight = first.is_named() && cols == 1 ? count + 1 : 2 * count * cols;
+    if (count == 1 && (is_name_of_total(first.lead()) || first.lead().ends_with(':'))) weight = 0;
+    if (weight >= most)
+      std::tie(most, rows, header, after, blocks) = std::tie(weight, run, names, at, joined);
   }
-  if (!blocks.empty()) find_header(*this);
-}
-
-/// Whether a line ends in the table's shape, as "3 4" and "A (3x4)" do, and is no row.
-bool Table::gives_shape(const Line& line) const {
-  std::array<std::optional<Index>, 2> extents;
-  for (auto text = line.text; take_while(text, std::not_fn(is_digit)), !text.empty();)
-    extents = {extents[1], parse_integer(take_digits(text))};
-  const bool is_worded = line.text.find_first_of(":=") != none || contains(line.text, " x ");
-  return extents[0] == rows().count && extents[1] == rows().top.numbers &&
-         (line.words > 0 || line.numbers == 2) &&
-         (line.filled != rows().filled || (is_worded && rows().count > 1));
+  if (!rows.empty()) take_named_row(*this);
 }
 
 void Table::check_the_rest() {
-  for (const Rows& block : blocks)
-    if (block.count != rows().count)
-      fail(block.top.number, "this block of columns has {}, but the first has {}",
-           counted(block.count, "row"), rows().count);
-  if (wraps >= std::ssize(blocks)) fail(blocks.back().last_number, "a block of columns is missing");
-  for (Index run = 0; run < std::ssize(runs); ++run) {
-    const Line& line = runs[run].top;
-    if ((run >= first && run <= last) || (header && line.number == header->number)) continue;
+  const auto is_wrapped = [](const Line& line) { return trimmed(line.text).ends_with(" \\"); };
+  if (std::ranges::count_if(lines, is_wrapped) >= blocks)
+    fail(lines[after - 1], "a block of columns is missing");
+  const auto check = [&](const Line& line, const Line& edge) {
+    const bool above = line.number < top().number;
     const auto factor = scale_factor_in(line.text);
     const auto column = first_column_in(line.text);
-    if (factor && (run > last || scale != 1))
-      fail(line.number, "a scale factor must stand once, above all rows");
-    if (column && (run > last || *column != 1)) fail(line.number, "a block of columns is missing");
+    if (factor && (!above || scale != 1))
+      fail(line, "a scale factor must stand once, above all rows");
+    if (column && (!above || *column != 1)) fail(line, "a block of columns is missing");
     if (contains(line.text, "[ reached"))
-      fail(line.number, "R has left out rows in printing; save the whole matrix");
+      fail(line, "R has left out rows in printing; save the whole matrix");
     scale = factor.value_or(scale);
-    if (factor || column || (run + 1 == first && trimmed(line.text).ends_with('='))) {
-      is_displayed = true;
-    } else if (run > last && contains(line.text, "dtype: ")) {
+    // Octave and MATLAB display a matrix without names, and pandas a series with an index.
+    const bool is_series = !above && contains(line.text, "dtype: ");
+    if (factor || column || is_series ||
+        (above && &line == &edge && trimmed(line.text).ends_with('='))) {
       options.header = options.header.value_or(false);
-      options.index = options.index.value_or(true);
-    } else if (run == last + 1 && runs[run].count == 1 && is_name_of_total(line.lead)) {
+      options.index = options.index.value_or(is_series);
+    } else if (!above && &line == &edge && is_name_of_total(line.lead())) {
       has_totals = true;
-    } else if (resembles_rows(*this, runs[run])) {
-      fail_at_break(*this, std::min(run, last), std::max(run, first));
+    } else if (resembles_row(*this, line)) {
+      fail_at_break(*this, line, edge);
     }
     constexpr std::size_t most_notes = 8;
     if (notes.size() < most_notes) note_skipped(factor ? "scale factor" : "text", line);
-  }
+  };
+  for (Index at = start() - 1; at >= 0; --at)
+    if (&lines[at] != header) check(lines[at], lines[start() - 1]);
+  for (Index at = after; at < std::ssize(lines); ++at) check(lines[at], lines[after]);
 }
 
 }  // namespace clgemm::matrix_io

@@ -1,50 +1,11 @@
 #include "matrix_io/formats.hpp"
 #include "matrix_io/table.hpp"
-#include "matrix_io/table_forms.hpp"
+#include "matrix_io/table_octave.hpp"
 
 #include <new>
 
 namespace clgemm::matrix_io {
 namespace {
-
-MatrixFile read_once(const InputFile& file, Lines lines, TableOptions options) {
-  if (std::string_view start = lines.rest.substr(lines.rest.starts_with('"') ? 1 : 0);
-      take_prefix(start, "sep=") && !start.empty() && !is_line_end(start[0])) {
-    options.separator = options.separator.value_or(start[0]);
-    lines.next();
-  }
-  while (lines.number < options.skip_lines)
-    if (!lines.next()) file.fail("the file ends within the lines that --skip-lines skips");
-  const SavedVariable saved(file, lines);
-  if (!saved.type.empty()) options.header = options.index = false;
-
-  Table table{file, lines, options};
-  table.find_separator();
-  table.scan();
-  if (table.array) {
-    for (const Run& run : table.runs)
-      if (run.garbled > 0 && run.garbled == run.words)
-        file.fail_at(run.top.number, why_not_a_number(run.top.culprit));
-    if (!table.runs.empty()) table.note_skipped("text", table.runs[0].top);
-    return read_array(file, *table.array, table.notes);
-  }
-  if (table.runs.empty() && saved.layout && saved.layout->empty())
-    return {HostMatrix(Type::f64, *saved.layout)};
-  table.find_matrix();
-  if (saved.type.empty()) table.settle_marked_rows();
-  if (table.runs.empty()) file.fail("the file holds no numbers");
-  if (table.blocks.empty()) {
-    const auto numeric = [](const Run& run) { return run.numbers + run.garbled; };
-    const Run& run = *std::ranges::max_element(table.runs, {}, numeric);
-    if (numeric(run) > 0) file.fail_at(run.top.number, why_not_a_number(run.top.culprit));
-    table.fail(run.top.number, "expected rows of numbers, but found only text: {}",
-               Table::shown(run.top));
-  }
-  table.settle_edges();
-  MatrixFile result = table.read_values();
-  result.matrix = saved.arrange(file, std::move(result.matrix));
-  return result;
-}
 
 TableOptions with_flag(TableOptions options, std::string_view flag, std::string_view value) {
   if (flag == "header") options.header = value == "yes";
@@ -54,6 +15,48 @@ TableOptions with_flag(TableOptions options, std::string_view flag, std::string_
   if (flag == "decimal") options.decimal_mark = value == "comma" ? ',' : '.';
   if (flag == "skip-lines") options.skip_lines = parse_integer(value);
   return options;
+}
+
+MatrixFile read_once(const InputFile& file, Lines whole, TableOptions options) {
+  Lines lines = whole;
+  if (std::string_view start = lines.rest.substr(lines.rest.starts_with('"') ? 1 : 0);
+      take_prefix(start, "sep=") && !start.empty() && !is_line_end(start[0])) {
+    options.separator = options.separator.value_or(start[0]);
+    lines.next();
+  }
+  if (lines.rest.starts_with("ARMA_MAT")) options.skip_lines = options.skip_lines.value_or(2);
+  while (lines.number < options.skip_lines)
+    if (!lines.next()) file.fail("the file ends within the lines that --skip-lines skips");
+  const SavedVariable saved(file, lines);
+  if (!saved.type.empty()) {
+    options.header = options.index = false;
+    options.comments = true;
+  }
+
+  Table table{file, lines, options, options.separator.value_or(' ')};
+  if (!options.separator) table.find_separator();
+  if (const std::optional<Lines> array = table.scan()) return read_array(file, *array, table.notes);
+  if (table.lines.empty() && saved.layout && saved.layout->empty())
+    return {HostMatrix(Type::f64, *saved.layout)};
+  table.find_rows();
+  if (table.rows.empty()) {
+    // Every name may start as a comment does.
+    if (!options.comments && (!table.lines.empty() || table.separator != ' ') &&
+        std::ranges::any_of(table.spared, &Line::is_named))
+      return read_once(file, whole, with_flag(options, "comments", "no"));
+    table.check_spared();
+    if (table.lines.empty()) file.fail("the file holds no numbers");
+    const Line& line = *std::ranges::max_element(
+        table.lines, {}, [](const Line& any) { return any.numbers + any.garbled; });
+    if (line.numbers + line.garbled > 0) table.fail(line, "{}", line.fault());
+    table.fail(line, "expected rows of numbers, but found only text: {}", line.shown());
+  }
+  table.check_the_rest();
+  table.find_names();
+  table.check_spared();
+  MatrixFile result = table.read_values();
+  result.matrix = saved.arrange(file, std::move(result.matrix));
+  return result;
 }
 
 /// Tries both answers to each doubt. Only a line to skip can be in doubt more than once.
