@@ -95,7 +95,7 @@ class Exercise {
   /// The memory of each operand that is written, in their order, after all that is in the queue.
   std::vector<HostMatrix> download(const cl::CommandQueue& queue) const;
   /// Against the CPU reference, after exactly one call. What is not output must be untouched. A
-  /// solve is judged by its residual. Large products are screened, so this takes seconds at most.
+  /// solve is judged by its residual.
   Judgement judge(std::span<const HostMatrix> results) const;
 
   double flops() const;
