@@ -28,7 +28,7 @@ void Norm::add(Scalar z) {
   add(z.imag());
 }
 
-void Tally::add(const Comparison& element, Scalar remainder, double doubt) {
+void Tally::add(const Comparison& element, Scalar remainder, double size, double doubt) {
   note_if_worst(element);
   if (!element.right()) {
     ++verdict_.wrong;
@@ -37,6 +37,7 @@ void Tally::add(const Comparison& element, Scalar remainder, double doubt) {
   doubt_.add(doubt);
   if (!is_finite(element.expected)) return;
   expected_.add(element.expected);
+  size_.add(size);
   error_.add(is_finite(element.got) ? element.got - element.expected - remainder : element.error);
 }
 
@@ -48,6 +49,7 @@ void Tally::add(const Tally& other) {
   error_.add(other.error_.value());
   doubt_.add(other.doubt_.value());
   expected_.add(other.expected_.value());
+  size_.add(other.size_.value());
 }
 
 Verdict Tally::verdict() const {

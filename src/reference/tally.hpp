@@ -19,12 +19,15 @@ class Norm {
 class Tally {
  public:
   /// `doubt` is what Tolerance::doubt() says of it.
-  void add(const Comparison& element, Scalar remainder, double doubt);
+  void add(const Comparison& element, Scalar remainder, double size, double doubt);
   void add(const Tally& other);
   void note_beyond_worst_case() { verdict_.bound = Bound::worst_case; }
 
   /// All but its rows.
   Verdict verdict() const;
+  /// What is left of the elements' sizes in their values, in norm.
+  double uncancelled() const { return expected_.value() / size_.value(); }
+  double doubt() const { return doubt_.value(); }
 
  private:
   void note_if_worst(const Comparison& element);
@@ -32,7 +35,7 @@ class Tally {
 
   Verdict verdict_;
   double worst_severity_ = -1;
-  Norm error_, doubt_, expected_;
+  Norm error_, doubt_, expected_, size_;
 };
 
 }  // namespace clgemm::reference

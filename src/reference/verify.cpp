@@ -4,6 +4,8 @@
 #include "reference/tally.hpp"
 #include "reference/tile.hpp"
 
+#include <map>
+
 namespace clgemm::reference {
 namespace {
 
@@ -45,6 +47,34 @@ class Appeal {
   int refused_ = 0;
 };
 
+/// A power of two that two thirds of the values reach, zeros aside.
+double small_value_of(const HostView& matrix) {
+  const Layout& layout = matrix.layout;
+  std::map<int, Index> by_exponent;
+  Index all = 0;
+  for (Index line = 0; line < layout.batch * layout.rows; ++line) {
+    for (Index col = 0; col < layout.cols; ++col) {
+      const double size = std::abs(matrix.at(line / layout.rows, line % layout.rows, col));
+      if (size == 0) continue;
+      ++by_exponent[std::ilogb(size)];
+      ++all;
+    }
+  }
+  for (Index below = 0; const auto& [exponent, count] : by_exponent)
+    if (below += count; 3 * below >= all) return std::ldexp(1.0, exponent);
+  return 0;
+}
+
+/// Of orthogonal vectors, or of a residual, only the rounding of the inputs is left. That is no
+/// measure for the errors, but the terms are: errors far below a small one hide none.
+bool is_rightly_zero(const Problem& problem, const Tally& tally) {
+  const Tolerance& tolerance = problem.tolerance;
+  const auto elements = static_cast<double>(problem.batch * problem.m * problem.n);
+  return tally.uncancelled() <= 4 * tolerance.unit + tolerance.term_error &&
+         8 * tally.doubt() / std::sqrt(elements) <
+             std::abs(problem.alpha) * small_value_of(problem.a) * small_value_of(problem.b);
+}
+
 }  // namespace
 
 Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong) {
@@ -77,7 +107,7 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
         element.entry = window.entry;
         element.row = window.row + i;
         element.col = window.col + j;
-        tally.add(element, usual.activation == Activation::none ? exact.remainder : 0,
+        tally.add(element, usual.activation == Activation::none ? exact.remainder : 0, exact.size,
                   usual.doubt(element, exact));
         if (on_wrong && !element.right()) on_wrong(element);
       }
@@ -88,6 +118,7 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
   Tally whole;
   for (const Tally& tally : tallies) whole.add(tally);
   Verdict verdict = whole.verdict();
+  if (verdict.undecided() && is_rightly_zero(problem, whole)) verdict.doubt = 0;
   verdict.rows = problem.batch * problem.m;
   return verdict;
 }

@@ -1,5 +1,6 @@
 // Long sums: what rounding does to them passes, and what it cannot do does not.
 #include "reference/product.hpp"
+#include "reference/tolerance.hpp"
 #include "support/catch.hpp"
 
 #include <functional>
@@ -156,6 +157,28 @@ TEST_CASE("a result is undecided if rounding can explain errors as large as its 
   product.c.fill(lost);
   const reference::Verdict verdict = product.verify(product.c);
   CHECK((verdict.undecided() && !verdict.right() && verdict.wrong == 0));
+}
+
+TEST_CASE("a product that is zero but for rounding is judged by the size of its terms") {
+  constexpr Index k = 1000;
+  Product product(GENERATE(Type::f32, Type::f64), 1, 1, k);
+  product.a.generate([](Index, Index, Index p) {
+    return std::sin(2 * std::numbers::pi * (static_cast<double>(p) + 0.3) / k);
+  });
+  product.b.fill(1);
+  const double unit = reference::unit_roundoff(product.c.type);
+  product.c.fill(800 * unit);
+  const reference::Verdict verdict = product.verify(product.c);
+  CHECK((verdict.right() && verdict.relative_error > 1));
+  product.c.fill(0.1);
+  CHECK(product.verify(product.c).wrong == 1);
+
+  // Two terms that cancel do not make the others a zero.
+  product.a.generate([&](Index, Index, Index p) {
+    return p == 0 ? 1024 / unit : p == k - 1 ? -1024 / unit : 0.5;
+  });
+  product.c.fill(0);
+  CHECK(product.verify(product.c).undecided());
 }
 
 TEST_CASE("a result that is too small for its type is right as zero") {
