@@ -79,6 +79,9 @@ Finding finding_of(const Fit& fit, Index probes) {
   const double share = static_cast<double>(explained) / static_cast<double>(probes);
   Cause cause{fit.hypothesis.id, share, fit.hypothesis.evidence, fit.hypothesis.advice};
   if (!fit.rival.empty()) cause.evidence += " Equally, " + fit.rival;
+  if (fit.unpredicted > fit.matched)
+    cause.evidence +=
+        formatted(" That is a guess: only {} of {} errors can test it.", fit.matched, probes);
   if (fit.local) cause.evidence += " This holds only in places.";
   return {cause, fit.local};
 }

@@ -101,6 +101,14 @@ TEST_CASE("where the numbers cannot tell two matrices apart, both are named") {
   check_first_cause(findings, "shifted", "A was read 2 rows too late");
 }
 
+TEST_CASE("a cause that few of the errors can test is called a guess") {
+  const Product product(Type::f32, 4, 20, 16);
+  const HostMatrix right = product.compute();
+  HostMatrix upside_down = right;
+  upside_down.generate([&](Index, Index row, Index col) { return right.at(0, 3 - row, col); });
+  check_first_cause(examine(product, upside_down), "shifted", "a guess: only 20 of 80 errors");
+}
+
 TEST_CASE("a C whose gaps are filled is not blamed for a fault of B") {
   // Column j of entry 1 holds column j + 35, as far as there is one. The rest needs unknown memory.
   const Product product(Type::f32, 18, 44, 64, 2);
