@@ -89,6 +89,12 @@ TEST_CASE("no values make a written table look as if it had a header, an index o
     });
     check_round_trip(matrix.view(), tables[random() % 3], Type::f64);
   }
+  HostMatrix years(Type::i32, Layout::dense(2, 2));
+  years.generate([](Index, Index row, Index col) {
+    return row == 0 ? 2010 + 5.0 * static_cast<double>(col) : 7.0;
+  });
+  check_round_trip(years.view(), "c.csv", Type::f64);
+  check_round_trip(years.view().transposed(), "c.csv", Type::f64);
 }
 
 TEST_CASE("a file larger than the read buffer comes back exactly") {

@@ -28,6 +28,12 @@ TEST_CASE("a first row after a name is not dropped") {
   check_refuses({"1.5 2.5\n3.5 4.5\nand then 5.5 6.5\n"}, {"line 3"});
 }
 
+TEST_CASE("a row with words after it is not dropped") {
+  check_refuses(
+      {"1.5 2.5\n3.5 4.5\n5.5 6.5 done in no time\n", "1.5 2.5 is the first row\n3.5 4.5\n"},
+      {"is not a number"});
+}
+
 TEST_CASE("a line that may give the shape is not taken for a row") {
   check_readings({"3 2\n1 5\n2.5 3\n7 4\n", "3,2\n1,5\n8,3\n7,4\n"},
                  "3 x 2 with --skip-lines 1, or 4 x 2 with --header no");
@@ -39,7 +45,8 @@ TEST_CASE("a line that may give the shape is not taken for a row") {
 
 TEST_CASE("whole numbers that may name the columns have two readings") {
   check_readings({"0,1,2\n4,9,2\n", "2020,2021,2022\n4,9,2\n", "10,20,50\n0.5,1.5,2.5\n",
-                  "1,2,3\n0.5,7,2.5\n", " 0  1  2\n 4  9  2\n", "9;3;5\n0,5;1,5;2,5\n"},
+                  "1,2,3\n0.5,7,2.5\n", "2010,2015,2020\n4,9.5,2\n", "2022,2021,2020\n4,9,2\n",
+                  " 0  1  2\n 4  9  2\n", "9;3;5\n0,5;1,5;2,5\n"},
                  "1 x 3 with --header yes, or 2 x 3 with --header no");
   check_readings({"2020,2021\n0.5,1.5\n"}, "1 x 2 with --header yes, or 2 x 2 with --header no");
   check_readings({"0,1,2\n1,2,3\n4,5,6\n", "0,1,2\n0,1,2\n3,4,5\n"}, "2 x 3 with --header yes");
@@ -51,6 +58,8 @@ TEST_CASE("whole numbers that may name the rows have two readings") {
                   "sample,a,b\n0,4,9\n1,2,7\n2,5,5\n", "id,a,b\n17,4,9\n5,2,7\n42,5,5\n",
                   "u w\n1 4 9\n2 2 7\n3 5 5\n"},
                  "3 x 2 with --index yes, or 3 x 3 with --index no");
+  check_readings({"0,1,2\n1,3,4\n2,5,6\n"}, "2 x ");
+  check_reads({"0,1,2\n1,0,1\n2,1,0\n"}, 3, {0, 1, 2, 1, 0, 1, 2, 1, 0});
   check_sample({"Run 1  1.5 -2 3.25\nRun 2  4 0.5 6\n", "low fat 1.5 -2 3.25\nrich 4 0.5 6\n",
                 ",a,b,c\nx,1.5,-2,3.25\n7,4,0.5,6\n", "Item #1,1.5,-2,3.25\nfat % dry,4,0.5,6\n"});
 }

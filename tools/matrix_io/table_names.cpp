@@ -1,7 +1,6 @@
 // Rules 5 and 6: numbers are names only on evidence, and what remains open is not guessed.
 #include "matrix_io/table.hpp"
 
-#include <cstdlib>
 #include <functional>
 
 namespace clgemm::matrix_io {
@@ -45,14 +44,17 @@ struct Styles {
 /// Whether one pattern runs through all rows, as in 0 1 2 above 3 4 5, or 0 1 above 1 0.
 bool is_patterned(std::span<const Line> rows) {
   const Line& top = rows.front();
-  const auto across = step_of(series_of(top.cells)),
-             down = step_of(column_of(rows, top.filled - top.numbers));
+  const Index start = top.filled - top.numbers;
+  const auto across = step_of(series_of(top.cells)), down = step_of(column_of(rows, start));
   const Styles all(rows, 0);
   if (all.bare < all.numbers || !across || !down) return false;
   const auto steps_alike = [&](const Line& row) { return step_of(series_of(row.cells)) == across; };
+  const auto is_mirrored = [&](const Line& row) {
+    return series_of(row.cells) == column_of(rows, start + (&row - &top));
+  };
   return top.numbers == 1 || rows.size() == 1 ||
          (across != 0 && down != 0 && std::ranges::all_of(rows, steps_alike)) ||
-         (top.numbers == std::ssize(rows) && std::abs(*across) == std::abs(*down));
+         std::ranges::all_of(rows, is_mirrored);
 }
 
 /// Whether whole numbers stand so apart from the `others` that they may name columns or rows.
@@ -63,6 +65,8 @@ bool may_be_names(const Series& series, const Styles& others) {
   const Index first = series.front();
   if (series.size() == 1) return first == 0 || (first >= 1000 && others.bare == 0);
   if (others.bare == 0 && (rises(series) || series.size() > 2)) return true;
+  const auto is_year = [](Index number) { return number >= 1900 && number <= 2100; };
+  if (std::ranges::all_of(series, is_year) && (rises(series) || step_of(series))) return true;
   return counts(series) && (first == 0 || first >= 1000 || series.size() >= 5 ||
                             (series.size() > 2 && 2 * others.bare <= others.numbers));
 }

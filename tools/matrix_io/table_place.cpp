@@ -91,6 +91,11 @@ bool resembles_row(const Table& table, const Line& line) {
        (!adjoins && (line.lead()[0] <= 'Z' || (above && table.header)))))
     return false;
   if (line.filled == top.filled) return numeric >= names;
+  // A whole row, and then words.
+  const auto is_number = [](std::string_view cell) { return number_in(cell).has_value(); };
+  if (adjoins && top.filled > 1 && line.filled > top.filled &&
+      std::all_of(line.cells.begin(), line.cells.begin() + top.filled, is_number))
+    return true;
   return (line.is_row && line.numbers == top.numbers && line.numbers > 1) ||
          numeric > (number_in(line.lead()) ? names : 2 * names);
 }

@@ -24,6 +24,9 @@ bool needs_guard(const HostView& matrix) {
   const double first = at(0, 0);
   const bool counts = (cols > 1 && at(0, 1) == first + 1) || (rows > 1 && at(1, 0) == first + 1);
   if (first == 0 && std::min(rows, cols) == 1 && rows * cols > 1) return true;
+  const auto is_year = [](double value) { return value >= 1900 && value <= 2100; };
+  if (is_year(first) && ((cols > 1 && is_year(at(0, 1))) || (rows > 1 && is_year(at(1, 0)))))
+    return true;
   if (counts && (first == 0 || first >= 1000 || std::max(rows, cols) >= 5)) return true;
   if (cols == 2 &&
       (std::abs(at(0, 1)) >= 1000 || (at(0, 1) == 2 && first + 1 == static_cast<double>(rows))))
