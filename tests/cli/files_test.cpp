@@ -85,6 +85,7 @@ TEST_CASE_METHOD(Checker, "two-byte integers and voids hold the bits of the type
       write_file(folder / "b.npy", as_npy(descr, b));
       write_file(folder / "c.npy", as_npy(descr, c));
       report(line, 0);
+      report("a.npy b.npy c.npy", type == Type::bf16 && descr[1] == 'V' ? 0 : 2);
       write_file(folder / "c.npy", as_npy(descr, spoilt(c, 0.25)));
       CHECK(report(line, 1)["check"]["wrong"] == 1);
     }

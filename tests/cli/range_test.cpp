@@ -61,6 +61,14 @@ TEST_CASE_METHOD(Values,
   CHECK(product("zeros.npy one.npy --type f16").at(0, 0, 0) == 0.0);
 }
 
+TEST_CASE_METHOD(Values, "check does not refuse a type that it has deduced itself") {
+  write("tails.npy", 2, {0.1, 0.2, 1e-50, 1e-60});
+  write("c.npy", 2, {0.3F, 0.3F, 0, 0});
+  fill("ones.npy", Type::f32, 2, 2, 1);
+  CHECK(cli("check tails.npy ones.npy c.npy").status == 0);
+  check_refusal("check tails.npy ones.npy c.npy --type f32", "underflow f32");
+}
+
 TEST_CASE_METHOD(Values, "a result that underflows its type is refused") {
   fill("small.npy", Type::f16, 2, 2, 0x1p-14);
   fill("half.npy", Type::f16, 2, 2, 0.5);

@@ -33,7 +33,7 @@ bool looks_like_data(const HostView& matrix) {
     });
   };
   each_exponent([&](double exponent) { ++count, sum += exponent; });
-  const double mean = sum / count;
+  const double mean = sum / std::max(count, 1.0);
   each_exponent([&](double exponent) { near += std::abs(exponent - mean) <= 8 ? 1 : 0; });
   return near >= 0.9 * count && (matrix.type == Type::f16 ? mean > -10 : std::abs(mean) < 40);
 }
@@ -43,10 +43,12 @@ bool adopt(File& file, std::optional<Type> type, bool known, bool names_bf16) {
   const bool is_untyped = file.matrix.type == Type::bf16 && file.format == matrix_io::Format::npy;
   if (is_untyped && names_bf16 && type != Type::f16) type = Type::bf16;
   const bool is_named = type && is_16_bit(*type);
-  if (is_untyped && !is_named)
-    throw UsageError(file.name +
-                     ": its 2-byte elements have no type; if they are bfloat16, say --type bf16");
-  if (!is_untyped) {
+  if (is_untyped && !is_named) {
+    // So NumPy saves the bfloat16 of JAX and ml_dtypes.
+    if (!known && !looks_like_data(file.matrix.view()))
+      throw UsageError(file.name + ": its 2-byte elements have no type; say --type bf16 or f16");
+    type = Type::bf16;
+  } else if (!is_untyped) {
     if (!is_named || !file.may_be_bits) return false;
     if (!known && largest_of(file.matrix.view()) < small_integers) return false;
     file.matrix = as_bits(file.matrix, *type);
@@ -62,10 +64,20 @@ bool adopt(File& file, std::optional<Type> type, bool known, bool names_bf16) {
   return true;
 }
 
+bool seems_bits(const std::optional<File>& file) {
+  return file && file->may_be_bits && largest_of(file->matrix.view()) >= small_integers &&
+         (looks_like_data(as_bits(file->matrix, Type::bf16).view()) ||
+          looks_like_data(as_bits(file->matrix, Type::f16).view()));
+}
+
 }  // namespace
 
 void adopt_bits(Files& files, const ProductOptions& options) {
   if (!files.a || !files.b) return;
+  // As numbers, such an A and B have no product in two bytes.
+  if (!options.type && seems_bits(files.result) && seems_bits(files.a) && seems_bits(files.b))
+    throw UsageError(
+        "the files' 2-byte integers seem to be bits; say --type bf16 or f16, or for numbers f64");
   const auto first_16_bit = [](std::initializer_list<std::optional<Type>> types) {
     for (const std::optional<Type>& type : types)
       if (type && is_16_bit(*type)) return type;

@@ -3,6 +3,7 @@
 #include "cli/arithmetic.hpp"
 #include "cli/digits.hpp"
 #include "cli/host_data.hpp"
+#include "cli/underflow.hpp"
 #include "cli/values.hpp"
 #include "cli/workload.hpp"
 #include "core/footprint.hpp"
@@ -48,6 +49,7 @@ class Trial {
     };
     Arithmetic types =
         arithmetic_of(options, a, b, c, complex(files.initial_c) || complex(files.bias));
+    const bool is_named = options.type.has_value();
     options.type = types.input;
     options.out_type = types.output;
     if (files.bias && !options.bias_type) {
@@ -55,6 +57,8 @@ class Trial {
       of_types_ = slack_of_rounding(*files.bias, types.output, 1);
     }
     judgement_ = {make_product(options, files), std::move(types.assumptions)};
+    // A type that the files show is the one that their product had, whatever its tails lost in it.
+    if (is_named) refuse_lost_inputs(FileProduct(product(), files));
     if (const Layout& at = product().c.layout; !at.empty() && overlaps_itself(at))
       throw UsageError(
           formatted("with a stride of {}, the matrices of C share memory", at.batch_stride));

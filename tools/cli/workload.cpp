@@ -91,7 +91,7 @@ Product make_product(ProductOptions options, const Files& files) {
   if (files.bias && product.bias) product.bias->layout.batch = files.bias->matrix.layout.batch;
   if (files.a && files.b) {
     const FileProduct given(product, files);
-    refuse_lost_inputs(given);
+    if (!files.result) refuse_lost_inputs(given);
     refuse_wrapping(given);
   }
   return product;

@@ -24,7 +24,7 @@ struct Workload {
 };
 
 /// Without a type in the options, the narrowest that holds A and B. Throws UsageError if the files'
-/// values would underflow in the types, or their sums would wrap.
+/// sums would wrap, or if, with no result to judge, their values would underflow in the types.
 Product make_product(ProductOptions options, const Files& files);
 
 /// Moves a file's elements into an operand. Throws UsageError if its type cannot hold one of them.
