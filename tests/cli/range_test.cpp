@@ -84,6 +84,8 @@ TEST_CASE_METHOD(Values, "a result that underflows its type is refused") {
   CHECK(product("small.npy small.npy --out-type f32").at(0, 0, 0) == 0x1p-27);
   CHECK(product("small.npy small.npy --alpha 1024").at(0, 0, 0) == 0x1p-17);
   CHECK(product("half.npy half.npy --alpha 0x1p-22").at(0, 0, 0) == 0x1p-23);
+  write("tails.npy", 1, {1, 1e-200});
+  CHECK(product("tails.npy tails.npy --transpose-b").at(0, 0, 1) == 1e-200);
   // Many terms, each too small for f16, make a sum that is not.
   fill("long.npy", Type::f16, 1, 4096, 0x1p-14);
   CHECK(product("long.npy long.npy --transpose-b").at(0, 0, 0) == 0x1p-16);

@@ -118,7 +118,8 @@ void weigh(Row& row, const std::vector<Peak>& peaks) {
   }
 }
 
-void for_each_line(const FileProduct& product, void (*examine)(const Row&)) {
+template <class Examine>
+void for_each_line(const FileProduct& product, Examine examine) {
   const FileProduct transposed = product.transposed();
   for (const FileProduct* given : {&product, &transposed}) {
     for (Index entry = 0; entry < given->batch; ++entry) {
@@ -200,7 +201,14 @@ void refuse_lost_results(const FileProduct& given) {
   Size least = given.alpha == 0.0 ? HUGE_VALL : magnitude(given.alpha) * term;
   for (const FileProduct::Addend& addend : given.addends)
     least = std::min(least, magnitude(addend.factor) * least_of(addend.view));
-  if (term < floor_of(sum_type(given.a.type)) || least < floor_of(given.output))
+  const Type sums = sum_type(given.a.type);
+  if (term >= floor_of(sums) && least >= floor_of(given.output)) return;
+
+  // The tails of a Gaussian underflow every type, and are nothing beside its peak.
+  Size peak = 0;
+  for_each_line(given, [&](const Row& row) { peak = std::max(peak, row.largest_term); });
+  const Size unit = reference::unit_roundoff(sums);
+  if (peak * std::min(magnitude(given.alpha), 1.0) * unit * unit < least_normal(given.output))
     for_each_line(given, examine_results);
 }
 
