@@ -25,9 +25,10 @@ class Tally {
 
   /// All but its rows.
   Verdict verdict() const;
-  /// What is left of the elements' sizes in their values, in norm.
-  double uncancelled() const { return expected_.value() / size_.value(); }
+  /// Norms over the elements.
   double doubt() const { return doubt_.value(); }
+  double expected() const { return expected_.value(); }
+  double size() const { return size_.value(); }
 
  private:
   void note_if_worst(const Comparison& element);

@@ -65,12 +65,13 @@ double small_value_of(const HostView& matrix) {
   return 0;
 }
 
-/// Of orthogonal vectors, or of a residual, only the rounding of the inputs is left. That is no
-/// measure for the errors, but the terms are: errors far below a small one hide none.
-bool is_rightly_zero(const Problem& problem, const Tally& tally) {
+/// Of orthogonal vectors, or of a residual, little but rounding is left. That is no measure for the
+/// errors, but the terms are: errors far below a small one hide none.
+bool cancels_rightly(const Problem& problem, const Tally& tally) {
   const Tolerance& tolerance = problem.tolerance;
   const auto elements = static_cast<double>(problem.batch * problem.m * problem.n);
-  return tally.uncancelled() <= 4 * tolerance.unit + tolerance.term_error &&
+  const double rounding = (4 * tolerance.unit + tolerance.term_error) * tally.size();
+  return std::min(tally.expected(), tally.doubt()) <= rounding &&
          8 * tally.doubt() / std::sqrt(elements) <
              std::abs(problem.alpha) * small_value_of(problem.a) * small_value_of(problem.b);
 }
@@ -118,7 +119,7 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
   Tally whole;
   for (const Tally& tally : tallies) whole.add(tally);
   Verdict verdict = whole.verdict();
-  if (verdict.undecided() && is_rightly_zero(problem, whole)) verdict.doubt = 0;
+  if (verdict.undecided() && cancels_rightly(problem, whole)) verdict.doubt = 0;
   verdict.rows = problem.batch * problem.m;
   return verdict;
 }

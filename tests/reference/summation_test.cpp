@@ -173,6 +173,14 @@ TEST_CASE("a product that is zero but for rounding is judged by the size of its 
   product.c.fill(0.1);
   CHECK(product.verify(product.c).wrong == 1);
 
+  // Nor need it be quite zero. But then a zero is not its value.
+  product.a.set(0, 0, 0, product.a.at(0, 0, 0) + 16000 * unit);
+  const Scalar exact = product.compute().at(0, 0, 0);
+  product.c.fill(exact + 800 * unit);
+  CHECK(product.verify(product.c).right());
+  product.c.fill(0);
+  CHECK(!product.verify(product.c).right());
+
   // Two terms that cancel do not make the others a zero.
   product.a.generate([&](Index, Index, Index p) {
     return p == 0 ? 1024 / unit : p == k - 1 ? -1024 / unit : 0.5;
