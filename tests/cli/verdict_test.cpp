@@ -42,13 +42,17 @@ TEST_CASE_METHOD(Checker, "check and run say so when they cannot tell") {
 }
 
 TEST_CASE_METHOD(Checker, "an empty product is checked without memory for its rows or entries") {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  SKIP_TEST("a sanitizer needs terabytes of addresses");
+#endif
   static constexpr Index many = 200'000'000;
   const auto [batch, m, n, k] = GENERATE(table<Index, Index, Index, Index>(
       {{1, many, 0, 0}, {1, 0, many, 0}, {1, 0, 0, many}, {many, 1, 0, 0}}));
   save("a.npy", HostMatrix(Type::f32, Layout::dense(m, k, Order::row_major, batch)));
   save("b.npy", HostMatrix(Type::f32, Layout::dense(k, n)));
   save("c.npy", HostMatrix(Type::f32, Layout::dense(m, n, Order::row_major, batch)));
-  CHECK(report("a.npy b.npy c.npy --map map.png", 0)["check"]["rows"] == batch * m);
+  const Json checked = json("check a.npy b.npy c.npy --map map.png", "ulimit -v 500000;");
+  CHECK(checked["check"]["rows"] == batch * m);
 }
 
 }  // namespace
