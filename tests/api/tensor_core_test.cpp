@@ -160,7 +160,8 @@ TEST_CASE("the quick activations for a 16-bit C are right for every input") {
   CHECK(result.at(0, minus_infinity / 256, minus_infinity % 256) == 0.0);
 
   // The bound allows far more in the tail, where other libraries' formulas cancel.
-  for (double x = -12; activation == gelu && type == Type::bf16 && x < 0; x += 0.25) {
+  for (int quarters = -48; activation == gelu && type == Type::bf16 && quarters < 0; ++quarters) {
+    const double x = quarters / 4.0;
     const auto bits = static_cast<Index>(std::bit_cast<std::uint32_t>(static_cast<float>(x)) >> 16);
     const double exact = x * std::erfc(-x / std::numbers::sqrt2) / 2;
     CAPTURE(x);

@@ -64,7 +64,7 @@ std::optional<Lines> Table::scan() {
     Line line(ahead.number, *text, separator, repeats);
     if (repeats > Line::most_repeats)
       fail(line, "the repeat counts of a file may add up to {} at most", Line::most_repeats);
-    room -= static_cast<Index>(2 * sizeof line + line.cells.capacity() * sizeof line.text);
+    room -= static_cast<Index>(2 * sizeof(Line) + line.cells.capacity() * sizeof(std::string_view));
     if (room < 0) fail(line, "the table is too large for this machine's memory; save it as .npy");
     if (is_marked && lower_case(trimmed(*text).substr(0, 14)).ends_with("matrixmarket"))
       fail(line, "a Matrix Market banner must be the first line, and have plain spaces");
