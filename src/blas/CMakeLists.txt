@@ -1,8 +1,5 @@
-clgemm_embed(blas_kernels ${PROJECT_SOURCE_DIR}/cl_kernels/blas/*.cl)
-
 add_library(
   clgemm_routines STATIC
-  blas_kernels.cpp
   blend.cpp
   blocks.cpp
   convolution.cpp
@@ -25,5 +22,4 @@ add_library(
   triangular.cpp
   walk.cpp
   window.cpp)
-target_include_directories(clgemm_routines SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(clgemm_routines PUBLIC clgemm_gemm)

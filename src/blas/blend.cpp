@@ -4,7 +4,7 @@
 #include "blas/source.hpp"
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -42,8 +42,8 @@ void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mas
   source.define("CONTIGUOUS", to.layout.col_stride == 1 && lines.layout.col_stride == 1);
   source.define("ALIGNED", items > 1 && has_aligned_rows(steps, to, run) &&
                                has_aligned_rows(steps, lines, run));
-  source.include({blas_kernels::single, blas_kernels::blend,
-                  items == 1 ? blas_kernels::blend_threads : blas_kernels::blend_groups});
+  source.include({cl_kernels::single, cl_kernels::blend,
+                  items == 1 ? cl_kernels::blend_threads : cl_kernels::blend_groups});
 
   const auto [rows, cols, batch] = std::tie(to.layout.rows, to.layout.cols, to.layout.batch);
   const Index flatness = items == 1 && !by_columns && cols > tile ? 16 : 1;

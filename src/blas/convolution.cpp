@@ -5,7 +5,7 @@
 #include "blas/sweep.hpp"
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -49,7 +49,7 @@ void slide(Steps& steps, const char* name, std::string_view part, const SlidingW
       sweep_source(steps, to.type, to.type, threads ? natural_width(steps, to.type) : 2);
   source.define("CHANNELS", channels);
   source.define("PIXELS", cols);
-  source.include({blas_kernels::write_run, blas_kernels::window, part});
+  source.include({cl_kernels::write_run, cl_kernels::window, part});
 
   const Index turns = 2 * std::min(window.taps, max_index / cols) * std::min(cols, swept.cols);
   const Sweep sweep(steps, swept, {channels, cols, turns});
@@ -62,7 +62,7 @@ void slide(Steps& steps, const char* name, std::string_view part, const SlidingW
 /// The columns of as many places as there is room for, from `first_place` on.
 void lay_out(Steps& steps, const SlidingWindow& window, const View& image, const View& columns,
              Index first_place) {
-  slide(steps, "im2col", blas_kernels::im2col, window,
+  slide(steps, "im2col", cl_kernels::im2col, window,
         {.rows = image.layout.rows, .cols = columns.layout.cols, .batch = columns.layout.batch},
         {.image = argument(image), .columns = argument(columns), .first_place = first_place}, image,
         columns);
@@ -72,8 +72,8 @@ void convolve_directly(Steps& steps, const SlidingWindow& window, const View& ke
                        const View& image, const View& result) {
   const int width = natural_width(steps, result.type);
   ProgramSource source = sweep_source(steps, result.type, result.type, width);
-  source.include({blas_kernels::single, blas_kernels::write_run, blas_kernels::window,
-                  blas_kernels::convolve});
+  source.include(
+      {cl_kernels::single, cl_kernels::write_run, cl_kernels::window, cl_kernels::convolve});
   const Sweep sweep(steps, result.layout,
                     {width / parts_of(result.type), 1, kernels.layout.cols + 2 * window.taps});
   steps.launch(source, "convolve", sweep.grid,
@@ -137,7 +137,7 @@ void col2im(Steps& steps, const SlidingWindow& window, View columns, Scalar beta
   if (image.layout.empty()) return;
   steps.claim({{columns, Access::read}, {image, access_for(beta)}});
   slide(
-      steps, "col2im", blas_kernels::col2im, window, image.layout,
+      steps, "col2im", cl_kernels::col2im, window, image.layout,
       {.image = argument(image), .columns = argument(columns), .beta = argument(beta, image.type)},
       columns, image);
 }

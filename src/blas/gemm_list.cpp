@@ -5,7 +5,7 @@
 #include "blas/staging.hpp"
 #include "blas/sweep.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -107,8 +107,8 @@ class Mover {
     const int width = natural_width(steps_, batch.type) * (threads ? 1 : 2);
     ProgramSource source = sweep_source(steps_, batch.type, listed.type, width);
     source.define("GATHER", gathers);
-    if (!gathers) source.include({blas_kernels::write_run});
-    source.include({blas_kernels::gemm_list});
+    if (!gathers) source.include({cl_kernels::write_run});
+    source.include({cl_kernels::gemm_list});
 
     const Share share =
         threads ? Share{16, 1024, 16384} : Share{1, width / parts_of(batch.type), 1};

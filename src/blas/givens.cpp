@@ -4,7 +4,7 @@
 #include "blas/source.hpp"
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -20,7 +20,7 @@ void launch(Steps& steps, const char* kernel, const View& leader, const GivensAr
   constexpr Index most_rescalings = 128;
   const Index items = steps.group_size(64);
   ProgramSource source = start_source(steps, leader.type, leader.type, 2, items);
-  source.include({blas_kernels::givens});
+  source.include({cl_kernels::givens});
   steps.launch(source, kernel, steps.grid(ceil_div(givens.batch, items), items, most_rescalings),
                givens, buffers);
 }

@@ -2,9 +2,9 @@
 
 #include "blas/source.hpp"
 #include "core/arithmetic.hpp"
-#include "gemm/cpu.hpp"
+#include "gemm/families/cpu/cores.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 #include <numeric>
 
@@ -53,8 +53,8 @@ Leaves::Leaves(Steps& steps, Triangular what, Type type, bool has_sums) : steps_
   source_.define("ROWS", rows);
   source_.define("SOLVE", what == Triangular::solve);
   source_.define("HAS_SUMS", has_sums);
-  source_.include({blas_kernels::single, blas_kernels::leaf,
-                   items_ > 1 ? blas_kernels::leaf_groups : blas_kernels::leaf_threads});
+  source_.include({cl_kernels::single, cl_kernels::leaf,
+                   items_ > 1 ? cl_kernels::leaf_groups : cl_kernels::leaf_threads});
 }
 
 /// A thread packs its block once for each share, so shares are as wide as keeps all cores busy.

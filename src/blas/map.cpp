@@ -5,7 +5,7 @@
 #include "blas/walk.hpp"
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 #include <bit>
 
@@ -121,7 +121,7 @@ struct Map {
     source.define("KEEPS_BITS", operation.keeps_bits);
     source.define("MATRICES", !param.layout.empty());
     source.define("LISTED", !list.empty());
-    source.include({blas_kernels::map});
+    source.include({cl_kernels::map});
 
     const auto& [x, y, z] = vectors;
     const MapArgument map{output().layout.rows,

@@ -2,7 +2,7 @@
 
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 #include <bit>
 #include <numeric>
@@ -89,11 +89,11 @@ ProgramSource MatVec::make_source() const {
   source.define("PASS", 8);
   source.define("TILE", std::min(tile, items_ == 1 ? tile : items_ * run_));
   source.define("SUMS", threads ? most_sums(a_.type, steps_.device()) / run_ + 8 : items_);
-  source.include({blas_kernels::write_run, blas_kernels::matvec_terms,
-                  threads ? blas_kernels::matvec_threads : blas_kernels::matvec_groups,
-                  blas_kernels::matvec});
+  source.include({cl_kernels::write_run, cl_kernels::matvec_terms,
+                  threads ? cl_kernels::matvec_threads : cl_kernels::matvec_groups,
+                  cl_kernels::matvec});
   if (dots_ != axpys_ && a_.structure.triangle != Triangle::both)
-    source.include({blas_kernels::matvec_in_place});
+    source.include({cl_kernels::matvec_in_place});
   return source;
 }
 

@@ -3,7 +3,7 @@
 #include "blas/source.hpp"
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -26,7 +26,7 @@ ProgramSource plain_source(const Steps& steps, Type input, Type output, Index it
                            Mirror mirror) {
   ProgramSource source = start_source(steps, input, output, 2, items);
   source.define("HERMITIAN", mirror == Mirror::hermitian && is_complex(input));
-  source.include({blas_kernels::single, blas_kernels::plain_level3});
+  source.include({cl_kernels::single, cl_kernels::plain_level3});
   return source;
 }
 

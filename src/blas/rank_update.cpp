@@ -3,7 +3,7 @@
 #include "blas/rules.hpp"
 #include "blas/sweep.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -68,7 +68,7 @@ void launch(Steps& steps, const Update& update, const View& a) {
   source.define("TERMS", update.mirrored ? 2 : 1);
   source.define("ROWS", rows);
   source.define("ALIGNED", !threads && has_aligned_rows(steps, a, run));
-  source.include({blas_kernels::single, blas_kernels::rank_update});
+  source.include({cl_kernels::single, cl_kernels::rank_update});
 
   const Term& term = update.term;
   const Sweep sweep(steps, a.layout, {rows, runs * run, runs * (rows + 1)});

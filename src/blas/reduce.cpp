@@ -5,7 +5,7 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 namespace {
@@ -46,7 +46,7 @@ void run_reduction(Steps& steps, std::array<View, 2> vectors, const View& result
   ProgramSource source = walk.source(steps, is_integer(result.type) ? x.type : result.type);
   source.define("PAIRED", paired);
   define(source);
-  source.include({blas_kernels::reduce});
+  source.include({cl_kernels::reduce});
 
   const Index parts = ceil_div(x.layout.rows, walk.job_length());
   const ReductionArgument job{x.layout.rows,
@@ -78,7 +78,7 @@ void add_up(Steps& steps, std::string_view operation, const std::array<View, 2>&
     source.define("TAKE", formatted("take_{}", operation));
     source.define("NORM", operation == "nrm2");
     source.define("RESULT_PARTS", parts_of(natural));
-    source.include({blas_kernels::reduce_sums});
+    source.include({cl_kernels::reduce_sums});
   });
 }
 
@@ -97,7 +97,7 @@ void search(Steps& steps, Reduction reduction, const std::array<View, 2>& vector
     source.define("MAGNITUDE", reduction == Reduction::iamax || reduction == Reduction::iamin);
     source.define("SMALLEST", reduction == Reduction::iamin || reduction == Reduction::imin);
     source.define("SKIP_NAN", steps.request().skip_nan);
-    source.include({blas_kernels::reduce_search});
+    source.include({cl_kernels::reduce_search});
   });
 }
 

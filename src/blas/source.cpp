@@ -1,8 +1,7 @@
 #include "blas/source.hpp"
 
-#include "gemm/cpu.hpp"
+#include "gemm/families/cpu/cores.hpp"
 
-#include <blas_kernels.hpp>
 #include <cl_kernels.hpp>
 
 namespace clgemm::blas {
@@ -46,7 +45,7 @@ ProgramSource start_source(const Steps& steps, Type input, Type output, int widt
   ProgramSource source = engine::arithmetic_source(input, output, steps.device(), width);
   source.define("ITEMS", items);
   source.define("FIXED_GRID", steps.device().needs_widest_grid_first);
-  source.include({cl_kernels::thread, blas_kernels::region, blas_kernels::arithmetic});
+  source.include({cl_kernels::thread, cl_kernels::region, cl_kernels::arithmetic});
   return source;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/arithmetic.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 #include <bit>
 
@@ -31,7 +31,7 @@ Sweep::Sweep(const Steps& steps, const Layout& matrices, const Share& share) {
 ProgramSource sweep_source(const Steps& steps, Type input, Type output, int width) {
   ProgramSource source = start_source(steps, input, output, width, items_of(steps));
   source.define("THREADS", steps.style() == Style::threads);
-  source.include({blas_kernels::sweep});
+  source.include({cl_kernels::sweep});
   return source;
 }
 

@@ -1,6 +1,6 @@
 #include "blas/walk.hpp"
 
-#include <blas_kernels.hpp>
+#include <cl_kernels.hpp>
 
 namespace clgemm::blas {
 
@@ -25,7 +25,7 @@ ProgramSource Walk::source(const Steps& steps, Type output) const {
   source.define("TILES", tiles);
   source.define("CONTIGUOUS", contiguous);
   source.define("ALIGNED", aligned);
-  source.include({blas_kernels::walk});
+  source.include({cl_kernels::walk});
   return source;
 }
 

@@ -1,4 +1,4 @@
-// The structs that kernels take, member for member as in cl_kernels/problem.cl and pack.cl.
+// The structs that kernels take, member for member as in cl_kernels/common/problem.cl and pack.cl.
 #pragma once
 
 #include "core/host_matrix.hpp"

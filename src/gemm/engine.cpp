@@ -2,9 +2,9 @@
 
 #include "core/text.hpp"
 #include "gemm/launch.hpp"
-#include "gemm/pieces.hpp"
 #include "gemm/planner.hpp"
 #include "gemm/proof.hpp"
+#include "gemm/rewrites/cut_to_fit.hpp"
 #include "runtime/ptx_edit.hpp"
 
 #include <random>

@@ -4,7 +4,7 @@
 #include "gemm/call.hpp"
 #include "gemm/family.hpp"
 #include "gemm/launch.hpp"
-#include "gemm/tuning.hpp"
+#include "gemm/tuning/tuning.hpp"
 
 #include <atomic>
 #include <map>

@@ -118,7 +118,7 @@ void add_teams(Plan& plan, int teams);
 /// Rules that many configurations have.
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit);
 Reason unless_loops_finish(Index k, Index turns_per_step, const DeviceFacts& device);
-/// For cl_kernels/tile_order.cl, which counts tiles, once for each span of k, in 32 bits.
+/// For cl_kernels/common/tile_order.cl, which counts tiles, once for each span of k, in 32 bits.
 Reason unless_countable(Index tiles);
 Reason unless_launchable(const runtime::Grid& grid, Index local_bytes, const DeviceFacts& device);
 

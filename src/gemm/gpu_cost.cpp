@@ -1,7 +1,7 @@
 #include "gemm/gpu_cost.hpp"
 
 #include "core/arithmetic.hpp"
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 // to timings of thin, small and large products on an H200.
 #pragma once
 
-#include "gemm/repack.hpp"
+#include "gemm/rewrites/repack.hpp"
 
 namespace clgemm::engine {
 

@@ -1,5 +1,5 @@
 // What the cost model makes of thin, deep and small products on GPUs.
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"

@@ -1,4 +1,4 @@
-#include "gemm/pieces.hpp"
+#include "gemm/rewrites/cut_to_fit.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"

@@ -3,7 +3,7 @@
 #include "core/text.hpp"
 #include "gemm/plan_name.hpp"
 #include "gemm/problems.hpp"
-#include "gemm/tuning.hpp"
+#include "gemm/tuning/tuning.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
 #include "support/temporary.hpp"

@@ -2,7 +2,7 @@
 // later version must read it: never change it.
 #include "gemm/plan_name.hpp"
 #include "gemm/problems.hpp"
-#include "gemm/tuning.hpp"
+#include "gemm/tuning/tuning.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
 #include "support/temporary.hpp"

@@ -6,7 +6,7 @@
 #include "cli/tune/contest.hpp"
 #include "cli/tune/jobs.hpp"
 #include "cli/tune/table.hpp"
-#include "gemm/nearby.hpp"
+#include "gemm/tuning/nearby.hpp"
 #include "runtime/settings.hpp"
 
 #include <cmath>

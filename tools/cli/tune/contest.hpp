@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/tune/lab.hpp"
-#include "gemm/tuning_file.hpp"
+#include "gemm/tuning/tuning_file.hpp"
 
 namespace clgemm::cli {
 

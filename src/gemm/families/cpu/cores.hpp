@@ -1,9 +1,9 @@
 // What the families for CPUs share: the model of a core, and the division of a product among the
-// cores. See cl_kernels/cpu.cl.
+// cores. See cl_kernels/cpu/cpu.cl.
 #pragma once
 
 #include "gemm/family.hpp"
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 #include <cmath>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "gemm/nearby.hpp"
+#include "gemm/tuning/nearby.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "gemm/repack.hpp"
+#include "gemm/rewrites/repack.hpp"
 
 #include "core/arithmetic.hpp"
 

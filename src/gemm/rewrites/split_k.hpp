@@ -1,5 +1,5 @@
 // The step that cuts k into spans, so that a small C can still keep every compute unit busy. See
-// cl_kernels/split_k.cl.
+// cl_kernels/common/split_k.cl.
 #pragma once
 
 #include "gemm/family.hpp"

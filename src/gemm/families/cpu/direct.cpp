@@ -1,7 +1,7 @@
-// The direct family, for CPUs. See cl_kernels/direct.cl.
+// The direct family, for CPUs. See cl_kernels/cpu/direct.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/cpu.hpp"
+#include "gemm/families/cpu/cores.hpp"
 
 #include <cl_kernels.hpp>
 

@@ -1,10 +1,10 @@
-#include "gemm/tuning.hpp"
+#include "gemm/tuning/tuning.hpp"
 
 #include "core/printable.hpp"
 #include "core/text.hpp"
-#include "gemm/nearby.hpp"
 #include "gemm/plan_name.hpp"
 #include "gemm/planner.hpp"
+#include "gemm/tuning/nearby.hpp"
 
 namespace clgemm::engine {
 

@@ -1,6 +1,6 @@
 // A problem in the terms of the tuning file and of explanations, and back.
-#include "gemm/json_fields.hpp"
-#include "gemm/tuning_file.hpp"
+#include "gemm/tuning/json_fields.hpp"
+#include "gemm/tuning/tuning_file.hpp"
 
 #include <algorithm>
 

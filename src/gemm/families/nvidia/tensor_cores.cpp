@@ -1,4 +1,4 @@
-#include "gemm/tensor_cores.hpp"
+#include "gemm/families/nvidia/tensor_cores.hpp"
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"

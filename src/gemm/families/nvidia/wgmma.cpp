@@ -1,7 +1,7 @@
-// The wgmma family, for NVIDIA's Hopper. See cl_kernels/wgmma.cl.
+// The wgmma family, for NVIDIA's Hopper. See cl_kernels/nvidia/wgmma.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/tensor_cores.hpp"
+#include "gemm/families/nvidia/tensor_cores.hpp"
 
 #include <cl_kernels.hpp>
 

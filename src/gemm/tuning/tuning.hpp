@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gemm/family.hpp"
-#include "gemm/tuning_file.hpp"
+#include "gemm/tuning/tuning_file.hpp"
 
 namespace clgemm::engine {
 

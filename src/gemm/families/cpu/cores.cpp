@@ -1,4 +1,4 @@
-#include "gemm/cpu.hpp"
+#include "gemm/families/cpu/cores.hpp"
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"

@@ -1,9 +1,9 @@
-#include "gemm/tuning_file.hpp"
+#include "gemm/tuning/tuning_file.hpp"
 
 #include "core/atomic_file.hpp"
 #include "core/file_lock.hpp"
 #include "core/text.hpp"
-#include "gemm/json_fields.hpp"
+#include "gemm/tuning/json_fields.hpp"
 
 #include <unistd.h>
 

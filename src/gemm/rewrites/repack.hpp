@@ -1,4 +1,4 @@
-// The step that copies A or B into the form that a GPU kernel needs. See cl_kernels/pack.cl.
+// The step that copies A or B into the form that a GPU kernel needs. See cl_kernels/common/pack.cl.
 #pragma once
 
 #include "gemm/family.hpp"

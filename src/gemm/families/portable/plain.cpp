@@ -1,4 +1,5 @@
-// The plain family: the last resort, which runs wherever OpenCL does. See cl_kernels/plain.cl.
+// The plain family: the last resort, which runs wherever OpenCL does. See
+// cl_kernels/portable/plain.cl.
 #include "core/arithmetic.hpp"
 #include "gemm/family.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gemm/gpu_cost.hpp"
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 namespace clgemm::engine {
 

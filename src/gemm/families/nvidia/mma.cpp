@@ -1,7 +1,7 @@
-// The mma family, for NVIDIA's GPUs from sm_80 on. See cl_kernels/mma.cl.
+// The mma family, for NVIDIA's GPUs from sm_80 on. See cl_kernels/nvidia/mma.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/tensor_cores.hpp"
+#include "gemm/families/nvidia/tensor_cores.hpp"
 
 #include <cl_kernels.hpp>
 

@@ -1,7 +1,7 @@
-// The packed family, for CPUs. See cl_kernels/packed.cl.
+// The packed family, for CPUs. See cl_kernels/cpu/packed.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/cpu.hpp"
+#include "gemm/families/cpu/cores.hpp"
 
 #include <cl_kernels.hpp>
 

@@ -1,8 +1,9 @@
-// The skinny family, for a C with few rows or columns on any GPU. See cl_kernels/skinny.cl.
+// The skinny family, for a C with few rows or columns on any GPU. See
+// cl_kernels/portable/skinny.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/gpu_cost.hpp"
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 #include <cl_kernels.hpp>
 

@@ -1,4 +1,4 @@
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"

@@ -1,8 +1,8 @@
-// The tiled family, for any GPU. See cl_kernels/tiled.cl.
+// The tiled family, for any GPU. See cl_kernels/portable/tiled.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/gpu_cost.hpp"
-#include "gemm/split_k.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 #include <cl_kernels.hpp>
 

@@ -1,4 +1,4 @@
-#include "gemm/pieces.hpp"
+#include "gemm/rewrites/cut_to_fit.hpp"
 
 #include "core/arithmetic.hpp"
 #include "gemm/planner.hpp"
