@@ -13,19 +13,7 @@ std::optional<Value> find_named(const std::array<Value, count>& values, std::str
 
 }  // namespace
 
-std::string_view name_of(Type type) {
-  switch (type) {
-    case Type::f32: return "f32";
-    case Type::f64: return "f64";
-    case Type::c32: return "c32";
-    case Type::c64: return "c64";
-    case Type::f16: return "f16";
-    case Type::bf16: return "bf16";
-    case Type::i8: return "i8";
-    case Type::i32: return "i32";
-  }
-  return "unknown";
-}
+std::string_view name_of(Type type) { return format_of(type).name; }
 
 std::string_view name_of(Activation activation) {
   switch (activation) {

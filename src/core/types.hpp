@@ -1,7 +1,7 @@
 // What there is to know about element types and activations, and their names.
 #pragma once
 
-#include <clgemm/types.hpp>
+#include "core/format.hpp"
 
 #include <array>
 #include <cmath>
@@ -11,11 +11,11 @@
 
 namespace clgemm {
 
-/// Extents, strides and offsets, counted in elements.
-using Index = std::int64_t;
-
-inline constexpr std::array all_types{Type::f32, Type::f64,  Type::c32, Type::c64,
-                                      Type::f16, Type::bf16, Type::i8,  Type::i32};
+inline constexpr auto all_types = [] {
+  std::array<Type, formats.size()> types{};
+  for (std::size_t row = 0; row < formats.size(); ++row) types[row] = formats[row].type;
+  return types;
+}();
 /// The types that A and B may have.
 inline constexpr std::array input_types{Type::f32, Type::f64,  Type::c32, Type::c64,
                                         Type::f16, Type::bf16, Type::i8};
@@ -33,19 +33,13 @@ constexpr bool has_f32_math(Type type) { return type == Type::f32 || type == Typ
 constexpr int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
 
 /// Bytes per element.
-constexpr int size_of(Type type) {
-  return parts_of(type) * (type == Type::i8 ? 1 : is_16_bit(type) ? 2 : is_double(type) ? 8 : 4);
-}
+constexpr int size_of(Type type) { return format_of(type).block_bytes; }
 
 /// The type in which products of `type` are summed.
-constexpr Type sum_type(Type type) {
-  return is_integer(type) ? Type::i32 : is_16_bit(type) ? Type::f32 : type;
-}
+constexpr Type sum_type(Type type) { return format_of(type).computes_as; }
 
 /// That of the parts of a complex type.
-constexpr Type real_type(Type type) {
-  return type == Type::c32 ? Type::f32 : type == Type::c64 ? Type::f64 : type;
-}
+constexpr Type real_type(Type type) { return format_of(type).part; }
 
 inline bool is_finite(Scalar z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
 
