@@ -55,7 +55,6 @@ add_executable(
   selftest/routine_cases.cpp
   selftest/runner.cpp
   selftest/summary.cpp
-  shapes.cpp
   signals.cpp
   suites.cpp
   tune.cpp

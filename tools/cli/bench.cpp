@@ -41,7 +41,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   add_seed_flag(flags, options.product);
   add_routine_flags(flags, options.routine);
   const Flags many = flags.under("Many shapes");
-  add_shape_flags(many, options.shapes);
+  add_shape_flags(many, options);
   many.file("--plot", options.plot, "Draw the ratio to each peer as an SVG file");
   many.file("--from", options.from, "Measure nothing: show or plot what an earlier --json printed");
   flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b", "--suite", "--shapes"});
@@ -49,8 +49,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
                             "--scratch-limit", "--math"});
   flags.excludes("--from", {"--host", "--suite", "--shapes", "--against", "--measure",
                             "--all-transposes", "--rounds"});
-  for (const char* heading : {product_heading, storage_heading, running_heading, routine_heading})
-    flags.excludes_heading("--from", heading);
+  flags.excludes("--from", {product_heading, storage_heading, running_heading, routine_heading});
 }
 
 void print_case(const Json& report) {
@@ -113,9 +112,9 @@ Exit bench(const BenchOptions& options) {
   if (options.product.alpha == 0.0) throw UsageError("with alpha 0 there is no product to time");
   if (!options.routine.names.empty()) return bench_routines(options);
   refuse_routine_flags(options);
-  if (options.shapes.given() && options.measure == Measure::first_call)
+  if (options.has_shapes() && options.measure == Measure::first_call)
     throw UsageError("--measure first-call is for one product, not for --suite or --shapes");
-  if (options.shapes.given() || !options.from.empty()) return bench_shapes(options);
+  if (options.has_shapes() || !options.from.empty()) return bench_shapes(options);
   if (!options.plot.empty()) throw UsageError("--plot needs --suite, --shapes or --from");
   return bench_product(options);
 }

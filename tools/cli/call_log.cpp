@@ -1,10 +1,8 @@
-#include "cli/call_log.hpp"
-
-#include "cli/product.hpp"
+// Reads back what CLGEMM_LOG=calls wrote.
+#include "cli/product_list.hpp"
 #include "cli/report.hpp"
+#include "matrix_io/text.hpp"
 
-#include <charconv>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -13,96 +11,67 @@
 namespace clgemm::cli {
 namespace {
 
-/// The key=value pairs of one call.
-class Pairs {
- public:
-  explicit Pairs(const std::string& line) {
-    std::istringstream words(line);
-    for (std::string word; words >> word;) {
-      if (const std::size_t equals = word.find('='); equals != std::string::npos)
-        values_.emplace(word.substr(0, equals), word.substr(equals + 1));
-    }
-  }
-
-  const std::string& text(const std::string& key) const {
-    const auto found = values_.find(key);
-    if (found == values_.end()) throw UsageError(formatted("it has no {}", key));
-    return found->second;
-  }
-
-  /// The magnitudes of so many whole numbers, separated by commas.
-  template <std::size_t count>
-  std::array<Index, count> numbers(const std::string& key) const {
-    std::array<Index, count> values{};
-    const char* next = text(key).c_str();
-    for (Index& value : values) {
-      const auto [end, failure] = std::from_chars(next, next + std::strlen(next), value);
-      if (failure != std::errc{} || *end != (&value == &values.back() ? '\0' : ',') ||
-          value == INT64_MIN)
-        refuse(key);
-      value = std::abs(value);
-      next = end + 1;
-    }
-    return values;
-  }
-
-  Index number(const std::string& key) const { return numbers<1>(key)[0]; }
-
-  /// "2" or "1-2i".
-  Scalar scalar(const std::string& key) const {
-    char* end = nullptr;
-    const double real = std::strtod(text(key).c_str(), &end);
-    if (end == text(key).c_str()) refuse(key);
-    return {real, std::strtod(end, nullptr)};
-  }
-
-  template <class Value>
-  Value named(const std::string& key, std::optional<Value> (*find)(std::string_view)) const {
-    if (const std::optional<Value> value = find(text(key))) return *value;
-    refuse(key);
-  }
-
- private:
-  [[noreturn]] void refuse(const std::string& key) const {
-    throw UsageError(formatted("{}={} makes no sense", key, text(key)));
-  }
-
-  std::map<std::string, std::string> values_;
-};
-
-MatrixOptions matrix_of(const Pairs& call, const std::string& name, Index rows, Index cols) {
-  constexpr Index widest_alignment = 16;
-  const auto [row_stride, col_stride, batch_stride] = call.numbers<3>(name + "_strides");
-  const bool strided = call.text(name) == "strided";
-  const bool by_rows = strided ? col_stride <= row_stride : call.text(name) == "row";
-  // A view without a stride of 1 is planned as an unaligned one is, and the options can say that.
-  return {.order = by_rows ? Order::row_major : Order::col_major,
-          .ld = by_rows ? std::max(row_stride, cols) : std::max(col_stride, rows),
-          .offset = strided ? 1 : call.number(name + "_offset") % widest_alignment,
-          .stride = strided && batch_stride != 0 ? std::nullopt : std::optional(batch_stride),
-          .conjugate = call.number(name + "_conj") != 0};
+/// Of a whole number.
+std::optional<Index> parse_magnitude(std::string_view text) {
+  const std::optional<Index> value = matrix_io::parse_integer(text);
+  return value && value != INT64_MIN ? std::optional(std::abs(*value)) : std::nullopt;
 }
 
-ProductOptions product_of(const Pairs& call) {
-  const Index m = call.number("m"), n = call.number("n"), k = call.number("k");
-  ProductOptions options{.m = m,
+std::optional<std::array<Index, 3>> parse_strides(std::string_view text) {
+  std::vector<Index> strides;
+  for (const std::string& part : split(text, ','))
+    strides.push_back(parse_magnitude(part).value_or(-1));
+  if (strides.size() != 3 || std::ranges::min(strides) < 0) return std::nullopt;
+  return std::array{strides[0], strides[1], strides[2]};
+}
+
+/// From the key=value pairs of one call.
+ProductOptions parse_call(const std::string& line) {
+  std::map<std::string, std::string> values;
+  std::istringstream words(line);
+  for (std::string word; words >> word;) {
+    if (const std::size_t equals = word.find('='); equals != std::string::npos)
+      values.emplace(word.substr(0, equals), word.substr(equals + 1));
+  }
+  const auto word = [&](const std::string& key) {
+    if (!values.contains(key)) throw UsageError(formatted("it has no {}", key));
+    return values[key];
+  };
+  const auto value = [&](const std::string& key, auto parse) {
+    if (const auto parsed = parse(word(key))) return *parsed;
+    throw UsageError(formatted("{}={} makes no sense", key, values[key]));
+  };
+  const auto count = [&](const std::string& key) { return value(key, parse_magnitude); };
+  const auto matrix = [&](const std::string& name, Index rows, Index cols) -> MatrixOptions {
+    const auto [row_stride, col_stride, batch_stride] = value(name + "_strides", parse_strides);
+    const bool strided = word(name) == "strided";
+    const bool by_rows = strided ? col_stride <= row_stride : word(name) == "row";
+    // A view without a stride of 1 is planned as an unaligned one is, and the options can say that.
+    return {.order = by_rows ? Order::row_major : Order::col_major,
+            .ld = by_rows ? std::max(row_stride, cols) : std::max(col_stride, rows),
+            .offset = strided ? 1 : count(name + "_offset") % alignment_period,
+            .stride = strided && batch_stride != 0 ? std::nullopt : std::optional(batch_stride),
+            .conjugate = count(name + "_conj") != 0};
+  };
+  const Index m = count("m"), n = count("n"), k = count("k");
+  ProductOptions product{.m = m,
                          .n = n,
                          .k = k,
-                         .batch = call.number("batch"),
-                         .type = call.named("type", type_named),
-                         .out_type = call.named("out", type_named),
-                         .math = call.named("math", f32_math_named),
-                         .a = matrix_of(call, "a", m, k),
-                         .b = matrix_of(call, "b", k, n),
-                         .c = matrix_of(call, "c", m, n),
-                         .alpha = call.scalar("alpha"),
-                         .beta = call.scalar("beta"),
-                         .activation = call.named("activation", activation_named)};
-  if (call.text("bias") != "none") {
-    options.bias = call.text("bias");
-    options.bias_type = call.named("bias_type", type_named);
+                         .batch = count("batch"),
+                         .type = value("type", type_named),
+                         .out_type = value("out", type_named),
+                         .math = value("math", f32_math_named),
+                         .a = matrix("a", m, k),
+                         .b = matrix("b", k, n),
+                         .c = matrix("c", m, n),
+                         .alpha = value("alpha", parse_scalar),
+                         .beta = value("beta", parse_scalar),
+                         .activation = value("activation", activation_named)};
+  if (word("bias") != "none") {
+    product.bias = word("bias");
+    product.bias_type = value("bias_type", type_named);
   }
-  return options;
+  return product;
 }
 
 /// Alike for calls that do the same work.
@@ -114,28 +83,26 @@ std::string identity_of(Product product) {
 
 }  // namespace
 
-std::vector<LoggedProduct> read_call_log(const std::string& file) {
+std::vector<ListedProduct> read_call_log(const std::string& file) {
   std::ifstream log(file);
   if (!log || std::filesystem::is_directory(file))
     throw UsageError(formatted("cannot read the log {}", file));
 
-  std::vector<LoggedProduct> products;
+  std::vector<ListedProduct> products;
   std::map<std::string, std::size_t> places;  // by identity, and by line: most lines recur
   std::string line, first_fault;
   Index broken = 0;
   for (Index number = 1; std::getline(log, line); ++number) {
     // The program's own output may have left the line unfinished.
-    const std::size_t start = line.rfind("routine=gemm ");
-    if (start == std::string::npos || line.find(" plan=system", start) != std::string::npos)
-      continue;
+    line.erase(0, line.rfind("routine=gemm "));
+    if (line.empty() || line.find(" plan=system") != std::string::npos) continue;
     try {
-      line.erase(0, start);
       if (!places.contains(line)) {
-        const ProductOptions options = product_of(Pairs(line));
+        const ProductOptions options = parse_call(line);
         const Product product = make_product(options);
         if (product.flops() == 0 || product.alpha == 0.0) continue;
         const auto [place, is_new] = places.emplace(identity_of(product), products.size());
-        if (is_new) products.push_back({options});
+        if (is_new) products.push_back({"", options, 0});
         places[line] = place->second;
       }
       ++products[places[line]].calls;
@@ -146,12 +113,10 @@ std::vector<LoggedProduct> read_call_log(const std::string& file) {
   if (broken > 0)
     warn(formatted("warning: {}: skipped {} broken calls, the first on {}", file, broken,
                    first_fault));
-  if (products.empty()) {
-    throw UsageError(
-        formatted("{} holds no products; write a log with: CLGEMM_LOG=calls PROGRAM 2> {}", file,
-                  shell_word(file)));
-  }
-  return products;
+  if (!products.empty()) return products;
+  throw UsageError(
+      formatted("{} holds no products; write a log with: CLGEMM_LOG=calls PROGRAM 2> {}", file,
+                shell_word(file)));
 }
 
 }  // namespace clgemm::cli

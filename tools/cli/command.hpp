@@ -40,4 +40,7 @@ Command tune_command();
 Command cache_command();
 Command selftest_command();
 
+/// Runs the command that the arguments name, or answers --help or --version. Throws UsageError.
+Exit parse_and_run(int argc, char** argv, bool json);
+
 }  // namespace clgemm::cli

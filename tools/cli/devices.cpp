@@ -2,7 +2,6 @@
 #include "cli/command.hpp"
 #include "cli/memory.hpp"
 #include "cli/report.hpp"
-#include "core/text.hpp"
 
 #include <clgemm/clgemm.hpp>
 
@@ -12,22 +11,19 @@ namespace {
 void add_flags(const Flags&, Options&) {}
 
 void print_entry(const Json& device) {
-  print("{}: {}{}\n", device["number"].get<int>(), text(device["name"]),
-        device["default"].get<bool>() ? " (default)" : "");
-  print_field("  kind", formatted("{}, {} compute units, groups of up to {} items",
-                                  text(device["kind"]), device["compute_units"].get<Index>(),
-                                  device["max_group_size"].get<Index>()));
-  print_field("  driver", formatted("{} {}; {}", text(device["platform"]), text(device["driver"]),
-                                    text(device["version"])));
-  print_field("  memory", formatted("{}, at most {} a buffer; {} local",
-                                    format_bytes(device["global_memory"].get<Index>()),
-                                    format_bytes(device["max_allocation"].get<Index>()),
-                                    format_bytes(device["local_memory"].get<Index>())));
-  print_field("  queues",
-              device["out_of_order_queues"].get<bool>() ? "in order and out of order" : "in order");
-  print_field("  types", device["usable"].get<bool>()
-                             ? joined(device["types"].get<std::vector<std::string>>(), " ")
-                             : "none: " + text(device["why_unusable"]));
+  const auto bytes = [&](const char* key) { return format_bytes(device[key]); };
+  print("{}{}\n", format_members("{number}: {name}", device),
+        device["default"] ? " (default)" : "");
+  print_field(
+      "  kind",
+      format_members(
+          "{kind}, {compute_units} compute units, groups of up to {max_group_size} items", device));
+  print_field("  driver", format_members("{platform} {driver}; {version}", device));
+  print_field("  memory", formatted("{}, at most {} a buffer; {} local", bytes("global_memory"),
+                                    bytes("max_allocation"), bytes("local_memory")));
+  print_field("  queues", device["out_of_order_queues"] ? "in order and out of order" : "in order");
+  print_field("  types", device["usable"] ? joined(device["types"].get<Names>(), " ")
+                                          : "none: " + text(device["why_unusable"]));
 }
 
 Exit list(const Options& options) {
@@ -35,15 +31,11 @@ Exit list(const Options& options) {
   auto* const chosen = select_device(options.device);
   Json devices = Json::array();
   for (auto* const device : list_devices()) {
-    Json entry{{"number", devices.size()}, {"default", device == chosen}};
-    entry.update(Json::parse(describe_device(device)));
-    devices.push_back(entry);
+    devices.push_back({{"number", devices.size()}, {"default", device == chosen}});
+    devices.back().update(Json::parse(describe_device(device)));
+    if (!options.json) print_entry(devices.back());
   }
-  if (options.json) {
-    print_json({{"devices", devices}});
-  } else {
-    for (const Json& device : devices) print_entry(device);
-  }
+  if (options.json) print_json({{"devices", devices}});
   return Exit::success;
 }
 

@@ -2,32 +2,10 @@
 
 #include <cctype>
 #include <cstdlib>
-#include <sstream>
 #include <utility>
 
 namespace clgemm::cli {
 namespace {
-
-/// "2", "0.5i", "1-2i"; j may stand for i.
-Scalar parse_scalar(const std::string& flag, const std::string& text) {
-  const char* rest = text.c_str();
-  const auto take = [&]() -> std::optional<double> {
-    char* end = nullptr;
-    const double value = std::strtod(rest, &end);
-    return end == std::exchange(rest, end) ? std::nullopt : std::optional(value);
-  };
-  const auto only_unit_left = [&] {
-    return rest == std::string_view("i") || rest == std::string_view("j");
-  };
-  if (const auto first = take()) {
-    if (*rest == '\0') return *first;
-    if (only_unit_left()) return {0, *first};
-    if (*rest == '+' || *rest == '-') {
-      if (const auto second = take(); second && only_unit_left()) return {*first, *second};
-    }
-  }
-  throw UsageError(flag + " takes a number such as 2, -0.5 or 1+2i, not \"" + text + '"');
-}
 
 template <class Value, std::size_t count>
 auto named(const std::array<Value, count>& values) {
@@ -48,22 +26,6 @@ char parse_separator(const std::string& flag, const std::string& text) {
   throw UsageError(formatted(
       "{} takes comma, semicolon, tab, space or one character that no number has, not \"{}\"", flag,
       text));
-}
-
-void add_type_list_flag(const Flags& flags, ProductOptions& product, std::vector<Type>& types) {
-  std::vector<std::string_view> names(input_types.size());
-  std::ranges::transform(input_types, names.begin(), [](Type type) { return name_of(type); });
-  const std::string choices = joined(names, "|");
-  flags.text("--type", choices, "Of A and B (f32); with --routine, one or several: f32,f64",
-             [choices, &product, &types](const std::string& given) {
-               for (const std::string& name : split(given, ',')) {
-                 const std::optional<Type> type = type_named(name);
-                 if (!type || std::ranges::count(input_types, *type) == 0)
-                   throw UsageError(formatted("--type takes {}, not \"{}\"", choices, name));
-                 types.push_back(*type);
-               }
-               product.type = types.front();
-             });
 }
 
 void add_reading_flags(const Flags& flags, const std::string& suffix,
@@ -91,10 +53,20 @@ void add_reading_flags(const Flags& flags, const std::string& suffix,
 
 }  // namespace
 
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream{std::string(text) + separator};
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+std::optional<Scalar> parse_scalar(const std::string& text) {
+  char* end = nullptr;
+  const double first = std::strtod(text.c_str(), &end);
+  if (end == text.c_str()) return std::nullopt;
+  if (*end == '\0') return first;
+  const bool has_both = *end == '+' || *end == '-';
+  const Scalar value = has_both ? Scalar(first, std::strtod(end, &end)) : Scalar(0, first);
+  return has({"i", "j"}, end) ? std::optional(value) : std::nullopt;
+}
+
+Names split(std::string_view text, char separator) {
+  Names parts(1);
+  for (const char letter : text)
+    letter == separator ? parts.emplace_back() : parts.back() += letter;
   return parts;
 }
 
@@ -105,9 +77,26 @@ void Flags::file(const std::string& name, std::string& target, const std::string
   });
 }
 
+void Flags::list(const std::string& name, const std::string& kind, const Names& known,
+                 const std::string& help, const Take& take) const {
+  // A kind that spells out the choices says them as every other choice does.
+  const std::string choices = kind == joined(known, "|") ? kind : joined(known, ", ");
+  text(name, kind, help, [=](const std::string& given) {
+    for (const std::string& part : split(given, ',')) {
+      if (!has(known, part))
+        throw UsageError(formatted("{} takes {}, not \"{}\"", name, choices, part));
+      take(part);
+    }
+  });
+}
+
 void Flags::scalar(const std::string& name, Scalar& target, const std::string& help) const {
-  text(name, "X", help,
-       [=, &target](const std::string& given) { target = parse_scalar(name, given); });
+  text(name, "X", help, [=, &target](const std::string& given) {
+    const std::optional<Scalar> value = parse_scalar(given);
+    if (!value)
+      throw UsageError(name + " takes a number such as 2, -0.5 or 1+2i, not \"" + given + '"');
+    target = *value;
+  });
 }
 
 void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<Type>* types) {
@@ -120,7 +109,14 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
     math.choice("--type", product.type, named(input_types),
                 "Of A and B (the files' type, else f32)");
   } else {
-    add_type_list_flag(math, product, *types);
+    Names names;
+    for (const Type type : input_types) names.emplace_back(name_of(type));
+    math.list("--type", joined(names, "|"), names,
+              "Of A and B (f32); with --routine, one or several: f32,f64",
+              [types, &product](const std::string& name) {
+                types->push_back(*type_named(name));
+                product.type = types->front();
+              });
   }
   math.choice("--out-type", product.out_type, named(all_types),
               "Of C: the same, or f32 for f16 and bf16; i32 for i8");

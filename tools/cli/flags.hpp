@@ -28,11 +28,20 @@ Number parse_number(const std::string& flag, std::string_view given, Number leas
   return value;
 }
 
-/// The parts may be empty.
-std::vector<std::string> split(std::string_view text, char separator);
+/// "2", "0.5i", "1-2i"; j may stand for i.
+std::optional<Scalar> parse_scalar(const std::string& text);
 
-/// Adds flags to one command, under one heading of its help; an empty heading hides them. A flag's
-/// target is left alone unless the flag is given. A name without a dash is a positional argument.
+using Names = std::vector<std::string>;
+
+inline bool has(const Names& names, std::string_view name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+/// The parts may be empty.
+Names split(std::string_view text, char separator);
+
+/// Adds flags to one command, under one heading of its help. A flag's target is left alone unless
+/// the flag is given. A name without a dash is a positional argument.
 struct Flags {
   using Take = std::function<void(const std::string&)>;
   /// Kept from the parser, which would list them all in the help.
@@ -51,12 +60,13 @@ struct Flags {
   void each(const std::string& name, const std::string& kind, const std::string& help,
             const Take& take) const;
   void toggle(const std::string& name, bool& target, const std::string& help) const;
-  /// Refuses `name` together with any of `others`. All of them must have been added.
-  void excludes(const std::string& name, const std::vector<std::string>& others) const;
-  /// Refuses `name` together with any flag under the heading `other`.
-  void excludes_heading(const std::string& name, const std::string& other) const;
+  /// Refuses `name` together with any of `others`: flags, or headings, that have been added.
+  void excludes(const std::string& name, const Names& others) const;
 
   void file(const std::string& name, std::string& target, const std::string& help) const;
+  /// Takes each of the names between commas, all of which must be `known`.
+  void list(const std::string& name, const std::string& kind, const Names& known,
+            const std::string& help, const Take& take) const;
   void scalar(const std::string& name, Scalar& target, const std::string& help) const;
 
   template <class Number, class Target>
@@ -70,7 +80,7 @@ struct Flags {
   void choice(const std::string& name, Target& target,
               const std::vector<std::pair<std::string, Value>>& values,
               const std::string& help) const {
-    std::vector<std::string> keys(values.size());
+    Names keys(values.size());
     std::ranges::transform(values, keys.begin(), &std::pair<std::string, Value>::first);
     const std::string names = joined(keys, "|");
     text(name, names, help, [=, &target](const std::string& given) {
@@ -101,5 +111,8 @@ void add_plan_flag(const Flags& flags, Options& options);
 void add_scratch_flag(const Flags& flags, Options& options);
 void add_queue_flag(const Flags& flags, Options& options);
 void add_seed_flag(const Flags& flags, ProductOptions& product);
+
+/// What a line of the product's flags, and --seed, would mean to run.
+ProductOptions parse_product(const std::string& flags);
 
 }  // namespace clgemm::cli

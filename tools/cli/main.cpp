@@ -1,4 +1,4 @@
-#include "cli/arguments.hpp"
+#include "cli/command.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/signals.hpp"
@@ -8,16 +8,17 @@
 int main(int argc, char** argv) {
   using namespace clgemm::cli;
   handle_signals();
+  // Known even if the rest of the line makes no sense.
+  const bool json = std::count(argv + 1, argv + argc, std::string_view("--json")) > 0;
   try {
-    const std::optional<Command> command = parse_arguments(argc, argv);
-    const Exit exit = command ? command->run() : Exit::success;
+    const Exit exit = parse_and_run(argc, argv, json);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw UsageError("cannot write to standard output");
     return static_cast<int>(exit);
   } catch (...) {
     const Failure failure = current_failure();
     warn(failure.what());
-    if (wants_json(argc, argv)) print_json({{"error", failure.what()}, {"exit", failure.exit}});
+    if (json) print_json({{"error", failure.what()}, {"exit", failure.exit}});
     return static_cast<int>(failure.exit);
   }
 }

@@ -1,40 +1,169 @@
 #include "cli/product_list.hpp"
 
-#include "cli/call_log.hpp"
+#include "cli/print.hpp"
 #include "cli/product.hpp"
-#include "core/text.hpp"
+#include "matrix_io/input_file.hpp"
+#include "matrix_io/text.hpp"
+
+#include <suites.hpp>
+
+#include <map>
 
 namespace clgemm::cli {
+namespace {
+
+using matrix_io::excerpt;
+using matrix_io::InputFile;
+using matrix_io::trimmed;
+
+/// The next record of a CSV file that holds a value; none at its end. Within quotes, a comma is
+/// text and two quotes are one.
+Names next_record(InputFile& file) {
+  while (const auto line = file.next_line()) {
+    if (trimmed(*line).starts_with('#')) continue;
+    Names fields(1);
+    bool quoted = false;
+    for (std::size_t i = 0; i < line->size(); ++i) {
+      if (const char letter = (*line)[i]; letter == ',' && !quoted) {
+        fields.emplace_back();
+      } else if (letter != '"') {
+        fields.back() += letter;
+      } else if (quoted && line->substr(i, 2) == "\"\"") {
+        fields.back() += (*line)[++i];
+      } else {
+        quoted = !quoted;
+      }
+    }
+    if (quoted) file.fail("a quote is not closed");
+    for (std::string& field : fields) field = std::string(trimmed(field));
+    if (!std::ranges::all_of(fields, &std::string::empty)) return fields;
+  }
+  return {};
+}
+
+Names read_header(InputFile& file) {
+  const Names known{"name", "m", "n", "k", "transpose_a", "transpose_b", "batch"};
+  if (file.peek(3) == matrix_io::byte_order_mark) file.take(3);
+  Names header = next_record(file);
+  std::ranges::transform(header, header.begin(), matrix_io::lower_case);
+  for (const char* needed : {"m", "n", "k"}) {
+    if (has(header, needed)) continue;
+    file.fail(formatted("there is no column {}; the first line names the columns, as in {}", needed,
+                        joined(known, ",")));
+  }
+  for (const std::string& column : header) {
+    if (!has(known, column)) {
+      warn(formatted("warning: the column {} is ignored, being none of {}", excerpt(column),
+                     joined(known, ", ")));
+    } else if (std::ranges::count(header, column) > 1) {
+      file.fail(formatted("the column {} appears twice", column));
+    }
+  }
+  return header;
+}
+
+/// `product` in each of the file's shapes.
+std::vector<ListedProduct> read_shapes(InputFile file, ProductOptions product) {
+  const Names header = read_header(file);
+  std::map<std::string, std::string> values;
+  const auto count = [&](const char* column) {
+    const Index value = matrix_io::parse_integer(values[column]).value_or(0);
+    if (value >= 1) return value;
+    file.fail(formatted("{} is {}, not a whole number from 1", column, excerpt(values[column])));
+  };
+  const auto yes = [&](const char* column) {
+    const std::string word = matrix_io::lower_case(values[column]);
+    if (word == "1" || word == "true") return true;
+    if (word.empty() || word == "0" || word == "false") return false;
+    file.fail(formatted("{} is {}, not 0, 1, false or true", column, excerpt(values[column])));
+  };
+  std::vector<ListedProduct> products;
+  for (Names fields; !(fields = next_record(file)).empty();) {
+    if (fields.size() != header.size())
+      file.fail(formatted("{} values for {} columns", fields.size(), header.size()));
+    for (std::size_t i = 0; i < header.size(); ++i) values[header[i]] = fields[i];
+    product.m = count("m");
+    product.n = count("n");
+    product.k = count("k");
+    product.a.transpose = yes("transpose_a");
+    product.b.transpose = yes("transpose_b");
+    product.batch = values["batch"].empty() ? 1 : count("batch");
+    if (std::ranges::any_of(values["name"], [](unsigned char c) { return c < ' '; }))
+      file.fail(formatted("the name {} holds a control character", excerpt(values["name"])));
+    products.push_back({values["name"], product});
+  }
+  if (products.empty()) file.fail("no shape follows the names of the columns");
+  return products;
+}
+
+std::vector<ListedProduct> read_products(const ListOptions& options, std::string_view verb) {
+  const ProductOptions& product = options.product;
+  if (!options.log.empty()) return read_call_log(options.log);
+  if (!options.shapes.empty()) return read_shapes(InputFile(options.shapes), product);
+  if (const std::string& suite = options.suite; !suite.empty())
+    return read_shapes({suite, suite == "cpu" ? suites::cpu : suites::gpu}, product);
+  if (!product.m && !product.n && !product.k)
+    throw UsageError(
+        formatted("say what to {}: -m, -n and -k, or --shapes, --suite or --log", verb));
+  make_product(product);  // It names what is missing.
+  return {{"", product}};
+}
+
+}  // namespace
+
+void add_shape_flags(const Flags& flags, ListOptions& options) {
+  flags.choice<std::string>("--suite", options.suite, {{"cpu", "cpu"}, {"gpu", "gpu"}},
+                            "Built-in shapes, sized for that kind of device");
+  flags.file(
+      "--shapes", options.shapes,
+      "A CSV file with the columns m, n, k and perhaps name, transpose_a, transpose_b, batch");
+  flags.excludes("--suite", {"--shapes"});
+  for (const char* name : {"--suite", "--shapes"}) {
+    flags.excludes(name, {"-m", "-n", "-k", "--batch", "--transpose-a", "--transpose-b", "--lda",
+                          "--ldb", "--ldc", "--stride-a", "--stride-b", "--stride-c"});
+  }
+}
 
 void add_list_flags(const Flags& flags, ListOptions& options) {
   add_product_flags(flags, options.product);
   const Flags many = flags.under("Many products");
-  add_shape_flags(many, options.shapes);
+  add_shape_flags(many, options);
   many.file("--log", options.log, "What your program wrote with CLGEMM_LOG=calls");
-  flags.excludes("--log", {"--suite", "--shapes"});
-  for (const char* heading : {product_heading, storage_heading})
-    flags.excludes_heading("--log", heading);
+  flags.excludes("--log", {"--suite", "--shapes", product_heading, storage_heading});
 }
 
 std::vector<ListedProduct> products_of(const ListOptions& options, std::string_view verb) {
-  std::vector<ListedProduct> products;
-  const auto add = [&](const ProductOptions& given, Index calls) {
-    const Product product = make_product(given);
-    products.push_back(
-        {formatted("{}x{}x{}", product.m(), product.n(), product.k()), given, calls});
-  };
-  if (!options.log.empty()) {
-    for (const auto& [logged, calls] : read_call_log(options.log)) add(logged, calls);
-  } else if (options.shapes.given()) {
-    for (const Shape& shape : options.shapes.read())
-      products.push_back({shape.name, shape.applied_to(options.product)});
-  } else if (options.product.m || options.product.n || options.product.k) {
-    add(options.product, 1);
-  } else {
-    throw UsageError(
-        formatted("say what to {}: -m, -n and -k, or --shapes, --suite or --log", verb));
-  }
+  std::vector<ListedProduct> products = read_products(options, verb);
+  for (auto& [name, product, calls] : products)
+    if (name.empty()) name = formatted("{}x{}x{}", *product.m, *product.n, *product.k);
   return products;
+}
+
+Extents extents_of(const ProductOptions& product) {
+  return {*product.m, *product.n, *product.k, product.batch.value_or(1)};
+}
+
+Index aligned_like(Index model, Index least) {
+  return least + ((model - least) % alignment_period + alignment_period) % alignment_period;
+}
+
+ProductOptions resized(ProductOptions product, const Extents& extents) {
+  const auto [m, n, k, batch] = extents;
+  const Product old = make_product(product);
+  const auto fit = [&](MatrixOptions& matrix, const Layout& was, Index rows, Index cols) {
+    const Order order = matrix.order.value_or(product.order.value_or(Order::row_major));
+    const bool by_rows = (order == Order::row_major) != matrix.transpose;
+    const bool broadcast = was.batch_stride == 0 && was.batch > 1;
+    const Index ld = aligned_like(by_rows ? was.row_stride : was.col_stride, by_rows ? cols : rows);
+    matrix.ld = ld;
+    matrix.offset %= alignment_period;
+    matrix.stride = broadcast ? 0 : aligned_like(was.batch_stride, ld * (by_rows ? rows : cols));
+  };
+  fit(product.a, old.a.layout, m, k);
+  fit(product.b, old.b.layout, k, n);
+  fit(product.c, old.c.layout, m, n);
+  std::tie(product.m, product.n, product.k, product.batch) = std::tuple(m, n, k, batch);
+  return product;
 }
 
 }  // namespace clgemm::cli

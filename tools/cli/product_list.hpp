@@ -1,25 +1,44 @@
-// The products that tune and cache fill work on: those of a log, a list of shapes, or just one.
+// The products that a command works on: just one, a built-in suite, a CSV file's, or a log's.
 #pragma once
 
-#include "cli/shapes.hpp"
+#include "cli/flags.hpp"
 
 namespace clgemm::cli {
 
 struct ListOptions : Options {
-  ShapeOptions shapes;
-  std::string log;
+  std::string suite, shapes, log;  ///< At most one is set.
+
+  bool has_shapes() const { return !suite.empty() || !shapes.empty(); }
 };
 
 struct ListedProduct {
-  std::string name;
+  std::string name;  ///< "MxNxK", unless a list of shapes gives another.
   ProductOptions options;
   Index calls = 1;
 };
 
-/// Adds the flags of one product, and --suite, --shapes and --log.
+/// Adds --suite and --shapes, after add_product_flags.
+void add_shape_flags(const Flags& flags, ListOptions& options);
+/// Adds the flags of one product, those two, and --log.
 void add_list_flags(const Flags& flags, ListOptions& options);
 
 /// At least one. If none is named, the UsageError asks what to `verb`.
 std::vector<ListedProduct> products_of(const ListOptions& options, std::string_view verb);
+
+/// Each product that CLGEMM_LOG=calls wrote, once, in the order of first calls. Offsets keep only
+/// their alignment, and scalars are the first call's. Other output, and calls that multiply
+/// nothing, are passed over; broken lines are too, with a warning.
+std::vector<ListedProduct> read_call_log(const std::string& file);
+
+/// m, n, k and the batch.
+using Extents = std::array<Index, 4>;
+/// Extents and strides that differ by a multiple of this are aligned alike.
+inline constexpr Index alignment_period = 16;
+
+Extents extents_of(const ProductOptions& product);
+/// The product at another size, with the least strides and offsets that are aligned like its own.
+ProductOptions resized(ProductOptions product, const Extents& extents);
+/// The first number from `least` on that is aligned like `model`.
+Index aligned_like(Index model, Index least);
 
 }  // namespace clgemm::cli

@@ -2,6 +2,8 @@
 
 #include "core/text.hpp"
 
+#include <fmt/args.h>
+
 namespace clgemm::cli {
 namespace {
 
@@ -37,6 +39,16 @@ Json to_json(const Product& product) {
           {"c", to_json(product.c)},
           {"bias", bias},
           {"activation", name_of(product.activation)}};
+}
+
+std::string format_members(std::string_view pattern, const Json& object) {
+  fmt::dynamic_format_arg_store<fmt::format_context> members;
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_string()) members.push_back(fmt::arg(key.c_str(), text(value)));
+    if (value.is_number_integer()) members.push_back(fmt::arg(key.c_str(), value.get<Index>()));
+    if (value.is_number_float()) members.push_back(fmt::arg(key.c_str(), value.get<double>()));
+  }
+  return formatted_from(pattern, members);
 }
 
 std::string format_device(const Json& facts) {

@@ -16,6 +16,9 @@ using diagnosis::to_json;
 
 Json to_json(const Product& product);
 
+/// Formats an object's texts and numbers by their keys: "{name}, {gain:.3f}".
+std::string format_members(std::string_view pattern, const Json& object);
+
 inline Exit exit_for(const reference::Verdict& verdict) {
   if (verdict.undecided()) return Exit::undecided;
   return verdict.right() ? Exit::success : Exit::wrong_result;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/shapes.hpp"
+#include "cli/product_list.hpp"
 #include "exercise/exercise.hpp"
 
 namespace clgemm::cli {
@@ -17,9 +17,8 @@ struct RoutineOptions {
   exercise::Spec call;  ///< What GEMM has no flags for.
 };
 
-struct BenchOptions : Options {
+struct BenchOptions : ListOptions {
   RoutineOptions routine;
-  ShapeOptions shapes;
   std::string plot, from;
   std::optional<std::vector<std::string>> against;
   Measure measure = Measure::throughput;

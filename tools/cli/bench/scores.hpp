@@ -1,11 +1,18 @@
 // How ours fared against each peer over many shapes, and the ways to show that.
 #pragma once
 
-#include "cli/shapes.hpp"
+#include "cli/product_list.hpp"
 
 #include <cstdio>
 
 namespace clgemm::cli {
+
+struct Shape {
+  std::string name;
+  Index m = 0, n = 0, k = 0;
+  bool transpose_a = false, transpose_b = false;
+  Index batch = 1;
+};
 
 struct Scores {
   struct Peer {

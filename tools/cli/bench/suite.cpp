@@ -122,9 +122,16 @@ struct Outcome {
 };
 
 Outcome measure(BenchOptions options) {
-  const std::vector<Shape> shapes = options.shapes.read();
+  const std::vector<ListedProduct> products = products_of(options, "time");
+  std::vector<Shape> shapes(products.size());
+  std::ranges::transform(products, shapes.begin(), [](const ListedProduct& listed) {
+    const ProductOptions& at = listed.options;
+    return Shape{listed.name, *at.m, *at.n, *at.k, at.a.transpose, at.b.transpose, *at.batch};
+  });
   // What is wrong at any size is said once, and at once.
-  const Product sample = make_product(Shape{.m = 2, .n = 2, .k = 2}.applied_to(options.product));
+  ProductOptions small = options.product;
+  small.m = small.n = small.k = 2;
+  const Product sample = make_product(small);
   const Device device(options);
   device.explain(sample, "");
   const std::string tuning_file = runtime::Settings::from_environment().tuning_file;
@@ -149,7 +156,7 @@ Outcome measure(BenchOptions options) {
     Json one{{"shape", to_json(shape)}};
     try {
       const Workload workload =
-          make_workload(shape.applied_to(options.product),
+          make_workload(products[&shape - shapes.data()].options,
                         [&](const Product& product) { device.check(product, {options.plan()}); });
       one.update(race(device, workload, entrants, options));
     } catch (...) {
