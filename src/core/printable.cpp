@@ -3,37 +3,32 @@
 #include "core/text.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
+#include <locale>
+#include <utility>
 
 namespace clgemm {
 namespace {
 
-bool is_text(std::uint32_t code) {
-  constexpr std::pair<std::uint32_t, std::uint32_t> others[] = {
-      {0x80, 0x9f},      // Control characters.
-      {0x2028, 0x202e},  // These end a line, or turn what follows them round,
-      {0x2066, 0x2069},  // as do these.
-      {0xd800, 0xdfff},  // XML forbids the rest.
-      {0xfffe, 0xffff}, {0x110000, UINT32_MAX}};
-  return std::ranges::none_of(
-      others, [=](const auto& range) { return code >= range.first && code <= range.second; });
-}
+/// The characters that are no text.
+constexpr std::pair<char32_t, char32_t> obeyed[] = {
+    {0x00, 0x1f},     {0x7f, 0x9f},       // Control characters.
+    {0x061c, 0x061c}, {0x200e, 0x200f},   // Marks of the direction of writing.
+    {0x2028, 0x202e}, {0x2066, 0x2069},   // These end a line, or turn what follows them round.
+    {0xd800, 0xdfff}, {0xfffe, 0xffff}};  // XML forbids these.
 
-/// The bytes of the first character. None if it is a control character, or no character at all.
+/// The standard's decoder, which needs no locale. Only a derived one can be destroyed.
+struct Utf8 : std::codecvt<char32_t, char8_t, std::mbstate_t> {};
+
+/// The bytes of the first character. None if it is no text, or not UTF-8.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = std::countl_one(lead);
-  if (length == 0) return lead >= ' ' && lead <= '~' ? 1 : 0;
-  if (length == 1 || length > std::min<std::size_t>(text.size(), 4)) return 0;
-  std::uint32_t code = lead & (0x7f >> length);
-  for (const unsigned char next : text.substr(1, length - 1)) {
-    if (std::countl_one(next) != 1) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  // Below these lie longer spellings of shorter characters.
-  constexpr std::array<std::uint32_t, 3> least{0x80, 0x800, 0x10000};
-  return code >= least.at(length - 2) && is_text(code) ? length : 0;
+  const auto *first = reinterpret_cast<const char8_t*>(text.data()), *next = first;
+  char32_t code = 0, *end = nullptr;
+  std::mbstate_t state{};
+  Utf8().in(state, first, first + text.size(), next, &code, &code + 1, end);
+  const auto has_it = [&](const auto& range) {
+    return code >= range.first && code <= range.second;
+  };
+  return std::ranges::any_of(obeyed, has_it) ? 0 : next - first;
 }
 
 std::string escaped(std::string_view text, std::string_view kept) {

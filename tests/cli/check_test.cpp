@@ -1,6 +1,7 @@
 // clgemm-cli check, and the files that it and run take.
 #include "cli/checker.hpp"
-#include "cli/png_reader.hpp"
+
+#include <png.h>
 
 namespace clgemm::test {
 namespace {
@@ -255,6 +256,22 @@ TEST_CASE_METHOD(Checker, "the initial C shows what was left unwritten even with
   CHECK(report_on(c, 1, "--initial-c before.npy")["causes"].at(0)["id"] == "unwritten");
 }
 
+struct Png : png_image {
+  explicit Png(const std::string& file) : png_image{.version = PNG_IMAGE_VERSION} {
+    REQUIRE(png_image_begin_read_from_memory(this, file.data(), file.size()) != 0);
+    format = PNG_FORMAT_RGB;
+    pixels.resize(std::size_t{width} * height);
+    REQUIRE(png_image_finish_read(this, nullptr, pixels.data(), 0, nullptr) != 0);
+  }
+
+  std::size_t colour(std::size_t y, std::size_t x) const {
+    const png_color& pixel = pixels.at(y * width + x);
+    return pixel.red << 16 | pixel.green << 8 | pixel.blue;
+  }
+
+  std::vector<png_color> pixels;
+};
+
 TEST_CASE_METHOD(Checker, "run and check draw the map whether the result is right or wrong") {
   report_on(c, 0, "--map right.png");
   report_on(spoilt(c, 1), 1, "--map wrong.png");
@@ -274,7 +291,6 @@ TEST_CASE_METHOD(Checker, "run and check draw the map whether the result is righ
   }
   CHECK(miscoloured == 0);
 
-  // More pixels than one block holds.
   a = random_matrix(Type::f32, Layout::dense(30, 20));
   report_on(multiply(a, b, Type::f32), 0, "--map tall.png");
   CHECK(Png(read_file(folder / "tall.png")).height == 30 * zoom);

@@ -1,10 +1,10 @@
 clgemm_require(CLI11::CLI11 libcli11-dev CLI11 2)
+clgemm_require(PNG::PNG libpng-dev PNG 1.6)
 
 clgemm_embed(suites suites/*.csv)
 add_executable(
   clgemm-cli
   arguments.cpp
-  arithmetic.cpp
   bench.cpp
   bench/blas_call.cpp
   bench/clblast.cpp
@@ -28,22 +28,23 @@ add_executable(
   cache_fill.cpp
   call_log.cpp
   check.cpp
+  check/arithmetic.cpp
+  check/judge.cpp
+  check/printing.cpp
   child.cpp
   device.cpp
   devices.cpp
-  digits.cpp
   failure.cpp
   file_bits.cpp
+  file_range.cpp
   file_shapes.cpp
   files.cpp
   flags.cpp
   host_data.cpp
-  judge.cpp
   kernel.cpp
   main.cpp
   map_image.cpp
   memory.cpp
-  png.cpp
   print.cpp
   product.cpp
   product_list.cpp
@@ -65,17 +66,14 @@ add_executable(
   tune/other_shapes.cpp
   tune/search.cpp
   tune/table.cpp
-  underflow.cpp
-  values.cpp
-  workload.cpp
-  wrapping.cpp)
+  workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
   clgemm-cli PRIVATE clgemm clgemm_exercise clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records
-                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG
+                     ${CMAKE_DL_LIBS})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
-set_source_files_properties(wrapping.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(CLGEMM_INSTALL)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,9 +1,9 @@
 // clgemm-cli check
+#include "cli/check/judge.hpp"
+#include "cli/check/printing.hpp"
 #include "cli/command.hpp"
-#include "cli/digits.hpp"
-#include "cli/file_report.hpp"
-#include "cli/judge.hpp"
 #include "cli/map_image.hpp"
+#include "cli/report.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -16,7 +16,7 @@ struct CheckOptions : Options {
 };
 
 void add_flags(const Flags& flags, CheckOptions& options) {
-  flags.file("A", options.product.a.file, any_matrix_file);
+  flags.file("A", options.product.a.file, "A .npy, Matrix Market, text table or raw dump");
   flags.file("B", options.product.b.file, "Likewise");
   flags.file("C", options.result, "The result to check");
   flags.file("--initial-c", options.product.c.file,
@@ -26,9 +26,9 @@ void add_flags(const Flags& flags, CheckOptions& options) {
   add_reading_flags(flags, options.product);
 }
 
-Json digits_of(const Judgement& judgement) {
+Json digits_of(const check::Judgement& judgement) {
   const reference::Slack& slack = judgement.slack;
-  if (!any(slack)) return {};
+  if (!check::any(slack)) return {};
   return {{"of_size", number(slack.of_size)},
           {"of_result", number(slack.of_result)},
           {"absolute", number(slack.absolute)},
@@ -47,12 +47,12 @@ void print_report(const Json& report) {
   print_findings(report);
 }
 
-Exit check(const CheckOptions& options) try {
+Exit check_result(const CheckOptions& options) try {
   if (options.result.empty()) throw UsageError("give three files: A, B and the C to check");
   if (!options.map.empty()) check_map_path(options.map);
   ProductOptions asked = options.product;
   Files files = read_files(asked, options.result);
-  const Judgement judgement = judge(asked, files);
+  const check::Judgement judgement = check::judge(asked, files);
   const Product& product = judgement.product;
   if (!options.map.empty()) write_map(options.map, judgement.findings.map, product.c.layout);
 
@@ -82,7 +82,7 @@ Command check_command() {
        "  clgemm-cli check a.bin b.bin c.bin --type f32 -m 64 -n 48 -k 32 --order col\n"
        "  clgemm-cli check a.csv b.csv c.csv --transpose-b --beta 1 --initial-c c0.csv\n"},
       add_flags,
-      check};
+      check_result};
 }
 
 }  // namespace clgemm::cli

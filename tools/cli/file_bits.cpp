@@ -1,7 +1,6 @@
-#include "cli/file_bits.hpp"
-
+// NumPy has no name for bf16, so programs save its bits, and those of f16, as other two-byte types.
+#include "cli/files.hpp"
 #include "cli/values.hpp"
-#include "core/text.hpp"
 
 #include <cmath>
 #include <cstdint>
@@ -45,18 +44,18 @@ bool adopt(File& file, std::optional<Type> type, bool known, bool names_bf16) {
   const bool is_named = type && is_16_bit(*type);
   if (is_untyped && !is_named) {
     // So NumPy saves the bfloat16 of JAX and ml_dtypes.
-    if (!known && !looks_like_data(file.matrix.view()))
+    if (!known && !looks_like_data(file.view()))
       throw UsageError(file.name + ": its 2-byte elements have no type; say --type bf16 or f16");
     type = Type::bf16;
   } else if (!is_untyped) {
     if (!is_named || !file.may_be_bits) return false;
-    if (!known && largest_of(file.matrix.view()) < small_integers) return false;
+    if (!known && Magnitudes(file.view()).largest < small_integers) return false;
     file.matrix = as_bits(file.matrix, *type);
-    if (!known && !looks_like_data(file.matrix.view()))
-      throw UsageError(formatted(
+    if (!known && !looks_like_data(file.view()))
+      throw UsageError(
           "{}: its 2-byte integers may be numbers or the bits of {}; save numbers as float32, and "
           "bits as x.view('V2')",
-          file.name, name_of(*type)));
+          file.name, name_of(*type));
   }
   file.matrix.type = *type;
   file.widened = false;
@@ -65,7 +64,7 @@ bool adopt(File& file, std::optional<Type> type, bool known, bool names_bf16) {
 }
 
 bool seems_bits(const std::optional<File>& file) {
-  return file && file->may_be_bits && largest_of(file->matrix.view()) >= small_integers &&
+  return file && file->may_be_bits && Magnitudes(file->view()).largest >= small_integers &&
          (looks_like_data(as_bits(file->matrix, Type::bf16).view()) ||
           looks_like_data(as_bits(file->matrix, Type::f16).view()));
 }

@@ -1,6 +1,7 @@
-#include "cli/file_shapes.hpp"
+// Whether the shapes of files make a product. Vectors follow NumPy's matmul.
+#include "cli/files.hpp"
 
-#include "core/text.hpp"
+#include <algorithm>
 
 namespace clgemm::cli {
 namespace {
@@ -59,20 +60,8 @@ void check_inputs(const File& a_file, const File& b_file, const std::optional<Fi
   } else if (a.batch == b.batch || a.batch == 1 || b.batch == 1) {
     return;
   }
-  throw UsageError(formatted("{} and {}, which do not fit{}",
-                             describe("A", a_file, options.a.transpose),
-                             describe("B", b_file, options.b.transpose), hint_of(ways)));
-}
-
-/// Whether `file` is the matrices `wanted`, with an extent of 1 left out.
-bool drops_an_axis(const File& file, const Layout& wanted, const matrix_io::Axes& axes) {
-  const Layout& has = file.matrix.layout;
-  if (has.batch != 1 || (wanted.rows != 1 && wanted.cols != 1)) return false;
-  const Index length = wanted.rows == 1 ? wanted.cols : wanted.rows;
-  const bool of_a_vector =
-      wanted.batch != 1 || !axes.rows || !axes.cols || file.rank < 2 || file.is_text();
-  if (of_a_vector && has.rows == wanted.batch && has.cols == length) return true;
-  return file.is_text() && wanted.batch == 1 && has.cols == 1 && has.rows == length;
+  throw UsageError("{} and {}, which do not fit{}", describe("A", a_file, options.a.transpose),
+                   describe("B", b_file, options.b.transpose), hint_of(ways));
 }
 
 /// Gives `file` the extents of `wanted`, if it has them in any form.
@@ -81,63 +70,67 @@ bool reshape(File& file, const Layout& wanted, const matrix_io::Axes& axes, bool
   if (has.rows == wanted.rows && has.cols == wanted.cols &&
       (has.batch == wanted.batch || (may_repeat && has.batch == 1)))
     return true;
-  if (!drops_an_axis(file, wanted, axes)) return false;
+  // Else it may have left out an extent of 1.
+  if (has.batch != 1 || (wanted.rows != 1 && wanted.cols != 1)) return false;
+  const Index length = wanted.rows == 1 ? wanted.cols : wanted.rows;
+  const bool of_a_vector =
+      wanted.batch != 1 || !axes.rows || !axes.cols || file.rank < 2 || file.is_text();
+  const bool as_rows = of_a_vector && has.rows == wanted.batch && has.cols == length;
+  const bool as_list = file.is_text() && wanted.batch == 1 && has.cols == 1 && has.rows == length;
+  if (!as_rows && !as_list) return false;
   if (has.rows != wanted.batch) transpose(file);
   has = {1, has.cols, has.cols * has.col_stride, has.col_stride, 0, has.rows, has.row_stride};
   if (wanted.rows != 1) transpose(file);
   return true;
 }
 
+/// Of the result, or of the initial C.
+void fit_output(File& file, bool initial, const Files& files, const ProductOptions& options) {
+  const Layout wanted{.rows = *options.m, .cols = *options.n, .batch = options.batch.value_or(1)};
+  if (reshape(file, wanted, files.result_axes(), initial)) return;
+  const Layout& c = file.matrix.layout;
+  std::vector<std::string> ways;
+  if (c.batch == wanted.batch && files.a && files.b)
+    ways = ways_to_fit(files.a->matrix.layout, files.b->matrix.layout, &c, options);
+  if (c.batch == wanted.batch && c.rows == wanted.cols && c.cols == wanted.rows)
+    ways.insert(ways.begin(), "with C transposed");
+  throw UsageError("{} and A * B is {}, which do not fit{}",
+                   describe(initial ? "the initial C" : "C", file), shape_of(wanted),
+                   hint_of(ways));
+}
+
+void adopt_extents(ProductOptions& options, const File& file, bool is_a,
+                   const std::optional<File>& other) {
+  const auto adopt = [&](const char* flag, std::optional<Index>& extent, Index found) {
+    if (extent && extent != found)
+      throw UsageError("{} is {}, but {}", flag, *extent,
+                       describe(is_a ? "A" : "B", file, (is_a ? options.a : options.b).transpose));
+    extent = found;
+  };
+  const Layout& layout = file.matrix.layout;
+  adopt(is_a ? "-m" : "-k", is_a ? options.m : options.k, layout.rows);
+  adopt(is_a ? "-k" : "-n", is_a ? options.k : options.n, layout.cols);
+  if (layout.batch != 1 || (other && other->matrix.layout.batch == 1))
+    adopt("--batch", options.batch, layout.batch);
+}
+
 }  // namespace
 
-void adopt_extents(ProductOptions& options, Files& files) {
+void fit_shapes(ProductOptions& options, Files& files) {
   if (files.a) orient(*files.a, options.a, false);
   if (files.b) orient(*files.b, options.b, true);
   if (files.a && files.b) check_inputs(*files.a, *files.b, files.result, options);
-
-  for (const bool is_a : {true, false}) {
-    const std::optional<File>& file = is_a ? files.a : files.b;
-    if (!file) continue;
-    const auto adopt = [&](const char* flag, std::optional<Index>& extent, Index found) {
-      if (extent.value_or(found) != found) {
-        throw UsageError(
-            formatted("{} is {}, but {}", flag, extent.value_or(0),
-                      describe(is_a ? "A" : "B", *file, (is_a ? options.a : options.b).transpose)));
-      }
-      extent = found;
-    };
-    const Layout& layout = file->matrix.layout;
-    adopt(is_a ? "-m" : "-k", is_a ? options.m : options.k, layout.rows);
-    adopt(is_a ? "-k" : "-n", is_a ? options.k : options.n, layout.cols);
-    const std::optional<File>& other = is_a ? files.b : files.a;
-    if (layout.batch != 1 || (other && other->matrix.layout.batch == 1))
-      adopt("--batch", options.batch, layout.batch);
+  if (files.a) adopt_extents(options, *files.a, true, files.b);
+  if (files.b) adopt_extents(options, *files.b, false, files.a);
+  if (files.result && files.result->rank >= 2) {
+    const Layout& c = files.result->matrix.layout;
+    options.m = options.m.value_or(c.rows);
+    options.n = options.n.value_or(c.cols);
+    options.batch = options.batch.value_or(c.batch);
   }
-
-  if (!files.result || files.result->rank < 2) return;
-  const Layout& c = files.result->matrix.layout;
-  options.m = options.m.value_or(c.rows);
-  options.n = options.n.value_or(c.cols);
-  options.batch = options.batch.value_or(c.batch);
-}
-
-void fit_outputs(const ProductOptions& options, Files& files) {
-  const Layout wanted{.rows = options.m.value_or(0),
-                      .cols = options.n.value_or(0),
-                      .batch = options.batch.value_or(1)};
-  for (const bool initial : {false, true}) {
-    std::optional<File>& file = initial ? files.initial_c : files.result;
-    if (!file || reshape(*file, wanted, files.result_axes(), initial)) continue;
-    const Layout& c = file->matrix.layout;
-    std::vector<std::string> ways;
-    if (c.batch == wanted.batch && files.a && files.b)
-      ways = ways_to_fit(files.a->matrix.layout, files.b->matrix.layout, &c, options);
-    if (c.batch == wanted.batch && c.rows == wanted.cols && c.cols == wanted.rows)
-      ways.insert(ways.begin(), "with C transposed");
-    throw UsageError(formatted("{} and A * B is {}, which do not fit{}",
-                               describe(initial ? "the initial C" : "C", *file), shape_of(wanted),
-                               hint_of(ways)));
-  }
+  if (!options.m || !options.n) return;
+  if (files.result) fit_output(*files.result, false, files, options);
+  if (files.initial_c) fit_output(*files.initial_c, true, files, options);
 }
 
 std::string fit_bias(File& bias, const ProductOptions& options) {
@@ -149,9 +142,9 @@ std::string fit_bias(File& bias, const ProductOptions& options) {
   if (a_list && !per_row() && !per_col()) transpose(bias);
   if ((!per_row() && !per_col()) || (has.batch != 1 && has.batch != options.batch)) {
     throw UsageError(
-        formatted("{}, but it must be {} x 1 (one per row) or 1 x {} (one per column), once or for "
-                  "each product",
-                  given, options.m.value_or(0), options.n.value_or(0)));
+        "{}, but it must be {} x 1 (one per row) or 1 x {} (one per column), once or for "
+        "each product",
+        given, options.m.value_or(0), options.n.value_or(0));
   }
   if (bias.rank == 2 && bias.format != matrix_io::Format::npy && options.m == options.n &&
       options.m > 1)

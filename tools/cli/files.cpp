@@ -1,17 +1,12 @@
 #include "cli/files.hpp"
 
-#include "cli/file_bits.hpp"
-#include "cli/file_shapes.hpp"
-#include "cli/product.hpp"
-#include "core/text.hpp"
-
 #include <algorithm>
+#include <filesystem>
 
 namespace clgemm::cli {
 namespace {
 
 using matrix_io::Format;
-
 using Slot = std::optional<File> Files::*;
 
 /// A file that is open. A raw dump waits here until the others have told its type and shape, and a
@@ -56,25 +51,6 @@ void adopt_order(MatrixOptions& matrix, const std::optional<File>& file,
   matrix.order = by_rows ? Order::row_major : Order::col_major;
 }
 
-/// The type of a dump of A or B.
-std::optional<Type> input_type(const ProductOptions& options, const Files& files) {
-  if (options.type) return options.type;
-  for (const std::optional<File>* file : {&files.a, &files.b, &files.result})
-    if (const auto type = *file ? (*file)->own_type() : std::nullopt; type && type != Type::i32)
-      return type;
-  return std::nullopt;
-}
-
-/// The type of a dump of C, before or after the product.
-std::optional<Type> output_type(const ProductOptions& options, const Files& files) {
-  if (options.out_type) return options.out_type;
-  for (const std::optional<File>* file : {&files.result, &files.initial_c})
-    if (const auto type = *file ? (*file)->own_type() : std::nullopt; type && !options.type)
-      return type;
-  const std::optional<Type> input = input_type(options, files);
-  return input == Type::i8 ? Type::i32 : input;
-}
-
 /// One value per column, as in NumPy, unless the size says otherwise.
 Layout layout_of_bias(const std::string& name, Type type, const Product& product) {
   std::error_code unknown;
@@ -85,8 +61,16 @@ Layout layout_of_bias(const std::string& name, Type type, const Product& product
 }
 
 void read_dumps(std::vector<Source>& sources, const ProductOptions& options, Files& files) {
-  const std::optional<Type> input = input_type(options, files);
-  const std::optional<Type> output = output_type(options, files);
+  // What the options do not say of the types, the other files may.
+  const auto own = [](const std::optional<File>& file) {
+    return file ? file->own_type() : std::nullopt;
+  };
+  std::optional<Type> input = options.type, output = options.out_type;
+  for (const std::optional<Type> type : {own(files.a), own(files.b), own(files.result)})
+    if (!input && type != Type::i32) input = type;
+  if (!output && !options.type) output = either(own(files.result), own(files.initial_c));
+  if (!output) output = input == Type::i8 ? Type::i32 : input;
+
   ProductOptions storage = options;
   storage.bias = "";
   storage.math.reset();
@@ -99,12 +83,11 @@ void read_dumps(std::vector<Source>& sources, const ProductOptions& options, Fil
     std::vector<std::string_view> missing;
     if (!type) missing.emplace_back("--type");
     for (const auto& [flag, extent] :
-         {std::pair("-m", options.m), std::pair("-n", options.n), std::pair("-k", options.k)})
+         {std::pair("-m", options.m), {"-n", options.n}, {"-k", options.k}})
       if (!extent) missing.emplace_back(flag);
-    if (!type || !missing.empty()) {
-      throw UsageError(formatted("{} is a raw dump, which does not tell its type or shape: give {}",
-                                 dump.name, joined(missing, ", ")));
-    }
+    if (!missing.empty())
+      throw UsageError("{} is a raw dump, which does not tell its type or shape: give {}",
+                       dump.name, joined(missing, ", "));
     const Product product = make_product(storage);
     const Operand& operand = is_a ? product.a : is_b ? product.b : product.c;
     const Layout layout = is_bias ? layout_of_bias(dump.name, *type, product) : operand.layout;
@@ -126,8 +109,7 @@ bool makes_a_product(const std::vector<Source>& sources, const Choice& choice,
     shape.format = whole.format;
     shape.rank = whole.rank;
   }
-  adopt_extents(options, shapes);
-  if (options.m && options.n) fit_outputs(options, shapes);
+  fit_shapes(options, shapes);
   if (options.m && options.n && shapes.bias) fit_bias(*shapes.bias, options);
   return true;
 } catch (const UsageError&) {
@@ -157,16 +139,15 @@ Choice choose_readings(const std::vector<Source>& sources, const ProductOptions&
                    (choices.empty() ? "; but in no reading do the files' shapes fit" : ""));
 }
 
-std::string notes_of(const Files& files) {
-  std::string lines;
-  for (const auto* slot : {&files.a, &files.b, &files.result, &files.initial_c, &files.bias}) {
-    if (const std::optional<File>& file = *slot; file && !file->notes.empty())
-      lines += formatted("; {}: {}", file->name, joined(file->notes, ", "));
-  }
-  return lines;
-}
-
 }  // namespace
+
+std::vector<std::pair<const char*, const File*>> Files::given() const {
+  std::vector<std::pair<const char*, const File*>> files;
+  for (const auto& [role, file] :
+       {std::pair("a", &a), {"b", &b}, {"c", &result}, {"initial_c", &initial_c}, {"bias", &bias}})
+    if (*file) files.emplace_back(role, &**file);
+  return files;
+}
 
 matrix_io::Axes Files::result_axes() const {
   if (!a || !b) return {};
@@ -179,10 +160,11 @@ Files read_files(ProductOptions& options, const std::string& result) {
 
   // Advice must not name a flag that would apply to another table too.
   const std::array names{options.a.file, options.b.file, result, options.c.file, options.bias};
-  const bool has_one_table = 1 == std::ranges::count_if(names, [](const std::string& name) {
-                               return !name.empty() && !name.ends_with(".npy") &&
-                                      !name.ends_with(".mtx") && !name.ends_with(".bin");
-                             });
+  const auto may_be_table = [](const std::string& name) {
+    return !name.empty() &&
+           matrix_io::format_by_ending(name).value_or(Format::table) == Format::table;
+  };
+  const bool has_one_table = std::ranges::count_if(names, may_be_table) == 1;
   std::vector<Source> sources;
   const auto open = [&](Slot slot, const std::string& name, const matrix_io::ReadOptions& own,
                         const char* suffix) {
@@ -210,16 +192,19 @@ Files read_files(ProductOptions& options, const std::string& result) {
   adopt_bits(files, options);
 
   try {
-    adopt_extents(options, files);
+    fit_shapes(options, files);
     adopt_order(options.a, files.a, options);
     adopt_order(options.b, files.b, options);
-    if (options.m && options.n) fit_outputs(options, files);
     adopt_order(options.c, files.result, options);
     read_dumps(sources, options, files);
     if (files.bias) options.bias = fit_bias(*files.bias, options);
   } catch (const UsageError& misfit) {
     // What was skipped or kept is often why a shape is off.
-    throw UsageError(misfit.what() + notes_of(files));
+    std::string message = misfit.what();
+    for (const auto& [role, file] : files.given())
+      if (!file->notes.empty())
+        message += formatted("; {}: {}", file->name, joined(file->notes, ", "));
+    throw UsageError(message);
   }
   return files;
 }

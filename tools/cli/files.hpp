@@ -1,7 +1,11 @@
-// The files of one product, read and fitted to one another.
+// The files of one product: read, fitted to one another, and held to the range of its types. What
+// does not fit is a UsageError.
 #pragma once
 
-#include "cli/options.hpp"
+#include "cli/product.hpp"
+
+#include <array>
+#include <utility>
 
 namespace clgemm::cli {
 
@@ -9,6 +13,7 @@ namespace clgemm::cli {
 struct File : matrix_io::MatrixFile {
   std::string name;
 
+  HostView view() const { return matrix.view(); }
   bool is_text() const {
     return format == matrix_io::Format::market || format == matrix_io::Format::table;
   }
@@ -22,11 +27,39 @@ struct Files {
   std::optional<File> a, b, initial_c, bias;
   std::optional<File> result;  ///< Someone's C, to be checked.
 
+  /// Those that are there, under their names in a report.
+  std::vector<std::pair<const char*, const File*>> given() const;
   /// The shape that NumPy's matmul would give.
   matrix_io::Axes result_axes() const;
 };
 
 /// Completes the options with the files' extents and orders. Their bias becomes "row" or "col".
 Files read_files(ProductOptions& options, const std::string& result = "");
+
+// file_bits.cpp
+
+/// Gives files of 2-byte integers, or of no type, the 16-bit type that the options or A name.
+void adopt_bits(Files& files, const ProductOptions& options);
+
+// file_shapes.cpp
+
+/// Transposes A and B as asked, gives the options the extents that the files have, and gives the
+/// result and the initial C the shape of the product.
+void fit_shapes(ProductOptions& options, Files& files);
+/// "row" or "col".
+std::string fit_bias(File& bias, const ProductOptions& options);
+
+// file_range.cpp
+
+/// Without a type in the options, the narrowest that holds A and B. Refuses sums that would wrap
+/// and, unless there is a result to judge, lost inputs.
+Product make_product(ProductOptions options, const Files& files);
+/// If rounding the files and the scalars to their types would cost some row or column of C far more
+/// than rounding in range does. Tiny values among larger ones are harmless.
+void refuse_lost_inputs(const Product& product, const Files& files);
+/// Likewise, if the sums or the elements of some row or column of C are themselves that small.
+void refuse_lost_results(const Product& product, const Files& files);
+/// Moves a file's elements into an operand, whose type must hold each of them.
+HostMatrix take_matrix(File& file, const Operand& operand);
 
 }  // namespace clgemm::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/layout.hpp"
+#include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
 
 #include <optional>
@@ -16,6 +17,10 @@ enum class Exit { success = 0, wrong_result = 1, bad_input = 2, device_failure =
 class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  template <class First, class... Rest>
+  UsageError(fmt::format_string<const First&, const Rest&...> pattern, const First& first,
+             const Rest&... rest)
+      : std::runtime_error(formatted(pattern, first, rest...)) {}
 };
 
 /// How a matrix is stored, and how the product reads it.

@@ -1,7 +1,6 @@
 #include "cli/product.hpp"
 
 #include "core/footprint.hpp"
-#include "core/text.hpp"
 
 #include <cstdlib>
 
@@ -17,14 +16,14 @@ Operand make_operand(char name, Type type, Index rows, Index cols, const MatrixO
   const Index length = by_rows ? cols : rows;
   const Index ld = matrix.ld.value_or(length);
   if (ld < length) {
-    throw UsageError(formatted("{}: the leading dimension {} is less than the {} elements of a {}",
-                               name, ld, length, order == Order::row_major ? "row" : "column"));
+    throw UsageError("{}: the leading dimension {} is less than the {} elements of a {}", name, ld,
+                     length, order == Order::row_major ? "row" : "column");
   }
   Layout layout{lines, length, ld, 1, matrix.offset, options.batch.value_or(1)};
   const bool overflow = __builtin_mul_overflow(lines, ld, &layout.batch_stride);
   layout.batch_stride = matrix.stride.value_or(layout.batch_stride);
   if (overflow || (!layout.empty() && !reach_of(layout)))
-    throw UsageError(formatted("{}: {} x {} is too large for any memory", name, rows, cols));
+    throw UsageError("{}: {} x {} is too large for any memory", name, rows, cols);
   return {type, by_rows ? layout : layout.transposed(), matrix.conjugate};
 }
 
@@ -33,7 +32,7 @@ Operand make_operand(char name, Type type, Index rows, Index cols, const MatrixO
 F32Math math_of(const ProductOptions& options, Type input) {
   if (!has_f32_math(input)) {
     if (options.math.value_or(F32Math::strict) == F32Math::strict) return F32Math::strict;
-    throw UsageError(formatted("--math is for f32 and c32, not {}", name_of(input)));
+    throw UsageError("--math is for f32 and c32, not {}", name_of(input));
   }
   if (options.math) return *options.math;
   // The library refuses a value that names no mode, as soon as there is a handle.
@@ -67,7 +66,7 @@ Product make_product(const ProductOptions& options) {
         options.bias == "row" ? Layout::dense(*options.m, 1) : Layout::dense(1, *options.n);
     product.bias = {options.bias_type.value_or(output), layout};
   } else {
-    throw UsageError(formatted("--bias is row or col here, not \"{}\"", options.bias));
+    throw UsageError("--bias is row or col here, not \"{}\"", options.bias);
   }
   return product;
 }

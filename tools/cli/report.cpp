@@ -51,6 +51,13 @@ std::string format_members(std::string_view pattern, const Json& object) {
   return formatted_from(pattern, members);
 }
 
+Json to_json(const Files& files) {
+  Json json = Json::object();
+  for (const auto& [role, file] : files.given())
+    json[role] = {{"name", file->name}, {"format", name_of(file->format)}, {"notes", file->notes}};
+  return json;
+}
+
 std::string format_device(const Json& facts) {
   return format_field("device", formatted("{} ({} {})", text(facts["name"]),
                                           text(facts["platform"]), text(facts["driver"])));
@@ -67,6 +74,12 @@ std::string format_arithmetic(const Json& product) {
   if (!product["bias"].is_null()) line += ", bias per " + text(product["bias"]["per"]);
   if (product["activation"] != "none") line += ", " + text(product["activation"]);
   return line;
+}
+
+void print_files(const Json& files) {
+  for (const Json& file : files)
+    for (const Json& note : file["notes"])
+      print_field("file", text(file["name"]) + ": " + text(note));
 }
 
 void print_product(const Json& product) {

@@ -1,9 +1,9 @@
 // The parts of a report that several commands share. Each is built as JSON, and printed from that.
 #pragma once
 
+#include "cli/files.hpp"
 #include "cli/json.hpp"
 #include "cli/print.hpp"
-#include "cli/product.hpp"
 #include "diagnosis/report.hpp"
 
 namespace clgemm::cli {
@@ -15,6 +15,7 @@ using diagnosis::text;
 using diagnosis::to_json;
 
 Json to_json(const Product& product);
+Json to_json(const Files& files);
 
 /// Formats an object's texts and numbers by their keys: "{name}, {gain:.3f}".
 std::string format_members(std::string_view pattern, const Json& object);
@@ -29,6 +30,7 @@ std::string format_arithmetic(const Json& product);
 
 std::string format_device(const Json& facts);
 void print_device(const Json& facts);
+void print_files(const Json& files);
 void print_product(const Json& product);
 void print_plan(const Json& plan);
 /// Those three keys of a report.

@@ -1,14 +1,10 @@
 // clgemm-cli run
 #include "cli/command.hpp"
 #include "cli/device.hpp"
-#include "cli/file_report.hpp"
 #include "cli/map_image.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
-#include "cli/underflow.hpp"
 #include "cli/values.hpp"
-#include "core/text.hpp"
-#include "matrix_io/matrix_io.hpp"
 
 #include <cmath>
 
@@ -21,7 +17,7 @@ struct RunOptions : Options {
 };
 
 void add_flags(const Flags& flags, RunOptions& options) {
-  flags.file("A", options.product.a.file, any_matrix_file);
+  flags.file("A", options.product.a.file, "A .npy, Matrix Market, text table or raw dump");
   flags.file("B", options.product.b.file, "Likewise");
   flags.file("-o,--output", options.output,
              "Write C, if it is right, as .npy, .mtx, .csv, .tsv, .txt, .bin or .raw");
@@ -56,16 +52,11 @@ Json summarise(const HostView& result) {
   std::complex<long double> sum = 0;
   long double squares = 0;
   Index not_finite = 0;
-  for (Index entry = 0; entry < result.layout.batch && !result.layout.empty(); ++entry) {
-    for (Index row = 0; row < result.layout.rows; ++row) {
-      for (Index col = 0; col < result.layout.cols; ++col) {
-        const std::complex<long double> value = result.at(entry, row, col);
-        sum += value;
-        squares += std::norm(value);
-        not_finite += is_finite(Scalar(value)) ? 0 : 1;
-      }
-    }
-  }
+  for_each_element(result, [&](Index, Index, Index, std::complex<long double> value) {
+    sum += value;
+    squares += std::norm(value);
+    not_finite += is_finite(Scalar(value)) ? 0 : 1;
+  });
   return {{"sum", number(Scalar(sum), result.type)},
           {"norm", number(static_cast<double>(std::sqrt(squares)))},
           {"not_finite", not_finite}};
@@ -82,8 +73,8 @@ void refuse_overflow(const reference::Gemm& gemm, const HostView& result) {
   if (!finite(result) && is_finite(gemm.alpha) && is_finite(gemm.beta) && finite(gemm.a) &&
       finite(gemm.b) && (gemm.beta == 0.0 || finite(gemm.c)) &&
       (!gemm.bias || finite(*gemm.bias))) {
-    throw UsageError(formatted("the result overflows {}, though all inputs are finite{}",
-                               name_of(result.type), hint_on_range(result.type)));
+    throw UsageError("the result overflows {}, though all inputs are finite{}",
+                     name_of(result.type), hint_on_range(result.type));
   }
 }
 
@@ -120,7 +111,7 @@ Exit run(const RunOptions& options) {
     throw UsageError("--initial-c has no effect without --beta");
   Files files = read_files(asked);
   const Product product = make_product(asked, files);
-  if (files.a) refuse_lost_results({product, files});
+  if (files.a) refuse_lost_results(product, files);
   const bool dump =
       !options.output.empty() &&
       matrix_io::check_writable(options.output, product.batch()) == matrix_io::Format::raw;

@@ -23,13 +23,6 @@ struct Workload {
   HostView view_of(const HostMatrix& result) const;
 };
 
-/// Without a type in the options, the narrowest that holds A and B. Throws UsageError if the files'
-/// sums would wrap, or if, with no result to judge, their values would underflow in the types.
-Product make_product(ProductOptions options, const Files& files);
-
-/// Moves a file's elements into an operand. Throws UsageError if its type cannot hold one of them.
-HostMatrix take_matrix(File& file, const Operand& operand);
-
 /// Takes the files' matrices. What has no file is random.
 Workload make_workload(const Product& product, Files& files, std::uint64_t seed);
 

@@ -124,6 +124,9 @@ struct Axes {
   bool batch = false, rows = true, cols = true;
 };
 
+/// That in which a file of this name is written.
+std::optional<Format> format_by_ending(const std::filesystem::path& path);
+
 /// Throws what write_matrix would for this name, folder and batch, before any work is spent.
 Format check_writable(const std::filesystem::path& path, Index batch);
 

@@ -49,6 +49,12 @@ const Writer& writer_for(const fs::path& path, Index batch) {
 
 }  // namespace
 
+std::optional<Format> format_by_ending(const fs::path& path) {
+  for (const Writer& writer : writers)
+    if (lower_case(path.string()).ends_with(writer.ending)) return writer.format;
+  return std::nullopt;
+}
+
 Format check_writable(const fs::path& path, Index batch) {
   const Format format = writer_for(path, batch).format;
   check_output(path);

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "cli/files.hpp"
-#include "cli/product.hpp"
 #include "diagnosis/examine.hpp"
 
-namespace clgemm::cli {
+namespace clgemm::cli::check {
 
 inline reference::Slack operator+(const reference::Slack& x, const reference::Slack& y) {
   return {x.of_size + y.of_size, x.of_result + y.of_result, x.absolute + y.absolute,
@@ -53,4 +52,4 @@ class Printing {
   Index nonzero_results_ = 0;
 };
 
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::check

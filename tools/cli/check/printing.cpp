@@ -1,8 +1,12 @@
-#include "cli/digits.hpp"
+#include "cli/check/printing.hpp"
 
 #include "cli/values.hpp"
 
-namespace clgemm::cli {
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+namespace clgemm::cli::check {
 namespace {
 
 using matrix_io::Digits;
@@ -18,14 +22,41 @@ bool is_inexact(const Digits& digits) { return digits.relative > 0 || digits.abs
 /// Whole numbers are exact, however they were printed, unless they are too long for their digits.
 Digits digits_of_input(const File& file) {
   const double limit = file.digits.relative > 0 ? 0.5 / file.digits.relative : 0x1p53;
-  return is_inexact(file.digits) && !all_whole(file.matrix.view(), limit) ? file.digits : Digits{};
+  return is_inexact(file.digits) && !all_whole(file.view(), limit) ? file.digits : Digits{};
+}
+
+/// The most that any value has, when written out in the fewest digits: 120 and 0.05 have 2
+/// significant ones, 3 whole places and 2 decimals. 120 alone has -1 decimals.
+struct Places {
+  int significant, whole, decimals;
+
+  /// Whether the largest values have as many decimals as any, which %g would not give them.
+  bool are_fixed() const { return whole + decimals <= significant; }
+};
+
+Places places_of(double value) {
+  std::array<char, 32> text{};
+  std::to_chars(text.begin(), text.end(), std::abs(value), std::chars_format::scientific);
+  const char* exponent = std::ranges::find(text, 'e');
+  const int significant = std::max(static_cast<int>(exponent - text.data()) - 1, 1);
+  const int whole = static_cast<int>(std::strtol(exponent + 1, nullptr, 10)) + 1;
+  // A power of ten may be what smaller values were rounded up to.
+  const bool is_power = significant == 1 && text[0] == '1';
+  return {significant, is_power ? whole - 1 : whole, significant - whole};
 }
 
 /// Nothing unless the file's numbers are so short that the reader took them to be typed.
 std::optional<Places> short_places(const File& file) {
   if (!file.is_text() || file.digits.absolute > 0) return std::nullopt;
-  const std::optional<Places> places = places_of(file.matrix.view());
-  return places && (!is_inexact(file.digits) || places->are_fixed()) ? places : std::nullopt;
+  std::optional<Places> most;
+  const bool all_short = all_values(file.view(), [&](double value) {
+    if (value == 0 || !std::isfinite(value)) return true;
+    const Places own = places_of(value), others = most.value_or(own);
+    most = {std::max(own.significant, others.significant), std::max(own.whole, others.whole),
+            std::max(own.decimals, others.decimals)};
+    return own.significant <= 9;
+  });
+  return all_short && most && (!is_inexact(file.digits) || most->are_fixed()) ? most : std::nullopt;
 }
 
 /// What rounding to these places does, unless they are those of everyday whole numbers.
@@ -37,14 +68,11 @@ Digits rounding_to(const Places& places) {
 
 template <class Term>
 double largest_row_sum(const HostView& matrix, Term term) {
-  const Layout& layout = matrix.layout;
-  double largest = 0;
-  for (Index line = 0; !layout.empty() && line < layout.batch * layout.rows; ++line) {
-    double sum = 0;
-    for (Index col = 0; col < layout.cols; ++col)
-      sum += term(matrix.at(line / layout.rows, line % layout.rows, col));
+  double largest = 0, sum = 0;
+  for_each_element(matrix, [&](Index, Index, Index col, Scalar value) {
+    sum = (col == 0 ? 0 : sum) + term(value);
     largest = std::max(largest, sum);
-  }
+  });
   return largest;
 }
 
@@ -61,30 +89,19 @@ Slack slack_of_factor(const HostView& left, const Digits& digits, const HostView
     const double error = (digits.relative + 0x1p-24) * size(value) + digits.absolute;
     return size(round_to(type, value + error) - round_to(type, value - error));
   };
-  return {.absolute = largest_row_sum(left, doubt) * largest_of(right)};
-}
-
-double typical_size(const HostView& matrix) {
-  const double unit = largest_of(matrix);
-  if (unit == 0) return 0;
-  double squares = 0, count = 0;
-  all_values(matrix, [&](double value) {
-    if (std::isfinite(value)) squares += (value / unit) * (value / unit);
-    ++count;
-    return true;
-  });
-  return unit * std::sqrt(squares / count);
+  return {.absolute = largest_row_sum(left, doubt) * Magnitudes(right).largest};
 }
 
 /// A file, and what printing may have done to each of its numbers.
 struct Printed {
   Printed(const File& file, const Digits& of_a_part)
-      : values(file.matrix.view()),
+      : values(file.view()),
         digits{of_a_part.relative, of_a_part.absolute * parts_of(values.type)} {}
 
   /// For a typical number, and relative to it.
   double coarseness() const {
-    return digits.relative + (digits.absolute > 0 ? digits.absolute / typical_size(values) : 0);
+    return digits.relative +
+           (digits.absolute > 0 ? digits.absolute / Magnitudes(values).typical : 0);
   }
 
   Slack as_result() const { return {.of_result = digits.relative, .absolute = digits.absolute}; }
@@ -121,15 +138,6 @@ bool are_alike(const Places& input, const std::optional<Places>& result) {
   return result && (result->decimals <= input.decimals || result->significant <= input.significant);
 }
 
-Index count_nonzero(const HostView& matrix) {
-  Index parts = 0;
-  all_values(matrix, [&](double value) {
-    parts += value != 0 ? 1 : 0;
-    return true;
-  });
-  return parts / parts_of(matrix.type);
-}
-
 }  // namespace
 
 Printing::Printing(const Files& files, const Product& product)
@@ -140,19 +148,19 @@ Printing::Printing(const Files& files, const Product& product)
     as_written_ = result.as_result() + slack_of_addends(files, product, as_shown);
     weigh_rounding(files, product);
   } else if (is_inexact(c.digits) &&
-             c.digits.relative * largest_of(result.values) + c.digits.absolute >= 0.5) {
+             c.digits.relative * Magnitudes(result.values).largest + c.digits.absolute >= 0.5) {
     // Less than half cannot have moved a whole number.
     as_written_ = of_outputs_ = result.as_result();
   }
   if (!any(at_worst())) return;
 
-  const double if_random = std::abs(product.alpha) * std::sqrt(k_) * typical_size(a.matrix.view()) *
-                           typical_size(b.matrix.view());
-  typical_result_ = typical_size(result.values);
-  if (typical_result_ == 0) typical_result_ = if_random;
+  const double if_random = std::abs(product.alpha) * std::sqrt(k_) * Magnitudes(a.view()).typical *
+                           Magnitudes(b.view()).typical;
+  const Magnitudes of_result(c.view());
+  typical_result_ = of_result.typical == 0 ? if_random : of_result.typical;
   // Terms that are scaled unevenly, or cancel by design, are no fault of the digits.
   cancellation_ = std::sqrt(k_) * (if_random < typical_result_ ? if_random / typical_result_ : 1);
-  nonzero_results_ = count_nonzero(result.values);
+  nonzero_results_ = of_result.nonzero / parts_of(c.matrix.type);
 }
 
 void Printing::weigh_rounding(const Files& files, const Product& product) {
@@ -203,4 +211,4 @@ double Printing::blur(const Slack& slack) const {
          (typical_result_ > 0 ? slack.absolute / typical_result_ : 0);
 }
 
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::check
