@@ -21,7 +21,7 @@ nanobind_add_module(
   native/queue.cpp
   native/routines.cpp
   native/view.cpp)
-target_link_libraries(clgemm_python PRIVATE clgemm::clgemm clgemm_opencl ${CMAKE_DL_LIBS})
+target_link_libraries(clgemm_python PRIVATE clgemm::clgemm clgemm_opencl clgemm_platform)
 target_link_options(clgemm_python PRIVATE LINKER:--version-script=${exports})
 set_target_properties(clgemm_python PROPERTIES OUTPUT_NAME _native LINK_DEPENDS ${exports}
                                                LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)

@@ -1,4 +1,5 @@
 # One target a folder, each linking only those above it, so that dependencies point one way.
+add_subdirectory(platform)
 add_subdirectory(core)
 add_subdirectory(reference)
 add_subdirectory(diagnosis)

@@ -49,6 +49,7 @@ function(clgemm_add_command_test title)
                           FAIL_REGULAR_EXPRESSION "${findings}")
 endfunction()
 
+add_subdirectory(platform)
 add_subdirectory(core)
 add_subdirectory(reference)
 add_subdirectory(diagnosis)

@@ -1,14 +1,12 @@
 #include "address.hpp"
 #include "module.hpp"
+#include "platform/process.hpp"
 
 #include <clgemm/clgemm.hpp>
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-
-#include <dlfcn.h>
-#include <link.h>
 
 namespace clgemm::python {
 namespace {
@@ -20,28 +18,12 @@ std::vector<std::pair<std::uintptr_t, std::string>> described_devices() {
   return all;
 }
 
-/// Every driver defines this function. So do the loaders, which are harmless.
-bool is_driver(const std::string& path) {
-  if (path.find("libOpenCL") != std::string::npos) return false;
-  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return false;
-  Dl_info origin{};
-  const void* entry = dlsym(library, "clGetExtensionFunctionAddress");
-  const bool defines = entry != nullptr && dladdr(entry, &origin) != 0 && path == origin.dli_fname;
-  dlclose(library);
-  return defines;
-}
-
 std::vector<std::string> loaded_drivers() {
-  std::vector<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
-        return 0;
-      },
-      &paths);
-  std::erase_if(paths, [](const std::string& path) { return !is_driver(path); });
-  return paths;
+  // Every driver defines this function. So do the loaders, which are harmless.
+  std::vector<std::string> files = platform::libraries_defining("clGetExtensionFunctionAddress");
+  std::erase_if(
+      files, [](const std::string& file) { return file.find("libOpenCL") != std::string::npos; });
+  return files;
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ nb::capsule owned(Open open) {
   return {queue, [](void* pointer) noexcept {
             const auto* dying = static_cast<const Queue*>(pointer);
             // A forked child lacks the driver's threads, and would wait for them for ever.
-            if (dying->process == getpid()) without_gil([&] { delete dying; });
+            if (dying->process == platform::process_id()) without_gil([&] { delete dying; });
           }};
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "platform/process.hpp"
+
 #include <clgemm/clgemm.hpp>
 
 #include <CL/opencl.hpp>
 
-#include <unistd.h>
+#include <cstdint>
 
 namespace clgemm::python {
 
@@ -14,7 +16,7 @@ struct Queue {
   Handle handle;
   bool in_order;
   bool on_host;  ///< Whether the device works in the host's memory.
-  pid_t process = getpid();
+  std::int64_t process = platform::process_id();
 
   explicit Queue(const cl::CommandQueue& queue);
 };

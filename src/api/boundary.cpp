@@ -2,10 +2,9 @@
 
 #include "core/printable.hpp"
 #include "core/text.hpp"
+#include "platform/per_thread.hpp"
 
-#include <pthread.h>
-
-#include <memory>
+#include <new>
 
 namespace clgemm::api {
 namespace {
@@ -38,23 +37,8 @@ Error current_error() {
 
 }  // namespace
 
-// Not a thread_local object: the main thread's would be gone before the caller's exit handlers and
-// static destructors, which may still call the library.
-ThreadTexts& thread_texts() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    if (pthread_key_create(&made, [](void* texts) { delete static_cast<ThreadTexts*>(texts); }) !=
-        0)
-      throw std::bad_alloc();
-    return made;
-  }();
-  if (pthread_getspecific(key) == nullptr) {
-    auto texts = std::make_unique<ThreadTexts>();
-    if (pthread_setspecific(key, texts.get()) != 0) throw std::bad_alloc();
-    return *texts.release();
-  }
-  return *static_cast<ThreadTexts*>(pthread_getspecific(key));
-}
+// The caller's exit handlers and static destructors may still call the library.
+ThreadTexts& thread_texts() { return platform::per_thread<ThreadTexts>(); }
 
 clgemm_status record_exception() noexcept {
   try {

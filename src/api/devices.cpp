@@ -2,7 +2,7 @@
 
 #include "api/boundary.hpp"
 #include "api/json.hpp"
-#include "core/environment.hpp"
+#include "platform/process.hpp"
 
 using namespace clgemm;
 using api::guarded;
@@ -20,7 +20,7 @@ clgemm_status clgemm_list_devices(size_t capacity, cl_device_id* devices, size_t
 clgemm_status clgemm_select_device(const char* selector, cl_device_id* device) {
   return guarded([&] {
     const bool given = selector != nullptr && *selector != '\0';
-    const std::string wanted = given ? selector : environment("CLGEMM_DEVICE");
+    const std::string wanted = given ? selector : platform::environment("CLGEMM_DEVICE");
     cl_device_id& chosen = required(device, "device");
     try {
       chosen = runtime::find_device(wanted)();

@@ -1,6 +1,6 @@
 #include "api/arguments.hpp"
 #include "api/json.hpp"
-#include "core/environment.hpp"
+#include "core/log.hpp"
 #include "gemm/log_line.hpp"
 
 using namespace clgemm;

@@ -1,6 +1,6 @@
 #include "api/routine.hpp"
 
-#include "core/environment.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 
 namespace clgemm::api {

@@ -5,7 +5,6 @@ add_library(
   gemm.cpp
   multiply.cpp
   panel.cpp
-  parallel.cpp
   problem.cpp
   stored.cpp
   summation.cpp
@@ -13,7 +12,7 @@ add_library(
   tile.cpp
   tolerance.cpp
   verify.cpp)
-target_link_libraries(clgemm_reference PUBLIC clgemm_core Threads::Threads)
+target_link_libraries(clgemm_reference PUBLIC clgemm_core)
 # Compensated sums need each operation rounded as it is written. Nothing here reads the
 # floating-point flags, and saying so lets loops with comparisons vectorise.
 target_compile_options(clgemm_reference PRIVATE -ffp-contract=off -fno-trapping-math)

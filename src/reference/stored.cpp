@@ -1,7 +1,7 @@
 #include "reference/stored.hpp"
 
 #include "core/arithmetic.hpp"
-#include "reference/parallel.hpp"
+#include "platform/parallel.hpp"
 
 namespace clgemm::reference {
 namespace {
@@ -77,7 +77,7 @@ Walk::Walk(const Stored& matrix, Index cost)
 
 void Walk::operator()(const std::function<void(Index, const Run&)>& visit) const {
   const Index lines = region_.stored_rows();
-  parallel_for(shares_, [&](Index share) {
+  platform::parallel_for(shares_, [&](Index share) {
     for (Index run = runs_ * share / shares_; run < runs_ * (share + 1) / shares_; ++run) {
       const Index entry = run / pieces_ / lines, line = run / pieces_ % lines;
       const Index first = region_.first_col(line) + run % pieces_ * piece_;

@@ -1,8 +1,8 @@
 #include "reference/tile.hpp"
 
 #include "core/arithmetic.hpp"
+#include "platform/parallel.hpp"
 #include "reference/multiply.hpp"
-#include "reference/parallel.hpp"
 #include "reference/sum.hpp"
 
 #include <mutex>
@@ -97,7 +97,7 @@ void recompute(const Problem& problem, const std::function<void(double)>& progre
   const Index tiles = count_tiles(problem), shares = count_shares(problem);
   std::mutex mutex;
   Index done = 0;
-  parallel_for(shares, [&](Index share) {
+  platform::parallel_for(shares, [&](Index share) {
     Tile tile(problem, share);
     for (Index i = tiles * share / shares; i < tiles * (share + 1) / shares; ++i) {
       tile.compute(window_of(problem, i));

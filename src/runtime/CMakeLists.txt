@@ -7,7 +7,6 @@ add_library(
   log.cpp
   opencl.cpp
   operand.cpp
-  privacy.cpp
   program_source.cpp
   programs.cpp
   ptx_edit.cpp

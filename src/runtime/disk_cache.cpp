@@ -1,12 +1,10 @@
 #include "runtime/disk_cache.hpp"
 
-#include "core/atomic_file.hpp"
 #include "core/printable.hpp"
 #include "core/text.hpp"
-#include "runtime/privacy.hpp"
-
-#include <sys/stat.h>
-#include <unistd.h>
+#include "platform/atomic_file.hpp"
+#include "platform/files.hpp"
+#include "platform/privacy.hpp"
 
 #include <algorithm>
 #include <array>
@@ -18,6 +16,7 @@ namespace clgemm::runtime {
 namespace {
 
 namespace fs = std::filesystem;
+using platform::Privacy;
 using Kind = DiskCache::Kind;
 
 /// 64-bit FNV-1a. An entry holds its whole key, so a collision of names costs only a rebuild.
@@ -41,7 +40,7 @@ std::string header_for(std::string_view body) {
 
 /// Nothing, if there is no such entry. Throws if it is damaged or not to be trusted.
 std::optional<std::string> read_body(const fs::path& path, std::uintmax_t limit) {
-  const std::optional<std::string> entry = read_private(path, limit);
+  const std::optional<std::string> entry = platform::read_private(path, limit);
   if (!entry) return std::nullopt;
   std::string body = entry->substr(entry->find('\n') + 1);
   if (!entry->starts_with(header_for(body)))
@@ -88,12 +87,8 @@ std::array<std::pair<fs::path, Privacy>, 2> levels(const fs::path& folder, const
 }
 
 fs::path file_for(const fs::path& folder, const Shelf& shelf, std::string_view key) {
-  for (const auto& [level, privacy] : levels(folder, shelf.name)) {
-    fs::create_directories(level.parent_path());
-    if (mkdir(level.c_str(), S_IRWXU) != 0 && !fs::exists(level))
-      throw std::runtime_error(formatted("cannot create the folder {}", level.string()));
-    check_folder(level, privacy);
-  }
+  for (const auto& [level, privacy] : levels(folder, shelf.name))
+    platform::make_folder(level, privacy);
   return folder / shelf.name / (digest(key) + shelf.ending);
 }
 
@@ -127,7 +122,7 @@ std::vector<File> our_files(const fs::path& folder, const Shelf& shelf) {
 fs::path write(const fs::path& folder, const Shelf& shelf, std::string_view key,
                std::string_view bytes, std::uintmax_t limit) {
   fs::path path = file_for(folder, shelf, key);
-  AtomicFile draft(path, AtomicFile::Old::discarded);
+  platform::AtomicFile draft(path, platform::AtomicFile::Old::discarded);
   draft.write(bytes);
   draft.commit();
 
@@ -149,10 +144,10 @@ void DiskCache::check_usable() const { file_for(folder_, programs, {}); }
 std::optional<std::string> DiskCache::why_unusable() const {
   try {
     for (const auto& [level, privacy] : levels(folder_, programs.name))
-      if (fs::exists(level)) check_folder(level, privacy);
+      if (fs::exists(level)) platform::check_folder(level, privacy);
     fs::path nearest = folder_ / programs.name;
     while (!fs::exists(nearest) && nearest.has_relative_path()) nearest = nearest.parent_path();
-    if (fs::is_directory(nearest) && access(nearest.c_str(), W_OK) == 0) return std::nullopt;
+    if (fs::is_directory(nearest) && !platform::why_unwritable(nearest)) return std::nullopt;
     return formatted("cannot write to {}", nearest.string());
   } catch (const std::runtime_error& error) {
     return error.what();

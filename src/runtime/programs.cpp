@@ -1,8 +1,8 @@
 #include "runtime/programs.hpp"
 
 #include "core/printable.hpp"
-#include "core/spare_memory.hpp"
 #include "core/text.hpp"
+#include "platform/memory.hpp"
 #include "runtime/ptx_edit.hpp"
 #include "runtime/report.hpp"
 
@@ -99,7 +99,8 @@ class Programs::Attempt {
     if (has_faulted())
       return fail({}, "faulted before; clear the program cache to try it again", 0);
     const bool loaded = cache_is_usable_ && entry_.program() == nullptr && load();
-    if (!loaded && !has_spare_memory()) throw cl::Error(CL_OUT_OF_HOST_MEMORY, "clBuildProgram");
+    if (!loaded && !platform::has_spare_memory())
+      throw cl::Error(CL_OUT_OF_HOST_MEMORY, "clBuildProgram");
     if (!loaded) build();
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     programs_.counts_.seconds += spent.count();

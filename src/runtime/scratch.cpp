@@ -1,7 +1,7 @@
 #include "runtime/scratch.hpp"
 
-#include "core/spare_memory.hpp"
 #include "core/text.hpp"
+#include "platform/memory.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -35,7 +35,7 @@ cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, I
   const auto size = static_cast<std::size_t>(bytes);
   if (device.kind == DeviceKind::cpu) {
     constexpr std::size_t for_the_launch = 64 << 20;  // PoCL may still have code to generate.
-    if (!has_spare_memory(size + for_the_launch))
+    if (!platform::has_spare_memory(size + for_the_launch))
       throw cl::Error(CL_OUT_OF_HOST_MEMORY, "allocating scratch");
     // Without the flag, PoCL allocates at the first command, and aborts if that fails.
     return {context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size};

@@ -1,7 +1,8 @@
 #include "runtime/settings.hpp"
 
-#include "core/environment.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
 
 namespace clgemm::runtime {
 namespace {
@@ -12,15 +13,17 @@ std::filesystem::path find_path(const char* variable, const char* xdg_variable,
   using Path = std::filesystem::path;
   std::error_code ignored;
   // Absolute, since the program may change its working folder later.
-  if (const auto named = environment(variable); !named.empty())
+  if (const auto named = platform::environment(variable); !named.empty())
     return std::filesystem::absolute(named, ignored);
-  if (const Path folder = environment(xdg_variable); folder.is_absolute()) return folder / name;
-  if (const Path home = environment("HOME"); home.is_absolute()) return home / xdg_default / name;
+  if (const Path folder = platform::environment(xdg_variable); folder.is_absolute())
+    return folder / name;
+  if (const Path home = platform::environment("HOME"); home.is_absolute())
+    return home / xdg_default / name;
   return {};
 }
 
 F32Math find_f32_math() {
-  const std::string name = environment("CLGEMM_F32_MATH");
+  const std::string name = platform::environment("CLGEMM_F32_MATH");
   if (name.empty()) return F32Math::strict;
   if (const auto math = f32_math_named(name)) return *math;
   throw Error(Status::invalid_argument,
@@ -33,7 +36,7 @@ Settings Settings::from_environment() {
   return {.cache_folder = find_path("CLGEMM_CACHE_DIR", "XDG_CACHE_HOME", ".cache", "clgemm"),
           .tuning_file = find_path("CLGEMM_TUNING_FILE", "XDG_DATA_HOME", ".local/share",
                                    "clgemm/tuning.json"),
-          .build_options = environment("CLGEMM_BUILD_OPTIONS"),
+          .build_options = platform::environment("CLGEMM_BUILD_OPTIONS"),
           .log_calls = is_logged("calls"),
           .log_builds = is_logged("builds"),
           .f32_math = find_f32_math()};

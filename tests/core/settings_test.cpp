@@ -1,5 +1,5 @@
 // The words and numbers that users put in variables and flags.
-#include "core/environment.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "support/catch.hpp"
 #include "support/temporary.hpp"

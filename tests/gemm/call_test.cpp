@@ -1,7 +1,7 @@
 // What validation tells the planner.
 #include "gemm/call.hpp"
 
-#include "core/environment.hpp"
+#include "platform/process.hpp"
 #include "support/catch.hpp"
 
 namespace clgemm::engine {
@@ -9,7 +9,7 @@ namespace {
 
 struct Validator {
   static cl::CommandQueue make_queue() {
-    const cl::Device device = runtime::find_device(environment("CLGEMM_DEVICE"));
+    const cl::Device device = runtime::find_device(platform::environment("CLGEMM_DEVICE"));
     return {cl::Context(device), device};
   }
 

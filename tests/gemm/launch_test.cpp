@@ -1,6 +1,6 @@
 #include "gemm/launch.hpp"
 
-#include "core/environment.hpp"
+#include "platform/process.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 
@@ -21,7 +21,7 @@ struct Launcher {
     return {program, plan, device};
   }
 
-  cl::Device device = runtime::find_device(environment("CLGEMM_DEVICE"));
+  cl::Device device = runtime::find_device(platform::environment("CLGEMM_DEVICE"));
   cl::Context context{device};
   cl::CommandQueue queue{context, device};
   runtime::Events none;

@@ -4,8 +4,8 @@
 // With FAIL_UPLOAD=N or FAIL_DOWNLOAD=N, the Nth such transfer of a call is refused. With
 // LOSE_UPLOAD=N or LOSE_DOWNLOAD=N it is accepted, and fails later. The scenario "flaky" spares
 // every other call.
-#include "core/environment.hpp"
 #include "host/trial.hpp"
+#include "platform/process.hpp"
 
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -119,7 +119,7 @@ void on_a_frail_thread() {
 }
 
 bool is_due(const char* variable, int transfer) {
-  return !spared && environment(variable) == std::to_string(transfer);
+  return !spared && platform::environment(variable) == std::to_string(transfer);
 }
 
 template <class Function>

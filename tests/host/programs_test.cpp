@@ -31,7 +31,7 @@ struct Run {
 };
 
 Run run(const std::string& variables, const std::string& command, int exit = 0) {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const int status = std::system(formatted("cd '{}' && CLGEMM_LOG=calls {} {} >out 2>log",
                                            folder.path().string(), variables, command)
                                      .c_str());
@@ -207,7 +207,7 @@ TEST_CASE("an illegal argument reaches the program's own xerbla, and nothing is 
 
 TEST_CASE("with no other BLAS the device takes small calls, and an error ends the program") {
   if (!host::place({}).has_f64) SKIP_TEST("the device has no f64");
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   for (const char* name :
        {"libblas.so.3", "libcblas.so.3", "libopenblas.so.0", "libflexiblas.so.3"})
     std::filesystem::create_symlink(CLGEMM_HOST_BLAS, folder / name);

@@ -1,5 +1,5 @@
 // Whole processes in each interface: their locale, the cache that they share, and failed builds.
-#include "core/environment.hpp"
+#include "platform/process.hpp"
 #include "core/text.hpp"
 #include "interfaces/interface.hpp"
 #include "support/german.hpp"
@@ -19,7 +19,7 @@ const exercise::Spec update{.routine = "syrk", .n = 7, .k = 5, .alpha = 0.5};
 TEST_CASE("a program's first calls", "[.][child]") {
   std::locale::global(std::locale(""));
   std::printf("half is %.1f\n", 0.5);
-  for (const char digit : environment("INTERFACE")) {
+  for (const char digit : platform::environment("INTERFACE")) {
     const Interface& way = all_interfaces.at(digit - '0');
     const Rig rig;
     way.run(rig, {.m = 1024, .n = 8, .k = 8, .alpha = 0.5});

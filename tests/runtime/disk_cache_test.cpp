@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE("an entry comes back for its own key alone") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const DiskCache cache(folder / "new/nested");
   const std::string binary("\n\0binary\n", 9);
   CHECK(!cache.load("key"));
@@ -27,7 +27,7 @@ TEST_CASE("an entry comes back for its own key alone") {
 }
 
 TEST_CASE("an entry keeps its label and a fault stays apart from a program") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const DiskCache cache(folder.path());
   cache.store("one", "cause", {DiskCache::Kind::fault, "card (580)", "wgmma:stages=4"});
   cache.store("two", "binary", {DiskCache::Kind::program, "card (580)", "mma"});
@@ -40,7 +40,7 @@ TEST_CASE("an entry keeps its label and a fault stays apart from a program") {
 }
 
 TEST_CASE("no damage to an entry goes unnoticed") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const DiskCache cache(folder.path());
   cache.store("key", "binary");
   const fs::path file = *fs::directory_iterator(folder / "programs");
@@ -56,7 +56,7 @@ TEST_CASE("no damage to an entry goes unnoticed") {
 }
 
 TEST_CASE("a full cache drops what was used longest ago and nothing of the user's") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const DiskCache cache(folder.path(), 3600);
   const std::string binary(1000, 'x');
   for (const char* key : {"a", "b", "c"}) cache.store(key, binary);
@@ -72,7 +72,7 @@ TEST_CASE("a full cache drops what was used longest ago and nothing of the user'
 }
 
 TEST_CASE("a label with tabs and line ends neither spills over nor hides its entry") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const DiskCache cache(folder.path());
   cache.store("key", "binary", {DiskCache::Kind::program, "a\tb\nc", "d\n"});
   CHECK(cache.load("key").value_or("") == "binary");
@@ -106,7 +106,7 @@ struct FilledCache {
     CHECK(cache.load("key").value_or("") == "other");
   }
 
-  TemporaryFolder folder;
+  test::TemporaryFolder folder;
   DiskCache cache{folder.path()};
 };
 
@@ -124,7 +124,7 @@ TEST_CASE_METHOD(FilledCache, "others may enter the outer folder but not reach t
 }
 
 TEST_CASE("a cache made under a generous umask is private and is used") {
-  const TemporaryFolder home;
+  const test::TemporaryFolder home;
   const DiskCache cache(home / ".cache/clgemm");
   const mode_t usual = umask(GENERATE(002, 0));
   CHECK_NOTHROW(cache.store("key", "binary"));
@@ -144,7 +144,7 @@ TEST_CASE_METHOD(FilledCache, "another user's folder or entry is not used") {
 }
 
 TEST_CASE_METHOD(FilledCache, "only the outer folder may be a link") {
-  const TemporaryFolder elsewhere;
+  const test::TemporaryFolder elsewhere;
   fs::create_symlink(folder.path(), elsewhere / "link");
   CHECK(DiskCache(elsewhere / "link").load("key").value_or("") == "binary");
 
@@ -167,7 +167,7 @@ TEST_CASE_METHOD(FilledCache, "a pipe in the place of an entry is not waited for
 }
 
 TEST_CASE("racing writers never show a reader half an entry") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const DiskCache cache(folder.path());
   std::atomic<int> whole = 0;
   {

@@ -1,7 +1,7 @@
 // Programs that rest on what no driver promises.
 #include "runtime/programs.hpp"
 
-#include "core/environment.hpp"
+#include "platform/process.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/ptx_edit.hpp"
 #include "support/catch.hpp"
@@ -13,7 +13,7 @@ namespace clgemm::runtime {
 namespace {
 
 struct Builder {
-  cl::Device device = find_device(environment("CLGEMM_DEVICE"));
+  cl::Device device = find_device(platform::environment("CLGEMM_DEVICE"));
   DeviceFacts facts = probe(device);
   cl::Context context{device};
   Log log{false};
@@ -114,13 +114,13 @@ constexpr auto* stray_store = "to[1L << 40] = 1;";
 
 // Hidden, since it loses the device. The next test runs it in a process of its own.
 TEST_CASE("fault in a proof", "[.]") {
-  CHECK_CONTAINS(report_of_storing(environment("CLGEMM_CACHE_DIR"), stray_store),
+  CHECK_CONTAINS(report_of_storing(platform::environment("CLGEMM_CACHE_DIR"), stray_store),
                  "and the device is lost");
 }
 
 TEST_CASE("a fault in an isolated proof spares the next process") {
   if (Builder().facts.sm_version == 0) SKIP_TEST("the device is no NVIDIA GPU");
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const test::TemporaryVariable cache("CLGEMM_CACHE_DIR", folder.path());
   const std::string self = std::filesystem::read_symlink("/proc/self/exe");
   REQUIRE(std::system(("'" + self + "' 'fault in a proof'").c_str()) == 0);

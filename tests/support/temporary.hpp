@@ -1,7 +1,7 @@
 // Things that a test sets up outside itself, and that go away when it ends.
 #pragma once
 
-#include "core/temporary_folder.hpp"
+#include "platform/files.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -13,6 +13,8 @@
 #include <utility>
 
 namespace clgemm::test {
+
+using platform::TemporaryFolder;
 
 /// Sets an environment variable until the end of the scope.
 class TemporaryVariable {

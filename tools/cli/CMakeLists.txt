@@ -56,7 +56,6 @@ add_executable(
   selftest/routine_cases.cpp
   selftest/runner.cpp
   selftest/summary.cpp
-  signals.cpp
   suites.cpp
   tune.cpp
   tune/contest.cpp
@@ -70,8 +69,7 @@ add_executable(
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(
   clgemm-cli PRIVATE clgemm clgemm_exercise clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records
-                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG
-                     ${CMAKE_DL_LIBS})
+                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 

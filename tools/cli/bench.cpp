@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -102,9 +103,10 @@ Exit bench_product(const BenchOptions& options) {
 
 /// The host BLAS takes its orders from the environment.
 void direct_host_blas(const BenchOptions& options) {
-  if (!options.device.empty()) setenv("CLGEMM_DEVICE", options.device.c_str(), 1);
-  setenv("CLGEMM_BLAS_THRESHOLD", "0", 0);
-  setenv("CLGEMM_F32_MATH", "strict", 1);
+  if (!options.device.empty()) platform::set_environment("CLGEMM_DEVICE", options.device);
+  if (std::getenv("CLGEMM_BLAS_THRESHOLD") == nullptr)
+    platform::set_environment("CLGEMM_BLAS_THRESHOLD", "0");
+  platform::set_environment("CLGEMM_F32_MATH", "strict");
 }
 
 Exit bench(const BenchOptions& options) {

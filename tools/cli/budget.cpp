@@ -10,7 +10,7 @@ double Budget::spent() const {
 
 void Budget::check_in() {
   const double now = spent();
-  if (now >= seconds_ || Reprieve::is_signalled()) throw Stop();
+  if (now >= seconds_ || platform::was_signalled()) throw Stop();
   if (now < next_showing_ || label_.empty()) return;
 
   bar_.show(now / seconds_, formatted("{:.0f} of {:g} s  {}", now, seconds_, label_));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/progress_bar.hpp"
-#include "cli/signals.hpp"
 #include "core/printable.hpp"
+#include "platform/signals.hpp"
 
 #include <chrono>
 #include <string>
@@ -32,7 +32,7 @@ class Budget {
   void hide_bar();
 
  private:
-  const Reprieve reprieve_;
+  const platform::DeferredSignals deferred_signals_;
   const double seconds_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   ProgressBar bar_;

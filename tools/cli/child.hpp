@@ -3,12 +3,13 @@
 
 #include "cli/budget.hpp"
 #include "cli/json.hpp"
-
-#include <sys/types.h>
+#include "platform/child_process.hpp"
 
 #include <functional>
 #include <limits>
+#include <optional>
 #include <stdexcept>
+#include <string>
 
 namespace clgemm::cli {
 
@@ -37,16 +38,13 @@ class Child {
   /// Failure that it met with.
   Json ask(const Json& request, double seconds = no_limit);
 
-  /// Kills the child and all that it started. Returns its wait status.
-  int end();
+  /// Kills the child and all that it started. Returns how it ended.
+  std::string end();
 
  private:
-  void start();
-
   Serve serve_;
   Budget& budget_;
-  pid_t process_ = 0;
-  int socket_ = -1;
+  std::optional<platform::ChildProcess> process_;
 };
 
 }  // namespace clgemm::cli

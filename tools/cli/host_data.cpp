@@ -2,7 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/footprint.hpp"
-#include "reference/parallel.hpp"
+#include "platform/parallel.hpp"
 #include "reference/random.hpp"
 
 #include <cmath>
@@ -42,7 +42,7 @@ HostMatrix from_lines(const Operand& operand,
   HostMatrix matrix = gaps ? blank(operand) : HostMatrix(operand.type, operand.layout);
   // Two threads must not write one element.
   const Index step = overlaps ? lines : ceil_div(share, at.cols);
-  reference::parallel_for(ceil_div(lines, step), [&](Index task) {
+  platform::parallel_for(ceil_div(lines, step), [&](Index task) {
     for (Index line = task * step; line < std::min(lines, (task + 1) * step); ++line) {
       const Index start = at.index(line / at.rows, line % at.rows, 0);
       store(line, at.cols, matrix.bytes.data() + start * size_of(operand.type));
@@ -57,7 +57,7 @@ HostMatrix from_lines(const Operand& operand,
 HostMatrix blank(const Operand& operand) {
   HostMatrix matrix(operand.type, operand.layout);
   const Index end = operand.layout.end();
-  reference::parallel_for(ceil_div(end, share), [&](Index task) {
+  platform::parallel_for(ceil_div(end, share), [&](Index task) {
     fill_elements(operand.type, matrix.bytes.data() + task * share * size_of(operand.type),
                   std::min(share, end - task * share), {not_a_number, not_a_number});
   });

@@ -1,13 +1,13 @@
 #include "cli/command.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
-#include "cli/signals.hpp"
+#include "platform/signals.hpp"
 
 #include <cstdio>
 
 int main(int argc, char** argv) {
   using namespace clgemm::cli;
-  handle_signals();
+  clgemm::platform::handle_signals();
   // Known even if the rest of the line makes no sense.
   const bool json = std::count(argv + 1, argv + argc, std::string_view("--json")) > 0;
   try {

@@ -103,7 +103,7 @@ void write_map(const std::filesystem::path& path, const diagnosis::ErrorMap& map
                const Layout& result) {
   const Chart chart = map.size() > 0 ? chart_of(map, most_cells, most_cells)
                                      : chart_of(all_right(result), most_cells, most_cells);
-  matrix_io::write_output(path, [&](AtomicFile& file) { file.write(draw(chart)); });
+  matrix_io::write_output(path, [&](platform::AtomicFile& file) { file.write(draw(chart)); });
 }
 
 }  // namespace clgemm::cli

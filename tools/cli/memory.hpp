@@ -1,7 +1,7 @@
 // The host's memory runs out with a message, and not in a driver's assertion.
 #pragma once
 
-#include "core/spare_memory.hpp"
+#include "platform/memory.hpp"
 
 #include <string>
 
@@ -11,7 +11,7 @@ namespace clgemm::cli {
 std::string out_of_memory();
 
 /// Throws UsageError unless the process may still allocate so many bytes.
-void require_spare_memory(std::size_t bytes = compilers_memory);
+void require_spare_memory(std::size_t bytes = platform::compilers_memory);
 
 /// Likewise, for what the drivers take as they are loaded. Call it before the first use of OpenCL.
 void make_room_for_drivers();

@@ -1,27 +1,17 @@
 #include "cli/progress_bar.hpp"
 
-#include "core/environment.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
-
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include "platform/process.hpp"
 
 #include <chrono>
+#include <cstdio>
 #include <memory>
 #include <utility>
 
 namespace clgemm::cli {
-namespace {
 
-std::size_t terminal_width() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-}  // namespace
-
-ProgressBar::ProgressBar()
-    : on_terminal_(isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb") {}
+ProgressBar::ProgressBar() : on_terminal_(platform::has_terminal()) {}
 
 void ProgressBar::show(double done, const std::string& label) {
   constexpr int cells = 20;
@@ -29,7 +19,7 @@ void ProgressBar::show(double done, const std::string& label) {
   const std::string line = formatted("[{:.<{}}] {}", filled, cells, label);
   if (!on_terminal_) return print_line(line);
   // A line that wrapped could not be drawn over.
-  std::fprintf(stderr, "\r%s\033[K", line.substr(0, terminal_width() - 1).c_str());
+  std::fprintf(stderr, "\r%s\033[K", line.substr(0, platform::terminal_width() - 1).c_str());
   is_shown_ = true;
 }
 

@@ -6,9 +6,7 @@
 #include "cli/selftest/summary.hpp"
 #include "cli/timing.hpp"
 #include "exercise/exercise.hpp"
-
-#include <sys/utsname.h>
-#include <unistd.h>
+#include "platform/process.hpp"
 
 #include <filesystem>
 #include <map>
@@ -109,26 +107,19 @@ std::vector<Case> chosen_cases(const Device& device, const std::vector<Family>& 
 }
 
 Json settings() {
-  std::map<std::string, std::string> found;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string assignment = *entry;
-    const std::size_t sign = assignment.find('=');
-    if (assignment.starts_with("CLGEMM_"))
-      found.emplace(assignment.substr(0, sign), assignment.substr(sign + 1));
-  }
+  std::map<std::string, std::string> found = platform::whole_environment();
+  std::erase_if(found, [](const auto& variable) { return !variable.first.starts_with("CLGEMM_"); });
   return found;
 }
 
 Json circumstances(const Device& device, const std::vector<Family>& families,
                    const SelftestOptions& options) {
-  utsname host{};
-  uname(&host);
   const Product any = make_product({.m = 1, .n = 1, .k = 1});
   const std::string tuning_file = text(device.explain(any, "")["tuning_file"]);
   std::error_code ignored;
   const bool tuned = std::filesystem::is_regular_file(tuning_file, ignored);
   Json report{{"version", clgemm_version()},
-              {"host", formatted("{} {} {}", host.sysname, host.release, host.machine)},
+              {"host", platform::system_name()},
               {"device", device.facts},
               {"settings", settings()},
               {"tuning_file", tuned ? Json(tuning_file) : Json()},

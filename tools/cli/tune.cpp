@@ -65,7 +65,7 @@ class Tuner {
         jobs_(jobs_of(options)),
         budget_(options.budget),
         lab_(options, products_, budget_) {
-    Reprieve::pardon_interrupts();
+    platform::survive_interrupts();
     for (const Job& job : jobs_) {
       products_.push_back(job.options);
       shapes_.push_back({{"name", job.name},
@@ -190,7 +190,7 @@ class Tuner {
       if (shape["candidates"].back()["origin"] != "model") gains.push_back(shape["gain"]);
     }
     if (const Index cut_short = unreached + saved - std::ssize(gains);
-        cut_short > 0 && !Reprieve::is_signalled()) {
+        cut_short > 0 && !platform::was_signalled()) {
       warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
                      cut_short, shapes_.size()));
     }
@@ -199,7 +199,7 @@ class Tuner {
         {"tuning_file", tuning_file_},
         {"budget", options_.budget},
         {"seconds", budget_.spent()},
-        {"interrupted", Reprieve::is_signalled()},
+        {"interrupted", platform::was_signalled()},
         {"shapes", shapes_},
         {"shapes_saved", saved},
         {"shapes_compared", gains.size()},

@@ -1,7 +1,7 @@
 #include "exercise/operands.hpp"
 
 #include "core/arithmetic.hpp"
-#include "reference/parallel.hpp"
+#include "platform/parallel.hpp"
 #include "reference/random.hpp"
 
 #include <limits>
@@ -96,7 +96,7 @@ Placement place(const Terms& terms, const Slot& slot, const Structure& structure
 Bytes poisoned(Type type, Index count) {
   constexpr Index share = 1 << 19;
   Bytes bytes(count * size_of(type));
-  reference::parallel_for(ceil_div(count, share), [&](Index task) {
+  platform::parallel_for(ceil_div(count, share), [&](Index task) {
     fill_elements(type, bytes.data() + task * share * size_of(type),
                   std::min(share, count - task * share), poison);
   });

@@ -1,11 +1,9 @@
 #include "matrix_io/allocate.hpp"
 
 #include "core/text.hpp"
-
-#include <unistd.h>
+#include "platform/memory.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <limits>
 #include <new>
 #include <string>
@@ -18,21 +16,7 @@ std::string shape_text(Index rows, Index cols, Index batch) {
   return formatted("{} x {} x {}", batch, rows, cols);
 }
 
-// Linux grants more memory than it has, and kills the process that touches it.
-Index find_memory_limit() {
-  Index limit = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  for (const char* container_limit :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
-    if (Index bytes = 0; std::ifstream(container_limit) >> bytes) limit = std::min(limit, bytes);
-  return limit;
-}
-
 }  // namespace
-
-Index memory_limit() {
-  static const Index limit = find_memory_limit();
-  return limit;
-}
 
 Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order, Index batch) {
   Index room = std::numeric_limits<Index>::max() / size_of(Type::c64);
@@ -48,7 +32,7 @@ HostMatrix allocate(const InputFile& file, Type type, const Layout& layout) {
   const std::string need =
       formatted("a dense {} matrix of {} needs {} bytes of memory", name_of(type),
                 shape_text(layout.rows, layout.cols, layout.batch), bytes);
-  if (const Index limit = memory_limit(); bytes > limit)
+  if (const Index limit = platform::physical_memory(); bytes > limit)
     file.fail(formatted("{}; this machine has {}", need, limit));
   try {
     return {type, layout};

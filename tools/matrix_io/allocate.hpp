@@ -6,9 +6,6 @@
 
 namespace clgemm::matrix_io {
 
-/// In bytes: the machine's memory, or its container's.
-Index memory_limit();
-
 /// Layout::dense, or a failure of `file` if the size in bytes could overflow in any type.
 Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order, Index batch = 1);
 

@@ -1,14 +1,16 @@
 // What each format offers to read_matrix and write_matrix. A reader need not set the format.
 #pragma once
 
-#include "core/atomic_file.hpp"
 #include "core/host_matrix.hpp"
 #include "matrix_io/input_file.hpp"
 #include "matrix_io/matrix_io.hpp"
+#include "platform/atomic_file.hpp"
 
 #include <string_view>
 
 namespace clgemm::matrix_io {
+
+using platform::AtomicFile;
 
 /// What a file that starts so is, and what to do about it, if it is of a known format that is not
 /// read. `surely` asks for more than a dump could show by chance.

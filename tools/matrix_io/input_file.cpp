@@ -1,10 +1,10 @@
 #include "matrix_io/input_file.hpp"
 
 #include "core/text.hpp"
-#include "matrix_io/allocate.hpp"
 #include "matrix_io/encoding.hpp"
 #include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
+#include "platform/memory.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -49,7 +49,7 @@ void InputFile::read_more(std::size_t count) {
 }
 
 std::string_view InputFile::take_rest() {
-  const Index limit = memory_limit() / 4;
+  const Index limit = platform::physical_memory() / 4;
   for (Index size = bytes_left_.value_or(read_ahead); size <= limit; size = 2 * size + 1)
     if (std::ssize(peek(size + 1)) <= size) return take(size);
   fail(formatted("the text has more than {} bytes, a quarter of this machine's memory", limit));

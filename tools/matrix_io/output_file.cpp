@@ -2,11 +2,8 @@
 
 #include "core/text.hpp"
 #include "matrix_io/matrix_io.hpp"
+#include "platform/files.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 #include <system_error>
 
 namespace clgemm::matrix_io {
@@ -16,16 +13,15 @@ namespace fs = std::filesystem;
 
 /// The name to rename onto. A rename replaces whatever is there, even a link or a device.
 fs::path destination_of(const fs::path& path) {
-  // status() throws on a circle of links, so the loop below ends.
+  // status() throws on a circle of links.
   const fs::file_status status = fs::status(path);
   if (fs::is_directory(status)) refuse_output(path, "it is a folder");
   if (fs::exists(status) && !fs::is_regular_file(status))
     refuse_output(path, "it is not a regular file");
-  if (fs::exists(status) && access(path.c_str(), W_OK) != 0)
-    refuse_output(path, std::strerror(errno));
+  if (const std::error_code cause = platform::why_unwritable(path); cause && fs::exists(status))
+    refuse_output(path, cause.message());
 
-  fs::path target = path;
-  while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
+  fs::path target = platform::behind_links(path);
   if (target.has_parent_path() && !fs::is_directory(target.parent_path()))
     refuse_output(path, formatted("there is no folder {}", target.parent_path().string()));
   return target;

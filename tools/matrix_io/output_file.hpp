@@ -1,11 +1,13 @@
 // Files that the user names for output, of any format. All failures are FileErrors.
 #pragma once
 
-#include "core/atomic_file.hpp"
+#include "platform/atomic_file.hpp"
 
 #include <functional>
 
 namespace clgemm::matrix_io {
+
+using platform::AtomicFile;
 
 [[noreturn]] void refuse_output(const std::filesystem::path& path, std::string_view cause);
 

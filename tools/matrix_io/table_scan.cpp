@@ -1,6 +1,6 @@
 // Rules 1 and 2: the separator, and the lines that count.
-#include "matrix_io/allocate.hpp"
 #include "matrix_io/table.hpp"
+#include "platform/memory.hpp"
 
 namespace clgemm::matrix_io {
 namespace {
@@ -57,7 +57,7 @@ void Table::find_separator() {
 }
 
 std::optional<Lines> Table::scan() {
-  Index repeats = 0, comments = 0, room = memory_limit() / 2;
+  Index repeats = 0, comments = 0, room = platform::physical_memory() / 2;
   bool has_rows = false;
   for (Lines ahead = source, here = source; const auto text = ahead.next(); here = ahead) {
     const bool is_marked = is_comment(*text);

@@ -1,11 +1,9 @@
 #include "gemm/tuning/tuning_file.hpp"
 
-#include "core/atomic_file.hpp"
-#include "core/file_lock.hpp"
 #include "core/text.hpp"
 #include "gemm/tuning/json_fields.hpp"
-
-#include <unistd.h>
+#include "platform/atomic_file.hpp"
+#include "platform/files.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -134,13 +132,12 @@ Json& entries_of(const TunedDevice& device, Json& document) {
 fs::path writable_place(const fs::path& path) {
   if (path.empty()) throw std::runtime_error("neither CLGEMM_TUNING_FILE nor HOME is set");
   if (!path.has_filename() ||
-      (fs::exists(path) && (!fs::is_regular_file(path) || access(path.c_str(), W_OK) != 0))) {
+      (fs::exists(path) && (!fs::is_regular_file(path) || platform::why_unwritable(path)))) {
     throw std::runtime_error(
         formatted("the tuning file {} is not a regular, writable file", path.string()));
   }
   // fs::exists() has thrown if the links form a loop.
-  fs::path place = fs::absolute(path);
-  while (fs::is_symlink(place)) place = place.parent_path() / fs::read_symlink(place);
+  fs::path place = platform::behind_links(fs::absolute(path));
   std::error_code cause;
   fs::create_directories(place.parent_path(), cause);
   if (cause)
@@ -168,8 +165,8 @@ TuningFile::Contents TuningFile::read(const TunedDevice& device) const {
 void TuningFile::check_writable() const {
   load(path_);
   const fs::path place = writable_place(path_);
-  const AtomicFile draft(place);
-  const FileLock lock(place);
+  const platform::AtomicFile draft(place);
+  const platform::FileLock lock(place);
 }
 
 void TuningFile::save(const TunedDevice& device, const Record& record,
@@ -186,7 +183,7 @@ void TuningFile::save(const TunedDevice& device, const Record& record,
   };
 
   const fs::path place = writable_place(path_);
-  const FileLock lock(place);
+  const platform::FileLock lock(place);
   Json document = load(path_);
   Json& entries = entries_of(device, document);
   // Of several for one problem, the last counts.
@@ -197,7 +194,7 @@ void TuningFile::save(const TunedDevice& device, const Record& record,
     old->update(entry, /*merge_objects=*/true);
   }
 
-  AtomicFile file(place);
+  platform::AtomicFile file(place);
   file.write(laid_out(document) + '\n');
   file.commit();
 }

@@ -1,5 +1,5 @@
 // The one device of this process, for as long as it works.
-#include "core/environment.hpp"
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "host/device/pipeline.hpp"
 #include "host/device/placement.hpp"

@@ -1,8 +1,8 @@
 #include "host/device/placement.hpp"
 
 #include "core/arithmetic.hpp"
-#include "core/environment.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
 
 #include <clgemm/clgemm.hpp>
 
@@ -24,7 +24,7 @@ bool are_alike(const cl::Device& one, const cl::Device& other) {
 
 Placement place(const Settings& settings) {
   const cl::Device selected(select_device(), true);
-  const bool only_that = is_device_number(environment("CLGEMM_DEVICE"));
+  const bool only_that = is_device_number(platform::environment("CLGEMM_DEVICE"));
   const std::vector<cl_device_id> all = list_devices();
   std::vector<std::size_t> choices;
   for (std::size_t i = 0; i < all.size(); ++i) {

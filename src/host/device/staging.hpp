@@ -2,9 +2,9 @@
 // thread and make the caller wait, so blocks pass through pinned memory, which all cores fill.
 #pragma once
 
-#include "core/team.hpp"
 #include "host/call.hpp"
 #include "host/device/ledger.hpp"
+#include "platform/parallel.hpp"
 
 #include <deque>
 
@@ -66,7 +66,7 @@ class Staging {
 
   Index block_bytes_;
   Ledger& ledger_;
-  Team team_;
+  platform::Team team_;
   Ring up_, down_;
   std::deque<Arrival> arrivals_;
 };

@@ -4,8 +4,6 @@
 #include "cli/memory.hpp"
 #include "core/text.hpp"
 
-#include <dlfcn.h>
-
 #include <cctype>
 #include <filesystem>
 
@@ -27,7 +25,7 @@ cl_double2 pass(std::complex<double> value) { return {{value.real(), value.imag(
 
 /// CLBlast may copy every operand into a buffer of its own, and PoCL aborts if it cannot have one.
 void require_room_for_copies(const Device& device, std::size_t bytes) {
-  if (device.facts["kind"] == "cpu") require_spare_memory(bytes + compilers_memory);
+  if (device.facts["kind"] == "cpu") require_spare_memory(bytes + platform::compilers_memory);
 }
 
 class ClBlast : public GemmContender {
@@ -177,11 +175,10 @@ class ClBlastRoutine : public RoutinePeer {
 
 std::string describe_clblast() {
   // It has no call for its version, but its file is named for it.
-  Dl_info origin{};
   std::error_code unknown;
-  const std::string file = dladdr(library().find("CLBlastSgemm"), &origin) == 0
-                               ? ""
-                               : std::filesystem::canonical(origin.dli_fname, unknown).filename();
+  const std::string file =
+      std::filesystem::canonical(platform::file_at(library().find("CLBlastSgemm")), unknown)
+          .filename();
   const std::size_t suffix = file.find(".so.");
   return formatted("CLBlast{}, with the tuning that it ships",
                    suffix == std::string::npos ? "" : " " + file.substr(suffix + 4));

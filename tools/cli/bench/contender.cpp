@@ -3,9 +3,7 @@
 #include "cli/report.hpp"
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "reference/parallel.hpp"
-
-#include <dlfcn.h>
+#include "platform/parallel.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -42,7 +40,7 @@ struct Widened {
       HostMatrix wide(Type::f32, matrix.layout);
       constexpr Index step = 1 << 16;
       const Index end = matrix.layout.end();
-      reference::parallel_for(ceil_div(end, step), [&](Index task) {
+      platform::parallel_for(ceil_div(end, step), [&](Index task) {
         for (Index i = task * step; i < std::min(end, (task + 1) * step); ++i)
           store_element(Type::f32, wide.bytes.data(), i,
                         load_element(matrix.type, matrix.bytes.data(), i));
@@ -141,14 +139,16 @@ std::string describe(const Entrant& entrant, const Device& device) {
 
 SharedLibrary::SharedLibrary(std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (handle_ == nullptr) handle_ = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library_) library_ = platform::SharedLibrary(name);
   }
-  if (handle_ == nullptr) throw Unavailable(formatted("it is not installed ({})", dlerror()));
+  if (!library_)
+    throw Unavailable(
+        formatted("it is not installed ({})", platform::SharedLibrary::last_failure()));
 }
 
 void* SharedLibrary::find(const std::string& function) const {
   void*& address = found_[function];
-  if (address == nullptr) address = dlsym(handle_, function.c_str());
+  if (address == nullptr) address = library_.find(function.c_str());
   if (address == nullptr) throw Unavailable(formatted("it has no {}", function));
   return address;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/bench/options.hpp"
 #include "cli/device.hpp"
+#include "platform/shared_library.hpp"
 
 #include <map>
 #include <memory>
@@ -105,7 +106,7 @@ class SharedLibrary {
   }
 
  private:
-  void* handle_ = nullptr;
+  platform::SharedLibrary library_;
   mutable std::map<std::string, void*> found_;
 };
 

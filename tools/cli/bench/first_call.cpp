@@ -3,8 +3,9 @@
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
-#include "core/temporary_folder.hpp"
 #include "core/text.hpp"
+#include "platform/files.hpp"
+#include "platform/process.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -15,11 +16,11 @@ class EmptyCaches {
   void adopt() const {
     for (const char* variable : {"CLGEMM_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",
                                  "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME"})
-      setenv(variable, (folder_ / variable).c_str(), 1);
+      platform::set_environment(variable, (folder_ / variable).string());
   }
 
  private:
-  TemporaryFolder folder_;
+  platform::TemporaryFolder folder_;
 };
 
 Json first_call(const BenchOptions& options, const Entrant& entrant) {

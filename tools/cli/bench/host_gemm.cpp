@@ -1,7 +1,7 @@
 #include "cli/bench/host_gemm.hpp"
 
-#include "core/environment.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -13,7 +13,7 @@ class HostBlas : public HostGemm {
 
   void enqueue() override { multiply(function_, 0, call_.batch); }
   std::string detail() const override {
-    const std::string threshold = environment("CLGEMM_BLAS_THRESHOLD");
+    const std::string threshold = platform::environment("CLGEMM_BLAS_THRESHOLD");
     return "libclgemm_blas, transfers included; CLGEMM_BLAS_THRESHOLD=" + threshold;
   }
 

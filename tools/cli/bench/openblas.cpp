@@ -2,8 +2,8 @@
 #include "cli/bench/host_gemm.hpp"
 #include "cli/bench/routine_contender.hpp"
 #include "cli/memory.hpp"
-#include "core/team.hpp"
 #include "core/text.hpp"
+#include "platform/parallel.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -18,7 +18,7 @@ struct Library : SharedLibrary {
 /// OpenBLAS gives each thread a buffer, and tries for ever if it cannot.
 void require_buffers(std::size_t count) {
   constexpr std::size_t with_its_stack = 137 << 20;
-  if (!has_spare_memory(count * with_its_stack)) throw Unavailable(out_of_memory());
+  if (!platform::has_spare_memory(count * with_its_stack)) throw Unavailable(out_of_memory());
 }
 
 const Library& library() {
@@ -78,7 +78,7 @@ class OpenBlas : public HostGemm {
   std::vector<Way> ways_;
   Way way_{};
   void* function_ = nullptr;
-  std::optional<Team> team_;
+  std::optional<platform::Team> team_;
 };
 
 constexpr Form forms[] = {

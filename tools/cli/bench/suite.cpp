@@ -107,7 +107,7 @@ void check_plot_peers(const Scores& scores) {
 /// It does not throw, since the figures are still worth printing.
 Exit write_plot(const std::string& path, const Scores& scores) {
   try {
-    matrix_io::write_output(path, [&](AtomicFile& file) { file.write(plot(scores)); });
+    matrix_io::write_output(path, [&](platform::AtomicFile& file) { file.write(plot(scores)); });
     return Exit::success;
   } catch (const matrix_io::FileError& error) {
     warn(error.what());

@@ -5,6 +5,7 @@
 #include "cli/timing.hpp"
 #include "cli/tune/other_shapes.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
 
 #include <set>
 
@@ -176,7 +177,7 @@ Child::Serve server(const Options& options, const std::vector<ProductOptions>& p
   return [&, technician = std::shared_ptr<Technician>()](const Json& request) mutable {
     if (!technician) {
       // A line for each call would be timed along with it.
-      unsetenv("CLGEMM_LOG");
+      platform::unset_environment("CLGEMM_LOG");
       technician = std::make_shared<Technician>(options, products);
     }
     return technician->perform(request["task"], request["product"], request["plan"]);

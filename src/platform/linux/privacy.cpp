@@ -1,6 +1,6 @@
-#include "runtime/privacy.hpp"
+#include "platform/privacy.hpp"
 
-#include "core/text.hpp"
+#include "platform/linux/descriptor.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,9 +8,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <locale>
+#include <sstream>
+#include <stdexcept>
 #include <system_error>
 
-namespace clgemm::runtime {
+namespace clgemm::platform {
 namespace {
 
 namespace fs = std::filesystem;
@@ -19,14 +22,10 @@ struct Opened {
   /// Never waits, as it otherwise would for a pipe.
   Opened(int folder, const fs::path& name, int flags)
       : descriptor(openat(folder, name.c_str(), flags | O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-    if (descriptor < 0 || fstat(descriptor, &status) != 0) failure = errno;
-  }
-  Opened(const Opened&) = delete;
-  ~Opened() {
-    if (descriptor >= 0) close(descriptor);
+    if (!descriptor.is_open() || fstat(descriptor.get(), &status) != 0) failure = errno;
   }
 
-  int descriptor;
+  Descriptor descriptor;
   int failure = 0;
   struct stat status {};
 };
@@ -46,8 +45,11 @@ void check_folder(const Opened& opened, const fs::path& folder, Privacy privacy)
   if (!S_ISDIR(mode)) throw std::runtime_error(folder.string() + " is not a folder");
   const auto forbid = [&](mode_t bits, const char* deed) {
     if ((mode & bits) == 0) return;
-    throw std::runtime_error(formatted("others can {} {}: its mode is {:o}, not 700", deed,
-                                       folder.string(), mode & 0777));
+    std::ostringstream message;
+    message.imbue(std::locale::classic());
+    message << "others can " << deed << ' ' << folder.string() << ": its mode is " << std::oct
+            << (mode & ACCESSPERMS) << ", not 700";
+    throw std::runtime_error(message.str());
   };
   forbid(S_IWGRP | S_IWOTH, "write to");
   if (privacy == Privacy::closed) forbid(S_IXGRP | S_IXOTH, "enter");
@@ -59,21 +61,28 @@ void check_folder(const fs::path& folder, Privacy privacy) {
   check_folder({AT_FDCWD, folder, privacy == Privacy::closed ? O_NOFOLLOW : 0}, folder, privacy);
 }
 
+void make_folder(const fs::path& folder, Privacy privacy) {
+  fs::create_directories(folder.parent_path());
+  if (mkdir(folder.c_str(), S_IRWXU) != 0 && !fs::exists(folder))
+    throw std::runtime_error("cannot create the folder " + folder.string());
+  check_folder(folder, privacy);
+}
+
 std::optional<std::string> read_private(const fs::path& file, std::uintmax_t limit) {
   const Opened folder(AT_FDCWD, file.parent_path(), O_NOFOLLOW);
   check_folder(folder, file.parent_path(), Privacy::closed);
-  const Opened opened(folder.descriptor, file.filename(), O_NOFOLLOW);
+  const Opened opened(folder.descriptor.get(), file.filename(), O_NOFOLLOW);
   if (opened.failure == ENOENT) return std::nullopt;
   check_ours(opened, file);
   if (!S_ISREG(opened.status.st_mode)) throw std::runtime_error(file.string() + " is not a file");
 
   std::string bytes(std::min<std::uintmax_t>(opened.status.st_size, limit), '\0');
   for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = read(opened.descriptor, &bytes[done], bytes.size() - done);
+    const ssize_t count = read(opened.descriptor.get(), &bytes[done], bytes.size() - done);
     if (count <= 0) throw std::runtime_error("cannot read " + file.string());
     done += count;
   }
   return bytes;
 }
 
-}  // namespace clgemm::runtime
+}  // namespace clgemm::platform

@@ -1,17 +1,19 @@
-#include "core/environment.hpp"
+#include "core/log.hpp"
 
 #include "core/printable.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <sstream>
 
 namespace clgemm {
 
 bool is_logged(const std::string& topic) {
   static constinit std::atomic_flag reported;
-  std::string list = environment("CLGEMM_LOG");
+  std::string list = platform::environment("CLGEMM_LOG");
   std::ranges::replace(list, ',', ' ');
   std::istringstream words(list);
   bool listed = false;

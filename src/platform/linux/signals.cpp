@@ -1,6 +1,6 @@
-#include "cli/signals.hpp"
+#include "platform/signals.hpp"
 
-#include "core/atomic_file.hpp"
+#include "platform/atomic_file.hpp"
 
 #include <pthread.h>
 
@@ -8,18 +8,18 @@
 #include <atomic>
 #include <csignal>
 
-namespace clgemm::cli {
+namespace clgemm::platform {
 namespace {
 
 constexpr std::array fatal_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                                    SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
 
 pthread_t main_thread;
-std::atomic<bool> reprieved, interrupted;
+std::atomic<bool> is_deferring, interrupted;
 std::atomic<int> postponed;
 
 void on_fatal_signal(int signal) {
-  if (reprieved) {
+  if (is_deferring) {
     postponed = signal;
   } else if (pthread_equal(pthread_self(), main_thread) == 0) {
     // That thread writes the files, and holds signals back while it puts one in place.
@@ -50,17 +50,17 @@ void handle_signals() {
 
 void stop_handling_signals() { handle_with(SIG_DFL); }
 
-Reprieve::Reprieve() { reprieved = true; }
+DeferredSignals::DeferredSignals() { is_deferring = true; }
 
-Reprieve::~Reprieve() {
-  reprieved = false;
+DeferredSignals::~DeferredSignals() {
+  is_deferring = false;
   if (postponed != 0) std::raise(postponed);
 }
 
-bool Reprieve::is_signalled() { return interrupted || postponed != 0; }
+bool was_signalled() { return interrupted || postponed != 0; }
 
-void Reprieve::pardon_interrupts() {
+void survive_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 }
 
-}  // namespace clgemm::cli
+}  // namespace clgemm::platform

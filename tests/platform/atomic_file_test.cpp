@@ -1,6 +1,6 @@
 // A file that is replaced changes only in its bytes, and a write that is cut short leaves nothing.
-#include "core/atomic_file.hpp"
-#include "core/file_lock.hpp"
+#include "platform/atomic_file.hpp"
+#include "platform/files.hpp"
 #include "support/catch.hpp"
 #include "support/temporary.hpp"
 
@@ -20,6 +20,7 @@ namespace clgemm::test {
 namespace {
 
 namespace fs = std::filesystem;
+using platform::AtomicFile;
 
 constexpr uid_t someone = 4321, someone_else = 4322;
 
@@ -171,7 +172,7 @@ TEST_CASE_METHOD(OldFile, "a lock admits one at a time and leaves no file") {
     for (std::jthread& thread : threads) {
       thread = std::jthread([&] {
         for (int turn = 0; turn < 50; ++turn) {
-          const FileLock lock(path);
+          const platform::FileLock lock(path);
           write_file(path, read_file(path) + 'x');
         }
       });

@@ -1,4 +1,4 @@
-#include "core/file_attributes.hpp"
+#include "platform/linux/file_attributes.hpp"
 
 #include <linux/limits.h>
 #include <sys/xattr.h>
@@ -9,7 +9,7 @@
 #include <sstream>
 #include <string>
 
-namespace clgemm {
+namespace clgemm::platform {
 namespace {
 
 bool copy_extended(const char* model, int file) {
@@ -34,4 +34,4 @@ bool copy_attributes(const std::filesystem::path& model, const struct stat& want
          fchmod(file, wanted.st_mode & ALLPERMS) == 0;
 }
 
-}  // namespace clgemm
+}  // namespace clgemm::platform
