@@ -31,9 +31,14 @@ function(clgemm_add_tests name)
   target_link_libraries(test_${name} PRIVATE clgemm_test_main ${arg_LIBRARIES})
   # Test code spends its time in the libraries; optimising it further only slows the build.
   target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  # These build most of the programs. PoCL caches them itself, and would compile each kernel a second
+  # time when our cache asks for its binary. A test of the cache names a folder of its own.
+  if(name MATCHES "^(api|blas|interfaces)$")
+    set(uncached ENVIRONMENT CLGEMM_CACHE_DIR=/dev/null)
+  endif()
   catch_discover_tests(
     test_${name} TEST_PREFIX "${name}: "
-    PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 FAIL_REGULAR_EXPRESSION "${findings}")
+    PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 FAIL_REGULAR_EXPRESSION "${findings}" ${uncached})
 endfunction()
 
 # Tests that are not Catch2's. `ctest -C wide` adds those marked WIDE.

@@ -2,7 +2,8 @@
 # Usage: tools/test.sh [--wide | --on RUNTIME | --sanitize address|thread] [ctest arguments]
 # Installs what is missing, builds everything and runs the tests: on PoCL, or on CLGEMM_DEVICE.
 #
-#   --wide      adds other people's tests and the packages, and then runs on each other runtime
+#   --wide      adds longer sweeps, other people's tests and the builds of other projects, and then
+#               runs on each other runtime
 #   --on        runs the tests that use a device on one of the runtimes that on.sh knows
 #   --sanitize  builds and runs them under sanitizers, in a folder of its own
 set -euo pipefail
@@ -58,6 +59,7 @@ test_wide() {
       *) verdicts+=("$1: FAILED") status=1 ;;
     esac
   }
+  export CLGEMM_TEST_SWEEP=${CLGEMM_TEST_SWEEP:-3}
   for runtime in pocl7 intel; do (install_runtime "$runtime") || true; done
   record "${CLGEMM_DEVICE:-pocl}" test_default --build-config wide "$@"
   for runtime in pocl7 intel rusticl oclgrind; do

@@ -1,12 +1,11 @@
-set(cache ${PROJECT_BINARY_DIR}/tests/cache)
-
+# Without the program cache: tests/CMakeLists.txt says why.
 function(clgemm_add_pytest name)
   add_test(NAME "python: ${name}" ${ARGN}
            COMMAND ${Python_EXECUTABLE} -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(
     "python: ${name}"
     PROPERTIES TIMEOUT 1800 ENVIRONMENT_MODIFICATION
-               "PYTHONPATH=set:${package}/..;PYTHONDONTWRITEBYTECODE=set:1;CLGEMM_CACHE_DIR=set:${cache}")
+               "PYTHONPATH=set:${package}/..;PYTHONDONTWRITEBYTECODE=set:1;CLGEMM_CACHE_DIR=set:/dev/null")
 endfunction()
 
 foreach(name check corner_cases dtypes errors gpt2 matmul operands precision processes pyopencl

@@ -26,7 +26,7 @@ void sweep(bool any_configuration) {
   rig.handle.set_log_callback([](LogLevel, const std::string& message) {
     if (contains(message, "warning:")) FAIL_CHECK(message);
   });
-  for (int number = 0; number < (any_configuration ? 2 : 1) * kinds * sweep_factor(); ++number) {
+  for (int number = 0; number < (any_configuration ? 6 : kinds) * sweep_factor(); ++number) {
     Dice dice(number * 2 + (any_configuration ? 1 : 0));
     Spec kind = draw_kind(dice, number);
     if (!rig.supports(kind.type)) continue;

@@ -66,8 +66,9 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
           dice, rig, kind, [&](Dice& same) { return draw_configuration(same, family); });
     }
     const Index unit = dice.pick({4, 1});
+    const bool some_thin = number < sweep_factor();
     for (int problem = 0; problem < 12; ++problem)
-      check_exact(rig, draw_problem(dice, kind, unit, number < 3 && problem >= 6, largest));
+      check_exact(rig, draw_problem(dice, kind, unit, some_thin && problem >= 6, largest));
   }
   if (skipped) SKIP_TEST("the device has no f64; the other types ran");
 }
@@ -75,13 +76,13 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
 TEST_CASE("packed is exact on random problems") { sweep("packed", kinds, false, 300); }
 TEST_CASE("tiled is exact on random problems") { sweep("tiled", kinds, false, 70); }
 // The planner has a program for almost each problem here, and PoCL is slow to build them.
-TEST_CASE("skinny is exact on random problems") { sweep("skinny", 2, false, 50); }
+TEST_CASE("skinny is exact on random problems") { sweep("skinny", 1, false, 50); }
 TEST_CASE("plain is exact on random problems in any work-group") {
   sweep("plain", kinds, true, 50);
 }
-TEST_CASE("every legal packed configuration is exact") { sweep("packed", 2 * kinds, true, 130); }
-TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", kinds, true, 140); }
-TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 2 * kinds, true, 140); }
+TEST_CASE("every legal packed configuration is exact") { sweep("packed", 6, true, 130); }
+TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", 3, true, 140); }
+TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 6, true, 140); }
 
 TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
   SKIP_IF_SIMULATED();

@@ -28,7 +28,7 @@ TEST_CASE("level 3 is exact in every type, on one block and on many") {
   SKIP_UNLESS_SUPPORTED(rig, type);
   Dice dice(static_cast<unsigned>(type));
   for (const char* routine : level3) {
-    for (int round = 0; round < 3 * sweep_factor(); ++round) {
+    for (int round = 0; round < sweep_factor(); ++round) {
       check(rig, random_spec(routine, type, dice), in_groups);
       check(rig, long_spec(routine, type, dice, 129 + dice.below(500)), in_groups);
     }
@@ -46,7 +46,7 @@ TEST_CASE("level 3 is exact on the plans that the device chooses") {
   SKIP_UNLESS_SUPPORTED(rig, type);
   Dice dice(7);
   for (const char* routine : level3) {
-    for (int round = 0; round < 2 * sweep_factor(); ++round)
+    for (int round = 0; round < sweep_factor(); ++round)
       check(rig, long_spec(routine, type, dice, dice.pick<Index>({256, 257, 512, 700})));
   }
 }
@@ -59,7 +59,7 @@ TEST_CASE("level 3 works in pieces with a small workspace, and with none") {
   for (const std::uint64_t limit : {0, 20000, 100000}) {
     rig.handle.set_scratch_limit(limit);
     for (const char* routine : level3) {
-      for (int round = 0; round < 2 * sweep_factor(); ++round) {
+      for (int round = 0; round < sweep_factor(); ++round) {
         check(rig, long_spec(routine, type, dice, 130 + dice.below(150)), in_groups);
         CHECK(rig.handle.statistics().scratch_bytes <= limit);
       }

@@ -205,9 +205,11 @@ TEST_CASE_METHOD(Shell,
                  "Oclgrind finds no stray access or race in buffers of exactly the right size") {
   const std::string simulator = "CLGEMM_CACHE_DIR=cache oclgrind --data-races --check-api";
   if (cli("--version", simulator).status != 0) SKIP_TEST("oclgrind is not installed");
+  int turn = 0;
   for (const std::string plan : {"packed", "tiled", "tiled:repack_a=1,repack_b=1", "plain"}) {
     for (const char* form : {" -m 4 -n 5 -k 1", " -m 4 -n 5 -k 3 --type c32 --transpose-b",
                              " -m 8 -n 8 -k 40 --type f16 --transpose-a --beta 1 --bias col"}) {
+      if (turn++ % 2 != 0 && sweep_factor() == 1) continue;
       const Outcome outcome =
           cli("run --repeat 1 --device oclgrind --plan " + plan + form, simulator);
       INFO(plan << form);

@@ -89,8 +89,10 @@ TEST_CASE("the wgmma kernels assemble after the PTX edit") {
 TEST_CASE("the mma kernels assemble for each architecture") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
-  const DeviceFacts device = GENERATE(a100(), h100());
-  for (const Problem& problem : samples()) {
+  const int parity = GENERATE(0, 1);
+  const DeviceFacts device = parity == 0 ? a100() : h100();
+  for (int turn = 0; const Problem& problem : samples()) {
+    if (turn++ % 2 != parity && sweep_factor() == 1) continue;
     const std::vector<Plan> plans = make_plans(problem, device, "mma").plans;
     const auto plan = std::ranges::find(plans, Reliance::inline_ptx, &Plan::reliance);
     REQUIRE(plan != plans.end());

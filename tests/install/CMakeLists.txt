@@ -25,11 +25,11 @@ clgemm_add_install_test("the CMake in the manual works" CheckManual)
 # Compiling the library takes minutes, so one static build serves three tests.
 set(static -DSTATIC_PREFIX=${CMAKE_CURRENT_BINARY_DIR}/static)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-clgemm_add_install_test("FetchContent gives a static library" CheckFetchContent ${static}
+clgemm_add_install_test("FetchContent gives a static library" CheckFetchContent WIDE ${static}
                         PROPERTIES FIXTURES_SETUP static_prefix PROCESSORS ${cores})
-clgemm_add_install_test("find_package gives a static library" CheckFindPackage ${static}
+clgemm_add_install_test("find_package gives a static library" CheckFindPackage WIDE ${static}
                         PROPERTIES FIXTURES_REQUIRED static_prefix)
-clgemm_add_install_test("pkg-config gives a static library" CheckPkgConfig ${static}
+clgemm_add_install_test("pkg-config gives a static library" CheckPkgConfig WIDE ${static}
                         PROPERTIES FIXTURES_REQUIRED static_prefix)
 clgemm_add_install_test("FetchContent gives a shared library" CheckFetchContent WIDE
                         PROPERTIES PROCESSORS ${cores})
