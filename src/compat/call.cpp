@@ -2,6 +2,7 @@
 
 #include "compat/lines.hpp"
 #include "compat/registry.hpp"
+#include "runtime/buffer.hpp"
 
 #include <array>
 #include <map>
@@ -178,11 +179,9 @@ Call Sequence::next() {
 }
 
 cl_mem Sequence::temporary(Index bytes) {
-  // Without the flag, PoCL allocates at the first command, and aborts if that fails.
   const cl::Device device = cl::CommandQueue(call_.queue, true).getInfo<CL_QUEUE_DEVICE>();
-  const bool on_host = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0;
-  const cl_mem_flags flags = CL_MEM_READ_WRITE | (on_host ? CL_MEM_ALLOC_HOST_PTR : 0);
-  return buffers_.emplace_back(context_of(call_), flags, bytes)();
+  return buffers_.emplace_back(
+      runtime::make_buffer(context_of(call_), runtime::is_cpu(device), bytes))();
 }
 
 void Sequence::clear(cl_mem buffer, Index bytes) {

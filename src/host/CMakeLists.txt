@@ -15,7 +15,7 @@ endif()
 
 # No exceptions: one that a program's xerbla throws passes through without a runtime of ours.
 add_library(clgemm_host STATIC arguments.cpp call.cpp gain.cpp settings.cpp system.cpp width.cpp)
-target_link_libraries(clgemm_host PUBLIC clgemm_core Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(clgemm_host PUBLIC clgemm_core clgemm_bare_platform)
 target_compile_options(clgemm_host PRIVATE -fno-exceptions)
 
 add_library(clgemm_host_device STATIC device/block_cache.cpp device/pipeline.cpp
@@ -34,10 +34,10 @@ set_target_properties(
 
 # Not linked with -Bsymbolic, nor with a BLAS: the program's choice of either must stand.
 clgemm_add_compat_library(clgemm_blas "cblas_[sdcz]*; [sdcz]???*_" cblas.cpp device_part.cpp
-                          dispatch.cpp fortran.cpp newest_runtime.cpp objects.cpp original.cpp route.cpp)
+                          dispatch.cpp fortran.cpp original.cpp route.cpp)
 add_library(clgemm::host_blas ALIAS clgemm_blas)
 add_dependencies(clgemm_blas clgemm_blas_device)
-target_link_libraries(clgemm_blas PRIVATE clgemm_host clgemm_own_runtime)
+target_link_libraries(clgemm_blas PRIVATE clgemm_host clgemm_loader clgemm_own_runtime)
 target_compile_options(clgemm_blas PRIVATE -fno-exceptions)
 target_compile_definitions(clgemm_blas
                            PRIVATE CLGEMM_DEVICE_PART="$<TARGET_SONAME_FILE_NAME:clgemm_blas_device>")

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "host/call.hpp"
-#include "host/function_ref.hpp"
 #include "host/settings.hpp"
+#include "platform/function_ref.hpp"
 
 namespace clgemm::host {
+
+using platform::FunctionRef;
 
 struct Outcome {
   /// Why the device did not do all of the call, in one word for the log. Null if it did.

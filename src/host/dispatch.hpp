@@ -2,10 +2,12 @@
 #pragma once
 
 #include "host/arguments.hpp"
-#include "host/function_ref.hpp"
 #include "host/width.hpp"
+#include "platform/function_ref.hpp"
 
 namespace clgemm::host {
+
+using platform::FunctionRef;
 
 /// `caller` is the address to which the call returns. `arguments` reads them, with integers of the
 /// given width. `forward` makes the very same call of another function.

@@ -2,8 +2,6 @@
 
 #include "host/width.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 // The system's BLAS calls the program's own error handlers, but finds them only if the program
@@ -15,6 +13,9 @@ extern "C" {
 }
 
 namespace clgemm::host {
+
+using namespace platform::loader;
+
 namespace {
 
 [[gnu::used]] void (*const error_handlers[])() = {xerbla_, cblas_xerbla};
@@ -44,7 +45,7 @@ class Search {
 
   bool knows_name(const Object& object) const {
     return import_of(object, name()).exists ||
-           object_at(Library(object.l_name).find(name())) == &object;
+           object_at(Library(file_of(object)).find(name())) == &object;
   }
 
   /// A wrapper that stands before us has just called us, and must not get the call back. Nor
@@ -120,7 +121,7 @@ class Search {
     const auto serves = [&](Library& library) {
       function = library.find(name());
       if (!is_usable(function) || width_of(function, symbol_) != Width::narrow) return false;
-      Library(object_at(function)->l_name).keep();
+      Library(file_of(*object_at(function))).keep();
       return true;
     };
     const auto load = [&](const char* file) {
@@ -142,7 +143,7 @@ class Search {
 
 Original find_original(Symbol symbol, const Object* caller) {
   const Original found = Search(symbol, caller).run();
-  dlerror();  // Our failures are not the program's.
+  forget_failures();
   return found;
 }
 

@@ -1,8 +1,8 @@
 // The function that a caller would have had without this library.
 #pragma once
 
-#include "host/objects.hpp"
 #include "host/symbol.hpp"
+#include "platform/loader/objects.hpp"
 
 namespace clgemm::host {
 
@@ -14,6 +14,6 @@ struct Original {
 };
 
 /// `caller` is null for generated code.
-Original find_original(Symbol symbol, const Object* caller);
+Original find_original(Symbol symbol, const platform::loader::Object* caller);
 
 }  // namespace clgemm::host

@@ -7,6 +7,8 @@
 
 namespace clgemm::host {
 
+using namespace platform::loader;
+
 /// Any thread may overwrite it at any time. The seal covers the caller, the function and the
 /// objects that they lay in, so it shows both a torn record and one whose libraries have gone.
 struct Route::Record {
@@ -47,8 +49,9 @@ Route::Route(Symbol symbol, const void* caller) : symbol_(symbol) {
   seal_ = record_->seal;
 
   const auto seal = [&](std::uint64_t state) {
-    return stirred(
-        stirred(stirred(1, from.fingerprint), reinterpret_cast<std::uintptr_t>(function_)), state);
+    return hash_with(
+        hash_with(hash_with(1, from.fingerprint), reinterpret_cast<std::uintptr_t>(function_)),
+        state);
   };
   const auto bound_seal = [&] { return seal(~place_of(function_).fingerprint); };
   if (seal_ == bound_seal()) return;

@@ -1,10 +1,7 @@
 #include "host/settings.hpp"
 
 #include "core/text.hpp"
-
-#include <pthread.h>
-#include <sched.h>
-#include <unistd.h>
+#include "platform/threads.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -114,10 +111,8 @@ void read_ranks(Settings& found) {
 }
 
 int cores_for_one_of(Index ranks) {
-  const Index all = sysconf(_SC_NPROCESSORS_ONLN);
-  cpu_set_t allowed;
-  const Index own = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : all;
-  return static_cast<int>(std::max<Index>(std::min(own, all / ranks), 1));
+  const auto [online, allowed] = platform::count_cores();
+  return static_cast<int>(std::max<Index>(std::min<Index>(allowed, online / ranks), 1));
 }
 
 }  // namespace
@@ -133,10 +128,9 @@ Settings Settings::from_environment() {
 }
 
 const Settings& settings() {
-  // Unlike the guard of a static variable, this recovers from a fork in another thread.
-  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  static constinit platform::Once once;
   static constinit Settings kept;
-  pthread_once(&once, [] { kept = Settings::from_environment(); });
+  once.call([] { kept = Settings::from_environment(); });
   return kept;
 }
 

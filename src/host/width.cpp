@@ -3,34 +3,13 @@
 #include "host/width.hpp"
 
 #include "host/arguments.hpp"
-
-#include <sys/mman.h>
+#include "platform/page.hpp"
 
 #include <algorithm>
 #include <bit>
 
 namespace clgemm::host {
 namespace {
-
-/// Room for a few elements. Two of these pass under a limit on the address space, as one mapping
-/// that spans both would not.
-class Page {
- public:
-  explicit Page(std::byte* wish = nullptr)
-      : start_(mmap(wish, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {}
-  Page(const Page&) = delete;
-  ~Page() {
-    if (data() != nullptr) munmap(start_, size);
-  }
-
-  std::byte* data() const {
-    return start_ == MAP_FAILED ? nullptr : static_cast<std::byte*>(start_);
-  }
-
- private:
-  static constexpr std::size_t size = 4096;
-  void* start_;
-};
 
 /// All elements are 1 before, and the call makes those of C larger.
 template <class Real>
@@ -66,11 +45,12 @@ Width width_of(void* function, Symbol symbol) {
   // Elsewhere, the narrow reading of a wide call has leading dimensions of 0, and is passed on.
   if (sizeof(Word) < 8 || std::endian::native != std::endian::little) return Width::narrow;
 
-  const Page one;
+  // Two pages pass under a limit on the address space, as one mapping that spans both would not.
+  const platform::Page one;
   const Index step = Index{size_of(symbol.type)} << 32;
   for (Index steps = 1; one.data() != nullptr && steps <= 64; ++steps) {
     for (const Index distance : {-steps * step, steps * step}) {
-      const Page other(one.data() + distance);
+      const platform::Page other(one.data() + distance);
       if (other.data() != one.data() + distance) continue;
       return (is_double(symbol.type)
                   ? find_second_column<double>

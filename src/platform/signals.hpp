@@ -1,6 +1,8 @@
 // Signals that end a program leave nothing behind. The library itself handles none.
 #pragma once
 
+#include "platform/function_ref.hpp"
+
 namespace clgemm::platform {
 
 /// For the main thread, before all else. A signal that is ignored, as under nohup, stays so.
@@ -22,5 +24,8 @@ class DeferredSignals {
 void survive_interrupts();
 
 bool was_signalled();
+
+/// Runs `work`. If that returns true, the handlers of all signals are put back as they were before.
+void restore_handlers_after(FunctionRef<bool()> work);
 
 }  // namespace clgemm::platform

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "platform/memory.hpp"
+#include "runtime/buffer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -33,14 +34,13 @@ bool is_idle(const ScratchPool::Block& block) {
 
 cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, Index bytes) {
   const auto size = static_cast<std::size_t>(bytes);
-  if (device.kind == DeviceKind::cpu) {
+  const bool is_on_cpu = device.kind == DeviceKind::cpu;
+  if (is_on_cpu) {
     constexpr std::size_t for_the_launch = 64 << 20;  // PoCL may still have code to generate.
     if (!platform::has_spare_memory(size + for_the_launch))
       throw cl::Error(CL_OUT_OF_HOST_MEMORY, "allocating scratch");
-    // Without the flag, PoCL allocates at the first command, and aborts if that fails.
-    return {context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size};
   }
-  if (!device.is_oclgrind()) return {context, CL_MEM_READ_WRITE, size};
+  if (!device.is_oclgrind()) return make_buffer(context, is_on_cpu, size);
   // Oclgrind 21.10 loses track of what kernels store in a buffer that the host never wrote, and
   // then calls it uninitialised. With NaN there, a read that does come too early still shows.
   std::vector<unsigned char> nans(size, 0xff);

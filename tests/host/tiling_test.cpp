@@ -8,7 +8,7 @@
 #include <list>
 
 using namespace clgemm;
-using namespace clgemm::host;
+using namespace clgemm::host::device;
 
 TEST_CASE("the steps of all tiles, done in order, are the call") {
   if (test::system_blas() == nullptr) SKIP_TEST("there is no libblas.so.3");

@@ -1,1 +1,1 @@
-clgemm_add_tests(platform SOURCES atomic_file_test.cpp LIBRARIES clgemm_platform)
+clgemm_add_tests(platform SOURCES atomic_file_test.cpp parallel_test.cpp LIBRARIES clgemm_platform)

@@ -4,6 +4,7 @@
 #include "cli/memory.hpp"
 #include "cli/report.hpp"
 #include "core/text.hpp"
+#include "runtime/buffer.hpp"
 
 namespace clgemm::cli {
 namespace {
@@ -83,9 +84,8 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
 
 cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
   if (matrix.bytes.empty()) return {};
-  // Without the flag, PoCL allocates at the first command, and aborts if that fails.
-  const cl_mem_flags at_once = device.facts["kind"] == "cpu" ? CL_MEM_ALLOC_HOST_PTR : 0;
-  cl::Buffer buffer(device.context, CL_MEM_READ_WRITE | at_once, matrix.bytes.size());
+  cl::Buffer buffer =
+      runtime::make_buffer(device.context, device.facts["kind"] == "cpu", matrix.bytes.size());
   require_spare_memory();
   write_buffer(device, buffer, matrix.bytes);
   return buffer;

@@ -1,16 +1,16 @@
 #include "host/device/block_cache.hpp"
 
+#include "runtime/buffer.hpp"
+
 #include <algorithm>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 BlockCache::BlockCache(cl::Context context, Index block_bytes, Index capacity)
-    : context_(std::move(context)), block_bytes_(block_bytes), capacity_(capacity) {
-  // PoCL would allocate at the first command, and abort if it could not.
-  if (context_.getInfo<CL_CONTEXT_DEVICES>().front().getInfo<CL_DEVICE_TYPE>() ==
-      CL_DEVICE_TYPE_CPU)
-    flags_ |= CL_MEM_ALLOC_HOST_PTR;
-}
+    : context_(std::move(context)),
+      for_cpu_(runtime::is_cpu(context_.getInfo<CL_CONTEXT_DEVICES>().front())),
+      block_bytes_(block_bytes),
+      capacity_(capacity) {}
 
 Slot* BlockCache::find(const Block& block) {
   const auto found = std::ranges::find(used_, block, &Slot::block);
@@ -23,7 +23,7 @@ Slot& BlockCache::add(const Block& block) {
   if (!free_.empty()) {
     used_.splice(used_.begin(), free_, free_.begin());
   } else if (std::ssize(used_) < capacity_) {
-    used_.push_front({cl::Buffer(context_, flags_, block_bytes_)});
+    used_.push_front({runtime::make_buffer(context_, for_cpu_, block_bytes_)});
   } else {
     auto idle = std::prev(used_.end());
     while (idle->held) --idle;
@@ -39,4 +39,4 @@ void BlockCache::clear(Index kept) {
   while (std::ssize(free_) > kept) free_.pop_back();
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -7,7 +7,7 @@
 
 #include <list>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 struct Slot {
   cl::Buffer buffer;
@@ -30,10 +30,10 @@ class BlockCache {
 
  private:
   cl::Context context_;
-  cl_mem_flags flags_ = CL_MEM_READ_WRITE;
+  bool for_cpu_;
   Index block_bytes_, capacity_;
   std::list<Slot> used_;  ///< The latest use comes first.
   std::list<Slot> free_;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -3,15 +3,15 @@
 #include "core/text.hpp"
 #include "host/device/pipeline.hpp"
 #include "host/device/placement.hpp"
-#include "host/device/signal_handlers.hpp"
 #include "host/device/worker.hpp"
 #include "host/device_part.hpp"
+#include "platform/signals.hpp"
 
 #include <cfenv>
 #include <span>
 #include <tuple>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 namespace {
 
 /// In a row. A shortage of memory may pass, but each try costs time.
@@ -36,11 +36,14 @@ class Device {
   /// Nothing, if all of the call is done.
   std::optional<Remainder> run(const Call& call, bool even_on_cpu) {
     if (failures_ >= most_failures) return Remainder{placement_ ? "failure" : "no-device"};
-    const SignalHandlers handlers;
-    const auto before = progress();
-    std::optional<Remainder> rest = attempt(call, even_on_cpu);
-    // At other times, a change is the doing of another of the program's threads.
-    if (progress() != before) handlers.restore();
+    std::optional<Remainder> rest;
+    // PoCL and LLVM take over a dozen signals as they start, and would swallow the program's. At
+    // other times, a change is the doing of another of the program's threads.
+    platform::restore_handlers_after([&] {
+      const auto before = progress();
+      rest = attempt(call, even_on_cpu);
+      return progress() != before;
+    });
     return rest;
   }
 
@@ -89,8 +92,8 @@ class Device {
 
 }  // namespace
 
-Outcome clgemm_run_on_device(const Settings& settings, const Call& call, bool even_on_cpu,
-                             FunctionRef<void(const Call&)> finish) {
+extern "C" Outcome clgemm_run_on_device(const Settings& settings, const Call& call,
+                                        bool even_on_cpu, FunctionRef<void(const Call&)> finish) {
   // Kernels round to nearest, which would break the bounds of interval arithmetic.
   if (std::fegetround() != FE_TONEAREST) return {"rounding"};
   std::optional<Remainder> rest = Remainder{"failure"};
@@ -111,4 +114,4 @@ Outcome clgemm_run_on_device(const Settings& settings, const Call& call, bool ev
   return {rest->reason, rest->done, true};
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

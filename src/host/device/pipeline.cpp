@@ -2,7 +2,7 @@
 
 #include <clgemm/blas.hpp>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 namespace {
 
 /// Large enough for a product to fill a GPU, and small enough for it to start soon.
@@ -50,7 +50,7 @@ Pipeline::Pipeline(const cl::Device& device, Index memory, int cores)
       queue_(context_, device),
       handle_(queue_),
       cache_(context_, block_bytes_, capacity_),
-      staging_(context_, block_bytes_, cores, ledger_) {
+      staging_(context_, block_bytes_, cores, pending_) {
   handle_.set_scratch_limit(memory / 4);
 }
 
@@ -99,11 +99,11 @@ void Pipeline::enqueue(const Call& step) {
 
   launch(handle_, step, view_of(a, step.a), view_of(b, step.b), view_of(&c, {step.c}),
          {.wait_for = uploads, .done = &c.last_use});
-  ledger_.add(c.last_use);
+  pending_.add(c.last_use);
   queue_.flush();
   for (Slot* input : {a, b}) {
     if (input != nullptr) input->last_use = c.last_use;
   }
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -8,7 +8,7 @@
 
 #include <clgemm/clgemm.hpp>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 class Pipeline {
  public:
@@ -34,8 +34,8 @@ class Pipeline {
   cl::CommandQueue queue_;
   Handle handle_;
   BlockCache cache_;
-  Ledger ledger_;
+  PendingCommands pending_;
   Staging staging_;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

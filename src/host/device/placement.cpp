@@ -3,10 +3,11 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "platform/process.hpp"
+#include "runtime/buffer.hpp"
 
 #include <clgemm/clgemm.hpp>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 namespace {
 
 /// As in clgemm_select_device(): a longer number is part of a name.
@@ -43,10 +44,8 @@ Placement place(const Settings& settings) {
       .description =
           formatted("local rank {} takes device {}, {}, and up to {} bytes there",
                     settings.local_rank, number, device.getInfo<CL_DEVICE_NAME>().c_str(), memory),
-      // Simulators claim every type.
-      .is_cpu = (device.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) ==
-                CL_DEVICE_TYPE_CPU,
+      .is_cpu = runtime::is_cpu(device),
       .has_f64 = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos};
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -7,7 +7,7 @@
 
 #include <string>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 struct Placement {
   cl::Device device;
@@ -20,4 +20,4 @@ struct Placement {
 /// none.
 Placement place(const Settings& settings);
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 namespace {
 
 /// More would only queue for the memory.
@@ -20,70 +20,70 @@ std::size_t packed_bytes(const Block& block) {
 
 Index packed_ld(const Block& block) { return round_up(block.rows, 16 / size_of(block.type)); }
 
-Stage::Stage(const cl::CommandQueue& queue, Index bytes)
+StagingBuffer::StagingBuffer(const cl::CommandQueue& queue, Index bytes)
     : queue_(queue),
       buffer_(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_ALLOC_HOST_PTR, bytes),
       data_(queue.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes)) {}
 
 /// This does not wait, since the queue of a failed device may never drain.
-Stage::~Stage() {
+StagingBuffer::~StagingBuffer() {
   clEnqueueUnmapMemObject(queue_(), buffer_(), data_, 0, nullptr, nullptr);
   clFlush(queue_());
 }
 
-Block Stage::place_for(const Block& block) const {
+Block StagingBuffer::place_for(const Block& block) const {
   Block place = block;
   place.data = static_cast<std::byte*>(data_);
   place.ld = packed_ld(block);
   return place;
 }
 
-Staging::Staging(const cl::Context& context, Index block_bytes, int cores, Ledger& ledger)
+Staging::Staging(const cl::Context& context, Index block_bytes, int cores, PendingCommands& pending)
     : block_bytes_(block_bytes),
-      ledger_(ledger),
+      pending_(pending),
       team_(std::min(cores, most_threads)),
       up_{cl::CommandQueue(context)},
       down_{cl::CommandQueue(context)} {}
 
 cl::Event Staging::upload(const Block& block, const cl::Buffer& target, const cl::Event& after) {
-  Stage& stage = next_stage(up_);
+  StagingBuffer& stage = next_stage(up_);
   const Block place = stage.place_for(block);
   copy(block, place);
   const std::vector<cl::Event> waits(after() == nullptr ? 0 : 1, after);
   up_.queue.enqueueWriteBuffer(target, CL_FALSE, 0, packed_bytes(block), place.data, &waits,
                                &stage.transfer);
-  ledger_.add(stage.transfer);
+  pending_.add(stage.transfer);
   up_.queue.flush();
   return stage.transfer;
 }
 
 void Staging::download(const Block& block, const cl::Buffer& source, const cl::Event& after) {
-  Stage& stage = next_stage(down_);
+  StagingBuffer& stage = next_stage(down_);
   const std::vector<cl::Event> waits{after};
   down_.queue.enqueueReadBuffer(source, CL_FALSE, 0, packed_bytes(block),
                                 stage.place_for(block).data, &waits, &stage.transfer);
-  ledger_.add(stage.transfer);
+  pending_.add(stage.transfer);
   down_.queue.flush();
   arrivals_.push_back({block, &stage});
 }
 
 bool Staging::has_arrived() const {
-  return !arrivals_.empty() && Ledger::has_ended(arrivals_.front().stage->transfer);
+  return !arrivals_.empty() && PendingCommands::has_ended(arrivals_.front().stage->transfer);
 }
 
 Block Staging::deliver() {
   const auto [block, stage] = arrivals_.front();
-  ledger_.wait_for(stage->transfer);
+  pending_.wait_for(stage->transfer);
   arrivals_.pop_front();
   copy(stage->place_for(block), block);
   return block;
 }
 
-Stage& Staging::next_stage(Ring& ring) const {
+StagingBuffer& Staging::next_stage(Ring& ring) const {
   if (ring.stages.size() == ring.turn) ring.stages.emplace_back(ring.queue, block_bytes_);
-  Stage& stage = ring.stages[ring.turn];
+  StagingBuffer& stage = ring.stages[ring.turn];
   ring.turn = (ring.turn + 1) % depth;
-  if (stage.transfer() != nullptr) ledger_.wait_for(stage.transfer);
+  if (stage.transfer() != nullptr) pending_.wait_for(stage.transfer);
   return stage;
 }
 
@@ -98,4 +98,4 @@ void Staging::copy(const Block& from, const Block& to) {
   team_.share(from.cols, copy_columns);
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -3,22 +3,22 @@
 #pragma once
 
 #include "host/call.hpp"
-#include "host/device/ledger.hpp"
+#include "host/device/pending_commands.hpp"
 #include "platform/parallel.hpp"
 
 #include <deque>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 /// The leading dimension of a block away from home: its columns start on 16 bytes.
 Index packed_ld(const Block& block);
 
 /// Host memory that the device reaches directly.
-class Stage {
+class StagingBuffer {
  public:
-  Stage(const cl::CommandQueue& queue, Index bytes);
-  Stage(const Stage&) = delete;
-  ~Stage();
+  StagingBuffer(const cl::CommandQueue& queue, Index bytes);
+  StagingBuffer(const StagingBuffer&) = delete;
+  ~StagingBuffer();
 
   /// Room for a block like this one.
   Block place_for(const Block& block) const;
@@ -37,7 +37,7 @@ class Staging {
   /// Of the stages for each way.
   static constexpr std::size_t depth = 3;
 
-  Staging(const cl::Context& context, Index block_bytes, int cores, Ledger& ledger);
+  Staging(const cl::Context& context, Index block_bytes, int cores, PendingCommands& pending);
 
   /// The caller's memory has been read when this returns. The device's is written after `after`.
   cl::Event upload(const Block& block, const cl::Buffer& target, const cl::Event& after);
@@ -53,22 +53,22 @@ class Staging {
  private:
   struct Ring {
     cl::CommandQueue queue;
-    std::deque<Stage> stages = {};
+    std::deque<StagingBuffer> stages = {};
     std::size_t turn = 0;
   };
   struct Arrival {
     Block block;
-    const Stage* stage;
+    const StagingBuffer* stage;
   };
 
-  Stage& next_stage(Ring& ring) const;
+  StagingBuffer& next_stage(Ring& ring) const;
   void copy(const Block& from, const Block& to);
 
   Index block_bytes_;
-  Ledger& ledger_;
+  PendingCommands& pending_;
   platform::Team team_;
   Ring up_, down_;
   std::deque<Arrival> arrivals_;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

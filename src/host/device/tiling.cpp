@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 namespace {
 
 /// Into spans that are about alike, and multiples of the kernels' tiles where they can be.
@@ -155,4 +155,4 @@ bool Tiling::stores_earlier_terms() const {
   return lower != call_.a_on_right;
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 /// A tile of C.
 struct Tile {
@@ -50,4 +50,4 @@ class Tiling {
   std::vector<Tile> tiles_;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

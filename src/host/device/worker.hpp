@@ -2,7 +2,7 @@
 // stack, floating-point traps, or a cancellation pending.
 #pragma once
 
-#include <pthread.h>
+#include "platform/threads.hpp"
 
 #include <cfenv>
 #include <condition_variable>
@@ -10,7 +10,7 @@
 #include <mutex>
 #include <thread>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
 /// It must never be destroyed.
 class Worker {
@@ -21,16 +21,12 @@ class Worker {
 
   /// Returns when `job`, which must not throw, is done. Callers take turns.
   void run(const std::function<void()>& job) {
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    {
-      const std::scoped_lock turn(callers_);
-      std::unique_lock lock(mutex_);
-      job_ = &job;
-      changed_.notify_all();
-      changed_.wait(lock, [&] { return job_ == nullptr; });
-    }
-    pthread_setcancelstate(cancel_state, &cancel_state);
+    const platform::DeferredCancellation deferred;
+    const std::scoped_lock turn(callers_);
+    std::unique_lock lock(mutex_);
+    job_ = &job;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return job_ == nullptr; });
   }
 
  private:
@@ -49,4 +45,4 @@ class Worker {
   const std::function<void()>* job_ = nullptr;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

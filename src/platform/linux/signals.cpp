@@ -63,4 +63,15 @@ void survive_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
 }
 
+void restore_handlers_after(FunctionRef<bool()> work) {
+  std::array<struct sigaction, NSIG> before{};
+  for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &before[signal]);
+  if (!work()) return;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction now {};
+    sigaction(signal, nullptr, &now);
+    if (now.sa_handler != before[signal].sa_handler) sigaction(signal, &before[signal], nullptr);
+  }
+}
+
 }  // namespace clgemm::platform

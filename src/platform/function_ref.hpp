@@ -1,7 +1,7 @@
 // Lends a lambda to a function, with none of the C++ runtime that std::function needs.
 #pragma once
 
-namespace clgemm::host {
+namespace clgemm::platform {
 
 template <class Signature>
 class FunctionRef;
@@ -22,4 +22,4 @@ class FunctionRef<Result(Parameters...)> {
   Result (*call_)(const void*, Parameters...);
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::platform

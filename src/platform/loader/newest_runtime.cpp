@@ -1,13 +1,13 @@
-#include "host/newest_runtime.hpp"
+#include "platform/loader/newest_runtime.hpp"
 
-#include "host/objects.hpp"
+#include "platform/loader/objects.hpp"
 
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-namespace clgemm::host {
+namespace clgemm::platform::loader {
 namespace {
 
 /// What drivers and their compilers need, and whose later releases serve the users of earlier ones.
@@ -41,4 +41,4 @@ void prefer_newest_runtime() {
   for (const char* soname : sonames) prefer_newest(soname);
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::platform::loader

@@ -1,6 +1,7 @@
-#include "host/objects.hpp"
+#include "platform/loader/objects.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <unwind.h>
 
@@ -10,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-namespace clgemm::host {
+namespace clgemm::platform::loader {
 namespace {
 
 /// The dynamic linker does not release the lock on its list in a forked child, so a fork waits for
@@ -101,27 +102,29 @@ void* find_symbol(void* handle, const char* symbol, const char* version) {
 
 }  // namespace
 
+const char* file_of(const Object& object) { return object.l_name; }
+
 #ifdef DLFO_STRUCT_HAS_EH_DBASE  // It comes with _dl_find_object().
 
 Place place_of(const void* address) {
   dl_find_object found;
   if (_dl_find_object(const_cast<void*>(address), &found) != 0) return {};
   const Object* object = found.dlfo_link_map;
-  if (is_program(object)) return {object, 1};  // It stays.
+  if (object->l_prev == nullptr) return {object, 1};  // The program stays.
 
   // The first kilobyte has the sizes of the segments, and the build's ID.
   const auto* start = static_cast<const std::uint64_t*>(found.dlfo_map_start);
-  std::uint64_t print = reinterpret_cast<std::uintptr_t>(start), word = 0;
+  std::uint64_t hash = reinterpret_cast<std::uintptr_t>(start), word = 0;
 #pragma GCC unroll 128
-  for (int i = 0; i < 128; ++i) print += start[i];
+  for (int i = 0; i < 128; ++i) hash += start[i];
 
   const char *name = object->l_name, *end = name + std::strlen(name);
   for (; end - name >= 8; name += 8) {
     std::memcpy(&word, name, 8);
-    print = stirred(print, word);
+    hash = hash_with(hash, word);
   }
   for (; name < end; ++name) word = word << 8 | static_cast<unsigned char>(*name);
-  return {object, stirred(print, word)};
+  return {object, hash_with(hash, word)};
 }
 
 #else
@@ -190,6 +193,8 @@ bool binds_lazily(const Object& object, const char* symbol) {
   }
   return false;
 }
+
+bool is_program(const Object* object) { return object != nullptr && object->l_prev == nullptr; }
 
 bool was_loaded_before(const Object& one, const Object& other) {
   const Object* found = nullptr;
@@ -272,6 +277,8 @@ void* find_next(const char* symbol, const char* version) {
   return find_symbol(RTLD_NEXT, symbol, version);
 }
 
+void forget_failures() { dlerror(); }
+
 const Object& Library::object() const {
   const Object* object = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&object));
@@ -296,4 +303,4 @@ void* Library::find(const char* symbol, const char* version) const {
   return handle_ == nullptr ? nullptr : find_symbol(handle_, symbol, version);
 }
 
-}  // namespace clgemm::host
+}  // namespace clgemm::platform::loader

@@ -5,9 +5,9 @@
 
 #include <CL/opencl.hpp>
 
-namespace clgemm::host {
+namespace clgemm::host::device {
 
-class Ledger {
+class PendingCommands {
  public:
   void add(const cl::Event& event) { open_.push_back(event); }
 
@@ -36,4 +36,4 @@ class Ledger {
   std::vector<cl::Event> open_;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::host::device

@@ -6,10 +6,10 @@
 // of the first whenever it reuses a thread's stack, and in time crashes.
 #pragma once
 
-namespace clgemm::host {
+namespace clgemm::platform::loader {
 
 /// If the search paths of the loaded objects lead to several releases of such a library, and none
 /// is loaded yet, this loads the newest, which serves the users of them all.
 void prefer_newest_runtime();
 
-}  // namespace clgemm::host
+}  // namespace clgemm::platform::loader

@@ -1,17 +1,20 @@
-// The program and its libraries, as the dynamic linker has them.
+// The program and its libraries, as the dynamic linker has them. This needs no C++ runtime.
 #pragma once
 
-#include "host/function_ref.hpp"
-
-#include <link.h>
+#include "platform/function_ref.hpp"
 
 #include <bit>
 #include <cstdint>
 
-namespace clgemm::host {
+struct link_map;
+
+namespace clgemm::platform::loader {
 
 /// In a list, in the order of loading, which starts with the program.
 using Object = link_map;
+
+/// As the object was named when it was loaded; "" for the program.
+const char* file_of(const Object& object);
 
 struct Place {
   const Object* object = nullptr;  ///< Null for generated code.
@@ -22,8 +25,8 @@ struct Place {
 Place place_of(const void* address);
 inline const Object* object_at(const void* address) { return place_of(address).object; }
 
-constexpr std::uint64_t stirred(std::uint64_t print, std::uint64_t word) {
-  return std::rotl((print ^ word) * 0x9e3779b97f4a7c15, 29);
+constexpr std::uint64_t hash_with(std::uint64_t hash, std::uint64_t word) {
+  return std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 29);
 }
 /// It grows whenever an object is loaded or unloaded.
 std::uint64_t changes_so_far();
@@ -40,17 +43,18 @@ Import import_of(const Object& object, const char* symbol);
 
 /// Whether its calls of the symbol are bound as the first is made, and not as it is loaded.
 bool binds_lazily(const Object& object, const char* symbol);
-inline bool is_program(const Object* object) {
-  return object != nullptr && object->l_prev == nullptr;
-}
+bool is_program(const Object* object);
 bool was_loaded_before(const Object& one, const Object& other);
 
 /// Whether this thread runs a constructor or a destructor for dlopen() or dlclose(), and so holds
 /// the lock that these take.
 bool is_inside_dynamic_linker();
 
-/// In what follows this library in its own scope.
+/// In what follows the library into which this code is linked, in that one's own scope.
 void* find_next(const char* symbol, const char* version);
+
+/// Leaves the program no error of ours to find in the dynamic linker.
+void forget_failures();
 
 /// Keeps an object loaded for as long as it lives. It is empty if there is no such object.
 class Library {
@@ -83,4 +87,4 @@ class Library {
   bool kept_ = false;
 };
 
-}  // namespace clgemm::host
+}  // namespace clgemm::platform::loader
