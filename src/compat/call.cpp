@@ -97,7 +97,7 @@ void move_lines(const Call& call, const Operand& output, cl_mem from, Size from_
 }
 
 /// A copy of the bytes that the inputs, or the outputs, cover in one buffer.
-struct StandIn {
+struct BufferCopy {
   cl_mem original = nullptr, copy = nullptr;
   bool written = false;
   Index first = too_large, end = 0;
@@ -145,27 +145,27 @@ void serve_on_copies(const Call& call, std::vector<Operand*> operands, const Nat
   const int blame = absent == operands.end() ? 0 : invalid_buffer((*absent)->name);
   std::erase_if(operands, is_absent);
   for (const Operand* operand : operands) check_belongs(*operand, context_of(call));
-  std::map<std::pair<cl_mem, bool>, StandIn> stand_ins;
+  std::map<std::pair<cl_mem, bool>, BufferCopy> copies;
   Name last_output = Name::scalar;
   for (Operand* operand : operands) {
     if (operand->written) last_output = operand->name;
     if (needs_copy(*operand, operands))
-      stand_ins[{operand->view.buffer, operand->written}].add(*operand);
+      copies[{operand->view.buffer, operand->written}].add(*operand);
   }
   Sequence steps(call);
   std::size_t outputs = 0;
-  for (auto& [key, stand_in] : stand_ins) {
-    stand_in.fill(steps);
-    outputs += stand_in.written ? stand_in.operands.size() : 0;
+  for (auto& [key, copied] : copies) {
+    copied.fill(steps);
+    outputs += copied.written ? copied.operands.size() : 0;
   }
   const auto step = [&] { return outputs-- == 0 ? steps.last() : steps.next(); };
   const clgemm_status status = attempt(step(), native);
   if (status == CLGEMM_OVERLAP) throw Refusal{invalid_buffer(last_output), true};
   require(status != CLGEMM_INVALID_BUFFER || blame == 0, blame);
   check(status);
-  for (const auto& [key, stand_in] : stand_ins) {
-    for (const Operand* operand : stand_in.operands)
-      if (stand_in.written) stand_in.write_back(step(), *operand);
+  for (const auto& [key, copied] : copies) {
+    for (const Operand* operand : copied.operands)
+      if (copied.written) copied.write_back(step(), *operand);
   }
 }
 

@@ -1,9 +1,11 @@
 #include "diagnosis/anchors.hpp"
 
+#include <algorithm>
+
 namespace clgemm::diagnosis {
 namespace {
 
-/// The terms that the anchors of one search may hold together.
+/// The terms that the anchors of one inquiry may hold together.
 constexpr Index anchor_work = Index{1} << 21;
 
 std::vector<double> fold(const std::vector<double>& before, Index period) {
@@ -14,6 +16,21 @@ std::vector<double> fold(const std::vector<double>& before, Index period) {
     for (Index place = 1; place <= period; ++place)
       folded[place] += before[std::min(first + place, count)] - before[first];
   return folded;
+}
+
+Anchor anchor_of(const Scene& scene, const Probe& probe) {
+  const reference::Tolerance& tolerance = scene.problem.tolerance;
+  const Comparison& truth = probe.truth;
+  const std::optional<Scalar> got = scene.before_activation(truth.got);
+  const Exact right = scene.finish(probe.product, probe.at);
+  // The partial sums have errors of their own, and a larger value is stored more coarsely.
+  const double reach =
+      is_integer(scene.problem.type)
+          ? 0.5
+          : 3 * truth.bound + 0x1p-40 * right.size +
+                3 * (tolerance.output_unit + tolerance.growth) * std::abs(truth.got);
+  return {&probe, PartialSums(scene, probe.at, Stretch::of_terms(0, scene.problem.k)), right.value,
+          got ? std::optional(*got - right.value) : std::nullopt, reach};
 }
 
 }  // namespace
@@ -40,30 +57,20 @@ PartialSums PartialSums::folded(Index period) const {
   return sums;
 }
 
-std::vector<Anchor> anchors_of(const Inquiry& inquiry, Index most) {
-  const Scene& scene = inquiry.scene;
-  const reference::Tolerance& tolerance = scene.problem.tolerance;
-  const Index k = scene.problem.k;
-  most = std::min(most, std::max(anchor_work / (k + 1), few_anchors));
-  std::vector<Anchor> anchors;
-  for (const bool known : {true, false}) {
-    for (const Probe& probe : inquiry.wrong) {
-      if (std::ssize(anchors) == most) return anchors;
-      const Comparison& truth = probe.truth;
-      const std::optional<Scalar> got = scene.before_activation(truth.got);
-      if (!std::isfinite(truth.error) || got.has_value() != known) continue;
-      const Exact right = scene.finish(probe.product, probe.at);
-      // The partial sums have errors of their own, and a larger value is stored more coarsely.
-      const double reach =
-          is_integer(scene.problem.type)
-              ? 0.5
-              : 3 * truth.bound + 0x1p-40 * right.size +
-                    3 * (tolerance.output_unit + tolerance.growth) * std::abs(truth.got);
-      anchors.push_back({&probe, PartialSums(scene, probe.at, Stretch::of_terms(0, k)), right.value,
-                         got ? std::optional(*got - right.value) : std::nullopt, reach});
-    }
-  }
-  return anchors;
+AnchorCache::AnchorCache(const Scene& scene, const std::vector<Probe>& wrong) : scene_(scene) {
+  for (const Probe& probe : wrong)
+    if (std::isfinite(probe.truth.error)) probes_.push_back(&probe);
+  std::ranges::stable_partition(probes_, [&](const Probe* probe) {
+    return scene.before_activation(probe->truth.got).has_value();
+  });
+  anchors_.reserve(probes_.size());
+}
+
+Anchors AnchorCache::first(Index most) {
+  const Index affordable = std::max(anchor_work / (scene_.problem.k + 1), few_anchors);
+  const auto count = std::min<std::size_t>(std::min(most, affordable), probes_.size());
+  while (anchors_.size() < count) anchors_.push_back(anchor_of(scene_, *probes_[anchors_.size()]));
+  return Anchors(anchors_).first(count);
 }
 
 }  // namespace clgemm::diagnosis

@@ -1,9 +1,11 @@
-// Searches over the terms of a sum, which try each candidate in constant time on a few elements.
+// A few wrong elements, for which the sum of any run of terms takes constant time.
 #pragma once
 
-#include "diagnosis/inquiry.hpp"
+#include "diagnosis/scene.hpp"
 
-#include <utility>
+#include <optional>
+#include <span>
+#include <vector>
 
 namespace clgemm::diagnosis {
 
@@ -35,84 +37,23 @@ struct Anchor {
   double reach;                  ///< How near a prediction has to come. Generous.
   double weight = 1 / reach;
 };
+using Anchors = std::span<const Anchor>;
 
 /// Enough to tell one candidate among billions.
 inline constexpr Index few_anchors = 6;
 
-/// Up to `most`, and fewer for a long k. Those whose excess is known come first.
-std::vector<Anchor> anchors_of(const Inquiry& inquiry, Index most = few_anchors);
-
-/// The candidates that come nearest to the anchors, for what they cost. Where the bound is wide,
-/// many lie within it, and the first of those is seldom the true one.
-template <class Candidate>
-class Shortlist {
+/// The anchors of some wrong elements, each summed when it is first asked for.
+class AnchorCache {
  public:
-  Shortlist(Inquiry& inquiry, const std::vector<Anchor>& anchors)
-      : inquiry_(inquiry),
-        anchors_(anchors),
-        allowed_misses_(anchors.size() / (inquiry.thrifty() ? 6 : 2)),
-        length_(std::clamp<Index>((1 << 16) / inquiry.scene.problem.k, 1, 12)) {}
+  AnchorCache(const Scene& scene, const std::vector<Probe>& wrong);
 
-  /// `excess(i)` is what the candidate adds to the right value of anchor i.
-  template <class Excess>
-  void offer(const Candidate& candidate, const Excess& excess) {
-    ++offered_;
-    std::size_t misses = 0;
-    double squares = 1e-9;
-    for (std::size_t i = 0; i < anchors_.size(); ++i) {
-      const double square = squared_error(anchors_[i], excess(i));
-      if (square <= 1)
-        squares += square;
-      else if (++misses > allowed_misses_)
-        return;
-    }
-    if (misses < allowed_misses_) entries_.clear();
-    allowed_misses_ = misses;
-    const double cost = cost_of_rank(offered_ - 1);
-    const double score = cost + static_cast<double>(anchors_.size()) / 2 * std::log2(squares);
-    entries_.insert(std::ranges::upper_bound(entries_, score, {}, &Entry::score),
-                    {candidate, cost, score});
-    if (std::ssize(entries_) > length_) entries_.pop_back();
-  }
-
-  /// Charges for candidates that a search has ruled out by other means.
-  void count_offers(Index count) { offered_ += count; }
-
-  /// Puts those on the list to the inquiry, and empties it.
-  template <class Describe>
-  void submit(const Describe& hypothesis_of) {
-    for (const Entry& entry : std::exchange(entries_, {})) {
-      Hypothesis hypothesis = hypothesis_of(entry.candidate);
-      hypothesis.cost += entry.cost;
-      inquiry_.consider(std::move(hypothesis));
-    }
-  }
+  /// Up to `most`, and fewer for a long k. Those whose excess is known come first.
+  Anchors first(Index most = few_anchors);
 
  private:
-  struct Entry {
-    Candidate candidate;
-    double cost, score;
-  };
-
-  /// In units of its reach.
-  double squared_error(const Anchor& anchor, Scalar excess) const {
-    const Scene& scene = inquiry_.scene;
-    Scalar error = anchor.excess
-                       ? excess - *anchor.excess
-                       : reference::activate(scene.activation(), (anchor.right + excess).real()) -
-                             anchor.probe->truth.got;
-    if (is_integer(scene.problem.type) && std::abs(error.real()) > 0x1p31)
-      error = std::remainder(error.real(), 0x1p32);
-    error *= anchor.weight;
-    return error.real() * error.real() + error.imag() * error.imag();
-  }
-
-  Inquiry& inquiry_;
-  const std::vector<Anchor>& anchors_;
-  std::size_t allowed_misses_;
-  Index length_;
-  Index offered_ = 0;
-  std::vector<Entry> entries_;
+  const Scene& scene_;
+  std::vector<const Probe*> probes_;
+  std::vector<Anchor> anchors_;  ///< Of the first of those. They never move.
 };
 
 }  // namespace clgemm::diagnosis

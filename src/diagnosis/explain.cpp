@@ -8,6 +8,8 @@
 namespace clgemm::diagnosis {
 namespace {
 
+using namespace causes;
+
 using reference::Bound;
 
 /// The terms that the probes of one kind may hold together.
@@ -68,7 +70,7 @@ struct Finding {
   bool local = false;
 };
 
-struct Account {
+struct Explanation {
   std::vector<Finding> findings;
   std::vector<Probe> unexplained;
   bool solved = false;  ///< Every error has a cause that also tells why the rest is right.
@@ -106,7 +108,7 @@ std::vector<const Fit*> best_of(const Inquiry& inquiry) {
   return best;
 }
 
-void interrogate(Inquiry& inquiry) {
+void try_each_cause(Inquiry& inquiry) {
   for (const auto suspect :
        {suspect_unwritten, suspect_short_sum, suspect_scaling, suspect_epilogue})
     suspect(inquiry);
@@ -122,35 +124,35 @@ void interrogate(Inquiry& inquiry) {
 }
 
 /// Explains the errors one fault at a time.
-Account account_for(const Scene& scene, const ErrorMap& map, Effort effort) {
+Explanation explain_errors(const Scene& scene, const ErrorMap& map, Effort effort) {
   const std::vector<Probe> right = probes_of(scene, map, Mark::right);
-  Account account{.unexplained = probes_of(scene, map, Mark::wrong)};
-  const Index probes = std::ssize(account.unexplained);
+  Explanation explanation{.unexplained = probes_of(scene, map, Mark::wrong)};
+  const Index probes = std::ssize(explanation.unexplained);
   for (int fault = 0; fault < most_faults; ++fault) {
-    Inquiry inquiry(scene, map, account.unexplained, right, effort);
-    interrogate(inquiry);
+    Inquiry inquiry(scene, map, explanation.unexplained, right, effort);
+    try_each_cause(inquiry);
     const std::vector<const Fit*> best = best_of(inquiry);
     const auto id_of = [](const Finding& finding) { return finding.cause.id; };
     // A cause that is needed twice, with other numbers, is being stretched.
-    if (best.empty() || std::ranges::count(account.findings, best[0]->hypothesis.id, id_of) > 0)
+    if (best.empty() || std::ranges::count(explanation.findings, best[0]->hypothesis.id, id_of) > 0)
       break;
 
-    for (const Fit* fit : best) account.findings.push_back(finding_of(*fit, probes));
-    account.unexplained.clear();
+    for (const Fit* fit : best) explanation.findings.push_back(finding_of(*fit, probes));
+    explanation.unexplained.clear();
     if (best[0]->complete()) {
-      account.solved = std::ranges::none_of(account.findings, &Finding::local);
+      explanation.solved = std::ranges::none_of(explanation.findings, &Finding::local);
       break;
     }
     for (std::size_t i = 0; i < inquiry.wrong.size(); ++i)
-      if (!best[0]->explains[i]) account.unexplained.push_back(inquiry.wrong[i]);
+      if (!best[0]->explains[i]) explanation.unexplained.push_back(inquiry.wrong[i]);
   }
   // Many an unknown fault agrees with a known one on some elements. Blanks speak for themselves.
-  if (!account.unexplained.empty()) {
-    std::erase_if(account.findings, [](const Finding& finding) {
+  if (!explanation.unexplained.empty()) {
+    std::erase_if(explanation.findings, [](const Finding& finding) {
       return finding.cause.share < 0.75 && finding.cause.id != CauseId::unwritten;
     });
   }
-  return account;
+  return explanation;
 }
 
 /// Whether its bound is plainly wider than the probes', and still narrow beside their values.
@@ -166,10 +168,11 @@ bool is_worth_trying(const Scene& scene, const std::vector<Probe>& probes) {
 }
 
 /// Whole tiles and periods that a solved case shows are those of its data, or of its cause.
-std::optional<Cause> find_pattern(const Account& account, const ErrorMap& map) {
-  if (account.solved && account.findings[0].cause.id != CauseId::unwritten) return std::nullopt;
+std::optional<Cause> find_pattern(const Explanation& explanation, const ErrorMap& map) {
+  if (explanation.solved && explanation.findings[0].cause.id != CauseId::unwritten)
+    return std::nullopt;
   const std::optional<Cause> period = find_period(map);
-  return period || account.solved ? period : find_tile_edges(map);
+  return period || explanation.solved ? period : find_tile_edges(map);
 }
 
 /// Swapped, transposed and misread matrices are often the same thing, and so are a bias that is
@@ -196,24 +199,25 @@ std::vector<Cause> explain(const reference::Gemm& gemm, const HostView& result,
                            const ErrorMap& map) {
   // The narrow bound tells causes apart; the wide one is for data whose rounding errors pile up.
   const Scene narrow(gemm.within(Bound::usual), result), wide(gemm, result);
-  Account account =
-      account_for(narrow, map, narrow.problem.k > long_k ? Effort::thrifty : Effort::thorough);
-  if (!account.unexplained.empty() && is_worth_trying(wide, account.unexplained)) {
-    Account wider = account_for(wide, map, Effort::thrifty);
-    if (wider.solved) account = std::move(wider);
+  Explanation explanation =
+      explain_errors(narrow, map, narrow.problem.k > long_k ? Effort::thrifty : Effort::thorough);
+  if (!explanation.unexplained.empty() && is_worth_trying(wide, explanation.unexplained)) {
+    Explanation wider = explain_errors(wide, map, Effort::thrifty);
+    if (wider.solved) explanation = std::move(wider);
   }
 
-  std::vector<Finding>& findings = account.findings;
-  if (const std::optional<Cause> pattern = find_pattern(account, map)) {
+  std::vector<Finding>& findings = explanation.findings;
+  if (const std::optional<Cause> pattern = find_pattern(explanation, map)) {
     // A pattern tells where the errors are, and a local fit what they are. The former leads
     // further.
-    const auto place = account.solved ? findings.end()
-                                      : std::ranges::find_if(findings, [](const Finding& finding) {
-                                          return finding.local || finding.cause.share < 0.9;
-                                        });
+    const auto place = explanation.solved
+                           ? findings.end()
+                           : std::ranges::find_if(findings, [](const Finding& finding) {
+                               return finding.local || finding.cause.share < 0.9;
+                             });
     findings.insert(place, {*pattern});
   }
-  if (findings.empty()) return {describe_unexplained(narrow, map, account.unexplained)};
+  if (findings.empty()) return {describe_unexplained(narrow, map, explanation.unexplained)};
 
   std::vector<Cause> causes(findings.size());
   std::ranges::transform(findings, causes.begin(), &Finding::cause);

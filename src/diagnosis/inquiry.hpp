@@ -4,6 +4,7 @@
 // that singles it out, in bits, and earns a bit wherever it halves an element's error.
 #pragma once
 
+#include "diagnosis/anchors.hpp"
 #include "diagnosis/examine.hpp"
 #include "diagnosis/scene.hpp"
 
@@ -62,6 +63,7 @@ class Inquiry {
  public:
   Inquiry(const Scene& product, const ErrorMap& errors, std::vector<Probe> wrong_probes,
           std::vector<Probe> right_probes, Effort effort);
+  Inquiry(const Inquiry&) = delete;
 
   /// Keeps it if chance cannot account for its fit, and none of its cause fits better.
   void consider(Hypothesis hypothesis);
@@ -84,6 +86,7 @@ class Inquiry {
   const Scene& scene;
   const ErrorMap& map;
   const std::vector<Probe> wrong, right;  ///< Each in random order.
+  AnchorCache anchors{scene, wrong};
 
  private:
   double noise_of(const Probe& probe) const;

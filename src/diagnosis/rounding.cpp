@@ -4,12 +4,12 @@
 
 namespace clgemm::diagnosis {
 
-Format format_of(Type type) {
+FloatFormat float_format_of(Type type) {
   if (is_16_bit(type)) return type == Type::f16 ? f16_format : bf16_format;
   return is_double(type) ? f64_format : f32_format;
 }
 
-double rounded(double x, const Format& format, Rounding rounding) {
+double rounded(double x, const FloatFormat& format, Rounding rounding) {
   if (format.bits == f64_format.bits || !std::isfinite(x)) return x;
   const auto power_of_two = [](int exponent) {
     return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
@@ -23,12 +23,12 @@ double rounded(double x, const Format& format, Rounding rounding) {
   return overflows ? std::copysign(std::numeric_limits<double>::infinity(), x) : steps * step;
 }
 
-Scalar rounded(Scalar z, const Format& format, Rounding rounding) {
+Scalar rounded(Scalar z, const FloatFormat& format, Rounding rounding) {
   return {rounded(z.real(), format, rounding), rounded(z.imag(), format, rounding)};
 }
 
 void RunningSum::add(double term) {
-  reference::Wide exact{value};
+  reference::DoubleDouble exact{value};
   exact += {term};
   value = rounded(exact.high, format, rounding);
   scatter = std::hypot(scatter, (value - exact.high) - exact.low);

@@ -74,7 +74,7 @@ Sum Scene::dot(const Feed& a, const Feed& b, const Stretches& terms) const {
   Sum sum;
   for_each_piece(a, b, terms, [&](Piece x, Piece y) {
     // The other types leave f64 digits to spare.
-    const Sum part = is_double(problem.type) ? dot_of<reference::Wide>(x, y, problem)
+    const Sum part = is_double(problem.type) ? dot_of<reference::DoubleDouble>(x, y, problem)
                                              : dot_of<double>(x, y, problem);
     sum.real += part.real;
     sum.imag += part.imag;

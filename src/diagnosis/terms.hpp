@@ -3,7 +3,12 @@
 
 #include "diagnosis/inquiry.hpp"
 
+#include <array>
+
 namespace clgemm::diagnosis {
+
+/// The lengths along k that kernels' tiles usually have, the likeliest first.
+inline constexpr std::array<Index, 12> usual_tiles{16, 32, 64, 8, 128, 4, 256, 48, 96, 24, 192, 12};
 
 /// Where each part of a split k begins, and at the end k.
 using Cuts = std::vector<Index>;

@@ -12,13 +12,13 @@ constexpr Index longest_period = 1024;
 constexpr Index most_tiles = 1 << 16;
 constexpr Index most_looked_up = 1 << 20;
 
-class Sieve {
+class WindowSearch {
  public:
-  Sieve(Inquiry& inquiry, const std::vector<Anchor>& anchors, const std::vector<Uses>& uses)
+  WindowSearch(Inquiry& inquiry, Anchors anchors, const std::vector<Uses>& uses)
       : list(inquiry, anchors), anchors_(anchors), uses_(uses), k_(inquiry.scene.problem.k) {}
 
   /// The windows that touch an end of the period, and those of tiles.
-  void sift(Index period) {
+  void try_period(Index period) {
     folded_.clear();
     for (std::size_t i = 0; period < k_ && i < anchors_.size(); ++i)
       folded_.push_back(anchors_[i].sums.folded(period));
@@ -39,7 +39,7 @@ class Sieve {
   }
 
   /// Any window whose sum is what the first anchor lacks, or has. Sorting finds them.
-  void sift_by_value() {
+  void try_by_value() {
     const Anchor& anchor = anchors_[0];
     if (k_ <= short_period || !anchor.excess) return;
     std::vector<std::pair<double, Index>> places;
@@ -80,7 +80,7 @@ class Sieve {
     });
   }
 
-  const std::vector<Anchor>& anchors_;
+  Anchors anchors_;
   const std::vector<Uses>& uses_;
   Index k_;
   std::vector<PartialSums> folded_;
@@ -102,23 +102,22 @@ Stretches Window::terms(Index k) const {
   return all;
 }
 
-void search_windows(Inquiry& inquiry, const std::vector<Anchor>& anchors, CauseId id,
-                    const std::vector<Uses>& uses,
+void search_windows(Inquiry& inquiry, Anchors anchors, CauseId id, const std::vector<Uses>& uses,
                     const std::function<Hypothesis(const Window&)>& hypothesis_of) {
   const Index k = inquiry.scene.problem.k;
   if (k < 2 || anchors.empty()) return;
-  Sieve sieve(inquiry, anchors, uses);
+  WindowSearch search(inquiry, anchors, uses);
   const auto settles = [&] {
-    sieve.list.submit(hypothesis_of);
+    search.list.submit(hypothesis_of);
     return inquiry.settled(id);
   };
-  sieve.sift(k);
+  search.try_period(k);
   if (settles()) return;
   for (Index period = 2; period < k && period <= longest_period;
        period += period < 16 && !inquiry.thrifty() ? 1 : period)
-    sieve.sift(period);
+    search.try_period(period);
   if (settles()) return;
-  sieve.sift_by_value();
+  search.try_by_value();
   settles();
 }
 

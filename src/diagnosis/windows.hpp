@@ -1,7 +1,7 @@
 // Finds a run of terms, or a run within each tile of k, that a sum has too often or too seldom.
 #pragma once
 
-#include "diagnosis/anchors.hpp"
+#include "diagnosis/shortlist.hpp"
 
 namespace clgemm::diagnosis {
 
@@ -20,8 +20,7 @@ struct Window {
 };
 
 /// Tries the windows with each of these uses, until the cause is settled.
-void search_windows(Inquiry& inquiry, const std::vector<Anchor>& anchors, CauseId id,
-                    const std::vector<Uses>& uses,
+void search_windows(Inquiry& inquiry, Anchors anchors, CauseId id, const std::vector<Uses>& uses,
                     const std::function<Hypothesis(const Window&)>& hypothesis_of);
 
 }  // namespace clgemm::diagnosis

@@ -25,9 +25,9 @@ constexpr std::array usual_libraries{"libblas.so.3", "libcblas.so.3", "libopenbl
 
 bool is_ours(const void* address) { return object_at(address) == object_at(&usual_libraries); }
 
-class Search {
+class OriginalSearch {
  public:
-  Search(Symbol symbol, const Object* caller)
+  OriginalSearch(Symbol symbol, const Object* caller)
       : symbol_(symbol), name_(symbol.name()), caller_(caller), first_(Library("").find(name())) {}
 
   Original run() const {
@@ -142,7 +142,7 @@ class Search {
 }  // namespace
 
 Original find_original(Symbol symbol, const Object* caller) {
-  const Original found = Search(symbol, caller).run();
+  const Original found = OriginalSearch(symbol, caller).run();
   forget_failures();
   return found;
 }

@@ -66,7 +66,7 @@ struct Kernels {
       const Index first = (row + i) * job.pitch + col;
       const Vector gained = job.sign * (high[i] - start[i]), lost = job.sign * low[i];
       for (int lane = 0; lane < lanes; ++lane) {
-        Wide sum{job.c[first + lane], job.low[first + lane]};
+        DoubleDouble sum{job.c[first + lane], job.low[first + lane]};
         sum += {gained[lane], lost[lane]};
         job.c[first + lane] = sum.high;
         job.low[first + lane] = sum.low;

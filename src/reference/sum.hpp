@@ -8,17 +8,17 @@
 namespace clgemm::reference {
 
 /// The unevaluated sum high + low. Once `high` is not finite, `low` means nothing.
-struct Wide {
+struct DoubleDouble {
   double high = 0;
   double low = 0;
 
   double value() const { return std::isfinite(high) ? high + low : high; }
   /// What value() rounds away.
   double remainder() const { return std::isfinite(value()) ? (high - value()) + low : 0; }
-  Wide operator-() const { return {-high, -low}; }
+  DoubleDouble operator-() const { return {-high, -low}; }
 
   /// Knuth's two-sum: what `high` loses goes to `low`.
-  Wide& operator+=(Wide other) {
+  DoubleDouble& operator+=(DoubleDouble other) {
     const double sum = high + other.high;
     const double taken = sum - high;
     low += ((high - (sum - taken)) + (other.high - taken)) + other.low;
@@ -26,7 +26,7 @@ struct Wide {
     return *this;
   }
 
-  friend Wide operator*(double factor, Wide x) {
+  friend DoubleDouble operator*(double factor, DoubleDouble x) {
     const double product = factor * x.high;
     return {product, std::fma(factor, x.high, -product) + factor * x.low};
   }
@@ -39,7 +39,7 @@ inline std::uint32_t residue(double whole) {
 
 /// A sum of products, and the sum of their sizes.
 struct Sum {
-  Wide real, imag;
+  DoubleDouble real, imag;
   double size = 0;
 
   Scalar value() const { return {real.value(), imag.value()}; }

@@ -9,14 +9,14 @@
 namespace clgemm::reference {
 namespace {
 
-/// Hears the elements of one tile that exceed the usual bound, but not the worst case. Their own
+/// Judges the elements of one tile that exceed the usual bound, but not the worst case. Their own
 /// terms decide. To study those costs as much as to recompute hundreds of elements, so what has
 /// been learnt of a row and of a column serves where the two cross.
-class Appeal {
+class SecondCheck {
  public:
-  Appeal(const Problem& problem, const Window& window) : problem_(problem), window_(window) {}
+  SecondCheck(const Problem& problem, const Window& window) : problem_(problem), window_(window) {}
 
-  Comparison hear(Scalar got, const Exact& exact, Index i, Index j) {
+  Comparison compare(Scalar got, const Exact& exact, Index i, Index j) {
     const auto allowing = [&](double share) {
       Exact widened = exact;
       widened.piled = share * exact.size;
@@ -89,7 +89,7 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
     const Window& window = tile.window();
     Panel results(problem);
     results.load(result, window);
-    Appeal appeal(problem, window);
+    SecondCheck second_check(problem, window);
     Tally tally;
     for (Index i = 0; i < window.rows; ++i) {
       for (Index j = 0; j < window.cols; ++j) {
@@ -100,7 +100,7 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
           element = worst_case.compare(got, exact);
           if (!element.right()) {
             tally.note_beyond_worst_case();
-          } else if (const Comparison own = appeal.hear(got, exact, i, j);
+          } else if (const Comparison own = second_check.compare(got, exact, i, j);
                      own.bound < element.bound || !own.right()) {
             element = own;
           }

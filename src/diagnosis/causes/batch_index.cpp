@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr std::size_t examples_listed = 3;
@@ -180,4 +180,4 @@ void suspect_batch_index(Inquiry& inquiry) {
     if (!inquiry.solved()) suspect_any_indices(inquiry, culprits);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -9,7 +9,7 @@
 #include <set>
 #include <utility>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr std::size_t scouts = 32;  ///< The probes from which the edges of blocks are sought.
@@ -34,9 +34,10 @@ struct Factor {
 };
 
 /// Measures factors, either on the product alone or on all that goes into the activation.
-class Gauge {
+class FactorMeter {
  public:
-  Gauge(const Scene& scene, bool product_alone) : scene_(scene), product_alone_(product_alone) {}
+  FactorMeter(const Scene& scene, bool product_alone)
+      : scene_(scene), product_alone_(product_alone) {}
 
   Position extent() const { return {scene_.problem.batch, scene_.problem.m, scene_.problem.n}; }
 
@@ -94,14 +95,14 @@ class Gauge {
 };
 
 /// The nearest line from the probe, in one direction, at which its factor is found not to hold.
-std::optional<Index> edge_from(Gauge& gauge, const Probe& probe, const Factor& factor, Axis axis,
-                               Index direction) {
+std::optional<Index> edge_from(FactorMeter& meter, const Probe& probe, const Factor& factor,
+                               Axis axis, Index direction) {
   const Index start = probe.at.*axis,
-              room = direction > 0 ? gauge.extent().*axis - 1 - start : start;
+              room = direction > 0 ? meter.extent().*axis - 1 - start : start;
   const auto holds = [&](Index distance) {
     Position at = probe.at;
     at.*axis += direction * distance;
-    return gauge.predict(gauge.probe(at), factor).right();
+    return meter.predict(meter.probe(at), factor).right();
   };
   Index inside = 0, outside = std::min<Index>(1, room);
   while (inside < room && holds(outside))
@@ -115,15 +116,15 @@ std::optional<Index> edge_from(Gauge& gauge, const Probe& probe, const Factor& f
 }
 
 /// The largest size of block along an axis that puts no probe together with another factor.
-Index block_size(Gauge& gauge, const std::vector<Probe>& probes, Axis axis) {
+Index block_size(FactorMeter& meter, const std::vector<Probe>& probes, Axis axis) {
   std::vector<std::pair<Index, Index>> apart;
   std::size_t sent = 0;
   for (const Probe& probe : probes) {
-    const std::optional<Factor> factor = gauge.measure(probe);
+    const std::optional<Factor> factor = meter.measure(probe);
     if (!factor) continue;
     int neighbours_apart = 0;
     for (const Index direction : {-1, 1}) {
-      const std::optional<Index> edge = edge_from(gauge, probe, *factor, axis, direction);
+      const std::optional<Index> edge = edge_from(meter, probe, *factor, axis, direction);
       if (edge) apart.emplace_back(probe.at.*axis, *edge);
       if (edge == probe.at.*axis + direction) ++neighbours_apart;
     }
@@ -134,7 +135,7 @@ Index block_size(Gauge& gauge, const std::vector<Probe>& probes, Axis axis) {
     return std::ranges::none_of(apart,
                                 [=](auto pair) { return pair.first / size == pair.second / size; });
   };
-  Index size = gauge.extent().*axis;
+  Index size = meter.extent().*axis;
   while (!divides(size)) --size;
   return size;
 }
@@ -142,8 +143,8 @@ Index block_size(Gauge& gauge, const std::vector<Probe>& probes, Axis axis) {
 /// Blocks of one size, from the first element on.
 class Blocks {
  public:
-  Blocks(std::shared_ptr<Gauge> gauge, const Position& size)
-      : gauge_(std::move(gauge)), size_(size) {}
+  Blocks(std::shared_ptr<FactorMeter> meter, const Position& size)
+      : meter_(std::move(meter)), size_(size) {}
 
   /// The best that the probe's block tells without the probe, or with it.
   std::optional<Factor> factor_beside(const Probe& probe, bool counts_itself = false) const {
@@ -155,10 +156,10 @@ class Blocks {
       // A large prime takes the witnesses from all over the block.
       const Index place = i * 1000003 % elements;
       const Probe& witness =
-          gauge_->probe({first.entry + place / count.col / count.row,
+          meter_->probe({first.entry + place / count.col / count.row,
                          first.row + place / count.col % count.row, first.col + place % count.col});
-      if (!counts_itself && gauge_->are_alike(witness, probe)) continue;
-      const std::optional<Factor> factor = gauge_->measure(witness);
+      if (!counts_itself && meter_->are_alike(witness, probe)) continue;
+      const std::optional<Factor> factor = meter_->measure(witness);
       if (factor && (!best || factor->doubt < best->doubt)) best = factor;
       measured += factor ? 1 : 0;
     }
@@ -167,7 +168,7 @@ class Blocks {
 
   std::optional<Comparison> operator()(const Probe& probe) const {
     const std::optional<Factor> factor = factor_beside(probe);
-    return factor ? std::optional(gauge_->predict(probe, *factor)) : std::nullopt;
+    return factor ? std::optional(meter_->predict(probe, *factor)) : std::nullopt;
   }
 
   /// "column", or "block of 16 rows and 8 columns".
@@ -196,7 +197,7 @@ class Blocks {
     std::vector<std::string> factors;
     for (const auto& [entry, row, col] : seen) {
       const auto [first, count] = block_of({entry * size_.entry, row * size_.row, col * size_.col});
-      const std::optional<Factor> factor = factor_beside(gauge_->probe(first), true);
+      const std::optional<Factor> factor = factor_beside(meter_->probe(first), true);
       if (!factor) continue;
       std::vector<std::string> lines;
       for (const auto& [axis, noun] : axes)
@@ -208,46 +209,46 @@ class Blocks {
   }
 
  private:
-  bool is_divided(Axis axis) const { return size_.*axis < gauge_->extent().*axis; }
+  bool is_divided(Axis axis) const { return size_.*axis < meter_->extent().*axis; }
 
   /// Its first element, and its extents.
   std::pair<Position, Position> block_of(const Position& at) const {
     Position first, count;
     for (const auto& [axis, noun] : axes) {
       first.*axis = at.*axis / size_.*axis * size_.*axis;
-      count.*axis = std::min(size_.*axis, gauge_->extent().*axis - first.*axis);
+      count.*axis = std::min(size_.*axis, meter_->extent().*axis - first.*axis);
     }
     return {first, count};
   }
 
-  std::shared_ptr<Gauge> gauge_;
+  std::shared_ptr<FactorMeter> meter_;
   Position size_;
 };
 
 /// The factor of an element is that of its row times that of its column. Three corners of a
 /// rectangle then give the fourth.
-std::optional<Comparison> predict_from_corners(Gauge& gauge, const Probe& probe) {
+std::optional<Comparison> predict_from_corners(FactorMeter& meter, const Probe& probe) {
   const auto [entry, row, col] = probe.at;
-  const Position extent = gauge.extent();
+  const Position extent = meter.extent();
   std::optional<Factor> best;
   for (Index i = 0; i < Index{4} * witnesses && (!best || i < witnesses); ++i) {
     const Index other_row = i % extent.row, other_col = (i + i / extent.row) % extent.col;
-    const Probe &beside = gauge.probe({entry, row, other_col}),
-                &below = gauge.probe({entry, other_row, col});
-    if (gauge.are_alike(beside, probe) || gauge.are_alike(below, probe)) continue;
-    const auto x = gauge.measure(beside), y = gauge.measure(below),
-               z = gauge.measure(gauge.probe({entry, other_row, other_col}));
+    const Probe &beside = meter.probe({entry, row, other_col}),
+                &below = meter.probe({entry, other_row, col});
+    if (meter.are_alike(beside, probe) || meter.are_alike(below, probe)) continue;
+    const auto x = meter.measure(beside), y = meter.measure(below),
+               z = meter.measure(meter.probe({entry, other_row, other_col}));
     if (!x || !y || !z) continue;
     const Scalar value = x->value * y->value / z->value;
     const double doubt = x->relative_doubt() + y->relative_doubt() + z->relative_doubt();
     if (doubt < 0.25 && (!best || doubt < best->relative_doubt()))
       best = {value, doubt * std::abs(value)};
   }
-  return best ? std::optional(gauge.predict(probe, *best)) : std::nullopt;
+  return best ? std::optional(meter.predict(probe, *best)) : std::nullopt;
 }
 
 void suspect(Inquiry& inquiry, bool product_alone) {
-  const auto gauge = std::make_shared<Gauge>(inquiry.scene, product_alone);
+  const auto meter = std::make_shared<FactorMeter>(inquiry.scene, product_alone);
   const auto consider = [&](const std::string& evidence, const Test& test) {
     inquiry.consider(
         {CauseId::scaled,
@@ -257,10 +258,10 @@ void suspect(Inquiry& inquiry, bool product_alone) {
          test, 16, 2, false});
   };
   Position size;
-  for (const auto& [axis, noun] : axes) size.*axis = block_size(*gauge, inquiry.wrong, axis);
-  const Blocks blocks(gauge, size);
+  for (const auto& [axis, noun] : axes) size.*axis = block_size(*meter, inquiry.wrong, axis);
+  const Blocks blocks(meter, size);
   const auto suspect_blocks = [&] {
-    if (size == gauge->extent() || !inquiry.is_promising(blocks)) return;
+    if (size == meter->extent() || !inquiry.is_promising(blocks)) return;
     consider(formatted("Each {} has a factor of its own: {}.", blocks.name(),
                        enumerated(blocks.first_factors(inquiry.map), factors_listed)),
              blocks);
@@ -274,7 +275,7 @@ void suspect(Inquiry& inquiry, bool product_alone) {
   if (!by_element) suspect_blocks();
   if (is_open()) {
     consider("Each element is off by a factor for its row times a factor for its column.",
-             [gauge](const Probe& probe) { return predict_from_corners(*gauge, probe); });
+             [meter](const Probe& probe) { return predict_from_corners(*meter, probe); });
   }
   if (by_element && is_open()) suspect_blocks();
 }
@@ -288,4 +289,4 @@ void suspect_block_factors(Inquiry& inquiry) {
   if (!problem.addends.empty() && !inquiry.solved()) suspect(inquiry, true);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

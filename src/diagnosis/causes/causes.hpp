@@ -4,7 +4,7 @@
 #include "core/text.hpp"
 #include "diagnosis/inquiry.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 
 void suspect_swapped_operands(Inquiry& inquiry);
 void suspect_transposition(Inquiry& inquiry);
@@ -46,4 +46,4 @@ inline std::string in_words(Scalar z, int digits = 8) {
   return formatted("({:.{}g}, {:.{}g})", z.real() + 0.0, digits, z.imag(), digits);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -1,11 +1,10 @@
 // Beta, the bias or the activation at the wrong step: above all, on each part of a split k.
 #include "core/arithmetic.hpp"
-#include "diagnosis/anchors.hpp"
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
 #include "diagnosis/recipe.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr Index anchor_count = 48;
@@ -91,11 +90,11 @@ void suspect_repeated_addends(Inquiry& inquiry) {
 }
 
 /// Finds the recipe and the split that come nearest to some wrong elements.
-class Search {
+class SplitSearch {
  public:
-  explicit Search(Inquiry& inquiry)
+  explicit SplitSearch(Inquiry& inquiry)
       : inquiry_(inquiry), scene_(inquiry.scene), recipes_(recipes_of(scene_)) {
-    if (!recipes_.empty() && scene_.problem.k > 1) anchors_ = anchors_of(inquiry, anchor_count);
+    if (!recipes_.empty() && scene_.problem.k > 1) anchors_ = inquiry.anchors.first(anchor_count);
     for (const Anchor& anchor : anchors_) {
       const Position& at = anchor.probe->at;
       addends_.push_back({scene_.scaled_initial(at), scene_.bias_at(at)});
@@ -241,7 +240,7 @@ class Search {
   Inquiry& inquiry_;
   const Scene& scene_;
   std::vector<Recipe> recipes_;
-  std::vector<Anchor> anchors_;
+  Anchors anchors_;
   std::vector<Addends> addends_;
   Values parts_;
   Index spent_ = 0;
@@ -253,9 +252,9 @@ void suspect_epilogue(Inquiry& inquiry) {
   suspect_activation(inquiry);
   suspect_axis_of_bias(inquiry);
   suspect_repeated_addends(inquiry);
-  if (!inquiry.solved()) Search(inquiry).try_even_splits();
+  if (!inquiry.solved()) SplitSearch(inquiry).try_even_splits();
 }
 
-void suspect_uneven_parts(Inquiry& inquiry) { Search(inquiry).try_uneven_splits(); }
+void suspect_uneven_parts(Inquiry& inquiry) { SplitSearch(inquiry).try_uneven_splits(); }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -2,14 +2,14 @@
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/rounding.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr double cost = 6;
 
 /// A conversion that a kernel may have made.
 struct Conversion {
-  Format format;
+  FloatFormat format;
   Rounding rounding = Rounding::nearest_even;
 
   Scalar operator()(Scalar z) const { return rounded(z, format, rounding); }
@@ -31,13 +31,13 @@ struct Conversion {
 constexpr Conversion none{f64_format};
 
 /// Printing may have moved it off the format's numbers.
-bool is_number_of(const Format& format, const Scene& scene, Scalar got) {
+bool is_number_of(const FloatFormat& format, const Scene& scene, Scalar got) {
   const Scalar nearest = rounded(got, format);
   return got == nearest || std::abs(got - nearest) <= scene.compare(got, {.value = nearest}).bound;
 }
 
 /// Whether the element's product, before alpha and the rest, may be a number of the format.
-bool has_product_in(const Format& format, const Scene& scene, const Probe& probe) {
+bool has_product_in(const FloatFormat& format, const Scene& scene, const Probe& probe) {
   const std::optional<Scalar> got = scene.before_activation(probe.truth.got);
   if (!got) return true;
   const Scalar product = (*got - scene.finish({}, probe.at).value) / scene.factors.alpha;
@@ -79,8 +79,8 @@ void suspect_conversion(Inquiry& inquiry, const Conversion& convert) {
              convert.format.name),
          test, cost});
   };
-  const bool narrows_inputs = convert.format.bits < format_of(scene.problem.a.type).bits;
-  const bool narrows_result = convert.format.bits < format_of(scene.problem.type).bits;
+  const bool narrows_inputs = convert.format.bits < float_format_of(scene.problem.a.type).bits;
+  const bool narrows_result = convert.format.bits < float_format_of(scene.problem.type).bits;
   if (narrows_inputs) suspect("inputs", test_of(scene, convert, convert, none));
   if (narrows_inputs && !inquiry.thrifty()) {
     suspect("A alone", test_of(scene, convert, none, none));
@@ -93,7 +93,7 @@ void suspect_conversion(Inquiry& inquiry, const Conversion& convert) {
 
 /// One element's terms, added in order in a narrow format.
 struct NarrowSum {
-  NarrowSum(const Scene& scene, const Position& at, const Format& format, Conversion of_inputs,
+  NarrowSum(const Scene& scene, const Position& at, const FloatFormat& format, Conversion of_inputs,
             Conversion of_terms)
       : real{format}, imag{format} {
     const auto add = [&](Piece a, Piece b) {
@@ -119,7 +119,7 @@ Hypothesis narrow_sums(std::string evidence, Test test) {
           std::move(test), cost};
 }
 
-void suspect_sums_in_order(Inquiry& inquiry, const Format& format) {
+void suspect_sums_in_order(Inquiry& inquiry, const FloatFormat& format) {
   const Scene& scene = inquiry.scene;
   for (const Conversion& of_inputs : {none, Conversion{format}}) {
     for (const Conversion& of_terms : {none, Conversion{format}}) {
@@ -148,9 +148,9 @@ bool follows_right_values(const std::vector<Probe>& probes) {
 
 /// The order of the sums is not known, so only the size of the errors is. Noise of any origin can
 /// have that size, so there must be a second sign.
-void suspect_size_of_errors(Inquiry& inquiry, const Format& format) {
+void suspect_size_of_errors(Inquiry& inquiry, const FloatFormat& format) {
   const Scene& scene = inquiry.scene;
-  const bool wider_c = format.bits < format_of(scene.problem.type).bits;
+  const bool wider_c = format.bits < float_format_of(scene.problem.type).bits;
   const auto is_off = [&](const Probe& probe) {
     return probe.truth.got != round_to(scene.problem.type, probe.truth.expected);
   };
@@ -185,7 +185,7 @@ void suspect_size_of_errors(Inquiry& inquiry, const Format& format) {
 }
 
 /// The formats that sums may wrongly have been kept in.
-std::vector<Format> narrow_formats(const reference::Problem& problem) {
+std::vector<FloatFormat> narrow_formats(const reference::Problem& problem) {
   if (is_integer(problem.type) || problem.k == 0) return {};
   if (is_double(problem.type)) return {bf16_format, f16_format, f32_format};
   return {bf16_format, f16_format};
@@ -194,22 +194,22 @@ std::vector<Format> narrow_formats(const reference::Problem& problem) {
 }  // namespace
 
 void suspect_conversions(Inquiry& inquiry) {
-  const std::vector<Format> sums = narrow_formats(inquiry.scene.problem);
+  const std::vector<FloatFormat> sums = narrow_formats(inquiry.scene.problem);
   if (sums.empty()) return;
   for (const Rounding rounding :
        {Rounding::nearest_even, Rounding::towards_zero, Rounding::nearest_away})
-    for (const Format& format : {bf16_format, f16_format, tf32_format, f32_format})
+    for (const FloatFormat& format : {bf16_format, f16_format, tf32_format, f32_format})
       suspect_conversion(inquiry, {format, rounding});
-  for (const Format& format : sums) suspect_sums_in_order(inquiry, format);
+  for (const FloatFormat& format : sums) suspect_sums_in_order(inquiry, format);
 }
 
 void suspect_sums_in_any_order(Inquiry& inquiry) {
   const Type type = inquiry.scene.problem.type;
-  for (const Format& format : narrow_formats(inquiry.scene.problem)) {
+  for (const FloatFormat& format : narrow_formats(inquiry.scene.problem)) {
     // A narrow C says nothing of sums that are narrower still, or as narrow in another format.
-    const bool plausible = !is_16_bit(type) || format.name == format_of(type).name;
+    const bool plausible = !is_16_bit(type) || format.name == float_format_of(type).name;
     if (plausible && !inquiry.solved()) suspect_size_of_errors(inquiry, format);
   }
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

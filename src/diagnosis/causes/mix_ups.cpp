@@ -5,7 +5,7 @@
 
 #include <bit>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 /// Sets of A, B and C as bits, the small sets first.
@@ -147,4 +147,4 @@ void suspect_layout(Inquiry& inquiry) {
   }
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -3,7 +3,7 @@
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr Index largest_tile = 256;
@@ -233,4 +233,4 @@ std::optional<Cause> find_tile_edges(const ErrorMap& map) {
   return at_end ? at_end : find_wrong_tiles(map, all);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

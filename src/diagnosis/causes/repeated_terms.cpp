@@ -6,7 +6,7 @@
 
 #include <set>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr Uses twice{2, 1};
@@ -25,7 +25,7 @@ constexpr Operands both{true, true}, a_alone{true, false}, b_alone{false, true};
 
 /// The lengths below k that a tile may have, the likeliest first.
 std::vector<Index> tile_lengths(Index k) {
-  std::vector<Index> lengths{16, 32, 64, 8, 128, 4, 256, 48, 96, 24, 192, 12};
+  std::vector<Index> lengths(usual_tiles.begin(), usual_tiles.end());
   for (Index length = 512; length < k; length *= 2) lengths.push_back(length);
   for (Index length = 1; length <= 256; ++length)
     if (std::ranges::find(lengths, length) == lengths.end()) lengths.push_back(length);
@@ -47,7 +47,7 @@ void submit(Shortlist<Replacement>& list, const Scene& scene) {
 }
 
 /// One tile of both operands holds another's values: one that shares its stage, or the first.
-void suspect_stale_tiles(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
+void suspect_stale_tiles(Inquiry& inquiry, Anchors anchors) {
   const Index k = inquiry.scene.problem.k;
   Shortlist<Replacement> list(inquiry, anchors);
   const auto offer = [&](Index first, Index end, Index source, Index count) {
@@ -76,8 +76,8 @@ void suspect_stale_tiles(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
 }
 
 /// One operand runs `lag` terms behind the other, for one tile or from one on.
-void offer_lagging(Shortlist<Replacement>& list, const Scene& scene,
-                   const std::vector<Anchor>& anchors, Operands stale, Index lag) {
+void offer_lagging(Shortlist<Replacement>& list, const Scene& scene, Anchors anchors,
+                   Operands stale, Index lag) {
   const Index k = scene.problem.k, low = std::max<Index>(lag, 0), high = std::min(k, k + lag);
   // Most candidates fail on the first anchors, so the others' sums are seldom needed.
   std::vector<PartialSums> lagging;
@@ -98,7 +98,7 @@ void offer_lagging(Shortlist<Replacement>& list, const Scene& scene,
   }
 }
 
-void suspect_one_stale_operand(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
+void suspect_one_stale_operand(Inquiry& inquiry, Anchors anchors) {
   Shortlist<Replacement> list(inquiry, anchors);
   Index spent = 0;
   for (const Index sign : {1, -1}) {
@@ -132,7 +132,7 @@ void suspect_stages_never_refilled(Inquiry& inquiry) {
 }
 
 /// Each part of a split k goes on into the next, or starts in the one before.
-void suspect_overlaps(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
+void suspect_overlaps(Inquiry& inquiry, Anchors anchors) {
   const Index k = inquiry.scene.problem.k;
   struct Overlap {
     const Cuts* cuts;
@@ -177,7 +177,7 @@ void suspect_overlaps(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
 }
 
 /// The index is clamped, so that the last term pads the last tile.
-void suspect_clamped_tail(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
+void suspect_clamped_tail(Inquiry& inquiry, Anchors anchors) {
   const Index k = inquiry.scene.problem.k;
   Shortlist<Index> list(inquiry, anchors);
   for (Index tile = 4; tile <= 256; tile *= 2) {
@@ -200,7 +200,7 @@ void suspect_repeated_terms(Inquiry& inquiry) {
   const Scene& scene = inquiry.scene;
   // In regular data some terms always stand for others, so these are no rivals to a simpler cause.
   if (scene.problem.k < 2 || inquiry.solved()) return;
-  const std::vector<Anchor> anchors = anchors_of(inquiry);
+  const Anchors anchors = inquiry.anchors.first();
   if (anchors.empty()) return;
   const auto open = [&] { return !inquiry.settled(CauseId::repeated_terms); };
   for (const auto suspect : {suspect_stale_tiles, suspect_overlaps, suspect_clamped_tail})
@@ -214,4 +214,4 @@ void suspect_repeated_terms(Inquiry& inquiry) {
   if (open()) suspect_stages_never_refilled(inquiry);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

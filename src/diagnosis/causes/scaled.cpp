@@ -2,7 +2,7 @@
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 /// An element before the activation, and the parts that it is made of.
@@ -127,4 +127,4 @@ void suspect_scaling(Inquiry& inquiry) {
   }
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -6,7 +6,7 @@
 
 #include <set>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 /// The farthest offset of the result that is looked for.
@@ -133,9 +133,9 @@ std::vector<Mismatch> mismatches_by(const HostView& view, Slip slip, Index d) {
 }
 
 /// Looks for the right values of a few elements elsewhere in the result, which takes no sums.
-class Finder {
+class ShiftSearch {
  public:
-  explicit Finder(Inquiry& inquiry) : inquiry_(inquiry), scene_(inquiry.scene) {}
+  explicit ShiftSearch(Inquiry& inquiry) : inquiry_(inquiry), scene_(inquiry.scene) {}
 
   void find_offsets() {
     const reference::Problem& problem = scene_.problem;
@@ -344,7 +344,7 @@ void suspect_operands(Inquiry& inquiry, Slip slip) {
 }  // namespace
 
 void suspect_shift(Inquiry& inquiry) {
-  Finder(inquiry).find_offsets();
+  ShiftSearch(inquiry).find_offsets();
   if (inquiry.scene.problem.k == 0) return;
   suspect_mixed_up_sizes(inquiry);
   suspect_miscounted_sizes(inquiry);
@@ -352,4 +352,4 @@ void suspect_shift(Inquiry& inquiry) {
   for (const Slip slip : slips) suspect_operands(inquiry, slip);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -4,7 +4,7 @@
 #include "diagnosis/terms.hpp"
 #include "diagnosis/windows.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 constexpr Uses only_these{1, 0}, all_but_these{0, 1};
@@ -46,8 +46,8 @@ Hypothesis hypothesis_of(const Scene& scene, const Window& window) {
 }  // namespace
 
 void suspect_short_sum(Inquiry& inquiry) {
-  search_windows(inquiry, anchors_of(inquiry), CauseId::short_sum, {only_these, all_but_these},
+  search_windows(inquiry, inquiry.anchors.first(), CauseId::short_sum, {only_these, all_but_these},
                  [&](const Window& window) { return hypothesis_of(inquiry.scene, window); });
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

@@ -2,7 +2,7 @@
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 std::string where(const ErrorMap& map) {
@@ -60,4 +60,4 @@ Cause describe_unexplained(const Scene& scene, const ErrorMap& map,
   return cause;
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

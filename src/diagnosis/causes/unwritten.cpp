@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 /// A hypothesis with this cost and patience is kept however few of the errors it explains.
@@ -63,9 +63,9 @@ std::vector<Blank> blanks_of(const Inquiry& inquiry) {
 }
 
 /// Finds the regions that hold one kind of blank.
-class Search {
+class BlankSearch {
  public:
-  Search(Inquiry& inquiry, Blank blank)
+  BlankSearch(Inquiry& inquiry, Blank blank)
       : inquiry_(inquiry), map_(inquiry.map), blank_(std::move(blank)) {}
 
   void run() const {
@@ -248,8 +248,8 @@ class Search {
 void suspect_unwritten(Inquiry& inquiry) {
   for (const Blank& blank : blanks_of(inquiry)) {
     const auto holds_it = [&](const Probe& probe) { return blank.is(probe.truth.got, probe.at); };
-    if (std::ranges::any_of(inquiry.wrong, holds_it)) Search(inquiry, blank).run();
+    if (std::ranges::any_of(inquiry.wrong, holds_it)) BlankSearch(inquiry, blank).run();
   }
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes

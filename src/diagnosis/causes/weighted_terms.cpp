@@ -1,14 +1,13 @@
 // Sums in which each run of terms counts for more or less than it should. The error is linear in
 // the weights, so least squares finds them, given more elements than runs.
 #include "core/arithmetic.hpp"
-#include "diagnosis/anchors.hpp"
 #include "diagnosis/causes/causes.hpp"
 #include "diagnosis/lines.hpp"
 #include "diagnosis/terms.hpp"
 
 #include <numeric>
 
-namespace clgemm::diagnosis {
+namespace clgemm::diagnosis::causes {
 namespace {
 
 using Column = std::vector<double>;
@@ -24,7 +23,7 @@ struct Weights {
 };
 
 /// The most parts that so many anchors can weigh, and still have some left to confirm it.
-Index most_parts(const std::vector<Anchor>& anchors) {
+Index most_parts(Anchors anchors) {
   return std::min(std::ssize(anchors) * 4 / 5, std::ssize(anchors) - 4);
 }
 
@@ -32,8 +31,7 @@ Index most_parts(const std::vector<Anchor>& anchors) {
 using Effect = std::function<Scalar(std::size_t i, Index first, Index end)>;
 
 /// By Gram-Schmidt. Nothing, if no weights fit, or if the data cannot tell some parts apart.
-std::optional<Weights> weigh(const std::vector<Anchor>& anchors, const Cuts& cuts,
-                             const Effect& effect) {
+std::optional<Weights> weigh(Anchors anchors, const Cuts& cuts, const Effect& effect) {
   const std::size_t parts = cuts.size() - 1;
   if (parts < 2 || std::ssize(cuts) - 1 > most_parts(anchors)) return std::nullopt;
   // The last column is the excess.
@@ -121,7 +119,7 @@ void suspect_factors(Inquiry& inquiry, const Weights& weights) {
        test, 16 * static_cast<double>(values.size()), 2, false});
 }
 
-void suspect_weights(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
+void suspect_weights(Inquiry& inquiry, Anchors anchors) {
   const Index k = inquiry.scene.problem.k;
   // The shortest tiles that there are elements for: single terms, if k is short.
   std::vector<Cuts> splits{cuts_every(1, k)};
@@ -146,8 +144,7 @@ void suspect_weights(Inquiry& inquiry, const std::vector<Anchor>& anchors) {
 }
 
 /// Any tiles of one operand hold what lies `lag` terms before them. Those weigh 2, and the rest 1.
-void suspect_stale_tiles(Inquiry& inquiry, const std::vector<Anchor>& anchors, bool of_a,
-                         Index lag) {
+void suspect_stale_tiles(Inquiry& inquiry, Anchors anchors, bool of_a, Index lag) {
   const Scene& scene = inquiry.scene;
   const Index k = scene.problem.k;
   const auto stale = [=](Index first, Index end) {
@@ -182,13 +179,14 @@ void suspect_stale_tiles(Inquiry& inquiry, const std::vector<Anchor>& anchors, b
 void suspect_weighted_terms(Inquiry& inquiry) {
   const Index k = inquiry.scene.problem.k;
   if (k < 2) return;
-  std::vector<Anchor> anchors = anchors_of(inquiry, std::ssize(inquiry.wrong));
-  std::erase_if(anchors, [](const Anchor& anchor) { return !anchor.excess; });
+  const Anchors all = inquiry.anchors.first(std::ssize(inquiry.wrong));
+  const Anchors anchors(
+      all.begin(), std::ranges::find_if(all, [](const Anchor& anchor) { return !anchor.excess; }));
   if (most_parts(anchors) < 2) return;
   suspect_weights(inquiry, anchors);
-  for (const Index lag : {16, 32, 64, 8, 128, 256, 4, 48, 96, 24, 192, 12})
+  for (const Index lag : usual_tiles)
     for (const bool of_a : {true, false})
       if (lag < k && !inquiry.thrifty()) suspect_stale_tiles(inquiry, anchors, of_a, lag);
 }
 
-}  // namespace clgemm::diagnosis
+}  // namespace clgemm::diagnosis::causes
