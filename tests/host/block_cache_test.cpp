@@ -6,6 +6,7 @@
 #include <set>
 
 using namespace clgemm;
+using namespace clgemm::host;
 using namespace clgemm::host::device;
 
 TEST_CASE("the cache of blocks keeps to its capacity, and never drops a result") {

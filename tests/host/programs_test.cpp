@@ -59,7 +59,7 @@ Run client(const std::string& variables, const std::string& arguments) {
 TEST_CASE("every routine is exact on matrices larger than the device's memory") {
   NEEDS_BLAS();
   const std::string type = GENERATE("f32", "c64");
-  if (type == "c64" && !host::place({}).has_f64) SKIP_TEST("the device has no f64");
+  if (type == "c64" && !host::device::place({}).has_f64) SKIP_TEST("the device has no f64");
   const Run result =
       client(in_tiles, formatted("sweep {} {} 0 120", type, 12 * test::sweep_factor()));
   CHECK(result.lines("plan=system") == 0);
@@ -89,7 +89,7 @@ TEST_CASE("small calls go to the system's BLAS, and OpenCL is left alone") {
 
 TEST_CASE("a CPU device leaves even large calls to the system's BLAS") {
   NEEDS_BLAS();
-  if (!host::place({}).is_cpu) SKIP_TEST("the device is no CPU");
+  if (!host::device::place({}).is_cpu) SKIP_TEST("the device is no CPU");
   // So many ranks leave this one a single core, on any machine.
   const Run result = client("MPI_LOCALRANKID=0 MPI_LOCALNRANKS=9999 ", "sweep f64 1 600 600");
   CHECK(result.lines("plan=system reason=cpu") == real_routines);
@@ -206,7 +206,7 @@ TEST_CASE("an illegal argument reaches the program's own xerbla, and nothing is 
 }
 
 TEST_CASE("with no other BLAS the device takes small calls, and an error ends the program") {
-  if (!host::place({}).has_f64) SKIP_TEST("the device has no f64");
+  if (!host::device::place({}).has_f64) SKIP_TEST("the device has no f64");
   const test::TemporaryFolder folder;
   for (const char* name :
        {"libblas.so.3", "libcblas.so.3", "libopenblas.so.0", "libflexiblas.so.3"})

@@ -8,6 +8,7 @@
 #include <list>
 
 using namespace clgemm;
+using namespace clgemm::host;
 using namespace clgemm::host::device;
 
 TEST_CASE("the steps of all tiles, done in order, are the call") {
