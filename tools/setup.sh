@@ -13,7 +13,7 @@ job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESS
 
 # "a|b" is satisfied by either, and installs a.
 build_packages=(g++ cmake ninja-build ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
-  libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev)
+  libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev libffi-dev)
 # shellcheck disable=SC2034  # The scripts that source this file choose among these.
 peer_packages=(libopenblas0-pthread libclblast1)
 # shellcheck disable=SC2034

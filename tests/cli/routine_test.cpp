@@ -66,6 +66,12 @@ TEST_CASE_METHOD(Shell, "OpenBLAS is given the call that we are given") {
   if (!all_agree(report)) SKIP_TEST("OpenBLAS is not installed");
 }
 
+TEST_CASE_METHOD(Shell, "OpenBLAS takes real scalars and returns real results by value") {
+  const Json report =
+      json(bench("dot,rot,rotmg") + "--type f32,f64 -n 9 --batch 2 --against openblas");
+  if (!all_agree(report)) SKIP_TEST("OpenBLAS is not installed");
+}
+
 TEST_CASE_METHOD(Shell, "OpenBLAS may load one step beyond either end of a vector") {
   const std::string increment = GENERATE("100000", "-100000");
   const Json report =

@@ -1,28 +1,31 @@
 clgemm_require(CLI11::CLI11 libcli11-dev CLI11 2)
 clgemm_require(PNG::PNG libpng-dev PNG 1.6)
+find_path(CLGEMM_FFI_DIR ffi.h DOC "The folder that holds libffi's ffi.h")
+find_library(CLGEMM_FFI_LIBRARY ffi DOC "libffi")
+if(NOT CLGEMM_FFI_DIR OR NOT CLGEMM_FFI_LIBRARY)
+  message(FATAL_ERROR "clgemm-cli needs libffi. Install it (on Debian and Ubuntu: libffi-dev), or "
+                      "add its prefix to CMAKE_PREFIX_PATH.")
+endif()
 
 clgemm_embed(suites suites/*.csv)
 add_executable(
   clgemm-cli
   arguments.cpp
   bench.cpp
-  bench/blas_call.cpp
+  bench/c_function.cpp
+  bench/cblas.cpp
   bench/clblast.cpp
   bench/contender.cpp
   bench/cublas.cpp
-  bench/first_call.cpp
-  bench/host_gemm.cpp
-  bench/openblas.cpp
+  bench/peer.cpp
   bench/plot.cpp
+  bench/product_task.cpp
+  bench/products.cpp
   bench/race.cpp
-  bench/routine_bench.cpp
-  bench/routine_calls.cpp
-  bench/routine_contender.cpp
+  bench/report.cpp
   bench/routine_flags.cpp
+  bench/routine_task.cpp
   bench/routines.cpp
-  bench/scores.cpp
-  bench/suite.cpp
-  bench/table.cpp
   budget.cpp
   cache.cpp
   cache_fill.cpp
@@ -66,10 +69,11 @@ add_executable(
   tune/search.cpp
   tune/table.cpp
   workload.cpp)
-target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CLGEMM_FFI_DIR})
 target_link_libraries(
   clgemm-cli PRIVATE clgemm clgemm_exercise clgemm_report clgemm_matrix_io clgemm_opencl clgemm_records
-                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)
+                     clgemm_reference clgemm_runtime CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG
+                     ${CLGEMM_FFI_LIBRARY})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 

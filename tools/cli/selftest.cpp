@@ -1,5 +1,4 @@
 // clgemm-cli selftest
-#include "cli/bench/routines.hpp"
 #include "cli/command.hpp"
 #include "cli/report.hpp"
 #include "cli/selftest/runner.hpp"
@@ -78,7 +77,7 @@ bool is_wanted(const Case& one, const SelftestOptions& options) {
   const Names& routines = options.routines;
   return allows(options.cases, one.name) && allows(options.types, name_of(one.type)) &&
          (allows(routines, one.routine) || has(routines, "all") ||
-          (one.routine != "gemm" && has(routines, routine_named(one.routine).group)));
+          (one.routine != "gemm" && has(routines, exercise::routine_named(one.routine).group)));
 }
 
 std::vector<Case> chosen_cases(const Device& device, const std::vector<Family>& families,

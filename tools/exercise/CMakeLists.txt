@@ -1,4 +1,3 @@
-add_library(clgemm_exercise STATIC exercise.cpp extras.cpp level1.cpp level2.cpp level3.cpp
-                                   operands.cpp routines.cpp)
+add_library(clgemm_exercise STATIC exercise.cpp operands.cpp routines.cpp)
 target_include_directories(clgemm_exercise PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(clgemm_exercise PUBLIC clgemm clgemm_opencl clgemm_reference)

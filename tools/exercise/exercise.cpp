@@ -2,7 +2,9 @@
 
 #include "api/public_view.hpp"
 #include "core/text.hpp"
-#include "exercise/operands.hpp"
+#include "exercise/recipe.hpp"
+
+#include <algorithm>
 
 namespace clgemm::exercise {
 namespace {
@@ -29,7 +31,24 @@ std::string text_of(const clgemm_window_axis& axis) {
                    axis.padding, axis.stride, axis.dilation);
 }
 
+template <class View>
+View as_called(const Operand& operand, View view) {
+  if (operand.transposed) view = view.transposed();
+  return operand.conjugated ? view.conjugated() : view;
+}
+
 }  // namespace
+
+Terms::Terms(const Spec& spec) : Spec(spec), row(routine_named(spec.routine)) {
+  alpha = rounded(row.has("real_alpha") ? alpha.real() : alpha);
+  beta = rounded(row.has("real_beta") ? beta.real() : beta);
+}
+
+Trial::Trial(const Exercise& of) : Terms(of.spec), exercise(of), audits(of.operands.size()) {
+  using enum reference::Symmetry;
+  const auto symmetry = row.is_triangular() ? none : row.is_hermitian() ? hermitian : symmetric;
+  for (const Operand& each : of.operands) views.push_back(as_called(each, stored(each, symmetry)));
+}
 
 std::string describe(const Spec& spec) {
   std::string text =
@@ -40,12 +59,12 @@ std::string describe(const Spec& spec) {
   const auto add = [&](bool applies, const std::string& part) {
     text += applies ? ", " + part : "";
   };
-  const Terms terms(spec);
-  add(terms.has(banded), formatted("{} below and {} above", spec.below, spec.above));
-  add(terms.has(has_side), spec.side == Side::left ? "left" : "right");
-  add(terms.has(symmetric | hermitian | triangular),
-      spec.triangle == Triangle::lower ? "lower" : "upper");
-  add(terms.has(triangular) && spec.unit_diagonal, "unit diagonal");
+  const Routine& routine = routine_named(spec.routine);
+  add(routine.kind == Routine::Kind::banded,
+      formatted("{} below and {} above", spec.below, spec.above));
+  add(routine.has("side"), spec.side == Side::left ? "left" : "right");
+  add(routine.has("triangle"), spec.triangle == Triangle::lower ? "lower" : "upper");
+  add(routine.is_triangular() && spec.unit_diagonal, "unit diagonal");
   add(spec.transpose_a, "A transposed");
   add(spec.transpose_b, "B transposed");
   add(spec.conjugate, "conjugated");
@@ -77,11 +96,11 @@ void Operand::set(Index entry, Index row, Index col, Scalar value) {
 Exercise::Exercise(Spec wanted) : spec(std::move(wanted)) {
   const Terms terms(spec);
   check(terms);
-  const Shape shape = terms.shape();
-  operands.reserve(shape.slots.size());
-  for (const Slot& slot : shape.slots)
+  const Recipe recipe = terms.row.recipe(terms);
+  operands.reserve(recipe.slots.size());
+  for (const Slot& slot : recipe.slots)
     operands.push_back(make_operand(terms, slot, std::ssize(operands)));
-  if (terms.row.family.prepare != nullptr) terms.row.family.prepare(*this);
+  if (recipe.prepare != nullptr) recipe.prepare(*this);
 }
 
 Operand& Exercise::operand(std::string_view name) {
@@ -112,13 +131,17 @@ void Exercise::restore(const cl::CommandQueue& queue) const {
 }
 
 void Exercise::enqueue(const Handle& handle, const BlasOptions& options) const {
-  Call call(*this);
-  const Shape shape = call.shape();
-  for (std::size_t i = 0; i < operands.size(); ++i) call.add(shape.slots[i], operands[i].view());
   BlasOptions all = options;
   if (all.index_base == 0) all.index_base = spec.index_base;
   if (all.f32_math == F32Math::by_default) all.f32_math = spec.math;
-  call.row.family.enqueue(call, handle, all);
+  const Terms terms(spec);
+  std::vector<Matrix> views(operands.size());
+  std::ranges::transform(operands, views.begin(),
+                         [](const Operand& each) { return as_called(each, each.view()); });
+  // The A of a rank update is the first operand, and the last argument.
+  if (terms.row.arguments.ends_with('A')) std::ranges::rotate(views, views.begin() + 1);
+  const std::array scalars{spec.routine == "col2im" ? terms.beta : terms.alpha, terms.beta};
+  terms.row.enqueue({*this, handle, all, views.data(), scalars.data()});
 }
 
 std::vector<HostMatrix> Exercise::download(const cl::CommandQueue& queue) const {
@@ -144,7 +167,7 @@ Judgement Exercise::judge(std::span<const HostMatrix> results) const {
   for (std::size_t i = 0, next = 0; i < operands.size(); ++i)
     if (operands[i].written)
       trial.audits[i].emplace(operands[i].host, results[next++], standard_of(trial));
-  trial.row.family.judge(trial);
+  trial.row.recipe(trial).judge(trial);
 
   Judgement judgement;
   for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -159,7 +182,8 @@ Judgement Exercise::judge(std::span<const HostMatrix> results) const {
 
 double Exercise::flops() const {
   const Index elements = stored(operands.front()).count() * spec.batch;
-  return Terms(spec).shape().flops * static_cast<double>(elements) *
+  const Terms terms(spec);
+  return terms.row.recipe(terms).flops * static_cast<double>(elements) *
          (is_complex(spec.type) ? 4 : 1);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/host_matrix.hpp"
 #include "core/structure.hpp"
+#include "exercise/routines.hpp"
 
 #include <CL/opencl.hpp>
 #include <clgemm/blas.hpp>
@@ -12,11 +13,6 @@
 #include <string>
 
 namespace clgemm::exercise {
-
-/// By BLAS's names without the letter of the type: "gbmv", "dotc", "gerc", "trsm", "iamax"; and
-/// "had", "omatcopy", "gemm_list", "axpy_list", "im2col", "col2im" and "convgemm".
-std::span<const std::string_view> routine_names();
-bool takes(std::string_view routine, Type type);
 
 enum class Data {
   whole,  ///< Small whole numbers, and triangles that solve exactly: the result must be exact.
@@ -65,6 +61,7 @@ struct Operand {
   cl::Buffer buffer;
   bool read = true;
   bool listed = false;  ///< The host has a batch, and the view is its first entry.
+  bool transposed = false, conjugated = false;  ///< What the call does to its view.
 
   /// As it is stored: neither transposed nor conjugated.
   Matrix view() const;

@@ -1,6 +1,6 @@
-#include "exercise/operands.hpp"
-
+// Memory and seeded values for the operands of a routine.
 #include "core/arithmetic.hpp"
+#include "exercise/recipe.hpp"
 #include "platform/parallel.hpp"
 #include "reference/random.hpp"
 
@@ -47,10 +47,10 @@ class Draws {
 constexpr Index spare_stream = 16;
 
 Structure structure_of(const Terms& terms) {
-  Structure structure{.unit_diagonal = terms.has(triangular) && terms.unit_diagonal,
-                      .packed = terms.has(packed)};
-  if (terms.has(symmetric | hermitian | triangular)) structure.triangle = terms.triangle;
-  if (terms.has(banded)) {
+  Structure structure{.unit_diagonal = terms.row.is_triangular() && terms.unit_diagonal,
+                      .packed = terms.row.kind == Routine::Kind::packed};
+  if (terms.row.has("triangle")) structure.triangle = terms.triangle;
+  if (terms.row.kind == Routine::Kind::banded) {
     structure.band = {structure.triangle == Triangle::upper ? 0 : terms.below,
                       structure.triangle == Triangle::lower ? 0 : terms.above};
   }
@@ -170,10 +170,10 @@ Stored stored(const Operand& operand, reference::Symmetry symmetry) {
 }
 
 Operand make_operand(const Terms& terms, const Slot& slot, Index number) {
-  const Structure structure = slot.structured ? structure_of(terms) : Structure{};
+  const Structure structure = slot.has_structure ? structure_of(terms) : Structure{};
   auto [layout, ld, size] = place(terms, slot, structure);
   layout.offset += terms.offset;
-  layout.batch = slot.shared ? 1 : terms.batch;
+  layout.batch = slot.is_shared ? 1 : terms.batch;
   layout.batch_stride += terms.padding;
   const Index end = terms.offset + (layout.batch - 1) * layout.batch_stride + size;
 
@@ -183,14 +183,16 @@ Operand make_operand(const Terms& terms, const Slot& slot, Index number) {
                   .ld = ld,
                   .written = slot.written,
                   .read = slot.read,
-                  .listed = terms.has(listed)};
+                  .listed = terms.row.kind == Routine::Kind::list,
+                  .transposed = slot.transposed,
+                  .conjugated = slot.conjugated};
   operand.host.type = slot.type;
   operand.host.layout = layout;
   operand.host.bytes = poisoned(slot.type, layout.empty() ? 0 : end);
   if (!slot.read) return operand;
 
   const Draws draws(terms, number);
-  const bool real_diagonal = slot.structured && terms.has(hermitian);
+  const bool real_diagonal = slot.has_structure && terms.row.is_hermitian();
   fill(operand, [&](Position at, Index index) {
     const Scalar value = draws.value(index);
     return real_diagonal && at.row == at.col ? Scalar(value.real(), not_a_number) : value;
@@ -234,7 +236,7 @@ void prepare_rotmg(Exercise& exercise) {
 void prepare_solve(Exercise& exercise) {
   const Terms terms(exercise.spec);
   Operand& a = exercise.operands[0];
-  if (!terms.has(solves) || !a.read) return;
+  if (!terms.row.solves() || !a.read) return;
   if (terms.data == Data::random) return condition(a, terms);
   make_whole_triangle(a, terms);
   make_right_side(exercise.operands[1], Trial(exercise)[0], terms.from_left(), terms);

@@ -1,195 +1,128 @@
 // CLBlast as installed, on the same queue as ours.
-#include "cli/bench/blas_call.hpp"
-#include "cli/bench/routine_contender.hpp"
+#include "cli/bench/peer.hpp"
 #include "cli/memory.hpp"
 #include "core/text.hpp"
 
-#include <cctype>
 #include <filesystem>
 
-namespace clgemm::cli {
+namespace clgemm::cli::bench {
 namespace {
 
-const SharedLibrary& library() {
-  static const SharedLibrary loaded{"libclblast.so", "libclblast.so.1"};
+const Library& clblast() {
+  static const Library loaded{"libclblast.so", "libclblast.so.1"};
   return loaded;
 }
 
-/// CLBlast takes complex scalars by value, as OpenCL's vector types.
-template <class Real>
-Real pass(Real value) {
-  return value;
-}
-cl_float2 pass(std::complex<float> value) { return {{value.real(), value.imag()}}; }
-cl_double2 pass(std::complex<double> value) { return {{value.real(), value.imag()}}; }
-
-/// CLBlast may copy every operand into a buffer of its own, and PoCL aborts if it cannot have one.
-void require_room_for_copies(const Device& device, std::size_t bytes) {
-  if (device.facts["kind"] == "cpu") require_spare_memory(bytes + platform::compilers_memory);
-}
-
-class ClBlast : public GemmContender {
+class ClBlast : public Peer {
  public:
-  ClBlast(const Device& device, const Workload& workload)
-      : GemmContender(workload),
-        call_(in_blas_types(workload.product)),
-        buffers_(device, workload) {
-    require_room_for_copies(
-        device, workload.a.bytes.size() + workload.b.bytes.size() + workload.c.bytes.size());
-  }
-
-  void enqueue() override {
-    with_blas_scalars(buffers_.workload.product, [&](char letter, auto alpha, auto beta) {
-      const auto size = [](Index value) { return static_cast<std::size_t>(value); };
-      const BlasCall::Matrix& a = call_.a;
-      const BlasCall::Matrix& b = call_.b;
-      const BlasCall::Matrix& c = call_.c;
-      cl_mem first = call_.swapped ? buffers_.b() : buffers_.a();
-      cl_mem second = call_.swapped ? buffers_.a() : buffers_.b();
-      cl_command_queue queue = buffers_.device.queue();
-      cl_event* const no_event = nullptr;
-      const auto name = std::string("CLBlast") + static_cast<char>(std::toupper(letter)) + "gemm";
-      const auto gemm = [&](const std::string& function, auto... rest) {
-        return library_.call<int>(function, BlasCall::cblas_col_major, cblas_op(a.op),
-                                  cblas_op(b.op), size(call_.m), size(call_.n), size(call_.k),
-                                  pass(alpha), rest..., &queue, no_event);
-      };
-      const int status =
-          call_.batch == 1
-              ? gemm(name, first, size(a.offset), size(a.ld), second, size(b.offset), size(b.ld),
-                     pass(beta), buffers_.c(), size(c.offset), size(c.ld))
-              : gemm(name + "StridedBatched", first, size(a.offset), size(a.ld), size(a.stride),
-                     second, size(b.offset), size(b.ld), size(b.stride), pass(beta), buffers_.c(),
-                     size(c.offset), size(c.ld), size(c.stride), size(call_.batch));
-      if (status != 0) throw Unavailable(formatted("{} returned {}", name, status));
-    });
-  }
-
-  void finish() override { buffers_.device.queue.finish(); }
-  reference::Verdict verify() override {
-    return buffers_.workload.verify(buffers_.result(), in_strict_math(buffers_.workload.product));
-  }
-  std::string detail() const override { return describe_clblast(); }
-
- private:
-  const SharedLibrary& library_ = library();
-  BlasCall call_;
-  Buffers buffers_;
-};
-
-constexpr Form forms[] = {
-    {"dot", "", "n result x y"},
-    {"dotc", "", "n result x y"},
-    {"sum", "", "n result x"},
-    {"asum", "", "n result x"},
-    {"nrm2", "", "n result x"},
-    {"iamax", "", "n result x"},
-    {"iamin", "", "n result x"},
-    {"imax", "", "n result x"},
-    {"imin", "", "n result x"},
-    {"axpy_list", "axpyBatched", "n alpha[] x[] y[] batch"},
-    {"gemm_list", "gemmBatched", "order op_a op_b m n k alpha[] A[] B[] beta[] C[] batch"},
-    {"im2col", "", "window image columns"},
-    {"col2im", "", "window columns image"},
-    {"convgemm", "", "window m batch image kernels result"},
-};
-
-class ClBlastRoutine : public RoutinePeer {
- public:
-  ClBlastRoutine(const Device& device, Task& task)
-      : RoutinePeer(task, {library(), describe_clblast(), symbol, cblas_constants, forms}),
-        device_(device) {
-    const Routine& routine = task.routine;
-    if ((routine.has("x") && spec_.increment_x < 0) || (routine.has("y") && spec_.increment_y < 0))
-      throw Unavailable("it has no negative increments");
-    if (routine.has("window") && spec_.order != Order::row_major)
-      throw Unavailable("its images are row-major");
-    if (routine.name == "col2im" && spec_.beta != 0.0 && spec_.beta != 1.0)
-      throw Unavailable("it adds to the image, and has no beta");
+  ClBlast(const Device& device, std::shared_ptr<Task> task)
+      : Peer(std::move(task), clblast(), describe_clblast(device)), device_(device) {
+    const std::string name = blas_name();
+    const auto [suffix, words] = form();
+    offer("CLBlast" + capitalised(name, name.starts_with('i') ? 1 : 0) + suffix,
+          words + " queue event");
+    refuse_what_it_lacks();
     std::size_t bytes = 0;
-    buffers_.reserve(operands_.size());
-    for (const exercise::Operand& operand : operands_) {
-      buffers_.push_back(upload(device, operand.host));
-      bytes += operand.host.bytes.size();
+    for (const Task::Data& operand : task_->operands) {
+      buffers_.push_back(upload(device, *operand.host));
+      bytes += operand.host->bytes.size();
     }
-    require_room_for_copies(device, bytes);
+    // It may copy every operand into a buffer of its own, and PoCL aborts if it cannot have one.
+    if (device.facts["kind"] == "cpu") require_spare_memory(bytes + platform::compilers_memory);
   }
 
   void finish() override { device_.queue.finish(); }
 
  private:
-  static std::string symbol(const std::string& name) {
-    return "CLBlast" + capitalised(name, name.starts_with('i') ? 1 : 0);
+  /// What follows BLAS's name, and the arguments.
+  std::pair<std::string, std::string> form() const {
+    const exercise::Routine& routine = call_.routine;
+    if (call_.is_gemm() && call_.batch > 1) return {"StridedBatched", blas_words() + " batch"};
+    if (routine.name == "axpy_list") return {"Batched", "n alpha[] x[] y[] batch"};
+    if (routine.name == "gemm_list")
+      return {"Batched", "order op_a op_b m n k alpha[] A[] B[] beta[] C[] batch"};
+    if (routine.name == "im2col") return {"", "window image columns"};
+    if (routine.name == "col2im") return {"", "window columns image"};
+    if (routine.name == "convgemm") return {"", "window m batch image kernels result"};
+    if (routine.has("result")) return {"", routine.has("y") ? "n result x y" : "n result x"};
+    return {"", blas_words()};
   }
 
-  std::string framed(std::string arguments) const override { return arguments + " queue 0"; }
-
-  void add(ForeignCall& call, std::string_view word, Index entry) override {
-    if (word == "queue") return call.add_pointer(&device_.queue());
-    if (word != "window") return RoutinePeer::add(call, word, entry);
-    constexpr Index cross_correlation = 151;
-    const auto& [height, width, flipped] = spec_.window;
-    for (const Index value : {cross_correlation + flipped, spec_.k, height.image, width.image,
-                              height.kernel, width.kernel, height.padding, width.padding,
-                              height.stride, width.stride, height.dilation, width.dilation})
-      call.add_integer(value);
+  void refuse_what_it_lacks() const {
+    const exercise::Routine& routine = call_.routine;
+    for (const char* vector : {"x", "y"})
+      if (routine.has(vector) && call_.get<Place>(vector).step < 0)
+        throw Unavailable("it has no negative increments");
+    if (routine.has("window") && call_.get<Cblas>("order") != Cblas::row_major)
+      throw Unavailable("its images are row-major");
+    if (routine.name != "col2im") return;
+    if (const Scalar beta = call_.get<Scalars>("beta").values[0]; beta != 0.0 && beta != 1.0)
+      throw Unavailable("it adds to the image, and has no beta");
   }
 
-  void add_scalar(ForeignCall& call, Scalar value, Type type) override {
-    call.add_value(value, type);
+  void add(const std::string& word) override {
+    if (word == "queue") return function_.add(&device_.queue());
+    if (word == "event") return function_.add<cl_event*>(nullptr);
+    if (word != "window") return Peer::add(word);
+    constexpr int cross_correlation = 151;
+    const auto& [height, width, flipped] = call_.window;
+    function_.add(cross_correlation + static_cast<int>(flipped));
+    for (const Index value : {call_.get<Index>("k"), height.image, width.image, height.kernel,
+                              width.kernel, height.padding, width.padding, height.stride,
+                              width.stride, height.dilation, width.dilation})
+      add_size(narrow(value));
   }
 
-  void add_place(ForeignCall& call, std::size_t operand, Index element) override {
-    call.add_pointer(buffers_[operand]());
-    call.add_integer(element);
+  void add_size(int size) override { function_.add<std::size_t>(size); }
+  void add_scalars(const Scalars& scalars) override {
+    function_.add_values(scalars.type, scalars.values);
   }
 
-  void add_places(ForeignCall& call, std::size_t operand,
-                  const std::vector<Index>& elements) override {
-    call.add_pointer(buffers_[operand]());
-    call.add_pointer(offsets_.emplace_back(elements.begin(), elements.end()).data());
-    call.add_integer(operands_[operand].ld);
+  void add_place(const Place& place) override {
+    function_.add(buffers_[place.operand]());
+    function_.add(offsets(place));
+    if (place.step) add_size(narrow(*place.step));
+    if (takes_strides()) function_.add<std::size_t>(place.stride);
   }
 
-  void make(const ForeignCall& call, Index) override {
+  void add_array(const Place& place) override {
+    const std::vector<std::size_t> all = offsets(place);
+    function_.add(buffers_[place.operand]());
+    function_.add_array(std::as_bytes(std::span(all)));
+    add_size(narrow(*place.step));
+  }
+
+  void take(double status, Index) override {
     constexpr int not_implemented = -1024;
-    const int status = call.make<int>();
     if (status == not_implemented) throw Unavailable("it does not implement this routine");
-    if (status != 0) throw Unavailable(formatted("it returned {}", status));
+    if (status != 0) throw Unavailable(formatted("{} returned {:.0f}", way().symbol, status));
   }
 
-  void write(std::size_t operand) override {
-    write_buffer(device_, buffers_[operand], operands_[operand].host.bytes);
+  void write(std::size_t operand, const HostMatrix& from) override {
+    write_buffer(device_, buffers_[operand], from.bytes);
   }
-
-  void read(std::size_t operand, HostMatrix& result) override {
-    read_buffer(device_, buffers_[operand], result.bytes);
+  void read(std::size_t operand, HostMatrix& to) override {
+    read_buffer(device_, buffers_[operand], to.bytes);
   }
 
   const Device& device_;
   std::vector<cl::Buffer> buffers_;
-  std::deque<std::vector<std::size_t>> offsets_;
 };
 
 }  // namespace
 
-std::string describe_clblast() {
+std::string describe_clblast(const Device&) {
   // It has no call for its version, but its file is named for it.
   std::error_code unknown;
-  const std::string file =
-      std::filesystem::canonical(platform::file_at(library().find("CLBlastSgemm")), unknown)
-          .filename();
+  const char* path = platform::file_at(clblast().find("CLBlastSgemm"));
+  const std::string file = std::filesystem::canonical(path, unknown).filename();
   const std::size_t suffix = file.find(".so.");
   return formatted("CLBlast{}, with the tuning that it ships",
                    suffix == std::string::npos ? "" : " " + file.substr(suffix + 4));
 }
 
-std::unique_ptr<Contender> make_clblast(const Device& device, const Workload& workload) {
-  return std::make_unique<ClBlast>(device, workload);
+std::unique_ptr<Contender> make_clblast(const Device& device, std::shared_ptr<Task> task) {
+  return std::make_unique<ClBlast>(device, std::move(task));
 }
 
-std::unique_ptr<Contender> make_clblast(const Device& device, Task& task) {
-  return std::make_unique<ClBlastRoutine>(device, task);
-}
-
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::bench

@@ -1,11 +1,10 @@
 // A row for each shape and a panel for each peer, with bars that start at 1 on a logarithmic axis.
-#include "cli/bench/scores.hpp"
-#include "cli/print.hpp"
+#include "cli/bench/report.hpp"
 #include "matrix_io/text.hpp"
 
 #include <cmath>
 
-namespace clgemm::cli {
+namespace clgemm::cli::bench {
 namespace {
 
 // In pixels.
@@ -40,13 +39,14 @@ std::string escaped(std::string_view text) {
 double width_of(std::string_view text) { return letter_width * static_cast<double>(text.size()); }
 
 /// A library's detail starts with its name as its makers write it.
-std::string title_of(const Scores::Peer& peer) {
-  const std::string word = peer.detail.substr(0, peer.detail.find_first_of(" ,"));
-  return matrix_io::lower_case(word) == peer.name ? word : peer.name;
+std::string title_of(const Json& peer) {
+  const std::string name = text(peer["name"]), detail = text(peer["detail"]);
+  const std::string word = detail.substr(0, detail.find_first_of(" ,"));
+  return matrix_io::lower_case(word) == name ? word : name;
 }
 
-std::string note_on(const Scores::Peer& peer) {
-  return title_of(peer) == peer.name ? peer.name + ": " + peer.detail : peer.detail;
+std::string note_on(const Json& peer) {
+  return format_members(peer["name"] == title_of(peer) ? "{name}: {detail}" : "{detail}", peer);
 }
 
 /// `y` is always the middle of what is drawn.
@@ -69,9 +69,9 @@ struct Canvas {
 
 /// From 2^low to 2^high, with a tick at every `step` powers. It always spans 1/2 to 2.
 struct Axis {
-  Axis(double left_edge, const Scores& scores, std::size_t peer) : left(left_edge) {
-    for (const Scores::Row& row : scores.rows) {
-      const double power = std::log2(row.peers[peer].speedup.value_or(1));
+  Axis(double left_edge, const Json& cases, std::size_t peer) : left(left_edge) {
+    for (const Json& one : cases) {
+      const double power = std::log2(figure(result_of(one, peer + 1), "speedup").value_or(1));
       low = std::min(low, static_cast<int>(std::floor(power)));
       high = std::max(high, static_cast<int>(std::ceil(power)));
     }
@@ -89,23 +89,26 @@ struct Axis {
 /// Line 0 holds the headings. The shapes follow, then the mean and the ticks.
 class Plot {
  public:
-  explicit Plot(const Scores& scores) : scores_(scores), mean_line_(scores.rows.size() + 1) {
+  explicit Plot(const Json& report) : report_(report), mean_line_(cases_.size() + 1) {
     double names = width_of("Geometric mean"), sizes = width_of("m x n x k");
-    for (const Scores::Row& row : scores.rows) {
-      names = std::max(names, width_of(row.shape.name));
-      sizes = std::max(sizes, width_of(format_size(row.shape)));
+    for (const Json& one : cases_) {
+      names = std::max(names, width_of(text(one["shape"]["name"])));
+      sizes = std::max(sizes, width_of(format_size(one["shape"])));
     }
     sizes_left_ = margin + names + 8;
     panels_left_ = sizes_left_ + sizes + rate_width;
-    for (std::size_t peer = 0; peer < scores.peers.size(); ++peer)
-      if (scores.summary(peer)) compared_.push_back(peer);
+    for (std::size_t peer = 0; peer < peers_.size(); ++peer)
+      if (summary_of(cases_, peer + 1)["shapes"] > 0) compared_.push_back(peer);
   }
 
   std::string draw() {
-    const std::string title = formatted("clgemm in {} on {}", scores_.product, scores_.device);
-    std::vector<std::string> notes{
-        formatted("clgemm {}, {}; {}", scores_.version, scores_.tuning(), scores_.driver)};
-    for (const std::size_t peer : compared_) notes.push_back(note_on(scores_.peers[peer]));
+    const Json& device = report_["device"];
+    const std::string title =
+        format_members("clgemm in {description} on ", report_) + text(device["name"]);
+    std::vector<std::string> notes{formatted("clgemm {}, {}; {}", text(report_["version"]),
+                                             format_tuning(cases_),
+                                             format_members("{platform} {driver}", device))};
+    for (const std::size_t peer : compared_) notes.push_back(note_on(peers_[peer]));
     constexpr std::string_view legend =
         "The peer's time over clgemm's, on a logarithmic axis: above 1, clgemm is faster";
     double right = std::max({left_of_panel(compared_.size()), margin + 1.3 * width_of(title),
@@ -138,36 +141,35 @@ class Plot {
   }
 
   void draw_shapes() {
-    const bool rates = std::ranges::any_of(
-        scores_.rows, [](const Scores::Row& row) { return row.ours.gflops.has_value(); });
-    const bool tera = std::ranges::any_of(
-        scores_.rows, [](const Scores::Row& row) { return row.ours.gflops > 1e4; });
+    double best = 0;
+    for (const Json& one : cases_)
+      best = std::max(best, figure(result_of(one, 0), "gflops").value_or(0));
+    const bool tera = best > 1e4;
+    const char* unit = tera ? "TFLOP/s" : "GFLOP/s";
     canvas_.text(margin, y(0), "Shape", "strong");
     canvas_.text(sizes_left_, y(0), "m x n x k", "strong");
-    canvas_.text(panels_left_, y(0),
-                 !rates ? "Time"
-                 : tera ? "TFLOP/s"
-                        : "GFLOP/s",
-                 "strong", "end");
+    canvas_.text(panels_left_, y(0), best > 0 ? unit : "Time", "strong", "end");
     std::size_t line = 1;
-    for (const auto& [shape, ours, peers] : scores_.rows) {
-      std::string rate = ours.wrong ? "wrong" : "skipped";
-      if (ours.seconds) rate = format_seconds(*ours.seconds);
-      if (ours.gflops) rate = formatted("{:.1f}", *ours.gflops / (tera ? 1e3 : 1));
-      canvas_.text(margin, y(line), shape.name);
-      canvas_.text(sizes_left_, y(line), format_size(shape), "quiet");
+    for (const Json& one : cases_) {
+      const Json& ours = result_of(one, 0);
+      std::string rate = is_wrong(ours) ? "wrong" : "skipped";
+      if (const auto seconds = figure(ours, "seconds")) rate = format_seconds(*seconds);
+      if (const auto gflops = figure(ours, "gflops"))
+        rate = formatted("{:.1f}", *gflops / (tera ? 1e3 : 1));
+      canvas_.text(margin, y(line), text(one["shape"]["name"]));
+      canvas_.text(sizes_left_, y(line), format_size(one["shape"]), "quiet");
       canvas_.text(panels_left_, y(line++), rate, "quiet", "end");
     }
     canvas_.text(margin, y(mean_line_), "Geometric mean", "strong");
   }
 
   void draw_panel(std::size_t peer, double left) {
-    const Axis axis(left + value_width + 10, scores_, peer);
+    const Axis axis(left + value_width + 10, cases_, peer);
     const double top = y(1) - line_height / 2, bottom = y(mean_line_) + line_height / 2;
-    const Scores::Summary summary = scores_.summary(peer).value_or(Scores::Summary{});
-    std::string heading = "Against " + title_of(scores_.peers[peer]);
-    if (summary.shapes < std::ssize(scores_.rows))
-      heading += formatted(" ({} of {} shapes)", summary.shapes, scores_.rows.size());
+    const Json summary = summary_of(cases_, peer + 1);
+    std::string heading = "Against " + title_of(peers_[peer]);
+    if (const auto shapes = summary["shapes"].get<std::size_t>(); shapes < cases_.size())
+      heading += formatted(" ({} of {} shapes)", shapes, cases_.size());
     canvas_.text(left + value_width - 26, y(0), heading, "strong");
     for (int power = axis.low / axis.step * axis.step; power <= axis.high; power += axis.step) {
       const double x = axis.at(std::exp2(power));
@@ -182,18 +184,20 @@ class Plot {
       canvas_.box(axis.at(1), axis.at(speedup), y(line), 11, speedup < 1 ? "slower" : "faster");
     };
     for (std::size_t line = 1; line < mean_line_; ++line) {
-      const Scores::Result& result = scores_.rows[line - 1].peers[peer];
-      if (result.speedup) {
-        draw_bar(line, *result.speedup, "");
+      const Json& result = result_of(cases_[line - 1], peer + 1);
+      if (const auto speedup = figure(result, "speedup")) {
+        draw_bar(line, *speedup, "");
       } else {
-        canvas_.text(left + value_width, y(line), result.wrong ? "wrong" : "-", "quiet", "end");
+        canvas_.text(left + value_width, y(line), is_wrong(result) ? "wrong" : "-", "quiet", "end");
       }
     }
-    draw_bar(mean_line_, summary.geometric_mean, "strong");
+    draw_bar(mean_line_, summary["geometric_mean"].get<double>(), "strong");
     canvas_.rule(axis.at(1), top, bottom, "level");
   }
 
-  const Scores& scores_;
+  const Json& report_;
+  const Json& cases_ = report_["cases"];
+  const std::vector<Json> peers_ = peers_present(report_);
   std::size_t mean_line_;
   double sizes_left_, panels_left_;
   std::vector<std::size_t> compared_;  ///< The peers that have a ratio to show.
@@ -202,6 +206,6 @@ class Plot {
 
 }  // namespace
 
-std::string plot(const Scores& scores) { return Plot(scores).draw(); }
+std::string plot(const Json& report) { return Plot(report).draw(); }
 
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::bench

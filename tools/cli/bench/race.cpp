@@ -1,30 +1,55 @@
-#include "cli/bench/measures.hpp"
+#include "cli/bench/race.hpp"
+
+#include "cli/bench/contender.hpp"
+#include "cli/bench/report.hpp"
 #include "cli/failure.hpp"
-#include "cli/report.hpp"
 #include "cli/timing.hpp"
 
 #include <thread>
 
-namespace clgemm::cli {
+namespace clgemm::cli::bench {
 namespace {
 
+struct OtherLibrary {
+  std::string_view name;
+  std::string (*describe)(const Device&);
+  std::unique_ptr<Contender> (*make)(const Device&, std::shared_ptr<Task>);
+};
+
+constexpr OtherLibrary libraries[] = {{"openblas", describe_openblas, make_openblas},
+                                      {"clblast", describe_clblast, make_clblast},
+                                      {"cublas", describe_cublas, make_cublas}};
+
+const OtherLibrary* library_named(std::string_view name) {
+  const auto* found = std::ranges::find(libraries, name, &OtherLibrary::name);
+  return found == std::end(libraries) ? nullptr : found;
+}
+
+std::string describe(const Entrant& entrant, const Device& device) {
+  if (const OtherLibrary* library = library_named(entrant.name)) return library->describe(device);
+  if (entrant.name == "f32") return "ours, on the same values in f32";
+  if (entrant.name == "bare") return "ours, without the bias and the activation";
+  return "ours, with --plan " + entrant.plan;
+}
+
+std::unique_ptr<Contender> enter(const Entrant& entrant, const Device& device,
+                                 const std::shared_ptr<Task>& task) {
+  if (const OtherLibrary* library = library_named(entrant.name)) return library->make(device, task);
+  if (entrant.name == "host") return make_host_blas(device, task);
+  return make_ours(device, entrant.name == "clgemm" ? task : task->variant(entrant.name),
+                   entrant.plan);
+}
+
 /// The floor under any call: launching a kernel that does nothing.
-class EmptyKernel : public Contender {
- public:
-  explicit EmptyKernel(const Device& device) : queue_(device.queue) {
+class EmptyKernel : public Task {
+  Launch load(const Device& device, const std::string&) override {
     const cl::Program program(device.context, "__kernel void empty() {}");
     program.build();
-    kernel_ = cl::Kernel(program, "empty");
+    return {{}, [&device, kernel = cl::Kernel(program, "empty")] {
+              device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1, 1);
+            }};
   }
-
-  void enqueue() override { queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, 1, 1); }
-  void finish() override { queue_.finish(); }
-  Json findings() override { return Json::object(); }
-  std::string detail() const override { return "an empty kernel of one work-item"; }
-
- private:
-  cl::CommandQueue queue_;
-  cl::Kernel kernel_;
+  Json judge(std::vector<HostMatrix>, std::optional<F32Math>) override { return Json::object(); }
 };
 
 double time_calls(Contender& contender, int calls) {
@@ -38,6 +63,14 @@ double time_calls(Contender& contender, int calls) {
     left -= run;
   }
   return total / calls;
+}
+
+/// Makes one call, and adds what ran and how it was judged. Returns its time.
+double check_one_call(Contender& contender, Json& result) {
+  const double seconds = time_calls(contender, 1);
+  result["detail"] = contender.detail();
+  result.update(contender.findings());
+  return seconds;
 }
 
 struct Runner {
@@ -103,33 +136,62 @@ bool is_outclassed(const Runner& runner, const Runner& first, const Pace& pace) 
 
 }  // namespace
 
-Json race(const Device& device, const std::vector<Entrant>& entrants, const MakeContender& make,
-          const Pace& pace) {
+std::vector<Entrant> entrants_of(const BenchOptions& options, const Names& usual_peers) {
+  std::vector<Entrant> entrants;
+  entrants.reserve(options.plans.size());
+  for (const std::string& plan : options.plans) entrants.push_back({"clgemm", plan});
+  if (entrants.empty()) entrants.push_back({options.host ? "host" : "clgemm", ""});
+  for (const std::string& peer : options.was_given("--against") ? options.against : usual_peers)
+    entrants.push_back({peer, peer == "bare" ? options.plan() : ""});
+  return entrants;
+}
+
+Names peers_that_suit(const Device& device) {
+  if (device.facts["kind"] == "cpu") return {"openblas", "clblast"};
+  if (text(device.facts["platform"]).starts_with("NVIDIA")) return {"cublas", "clblast"};
+  return {"clblast"};
+}
+
+Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
+  Json peers = Json::array();
+  for (auto entrant = entrants.begin() + 1; entrant != entrants.end();) {
+    try {
+      const std::string detail = describe(*entrant, device);
+      peers.push_back({{"name", entrant++->name}, {"detail", detail}});
+    } catch (const Unavailable& cause) {
+      peers.push_back({{"name", entrant->name}, {"skipped", cause.what()}});
+      entrant = entrants.erase(entrant);
+    }
+  }
+  return peers;
+}
+
+Json race(const Device& device, const std::shared_ptr<Task>& task,
+          const std::vector<Entrant>& entrants, const Pace& pace) {
   Turns turns{pace};
   Json results = Json::array();
   std::vector<Runner> runners;
   for (const Entrant& entrant : entrants) {
     Json result{{"name", entrant.name}};
     try {
-      auto contender = make(entrant);
+      auto contender = enter(entrant, device, task);
       turns.pause = turns.pause || entrant.name == "openblas";
       turns.find_best_way(*contender);
-      time_calls(*contender, 1);
-      result["detail"] = contender->detail();
-      result.update(contender->findings());
+      check_one_call(*contender, result);
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
       result["skipped"] = cause.what();
     } catch (...) {
       const Failure failure = current_failure();
-      if (results.empty() || (is_ours(entrant.name) && failure.exit != Exit::bad_input)) throw;
+      const bool ours = library_named(entrant.name) == nullptr;
+      if (results.empty() || (ours && failure.exit != Exit::bad_input)) throw;
       result["skipped"] = failure.what();
     }
     results.push_back(result);
   }
   if (pace.measure == Measure::latency) {
-    runners.push_back({results.size(), std::make_unique<EmptyKernel>(device)});
-    results.push_back({{"name", "empty"}, {"detail", runners.back().contender->detail()}});
+    runners.push_back({results.size(), make_ours(device, std::make_shared<EmptyKernel>(), "")});
+    results.push_back({{"name", "empty"}, {"detail", "an empty kernel of one work-item"}});
   }
 
   for (int round = 0; round < pace.rounds; ++round) {
@@ -139,30 +201,57 @@ Json race(const Device& device, const std::vector<Entrant>& entrants, const Make
   }
   for (const Runner& runner : runners) {
     Json& result = results[runner.result];
-    result["seconds"] = median(runner.times);
+    const double seconds = median(runner.times);
+    result["seconds"] = seconds;
     result["turns"] = runner.times;
     if (runners.front().result == 0) result["speedup"] = median(ratios(runner, runners.front()));
+    if (pace.measure != Measure::throughput) continue;
+    for (const auto& [key, amount] : task->amounts) result[key] = amount / seconds * 1e-9;
   }
   return results;
 }
 
-void add_rate(Json& results, const char* key, double amount) {
-  for (Json& result : results)
-    if (result.contains("seconds")) result[key] = amount / result["seconds"].get<double>() * 1e-9;
+Json time_one_call(const Device& device, const std::shared_ptr<Task>& task,
+                   const Entrant& entrant) {
+  Json result{{"name", entrant.name}};
+  try {
+    const double seconds = check_one_call(*enter(entrant, device, task), result);
+    if (!is_wrong(result)) result["seconds"] = seconds;
+  } catch (const Unavailable& cause) {
+    result["skipped"] = cause.what();
+  }
+  return result;
 }
 
-Json race(const Device& device, const Workload& workload, const std::vector<Entrant>& entrants,
-          const BenchOptions& options) {
-  const auto make = [&](const Entrant& one) { return make_contender(one, device, workload); };
-  Json results = race(device, entrants, make, {options.measure, options.rounds});
-  for (std::size_t i = 0; i < entrants.size(); ++i)
-    note_tuning(results[i], entrants[i], device, workload.product);
-  if (options.measure == Measure::throughput) add_rate(results, "gflops", workload.product.flops());
-  const Statistics statistics = device.handle.statistics();
-  return {{"product", to_json(workload.product)},
-          {"scratch_bytes", statistics.scratch_bytes},
-          {"scratch_limit", statistics.scratch_limit},
-          {"results", results}};
+Exit verdict_on(const Json& cases) {
+  Exit exit = Exit::success;
+  for (const Json& one : cases) {
+    for (const Json& result : one.value("results", Json::array())) {
+      if (!is_wrong(result) || library_named(text(result.at("name"))) != nullptr) continue;
+      if (!is_undecided(result)) return Exit::wrong_result;
+      exit = Exit::undecided;
+    }
+  }
+  return exit;
 }
 
-}  // namespace clgemm::cli
+Exit run_cases(Json& cases, std::string_view noun, const std::function<Json(std::size_t)>& run,
+               const std::function<void(const Json&)>& show) {
+  std::vector<Failure> failures;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    try {
+      cases[i].update(run(i));
+    } catch (...) {
+      cases[i]["skipped"] = failures.emplace_back(current_failure()).what();
+    }
+    cases[i] = in_utf8(cases[i]);
+    show(cases[i]);
+  }
+  if (failures.size() == cases.size())
+    throw Failure(failures[0].exit, formatted("no {} could be run: {}", noun, failures[0].what()));
+  const Exit verdict = verdict_on(cases);
+  const bool broke = std::ranges::count(failures, Exit::device_failure, &Failure::exit) > 0;
+  return verdict == Exit::success && broke ? Exit::device_failure : verdict;
+}
+
+}  // namespace clgemm::cli::bench

@@ -1,151 +1,181 @@
-#include "cli/bench/routines.hpp"
+// bench for the routines other than GEMM.
+#include "cli/bench/race.hpp"
+#include "cli/bench/report.hpp"
+#include "cli/memory.hpp"
 
-#include "cli/flags.hpp"
-#include "exercise/exercise.hpp"
-
-#include <algorithm>
-
-namespace clgemm::cli {
+namespace clgemm::cli::bench {
 namespace {
 
-using enum Routine::Kind;
+using exercise::Routine;
+using exercise::routine_named;
+using exercise::Spec;
+using Kind = Routine::Kind;
 
-/// `op_a` and `op_b` may conjugate, `transpose` never does, and `adjoint` always. `width` is that
-/// of a band with a triangle.
-constexpr Routine routines[] = {
-    {"swap", "level1", vector, "n x y"},
-    {"scal", "level1", vector, "n alpha x"},
-    {"copy", "level1", vector, "n x y"},
-    {"axpy", "level1", vector, "n alpha x y"},
-    {"rot", "level1", vector, "n x y cosine sine"},
-    {"rotg", "level1", scalars, "a b c s"},
-    {"rotm", "level1", vector, "n x y param"},
-    {"rotmg", "level1", scalars, "d1 d2 x1 y1 param"},
-    {"dot", "level1", vector, "n x y result"},
-    {"dotc", "level1", vector, "n x y result"},
-    {"sum", "level1", vector, "n x result"},
-    {"asum", "level1", vector, "n x result"},
-    {"nrm2", "level1", vector, "n x result"},
-    {"iamax", "level1", vector, "n x result"},
-    {"iamin", "level1", vector, "n x result"},
-    {"imax", "level1", vector, "n x result"},
-    {"imin", "level1", vector, "n x result"},
+constexpr std::string_view call_columns = "{:<9} {:<4} {:<26} {:>9} {:>15}";
 
-    {"gemv", "level2", dense, "order op_a m n alpha A x beta y"},
-    {"gbmv", "level2", banded, "order op_a m n below above alpha A x beta y"},
-    {"symv", "level2", dense, "order triangle n alpha A x beta y"},
-    {"sbmv", "level2", banded, "order triangle n width alpha A x beta y"},
-    {"spmv", "level2", packed, "order triangle n alpha A x beta y"},
-    {"hemv", "level2", dense, "order triangle n alpha A x beta y"},
-    {"hbmv", "level2", banded, "order triangle n width alpha A x beta y"},
-    {"hpmv", "level2", packed, "order triangle n alpha A x beta y"},
-    {"trmv", "level2", dense, "order triangle op_a diagonal n A x"},
-    {"tbmv", "level2", banded, "order triangle op_a diagonal n width A x"},
-    {"tpmv", "level2", packed, "order triangle op_a diagonal n A x"},
-    {"trsv", "level2", dense, "order triangle op_a diagonal n A x"},
-    {"tbsv", "level2", banded, "order triangle op_a diagonal n width A x"},
-    {"tpsv", "level2", packed, "order triangle op_a diagonal n A x"},
-    {"ger", "level2", dense, "order m n alpha x y A"},
-    {"gerc", "level2", dense, "order m n alpha x y A"},
-    {"syr", "level2", dense, "order triangle n alpha x A"},
-    {"spr", "level2", packed, "order triangle n alpha x A"},
-    {"her", "level2", dense, "order triangle n real_alpha x A"},
-    {"hpr", "level2", packed, "order triangle n real_alpha x A"},
-    {"syr2", "level2", dense, "order triangle n alpha x y A"},
-    {"spr2", "level2", packed, "order triangle n alpha x y A"},
-    {"her2", "level2", dense, "order triangle n alpha x y A"},
-    {"hpr2", "level2", packed, "order triangle n alpha x y A"},
+/// Roughly the bytes of its largest operand.
+double size_of_largest(const Spec& call) {
+  const Routine& routine = routine_named(call.routine);
+  const auto real = [](Index value) { return static_cast<double>(value); };
+  const double m = real(call.m), n = real(call.n), k = real(call.k);
+  const auto places = [&](const clgemm_window_axis& axis) {
+    return real(axis.image + 2 * axis.padding) / real(axis.stride);
+  };
+  const auto& [height, width, flipped] = call.window;
+  const double increment = real(std::max(std::abs(call.increment_x), std::abs(call.increment_y)));
+  double elements = routine.has("x") ? std::max(m, n) * increment : 1;
+  const auto count = [&](double others) { elements = std::max(elements, others); };
+  if (routine.kind == Kind::dense || routine.computes()) count(m * std::max(n, k));
+  if (routine.kind == Kind::banded) count(std::max(m, n) * real(call.below + call.above + 1));
+  if (routine.kind == Kind::packed) count(n * n / 2);
+  if (routine.has("side")) count(call.side == Side::left ? m * m : n * n);
+  if (routine.has("op_b")) count(k * n);
+  if (routine.kind == Kind::window) {
+    const double taps = k * real(height.kernel * width.kernel);
+    count(k * real(height.image * width.image));
+    count(m * taps);
+    count((routine.computes() ? m : taps) * places(height) * places(width));
+  }
+  return elements * real(call.batch) * size_of(call.type);
+}
 
-    {"symm", "level3", product, "order side triangle m n alpha A B beta C"},
-    {"hemm", "level3", product, "order side triangle m n alpha A B beta C"},
-    {"syrk", "level3", product, "order triangle transpose n k alpha A beta C"},
-    {"herk", "level3", product, "order triangle adjoint n k real_alpha A real_beta C"},
-    {"syr2k", "level3", product, "order triangle transpose n k alpha A B beta C"},
-    {"her2k", "level3", product, "order triangle adjoint n k alpha A B real_beta C"},
-    {"trmm", "level3", product, "order side triangle op_a diagonal m n alpha A B"},
-    {"trsm", "level3", product, "order side triangle op_a diagonal m n alpha A B"},
+Json to_json(const clgemm_window_axis& axis) {
+  return {{"image", axis.image},
+          {"kernel", axis.kernel},
+          {"padding", axis.padding},
+          {"stride", axis.stride},
+          {"dilation", axis.dilation}};
+}
 
-    {"had", "extras", vector, "n alpha x y beta z"},
-    {"omatcopy", "extras", dense, "order op_a m n alpha A B"},
-    {"axpy_list", "extras", list, "n alpha x y"},
-    {"gemm_list", "extras", list, "order op_a op_b m n k alpha A B beta C"},
-    {"im2col", "extras", window, "order k window image columns"},
-    {"col2im", "extras", window, "order k window columns beta image"},
-    {"convgemm", "extras", window, "order m k window kernels image result"},
-};
+/// Only what the routine has.
+Json to_json(const Spec& call) {
+  const Routine& routine = routine_named(call.routine);
+  Json json{{"routine", call.routine}, {"type", name_of(call.type)}, {"batch", call.batch}};
+  const auto add = [&](std::string_view flag, const char* key, const Json& value) {
+    if (uses(routine, flag)) json[key] = value;
+  };
+  if (routine.computes()) json["math"] = name_of(call.math);
+  if (call.out) json["out_type"] = name_of(*call.out);
+  add("-m", "m", call.m);
+  add("-n", "n", call.n);
+  add("-k", "k", call.k);
+  if (routine.kind != Kind::list) {
+    add("--alpha", "alpha", number(call.alpha, call.type));
+    add("--beta", "beta", number(call.beta, call.type));
+  }
+  add("--order", "order", call.order == Order::row_major ? "row" : "col");
+  add("--transpose-a", "transpose_a", call.transpose_a);
+  add("--transpose-b", "transpose_b", call.transpose_b);
+  add("--conjugate", "conjugate", call.conjugate);
+  add("--side", "side", call.side == Side::left ? "left" : "right");
+  add("--triangle", "triangle", call.triangle == Triangle::lower ? "lower" : "upper");
+  add("--unit-diagonal", "unit_diagonal", call.unit_diagonal);
+  if (routine.has("below") || call.triangle == Triangle::lower) add("--below", "below", call.below);
+  if (routine.has("above") || call.triangle == Triangle::upper) add("--above", "above", call.above);
+  add("--increment-x", "increment_x", call.increment_x);
+  add("--increment-y", "increment_y", call.increment_y);
+  add("--window", "window",
+      {{"height", to_json(call.window.height)},
+       {"width", to_json(call.window.width)},
+       {"flipped", call.window.flipped != 0}});
+  return json;
+}
 
-/// Flags that only some routines have a use for, and the arguments that they set.
-struct FlagUse {
-  std::string_view flag, arguments;
-};
-constexpr FlagUse flag_uses[] = {
-    {"-m", "m"},
-    {"-n", "n"},
-    {"-k", "k"},
-    {"--alpha", "alpha real_alpha cosine"},
-    {"--beta", "beta real_beta sine"},
-    {"--order", "order"},
-    {"--transpose-a", "op_a transpose adjoint"},
-    {"--all-transposes", "op_a transpose adjoint"},
-    {"--transpose-b", "op_b"},
-    {"--out-type", "C result"},
-    {"--conjugate", "op_a"},
-    {"--side", "side"},
-    {"--triangle", "triangle"},
-    {"--unit-diagonal", "diagonal"},
-    {"--below", "below width"},
-    {"--above", "above width"},
-    {"--increment-x", "x"},
-    {"--increment-y", "y"},
-    {"--image", "window"},
-    {"--window", "window"},
-    {"--window-padding", "window"},
-    {"--window-stride", "window"},
-    {"--window-dilation", "window"},
-    {"--window-flipped", "window"},
-};
+/// "4096x4096 left lower T"
+std::string format_call(const Json& call) {
+  std::string sizes, words, ops;
+  for (const char* key : {"m", "n", "k"})
+    if (call.contains(key)) sizes += (sizes.empty() ? " " : "x") + call[key].dump();
+  if (call["batch"] > 1) words += " x" + call["batch"].dump();
+  if (call.contains("below")) words += " -" + call["below"].dump();
+  if (call.contains("above")) words += " +" + call["above"].dump();
+  if (call.contains("window")) {
+    const Json &height = call["window"]["height"], &width = call["window"]["width"];
+    words += formatted(" {}x{} on {}x{}", height["kernel"].dump(), width["kernel"].dump(),
+                       height["image"].dump(), width["image"].dump());
+  }
+  for (const char* key : {"side", "triangle"})
+    if (call.contains(key)) words += " " + text(call[key]);
+  if (call.value("unit_diagonal", false)) words += " unit";
+  for (const char* key : {"transpose_a", "transpose_b"})
+    if (call.contains(key))
+      ops += call[key] == false ? 'N' : call.value("conjugate", false) ? 'C' : 'T';
+  return (sizes + words + (ops.empty() ? "" : " " + ops)).erase(0, 1);
+}
 
-bool is_in(const Routine& routine, std::string_view name) {
-  return name == routine.name || name == routine.group || name == "all";
+/// The key of the rate that tells most, and its unit.
+std::pair<const char*, const char*> rate_of(const Json& call) {
+  if (routine_named(text(call["routine"])).computes()) return {"gflops", "GFLOP/s"};
+  return {"gbps", "GB/s"};
+}
+
+void print_call(const Table& table, const Json& one) {
+  const Json &call = one["call"], &ours = result_of(one, 0);
+  const auto [key, unit] = rate_of(call);
+  const auto seconds = figure(ours, "seconds");
+  table.print_row(
+      formatted(call_columns, text(call["routine"]), text(call["type"]), format_call(call),
+                seconds ? format_seconds(*seconds) : "",
+                ours.contains(key) ? formatted("{:.1f} {:<7}", ours[key].get<double>(), unit) : ""),
+      one, "skipped",
+      ours.contains("skipped") ? "skipped: " + text(ours["skipped"])
+      : is_wrong(ours)         ? "WRONG: " + text(ours["check"]["fault"])
+                               : "right");
+}
+
+/// Its `results`.
+Json time_call(const Device& device, const Spec& call, const std::vector<Entrant>& entrants,
+               const Pace& pace) {
+  const double bytes = size_of_largest(call), most = device.facts["max_allocation"].get<double>();
+  if (bytes > most) {
+    throw UsageError(
+        formatted("an operand of {} takes about {:.3g} bytes, but a buffer on {} holds at most {}",
+                  call.routine, bytes, text(device.facts["name"]), most));
+  }
+  // The host keeps that operand and a result, and on a CPU its buffer too.
+  require_physical_memory(bytes * (device.facts["kind"] == "cpu" ? 3 : 2));
+  const auto task = routine_task(call, std::ranges::count(entrants, "clgemm", &Entrant::name));
+  return {{"results", race(device, task, entrants, pace)}};
 }
 
 }  // namespace
 
-bool Routine::has(std::string_view argument) const {
-  return std::ranges::count(split(arguments, ' '), argument) > 0;
-}
+Exit time_routines(const BenchOptions& options) {
+  const Device device(options);
+  const std::vector<Spec> calls = calls_of(options, device.facts["kind"] == "cpu");
+  const std::vector<Entrant> entrants = entrants_of(options, peers_that_suit(device));
+  std::vector<Entrant> present = entrants;
+  Json report{{"version", clgemm_version()},
+              {"device", device.facts},
+              {"peers", call_roll(present, device)}};
+  Json& cases = report["cases"];
+  for (const Spec& call : calls) cases.push_back({{"call", to_json(call)}});
 
-bool Routine::computes() const { return has("C") || has("kernels") || kind == product; }
-
-bool Routine::uses(std::string_view flag) const {
-  const auto* use = std::ranges::find(flag_uses, flag, &FlagUse::flag);
-  return use != std::end(flag_uses) &&
-         std::ranges::any_of(split(use->arguments, ' '),
-                             [&](const std::string& argument) { return has(argument); });
-}
-
-bool is_for_some_routines(std::string_view flag) {
-  return std::ranges::count(flag_uses, flag, &FlagUse::flag) > 0;
-}
-
-std::vector<const Routine*> routines_in(const std::vector<std::string>& names) {
-  std::vector<const Routine*> chosen;
-  for (const std::string& name : names) {
-    if (name == "gemm") throw UsageError("--routine gemm cannot be in a list");
-    if (std::ranges::none_of(routines, [&](const Routine& one) { return is_in(one, name); })) {
-      throw UsageError(
-          formatted("--routine takes level1, level2, level3, extras, all, gemm, {}, not \"{}\"",
-                    joined(exercise::routine_names(), ", "), name));
+  Exit exit = Exit::success;
+  if (calls.size() == 1) {
+    Json& one = cases[0];
+    one.update(time_call(device, calls[0], entrants, {options.measure, options.rounds, 1}));
+    exit = verdict_on(cases);
+    if (!options.json) {
+      const auto [key, unit] = rate_of(one["call"]);
+      print_device(device.facts);
+      print_field("call",
+                  format_members("{routine} {type} ", one["call"]) + format_call(one["call"]));
+      print_results(one["results"], key, unit);
     }
-    for (const Routine& routine : routines)
-      if (is_in(routine, name) && std::ranges::count(chosen, &routine) == 0)
-        chosen.push_back(&routine);
+  } else {
+    constexpr double short_turn = 0.01;
+    const Pace pace{options.measure, options.was_given("--rounds") ? options.rounds : 5, 1,
+                    short_turn};
+    const Table table(report, options.table_stream());
+    table.print_line(format_device(device.facts));
+    table.print_heading(formatted(call_columns, "routine", "type", "call", "time", "rate"),
+                        "result");
+    const auto run = [&](std::size_t i) { return time_call(device, calls[i], present, pace); };
+    exit = run_cases(cases, "routine", run, [&](const Json& one) { print_call(table, one); });
   }
-  return chosen;
+  if (options.json) print_json(report);
+  return exit;
 }
 
-const Routine& routine_named(std::string_view name) {
-  return *routines_in({std::string(name)}).front();
-}
-
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::bench

@@ -1,5 +1,4 @@
 // The cases of the routines other than GEMM.
-#include "cli/bench/routines.hpp"
 #include "cli/selftest/cases.hpp"
 #include "core/text.hpp"
 #include "exercise/exercise.hpp"
@@ -7,6 +6,7 @@
 namespace clgemm::cli::selftest {
 namespace {
 
+using exercise::Routine;
 using exercise::Spec;
 
 /// Whole numbers, whose result must be exact.
@@ -86,11 +86,11 @@ std::vector<Case> routine_cases(std::uint64_t seed) {
       {Type::f32, false}, {Type::f32, true}, {Type::f64, false}, {Type::c32, false},
       {Type::c64, true},  {Type::f16, true}, {Type::bf16, false}};
   std::vector<Case> cases;
-  for (const std::string_view name : exercise::routine_names()) {
+  for (const Routine& routine : exercise::routines()) {
     for (const auto& [type, ragged] : storages) {
-      if (!exercise::takes(name, type)) continue;
+      if (!exercise::takes(routine.name, type)) continue;
       for (const bool contrary : {false, true}) {
-        const Spec call = call_of(routine_named(name), type, ragged, contrary, seed);
+        const Spec call = call_of(routine, type, ragged, contrary, seed);
         cases.push_back({call.routine, type, "", describe(call),
                          [=](const Device& device) { return fault_of(device, call); }});
       }

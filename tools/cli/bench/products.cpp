@@ -1,0 +1,264 @@
+// bench for GEMM: one product, its first calls, or many shapes.
+#include "cli/bench/race.hpp"
+#include "cli/bench/report.hpp"
+#include "cli/child.hpp"
+#include "cli/failure.hpp"
+#include "matrix_io/input_file.hpp"
+#include "matrix_io/output_file.hpp"
+#include "matrix_io/text.hpp"
+#include "platform/files.hpp"
+#include "platform/process.hpp"
+#include "runtime/settings.hpp"
+
+namespace clgemm::cli::bench {
+namespace {
+
+/// The `product` and its `results`. `plans` must all be able to run it.
+Json time_case(const Device& device, const ProductOptions& given, const Names& plans,
+               const std::vector<Entrant>& entrants, const BenchOptions& options) {
+  Workload workload = make_workload(given, [&](const Product& product) {
+    if (!options.host) device.check(product, plans);
+  });
+  const Product product = workload.product;
+  const auto task = product_task(std::move(workload));
+  const bool first = options.measure == Measure::first_call;
+  Json results = first ? Json::array({time_one_call(device, task, entrants[0])})
+                       : race(device, task, entrants, {options.measure, options.rounds, 2});
+
+  const Statistics statistics = device.handle.statistics();
+  for (std::size_t i = 0; i < entrants.size(); ++i) {
+    Json& result = results[i];
+    if (entrants[i].name != "clgemm" || !result.contains("detail")) continue;
+    if (first) result["programs_built"] = statistics.programs_built;
+    const Json best = device.explain(product, entrants[i].plan)["plans"][0];
+    if (best.contains("tuned_for") && best["name"] == result["detail"])
+      result["tuned_for"] = best["tuned_for"];
+  }
+  if (first) return {{"product", to_json(product)}, {"results", results}};
+  return {{"product", to_json(product)},
+          {"scratch_bytes", statistics.scratch_bytes},
+          {"scratch_limit", statistics.scratch_limit},
+          {"results", results}};
+}
+
+/// The `device` and the `case`, from a process that keeps in `caches` all that could spare it a
+/// build: ours and the drivers'.
+Json in_new_process(const ProductOptions& given, const Entrant& entrant,
+                    const BenchOptions& options, const platform::TemporaryFolder& caches,
+                    Budget& budget) try {
+  const auto serve = [&](const Json&) -> Json {
+    for (const char* variable : {"CLGEMM_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH",
+                                 "NEO_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME"})
+      platform::set_environment(variable, (caches / variable).string());
+    const Device device(options);
+    const Json one = time_case(device, given, options.plans, {entrant}, options);
+    return {{"device", device.facts}, {"case", one}};
+  };
+  return Child(serve, budget).ask({});
+} catch (const Mishap& mishap) {
+  throw Failure(Exit::device_failure, formatted("the process that timed {} {}: {}", entrant.name,
+                                                mishap.verdict, mishap.what()));
+}
+
+/// Each contender's first call with empty caches, and ours again in a second process. This process
+/// must not have touched OpenCL, since it forks.
+Json time_first_calls(const ProductOptions& given, const BenchOptions& options, Json& facts) {
+  Budget budget(no_limit);  // It holds a signal back until the child and its caches are gone.
+  Json answer, results;
+  for (const Entrant& entrant : entrants_of(options)) {
+    const platform::TemporaryFolder caches;
+    for (int run = 0; run < (entrant.name == "clgemm" ? 2 : 1); ++run) {
+      answer = in_new_process(given, entrant, options, caches, budget);
+      results.push_back(answer["case"]["results"][0]);
+      if (run == 1) results.back()["name"] = "again";
+    }
+  }
+  for (Json& result : results) {
+    const auto own = figure(result, "seconds"), first = figure(results[0], "seconds");
+    if (own && first) result["speedup"] = *own / *first;
+  }
+  facts = answer["device"];
+  return {{"product", answer["case"]["product"]}, {"results", results}};
+}
+
+void print_case(const Json& one) {
+  print("\n");
+  print_product(one["product"]);
+  if (one.contains("scratch_bytes")) {
+    print_field("scratch",
+                formatted("{} of at most {}", format_bytes(one["scratch_bytes"].get<Index>()),
+                          format_bytes(one["scratch_limit"].get<Index>())));
+  }
+  print_results(one["results"]);
+  std::fflush(stdout);
+}
+
+class ShapeTable : Table {
+ public:
+  /// Prints the heading. The report's cases have their shapes at least.
+  ShapeTable(const Json& report, std::FILE* stream)
+      : Table(report, stream), cases_(report.at("cases")) {
+    for (const Json& one : cases_) {
+      name_width_ = std::max(name_width_, text(one.at("shape").at("name")).size());
+      size_width_ = std::max(size_width_, format_size(one["shape"]).size());
+    }
+    const Json& file = report.at("tuning_file");
+    print_line(format_field("device",
+                            format_members("{name} ({platform} {driver})", report.at("device"))));
+    print_line(format_field("product", text(report.at("description"))));
+    print_line(format_field(
+        "clgemm", text(report.at("version")) + ", with " +
+                      (file.is_null() ? "no tuning file" : "the tuning file " + text(file))));
+    print_heading(left("shape", "m x n x k", "time", "GFLOP/s"), "plan");
+  }
+
+  void print_case(const Json& one) {
+    const Json& ours = result_of(one, 0);
+    const auto seconds = figure(ours, "seconds"), rate = figure(ours, "gflops");
+    const char* failure = is_wrong(ours) ? "WRONG" : "skipped";
+    print_row(
+        left(text(one["shape"]["name"]), format_size(one["shape"]),
+             seconds ? format_seconds(*seconds) : failure, rate ? formatted("{:.1f}", *rate) : ""),
+        one, "-", ours.contains("skipped") ? text(ours["skipped"]) : what_ran(ours));
+    print_excuses(one);
+  }
+
+  void print_summary() const {
+    print_line("");
+    print_line(format_field("clgemm", format_tuning(cases_)));
+    for (std::size_t i = 0; i < peers_.size(); ++i) {
+      const Json summary = summary_of(cases_, i + 1);
+      print_line(format_field(
+          text(peers_[i]["name"]),
+          summary["shapes"] == 0
+              ? "no shape to compare"
+              : format_members("geometric mean {geometric_mean:.3f} over {shapes} of ", summary) +
+                    std::to_string(cases_.size()) +
+                    format_members(" shapes; worst {speedup:.3f}, on {shape}", summary["worst"])));
+    }
+  }
+
+ private:
+  std::string left(std::string_view name, std::string_view size, std::string_view time,
+                   std::string_view rate) const {
+    return formatted("{:<{}} {:<{}} {:>9} {:>9}", name, name_width_, size, size_width_, time, rate);
+  }
+
+  const Json& cases_;
+  std::size_t name_width_ = 14, size_width_ = 12;
+};
+
+void check_plot_peers(const Json& report, const BenchOptions& options) {
+  if (options.plot.empty() || !peers_present(report).empty()) return;
+  std::string message = "--plot needs a peer to compare with";
+  for (const Json& peer : report["peers"]) message += format_members("; {name}: {skipped}", peer);
+  throw UsageError(message);
+}
+
+Exit measure(const BenchOptions& options, Json& report) {
+  const std::vector<ListedProduct> products = products_of(options, "time");
+  // What is wrong at any size is said once, and at once.
+  ProductOptions small = options.product;
+  small.m = small.n = small.k = 2;
+  const Product sample = make_product(small);
+  const Device device(options);
+  device.explain(sample, "");
+  const std::string tuning_file = runtime::Settings::from_environment().tuning_file;
+  std::error_code unreachable;
+  const bool tuned = std::filesystem::exists(tuning_file, unreachable);
+  std::vector<Entrant> entrants = entrants_of(options, peers_that_suit(device));
+
+  Json cases;
+  for (const auto& [name, at, calls] : products) {
+    cases.push_back({{"shape",
+                      {{"name", name},
+                       {"m", *at.m},
+                       {"n", *at.n},
+                       {"k", *at.k},
+                       {"transpose_a", at.a.transpose},
+                       {"transpose_b", at.b.transpose},
+                       {"batch", *at.batch}}}});
+  }
+  report = in_utf8({{"version", clgemm_version()},
+                    {"tuning_file", tuned ? Json(tuning_file) : Json()},
+                    {"device", device.facts},
+                    {"description", format_arithmetic(to_json(sample))},
+                    {"peers", call_roll(entrants, device)},
+                    {"cases", cases}});
+  check_plot_peers(report, options);
+  ShapeTable table(report, options.table_stream());
+  const auto run = [&](std::size_t i) {
+    return time_case(device, products[i].options, {options.plan()}, entrants, options);
+  };
+  const Exit exit =
+      run_cases(report["cases"], "shape", run, [&](const Json& one) { table.print_case(one); });
+  table.print_summary();
+  std::size_t number = 0;
+  for (Json& peer : report["peers"])
+    if (!peer.contains("skipped")) peer.update(summary_of(report["cases"], ++number));
+  return exit;
+}
+
+Exit recall(const BenchOptions& options, Json& report) {
+  const auto show = [&](std::FILE* stream) {
+    ShapeTable table(report, stream);
+    for (const Json& one : report["cases"]) table.print_case(one);
+    table.print_summary();
+    return verdict_on(report["cases"]);
+  };
+  matrix_io::InputFile file(options.from);
+  try {
+    constexpr std::size_t longest = 1 << 26;
+    report =
+        Json::parse(file.take(std::min<std::size_t>(file.bytes_left().value_or(longest), longest)));
+    show(nullptr);  // This reads all that is needed, before anything is printed.
+  } catch (const std::exception& error) {
+    file.fail(formatted("this is not what bench --json prints for --suite or --shapes: {}",
+                        error.what()));
+  }
+  check_plot_peers(report, options);
+  return show(options.table_stream());
+}
+
+}  // namespace
+
+Exit time_product(const BenchOptions& options) {
+  if (make_product(options.product).flops() == 0) throw UsageError("an empty product has no speed");
+  Json facts, cases;
+  std::optional<Device> device;
+  if (options.measure != Measure::first_call) facts = device.emplace(options).facts;
+  ProductOptions given = options.product;
+  for (int i = 0; i < (options.all_transposes ? 4 : 1); ++i) {
+    if (options.all_transposes) given.a.transpose = i / 2 == 1, given.b.transpose = i % 2 == 1;
+    cases.push_back(device ? time_case(*device, given, options.plans, entrants_of(options), options)
+                           : time_first_calls(given, options, facts));
+    if (!options.json && i == 0) print_device(facts);
+    if (!options.json) print_case(cases.back());
+  }
+  if (options.json)
+    print_json({{"version", clgemm_version()}, {"device", facts}, {"cases", cases}});
+  return verdict_on(cases);
+}
+
+Exit time_shapes(const BenchOptions& options) {
+  const std::filesystem::path path = options.plot;
+  if (!path.empty()) {
+    if (matrix_io::lower_case(path.extension().string()) != ".svg")
+      throw UsageError(
+          formatted("--plot writes SVG, so its file ends in .svg, unlike {}", options.plot));
+    matrix_io::check_output(path);
+  }
+  Json report;
+  const Exit exit = options.from.empty() ? measure(options, report) : recall(options, report);
+  if (options.json) print_json(report);
+  if (path.empty()) return exit;
+  try {
+    matrix_io::write_output(path, [&](platform::AtomicFile& file) { file.write(plot(report)); });
+    return exit;
+  } catch (const matrix_io::FileError& error) {
+    warn(error.what());  // The figures are printed, and a wrong result weighs more.
+    return exit == Exit::success ? Exit::bad_input : exit;
+  }
+}
+
+}  // namespace clgemm::cli::bench

@@ -1,0 +1,117 @@
+// What all contenders are asked to do: one call of GEMM or of another routine, with its data.
+#pragma once
+
+#include "cli/device.hpp"
+#include "exercise/exercise.hpp"
+
+#include <climits>
+#include <map>
+#include <memory>
+#include <variant>
+
+namespace clgemm::cli::bench {
+
+/// A peer that is not installed, or cannot make this call.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr exercise::Routine gemm_routine{"gemm", exercise::Routine::Kind::product,
+                                                "order op_a op_b m n k alpha A B beta C"};
+
+/// CBLAS's enumerations, which CLBlast uses too.
+enum class Cblas {
+  row_major = 101,
+  col_major,
+  plain = 111,
+  transposed,
+  adjoint,
+  upper = 121,
+  lower,
+  non_unit = 131,
+  unit,
+  left = 141,
+  right
+};
+
+inline Cblas op_for(bool transposed, bool conjugated) {
+  return !transposed ? Cblas::plain : conjugated ? Cblas::adjoint : Cblas::transposed;
+}
+
+/// One for the whole batch, or one for each entry.
+struct Scalars {
+  Type type;
+  std::vector<Scalar> values;
+};
+
+/// Where a matrix, a vector or a result lies, in elements.
+struct Place {
+  std::size_t operand;
+  std::optional<Index> step;  ///< The leading dimension or increment, if BLAS takes one.
+  Index start, stride;
+  std::vector<Index> listed = {};  ///< In a list, each entry has an offset instead of the stride.
+
+  Index at(Index entry) const { return start + (listed.empty() ? entry * stride : listed[entry]); }
+};
+
+/// A call in the terms of BLAS, which all peers speak.
+struct BlasCall {
+  using Argument = std::variant<Index, Cblas, Scalars, Place>;
+
+  bool is_gemm() const { return &routine == &gemm_routine; }
+  /// GEMV can say this product too, as "op rows cols alpha matrix x beta y".
+  bool is_gemv() const { return arguments.contains("matrix"); }
+  template <class Kind>
+  const Kind& get(const std::string& word) const {
+    return std::get<Kind>(arguments.at(word));
+  }
+
+  const exercise::Routine& routine;
+  Type type;
+  F32Math math;
+  Index batch;
+  std::map<std::string, Argument> arguments;  ///< By the words of the routine's.
+  Window window = {};
+};
+
+class Task {
+ public:
+  /// An operand as it is before the call. Each contender works on a copy.
+  struct Data {
+    const HostMatrix* host;
+    Index step;  ///< The leading dimension or increment.
+    bool written;
+  };
+  /// The library's call, and a buffer for each operand.
+  struct Launch {
+    std::vector<cl::Buffer> buffers;
+    std::function<void()> enqueue;
+  };
+
+  virtual ~Task() = default;
+
+  /// For ours. The task must outlive the launch.
+  virtual Launch load(const Device& device, const std::string& plan) = 0;
+  /// For another library. Throws Unavailable for what BLAS cannot say.
+  virtual BlasCall in_blas_terms() const { throw Unavailable("BLAS has no such call"); }
+  /// What the peer "f32" or "bare" does instead. Throws Unavailable.
+  virtual std::shared_ptr<Task> variant(std::string_view) const {
+    throw Unavailable("it is for GEMM alone");
+  }
+  /// The `check` of the operands that one call has written. Another library says which math it
+  /// used; a wrong product of ours also gets its `causes` and `map`.
+  virtual Json judge(std::vector<HostMatrix> results, std::optional<F32Math> peers_math) = 0;
+
+  std::vector<Data> operands;
+  /// How many calls, each on the output of the last, leave the data far from Inf and denormals.
+  int stamina = INT_MAX;
+  /// The flops or bytes of one call, by the keys of their rates.
+  std::vector<std::pair<const char*, double>> amounts;
+};
+
+std::shared_ptr<Task> product_task(Workload workload);
+/// `plans` of ours will share its buffers.
+std::shared_ptr<Task> routine_task(const exercise::Spec& call, Index plans);
+
+}  // namespace clgemm::cli::bench
