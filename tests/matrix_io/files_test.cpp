@@ -139,25 +139,25 @@ TEST_CASE("a damaged file is read or refused, and nothing worse") {
 }
 
 TEST_CASE("the content tells the format, unless the name or an option says raw") {
-  using matrix_io::Format;
+  using matrix_io::FileFormat;
   const TemporaryFolder folder;
   const auto format_of = [&](const char* name, std::string_view content,
-                             std::optional<Format> format = {}) {
+                             std::optional<FileFormat> format = {}) {
     write_file(folder / name, content);
     return matrix_io::MatrixSource(folder / name, format).format();
   };
   const std::string market = "%%MatrixMarket matrix array real general\n1 1\n7\n";
-  CHECK(format_of("a.npy", "1 2\n") == Format::table);
-  CHECK(format_of("a.csv", market) == Format::market);
+  CHECK(format_of("a.npy", "1 2\n") == FileFormat::table);
+  CHECK(format_of("a.csv", market) == FileFormat::market);
   CHECK(values_in(in_utf16("\xff\xfe", market)) == Values{7});
   CHECK_CONTAINS(file_error_of([&] { format_of("a.mtx", "1 1 1\n1 1 5\n"); }), "--format table");
   CHECK_CONTAINS(file_error_of([&] { format_of("a.npy", "\x01\x02"); }), "--format raw");
-  CHECK(format_of("a.BIN", "1 2\n") == Format::raw);
-  CHECK(format_of("a.raw", "\x1f\x8b\x08\x3f") == Format::raw);
-  CHECK(format_of("a", "PK\x03\x04", Format::raw) == Format::raw);
-  CHECK(format_of("a", "\xcd\xcc\xcc\x3d\xcd\xcc\x4c\x3e") == Format::raw);
-  CHECK(format_of("a", std::string("\0\x3c\0\x40\0\x42\0\x44", 8)) == Format::raw);
-  CHECK(format_of("a", std::string("\xff\xfe\x80\x3f\0\0\x80\x3f", 8)) == Format::raw);
+  CHECK(format_of("a.BIN", "1 2\n") == FileFormat::raw);
+  CHECK(format_of("a.raw", "\x1f\x8b\x08\x3f") == FileFormat::raw);
+  CHECK(format_of("a", "PK\x03\x04", FileFormat::raw) == FileFormat::raw);
+  CHECK(format_of("a", "\xcd\xcc\xcc\x3d\xcd\xcc\x4c\x3e") == FileFormat::raw);
+  CHECK(format_of("a", std::string("\0\x3c\0\x40\0\x42\0\x44", 8)) == FileFormat::raw);
+  CHECK(format_of("a", std::string("\xff\xfe\x80\x3f\0\0\x80\x3f", 8)) == FileFormat::raw);
 
   write_file(folder / "a.bin", in_utf16("\xff\xfe", "1\n"));
   const matrix_io::ReadOptions raw{.raw = {{Type::i8, Layout::dense(1, 6)}}};

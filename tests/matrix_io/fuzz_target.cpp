@@ -22,7 +22,7 @@ ReadOptions options_for(std::string_view bytes) {
   const Type type = all_types[below(std::ssize(all_types))];
   const Index elements = std::ssize(bytes) / size_of(type);
   const Index rows = 1 + below(3);
-  return {.format = perhaps(Format(below(4))),
+  return {.format = perhaps(FileFormat(below(4))),
           .table = {perhaps(",;\t |:"[below(6)]), perhaps(".,"[below(2)]), perhaps(below(2) == 0),
                     perhaps(below(2) == 0), perhaps(below(3))},
           .raw = {{type, Layout::dense(rows, elements / rows, Order(below(2)))}}};

@@ -39,7 +39,8 @@ bool looks_like_data(const HostView& matrix) {
 
 /// A result may hold anything, so it follows the inputs if they were `known` to be bits.
 bool adopt(File& file, std::optional<Type> type, bool known, bool names_bf16) {
-  const bool is_untyped = file.matrix.type == Type::bf16 && file.format == matrix_io::Format::npy;
+  const bool is_untyped =
+      file.matrix.type == Type::bf16 && file.format == matrix_io::FileFormat::npy;
   if (is_untyped && names_bf16 && type != Type::f16) type = Type::bf16;
   const bool is_named = type && is_16_bit(*type);
   if (is_untyped && !is_named) {

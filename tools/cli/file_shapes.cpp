@@ -146,7 +146,7 @@ std::string fit_bias(File& bias, const ProductOptions& options) {
         "each product",
         given, options.m.value_or(0), options.n.value_or(0));
   }
-  if (bias.rank == 2 && bias.format != matrix_io::Format::npy && options.m == options.n &&
+  if (bias.rank == 2 && bias.format != matrix_io::FileFormat::npy && options.m == options.n &&
       options.m > 1)
     bias.notes.emplace_back(per_row() ? "taken as one value per row, since it is a column"
                                       : "taken as one value per column");

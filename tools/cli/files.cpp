@@ -6,7 +6,7 @@
 namespace clgemm::cli {
 namespace {
 
-using matrix_io::Format;
+using matrix_io::FileFormat;
 using Slot = std::optional<File> Files::*;
 
 /// A file that is open. A raw dump waits here until the others have told its type and shape, and a
@@ -17,7 +17,7 @@ struct Source {
   matrix_io::MatrixSource source;
   matrix_io::Readings readings{};
 
-  bool is_dump() const { return source.format() == Format::raw; }
+  bool is_dump() const { return source.format() == FileFormat::raw; }
 };
 
 template <class Value>
@@ -162,7 +162,7 @@ Files read_files(ProductOptions& options, const std::string& result) {
   const std::array names{options.a.file, options.b.file, result, options.c.file, options.bias};
   const auto may_be_table = [](const std::string& name) {
     return !name.empty() &&
-           matrix_io::format_by_ending(name).value_or(Format::table) == Format::table;
+           matrix_io::format_by_ending(name).value_or(FileFormat::table) == FileFormat::table;
   };
   const bool has_one_table = std::ranges::count_if(names, may_be_table) == 1;
   std::vector<Source> sources;

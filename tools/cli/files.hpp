@@ -15,7 +15,7 @@ struct File : matrix_io::MatrixFile {
 
   HostView view() const { return matrix.view(); }
   bool is_text() const {
-    return format == matrix_io::Format::market || format == matrix_io::Format::table;
+    return format == matrix_io::FileFormat::market || format == matrix_io::FileFormat::table;
   }
   /// Nothing for text that names none, and for the integers that became f64.
   std::optional<Type> own_type() const {

@@ -30,13 +30,14 @@ char parse_separator(const std::string& flag, const std::string& text) {
 
 void add_reading_flags(const Flags& flags, const std::string& suffix,
                        matrix_io::ReadOptions& reading) {
-  using matrix_io::Format;
+  using matrix_io::FileFormat;
   matrix_io::TableOptions& table = reading.table;
   const std::vector<std::pair<std::string, bool>> answers{{"yes", true}, {"no", false}};
   const std::string separator = "--separator" + suffix;
-  flags.choice("--format" + suffix, reading.format,
-               named(std::array{Format::npy, Format::market, Format::table, Format::raw}),
-               "Else the content tells");
+  flags.choice(
+      "--format" + suffix, reading.format,
+      named(std::array{FileFormat::npy, FileFormat::market, FileFormat::table, FileFormat::raw}),
+      "Else the content tells");
   flags.text(separator, "comma|semicolon|tab|space|CHAR", "Between a table's columns",
              [=, &table](const std::string& given) {
                table.separator = parse_separator(separator, given);

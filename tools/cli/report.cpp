@@ -59,8 +59,7 @@ Json to_json(const Files& files) {
 }
 
 std::string format_device(const Json& facts) {
-  return format_field("device", formatted("{} ({} {})", text(facts["name"]),
-                                          text(facts["platform"]), text(facts["driver"])));
+  return format_field("device", format_members("{name} ({platform} {driver})", facts));
 }
 
 void print_device(const Json& facts) { print_at_once(stdout, format_device(facts)); }
@@ -83,10 +82,9 @@ void print_files(const Json& files) {
 }
 
 void print_product(const Json& product) {
-  std::string line = format_arithmetic(product);
-  line += formatted(", m = {}, n = {}, k = {}", product["m"].get<Index>(),
-                    product["n"].get<Index>(), product["k"].get<Index>());
-  if (product["batch"] != 1) line += formatted(", batch of {}", product["batch"].get<Index>());
+  std::string line =
+      format_arithmetic(product) + format_members(", m = {m}, n = {n}, k = {k}", product);
+  if (product["batch"] != 1) line += format_members(", batch of {batch}", product);
   line += formatted("; op(A) {}-major, op(B) {}-major, C {}-major", text(product["a"]["order"]),
                     text(product["b"]["order"]), text(product["c"]["order"]));
   print_field("product", line);

@@ -85,22 +85,22 @@ void print_report(const Json& report) {
   print_plan(report["plan"]);
   const Json& build = report["build"];
   print_field("build",
-              formatted("{} ({} from source, {} from the cache)",
-                        format_seconds(build["seconds"].get<double>()),
-                        build["programs_built"].get<int>(), build["programs_loaded"].get<int>()));
-  print_field("time", formatted("{} after warm-up (median of {}), {:.1f} GFLOP/s",
-                                format_seconds(report["seconds"].get<double>()),
-                                report["calls"].get<int>(), report["gflops"].get<double>()));
+              format_seconds(build["seconds"]) +
+                  format_members(
+                      " ({programs_built} from source, {programs_loaded} from the cache)", build));
+  print_field("time", format_seconds(report["seconds"]) +
+                          format_members(" after warm-up (median of {calls}), {gflops:.1f} GFLOP/s",
+                                         report));
   print_field("result",
               formatted("sum {}, Frobenius norm {}", format_number(report["result"]["sum"], 10),
                         format_number(report["result"]["norm"], 10)));
   print_findings(report);
   if (report["output"].is_null()) return;
   const Json& dump = report["output_dump"];
-  print_field("written", text(report["output"]) +
-                             (dump.is_null() ? ""
-                                             : formatted(": {}-major {}, without padding",
-                                                         text(dump["order"]), text(dump["type"]))));
+  print_field(
+      "written",
+      text(report["output"]) +
+          (dump.is_null() ? "" : format_members(": {order}-major {type}, without padding", dump)));
 }
 
 Exit run(const RunOptions& options) {
@@ -114,7 +114,7 @@ Exit run(const RunOptions& options) {
   if (files.a) refuse_lost_results(product, files);
   const bool dump =
       !options.output.empty() &&
-      matrix_io::check_writable(options.output, product.batch()) == matrix_io::Format::raw;
+      matrix_io::check_writable(options.output, product.batch()) == matrix_io::FileFormat::raw;
   const Device device(options);
   device.check(product, options.plans);
   const Workload workload = make_workload(product, files, asked.seed);
@@ -124,15 +124,14 @@ Exit run(const RunOptions& options) {
   const HostMatrix result = buffers.result();
   const std::string ran = last_plan();
   const std::vector<double> times = time_calls(device, call, options.repeat);
-  const diagnosis::Findings findings =
-      diagnosis::examine(workload.gemm(product), workload.view_of(result));
+  const HostView c = workload.view_of(result);
+  const diagnosis::Findings findings = diagnosis::examine(workload.gemm(product), c);
   const reference::Verdict& verdict = findings.verdict;
-  if (files.a && verdict.wrong == 0)
-    refuse_overflow(workload.gemm(product), workload.view_of(result));
+  if (files.a && verdict.wrong == 0) refuse_overflow(workload.gemm(product), c);
   if (!options.map.empty()) write_map(options.map, findings.map, result.layout);
 
   const bool write = !options.output.empty() && verdict.wrong == 0;
-  if (write) matrix_io::write_matrix(options.output, workload.view_of(result), files.result_axes());
+  if (write) matrix_io::write_matrix(options.output, c, files.result_axes());
 
   Json plan;
   if (ran != "none") {
@@ -156,7 +155,7 @@ Exit run(const RunOptions& options) {
       {"calls", times.size()},
       {"seconds", median(times)},
       {"gflops", product.flops() / median(times) * 1e-9},
-      {"result", summarise(workload.view_of(result))},
+      {"result", summarise(c)},
       {"output", write ? Json(options.output) : Json()},
       {"output_dump", write && dump ? Json{{"type", name_of(result.type)},
                                            {"order", result.layout.col_stride == 1 ? "row" : "col"}}

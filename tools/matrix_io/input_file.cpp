@@ -1,15 +1,13 @@
 #include "matrix_io/input_file.hpp"
 
-#include "core/text.hpp"
-#include "matrix_io/encoding.hpp"
-#include "matrix_io/matrix_io.hpp"
 #include "matrix_io/text.hpp"
 #include "platform/memory.hpp"
 
-#include <algorithm>
+#include <iconv.h>
+
 #include <cerrno>
 #include <cstring>
-#include <system_error>
+#include <limits>
 #include <utility>
 
 namespace clgemm::matrix_io {
@@ -17,6 +15,11 @@ namespace {
 
 constexpr std::size_t read_ahead = 1 << 16;
 constexpr std::size_t longest_line = 1 << 20;
+
+std::string shape_text(Index rows, Index cols, Index batch) {
+  if (batch == 1) return formatted("{} x {}", rows, cols);
+  return formatted("{} x {} x {}", batch, rows, cols);
+}
 
 }  // namespace
 
@@ -52,7 +55,7 @@ std::string_view InputFile::take_rest() {
   const Index limit = platform::physical_memory() / 4;
   for (Index size = bytes_left_.value_or(read_ahead); size <= limit; size = 2 * size + 1)
     if (std::ssize(peek(size + 1)) <= size) return take(size);
-  fail(formatted("the text has more than {} bytes, a quarter of this machine's memory", limit));
+  fail("the text has more than {} bytes, a quarter of this machine's memory", limit);
 }
 
 void InputFile::decode() {
@@ -90,16 +93,55 @@ std::optional<std::string_view> InputFile::next_line() {
     const bool crlf = peek(length + 2).ends_with("\r\n");
     return take(length + (crlf ? 2 : 1)).substr(0, length);
   }
-  fail(formatted("the line does not end within {} bytes", longest_line));
-}
-
-void InputFile::fail_at(Index line, std::string_view cause) const {
-  throw FileError(at_line(line, cause));
+  fail("the line does not end within {} bytes", longest_line);
 }
 
 std::string InputFile::at_line(Index line, std::string_view cause) const {
   if (line == 0) return formatted("{}: {}", path_.string(), cause);
   return formatted("{}, line {}: {}", path_.string(), line, cause);
+}
+
+const char* wide_encoding(std::string_view start) {
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) return "UTF-16";
+  const std::size_t zero = start.substr(0, 64).find('\0');
+  return zero == none ? nullptr : zero % 2 == 1 ? "UTF-16LE" : "UTF-16BE";
+}
+
+std::string take_as_utf8(std::string_view& bytes, const char* encoding) {
+  std::string text(bytes.size() / 2 * 3, '\0');
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    throw FileError("this system's iconv cannot read UTF-16; save the file as UTF-8");
+  char* from = const_cast<char*>(bytes.data());
+  char* to = text.data();
+  std::size_t left = bytes.size(), room = text.size();
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  bytes.remove_prefix(bytes.size() - left);
+  text.resize(text.size() - room);
+  return text;
+}
+
+Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order, Index batch) {
+  Index room = std::numeric_limits<Index>::max() / size_of(Type::c64);
+  // An extent of 0 excuses nothing: the strides are still products of the others.
+  for (const Index extent : {rows, cols, batch}) room /= std::max(extent, Index{1});
+  if (room == 0) file.fail("the shape {} is too large to index", shape_text(rows, cols, batch));
+  return Layout::dense(rows, cols, order, batch);
+}
+
+HostMatrix allocate(const InputFile& file, Type type, const Layout& layout) {
+  const Index bytes = layout.end() * size_of(type);
+  const std::string need =
+      formatted("a dense {} matrix of {} needs {} bytes of memory", name_of(type),
+                shape_text(layout.rows, layout.cols, layout.batch), bytes);
+  if (const Index limit = platform::physical_memory(); bytes > limit)
+    file.fail("{}; this machine has {}", need, limit);
+  try {
+    return {type, layout};
+  } catch (const std::bad_alloc&) {
+    file.fail("{}, more than this process may have", need);
+  }
 }
 
 }  // namespace clgemm::matrix_io

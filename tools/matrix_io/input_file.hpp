@@ -1,16 +1,20 @@
 // A file or a pipe, read once from start to end, as bytes or as lines.
 #pragma once
 
-#include "core/types.hpp"
+#include "core/host_matrix.hpp"
+#include "core/text.hpp"
 
-#include <cstddef>
 #include <filesystem>
 #include <fstream>
-#include <optional>
-#include <string>
-#include <string_view>
+#include <stdexcept>
 
 namespace clgemm::matrix_io {
+
+/// A file that cannot be read or written. The message names the file, the line and the cause.
+class FileError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// The views that it returns last until the next call of peek, take or next_line.
 class InputFile {
@@ -26,21 +30,29 @@ class InputFile {
   /// The next line, without its LF, CRLF or CR.
   std::optional<std::string_view> next_line();
 
-  /// Takes the file for text: from here on, it has no byte-order mark and no UTF-16.
+  /// Takes the file for text: from here on, it has no byte-order mark and no UTF-16. A table's
+  /// syntax is ASCII, so UTF-8 and 8-bit code pages are read as they are.
   void decode();
   /// All of it, decoded.
   std::string_view take_text();
 
-  /// How many lines next_line has given.
-  Index line() const { return line_; }
   const std::filesystem::path& path() const { return path_; }
   /// Unknown for a pipe.
   std::optional<Index> bytes_left() const { return bytes_left_; }
 
-  /// Throws a FileError that names the file and, if lines were read, the latest one.
-  [[noreturn]] void fail(std::string_view cause) const { fail_at(line_, cause); }
-  /// Line 0 is none.
-  [[noreturn]] void fail_at(Index line, std::string_view cause) const;
+  /// Throws a FileError that names the file and the line, unless that is 0.
+  template <class... Args>
+  [[noreturn]] void fail_at(Index line, fmt::format_string<const Args&...> cause,
+                            const Args&... args) const {
+    throw FileError(at_line(line, formatted(cause, args...)));
+  }
+  /// At the latest line, if lines were read.
+  [[noreturn]] void fail(std::string_view cause) const { fail_at(line_, "{}", cause); }
+  template <class First, class... Rest>
+  [[noreturn]] void fail(fmt::format_string<const First&, const Rest&...> cause, const First& first,
+                         const Rest&... rest) const {
+    fail_at(line_, cause, first, rest...);
+  }
   /// The message of such a failure.
   std::string at_line(Index line, std::string_view cause) const;
 
@@ -55,5 +67,14 @@ class InputFile {
   std::optional<Index> bytes_left_;
   Index line_ = 0;
 };
+
+/// iconv's name for the UTF-16 that a file starts in, or null.
+const char* wide_encoding(std::string_view start);
+/// Takes from `bytes` all that is valid in `encoding`, and returns it as UTF-8.
+std::string take_as_utf8(std::string_view& bytes, const char* encoding);
+
+// A header's shape is not trusted: these fail `file` where it could overflow, or does not fit.
+Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order, Index batch = 1);
+HostMatrix allocate(const InputFile& file, Type type, const Layout& layout);
 
 }  // namespace clgemm::matrix_io

@@ -1,26 +1,15 @@
 // Matrix files: NumPy's .npy, Matrix Market, text tables and raw dumps.
 #pragma once
 
-#include "core/host_matrix.hpp"
+#include "matrix_io/input_file.hpp"
 
-#include <filesystem>
-#include <memory>
-#include <optional>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
 namespace clgemm::matrix_io {
 
-/// A file that cannot be read or written. The message names the file, the line and the cause.
-class FileError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+enum class FileFormat { npy, market, table, raw };
 
-enum class Format { npy, market, table, raw };
-
-constexpr std::string_view name_of(Format format) {
+constexpr std::string_view name_of(FileFormat format) {
   return std::array{"npy", "mtx", "table", "raw"}.at(static_cast<std::size_t>(format));
 }
 using clgemm::name_of;
@@ -50,7 +39,7 @@ struct RawOptions {
 };
 
 struct ReadOptions {
-  std::optional<Format> format{};
+  std::optional<FileFormat> format{};
   TableOptions table{};
   /// Needed for a raw dump, and ignored for any other file.
   std::optional<RawOptions> raw{};
@@ -66,7 +55,7 @@ struct MatrixFile {
   /// In the file's own order and type. Text becomes f64 or c64, and integers other than int8 and
   /// int32 become f64.
   HostMatrix matrix;
-  Format format = Format::npy;
+  FileFormat format = FileFormat::npy;
   /// Of a .npy array, or of one in brackets. A vector is held as one row.
   int rank = 2;
   /// The file's type is an integer one that became f64.
@@ -95,26 +84,22 @@ struct Readings {
   std::string refusal() const;
 };
 
-class InputFile;
-
 /// An open file or pipe whose format is known and whose matrix is still to be read.
 class MatrixSource {
  public:
   /// Without a format, the content and the name tell it.
-  explicit MatrixSource(const std::filesystem::path& path, std::optional<Format> format = {});
-  MatrixSource(InputFile file, std::optional<Format> format);
-  MatrixSource(MatrixSource&&) noexcept;
-  MatrixSource& operator=(MatrixSource&&) noexcept;
-  ~MatrixSource();
+  explicit MatrixSource(const std::filesystem::path& path, std::optional<FileFormat> format = {})
+      : MatrixSource(InputFile(path), format) {}
+  MatrixSource(InputFile file, std::optional<FileFormat> format);
 
-  Format format() const { return format_; }
+  FileFormat format() const { return format_; }
   /// One of these can be called, once. `read` refuses a file that has several readings.
   Readings readings(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
   MatrixFile read(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
 
  private:
-  std::unique_ptr<InputFile> file_;
-  Format format_;
+  InputFile file_;
+  FileFormat format_;
 };
 
 MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options = {});
@@ -125,10 +110,10 @@ struct Axes {
 };
 
 /// That in which a file of this name is written.
-std::optional<Format> format_by_ending(const std::filesystem::path& path);
+std::optional<FileFormat> format_by_ending(const std::filesystem::path& path);
 
 /// Throws what write_matrix would for this name, folder and batch, before any work is spent.
-Format check_writable(const std::filesystem::path& path, Index batch);
+FileFormat check_writable(const std::filesystem::path& path, Index batch);
 
 /// Writes the format that the name's ending asks for, without losing digits. The file appears
 /// whole or not at all.

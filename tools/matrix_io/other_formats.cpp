@@ -1,9 +1,5 @@
 // Files that are often taken for matrix files.
-#include "core/text.hpp"
 #include "matrix_io/formats.hpp"
-#include "matrix_io/text.hpp"
-
-#include <cstdint>
 
 namespace clgemm::matrix_io {
 namespace {
@@ -16,57 +12,46 @@ constexpr std::string_view as_ascii = "save the matrix with save -ascii -double"
 constexpr std::string_view as_csv = "save the matrix as CSV";
 
 struct Signature {
-  std::string_view magic, name, advice;
+  std::string_view name, advice;
+  std::array<std::string_view, 4> magics;
   std::size_t offset = 0;
 };
 
 constexpr Signature signatures[] = {
-    {"\x1f\x8b\x08", "a gzip file, as R's .rds is too",
-     "unpack it first, or save the matrix as CSV"},
-    {"PK\x03\x04", "a zip archive, such as .npz, .xlsx or PyTorch's .pt",
-     "unpack or export one matrix"},
-    {"BZh91AY", "a bzip2 file", unpack},
-    {"\xfd\x37zXZ", "an xz file", unpack},
-    {"\x28\xb5\x2f\xfd", "a Zstandard file", unpack},
-    {"\x04\x22\x4d\x18", "an LZ4 file", unpack},
-    {"7z\xbc\xaf", "a 7-Zip archive", unpack},
-    {"Rar!\x1a", "a RAR archive", unpack},
-    {"ustar", "a tar archive", unpack, 257},
-    {"MATLAB 5.0 MAT", "a MATLAB file", as_ascii},
-    {"MATLAB 7.3 MAT", "a MATLAB file", as_ascii},
-    {"Octave-1-", "a binary Octave file", "save the matrix with save -text"},
-    {"\xd0\xcf\x11\xe0\xa1\xb1", "an Excel workbook", "save one sheet as CSV"},
-    {"\x89HDF", "an HDF5 file", as_npy},
-    {"HDF5-based Julia", "a JLD2 file", as_npy},
-    {"CDF\x01", "a NetCDF file", as_npy},
-    {"CDF\x02", "a NetCDF file", as_npy},
-    {"CDF\x05", "a NetCDF file", as_npy},
-    {"SIMPLE  =", "a FITS file", as_npy},
-    {"GGUF", "a GGUF file", as_npy},
-    {"\x80\x02\x8a\x0a\x6c\xfc", "a file from torch.save", as_npy},
-    {"\x80\x02\x63", "a Python pickle", as_npy},
-    {"\x80\x03\x63", "a Python pickle", as_npy},
-    {"\x80\x04\x95", "a Python pickle", as_npy},
-    {"\x80\x05\x95", "a Python pickle", as_npy},
-    {"PAR1\x15", "a Parquet file", as_csv},
-    {"ARROW1", "an Arrow or Feather file", as_csv},
-    {"SQLite format 3", "an SQLite database", as_csv},
-    {"X\n\0\0\0"sv, "an R file", as_csv},
-    {"RDX2\n", "an R file", as_csv},
-    {"RDX3\n", "an R file", as_csv},
-    {"ARMA_MAT_BIN", "a binary Armadillo file", "save the matrix as arma_ascii or raw_binary"},
-    {"\0\x12\x7b\x50"sv, "a binary PETSc file", "view the matrix as ascii_matrixmarket"},
-    {"\x89PNG", "a PNG image", as_npy},
-    {"\xff\xd8\xff\xe0", "a JPEG image", as_npy},
-    {"II*\0"sv, "a TIFF image", as_npy},
-    {"MM\0*"sv, "a TIFF image", as_npy},
-    {"%PDF-", "a PDF document", as_csv},
+    {"a gzip file, as R's .rds is too",
+     "unpack it first, or save the matrix as CSV",
+     {"\x1f\x8b\x08"}},
+    {"a zip archive, such as .npz, .xlsx or PyTorch's .pt",
+     "unpack or export one matrix",
+     {"PK\x03\x04"}},
+    {"a bzip2 file", unpack, {"BZh91AY"}},
+    {"an xz file", unpack, {"\xfd\x37zXZ"}},
+    {"a Zstandard file", unpack, {"\x28\xb5\x2f\xfd"}},
+    {"an LZ4 file", unpack, {"\x04\x22\x4d\x18"}},
+    {"a 7-Zip archive", unpack, {"7z\xbc\xaf"}},
+    {"a RAR archive", unpack, {"Rar!\x1a"}},
+    {"a tar archive", unpack, {"ustar"}, 257},
+    {"a MATLAB file", as_ascii, {"MATLAB 5.0 MAT", "MATLAB 7.3 MAT"}},
+    {"a binary Octave file", "save the matrix with save -text", {"Octave-1-"}},
+    {"an Excel workbook", "save one sheet as CSV", {"\xd0\xcf\x11\xe0\xa1\xb1"}},
+    {"an HDF5 file", as_npy, {"\x89HDF"}},
+    {"a JLD2 file", as_npy, {"HDF5-based Julia"}},
+    {"a NetCDF file", as_npy, {"CDF\x01", "CDF\x02", "CDF\x05"}},
+    {"a FITS file", as_npy, {"SIMPLE  ="}},
+    {"a GGUF file", as_npy, {"GGUF"}},
+    {"a file from torch.save", as_npy, {"\x80\x02\x8a\x0a\x6c\xfc"}},
+    {"a Python pickle", as_npy, {"\x80\x02\x63", "\x80\x03\x63", "\x80\x04\x95", "\x80\x05\x95"}},
+    {"a Parquet file", as_csv, {"PAR1\x15"}},
+    {"an Arrow or Feather file", as_csv, {"ARROW1"}},
+    {"an SQLite database", as_csv, {"SQLite format 3"}},
+    {"an R file", as_csv, {"X\n\0\0\0"sv, "RDX2\n", "RDX3\n"}},
+    {"a binary Armadillo file", "save the matrix as arma_ascii or raw_binary", {"ARMA_MAT_BIN"}},
+    {"a binary PETSc file", "view the matrix as ascii_matrixmarket", {"\0\x12\x7b\x50"sv}},
+    {"a PNG image", as_npy, {"\x89PNG"}},
+    {"a JPEG image", as_npy, {"\xff\xd8\xff\xe0"}},
+    {"a TIFF image", as_npy, {"II*\0"sv, "MM\0*"sv}},
+    {"a PDF document", as_csv, {"%PDF-"}},
 };
-
-/// The length of a header in 8 bytes, and then the header, which is JSON.
-bool is_safetensors(std::string_view start) {
-  return start.size() > 10 && start.substr(4, 6) == "\0\0\0\0{\""sv;
-}
 
 /// Five integers: a code for the type, two extents, whether it is complex, and the length of the
 /// name that follows.
@@ -92,16 +77,16 @@ bool is_matlab_4(std::string_view start, bool big_endian) {
 }  // namespace
 
 std::optional<std::string> other_format(std::string_view start, bool surely) {
-  const auto named = [](std::string_view name, std::string_view advice) {
-    return formatted("this is {}; {}", name, advice);
-  };
-  for (const auto& [magic, name, advice, offset] : signatures)
-    if (start.substr(std::min(offset, start.size())).starts_with(magic) &&
-        (!surely || magic.size() > 3))
-      return named(name, advice);
-  if (is_safetensors(start)) return named("a .safetensors file", as_npy);
+  for (const auto& [name, advice, magics, offset] : signatures)
+    for (const std::string_view magic : magics)
+      if (magic.size() > (surely ? 3U : 0U) &&
+          start.substr(std::min(offset, start.size())).starts_with(magic))
+        return formatted("this is {}; {}", name, advice);
+  // The length of a header in 8 bytes, and then the header, which is JSON.
+  if (start.size() > 10 && start.substr(4, 6) == "\0\0\0\0{\""sv)
+    return formatted("this is a .safetensors file; {}", as_npy);
   if (!surely && (is_matlab_4(start, false) || is_matlab_4(start, true)))
-    return named("a MATLAB file of version 4", as_ascii);
+    return formatted("this is a MATLAB file of version 4; {}", as_ascii);
   return std::nullopt;
 }
 

@@ -1,8 +1,5 @@
-#include "core/text.hpp"
-#include "matrix_io/encoding.hpp"
+// Tells a file's format, and hands it to the reader of that.
 #include "matrix_io/formats.hpp"
-#include "matrix_io/matrix_io.hpp"
-#include "matrix_io/text.hpp"
 
 namespace clgemm::matrix_io {
 namespace {
@@ -36,59 +33,48 @@ bool is_text(std::string_view start) {
          (has_row || 2 * numeric > size || count([](char c) { return (c & 0x80) != 0; }) == 0);
 }
 
-Format find_format(InputFile& file) {
+FileFormat find_format(InputFile& file) {
   const std::string_view start = file.peek(telling_bytes);
-  const std::string ending = lower_case(file.path().extension().string());
-  const bool named_raw = ending == ".bin" || ending == ".raw";
-  if (starts_like_npy(start)) return Format::npy;
-  if (starts_like_market(as_text(start))) return Format::market;
+  const std::optional<FileFormat> named = format_by_ending(file.path());
+  const bool named_raw = named == FileFormat::raw;
+  if (start.starts_with(npy_magic)) return FileFormat::npy;
+  if (starts_like_market(as_text(start))) return FileFormat::market;
   if (const auto other = other_format(start, named_raw))
-    file.fail(*other + (named_raw ? "; if it is a raw dump after all, use --format raw" : ""));
-  if (named_raw) return Format::raw;
+    file.fail("{}{}", *other, named_raw ? "; if it is a raw dump after all, use --format raw" : "");
+  if (named_raw) return FileFormat::raw;
   if (start.empty()) file.fail("the file is empty");
   // Without its banner, a list of coordinates would read as a table of three columns.
-  if (ending == ".mtx")
-    file.fail(formatted("{}; if it is a plain table, use --format table", no_banner));
-  if (is_text(start)) return Format::table;
-  if (ending == ".npy") file.fail(formatted("{}; if it is a raw dump, use --format raw", no_magic));
-  return Format::raw;
+  if (named == FileFormat::market)
+    file.fail("{}; if it is a plain table, use --format table", no_banner);
+  if (is_text(start)) return FileFormat::table;
+  if (named == FileFormat::npy) file.fail("{}; if it is a raw dump, use --format raw", no_magic);
+  return FileFormat::raw;
 }
 
-Format confirm_format(InputFile& file, Format format) {
+FileFormat confirm_format(InputFile& file, FileFormat format) {
   const std::string_view start = file.peek(telling_bytes);
-  if (format == Format::npy && !starts_like_npy(start)) file.fail(no_magic);
-  if (format == Format::market && !starts_like_market(as_text(start))) file.fail(no_banner);
+  if (format == FileFormat::npy && !start.starts_with(npy_magic)) file.fail(no_magic);
+  if (format == FileFormat::market && !starts_like_market(as_text(start))) file.fail(no_banner);
   return format;
-}
-
-MatrixFile read_as(Format format, InputFile& file, const std::optional<RawOptions>& raw) {
-  if (format == Format::npy) return read_npy(file);
-  if (format == Format::market) return read_market(file);
-  if (!raw) file.fail("a raw dump needs its type, shape and order");
-  return read_raw(file, *raw);
 }
 
 }  // namespace
 
-MatrixSource::MatrixSource(const std::filesystem::path& path, std::optional<Format> format)
-    : MatrixSource(InputFile(path), format) {}
-
-MatrixSource::MatrixSource(InputFile file, std::optional<Format> format)
-    : file_(std::make_unique<InputFile>(std::move(file))),
-      format_(format ? confirm_format(*file_, *format) : find_format(*file_)) {}
-
-MatrixSource::MatrixSource(MatrixSource&&) noexcept = default;
-MatrixSource& MatrixSource::operator=(MatrixSource&&) noexcept = default;
-MatrixSource::~MatrixSource() = default;
+MatrixSource::MatrixSource(InputFile file, std::optional<FileFormat> format)
+    : file_(std::move(file)),
+      format_(format ? confirm_format(file_, *format) : find_format(file_)) {}
 
 Readings MatrixSource::readings(const TableOptions& table, const std::optional<RawOptions>& raw) {
+  InputFile file = std::move(file_);  // Its text goes with this call.
+  if (format_ == FileFormat::raw && !raw) file.fail("a raw dump needs its type, shape and order");
   Readings readings;
-  if (format_ == Format::table)
-    readings = read_table(*file_, table);
-  else
-    readings.all.push_back({read_as(format_, *file_, raw)});
+  switch (format_) {
+    case FileFormat::npy: readings.all.push_back({read_npy(file)}); break;
+    case FileFormat::market: readings.all.push_back({read_market(file)}); break;
+    case FileFormat::raw: readings.all.push_back({read_raw(file, *raw)}); break;
+    case FileFormat::table: readings = table::read(file, table); break;
+  }
   for (Readings::One& reading : readings.all) reading.file.format = format_;
-  file_.reset();
   return readings;
 }
 

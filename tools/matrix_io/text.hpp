@@ -1,19 +1,18 @@
-// Words and numbers in text files. Nothing here depends on the locale.
+// Words in text files. Nothing here depends on the locale.
 #pragma once
 
+#include "core/text.hpp"
 #include "core/types.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <functional>
 #include <initializer_list>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace clgemm::matrix_io {
 
 inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
-inline constexpr std::size_t longest_excerpt = 40;
 inline constexpr std::size_t none = std::string_view::npos;
 
 inline constexpr auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
@@ -61,36 +60,44 @@ inline std::string_view trimmed(std::string_view text) {
   return without_leading_blanks(text);
 }
 
-/// The length of "(...)" at the start of `text`, or 0.
-inline std::size_t parenthesis_length(std::string_view text) {
-  const std::size_t end = text.starts_with('(') ? text.find_first_of("()", 1) : none;
-  return end != none && text[end] == ')' ? end + 1 : 0;
+/// Removes the first word from `text` and returns it; empty if there is none.
+inline std::string_view take_word(std::string_view& text) {
+  take_while(text, is_blank);
+  return take_while(text, std::not_fn(is_blank));
 }
 
-/// The lines of a text in memory.
-struct Lines {
-  std::string_view rest;
-  /// Of the latest line.
-  Index number = 0;
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower)
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  return lower;
+}
 
-  /// Without its LF, CRLF or CR.
-  std::optional<std::string_view> next();
-};
-
-/// Removes the first word from `text` and returns it; empty if there is none.
-std::string_view take_word(std::string_view& text);
-
-std::string lower_case(std::string_view text);
-
-/// A piece of a file, made fit for a message: in quotes, short and printable.
-std::string excerpt(std::string_view text);
+/// A piece of a file, made fit for a message: in quotes, short and in ASCII.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  std::string shown;
+  for (const unsigned char c : text.substr(0, longest))
+    shown += c >= ' ' && c <= '~' ? formatted("{:c}", c) : formatted("\\x{:02x}", c);
+  return formatted("'{}{}'", shown, text.size() > longest ? "..." : "");
+}
 
 /// "1 line" or "3 lines".
-std::string counted(Index count, std::string_view noun);
+inline std::string counted(Index count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
-std::optional<Index> parse_integer(std::string_view word);
+/// The whole word, which may start with a plus.
+template <class Number, class... Style>
+std::optional<Number> parse(std::string_view word, Style... style) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  const char* const last = word.data() + word.size();
+  Number value{};
+  const auto [end, error] = std::from_chars(word.data(), last, value, style...);
+  if (error != std::errc{} || end != last) return std::nullopt;
+  return value;
+}
 
-/// Takes what C and Fortran print, inf, nan and %a included. Refuses a value beyond f64's largest.
-std::optional<double> parse_real(std::string_view word);
+inline std::optional<Index> parse_integer(std::string_view word) { return parse<Index>(word); }
 
 }  // namespace clgemm::matrix_io

@@ -1,69 +1,60 @@
-#include "core/text.hpp"
+// A name's ending chooses the writer.
 #include "matrix_io/formats.hpp"
-#include "matrix_io/matrix_io.hpp"
-#include "matrix_io/output_file.hpp"
-#include "matrix_io/text.hpp"
 
 namespace clgemm::matrix_io {
 namespace {
 
-namespace fs = std::filesystem;
-
-struct Writer {
-  std::string_view ending;
-  Format format;
-  bool holds_batches;
-  void (*write)(AtomicFile& file, const HostView& matrix, const Axes& axes);
+struct Ending {
+  std::string_view text;
+  FileFormat format;
+  char separator = 0;
 };
 
-template <auto write>
-void without_axes(AtomicFile& file, const HostView& matrix, const Axes&) {
-  write(file, matrix);
+constexpr Ending endings[] = {{".npy", FileFormat::npy},        {".mtx", FileFormat::market},
+                              {".bin", FileFormat::raw},        {".raw", FileFormat::raw},
+                              {".csv", FileFormat::table, ','}, {".tsv", FileFormat::table, '\t'},
+                              {".txt", FileFormat::table, ' '}};
+
+const Ending* ending_of(const std::filesystem::path& path) {
+  for (const Ending& ending : endings)
+    if (lower_case(path.string()).ends_with(ending.text)) return &ending;
+  return nullptr;
 }
 
-template <char separator>
-void write_separated(AtomicFile& file, const HostView& matrix, const Axes&) {
-  write_table(file, matrix, separator);
-}
-
-constexpr Writer writers[] = {
-    {".npy", Format::npy, true, write_npy},
-    {".mtx", Format::market, false, without_axes<write_market>},
-    {".csv", Format::table, false, write_separated<','>},
-    {".tsv", Format::table, false, write_separated<'\t'>},
-    {".txt", Format::table, false, write_separated<' '>},
-    {".bin", Format::raw, true, without_axes<write_raw>},
-    {".raw", Format::raw, true, without_axes<write_raw>},
-};
-
-const Writer& writer_for(const fs::path& path, Index batch) {
-  for (const Writer& writer : writers) {
-    if (!lower_case(path.string()).ends_with(writer.ending)) continue;
-    if (batch != 1 && !writer.holds_batches)
-      refuse_output(path, formatted("{} holds one matrix, not a batch of {}; use .npy",
-                                    writer.ending, batch));
-    return writer;
-  }
-  refuse_output(path, "the name must end in .npy, .mtx, .csv, .tsv, .txt, .bin or .raw");
+const Ending& writable_ending(const std::filesystem::path& path, Index batch) {
+  const Ending* ending = ending_of(path);
+  if (!ending)
+    refuse_output(path, "the name must end in .npy, .mtx, .csv, .tsv, .txt, .bin or .raw");
+  if (batch != 1 && ending->format != FileFormat::npy && ending->format != FileFormat::raw)
+    refuse_output(
+        path, formatted("{} holds one matrix, not a batch of {}; use .npy", ending->text, batch));
+  return *ending;
 }
 
 }  // namespace
 
-std::optional<Format> format_by_ending(const fs::path& path) {
-  for (const Writer& writer : writers)
-    if (lower_case(path.string()).ends_with(writer.ending)) return writer.format;
-  return std::nullopt;
+std::optional<FileFormat> format_by_ending(const std::filesystem::path& path) {
+  const Ending* ending = ending_of(path);
+  return ending ? std::optional(ending->format) : std::nullopt;
 }
 
-Format check_writable(const fs::path& path, Index batch) {
-  const Format format = writer_for(path, batch).format;
+FileFormat check_writable(const std::filesystem::path& path, Index batch) {
+  const FileFormat format = writable_ending(path, batch).format;
   check_output(path);
   return format;
 }
 
-void write_matrix(const fs::path& path, const HostView& matrix, const Axes& axes) {
-  const Writer& writer = writer_for(path, matrix.layout.batch);
-  write_output(path, [&](AtomicFile& file) { writer.write(file, matrix, axes); });
+void write_matrix(const std::filesystem::path& path, const HostView& matrix, const Axes& axes) {
+  const Ending ending = writable_ending(path, matrix.layout.batch);
+  write_output(path, [&](AtomicFile& file) {
+    switch (ending.format) {
+      case FileFormat::npy: return write_npy(file, matrix, axes);
+      case FileFormat::market: return write_market(file, matrix);
+      case FileFormat::table: return table::write(file, matrix, ending.separator);
+      case FileFormat::raw:
+        return write_raw(file, matrix, matrix.type, lies_by_columns(matrix.layout));
+    }
+  });
 }
 
 }  // namespace clgemm::matrix_io

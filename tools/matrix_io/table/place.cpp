@@ -1,9 +1,9 @@
 // Rules 3 and 4: some lines are the matrix, and the others must be text.
-#include "matrix_io/table.hpp"
+#include "matrix_io/table/table.hpp"
 
 #include <tuple>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// The rows from `start` on that are like the first.
@@ -226,4 +226,4 @@ void Table::check_the_rest() {
   for (Index at = after; at < std::ssize(lines); ++at) check(lines[at], lines[after]);
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

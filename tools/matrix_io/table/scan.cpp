@@ -1,8 +1,8 @@
 // Rules 1 and 2: the separator, and the lines that count.
-#include "matrix_io/table.hpp"
+#include "matrix_io/table/table.hpp"
 #include "platform/memory.hpp"
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// In characters, without the backslash with which pandas announces another block of columns.
@@ -109,4 +109,4 @@ std::optional<Lines> Table::scan() {
   return std::nullopt;
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

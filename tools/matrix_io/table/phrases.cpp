@@ -1,10 +1,10 @@
 // What programs print around numbers, as patterns. Each looks at a bounded piece of a line.
-#include "matrix_io/table_line.hpp"
+#include "matrix_io/table/line.hpp"
 
 #include <cmath>
 #include <regex>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 using Match = std::match_results<std::string_view::const_iterator>;
@@ -85,4 +85,4 @@ std::optional<Type> type_named_in(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

@@ -1,10 +1,8 @@
+// Takes a table through its steps, once for each way in which it reads.
 #include "matrix_io/formats.hpp"
-#include "matrix_io/table.hpp"
-#include "matrix_io/table_octave.hpp"
+#include "matrix_io/table/table.hpp"
 
-#include <new>
-
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 TableOptions with_flag(TableOptions options, std::string_view flag, std::string_view value) {
@@ -66,7 +64,7 @@ void add_readings(const InputFile& file, std::string_view text, const TableOptio
   readings.all.back().file.printed_type = type_named_in(text);
 } catch (const Doubt& doubt) {
   if (contains(flags, "skip-lines") && doubt.answers[0].first == "skip-lines")
-    file.fail_at(doubt.line, doubt.cause + "; say with --skip-lines where the table starts");
+    file.fail_at(doubt.line, "{}; say with --skip-lines where the table starts", doubt.cause);
   if (flags.empty()) readings.doubt = file.at_line(doubt.line, doubt.cause);
   for (const auto& [flag, value] : doubt.answers)
     add_readings(file, text, with_flag(options, flag, value),
@@ -77,7 +75,7 @@ void add_readings(const InputFile& file, std::string_view text, const TableOptio
 
 }  // namespace
 
-Readings read_table(InputFile& file, const TableOptions& options) try {
+Readings read(InputFile& file, const TableOptions& options) try {
   Readings readings;
   add_readings(file, file.take_text(), options, "", readings);
   return readings;
@@ -85,4 +83,4 @@ Readings read_table(InputFile& file, const TableOptions& options) try {
   file.fail("the table needs more memory than this process may have");
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

@@ -1,12 +1,11 @@
 // A text table on its way to a matrix. docs/files.md states the rules that these steps follow.
 #pragma once
 
-#include "core/text.hpp"
-#include "matrix_io/table_line.hpp"
+#include "matrix_io/table/line.hpp"
 
 #include <span>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 
 /// What is thrown where a table reads in two ways. Each answer is a flag and its value.
 struct Doubt {
@@ -33,17 +32,17 @@ struct Table {
   double scale = 1;
   std::vector<std::string> notes{};
 
-  // table_scan.cpp
+  // scan.cpp
   void find_separator();
   /// Stops at the line that opens an array in brackets, if one comes before any row.
   std::optional<Lines> scan();
-  // table_place.cpp
+  // place.cpp
   void find_rows();
   void check_the_rest();
-  // table_names.cpp
+  // names.cpp
   void find_names();
   void check_spared() const;
-  // table_values.cpp
+  // values.cpp
   MatrixFile read_values();
 
   const Line& top() const { return rows.front(); }
@@ -61,12 +60,26 @@ struct Table {
   template <class... Args>
   [[noreturn]] void fail(const Line& line, fmt::format_string<const Args&...> cause,
                          const Args&... args) const {
-    file.fail_at(line.number, formatted(cause, args...));
+    file.fail_at(line.number, cause, args...);
   }
 };
 
 /// From the line that opens an array in brackets to the end of the file.
 MatrixFile read_array(const InputFile& file, Lines lines, std::vector<std::string> notes);
+
+/// The comments with which Octave's save describes a variable.
+struct SavedVariable {
+  /// Moves `lines` past the extents of an array, which are no comment.
+  SavedVariable(const InputFile& file, Lines& lines);
+  /// The variable that the file's rows of numbers stand for.
+  HostMatrix arrange(const InputFile& file, HostMatrix table) const;
+
+  /// Empty if the file is not Octave's.
+  std::string_view type;
+  std::optional<Layout> layout;
+  /// The values stand one a line, column by column.
+  bool is_flat = false;
+};
 
 /// Whether `line` stands above all columns of `row` but the first.
 inline bool leaves_corner(const Line& line, const Line& row) {
@@ -90,4 +103,4 @@ inline bool is_name_of_total(std::string_view word) {
                                      "summe", "somme", "suma", "gesamt"});
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

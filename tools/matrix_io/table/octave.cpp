@@ -1,10 +1,9 @@
-#include "matrix_io/table_octave.hpp"
-#include "core/text.hpp"
-#include "matrix_io/allocate.hpp"
+// What Octave's save writes states its own shape.
+#include "matrix_io/table/table.hpp"
 
 #include <cmath>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// Octave saves 1:4 as its base, limit and increment.
@@ -40,9 +39,10 @@ SavedVariable::SavedVariable(const InputFile& file, Lines& lines) {
     } else if (has_name && take_prefix(line, "# type: ")) {
       for (const char* other : {"sparse", "permutation", "string", "cell", "struct"})
         if (contains(line, other))
-          file.fail_at(ahead.number, formatted("Octave's type {} is not supported; save a plain "
-                                               "matrix, as full(x) + 0 is",
-                                               excerpt(line)));
+          file.fail_at(ahead.number,
+                       "Octave's type {} is not supported; save a plain "
+                       "matrix, as full(x) + 0 is",
+                       excerpt(line));
       for (const char* ending : {"range", "matrix", "scalar", "bool"})
         if (line.ends_with(ending)) type = line;
     } else if (take_prefix(line, "# rows: ")) {
@@ -71,8 +71,8 @@ HostMatrix SavedVariable::arrange(const InputFile& file, HostMatrix table) const
   const Index rows = is_flat ? layout->end() : is_diagonal ? diagonal : layout->rows;
   const Index cols = is_diagonal || is_flat ? 1 : layout->cols;
   if (table.layout.rows != rows || table.layout.cols != cols)
-    file.fail(formatted("the comments promise {} x {} numbers, but the file holds {} x {}", rows,
-                        cols, table.layout.rows, table.layout.cols));
+    file.fail("the comments promise {} x {} numbers, but the file holds {} x {}", rows, cols,
+              table.layout.rows, table.layout.cols);
   if (is_flat) table.layout = *layout;
   if (is_flat || !is_diagonal) return table;
   HostMatrix matrix = allocate(file, table.type, *layout);
@@ -80,4 +80,4 @@ HostMatrix SavedVariable::arrange(const InputFile& file, HostMatrix table) const
   return matrix;
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

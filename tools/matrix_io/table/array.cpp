@@ -1,10 +1,7 @@
-#include "matrix_io/allocate.hpp"
-#include "matrix_io/table.hpp"
+// An array in brackets states its own shape.
+#include "matrix_io/table/table.hpp"
 
-#include <array>
-#include <utility>
-
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// Lists that stand one after another, and rows that a semicolon parts, count as the items of one
@@ -14,12 +11,13 @@ struct Walk {
 
   const InputFile& file;
   Lines lines;
-  Cells words{};
+  std::vector<Scalar> values{};
+  DigitCounter digits{};
   /// Per depth, the items of the open list, and those of the lists that have closed.
   std::array<Index, deepest + 1> counts{}, extents{};
   /// The rank is the depth of the numbers.
   int depth = 0, rank = 0;
-  bool row_ends = false, is_assigned = false, has_footer = false;
+  bool row_ends = false, is_assigned = false, has_footer = false, is_complex = false;
 
   void run() {
     while (const auto text = lines.next()) {
@@ -79,7 +77,8 @@ struct Walk {
   void add(std::string_view word) {
     if (word[0] == '(' && contains(word, ", "))
       fail(excerpt(word) + " may be a tuple or a complex number; write [1, 2] or 1+2j");
-    if (!number_in(word, '.')) fail(why_not_a_number(word));
+    const std::optional<Number> number = number_in(word, '.', &digits);
+    if (!number) fail(why_not_a_number(word));
     if (rank == 0) rank = depth;
     if (rank != depth) fail("numbers stand at different depths of brackets");
     if (std::exchange(row_ends, false) && depth == 1 && counts[1] > 0) {
@@ -87,10 +86,11 @@ struct Walk {
       open();
     }
     ++counts[depth];
-    words.push_back(word);
+    values.push_back(number->value);
+    is_complex |= number->is_complex;
   }
 
-  [[noreturn]] void fail(std::string_view cause) const { file.fail_at(lines.number, cause); }
+  [[noreturn]] void fail(std::string_view cause) const { file.fail_at(lines.number, "{}", cause); }
   [[noreturn]] void fail_on_second() const {
     fail("more follows the array; a file holds one matrix");
   }
@@ -99,22 +99,19 @@ struct Walk {
 }  // namespace
 
 MatrixFile read_array(const InputFile& file, Lines lines, std::vector<std::string> notes) {
-  Walk shape{file, lines};
-  shape.run();
-  const int rank = shape.rank;
-  const bool complex = std::ranges::any_of(shape.words, is_complex_number);
-  const Layout layout = Layout::dense(shape.extents[rank - 1], shape.extents[rank],
-                                      Order::row_major, rank == 3 ? shape.extents[1] : 1);
-  MatrixFile result{.matrix = allocate(file, complex ? Type::c64 : Type::f64, layout),
-                    .rank = shape.extents[0] == 1 ? rank : 2,
-                    .notes = std::move(notes)};
-  DigitCounter digits;
-  for (Index next = 0; const std::string_view word : shape.words)
-    store_element(result.matrix.type, result.matrix.bytes.data(), next++,
-                  number_in(word, '.', &digits).value().value);
-  result.digits = digits.digits(file);
-  if (shape.has_footer) result.notes.emplace_back("skipped the text below the array");
-  return result;
+  Walk walk{file, lines};
+  walk.run();
+  const int rank = walk.rank;
+  HostMatrix matrix = allocate(file, walk.is_complex ? Type::c64 : Type::f64,
+                               Layout::dense(walk.extents[rank - 1], walk.extents[rank],
+                                             Order::row_major, rank == 3 ? walk.extents[1] : 1));
+  for (Index next = 0; const Scalar value : walk.values)
+    store_element(matrix.type, matrix.bytes.data(), next++, value);
+  if (walk.has_footer) notes.emplace_back("skipped the text below the array");
+  return {.matrix = std::move(matrix),
+          .rank = walk.extents[0] == 1 ? rank : 2,
+          .digits = walk.digits.digits(file),
+          .notes = std::move(notes)};
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

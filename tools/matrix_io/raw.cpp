@@ -1,9 +1,7 @@
+// A buffer as it lay in memory.
 #include "core/footprint.hpp"
-#include "core/text.hpp"
-#include "matrix_io/allocate.hpp"
 #include "matrix_io/formats.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace clgemm::matrix_io {
@@ -58,8 +56,8 @@ void check_size(const InputFile& file, const RawOptions& raw, Index bytes) {
   if (span.admits(bytes, raw.type)) return;
   const Index size = size_of(raw.type);
   const std::string most = span.most > span.least ? formatted(" to {}", span.most * size) : "";
-  file.fail(formatted("the dump holds {} bytes, but {}, takes {}{}{}", bytes, description_of(raw),
-                      span.least * size, most, hint_for(raw, bytes)));
+  file.fail("the dump holds {} bytes, but {}, takes {}{}{}", bytes, description_of(raw),
+            span.least * size, most, hint_for(raw, bytes));
 }
 
 }  // namespace
@@ -68,7 +66,7 @@ MatrixFile read_raw(InputFile& file, const RawOptions& raw) {
   const Layout& at = raw.layout;
   if (!at.empty() &&
       (!reach_of(at) || std::max({at.row_stride, at.col_stride, at.batch_stride}) > max_index))
-    file.fail(description_of(raw) + ", is too large to index");
+    file.fail("{}, is too large to index", description_of(raw));
   if (const auto held = file.bytes_left()) check_size(file, raw, *held);
 
   HostMatrix matrix = allocate(file, raw.type, at);
@@ -77,13 +75,25 @@ MatrixFile read_raw(InputFile& file, const RawOptions& raw) {
   Index held = 0;
   for (std::string_view chunk; !(chunk = file.take(1 << 16)).empty(); held += std::ssize(chunk)) {
     if (held > most)
-      file.fail(
-          formatted("the dump holds more than the {} bytes of {}", most, description_of(raw)));
+      file.fail("the dump holds more than the {} bytes of {}", most, description_of(raw));
     if (held < needed)
       std::memcpy(&matrix.bytes[held], chunk.data(), std::min(std::ssize(chunk), needed - held));
   }
   check_size(file, raw, held);
   return {.matrix = std::move(matrix), .notes = {"read as a raw dump of " + description_of(raw)}};
+}
+
+void write_raw(AtomicFile& file, const HostView& matrix, Type stored, bool by_columns) {
+  const HostView lines = by_columns ? matrix.transposed() : matrix;
+  const Layout& layout = lines.layout;
+  if (layout.empty()) return;
+  std::string bytes(layout.cols * size_of(stored), '\0');
+  for (Index entry = 0; entry < layout.batch; ++entry)
+    for (Index row = 0; row < layout.rows; ++row) {
+      for (Index col = 0; col < layout.cols; ++col)
+        store_element(stored, bytes.data(), col, lines.at(entry, row, col));
+      file.write(bytes);
+    }
 }
 
 }  // namespace clgemm::matrix_io

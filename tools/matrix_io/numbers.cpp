@@ -1,16 +1,46 @@
-#include "matrix_io/digit_counter.hpp"
+#include "matrix_io/numbers.hpp"
 
-#include "matrix_io/text.hpp"
-
-#include <algorithm>
 #include <cmath>
 
 namespace clgemm::matrix_io {
 namespace {
 
+/// Without its exponent, "0x3f800000" is more likely the bits of a number than its value.
+std::optional<double> parse_hexadecimal(std::string_view word) {
+  const bool negative = take_prefix(word, "-");
+  if (!negative) take_prefix(word, "+");
+  if (!take_prefix(word, "0x") && !take_prefix(word, "0X")) return std::nullopt;
+  if (word.find_first_of("pP") == none || !is_digit(word[0])) return std::nullopt;
+  const auto value = parse<double>(word, std::chars_format::hex);
+  return value && negative ? -*value : value;
+}
+
+/// Fortran writes 1.5e+10 as 1.5D+10, and drops the letter before three digits: 1.5+100.
+std::string with_c_exponent(std::string_view word) {
+  std::string text(word);
+  if (const auto letter = text.find_first_of("Dd"); letter != none) text[letter] = 'e';
+  const auto sign = text.find_last_of("+-");
+  if (sign != none && sign + 4 == text.size() && text.find('.') < sign &&
+      text.find_first_of("Ee") == none)
+    text.insert(sign, 1, 'e');
+  return text;
+}
+
 double half_unit(int decimals) { return 0.5 * std::pow(10.0, -decimals); }
 
 }  // namespace
+
+std::optional<double> parse_real(std::string_view word) {
+  if (const auto value = parse<double>(word)) return value;
+  if (const auto value = parse_hexadecimal(word)) return value;
+  if (word.find(',') != none) return std::nullopt;
+  const std::string text = with_c_exponent(word);
+  if (const auto value = parse<double>(text)) return value;
+  // from_chars reports underflow as it does overflow; a wider type tells them apart.
+  if (const auto wide = parse<long double>(text); wide && std::abs(*wide) < 1)
+    return static_cast<double>(*wide);
+  return std::nullopt;
+}
 
 void DigitCounter::add(std::string_view number, double value) {
   some_survive_ |= value != 0;

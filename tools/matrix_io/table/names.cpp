@@ -1,9 +1,7 @@
 // Rules 5 and 6: numbers are names only on evidence, and what remains open is not guessed.
-#include "matrix_io/table.hpp"
+#include "matrix_io/table/table.hpp"
 
-#include <functional>
-
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 std::optional<Index> step_of(const Series& series) {
@@ -259,4 +257,4 @@ void Table::check_spared() const {
   }
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

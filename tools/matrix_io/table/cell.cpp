@@ -1,8 +1,9 @@
-#include "matrix_io/table_line.hpp"
+// The spellings of a number, and what is wrong with a word that is none.
+#include "matrix_io/table/line.hpp"
 
 #include <cmath>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// With an ASCII minus, and an apostrophe for each no-break space within it.
@@ -109,6 +110,11 @@ std::optional<Index> bare_integer_in(std::string_view word) {
   return word.size() > longest || word.starts_with('+') ? std::nullopt : parse_integer(word);
 }
 
+std::size_t parenthesis_length(std::string_view text) {
+  const std::size_t end = text.starts_with('(') ? text.find_first_of("()", 1) : none;
+  return end != none && text[end] == ')' ? end + 1 : 0;
+}
+
 std::size_t word_length(std::string_view text, std::string_view stops) {
   const auto is_of_word = [&](char c) { return !is_blank(c) && !is_one_of(c, stops); };
   std::string_view rest = text.substr(parenthesis_length(text));
@@ -154,4 +160,4 @@ std::string why_not_a_number(std::string_view word) {
   return shown + (may_be_large ? "is not a number that f64 can hold" : "is not a number");
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

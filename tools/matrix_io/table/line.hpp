@@ -1,12 +1,18 @@
 // One line of a table, its cells and their numbers. Nothing here sees another line.
 #pragma once
 
-#include "matrix_io/digit_counter.hpp"
-#include "matrix_io/text.hpp"
+#include "matrix_io/numbers.hpp"
 
-#include <vector>
+namespace clgemm::matrix_io::table {
 
-namespace clgemm::matrix_io {
+/// The lines of a text in memory.
+struct Lines {
+  std::string_view rest;
+  Index number = 0;  ///< Of the latest line.
+
+  /// Without its LF, CRLF or CR.
+  std::optional<std::string_view> next();
+};
 
 struct Number {
   Scalar value;
@@ -18,6 +24,8 @@ std::optional<Number> number_in(std::string_view word, char mark, DigitCounter* 
 /// With either mark.
 std::optional<Number> number_in(std::string_view word);
 bool is_complex_number(std::string_view word);
+/// The length of "(...)" at the start of `text`, or 0.
+std::size_t parenthesis_length(std::string_view text);
 /// Digits alone, perhaps after a minus: how counts and indices are written.
 std::optional<Index> bare_integer_in(std::string_view word);
 /// Up to a blank or one of `stops`. A complex number is one word, be it "( 1, 2)" or "1 + 2i".
@@ -62,7 +70,7 @@ struct Line {
 /// Whether a line starts with #, % or //, or is a ruler such as "-----".
 bool is_comment(std::string_view text);
 
-// table_phrases.cpp
+// phrases.cpp
 
 /// Takes "[3,]", "[3]", "3:", "row 3:", "C[3]:" or "row 3" from the start of a line.
 std::optional<Index> take_label(std::string_view& text);
@@ -79,4 +87,4 @@ bool ends_in_shape(std::string_view text, Index rows, Index cols);
 /// The type that a print names above or below its values, as in "dtype=torch.float16".
 std::optional<Type> type_named_in(std::string_view text);
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

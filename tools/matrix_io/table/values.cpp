@@ -1,9 +1,9 @@
-#include "matrix_io/allocate.hpp"
-#include "matrix_io/table.hpp"
+// From the cells of the rows to the matrix.
+#include "matrix_io/table/table.hpp"
 
 #include <cmath>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// The first number that reads with only one mark decides.
@@ -107,4 +107,4 @@ MatrixFile Table::read_values() {
   return {.matrix = std::move(matrix), .digits = bound, .notes = notes};
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

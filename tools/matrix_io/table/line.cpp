@@ -1,9 +1,6 @@
-#include "matrix_io/table_line.hpp"
+#include "matrix_io/table/line.hpp"
 
-#include <functional>
-#include <utility>
-
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// A remark follows a number. A percent sign without a word after it belongs to the number.
@@ -67,6 +64,15 @@ Cells numbers_run_together(std::string_view word) {
 
 }  // namespace
 
+std::optional<std::string_view> Lines::next() {
+  if (rest.empty()) return std::nullopt;
+  ++number;
+  const std::string_view line = take_while(rest, std::not_fn(is_line_end));
+  take_prefix(rest, "\r");
+  take_prefix(rest, "\n");
+  return line;
+}
+
 Line::Line(Index line_number, std::string_view whole, char separator, Index& repeats)
     : number(line_number), text(whole) {
   std::string_view rest = without_borders(without_remark(text), separator);
@@ -129,4 +135,4 @@ bool is_comment(std::string_view text) {
   return text.size() >= 3 && text.find_first_not_of("-=_`|+: ") == none;
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

@@ -1,11 +1,9 @@
-#include "core/text.hpp"
 #include "matrix_io/formats.hpp"
-#include "matrix_io/table_line.hpp"
+#include "matrix_io/table/line.hpp"
 
-#include <charconv>
 #include <cmath>
 
-namespace clgemm::matrix_io {
+namespace clgemm::matrix_io::table {
 namespace {
 
 /// The shortest digits of the f64, whatever the type: f32's own read back as another f64.
@@ -41,7 +39,7 @@ bool needs_guard(const HostView& matrix) {
 
 }  // namespace
 
-void write_table(AtomicFile& file, const HostView& matrix, char separator) {
+void write(AtomicFile& file, const HostView& matrix, char separator) {
   const Layout& layout = matrix.layout;
   if (layout.empty())
     return file.write(formatted("# rows: {}\n# columns: {}\n", layout.rows, layout.cols));
@@ -66,4 +64,4 @@ void write_table(AtomicFile& file, const HostView& matrix, char separator) {
     }
 }
 
-}  // namespace clgemm::matrix_io
+}  // namespace clgemm::matrix_io::table

@@ -1,14 +1,29 @@
-// How far printing may have moved the numbers of a text file, judging by their digits.
+// Numbers on their way from a file to f64.
 #pragma once
 
-#include "matrix_io/input_file.hpp"
 #include "matrix_io/matrix_io.hpp"
+#include "matrix_io/text.hpp"
 
+#include <bit>
 #include <limits>
-#include <string_view>
+#include <utility>
 
 namespace clgemm::matrix_io {
 
+/// Takes what C and Fortran print, inf, nan and %a included. Refuses a value beyond f64's largest.
+std::optional<double> parse_real(std::string_view word);
+
+/// Fails `file` where the value would change.
+template <class Integer>
+double exact_f64(const InputFile& file, Integer value) {
+  const auto bits = static_cast<std::uint64_t>(value);
+  const std::uint64_t size = std::cmp_less(value, 0) ? -bits : bits;
+  if (std::countl_zero(size) + std::countr_zero(size) < 64 - std::numeric_limits<double>::digits)
+    file.fail("f64 cannot hold the integer {} exactly", value);
+  return static_cast<double>(value);
+}
+
+/// How far printing may have moved the numbers of a text file, judging by their digits.
 class DigitCounter {
  public:
   /// Takes a word that parse_real has accepted, and its value.
