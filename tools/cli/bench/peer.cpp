@@ -8,8 +8,10 @@
 namespace clgemm::cli::bench {
 
 Library::Library(std::initializer_list<const char*> names) {
-  for (const char* name : names)
-    if ((loaded_ = platform::SharedLibrary(name))) return;
+  for (const char* name : names) {
+    loaded_ = platform::SharedLibrary(name);
+    if (loaded_) return;
+  }
   throw Unavailable(formatted("it is not installed ({})", platform::SharedLibrary::last_failure()));
 }
 
