@@ -17,6 +17,12 @@ target_link_libraries(renamed_device PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(test_cli PRIVATE CLGEMM_RENAMED_DEVICE="$<TARGET_FILE:renamed_device>")
 add_dependencies(test_cli renamed_device)
 
+add_library(illegal_tiled MODULE illegal_tiled.cpp)
+target_include_directories(illegal_tiled PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(illegal_tiled PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
+target_compile_definitions(test_cli PRIVATE CLGEMM_ILLEGAL_TILED="$<TARGET_FILE:illegal_tiled>")
+add_dependencies(test_cli illegal_tiled)
+
 add_library(interrupter MODULE interrupter.cpp)
 target_link_libraries(interrupter PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(test_cli PRIVATE CLGEMM_INTERRUPTER="$<TARGET_FILE:interrupter>")

@@ -52,6 +52,31 @@ TEST_CASE_METHOD(Selftest, "a quick selftest passes on every family and type") {
                  "there are " + joined(families, ", ") + '\n');
 }
 
+TEST_CASE_METHOD(Selftest, "a selftest splits k on every family that has the parameter") {
+  // Nothing builds, which is the quickest way through.
+  const Json cases =
+      report("selftest --routine gemm --type f32", 3,
+             "CLGEMM_BUILD_OPTIONS='-no-such-option -Dvoid=@' CLGEMM_CACHE_DIR=cache")["cases"];
+  std::set<std::string> able, split;
+  for (const Json& one : cases) {
+    if (one["family"].is_null()) continue;
+    const std::string call = one["call"], family = one["family"];
+    if (contains(call, "split_k=")) able.insert(family);
+    if (contains(call, "split_k=3")) split.insert(family);
+  }
+  CHECK(split == able);
+  CHECK(split.contains("tiled"));
+  CHECK(!split.contains("plain"));
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest fails if a family that the planner offers is refused") {
+  const Json quick = report("selftest --quick --type f32", 3,
+                            "LD_PRELOAD=\"" CLGEMM_ILLEGAL_TILED " $LD_PRELOAD\"");
+  CHECK(quick["failed"] > 0);
+  for (const Json& one : quick["cases"])
+    CHECK(contains(one.value("failed", ""), "is refused") == (one["family"] == "tiled"));
+}
+
 TEST_CASE_METHOD(Selftest, "a selftest's summary tells of the system and ends with the counts") {
   const std::string arguments = "selftest --routine copy --type f32";
   const Json device = json(arguments)["device"];

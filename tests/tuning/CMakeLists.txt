@@ -5,7 +5,7 @@ target_link_libraries(clgemm_test_actors PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
 set(cli ${PROJECT_SOURCE_DIR}/tools/cli)
 clgemm_add_tests(
   tuning
-  SOURCES records_test.cpp released_test.cpp tune_test.cpp ${cli}/tune/moves.cpp ${cli}/tune/search.cpp
+  SOURCES records_test.cpp released_test.cpp tune_test.cpp ${cli}/tune/search.cpp
   LIBRARIES clgemm_gemm clgemm_matrix_io)
 target_compile_definitions(test_tuning PRIVATE CLGEMM_CLI="$<TARGET_FILE:clgemm-cli>"
                                                CLGEMM_ACTORS="$<TARGET_FILE:clgemm_test_actors>")

@@ -282,7 +282,7 @@ TEST_CASE("the search lets families take turns and then climbs to the peak") {
     return plan;
   };
   const std::string tile = ":tile_m=16,tile_n=16,stages=";
-  cli::Search search(
+  cli::tune::Search search(
       {"good" + tile + "2", "good" + tile + "1", "bad" + tile + "2", "bad" + tile + "1"}, resolve);
   std::vector<std::string> tried;
   for (auto plan = search.next(); plan && tried.size() < 100; plan = search.next()) {

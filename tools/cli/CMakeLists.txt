@@ -26,9 +26,7 @@ add_executable(
   bench/routine_flags.cpp
   bench/routine_task.cpp
   bench/routines.cpp
-  budget.cpp
   cache.cpp
-  cache_fill.cpp
   call_log.cpp
   check.cpp
   check/arithmetic.cpp
@@ -61,13 +59,10 @@ add_executable(
   selftest/summary.cpp
   suites.cpp
   tune.cpp
-  tune/contest.cpp
-  tune/jobs.cpp
-  tune/lab.cpp
-  tune/moves.cpp
-  tune/other_shapes.cpp
   tune/search.cpp
-  tune/table.cpp
+  tune/summary.cpp
+  tune/tasks.cpp
+  tune/trials.cpp
   workload.cpp)
 target_include_directories(clgemm-cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${CLGEMM_FFI_DIR})
 target_link_libraries(

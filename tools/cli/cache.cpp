@@ -1,6 +1,6 @@
 // clgemm-cli cache
-#include "cli/cache_fill.hpp"
 #include "cli/command.hpp"
+#include "cli/device.hpp"
 #include "cli/failure.hpp"
 #include "cli/product_list.hpp"
 #include "cli/report.hpp"
@@ -18,7 +18,7 @@ struct CacheOptions : ListOptions {
   Action action = Action::show;
 };
 
-void add_flags(const Flags& flags, CacheOptions& options) {
+void add_cache_flags(const Flags& flags, CacheOptions& options) {
   flags.choice<Action>("ACTION", options.action,
                        {{"show", Action::show}, {"fill", Action::fill}, {"clear", Action::clear}},
                        "List the cache (the default), build programs into it, or empty it");
@@ -28,19 +28,15 @@ void add_flags(const Flags& flags, CacheOptions& options) {
   add_queue_flag(flags, options);
 }
 
-const char* name_of(DiskCache::Kind kind) {
-  constexpr std::array names{"program", "fault", "report", "damaged"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-Json to_json(const std::vector<DiskCache::Entry>& entries, const DiskCache& cache) {
+Json describe_entries(const std::vector<DiskCache::Entry>& entries, const DiskCache& cache) {
+  constexpr std::array kinds{"program", "fault", "report", "damaged"};
+  const auto if_known = [](const std::string& words) {
+    return words.empty() ? Json() : Json(words);
+  };
   Json listed = Json::array();
   std::uintmax_t bytes = 0;
   for (const auto& [path, size, label] : entries) {
-    const auto if_known = [](const std::string& words) {
-      return words.empty() ? Json() : Json(words);
-    };
-    listed.push_back({{"kind", name_of(label.kind)},
+    listed.push_back({{"kind", kinds.at(static_cast<std::size_t>(label.kind))},
                       {"file", path.string()},
                       {"bytes", size},
                       {"device", if_known(label.device)},
@@ -51,12 +47,11 @@ Json to_json(const std::vector<DiskCache::Entry>& entries, const DiskCache& cach
 }
 
 std::string format_amount(const Json& report) {
-  return formatted("{} entries, {}", report["entries"].size(),
-                   format_bytes(report["bytes"].get<Index>()));
+  return formatted("{} entries, {}", report["entries"].size(), format_bytes(report["bytes"]));
 }
 
-void show(const DiskCache& cache, const CacheOptions& options) {
-  Json report = to_json(cache.entries(), cache);
+void show_cache(const DiskCache& cache, const CacheOptions& options) {
+  Json report = describe_entries(cache.entries(), cache);
   const std::optional<std::string> obstacle = cache.why_unusable();
   report.update(
       {{"limit", DiskCache::default_limit}, {"unusable", obstacle ? Json(*obstacle) : Json()}});
@@ -64,8 +59,7 @@ void show(const DiskCache& cache, const CacheOptions& options) {
 
   print_field("folder", text(report["folder"]));
   if (obstacle) print_field("unusable", *obstacle);
-  print_field("holds", formatted("{} of at most {}", format_amount(report),
-                                 format_bytes(report["limit"].get<Index>())));
+  print_field("holds", format_amount(report) + " of at most " + format_bytes(report["limit"]));
   std::optional<Json> device;
   for (const Json& entry : report["entries"]) {
     if (!device || *device != entry["device"]) {
@@ -75,13 +69,13 @@ void show(const DiskCache& cache, const CacheOptions& options) {
     }
     const Json& about = entry[entry["description"].is_null() ? "file" : "description"];
     print_field(text(entry["kind"]),
-                formatted("{:>9}  {}", format_bytes(entry["bytes"].get<Index>()), text(about)));
+                formatted("{:>9}  {}", format_bytes(entry["bytes"]), text(about)));
     if (entry["kind"] == "report") print_field("", formatted("{:>9}  {}", "", text(entry["file"])));
   }
 }
 
-void clear(const DiskCache& cache, const CacheOptions& options) {
-  const Json report = to_json(cache.clear(), cache);
+void clear_cache(const DiskCache& cache, const CacheOptions& options) {
+  const Json report = describe_entries(cache.clear(), cache);
   if (options.json) return print_json(report);
   print_field("folder", text(report["folder"]));
   print_field("removed", format_amount(report));
@@ -98,7 +92,43 @@ void make_ready(const DiskCache& cache) {
   throw UsageError(formatted("the cache cannot be filled: {}", *obstacle));
 }
 
-Exit fill(const DiskCache& cache, const CacheOptions& options) {
+/// A program does not depend on exact sizes. This is the smallest product found that has the plan's
+/// very source; at worst, the product itself.
+ProductOptions stand_in(const Device& device, const ProductOptions& product, const Json& plan) {
+  // A standby is a second program, chosen by size, whose source the plan does not show.
+  for (const Json& launch : plan["launches"])
+    if (launch["kernel"] == "standby") return product;
+  for (const Index limit : {64, 256, 1024, 4096}) {
+    Extents extents = extents_of(product);
+    for (Index& extent : extents) extent = std::min(extent, aligned_like(extent, limit));
+    extents.back() = std::min<Index>(extents_of(product).back(), 16);
+    ProductOptions small = resized(product, extents);
+    if (device.source_of(small, plan["name"]) == plan["source"]) return small;
+  }
+  return product;
+}
+
+/// Runs the plans in the library's order, or the one forced, and returns the first that works.
+/// Null, if there is nothing to compute.
+Json build_programs(const Device& device, const ProductOptions& product,
+                    const std::string& forced) {
+  const Json plans = device.explain(make_product(product), forced)["plans"];
+  for (const Json& plan : plans) {
+    try {
+      const Workload workload = make_workload(
+          stand_in(device, product, plan), [&](const Product& small) { device.check(small, {}); });
+      const Buffers buffers(device, workload);
+      Gemm(buffers, workload.product, plan["name"]).enqueue();
+      device.queue.finish();
+      return plan["name"];
+    } catch (const Error& error) {
+      if (error.status() != Status::build_failed || &plan == &plans.back()) throw;
+    }
+  }
+  return {};
+}
+
+Exit fill_cache(const DiskCache& cache, const CacheOptions& options) {
   const auto products = products_of(options, "build");
   make_ready(cache);
   const Device device(options);
@@ -114,10 +144,11 @@ Exit fill(const DiskCache& cache, const CacheOptions& options) {
     std::string outcome;
     try {
       const std::uint64_t before = device.handle.statistics().programs_built;
-      const auto plan = build_programs(device, product, options.plan());
+      const Json plan = build_programs(device, product, options.plan());
       const std::uint64_t built = device.handle.statistics().programs_built - before;
-      entry.update({{"plan", plan ? Json(*plan) : Json()}, {"programs_built", built}});
-      outcome = formatted("{:<7} {}", built > 0 ? "built" : "cached", plan.value_or("none"));
+      entry.update({{"plan", plan}, {"programs_built", built}});
+      outcome = formatted("{:<7} {}", built > 0 ? "built" : "cached",
+                          plan.is_null() ? "none" : text(plan));
     } catch (...) {
       if (products.size() == 1) throw;
       const Failure failure = current_failure();
@@ -145,13 +176,13 @@ Exit fill(const DiskCache& cache, const CacheOptions& options) {
   return exit;
 }
 
-Exit manage(const CacheOptions& options) {
+Exit manage_cache(const CacheOptions& options) {
   const DiskCache cache(runtime::Settings::from_environment().cache_folder);
-  if (options.action == Action::fill) return fill(cache, options);
+  if (options.action == Action::fill) return fill_cache(cache, options);
   if (!options.own_flags.empty())
     throw UsageError(formatted("{} is for cache fill only", options.own_flags.front()));
   try {
-    options.action == Action::show ? show(cache, options) : clear(cache, options);
+    options.action == Action::show ? show_cache(cache, options) : clear_cache(cache, options);
   } catch (const std::filesystem::filesystem_error& error) {
     throw UsageError(formatted("{}: {}", error.path1().string(), error.code().message()));
   }
@@ -167,8 +198,8 @@ Command cache_command() {
            "  clgemm-cli cache fill --suite cpu\n"
            "  clgemm-cli cache fill --log calls.log\n"
            "  clgemm-cli cache clear\n"},
-          add_flags,
-          manage};
+          add_cache_flags,
+          manage_cache};
 }
 
 }  // namespace clgemm::cli

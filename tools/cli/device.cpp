@@ -59,6 +59,12 @@ Json Device::explain(const Product& product, const std::string& plan) const {
                                   options_of(product, none, plan)));
 }
 
+Json Device::source_of(const ProductOptions& product, const std::string& plan) const try {
+  return explain(make_product(product), plan)["plans"][0]["source"];
+} catch (const Error&) {
+  return {};
+}
+
 void Device::check(const Product& product, const std::vector<std::string>& plans) const {
   explain(product, "");
   for (const std::string& plan : plans) explain(product, plan);

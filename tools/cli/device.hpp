@@ -15,6 +15,9 @@ struct Device {
   /// What the library would do. Throws its Error if it would refuse.
   Json explain(const Product& product, const std::string& plan) const;
 
+  /// Of the plan's program. Null, if the library would refuse.
+  Json source_of(const ProductOptions& product, const std::string& plan) const;
+
   /// Throws if the library would refuse the product, or its data would not fit.
   void check(const Product& product, const std::vector<std::string>& plans) const;
 

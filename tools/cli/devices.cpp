@@ -8,9 +8,9 @@
 namespace clgemm::cli {
 namespace {
 
-void add_flags(const Flags&, Options&) {}
+void add_no_flags(const Flags&, Options&) {}
 
-void print_entry(const Json& device) {
+void print_listed_device(const Json& device) {
   const auto bytes = [&](const char* key) { return format_bytes(device[key]); };
   print("{}{}\n", format_members("{number}: {name}", device),
         device["default"] ? " (default)" : "");
@@ -26,14 +26,14 @@ void print_entry(const Json& device) {
                                           : "none: " + text(device["why_unusable"]));
 }
 
-Exit list(const Options& options) {
+Exit show_devices(const Options& options) {
   make_room_for_drivers();
   auto* const chosen = select_device(options.device);
   Json devices = Json::array();
   for (auto* const device : list_devices()) {
     devices.push_back({{"number", devices.size()}, {"default", device == chosen}});
     devices.back().update(Json::parse(describe_device(device)));
-    if (!options.json) print_entry(devices.back());
+    if (!options.json) print_listed_device(devices.back());
   }
   if (options.json) print_json({{"devices", devices}});
   return Exit::success;
@@ -45,8 +45,8 @@ Command devices_command() {
   return {{"devices", "List the devices, what they support, and the default",
            "  clgemm-cli devices\n"
            "  clgemm-cli devices --json\n"},
-          add_flags,
-          list};
+          add_no_flags,
+          show_devices};
 }
 
 }  // namespace clgemm::cli

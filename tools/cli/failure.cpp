@@ -5,23 +5,9 @@
 
 #include <CL/opencl.hpp>
 
+#include <algorithm>
+
 namespace clgemm::cli {
-namespace {
-
-bool is_callers_fault(Status status) {
-  switch (status) {
-    case Status::invalid_argument:
-    case Status::invalid_shape:
-    case Status::invalid_stride:
-    case Status::invalid_buffer:
-    case Status::buffer_too_small:
-    case Status::overlap:
-    case Status::plan_refused: return true;
-    default: return false;
-  }
-}
-
-}  // namespace
 
 Failure current_failure() {
   try {
@@ -34,8 +20,12 @@ Failure current_failure() {
     return {Exit::bad_input, error.what()};
   } catch (const Error& error) {
     if (error.opencl_code() == CL_OUT_OF_HOST_MEMORY) return {Exit::bad_input, out_of_memory()};
-    return {is_callers_fault(error.status()) ? Exit::bad_input : Exit::device_failure,
-            error.what()};
+    using enum Status;
+    constexpr std::array callers_faults{invalid_argument, invalid_shape,    invalid_stride,
+                                        invalid_buffer,   buffer_too_small, overlap,
+                                        plan_refused};
+    const bool is_callers = std::ranges::count(callers_faults, error.status()) > 0;
+    return {is_callers ? Exit::bad_input : Exit::device_failure, error.what()};
   } catch (const cl::Error& error) {
     if (error.err() == CL_OUT_OF_HOST_MEMORY) return {Exit::bad_input, out_of_memory()};
     return {Exit::device_failure,

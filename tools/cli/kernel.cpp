@@ -2,17 +2,15 @@
 #include "cli/command.hpp"
 #include "cli/device.hpp"
 #include "cli/report.hpp"
-#include "core/text.hpp"
 
 namespace clgemm::cli {
-
 namespace {
 
 struct KernelOptions : Options {
   bool no_source = false;
 };
 
-void add_flags(const Flags& flags, KernelOptions& options) {
+void add_kernel_flags(const Flags& flags, KernelOptions& options) {
   flags.toggle("--no-source", options.no_source, "Leave out the generated source");
   add_product_flags(flags, options.product);
   add_plan_flag(flags, options);
@@ -20,7 +18,7 @@ void add_flags(const Flags& flags, KernelOptions& options) {
   add_queue_flag(flags, options);
 }
 
-Exit show(const KernelOptions& options) {
+Exit show_kernel(const KernelOptions& options) {
   const Product product = make_product(options.product);
   const Device device(options);
   const Json explanation = device.explain(product, options.plan());
@@ -47,17 +45,17 @@ Exit show(const KernelOptions& options) {
   print_product(report["product"]);
   print_plan(report["plan"]);
   if (report["plan"].contains("tuned_for")) {
-    const Json& size = report["plan"]["tuned_for"];
-    print_field("tuning",
-                formatted("the plan was tuned for m = {}, n = {}, k = {}, batch {}, in {}",
-                          size["m"].get<Index>(), size["n"].get<Index>(), size["k"].get<Index>(),
-                          size["batch"].get<Index>(), text(report["tuning_file"])));
+    print_field(
+        "tuning",
+        format_members("the plan was tuned for m = {m}, n = {n}, k = {k}, batch {batch}, in ",
+                       report["plan"]["tuned_for"]) +
+            text(report["tuning_file"]));
   }
   for (const Json& name : report["fallbacks"]) print_field("fallback", text(name));
   for (const Json& refusal : report["declined"]) {
-    const std::string name = text(refusal["name"]);
-    const std::string reason = text(refusal["reason"]);
-    print_field("declined", reason.starts_with(name) ? reason : formatted("{}: {}", name, reason));
+    const bool names_itself = text(refusal["reason"]).starts_with(text(refusal["name"]));
+    print_field("declined",
+                format_members(names_itself ? "{reason}" : "{name}: {reason}", refusal));
   }
   if (report["plan"].contains("source")) print_lines(stdout, '\n' + text(report["plan"]["source"]));
   return Exit::success;
@@ -69,8 +67,8 @@ Command kernel_command() {
   return {{"kernel", "Show the plan for a product, and its source",
            "  clgemm-cli kernel -m 1024 -n 1024 -k 1024 --no-source\n"
            "  clgemm-cli kernel -m 40 -n 80 -k 60 --plan tiled:tile_m=64,tile_n=32\n"},
-          add_flags,
-          show};
+          add_kernel_flags,
+          show_kernel};
 }
 
 }  // namespace clgemm::cli

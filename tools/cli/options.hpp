@@ -61,4 +61,6 @@ struct Options {
   std::string plan() const { return plans.empty() ? "" : plans.front(); }
 };
 
+inline std::string family_of(const std::string& plan) { return plan.substr(0, plan.find(':')); }
+
 }  // namespace clgemm::cli

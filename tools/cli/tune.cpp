@@ -1,18 +1,17 @@
 // clgemm-cli tune
+#include "cli/tune/tune.hpp"
+
 #include "cli/command.hpp"
 #include "cli/failure.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
-#include "cli/tune/contest.hpp"
-#include "cli/tune/jobs.hpp"
-#include "cli/tune/table.hpp"
 #include "gemm/tuning/nearby.hpp"
 #include "runtime/settings.hpp"
 
 #include <cmath>
-#include <map>
+#include <span>
 
-namespace clgemm::cli {
+namespace clgemm::cli::tune {
 namespace {
 
 constexpr const char* out_of_time = "the time ran out";
@@ -22,217 +21,194 @@ struct TuneOptions : ListOptions {
   std::optional<double> timeout;
 };
 
-Flags::Take seconds_into(auto& target, const char* flag) {
-  return [flag, &target](const std::string& given) {
-    char* end = nullptr;
-    const double seconds = std::strtod(given.c_str(), &end);
-    if (*end != '\0' || !std::isfinite(seconds) || seconds <= 0)
-      throw UsageError(formatted("{} takes a number of seconds above 0, not \"{}\"", flag, given));
-    target = seconds;
-  };
-}
-
 void add_flags(const Flags& flags, TuneOptions& options) {
-  flags.text("--budget", "SECONDS", "The time for all shapes together (60)",
-             seconds_into(options.budget, "--budget"));
-  flags.text("--timeout", "SECONDS",
-             "The time for one candidate's build (a quarter of the budget, from 5 to 30)",
-             seconds_into(options.timeout, "--timeout"));
+  const auto add_seconds = [&](const char* flag, auto& target, const char* help) {
+    flags.text(flag, "SECONDS", help, [flag, &target](const std::string& given) {
+      char* end = nullptr;
+      const double seconds = std::strtod(given.c_str(), &end);
+      if (*end != '\0' || !std::isfinite(seconds) || seconds <= 0)
+        throw UsageError(
+            formatted("{} takes a number of seconds above 0, not \"{}\"", flag, given));
+      target = seconds;
+    });
+  };
+  add_seconds("--budget", options.budget, "The time for all shapes together (60)");
+  add_seconds("--timeout", options.timeout,
+              "The time for one candidate's build (a quarter of the budget, from 5 to 30)");
   add_list_flags(flags, options);
   add_scratch_flag(flags, options);
 }
 
-Json timing(const std::string& plan, double seconds, double flops) {
-  if (seconds == 0) return {{"plan", plan}, {"seconds", nullptr}, {"gflops", nullptr}};
-  return {{"plan", plan}, {"seconds", seconds}, {"gflops", flops / seconds * 1e-9}};
+/// In proportion to its time, roughly: a byte from memory costs as much as many operations.
+double work_of(const Product& product) {
+  double work = product.flops();
+  for (const Operand& operand : {product.a, product.b, product.c}) {
+    const Layout& at = operand.layout;
+    work += 16.0 * size_of(operand.type) * static_cast<double>(at.rows * at.cols) *
+            static_cast<double>(at.batch_stride == 0 ? 1 : at.batch);
+  }
+  return work;
 }
 
-Json candidate_of(const Trial& trial, double flops) {
-  Json candidate = timing(trial.plan, trial.seconds, flops);
-  candidate.update({{"gain", trial.gain > 0 ? Json(trial.gain) : Json()},
-                    {"origin", trial.origin},
-                    {"verdict", trial.verdict},
-                    {"detail", trial.detail},
-                    {"diagnosis", trial.diagnosis}});
-  return candidate;
+/// The heaviest first.
+std::vector<Job> jobs_of(const ListOptions& options) {
+  std::vector<Job> jobs;
+  for (const ListedProduct& listed : products_of(options, "tune")) {
+    const Product product = make_product(listed.options);
+    if (product.flops() == 0 || product.alpha == 0.0)
+      throw UsageError("there is nothing to tune: an extent or alpha is 0");
+    jobs.push_back(
+        {listed, options.log.empty() ? 1 : static_cast<double>(listed.calls) * work_of(product)});
+  }
+  std::ranges::stable_sort(jobs, std::greater{}, &Job::weight);
+  return jobs;
 }
 
-/// Holds a contest for each job, and keeps the report.
-class Tuner {
- public:
-  explicit Tuner(const TuneOptions& options)
-      : options_(options),
-        jobs_(jobs_of(options)),
-        budget_(options.budget),
-        lab_(options, products_, budget_) {
-    platform::survive_interrupts();
-    for (const Job& job : jobs_) {
-      products_.push_back(job.options);
-      shapes_.push_back({{"name", job.name},
-                         {"product", to_json(make_product(job.options))},
-                         {"calls", job.calls},
-                         {"model", nullptr},
-                         {"best", nullptr},
-                         {"gain", nullptr},
-                         {"skipped", out_of_time},
-                         {"candidates", Json::array()}});
-    }
-  }
+/// The first job's part of `seconds`. Up to half is shared equally, so that light jobs get a turn.
+/// Of more jobs than there is time for, the last get none.
+double share_of(std::span<const Job> jobs, double seconds) {
+  constexpr double least_share = 2;  // In less, a job could not build and time a single rival.
+  const double count =
+      std::clamp(std::floor(seconds / least_share), 1.0, static_cast<double>(jobs.size()));
+  double weight = 0;
+  for (const Job& job : jobs.first(static_cast<std::size_t>(count))) weight += job.weight;
+  const double equal = std::min(seconds / 2, 3 * count);
+  return equal / count + (seconds - equal) * jobs.front().weight / weight;
+}
 
-  Exit run() {
-    try {
-      Venue venue = open();
-      for (std::size_t job = 0; job < jobs_.size(); ++job) tune(job, venue);
-    } catch (const Stop&) {
-      // All that was found is in the file already.
-    }
-    lab_.start_afresh();
-    budget_.hide_bar();
-    return conclude();
+/// Returns the device's facts, once it is known that records can be saved.
+Json open_session(Session& session) {
+  const Json opening = session.ask(Task::open, 0);
+  try {
+    engine::TuningFile(session.tuning_file).check_writable();
+  } catch (const std::runtime_error& error) {
+    throw UsageError(
+        formatted("{}; nothing was tuned or changed. CLGEMM_TUNING_FILE can name another file",
+                  error.what()));
   }
+  for (const Json& complaint : opening["complaints"]) warn("warning: " + text(complaint));
+  const Json& device = opening["device"];
+  if (!session.options.json) print_device(device);
+  session.device = {device["name"], device["platform"], device["compute_units"]};
+  return device;
+}
 
- private:
-  Venue open() {
-    opening_ = lab_.ask(Task::open, 0);
-    const engine::TuningFile file(tuning_file_);
-    try {
-      file.check_writable();
-    } catch (const std::runtime_error& error) {
-      throw UsageError(
-          formatted("{}; nothing was tuned or changed. CLGEMM_TUNING_FILE can name another file",
-                    error.what()));
-    }
-    for (const Json& complaint : opening_["complaints"]) warn("warning: " + text(complaint));
-    const Json& device = opening_["device"];
-    if (!options_.json) print_device(device);
-    return {lab_,
-            budget_,
-            options_.timeout.value_or(std::clamp(options_.budget / 4, 5.0, 30.0)),
-            file,
-            {device["name"], device["platform"], device["compute_units"]}};
+/// Why a problem needs no tuning of its own. A log may hold hundreds of sizes, so there a
+/// neighbour's record will do.
+std::optional<std::string> why_served(const Session& session, const Json& description) {
+  engine::Problem problem;
+  try {
+    problem = engine::described_problem(description);
+  } catch (const std::runtime_error& error) {
+    throw Failure(Exit::bad_input, error.what());
   }
+  if (session.saved.contains(problem))
+    return "to the planner it is the same as " + session.saved.at(problem);
+  if (session.options.log.empty()) return std::nullopt;
+  for (const auto& [other, name] : session.saved) {
+    if (engine::distance(problem, other) && engine::are_aligned_alike(problem, other))
+      return "it is near enough to " + name;
+  }
+  return std::nullopt;
+}
 
-  void tune(std::size_t number, Venue& venue) {
-    const Job& job = jobs_[number];
-    Json& shape = shapes_[number];
-    const double flops = make_product(job.options).flops();
-    budget_.set_label(formatted("shape {} of {}: {}", number + 1, jobs_.size(), job.name));
-    venue.on_verdict = [&](const Trial& trial) {
-      shape["candidates"].push_back(candidate_of(trial, flops));
-      if (trial.origin == "model" && trial.verdict == "wrong") exit_ = Exit::wrong_result;
-      budget_.hide_bar();
-      if (!options_.json) table_.print_row(shape["candidates"].back());
+/// Among several jobs, one that fails is only skipped.
+void tune_job(Session& session, std::size_t job, Json& shape) {
+  const std::span jobs(session.jobs);
+  Budget& budget = session.budget;
+  const auto give_up = [&](Exit exit, const std::string& cause) {
+    if (session.exit == Exit::success) session.exit = exit;
+    if (jobs.size() == 1) throw Failure(session.exit, cause);
+    budget.hide_bar();
+    warn(formatted("warning: {}: {}", jobs[job].name, cause));
+    if (shape["best"].is_null()) shape["skipped"] = cause;
+  };
+  budget.set_label(formatted("shape {} of {}: {}", job + 1, jobs.size(), jobs[job].name));
+  try {
+    const Json explanation = session.ask(Task::explain, job);
+    if (const auto cause = why_served(session, explanation["problem"])) {
+      shape["skipped"] = *cause;
+      return;
+    }
+    budget.hide_bar();
+    if (!session.options.json) {
+      print("\n");
+      print_product(shape["product"]);
       std::fflush(stdout);
-    };
-    venue.on_saving = [&](const engine::Record& record) {
-      tuned_[record.problem] = number;
-      shape.update({{"model", timing(record.model_plan, record.model_seconds, flops)},
-                    {"best", timing(record.plan, record.seconds, flops)},
-                    {"gain", record.model_seconds / record.seconds},
-                    {"skipped", nullptr}});
-    };
-
-    const auto give_up = [&](Exit exit, const std::string& cause) {
-      if (jobs_.size() == 1) throw Failure(exit_ == Exit::success ? exit : exit_, cause);
-      budget_.hide_bar();
-      warn(formatted("warning: {}: {}", job.name, cause));
-      if (shape["best"].is_null()) shape["skipped"] = cause;
-      if (exit_ == Exit::success) exit_ = exit;
-    };
-    try {
-      const Json explanation = lab_.ask(Task::explain, number);
-      if (const std::optional<std::string> cause = why_served(explanation["problem"])) {
-        shape["skipped"] = *cause;
-        return;
-      }
-      budget_.hide_bar();
-      if (!options_.json) {
-        print("\n");
-        print_product(shape["product"]);
-      }
-      std::fflush(stdout);
-      Contest(venue, number, explanation)
-          .run(share_of(std::span(jobs_).subspan(number), budget_.left()));
-    } catch (const Failure& failure) {
-      give_up(failure.exit, failure.what());
-    } catch (const Mishap& mishap) {
-      give_up(Exit::device_failure,
-              formatted("the child process {}: {}", mishap.verdict, mishap.what()));
     }
+    run_trials(session, job, explanation, shape, share_of(jobs.subspan(job), budget.left()));
+  } catch (const Failure& failure) {
+    give_up(failure.exit, failure.what());
+  } catch (const Mishap& mishap) {
+    give_up(Exit::device_failure,
+            formatted("the child process {}: {}", mishap.verdict, mishap.what()));
   }
+}
 
-  /// A log may hold hundreds of sizes, so there a neighbour's record will do.
-  std::optional<std::string> why_served(const Json& description) const {
-    engine::Problem problem;
-    try {
-      problem = engine::described_problem(description);
-    } catch (const std::runtime_error& error) {
-      throw Failure(Exit::bad_input, error.what());
-    }
-    if (const auto same = tuned_.find(problem); same != tuned_.end())
-      return formatted("to the planner it is the same as {}", jobs_[same->second].name);
-    if (options_.log.empty()) return std::nullopt;
-    for (const auto& [other, number] : tuned_) {
-      if (engine::distance(problem, other) && engine::are_aligned_alike(problem, other))
-        return formatted("it is near enough to {}", jobs_[number].name);
-    }
-    return std::nullopt;
+Json report_on(const Session& session, const Json& device, const Json& shapes, double budget) {
+  std::size_t saved = 0, unreached = 0;
+  std::vector<double> gains;
+  for (const Json& shape : shapes) {
+    if (shape["skipped"] == out_of_time) ++unreached;
+    if (shape["best"].is_null()) continue;
+    ++saved;
+    // With no rival, a gain of 1 would say nothing.
+    if (shape["candidates"].back()["origin"] != "model") gains.push_back(shape["gain"]);
   }
-
-  Exit conclude() {
-    Index saved = 0, unreached = 0;
-    std::vector<double> gains;
-    for (const Json& shape : shapes_) {
-      if (shape["skipped"] == out_of_time) ++unreached;
-      if (shape["best"].is_null()) continue;
-      ++saved;
-      // With no rival, a gain of 1 would say nothing.
-      if (shape["candidates"].back()["origin"] != "model") gains.push_back(shape["gain"]);
-    }
-    if (const Index cut_short = unreached + saved - std::ssize(gains);
-        cut_short > 0 && !platform::was_signalled()) {
-      warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
-                     cut_short, shapes_.size()));
-    }
-    const Json report{
-        {"device", opening_["device"]},
-        {"tuning_file", tuning_file_},
-        {"budget", options_.budget},
-        {"seconds", budget_.spent()},
-        {"interrupted", platform::was_signalled()},
-        {"shapes", shapes_},
-        {"shapes_saved", saved},
-        {"shapes_compared", gains.size()},
-        {"geometric_mean_gain", gains.empty() ? Json() : Json(geometric_mean(gains))}};
-    options_.json ? print_json(report) : print_tuning_summary(report);
-    return exit_;
+  if (const auto cut_short = unreached + saved - gains.size();
+      cut_short > 0 && !platform::was_signalled()) {
+    warn(formatted("warning: the budget was too short to compare plans for {} of {} shapes",
+                   cut_short, shapes.size()));
   }
+  return {{"device", device},
+          {"tuning_file", session.tuning_file},
+          {"budget", budget},
+          {"seconds", session.budget.spent()},
+          {"interrupted", platform::was_signalled()},
+          {"shapes", shapes},
+          {"shapes_saved", saved},
+          {"shapes_compared", gains.size()},
+          {"geometric_mean_gain", gains.empty() ? Json() : Json(geometric_mean(gains))}};
+}
 
-  const TuneOptions& options_;
-  const std::vector<Job> jobs_;
-  Budget budget_;
-  std::vector<ProductOptions> products_;
-  Lab lab_;
-  /// Not as the library explains it, since JSON cannot hold every path.
-  const std::string tuning_file_ = runtime::Settings::from_environment().tuning_file;
-  Json opening_;
-  Json shapes_ = Json::array();
-  std::map<engine::Problem, std::size_t> tuned_;  ///< With the job that saved each.
-  CandidateTable table_;
-  Exit exit_ = Exit::success;
-};
-
-Exit tune(const TuneOptions& options) { return Tuner(options).run(); }
+Exit tune_all(const TuneOptions& options) {
+  Session session{options, jobs_of(options),
+                  options.timeout.value_or(std::clamp(options.budget / 4, 5.0, 30.0)),
+                  Budget(options.budget)};
+  session.tuning_file = runtime::Settings::from_environment().tuning_file;
+  platform::survive_interrupts();
+  Json device, shapes;
+  for (const Job& job : session.jobs) {
+    shapes.push_back({{"name", job.name},
+                      {"product", to_json(make_product(job.options))},
+                      {"calls", job.calls},
+                      {"model", nullptr},
+                      {"best", nullptr},
+                      {"gain", nullptr},
+                      {"skipped", out_of_time},
+                      {"candidates", Json::array()}});
+  }
+  try {
+    device = open_session(session);
+    for (std::size_t job = 0; job < shapes.size(); ++job) tune_job(session, job, shapes[job]);
+  } catch (const Stop&) {
+    // All that was found is in the file already.
+  }
+  session.child.end();
+  session.budget.hide_bar();
+  const Json report = report_on(session, device, shapes, options.budget);
+  options.json ? print_json(report) : print_summary(report);
+  return session.exit;
+}
 
 }  // namespace
+}  // namespace clgemm::cli::tune
 
-Command tune_command() {
+clgemm::cli::Command clgemm::cli::tune_command() {
   return {{"tune", "Search for faster plans, and save them for the library",
            "  clgemm-cli tune -m 512 -n 2048 -k 768 --type bf16 --budget 30\n"
            "  clgemm-cli tune --shapes shapes.csv --type f64\n"
            "  CLGEMM_LOG=calls ./program 2> calls.log; clgemm-cli tune --log calls.log\n"},
-          add_flags,
-          tune};
+          tune::add_flags,
+          tune::tune_all};
 }
-
-}  // namespace clgemm::cli

@@ -1,122 +1,79 @@
-// GEMM's cases. Each is a product that `clgemm-cli run` can repeat, and diagnose.
-#include "cli/selftest/cases.hpp"
+// GEMM's cases. Each is written as the `run` command that repeats it, and diagnoses it. The library
+// is asked which kernel families there are, and what each can do.
+#include "cli/flags.hpp"
+#include "cli/report.hpp"
+#include "cli/selftest/selftest.hpp"
 #include "core/arithmetic.hpp"
-#include "core/text.hpp"
-#include "diagnosis/report.hpp"
 #include "exercise/small_tiles.hpp"
+
+#include <cmath>
 
 namespace clgemm::cli::selftest {
 namespace {
 
-using diagnosis::text;
-using exercise::with_small_tiles;
-using enum Type;
-
-constexpr std::array family_names{"packed", "direct", "wgmma", "mma", "skinny", "tiled", "plain"};
-
 /// What a program depends on.
-struct Kind {
+struct Variant {
   Type type;
-  std::string_view transposes = "NN";
-  bool aligned = false;
-  std::optional<Type> out = {};
-  const char* bias = "";
-  Activation activation = Activation::none;
-  bool splits_k = false;
-  Order order = Order::row_major;
+  const char* flags = "";
+  bool aligned = false, splits_k = false;
   std::optional<F32Math> math = {};
 };
 
-struct Shape {
+/// A quick test runs the first two that a family takes, and one of each type on the last resort.
+constexpr std::array<Variant, 11> variants{{
+    {Type::f32, " --bias col"},
+    {Type::bf16, " --transpose-a --transpose-b --bias row --activation relu", true},
+    {Type::f64, " --transpose-a --activation gelu"},
+    {Type::c32, " --transpose-b", false, true},
+    {Type::c64, " --transpose-a --bias row --order col"},
+    {Type::f16, " --transpose-b --activation gelu_tanh", true, true},
+    {Type::i8, " --transpose-b --bias col --activation relu"},
+    {Type::f32, " --transpose-a --transpose-b --bias col --activation silu", true},
+    {Type::f32, " --transpose-a --bias row --activation relu", false, true},
+    {Type::f16, " --out-type f32 --order col"},
+    {Type::bf16, " --transpose-a --out-type f32", true},
+}};
+
+struct Size {
   Index m, n, k;
   Index batch = 1;
   bool scaled = false;  ///< With alpha, beta and conjugation.
 };
 
-/// A quick test runs the first two on every family, and up to the seventh on plain.
-constexpr std::array<Kind, 11> kinds{{
-    {.type = f32, .bias = "col"},
-    {.type = bf16, .transposes = "TT", .aligned = true, .bias = "row", .activation = relu},
-    {.type = f64, .transposes = "TN", .activation = gelu},
-    {.type = c32, .transposes = "NT", .splits_k = true},
-    {.type = c64, .transposes = "TN", .bias = "row", .order = Order::col_major},
-    {.type = f16, .transposes = "NT", .aligned = true, .activation = gelu_tanh, .splits_k = true},
-    {.type = i8, .transposes = "NT", .bias = "col", .activation = relu},
-    {.type = f32, .transposes = "TT", .aligned = true, .bias = "col", .activation = silu},
-    {.type = f32, .transposes = "TN", .bias = "row", .activation = relu, .splits_k = true},
-    {.type = f16, .out = f32, .order = Order::col_major},
-    {.type = bf16, .transposes = "TN", .aligned = true, .out = f32},
-}};
-
-using Shapes = std::array<Shape, 4>;
-constexpr Shapes quick_shapes{{{13, 35, 21}, {33, 17, 9, 1, true}, {2, 7, 3}, {5, 3, 37, 3, true}}};
-constexpr Shapes full_shapes{
+using Sizes = std::array<Size, 4>;
+constexpr Sizes quick_sizes{{{13, 35, 21}, {33, 17, 9, 1, true}, {2, 7, 3}, {5, 3, 37, 3, true}}};
+constexpr Sizes full_sizes{
     {{37, 141, 75}, {133, 67, 147, 1, true}, {2, 7, 3}, {21, 5, 70, 3, true}}};
 
-ProductOptions product_of(const Kind& kind, const Shape& shape, std::uint64_t seed) {
-  const Index unit = kind.aligned ? 16 : 1;
+/// Every matrix gets gaps before it and between its lines.
+std::string flags_of(const Variant& variant, const Size& size, std::uint64_t seed = 1) {
+  const Index unit = variant.aligned ? 16 : 1;
   // A span has up to 128 steps, and tensor cores take split math from 256 on.
-  const Index extra_k = kind.math == F32Math::split ? 256 : kind.splits_k ? 128 : 0;
-  const Index m = round_up(shape.m, unit), n = round_up(shape.n, unit);
-  const Index k = round_up(shape.k + extra_k, unit);
-  const bool complex = is_complex(kind.type);
-  const auto matrix = [&](Index rows, Index cols, bool transpose) {
-    const Index length = (kind.order == Order::row_major) != transpose ? cols : rows;
-    return MatrixOptions{.ld = length + unit,
-                         .offset = unit,
-                         .transpose = transpose,
-                         .conjugate = transpose && complex && shape.scaled};
-  };
-  return {.m = m,
-          .n = n,
-          .k = k,
-          .batch = shape.batch,
-          .type = kind.type,
-          .out_type = kind.out,
-          .math = kind.math,
-          .order = kind.order,
-          .a = matrix(m, k, kind.transposes[0] == 'T'),
-          .b = matrix(k, n, kind.transposes[1] == 'T'),
-          .c = matrix(m, n, false),
-          .alpha = shape.scaled ? Scalar(-2, complex ? 1 : 0) : 1,
-          .beta = shape.scaled ? Scalar(3, complex ? -1 : 0) : 0,
-          .bias = kind.bias,
-          .activation = kind.activation,
-          .seed = seed};
+  const Index extra_k = variant.math == F32Math::split ? 256 : variant.splits_k ? 128 : 0;
+  const bool complex = is_complex(variant.type);
+  std::string flags =
+      formatted("--type {} -m {} -n {} -k {}{}", name_of(variant.type), round_up(size.m, unit),
+                round_up(size.n, unit), round_up(size.k + extra_k, unit), variant.flags);
+  if (size.batch != 1) flags += formatted(" --batch {}", size.batch);
+  if (variant.math) flags += formatted(" --math {}", name_of(*variant.math));
+  if (size.scaled) flags += complex ? " --alpha=-2+1i --beta=3-1i" : " --alpha=-2 --beta=3";
+  if (seed != 1) flags += formatted(" --seed {}", seed);
+  const Json dense = to_json(make_product(parse_product(flags)));
+  for (const std::string letter : {"a", "b", "c"}) {
+    if (complex && size.scaled && flags.find("--transpose-" + letter) != flags.npos)
+      flags += " --conjugate-" + letter;
+    flags += formatted(" --ld{0} {1} --offset-{0} {2}", letter,
+                       dense[letter]["ld"].get<Index>() + unit, unit);
+  }
+  return flags;
 }
 
-std::string text_of(Scalar z) {
+std::string format_scalar(Scalar z) {
   return z.imag() == 0 ? formatted("{}", z.real()) : formatted("{}{:+}i", z.real(), z.imag());
 }
 
-std::string command_for(const ProductOptions& product, const std::string& plan) {
-  std::string command = formatted("clgemm-cli run --type {} -m {} -n {} -k {}",
-                                  name_of(*product.type), *product.m, *product.n, *product.k);
-  const auto add = [&](bool applies, const std::string& flag) {
-    if (applies) command += " --" + flag;
-  };
-  add(product.batch != 1, formatted("batch {}", *product.batch));
-  if (product.out_type) add(true, formatted("out-type {}", name_of(*product.out_type)));
-  if (product.math) add(true, formatted("math {}", name_of(*product.math)));
-  add(product.alpha != 1.0, "alpha=" + text_of(product.alpha));
-  add(product.beta != 0.0, "beta=" + text_of(product.beta));
-  add(!product.bias.empty(), "bias " + product.bias);
-  add(product.activation != Activation::none,
-      formatted("activation {}", name_of(product.activation)));
-  add(product.order == Order::col_major, "order col");
-  for (const auto& [letter, matrix] :
-       {std::pair('a', &product.a), std::pair('b', &product.b), std::pair('c', &product.c)}) {
-    add(matrix->transpose, formatted("transpose-{}", letter));
-    add(matrix->conjugate, formatted("conjugate-{}", letter));
-    add(true, formatted("ld{0} {1} --offset-{0} {2}", letter, *matrix->ld, matrix->offset));
-  }
-  add(product.seed != 1, formatted("seed {}", product.seed));
-  add(!plan.empty(), "plan " + plan);
-  return command;
-}
-
-std::string fault_of(const Device& device, const ProductOptions& options, const std::string& plan) {
-  const Workload workload = make_workload(options, [](const Product&) {});
+std::string fault_of(const Device& device, const std::string& flags, const std::string& plan) {
+  const Workload workload = make_workload(parse_product(flags), [](const Product&) {});
   const Buffers buffers(device, workload);
   Gemm(buffers, workload.product, plan).enqueue();
   const HostMatrix result = buffers.result();
@@ -125,111 +82,140 @@ std::string fault_of(const Device& device, const ProductOptions& options, const 
     if (verdict.undecided()) return "C: its errors cannot be told from rounding";
     const reference::Comparison& first = verdict.mismatches.front();
     return formatted("C: element ({}, {}) of entry {} is {}, but must be {} within {:.3g}",
-                     first.row, first.col, first.entry, text_of(first.got), text_of(first.expected),
-                     first.bound);
+                     first.row, first.col, first.entry, format_scalar(first.got),
+                     format_scalar(first.expected), first.bound);
   }
   HostMatrix with_old_gaps = workload.c;
   with_old_gaps.generate(std::bind_front(&HostMatrix::at, &result));
   return with_old_gaps.bytes == result.bytes ? "" : "C: memory between its elements was written";
 }
 
-Case case_of(const ProductOptions& product, const std::string& plan) {
-  return {"gemm", *product.type, plan.substr(0, plan.find(':')), command_for(product, plan),
-          [=](const Device& device) { return fault_of(device, product, plan); }};
+Case case_of(const Variant& variant, const Size& size, std::uint64_t seed,
+             const std::string& plan) {
+  const std::string flags = flags_of(variant, size, seed);
+  return {"gemm", variant.type, family_of(plan),
+          formatted("clgemm-cli run {}{}{}", flags, plan.empty() ? "" : " --plan ", plan),
+          [=](const Device& device) { return fault_of(device, flags, plan); }};
 }
 
 /// What a program gets that names no plan, its tuning included.
-std::vector<ProductOptions> unforced_products(const Json& facts, std::uint64_t seed) {
+void add_unforced_cases(std::vector<Case>& cases, const Json& facts, std::uint64_t seed) {
   // Two large tiles for each compute unit.
   const auto side = static_cast<Index>(128 * std::sqrt(2 * facts["compute_units"].get<double>()));
-  const Shape large{side | 5, side | 3, 301, 1, true};
-  std::vector<ProductOptions> products;
-  for (const Shape& shape : {Shape{5, 7, 3},
-                             {3, 7, 5, 2, true},
-                             {5, 7, 0, 1, true},
-                             {1, 1001, 515},
-                             {515, 3, 203},
-                             {17, 19, 3001},
-                             large})
-    products.push_back(product_of({.type = f32}, shape, seed));
+  const Size large{side | 5, side | 3, 301, 1, true};
+  for (const Size& size : {Size{5, 7, 3}, Size{3, 7, 5, 2, true}, Size{5, 7, 0, 1, true},
+                           Size{1, 1001, 515}, Size{515, 3, 203}, Size{17, 19, 3001}, large})
+    cases.push_back(case_of({Type::f32}, size, seed, ""));
   for (const Type type : input_types)
-    products.push_back(product_of({.type = type, .aligned = true}, large, seed));
+    cases.push_back(case_of({.type = type, .aligned = true}, large, seed, ""));
   for (const F32Math math : {F32Math::split, F32Math::tf32})
-    products.push_back(product_of({.type = f32, .aligned = true, .math = math}, large, seed));
-  return products;
+    cases.push_back(case_of({.type = Type::f32, .aligned = true, .math = math}, large, seed, ""));
 }
 
-/// A kind as the family takes it: once for each of its math modes, or not at all.
-std::vector<Kind> kinds_for(std::string_view family, Kind kind) {
-  if (family == "wgmma" && is_double(kind.type)) return {};
-  if (family == "plain") kind.splits_k = false;
-  if (!has_f32_math(kind.type)) return {kind};
-  const auto with = [&](F32Math math) {
-    kind.math = math;
-    return kind;
-  };
-  if (family.ends_with("mma")) return {with(F32Math::split), with(F32Math::tf32)};
-  return {with(F32Math::strict)};
-}
-
-/// The family's best configuration for a product. Other shapes can then share its program.
-std::string plan_for(const Device& device, const std::string& family, const Kind& kind,
-                     const ProductOptions& product, bool quick) {
-  if (family == "plain") return family;  // Its configurations have one program.
-  std::string plan;
-  for (const std::string& start :
-       {quick ? with_small_tiles(family) : family, with_small_tiles(family)}) {
-    plan = formatted("{}{}split_k={}", start, start == family ? ':' : ',', kind.splits_k ? 3 : 1);
-    try {
-      return text(device.explain(make_product(product), plan)["plans"][0]["name"]);
-    } catch (const Error&) {
-      // If the last is refused too, the cases will meet the same error and report it.
-    }
-  }
-  return plan;
-}
-
-}  // namespace
-
-std::vector<Family> families_on(const Device& device) {
-  // Every family has bf16.
-  const Product product = make_product(product_of({.type = bf16}, quick_shapes.front(), 1));
-  std::vector<Family> families;
-  for (const char* name : family_names) {
-    Family& family = families.emplace_back(Family{name});
-    try {
-      device.explain(product, with_small_tiles(name));
-    } catch (const Error& error) {
-      if (error.status() != Status::plan_refused) throw;
-      // Without the configuration that it starts with.
-      const std::string_view message = error.what();
-      family.refusal = message.substr(message.find(": ") + 2);
-    }
+/// In the planner's order. With k = 0, it declines each of them but the last resort.
+Names library_families(const Device& device) {
+  const Json explanation = device.explain(make_product({.m = 1, .n = 1, .k = 0}), "");
+  Names families;
+  for (const char* list : {"declined", "plans"}) {
+    for (const Json& entry : explanation[list])
+      if (const std::string name = family_of(entry["name"]); !has(families, name))
+        families.push_back(name);
   }
   return families;
 }
 
-std::vector<Case> gemm_cases(const Device& device, const std::vector<Family>& families, bool quick,
-                             std::uint64_t seed) {
-  std::vector<Case> cases;
-  if (!quick) {
-    for (const ProductOptions& product : unforced_products(device.facts, seed))
-      cases.push_back(case_of(product, ""));
-  }
-  const Shapes& shapes = quick ? quick_shapes : full_shapes;
-  for (const auto& [family, refusal] : families) {
-    if (!refusal.empty()) continue;
-    const std::size_t count = !quick ? kinds.size() : family == "plain" ? input_types.size() : 2;
-    for (const Kind& listed : std::span(kinds).first(count)) {
-      for (const Kind& kind : kinds_for(family, listed)) {
-        const std::string plan =
-            plan_for(device, family, kind, product_of(kind, shapes[0], seed), quick);
-        for (const Shape& shape : shapes)
-          cases.push_back(case_of(product_of(kind, shape, seed), plan));
-      }
+/// What comes of forcing a family on a product.
+struct Forcing {
+  std::string plan;          ///< Whole if it is legal, so that other sizes share its program.
+  std::string refusal;       ///< Empty if it is legal.
+  bool is_disowned = false;  ///< The whole family declines such products, for that very reason.
+  bool is_offered = false;   ///< It is refused, though the planner offers the family.
+};
+
+Forcing force(const Device& device, const std::string& family, const Variant& variant,
+              const Size& size, bool quick) {
+  const Product product = make_product(parse_product(flags_of(variant, size)));
+  const auto resolve = [&](const std::string& plan) {
+    return text(device.explain(product, plan)["plans"][0]["name"]);
+  };
+  Forcing forcing;
+  const std::string small = exercise::with_small_tiles(family);
+  for (const std::string& start : {quick ? small : family, small}) {
+    try {
+      forcing = {start};
+      if (resolve(start).find("split_k=") != start.npos)
+        forcing.plan +=
+            formatted("{}split_k={}", start == family ? ':' : ',', variant.splits_k ? 3 : 1);
+      return {resolve(forcing.plan)};
+    } catch (const Error& error) {
+      forcing.refusal = error.what();
     }
   }
-  return cases;
+  const Json unforced = device.explain(product, "");
+  for (const Json& declined : unforced["declined"])
+    forcing.is_disowned |=
+        declined["name"] == family && forcing.refusal.ends_with(text(declined["reason"]));
+  for (const Json& offered : unforced["plans"])
+    forcing.is_offered |= family_of(offered["name"]) == family;
+  return forcing;
+}
+
+/// Returns why the device cannot run the family at all, in which case it adds nothing. Only what
+/// the family itself disowns has no cases. Any other refusal shows: as a failure if the planner
+/// would use the family, else as a skipped case.
+std::string add_family_cases(std::vector<Case>& cases, const Device& device,
+                             const std::string& family, bool is_last_resort, bool quick,
+                             std::uint64_t seed) {
+  const Sizes& sizes = quick ? quick_sizes : full_sizes;
+  const std::size_t wanted = !quick ? variants.size() : is_last_resort ? input_types.size() : 2;
+  std::vector<Case> own;
+  std::set<const Variant*> taken;
+  std::string refusal;
+  bool should_run = false;
+  for (const Variant& listed : variants) {
+    if (taken.size() == wanted) break;
+    // A family without strict f32 is tested in each of the other modes.
+    for (const F32Math math : all_f32_maths) {
+      Variant variant = listed;
+      if (has_f32_math(variant.type)) variant.math = math;
+      Forcing forcing{family};
+      if (has(device.facts["types"], name_of(variant.type))) {
+        forcing = force(device, family, variant, sizes[0], quick);
+        should_run |= forcing.refusal.empty() || forcing.is_offered;
+        refusal = forcing.refusal;
+      }
+      if (is_last_resort) forcing.plan = family;  // Its configurations have one program.
+      variant.splits_k &= forcing.plan.find("split_k=") != family.npos;
+      // A split of k needs scratch memory, which the user may have denied.
+      const bool is_broken = forcing.is_offered && !variant.splits_k;
+      if (!forcing.is_disowned) {
+        taken.insert(&listed);
+        for (const Size& size : sizes)
+          own.emplace_back(case_of(variant, size, seed, forcing.plan)).may_be_refused = !is_broken;
+      }
+      if (!variant.math || (math == F32Math::strict && !forcing.is_disowned)) break;
+    }
+  }
+  // Without the configuration that it starts with.
+  if (!should_run) return refusal.substr(refusal.find(": ") + 2);
+  std::ranges::move(own, std::back_inserter(cases));
+  return {};
+}
+
+}  // namespace
+
+Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick,
+                    std::uint64_t seed) {
+  if (!quick) add_unforced_cases(cases, device.facts, seed);
+  const Names names = library_families(device);
+  Json families;
+  for (const std::string& name : names) {
+    families.push_back({{"name", name}});
+    const std::string refusal =
+        add_family_cases(cases, device, name, name == names.back(), quick, seed);
+    if (!refusal.empty()) families.back()["skipped"] = refusal;
+  }
+  return families;
 }
 
 }  // namespace clgemm::cli::selftest

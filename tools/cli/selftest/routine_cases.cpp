@@ -1,5 +1,5 @@
 // The cases of the routines other than GEMM.
-#include "cli/selftest/cases.hpp"
+#include "cli/selftest/selftest.hpp"
 #include "core/text.hpp"
 #include "exercise/exercise.hpp"
 

@@ -1,10 +1,12 @@
 #include "cli/tune/search.hpp"
 
-#include "cli/tune/moves.hpp"
+#include "cli/options.hpp"
+#include "core/text.hpp"
+#include "gemm/plan_name.hpp"
 
 #include <algorithm>
 
-namespace clgemm::cli {
+namespace clgemm::cli::tune {
 namespace {
 
 /// So many times slower than the best, a plan is behind, or far behind.
@@ -13,9 +15,81 @@ constexpr double behind = 1.25, far_behind = 3;
 constexpr int most_strikes = 2;
 constexpr std::size_t climbers = 3;
 
-}  // namespace
+using engine::PlanName;
+using Setting = PlanName::Setting;
 
-std::string family_of(const std::string& plan) { return plan.substr(0, plan.find(':')); }
+/// Moves know parameters only by their names. Of tile_m, these are "tile" and "m".
+std::string stem_of(const Setting& of) { return of.parameter.substr(0, of.parameter.rfind('_')); }
+std::string axis_of(const Setting& of) { return of.parameter.substr(of.parameter.rfind('_') + 1); }
+
+struct Step {
+  int times = 1, over = 1, plus = 0;
+};
+/// Each with the place of the setting that takes it.
+using Steps = std::vector<std::pair<std::size_t, Step>>;
+
+/// The most promising first.
+std::vector<Steps> steps_from(const std::vector<Setting>& settings) {
+  constexpr Step twice{2}, half{1, 2};
+  std::vector<Steps> all;
+  // Changes each two parameters that have `part` in common.
+  const auto add_pairs = [&](auto part, Step first, Step second) {
+    for (std::size_t i = 0; i < settings.size(); ++i)
+      for (std::size_t j = i + 1; j < settings.size(); ++j)
+        if (part(settings[i]) == part(settings[j])) all.push_back({{i, first}, {j, second}});
+  };
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    for (const Step step : {settings[i].value == 0 ? Step{.plus = 1} : twice, half})
+      all.push_back({{i, step}});
+  }
+  for (const auto& [more, less] : {std::pair(twice, half), std::pair(Step{4, 3}, Step{3, 4})}) {
+    add_pairs(stem_of, more, less);
+    add_pairs(stem_of, less, more);
+  }
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    const bool small = settings[i].value <= 8;
+    for (const Step step :
+         {small ? Step{.plus = 1} : Step{3, 2}, small ? Step{.plus = -1} : Step{3, 4}, Step{0}})
+      all.push_back({{i, step}});
+  }
+  for (const auto part : {axis_of, stem_of})
+    for (const Step step : {twice, half}) add_pairs(part, step, step);
+  return all;
+}
+
+/// The way from a plan to a neighbour.
+struct Move {
+  std::string label;  ///< The same from every plan of a family.
+  /// Names to offer the planner until it takes one: the bare change, then with the multiples of the
+  /// changed parameters adjusted, then with all unrelated ones left to the planner.
+  std::vector<std::string> spellings;
+};
+
+/// It has no spellings if a step changes nothing.
+Move move_by(const Steps& steps, const PlanName& from) {
+  PlanName bare = from, adjusted = from, partial{from.family};
+  std::string label = from.family;
+  std::set<std::string> stems;
+  for (const auto& [at, step] : steps) {
+    const Setting& setting = from.settings[at];
+    const int old = setting.value, fresh = old * step.times / step.over + step.plus;
+    if (fresh == old || fresh < 0) return {};
+    label += formatted(" {}*{}/{}+{}", setting.parameter, step.times, step.over, step.plus);
+    stems.insert(stem_of(setting));
+    bare.settings[at].value = fresh;
+    for (Setting& other : adjusted.settings) {
+      if (axis_of(other) == axis_of(setting) && old > 0 && fresh > 0 && other.value >= old &&
+          other.value % old == 0)
+        other.value = std::max(other.value / fresh, 1) * fresh;
+    }
+  }
+  for (const auto& [at, step] : steps) adjusted.settings[at] = bare.settings[at];
+  for (const Setting& setting : bare.settings)
+    if (stems.contains(stem_of(setting))) partial.settings.push_back(setting);
+  return {label, {bare.text(), adjusted.text(), partial.text()}};
+}
+
+}  // namespace
 
 std::optional<std::string> Search::next() {
   last_move_.clear();
@@ -59,7 +133,9 @@ std::optional<std::string> Search::next_start() {
 }
 
 std::optional<std::string> Search::next_neighbour(const std::string& plan) {
-  std::vector<Move> moves = moves_from(plan);
+  const PlanName from = PlanName::parse(plan).with_usual_accuracy();
+  std::vector<Move> moves;
+  for (const Steps& steps : steps_from(from.settings)) moves.push_back(move_by(steps, from));
   std::ranges::stable_sort(moves, {}, [&](const Move& move) { return setbacks_[move.label]; });
   for (const Move& move : moves) {
     if (!seen_.insert(plan + " by " + move.label).second) continue;
@@ -74,4 +150,4 @@ std::optional<std::string> Search::next_neighbour(const std::string& plan) {
   return std::nullopt;
 }
 
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::tune

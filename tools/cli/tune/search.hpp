@@ -8,9 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace clgemm::cli {
-
-std::string family_of(const std::string& plan);
+namespace clgemm::cli::tune {
 
 class Search {
  public:
@@ -48,4 +46,4 @@ class Search {
   std::string last_move_;
 };
 
-}  // namespace clgemm::cli
+}  // namespace clgemm::cli::tune

@@ -1,0 +1,47 @@
+// What the parts of selftest share. Building programs takes nearly all of its time, so the cases
+// come in runs that differ only in a program's arguments: sizes, scalars, batches and conjugation.
+#pragma once
+
+#include "cli/device.hpp"
+
+#include <set>
+
+namespace clgemm::cli::selftest {
+
+struct Outcome {
+  enum class Verdict { passed, wrong, broken, skipped };
+
+  Verdict verdict = Verdict::skipped;
+  std::string reason = {};
+  std::string plan = {};  ///< The one that ran, if the call went through.
+
+  bool failed() const { return verdict == Verdict::wrong || verdict == Verdict::broken; }
+};
+
+struct Case {
+  std::string routine;
+  Type type;
+  std::string family;  ///< Of GEMM, if one is forced.
+  std::string call;    ///< All of its arguments.
+  /// Makes the call. Returns what is wrong with the result, or nothing.
+  std::function<std::string(const Device&)> run;
+  bool may_be_refused = false;  ///< A device may be too small for a family.
+  std::string name = {};        ///< For --case: "trsm.c32.2".
+  Outcome outcome = {};
+};
+
+/// Adds GEMM's cases. Returns the library's kernel families, each with its "name", and why it is
+/// "skipped" if the device cannot run it at all.
+Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, std::uint64_t seed);
+
+/// Of every routine but GEMM.
+std::vector<Case> routine_cases(std::uint64_t seed);
+
+/// Gives each case its outcome, whatever becomes of the others, and shows the progress. It replaces
+/// the device's handle. Returns the library's warnings, which fail no case.
+std::set<std::string> run_cases(Device& device, std::vector<Case>& cases);
+
+/// The report as text, fit for a bug report.
+void print_summary(const Json& report);
+
+}  // namespace clgemm::cli::selftest
