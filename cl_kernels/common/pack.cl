@@ -10,6 +10,7 @@ typedef struct {
   long by_columns;  // whether `from` is nearest to contiguous down its columns
   long as_blocks;   // whether each row of x + iy becomes a row of (x, -y) and a row of (y, x)
   long operand;     // 0 for A, 1 for B
+  long exponents;   // as in Problem
 } Packing;
 
 #if PACK_TERMS == 1
@@ -105,6 +106,7 @@ __kernel __attribute__((reqd_work_group_size(PACK_ITEMS, 1, 1))) void pack(
   atomic_max(&group_seen[0], seen.largest);
   atomic_max(&group_seen[1], seen.below_255);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (id < 2) atomic_max(&scratch[2 * packing.operand + id], group_seen[id]);
+  if (id < 2)
+    atomic_max(&scratch[packing.exponents / 4 + 2 * packing.operand + id], group_seen[id]);
 #endif
 }

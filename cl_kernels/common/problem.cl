@@ -1,4 +1,8 @@
-// What the host tells a GEMM kernel. src/gemm/arguments.hpp has the same structs.
+// What the host tells a GEMM kernel: see plan_of() in src/gemm/family.cpp.
+
+#ifndef SPLIT_K
+#define SPLIT_K 0
+#endif
 
 // Offsets and strides count reals, not elements.
 typedef struct {
@@ -17,10 +21,11 @@ typedef struct {
   long m, n, k, batch;
   View a, b, c, bias;
   Scalar alpha, beta;
-  long group_m, group_n;  // the part of C that one work-group computes
-  long step_k;            // how much of k it takes at a time
-  long spans, span_k;     // how many spans k is cut into, and their length but for the last
-  View partials;          // their sums, in the notes: a batch for each span
+  long group_m, group_n;        // the part of C that one work-group computes
+  long step_k;                  // how much of k it takes at a time
+  long spans, span_k;           // how many spans k is cut into, and their length but for the last
+  View partials;                // their sums, in the scratch: a batch for each span
+  long exponents, tensor_maps;  // the bytes of the scratch at which these start, or -1
 } Problem;
 
 #define LOCATE(view, entry, row, col)                                          \

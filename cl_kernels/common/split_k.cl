@@ -1,6 +1,5 @@
 // Where a kernel's sums go. With SPLIT_K, k is cut into spans that work-groups take apart, and each
-// span's sums go to a matrix of their own in the notes. A second kernel adds those up, from first
-// to last, and only then applies the epilogue.
+// span's sums go to a matrix of their own in the scratch, for add_spans.cl.
 
 // The part of k that a span covers.
 INLINE long span_start(const Problem* problem, long span) {
@@ -17,7 +16,7 @@ typedef Target Outlet;
 
 // The way out for the sums from some element on, whose column is a multiple of RUN.
 INLINE Outlet outlet_at(const Problem* problem, __global output_t* c, const __global bias_t* bias,
-                        __global uint* notes, long span, long entry, long row, long col) {
+                        __global uint* scratch, long span, long entry, long row, long col) {
   return target_at(problem, c, bias, entry, row, col);
 }
 
@@ -33,38 +32,13 @@ typedef struct {
 } Outlet;
 
 INLINE Outlet outlet_at(const Problem* problem, __global output_t* c, const __global bias_t* bias,
-                        __global uint* notes, long span, long entry, long row, long col) {
+                        __global uint* scratch, long span, long entry, long row, long col) {
   const long at = LOCATE(problem->partials, span * problem->batch + entry, row, col);
-  const Outlet outlet = {(__global real*)notes + at, problem->partials.row_stride};
+  const Outlet outlet = {(__global real*)scratch + at, problem->partials.row_stride};
   return outlet;
 }
 
 INLINE void deliver_run(const Outlet* outlet, long row, int col, int count, lanes sums) {
   *(__global lanes*)(outlet->first + row * outlet->pitch + col * PARTS) = sums;
-}
-
-#define SPANS_IN_FLIGHT 16
-
-__kernel void add_spans(const Problem problem, __global output_t* c, const __global bias_t* bias,
-                        __global uint* notes) {
-#if TERMS == 3
-  if (!terms_hold(notes, problem.k)) return;
-#endif
-  const long across = problem.partials.row_stride / WIDTH;
-  const long runs = problem.batch * problem.m * across;
-  for (long run = get_global_id(0); run < runs; run += get_global_size(0)) {
-    const __global lanes* partial =
-        (const __global lanes*)((__global real*)notes + problem.partials.offset) + run;
-    lanes sums = 0;
-    for (int left = problem.spans; left > 0; left -= SPANS_IN_FLIGHT) {
-      lanes read[SPANS_IN_FLIGHT];
-      EACH (i, SPANS_IN_FLIGHT) read[i] = partial[min(i, left - 1) * runs];
-      EACH (i, SPANS_IN_FLIGHT) sums += i < left ? read[i] : (lanes)0;
-      partial += SPANS_IN_FLIGHT * runs;
-    }
-    const long line = run / across, col = run % across * RUN;
-    const Target target = target_at(&problem, c, bias, line / problem.m, line % problem.m, col);
-    write_run(&target, 0, 0, up_to(RUN, problem.n - col), sums, true);
-  }
 }
 #endif

@@ -38,7 +38,7 @@ INLINE void pack_narrow(__local lanes* block, Side narrow, int depth) {
 
 __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
                               const __global input_t* b, __global output_t* c,
-                              const __global bias_t* bias, __global uint* notes) {
+                              const __global bias_t* bias, __global uint* scratch) {
   __local lanes block[NARROW_BLOCK];
   __local lanes sums[SUMS(BLOCK_LINES, BLOCK_WIDE) + SPARE];
 
@@ -62,7 +62,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
     }
 
     const Outlet outlet =
-        outlet_at(&problem, c, bias, notes, share.span, share.entry, share.row, share.col);
+        outlet_at(&problem, c, bias, scratch, share.span, share.entry, share.row, share.col);
     for (int row = 0; row < share.rows; ++row) {
       for (int col = 0; col < share.cols; col += RUN) {
         const lanes run = sums_of_run(sums, height, breadth, row, col);

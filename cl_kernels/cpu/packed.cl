@@ -153,7 +153,7 @@ INLINE void multiply_share(const Problem* problem, const Share* share, const __g
 
 __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
                               const __global input_t* b, __global output_t* c,
-                              const __global bias_t* bias, __global uint* notes) {
+                              const __global bias_t* bias, __global uint* scratch) {
   __local lanes block_a[BLOCK_M / MICRO_M * SLIVER / WIDTH];
   __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
@@ -163,7 +163,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
     multiply_share(
         &problem, &share, a + LOCATE(problem.a, share.entry, share.row, share.first),
         b + LOCATE(problem.b, share.entry, share.first, share.col),
-        outlet_at(&problem, c, bias, notes, share.span, share.entry, share.row, share.col),
+        outlet_at(&problem, c, bias, scratch, share.span, share.entry, share.row, share.col),
         (__local real*)block_a, block_b, carried);
   }
 }

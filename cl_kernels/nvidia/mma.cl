@@ -76,10 +76,10 @@ INLINE void multiply_stage(real sums[STRIPS][STRIP / 2], Slice* slice, Ring* rin
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
     const Problem problem, const __global uchar* restrict a, const __global uchar* restrict b,
-    __global output_t* c, const __global bias_t* bias, __global uint* notes) {
+    __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
   __local uchar stages[TEAMS][STAGES * STAGE_BYTES] __attribute__((aligned(128)));
 #if TERMS == 3
-  if (!terms_hold(notes, problem.k)) return;
+  if (!terms_hold(&problem, scratch)) return;
 #endif
   const Tile tile = team_tile(&problem, TILE_M, TILE_N / PARTS);
   const int warp = (int)get_local_id(0) / 32;
@@ -114,7 +114,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
 
   EACH (i, STRIPS) {
 #if SPLIT_K
-    store_partial_strip(&problem, notes, tile, row + 16 * i, col, sums[i]);
+    store_partial_strip(&problem, scratch, tile, row + 16 * i, col, sums[i]);
 #else
     const Strip strip = strip_at(&problem, c, bias, tile, row + 16 * i, col);
     const Bias strip_bias = fetch_bias(&strip);

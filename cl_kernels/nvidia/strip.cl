@@ -206,11 +206,11 @@ INLINE void store_strip(const Strip* strip, const real* sums) {
 }
 
 #if SPLIT_K
-INLINE void store_partial_strip(const Problem* problem, __global uint* notes, Tile tile, int row,
+INLINE void store_partial_strip(const Problem* problem, __global uint* scratch, Tile tile, int row,
                                 int col, const real* sums) {
   row = lane_row(row), col = lane_col(col);
   const Outlet outlet =
-      outlet_at(problem, 0, 0, notes, tile.span, tile.entry, tile.row + row, tile.col + col);
+      outlet_at(problem, 0, 0, scratch, tile.span, tile.entry, tile.row + row, tile.col + col);
   EACH (p, PAIRS) {
     if (row + row_of(p) < tile.rows && col + col_of(p) < tile.cols)
       deliver_run(&outlet, row_of(p), col_of(p), RUN, get_pair(sums, p));

@@ -10,7 +10,7 @@
 #define WARPS (TILE_M / 16)  // those that multiply
 #define SLICES (TILE_K / SLICE)
 
-// Each work-group has its own tensor maps, after the first NOTES_HEADER bytes of the notes.
+// Each work-group has its own tensor maps.
 enum { MAP_A, MAP_B, MAP_C, MAPS };
 
 // A stage's barrier `full` flips when it has been loaded, and `empty` when every warp has read it.
@@ -161,7 +161,7 @@ INLINE void multiply_tile(real* sums, Ring* ring, const Outbox* outbox, int pane
 
 // The work of multiplying warp number `warp`: 16 rows of each tile.
 INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
-                          __global uint* notes, const __global uchar* maps, Ring ring,
+                          __global uint* scratch, const __global uchar* maps, Ring ring,
                           __local uchar* boxes, int warp) {
   Outbox outbox = {maps + MAP_C * MAP_BYTES, boxes + warp * BOXES * BOX_BYTES};
   real sums[TILE_N / 2];
@@ -170,7 +170,7 @@ INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __
     const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
 #if SPLIT_K
     multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem, tile));
-    store_partial_strip(problem, notes, tile, 16 * warp, 0, sums);
+    store_partial_strip(problem, scratch, tile, 16 * warp, 0, sums);
 #else
     const Strip strip = strip_at(problem, c, bias, tile, 16 * warp, 0);
     const Bias strip_bias = fetch_bias(&strip);
@@ -188,16 +188,17 @@ INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __
 
 __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm(
     const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
-    const __global bias_t* bias, __global uint* notes) {
+    const __global bias_t* bias, __global uint* scratch) {
   __local struct {
     uchar stages[STAGES * STAGE_BYTES + WARPS * BOXES * BOX_BYTES];  // and then the boxes
     uint drafts[MAPS][MAP_BYTES / 4];
     ulong barriers[2 * STAGES];
   } memory __attribute__((aligned(1024)));
 #if TERMS == 3
-  if (!terms_hold(notes, problem.k)) return;
+  if (!terms_hold(&problem, scratch)) return;
 #endif
-  __global uchar* maps = (__global uchar*)notes + NOTES_HEADER + get_group_id(0) * MAPS * MAP_BYTES;
+  __global uchar* maps =
+      (__global uchar*)scratch + problem.tensor_maps + get_group_id(0) * MAPS * MAP_BYTES;
   const Ring ring = {address_of(memory.stages), address_of(memory.barriers), 0, 0};
   // Taken from one lane, so that the compiler knows it to be the same in all.
   const int warp = word_from_lane(get_local_id(0) / 32, 0);
@@ -222,7 +223,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
     if (get_local_id(0) == 0) load_tiles(&problem, maps, ring);
   } else {
     if (WARPS == 8) SET_REGISTERS(inc, 232);
-    compute_tiles(&problem, c, bias, notes, maps, ring, memory.stages + STAGES * STAGE_BYTES,
+    compute_tiles(&problem, c, bias, scratch, maps, ring, memory.stages + STAGES * STAGE_BYTES,
                   warp - 4);
   }
 }

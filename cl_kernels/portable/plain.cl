@@ -6,7 +6,8 @@ INLINE void read_element(real* to, const __global input_t* from, bool conjugate)
 }
 
 __kernel void gemm(const Problem problem, const __global input_t* a, const __global input_t* b,
-                   __global output_t* c, const __global bias_t* bias, const __global uint* notes) {
+                   __global output_t* c, const __global bias_t* bias,
+                   const __global uint* scratch) {
   for (long entry = get_global_id(2); entry < problem.batch; entry += get_global_size(2)) {
     for (long row = get_global_id(1); row < problem.m; row += get_global_size(1)) {
       for (long col = get_global_id(0); col < problem.n; col += get_global_size(0)) {

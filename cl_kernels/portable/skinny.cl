@@ -38,7 +38,7 @@ INLINE void fill_slab(__local real* slab, Sums sums, int wanted) {
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
-    __global output_t* c, const __global bias_t* bias, __global uint* notes) {
+    __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
   __local lanes thin_tiles[2][THIN * THIN_PITCH];
   __local lanes slabs[LANES_K][SLAB_RUNS + 1];
 
@@ -74,7 +74,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
   }
 
   const Outlet outlet =
-      outlet_at(&problem, c, bias, notes, tile.span, tile.entry, tile.row, tile.col);
+      outlet_at(&problem, c, bias, scratch, tile.span, tile.entry, tile.row, tile.col);
 #pragma unroll 1
   for (int bunch = 0; bunch * BUNCH < thin.outers; ++bunch) {
     fill_slab((__local real*)slabs[lane_along_k()], sums, bunch);

@@ -5,7 +5,7 @@
 // ITEM_M, ITEM_N          a work-item's share of that tile, in runs that are spread out over it
 // LANES_M, LANES_N        how neighbouring work-items are arranged: a warp's or wavefront's shape
 // A_ALONG_K, A_ALIGNED, B_ALONG_K, B_ALIGNED  the operands' forms
-// CAN_STAND_BY            whether, given notes, it runs only if a split product cannot
+// CAN_STAND_BY            whether, given exponents, it runs only if a product of bf16 terms cannot
 
 // Reads an item's `count` elements of one step of k: runs that lie `lanes_across` runs apart.
 INLINE void read_fragment(real* fragment, const __local real* from, int count, int lanes_across) {
@@ -14,7 +14,7 @@ INLINE void read_fragment(real* fragment, const __local real* from, int count, i
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
     const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
-    __global output_t* c, const __global bias_t* bias, __global uint* notes) {
+    __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
   __local real tiles_a[TEAMS][2][TILE_K * PITCH(TILE_M)] __attribute__((aligned(16)));
   __local real tiles_b[TEAMS][2][TILE_K * PITCH(TILE_N)] __attribute__((aligned(16)));
   __local real(*tile_a)[TILE_K * PITCH(TILE_M)] = tiles_a[team_id()];
@@ -22,7 +22,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   const Form form_a = {TILE_M, A_ALONG_K, A_ALIGNED}, form_b = {TILE_N, B_ALONG_K, B_ALIGNED};
 
 #if CAN_STAND_BY
-  if (notes != 0 && terms_hold(notes, problem.k)) return;
+  if (problem.exponents >= 0 && terms_hold(&problem, scratch)) return;
 #endif
   const Tile tile = team_tile(&problem, TILE_M, TILE_N);
   const long first = span_start(&problem, tile.span);
@@ -82,7 +82,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   }
 
   const Outlet outlet =
-      outlet_at(&problem, c, bias, notes, tile.span, tile.entry, tile.row + row, tile.col + col);
+      outlet_at(&problem, c, bias, scratch, tile.span, tile.entry, tile.row + row, tile.col + col);
   EACH (i, ITEM_M)
     EACH (v, ITEM_N / RUN) {
       const int down = i / RUN * LANES_M * RUN + i % RUN, across = v * LANES_N * RUN;

@@ -1,9 +1,8 @@
 // The edge of the library: where exceptions become statuses, and C structs are read with care.
 #pragma once
 
-#include "blas/steps.hpp"
 #include "gemm/engine.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/executor.hpp"
 
 #include <clgemm/clgemm.h>
 
@@ -13,8 +12,8 @@ struct clgemm_handle_s {
   explicit clgemm_handle_s(cl_command_queue queue) : runtime(queue) {}
 
   clgemm::runtime::Runtime runtime;
+  clgemm::runtime::Executor executor{runtime};
   clgemm::engine::Engine engine{runtime};
-  clgemm::blas::Workshop workshop{runtime, engine};
 };
 
 namespace clgemm::api {

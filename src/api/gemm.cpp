@@ -15,26 +15,17 @@ clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
       options, "clgemm_gemm_options");
 }
 
-void add_launches(Json& launches, const engine::Plan& plan) {
-  const auto add = [&](const char* kernel, const runtime::Grid& grid) {
-    launches.push_back(
-        {{"kernel", kernel}, {"groups", grid.groups}, {"group_size", grid.group_size}});
-  };
-  if (plan.repack_a) add("pack", plan.repack_a->grid);
-  if (plan.repack_b) add("pack", plan.repack_b->grid);
-  if (plan.standby) add("standby", plan.standby->grid);
-  add("gemm", plan.grid);
-  if (plan.split) add("add_spans", plan.split->grid);
-}
-
 Json to_json(const engine::Plan& plan) {
   Json launches = Json::array();
-  if (plan.pieces.empty()) add_launches(launches, plan);
-  for (const engine::Piece& piece : plan.pieces) add_launches(launches, *piece.plan);
+  for (const engine::Step& step : plan.steps) {
+    launches.push_back({{"kernel", step.program == 0 ? step.kernel : "standby"},
+                        {"groups", step.grid.groups},
+                        {"group_size", step.grid.group_size}});
+  }
   return {{"name", plan.name},
           {"launches", launches},
-          {"scratch_bytes", plan.scratch_bytes},
-          {"source", plan.source.text()}};
+          {"scratch_bytes", plan.scratch_bytes()},
+          {"source", plan.program().source.text()}};
 }
 
 }  // namespace
@@ -44,13 +35,17 @@ clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgem
                           const clgemm_gemm_options* options) {
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
-    auto& [runtime, engine, workshop] = required(handle, "handle");
+    clgemm_handle_s& own = required(handle, "handle");
+    const runtime::Settings& settings = own.runtime.settings;
     const runtime::Events events = api::read_events(given);
-    const auto operands =
-        api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math);
-    std::string& plan = api::thread_texts().plan;
-    engine.gemm(operands, api::read_plan(given), events, plan);
-    if (runtime.settings.log_calls) print_line(engine::log_line(operands, plan));
+    const auto operands = api::read_operands(alpha, a, b, beta, c, given, settings.f32_math);
+    std::shared_ptr<const engine::Plan> plan;
+    own.executor.run(events, "C", [&](runtime::StepList& list) {
+      plan = own.engine.gemm(list, operands, api::read_plan(given));
+    });
+    std::string& name = api::thread_texts().plan;
+    name = plan != nullptr ? std::string_view(plan->name) : "none";
+    if (settings.log_calls) print_line(engine::log_line(operands, name));
   });
 }
 
@@ -60,7 +55,7 @@ clgemm_status clgemm_explain_gemm(clgemm_handle handle, clgemm_scalar alpha, con
                                   const char** json) {
   return guarded([&] {
     const clgemm_gemm_options given = read_options(options);
-    auto& [runtime, engine, workshop] = required(handle, "handle");
+    auto& [runtime, executor, engine] = required(handle, "handle");
     const auto [problem, offer, record] =
         engine.explain(api::read_operands(alpha, a, b, beta, c, given, runtime.settings.f32_math),
                        api::read_plan(given));

@@ -30,16 +30,19 @@ clgemm_status run_routine(std::string_view name, clgemm_handle handle,
     constexpr std::size_t first_size = offsetof(clgemm_blas_options, skip_nan);
     const auto given =
         read_options<first_size, first_size + sizeof(int64_t)>(options, "clgemm_blas_options");
-    blas::Workshop& workshop = required(handle, "handle").workshop;
-    const runtime::Settings& settings = workshop.runtime.settings;
-    const blas::Request request{read_events(given), read_plan(given),
-                                read_math(given, settings.f32_math), given.index_base,
-                                given.skip_nan != 0};
+    clgemm_handle_s& own = required(handle, "handle");
+    const runtime::Settings& settings = own.runtime.settings;
+    const runtime::Events events = read_events(given);
+    const blas::Request request{read_plan(given), read_math(given, settings.f32_math),
+                                given.index_base, given.skip_nan != 0};
     engine::check_math(request.math);
     Views views;
-    std::string& plan = thread_texts().plan;
-    plan =
-        blas::Steps::run(workshop, request, [&](blas::Steps& steps) { body(steps, views = {}); });
+    std::string plan;
+    own.executor.run(events, "the output", [&](runtime::StepList& list) {
+      plan = blas::Steps::list(list, own.engine, request,
+                               [&](blas::Steps& steps) { body(steps, views = {}); });
+    });
+    thread_texts().plan = plan;
     if (settings.log_calls) print_line(log_line(name, views.seen(), plan));
   });
 }

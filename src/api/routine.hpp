@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/arguments.hpp"
+#include "blas/steps.hpp"
 
 #include <clgemm/blas.h>
 

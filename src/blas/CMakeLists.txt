@@ -10,12 +10,14 @@ add_library(
   list.cpp
   map.cpp
   matvec.cpp
+  matvec_proof.cpp
   plain_level3.cpp
   rank_update.cpp
   reduce.cpp
   rules.cpp
   source.cpp
-  staging.cpp
+  trial.cpp
+  workspace.cpp
   steps.cpp
   sweep.cpp
   symmetric.cpp

@@ -2,6 +2,7 @@
 
 #include "blas/rules.hpp"
 #include "blas/source.hpp"
+#include "blas/trial.hpp"
 #include "core/arithmetic.hpp"
 
 #include <cl_kernels.hpp>
@@ -18,8 +19,28 @@ struct BlendArgument {
 };
 
 Index tile_side(const Steps& steps, Type type, Index items) {
-  if (steps.style() == Style::threads) return steps.device().loop_limit != 0 ? 16 : 128;
+  if (steps.in_threads()) return steps.device().loop_limit != 0 ? 16 : 128;
   return std::clamp<Index>(items / 4, 16, size_of(sum_type(type)) == 4 ? 64 : 32);
+}
+
+/// Straight, then turned and added, and then turned into a triangle.
+void prove(Trial& trial, Type from_type, Type to_type, Index tile, const Storage& storage) {
+  const Index rows = std::min<Index>(tile, 64) + 5, cols = tile + 21;
+  for (const int round : {0, 1, 2}) {
+    Storage source = storage;
+    source.by_rows = round == 0, source.conjugate = round == 1;
+    const Sample from = trial.matrix(from_type, rows, cols, 1, source);
+    const Sample to = trial.matrix(to_type, rows, cols, 1, storage);
+    const Scalar alpha = round == 1 ? some_scalar(to_type, 3) : 2, beta = round == 0 ? 0 : -1;
+    const Mask mask = round == 2 ? Mask{Triangle::upper, 1, false, is_complex(to_type)} : Mask{};
+    trial.expect(to, [=](Index entry, Index row, Index col) {
+      const Scalar old = to.host.at(entry, row, col);
+      const Scalar value = alpha * from.host.at(entry, row, col) + beta * old;
+      if (round < 2 || col - row > mask.diagonal) return value;
+      return col - row == mask.diagonal ? value.real() : old;
+    });
+    blend(trial.steps, alpha, from.view, beta, to.view, mask);
+  }
 }
 
 }  // namespace
@@ -39,9 +60,11 @@ void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mas
   const Index run = width / parts_of(to.type);
   ProgramSource source = start_source(steps, from.type, to.type, width, items);
   source.define("TILE", tile);
-  source.define("CONTIGUOUS", to.layout.col_stride == 1 && lines.layout.col_stride == 1);
-  source.define("ALIGNED", items > 1 && has_aligned_rows(steps, to, run) &&
-                               has_aligned_rows(steps, lines, run));
+  const bool contiguous = to.layout.col_stride == 1 && lines.layout.col_stride == 1;
+  const bool aligned =
+      items > 1 && has_aligned_rows(steps, to, run) && has_aligned_rows(steps, lines, run);
+  source.define("CONTIGUOUS", contiguous);
+  source.define("ALIGNED", aligned);
   source.include({cl_kernels::single, cl_kernels::blend,
                   items == 1 ? cl_kernels::blend_threads : cl_kernels::blend_groups});
 
@@ -62,8 +85,11 @@ void blend(Steps& steps, Scalar alpha, View from, Scalar beta, View to, Mask mas
                           tile / flatness,
                           tile * flatness};
   const Index squares = batch * ceil_div(rows, job.height) * ceil_div(cols, job.length);
-  steps.launch(source, "blend", steps.grid(squares, items, 8 * tile * tile / items), job,
-               {from.buffer, to.buffer});
+  steps.launch(source, "blend", steps.grid(squares, items, 8 * tile * tile / items),
+               {job, {from.buffer, to.buffer}}, [&](Trial& trial) {
+                 prove(trial, from.type, to.type, tile,
+                       {.alignment = aligned ? run : 1, .strided = !contiguous});
+               });
 }
 
 void claim_and_scale(Steps& steps, Scalar beta, const View& output, const Mask& mask) {

@@ -1,8 +1,9 @@
 #include "blas/convolution.hpp"
 
 #include "blas/rules.hpp"
-#include "blas/staging.hpp"
 #include "blas/sweep.hpp"
+#include "blas/trial.hpp"
+#include "blas/workspace.hpp"
 #include "core/arithmetic.hpp"
 
 #include <cl_kernels.hpp>
@@ -39,30 +40,37 @@ void check_columns(const SlidingWindow& window, const View& columns, const View&
               "to have a row for each tap of each channel, and a column for each place");
 }
 
+enum class Kernel { im2col, col2im, convolve };
+
+void prove(Trial& trial, Kernel kernel, Type type);
+
 /// Runs im2col or col2im over `swept`, which is channels x places or channels x pixels.
-void slide(Steps& steps, const char* name, std::string_view part, const SlidingWindow& window,
-           const Layout& swept, SlidingArgument sliding, const View& from, const View& to) {
-  const bool threads = steps.style() == Style::threads;
+void slide(Steps& steps, Kernel kernel, const SlidingWindow& window, const Layout& swept,
+           SlidingArgument sliding, const View& from, const View& to) {
+  const bool threads = steps.in_threads(), unfolds = kernel == Kernel::im2col;
   const Index channels = threads ? 1 : 4;
   const Index cols = threads ? 2048 : 1;
   ProgramSource source =
       sweep_source(steps, to.type, to.type, threads ? natural_width(steps, to.type) : 2);
   source.define("CHANNELS", channels);
   source.define("PIXELS", cols);
-  source.include({cl_kernels::write_run, cl_kernels::window, part});
+  source.include({cl_kernels::write_run, cl_kernels::window,
+                  unfolds ? cl_kernels::im2col : cl_kernels::col2im});
 
   const Index turns = 2 * std::min(window.taps, max_index / cols) * std::min(cols, swept.cols);
   const Sweep sweep(steps, swept, {channels, cols, turns});
   sliding.sweep = sweep.argument;
   sliding.y = window.y;
   sliding.x = window.x;
-  steps.launch(source, name, sweep.grid, sliding, {to.buffer, from.buffer});
+  steps.launch(source, unfolds ? "im2col" : "col2im", sweep.grid,
+               {sliding, {to.buffer, from.buffer}},
+               [&](Trial& trial) { prove(trial, kernel, to.type); });
 }
 
 /// The columns of as many places as there is room for, from `first_place` on.
 void lay_out(Steps& steps, const SlidingWindow& window, const View& image, const View& columns,
              Index first_place) {
-  slide(steps, "im2col", cl_kernels::im2col, window,
+  slide(steps, Kernel::im2col, window,
         {.rows = image.layout.rows, .cols = columns.layout.cols, .batch = columns.layout.batch},
         {.image = argument(image), .columns = argument(columns), .first_place = first_place}, image,
         columns);
@@ -76,12 +84,53 @@ void convolve_directly(Steps& steps, const SlidingWindow& window, const View& ke
       {cl_kernels::single, cl_kernels::write_run, cl_kernels::window, cl_kernels::convolve});
   const Sweep sweep(steps, result.layout,
                     {width / parts_of(result.type), 1, kernels.layout.cols + 2 * window.taps});
-  steps.launch(source, "convolve", sweep.grid,
-               ConvolutionArgument{{sweep.argument, window.y, window.x, argument(image)},
-                                   argument(kernels),
-                                   argument(result),
-                                   image.layout.rows},
-               {result.buffer, kernels.buffer, image.buffer});
+  const ConvolutionArgument job{{sweep.argument, window.y, window.x, argument(image)},
+                                argument(kernels),
+                                argument(result),
+                                image.layout.rows};
+  steps.launch(source, "convolve", sweep.grid, {job, {result.buffer, kernels.buffer, image.buffer}},
+               [&](Trial& trial) { prove(trial, Kernel::convolve, result.type); });
+}
+
+void fold(Steps& steps, const SlidingWindow& window, const View& columns, Scalar beta,
+          const View& image) {
+  slide(
+      steps, Kernel::col2im, window, image.layout,
+      {.image = argument(image), .columns = argument(columns), .beta = argument(beta, image.type)},
+      columns, image);
+}
+
+/// A window that moves pixel by pixel, and then one that strides, is dilated and is flipped.
+void prove(Trial& trial, Kernel kernel, Type type) {
+  constexpr Index channels = 5, filters = 17, batch = 2;
+  for (const Index step : {1, 2}) {
+    const bool second = step == 2;
+    const SlidingWindow window({{3, 2, 1, step, step}, {37, 3, 1, step, step}, step - 1});
+    const reference::Sliding sliding{{3, 2, 1, step, step}, {37, 3, 1, step, step}, second};
+    const Index height = window.column_height(channels);
+    const Sample image = trial.matrix(type, channels, window.pixels, batch, {.by_rows = !second});
+    const Sample columns = trial.matrix(type, height, window.places, batch, {.conjugate = second});
+    const reference::Formula laid_out = unfolded(sliding, image.stored());
+    if (kernel == Kernel::im2col) {
+      trial.expect(columns, laid_out);
+      lay_out(trial.steps, window, image.view, columns.view, 0);
+    } else if (kernel == Kernel::col2im) {
+      const Scalar beta = second ? some_scalar(type, 2) : 0;
+      trial.expect(image, folded(sliding, columns.stored(), beta, image.stored()));
+      fold(trial.steps, window, columns.view, beta, image.view);
+    } else {
+      const Sample taps = trial.matrix(type, height, window.places, batch, {},
+                                       [&](Index entry, Index row, Index col) {
+                                         return laid_out.value({entry, row, col}).rounded();
+                                       });
+      const Sample kernels =
+          trial.matrix(type, second ? filters : 1, height, batch, {.shared = true});
+      const Sample result = trial.matrix(type, kernels.view.layout.rows, window.places, batch);
+      trial.expect(result,
+                   reference::Update{{{1, kernels.stored(), taps.stored()}}, 0, result.stored()});
+      convolve_directly(trial.steps, window, kernels.view, image.view, result.view);
+    }
+  }
 }
 
 /// The columns of as many whole images as the workspace holds, or else of some places of one.
@@ -92,15 +141,14 @@ std::optional<View> staged_columns(Steps& steps, Index height, const View& resul
   const Index units_per_image = ceil_div(places, unit);
   // GEMM is slow on fewer places at a time.
   const Index least_units = 512 / unit;
-  const Stage stage = take_stage(steps, height * unit * size_of(result.type), least_units,
-                                 units_per_image * result.layout.batch);
-  if (stage.count == 0) return std::nullopt;
-  const Index pieces = ceil_div(units_per_image, stage.count);
+  const Index units = take_workspace(steps, height * unit * size_of(result.type), least_units,
+                                     units_per_image * result.layout.batch);
+  if (units == 0) return std::nullopt;
+  const Index pieces = ceil_div(units_per_image, units);
   const Index cols = std::min(places, ceil_div(units_per_image, pieces) * unit);
-  const Index batch = std::max<Index>(stage.count / units_per_image, 1);
-  Layout layout = pitched(height, cols, batch, result.type);
-  layout.offset = stage.offset / size_of(result.type);
-  return View{"columns", stage.buffer, result.type, layout};
+  const Index batch = std::max<Index>(units / units_per_image, 1);
+  return View{"columns", runtime::scratch_buffer(), result.type,
+              pitched(height, cols, batch, result.type)};
 }
 
 void convolve_in_pieces(Steps& steps, const SlidingWindow& window, const View& kernels,
@@ -136,10 +184,7 @@ void col2im(Steps& steps, const SlidingWindow& window, View columns, Scalar beta
   beta = checked_scalar("beta", beta, image.type);
   if (image.layout.empty()) return;
   steps.claim({{columns, Access::read}, {image, access_for(beta)}});
-  slide(
-      steps, "col2im", cl_kernels::col2im, window, image.layout,
-      {.image = argument(image), .columns = argument(columns), .beta = argument(beta, image.type)},
-      columns, image);
+  fold(steps, window, columns, beta, image);
 }
 
 void convgemm(Steps& steps, const SlidingWindow& window, View kernels, View image,

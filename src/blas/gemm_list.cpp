@@ -2,8 +2,9 @@
 
 #include "blas/list.hpp"
 #include "blas/rules.hpp"
-#include "blas/staging.hpp"
 #include "blas/sweep.hpp"
+#include "blas/trial.hpp"
+#include "blas/workspace.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -103,7 +104,7 @@ class Mover {
       batch.layout.cols *= std::exchange(batch.layout.rows, 1);
     }
     const bool gathers = operand != c;
-    const bool threads = steps_.style() == Style::threads;
+    const bool threads = steps_.in_threads();
     const int width = natural_width(steps_, batch.type) * (threads ? 1 : 2);
     ProgramSource source = sweep_source(steps_, batch.type, listed.type, width);
     source.define("GATHER", gathers);
@@ -113,13 +114,41 @@ class Mover {
     const Share share =
         threads ? Share{16, 1024, 16384} : Share{1, width / parts_of(batch.type), 1};
     const Sweep sweep(steps_, batch.layout, share);
-    steps_.launch(
-        source, gathers ? "gather" : "scatter", sweep.grid,
-        MoveArgument{sweep.argument, argument(listed), argument(batch), operand, first_entry},
-        {table_, listed.buffer, batch.buffer});
+    const MoveArgument job{sweep.argument, argument(listed), argument(batch), operand, first_entry};
+    steps_.launch(source, gathers ? "gather" : "scatter", sweep.grid,
+                  {job, {table_, listed.buffer, batch.buffer}}, [&](Trial& trial) {
+                    prove(trial, operand, listed.type, batch.type, share.cols);
+                  });
   }
 
  private:
+  /// The list names the matrices of a batch from last to first.
+  void prove(Trial& trial, Operand operand, Type listed_type, Type batch_type, Index share) const {
+    const Index rows = 3, cols = std::min<Index>(33 * share, 100) + 3, count = 3;
+    const Sample listed = trial.matrix(listed_type, rows, cols, count, {.conjugate = operand == c});
+    const Sample batch = trial.matrix(batch_type, rows, cols, count);
+    std::vector<ListedGemm> entries(count);
+    for (Index i = 0; i < count; ++i) {
+      entries[i].alpha = i == 0 ? 0 : some_scalar(batch_type, 2);
+      entries[i].beta = i == 1 ? 0 : some_scalar(batch_type, -1);
+      entries[i].offsets[operand] = (count - 1 - i) * listed.view.layout.batch_stride;
+    }
+    if (operand == c) {
+      trial.expect(listed, [=](Index entry, Index row, Index col) {
+        const Index i = count - 1 - entry;
+        return entries[i].alpha * batch.host.at(i, row, col) +
+               entries[i].beta * listed.host.at(entry, row, col);
+      });
+    } else {
+      trial.expect(batch, [=](Index entry, Index row, Index col) {
+        return listed.host.at(count - 1 - entry, row, col);
+      });
+    }
+    Views views = views_;
+    views[operand] = listed.view;
+    Mover(trial.steps, views, entries).move(operand, batch.view, 0);
+  }
+
   static bool has_no_gaps(const Layout& layout) {
     return layout.row_stride == layout.cols * layout.col_stride;
   }
@@ -161,20 +190,20 @@ bool multiply_staged(Steps& steps, const Views& views, List entries) {
     if (!in_place[operand]) bytes[operand] = batch.layout.batch_stride * size_of(batch.type);
   }
   const Index count = std::ssize(entries);
-  const Stage stage = take_stage(steps, bytes[a] + bytes[b] + bytes[c], 1, count);
-  if (stage.count < 2) return false;
-  Index used = stage.offset;
+  const Index at_once = take_workspace(steps, bytes[a] + bytes[b] + bytes[c], 1, count);
+  if (at_once < 2) return false;
+  Index used = 0;
   for (const Operand operand : {a, b, c}) {
     if (in_place[operand]) continue;
-    batches[operand].buffer = stage.buffer;
+    batches[operand].buffer = runtime::scratch_buffer();
     batches[operand].layout.offset = used / size_of(batches[operand].type);
-    used += stage.count * bytes[operand];
+    used += at_once * bytes[operand];
   }
 
   const Mover mover(steps, views, entries);
-  for (Index first = 0; first < count; first += stage.count) {
+  for (Index first = 0; first < count; first += at_once) {
     const auto piece = [&](Operand operand) {
-      return Entries{in_place[operand] ? first : 0, std::min(stage.count, count - first)}.of(
+      return Entries{in_place[operand] ? first : 0, std::min(at_once, count - first)}.of(
           batches[operand]);
     };
     for (const Operand input : {a, b}) {

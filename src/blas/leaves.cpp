@@ -1,6 +1,7 @@
 #include "blas/leaves.hpp"
 
 #include "blas/source.hpp"
+#include "blas/trial.hpp"
 #include "core/arithmetic.hpp"
 #include "gemm/families/cpu/cores.hpp"
 
@@ -20,7 +21,8 @@ struct LeavesArgument {
 
 }  // namespace
 
-Leaves::Leaves(Steps& steps, Triangular what, Type type, bool has_sums) : steps_(steps) {
+Leaves::Leaves(Steps& steps, Triangular what, Type type, bool has_sums)
+    : steps_(steps), what_(what) {
   const DeviceFacts& device = steps.device();
   const Index element = size_of(sum_type(type));
   const Index parts = parts_of(type);
@@ -83,8 +85,31 @@ void Leaves::apply(Scalar alpha, const View& a, const View& b,
   // As if the compiler unrolled nothing.
   const Index turns = size_ * (items_ > 1 ? 64 : 32 * cols_);
   steps_.launch(source_, "leaves",
-                steps_.grid(blocks * ceil_div(whole.cols, job.share_n), items_, turns), job,
-                {a.buffer, b.buffer, sums ? sums->buffer : nullptr});
+                steps_.grid(blocks * ceil_div(whole.cols, job.share_n), items_, turns),
+                {job, {a.buffer, b.buffer, sums ? sums->buffer : nullptr}},
+                [&](Trial& trial) { prove(trial, a.type, sums.has_value()); });
+}
+
+/// A large lower block and a B along its rows, and then small upper ones and a B down its columns.
+void Leaves::prove(Trial& trial, Type type, bool has_sums) const {
+  const Leaves leaves(trial.steps, what_, type, has_sums);
+  for (const bool first : {true, false}) {
+    const Index m = first ? std::min<Index>(size_, 128) : 13, n = cols_ + 3, batch = first ? 1 : 2;
+    const Structure structure{first ? Triangle::lower : Triangle::upper, !first};
+    const Sample a = trial.triangle(
+        type, m, batch, {.by_rows = first, .conjugate = !first, .structure = structure});
+    const Sample sums = trial.matrix(sum_type(type), m, n, batch, {.by_rows = first});
+    const KnownProduct known(a, type);
+    // With alpha = -1, a product makes this of the factor, and a solve the other way round.
+    const Values rest = [=](Index entry, Index row, Index col) {
+      return (has_sums ? sums.host.at(entry, row, col) : 0) - known.product(entry, row, col);
+    };
+    const bool solves = what_ == Triangular::solve;
+    const Sample b =
+        trial.matrix(type, m, n, batch, {.by_rows = first}, solves ? rest : known.factor);
+    trial.expect(b, solves ? known.factor : rest);
+    leaves.apply(-1, a.view, b.view, has_sums ? std::optional(sums.view) : std::nullopt);
+  }
 }
 
 }  // namespace clgemm::blas

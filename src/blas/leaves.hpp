@@ -17,8 +17,10 @@ class Leaves {
 
  private:
   Index share_of_columns(Index blocks, Index cols) const;
+  void prove(Trial& trial, Type type, bool has_sums) const;
 
   Steps& steps_;
+  Triangular what_;
   Index size_ = 0, items_ = 1;
   Index cols_ = 0;  ///< Those of a work-group's tile, or a thread's strip.
   ProgramSource source_;

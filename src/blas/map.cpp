@@ -15,20 +15,45 @@ namespace {
 /// Sets of vectors.
 enum : int { x_bit = 1, y_bit = 2, z_bit = 4 };
 
+/// What a call is given, for the reference. For ROT, alpha is the cosine and beta the sine.
+struct Given {
+  Scalar alpha, beta;
+  reference::Stored x, y, z, param;
+};
+
+using Formulas = std::vector<reference::Formula>;
+
 struct Operation {
   std::string_view name;
   int reads, writes;
+  Formulas (*meaning)(const Given&);  ///< Of each vector that it writes.
   bool keeps_bits = false;
   bool in_place = true;  ///< An output may be the very view that another vector is.
 };
 
-constexpr Operation swapping{"swap", x_bit | y_bit, x_bit | y_bit, true};
-constexpr Operation copying{"copy", x_bit, y_bit, true};
-constexpr Operation scaling{"scal", x_bit, x_bit};
-constexpr Operation adding{"axpy", x_bit | y_bit, y_bit};
-constexpr Operation multiplying{"had", x_bit | y_bit | z_bit, z_bit};
-constexpr Operation rotating{"rot", x_bit | y_bit, x_bit | y_bit, false, false};
-constexpr Operation transforming{"rotm", x_bit | y_bit, x_bit | y_bit, false, false};
+Formulas swapped(const Given& in) { return {copied(in.y), copied(in.x)}; }
+Formulas copied_x(const Given& in) { return {copied(in.x)}; }
+Formulas scaled_x(const Given& in) { return {scaled(in.alpha, in.x)}; }
+Formulas added(const Given& in) { return {combined(in.alpha, in.x, 1, in.y)}; }
+Formulas multiplied(const Given& in) { return {accumulated(in.alpha, in.x, in.y, in.beta, in.z)}; }
+
+Formulas rotated(const Given& in) {
+  return {combined(in.alpha, in.x, in.beta, in.y),
+          combined(-std::conj(in.beta), in.x, in.alpha, in.y)};
+}
+
+Formulas transformed(const Given& in) {
+  const auto [x, y] = modified_rotation(in.x, in.y, in.param);
+  return {x, y};
+}
+
+constexpr Operation swapping{"swap", x_bit | y_bit, x_bit | y_bit, swapped, true};
+constexpr Operation copying{"copy", x_bit, y_bit, copied_x, true};
+constexpr Operation scaling{"scal", x_bit, x_bit, scaled_x};
+constexpr Operation adding{"axpy", x_bit | y_bit, y_bit, added};
+constexpr Operation multiplying{"had", x_bit | y_bit | z_bit, z_bit, multiplied};
+constexpr Operation rotating{"rot", x_bit | y_bit, x_bit | y_bit, rotated, false, false};
+constexpr Operation transforming{"rotm", x_bit | y_bit, x_bit | y_bit, transformed, false, false};
 
 struct MapArgument {
   std::int64_t n, batch;
@@ -106,7 +131,7 @@ struct Map {
 
   void launch(Steps& steps, std::span<const EntryArgument> list = {}) {
     turn_forwards();
-    const bool threads = steps.style() == Style::threads;
+    const bool threads = steps.in_threads();
     // A thread's stretches are no power of two apart, or they would share the sets of its cache.
     const bool writes_two = std::popcount<unsigned>(operation.writes) > 1;
     Walk walk(steps, type(), vectors, threads ? 4 : writes_two ? 2 : 1, threads ? 1000 : 1);
@@ -132,8 +157,47 @@ struct Map {
                           argument(beta, type())};
     const Index jobs = map.batch * ceil_div(map.n, walk.job_length());
     cl_mem extra = list.empty() ? param.buffer : steps.upload(std::as_bytes(list));
-    steps.launch(source, "map_vectors", steps.grid(jobs, walk.items, walk.turns()), map,
-                 {x.buffer, y.buffer, z.buffer, extra});
+    steps.launch(source, "map_vectors", steps.grid(jobs, walk.items, walk.turns()),
+                 {map, {x.buffer, y.buffer, z.buffer, extra}}, [&](Trial& trial) {
+                   for (const Walk::Round& round : walk.rounds())
+                     prove(trial, round, !list.empty());
+                 });
+  }
+
+  void prove(Trial& trial, const Walk::Round& round, bool listed) const {
+    Map small = *this;
+    std::array<Sample, 3> samples{};
+    for (std::size_t i = 0; i <= last; ++i) {
+      samples[i] = trial.vector(type(), round.n, round.batch, round.storage);
+      small.vectors[i] = samples[i].view;
+    }
+    // ROTM's flags are 0, 1 and -1.
+    const Sample parameters =
+        trial.vector(type(), 5, round.batch, {}, [](Index entry, Index row, Index) {
+          return static_cast<double>(row == 0 ? (entry + 1) % 3 - 1 : row - entry);
+        });
+    if (!param.layout.empty()) small.param = parameters.view;
+    small.alpha = (reads & x_bit) == 0                  ? 0
+                  : operation.writes == (x_bit | y_bit) ? 2
+                                                        : some_scalar(type(), 2);
+    small.beta = last == 2 && (reads & z_bit) == 0 ? 0 : some_scalar(type(), -3);
+
+    const auto& [x, y, z] = samples;
+    const std::vector<reference::Formula> formulas = operation.meaning(
+        {small.alpha, small.beta, x.stored(), y.stored(), z.stored(), parameters.stored()});
+    for (std::size_t i = 0, next = 0; i <= last; ++i) {
+      if ((operation.writes >> i & 1) != 0) trial.expect(samples[i], formulas.at(next++));
+    }
+
+    std::vector<EntryArgument> list;
+    for (Index entry = 0; listed && entry < round.batch; ++entry) {
+      const Index offset = entry * x.view.layout.batch_stride * parts_of(type());
+      list.push_back({argument(small.alpha, type()), {offset, offset}});
+    }
+    if (listed)
+      small.alpha = 0,
+      small.vectors[0].layout.batch_stride = small.vectors[1].layout.batch_stride = 0;
+    small.launch(trial.steps, list);
   }
 
   void run(Steps& steps) {

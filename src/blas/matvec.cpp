@@ -38,24 +38,23 @@ RegionArgument without_diagonal(const View& triangle) {
 }  // namespace
 
 MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y)
-    : steps_(steps),
-      a_(a),
-      x_(x),
-      y_(y),
+    : steps_(&steps),
       items_(steps.group_size(a.structure.is_plain() ? 128 : 256)),
       run_(stored_width(steps, a.type) / parts_of(a.type)),
       dots_(mirror != Mirror::nothing || lies_along_rows(a)),
       axpys_(mirror != Mirror::nothing || !dots_) {
-  set_parts(a, mirror);
-  product_.x = argument(x);
-  product_.y = argument(y);
-  product_.rows = {0, a.layout.rows};
-  product_.cols = {0, a.layout.cols};
-  product_.batch = y.layout.batch;
+  set_operands(a, mirror, x, y);
+  aligned_ = is_aligned();
   source_ = make_source();
 }
 
-void MatVec::set_parts(const View& a, Mirror mirror) {
+void MatVec::set_operands(const View& a, Mirror mirror, const View& x, const View& y) {
+  a_ = a, x_ = x, y_ = y;
+  product_ = {.x = argument(x),
+              .y = argument(y),
+              .rows = {0, a.layout.rows},
+              .cols = {0, a.layout.cols},
+              .batch = y.layout.batch};
   if (mirror == Mirror::nothing) {
     product_.along = product_.down =
         a.structure.unit_diagonal ? without_diagonal(a) : region_argument(a);
@@ -70,25 +69,25 @@ void MatVec::set_parts(const View& a, Mirror mirror) {
 }
 
 bool MatVec::is_aligned() const {
-  return items_ > 1 && has_aligned_rows(steps_, along_rows(a_), run_) &&
-         (!dots_ || has_aligned_rows(steps_, x_.transposed(), run_)) &&
+  return items_ > 1 && has_aligned_rows(*steps_, along_rows(a_), run_) &&
+         (!dots_ || has_aligned_rows(*steps_, x_.transposed(), run_)) &&
          (!axpys_ || a_.layout.rows % run_ == 0);
 }
 
 ProgramSource MatVec::make_source() const {
   const bool threads = items_ == 1;
   const int width = static_cast<int>(run_) * parts_of(a_.type);
-  ProgramSource source = start_source(steps_, a_.type, x_.type, width, items_);
+  ProgramSource source = start_source(*steps_, a_.type, x_.type, width, items_);
   source.define("DOTS", dots_);
   source.define("AXPYS", axpys_);
   source.define("CONTIGUOUS", along_rows(a_).layout.col_stride == 1);
-  source.define("ALIGNED", is_aligned());
+  source.define("ALIGNED", aligned_);
   source.define("BUNCH", threads ? 4 : run_);
   source.define("DOTS_DEPTH", threads ? 1 : std::max<Index>(8 / run_, 1));
   source.define("AXPYS_DEPTH", 8);
   source.define("PASS", 8);
   source.define("TILE", std::min(tile, items_ == 1 ? tile : items_ * run_));
-  source.define("SUMS", threads ? most_sums(a_.type, steps_.device()) / run_ + 8 : items_);
+  source.define("SUMS", threads ? most_sums(a_.type, steps_->device()) / run_ + 8 : items_);
   source.include({cl_kernels::write_run, cl_kernels::matvec_terms,
                   threads ? cl_kernels::matvec_threads : cl_kernels::matvec_groups,
                   cl_kernels::matvec});
@@ -114,7 +113,7 @@ Index MatVec::block_in_groups() const {
     team = power_below(std::max(std::min(turns / 2, piece), turns / turns_each));
   }
   if (axpys_) {
-    const Index per_unit = runs * product_.batch / steps_.device().compute_units;
+    const Index per_unit = runs * product_.batch / steps_->device().compute_units;
     const Index widest = dots_ ? 16 : 32;
     const Index breadth = std::clamp(power_below(per_unit), piece, widest);
     team = std::min(team, std::max<Index>(items_ / breadth, 1));
@@ -124,17 +123,17 @@ Index MatVec::block_in_groups() const {
 
 /// Two blocks for each core, to even out a triangle. Axpys need long stretches of each column.
 Index MatVec::block_in_threads(bool may_split) const {
-  if (steps_.device().loop_limit != 0) return short_block;
+  if (steps_->device().loop_limit != 0) return short_block;
   const Index rows = product_.rows.size();
-  const Index most = most_sums(a_.type, steps_.device());
-  const Index wanted = ceil_div(2 * steps_.device().compute_units, product_.batch);
+  const Index most = most_sums(a_.type, steps_->device());
+  const Index wanted = ceil_div(2 * steps_->device().compute_units, product_.batch);
   const Index least = axpys_ && may_split ? most : tile;
   const Index blocks = std::min(round_up(ceil_div(rows, most), wanted), ceil_div(rows, least));
   return round_up(ceil_div(rows, blocks), 16);
 }
 
 Index MatVec::count_spans() const {
-  const DeviceFacts& device = steps_.device();
+  const DeviceFacts& device = steps_->device();
   if (device.loop_limit != 0) return ceil_div(depth(), short_span);
   const Index jobs = product_.batch * ceil_div(product_.rows.size(), product_.block);
   const Index terms = std::min(product_.block, product_.rows.size()) * depth();
@@ -164,28 +163,32 @@ Index MatVec::turns(Index rows, Index terms) const {
 void MatVec::launch_jobs(cl_mem partials) {
   const auto grid = [&](Index spans, Index terms) {
     const Index blocks = ceil_div(product_.rows.size(), product_.block);
-    return steps_.grid(product_.batch * spans * blocks, items_, turns(product_.block, terms));
+    return steps_->grid(product_.batch * spans * blocks, items_, turns(product_.block, terms));
   };
-  steps_.launch(source_, "multiply", grid(product_.spans, ceil_div(depth(), product_.spans)),
-                product_,
-                {a_.buffer, x_.buffer, partials == nullptr ? y_.buffer : nullptr, partials});
+  const auto proof = [&](Trial& trial) { prove_jobs(trial, partials != nullptr); };
+  steps_->launch(
+      source_, "multiply", grid(product_.spans, ceil_div(depth(), product_.spans)),
+      {product_, {a_.buffer, x_.buffer, partials == nullptr ? y_.buffer : nullptr, partials}},
+      proof);
   if (partials == nullptr) return;
   product_.block = run_ * items_ / std::min(items_, power_above(ceil_div(product_.spans, 2)));
-  steps_.launch(source_, "add_spans", grid(1, product_.spans), product_, {partials, y_.buffer});
+  steps_->launch(source_, "add_spans", grid(1, product_.spans), {product_, {partials, y_.buffer}},
+                 proof);
 }
 
-void MatVec::launch_in_place(const char* kernel) {
+void MatVec::launch_in_place(InPlace what) {
   product_.block = items_ == 1 ? tile : std::min(tile, items_ * run_);
   const Index loops = turns(product_.rows.size(), depth()) + 4 * product_.rows.size();
-  steps_.launch(source_, kernel, steps_.grid(product_.batch, items_, loops), product_,
-                {a_.buffer, x_.buffer});
+  steps_->launch(source_, what == InPlace::solve ? "solve" : "multiply_in_place",
+                 steps_->grid(product_.batch, items_, loops), {product_, {a_.buffer, x_.buffer}},
+                 [&](Trial& trial) { prove_in_place(trial, what); });
 }
 
 void MatVec::multiply(Scalar alpha, Scalar beta) {
   product_.alpha = argument(alpha, a_.type);
   product_.beta = argument(beta, a_.type);
   divide(true);
-  cl_mem partials = product_.spans > 1 ? steps_.workspace(partial_bytes()) : nullptr;
+  cl_mem partials = product_.spans > 1 ? steps_->workspace(partial_bytes()) : nullptr;
   if (product_.spans > 1 && partials == nullptr) divide(false);
   launch_jobs(partials);
 }
@@ -193,8 +196,8 @@ void MatVec::multiply(Scalar alpha, Scalar beta) {
 void MatVec::multiply_in_place() {
   product_.alpha = argument(1.0, a_.type);
   divide(true);
-  if (cl_mem partials = steps_.workspace(partial_bytes())) return launch_jobs(partials);
-  launch_in_place("multiply_in_place");
+  if (cl_mem partials = steps_->workspace(partial_bytes())) return launch_jobs(partials);
+  launch_in_place(InPlace::multiply);
 }
 
 void MatVec::subtract(Range rows, Range cols) {
@@ -208,7 +211,7 @@ void MatVec::subtract(Range rows, Range cols) {
 
 void MatVec::solve(Range rows) {
   product_.rows = product_.cols = rows;
-  launch_in_place("solve");
+  launch_in_place(InPlace::solve);
 }
 
 }  // namespace clgemm::blas

@@ -40,7 +40,7 @@ class MatVec {
     Index block, spans;
   };
 
-  void set_parts(const View& a, Mirror mirror);
+  void set_operands(const View& a, Mirror mirror, const View& x, const View& y);
   bool is_aligned() const;
   ProgramSource make_source() const;
 
@@ -57,13 +57,20 @@ class MatVec {
 
   /// Into `partials` and from there to y, or if that is null straight to y.
   void launch_jobs(cl_mem partials);
-  void launch_in_place(const char* kernel);
+  enum class InPlace { multiply, solve };
+  void launch_in_place(InPlace what);
 
-  Steps& steps_;
+  /// A small product for this program, whatever the storage of its matrix.
+  struct Round;
+  std::vector<Round> rounds(Trial& trial, Index n) const;
+  void prove_jobs(Trial& trial, bool in_spans) const;
+  void prove_in_place(Trial& trial, InPlace what) const;
+
+  Steps* steps_;
   View a_, x_, y_;
   Index items_;
   Index run_;  ///< Elements that a work-item moves at a time.
-  bool dots_, axpys_;
+  bool dots_, axpys_, aligned_;
   Argument product_{};
   ProgramSource source_;
 };

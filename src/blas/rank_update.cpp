@@ -2,6 +2,7 @@
 
 #include "blas/rules.hpp"
 #include "blas/sweep.hpp"
+#include "blas/trial.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -55,10 +56,12 @@ Term checked_term(Scalar alpha, const View& x, const View& y, const View& a) {
   return term;
 }
 
+void prove(Trial& trial, Type type, bool mirrored, Index run, bool aligned);
+
 /// A is unconjugated and lies along its rows.
 void launch(Steps& steps, const Update& update, const View& a) {
   const Index rows = 4;
-  const bool threads = steps.style() == Style::threads;
+  const bool threads = steps.in_threads();
   const int width = stored_width(steps, a.type);
   const Index run = width / parts_of(a.type);
   // Half of a triangle's patches are empty, so it gains by fewer.
@@ -67,18 +70,47 @@ void launch(Steps& steps, const Update& update, const View& a) {
   ProgramSource source = sweep_source(steps, a.type, a.type, width);
   source.define("TERMS", update.mirrored ? 2 : 1);
   source.define("ROWS", rows);
-  source.define("ALIGNED", !threads && has_aligned_rows(steps, a, run));
+  const bool aligned = !threads && has_aligned_rows(steps, a, run);
+  source.define("ALIGNED", aligned);
   source.include({cl_kernels::single, cl_kernels::rank_update});
 
   const Term& term = update.term;
   const Sweep sweep(steps, a.layout, {rows, runs * run, runs * (rows + 1)});
+  const UpdateArgument job{
+      sweep.argument,
+      region_argument(a),
+      {term_argument(term), term_argument(term.transposed().conjugated(update.hermitian))},
+      update.hermitian && is_complex(a.type) ? 1 : 0};
   steps.launch(source, "rank_update", sweep.grid,
-               UpdateArgument{sweep.argument,
-                              region_argument(a),
-                              {term_argument(term),
-                               term_argument(term.transposed().conjugated(update.hermitian))},
-                              update.hermitian && is_complex(a.type) ? 1 : 0},
-               {a.buffer, term.left.buffer, term.right.buffer});
+               {job, {a.buffer, term.left.buffer, term.right.buffer}},
+               [&](Trial& trial) { prove(trial, a.type, update.mirrored, run, aligned); });
+}
+
+/// A wide matrix unless the term is mirrored, a Hermitian triangle, and a packed symmetric one.
+void prove(Trial& trial, Type type, bool mirrored, Index run, bool aligned) {
+  for (const Triangle triangle : {Triangle::both, Triangle::lower, Triangle::upper}) {
+    const bool whole = triangle == Triangle::both, hermitian = triangle == Triangle::lower;
+    if (whole && mirrored) continue;
+    const Index rows = whole ? 6 : 3 * run + 3, cols = whole ? 33 * run + 3 : rows;
+    const Structure structure{.triangle = triangle,
+                              .packed = triangle == Triangle::upper && !aligned};
+    const Sample a = trial.matrix(
+        type, rows, cols, 2,
+        {.alignment = aligned ? run : 1, .strided = hermitian && !aligned, .structure = structure});
+    const Sample x = trial.vector(type, rows, 2, {.strided = hermitian});
+    const Sample y = trial.vector(type, cols, 2, {.strided = hermitian, .conjugate = hermitian});
+    const Scalar alpha = some_scalar(type, 2);
+
+    reference::Update sum{{{alpha, x.stored(), y.stored().transposed()}}, 1, a.stored()};
+    if (mirrored && hermitian) {
+      sum.products.push_back(
+          {std::conj(alpha), y.stored().conjugated(), x.stored().conjugated().transposed()});
+    } else if (mirrored) {
+      sum.products.push_back({alpha, y.stored(), x.stored().transposed()});
+    }
+    trial.expect(a, sum, hermitian);
+    launch(trial.steps, {{alpha, x.view, y.view}, mirrored, hermitian}, a.view);
+  }
 }
 
 void add(Steps& steps, Update update, View a) {

@@ -26,12 +26,64 @@ Index bundle_of(Index parts, Index items) {
 
 /// Whether a second launch pays for spreading the parts over the device.
 bool is_worth_spreading(const Steps& steps, Index batch, Index parts) {
-  return parts > (steps.style() == Style::threads ? 32 : 1) &&
-         batch < 16 * steps.device().compute_units;
+  return parts > (steps.in_threads() ? 32 : 1) && batch < 16 * steps.device().compute_units;
 }
 
-/// `define` adds what is reduced to the program. The vectors are x and y, which may be absent.
-void run_reduction(Steps& steps, std::array<View, 2> vectors, const View& result,
+using Meaning =
+    std::function<reference::Formula(const reference::Stored& x, const reference::Stored& y)>;
+
+/// One program of reduce.cl. The vectors are x and y, which may be absent.
+struct Reducer {
+  Walk walk;
+  ProgramSource source;
+  Meaning meaning;
+
+  Index parts(Index n) const { return ceil_div(n, walk.job_length()); }
+
+  /// With `partials`, the parts are spread over the device.
+  void launch(Steps& steps, const View& x, const View& y, const View& result,
+              cl_mem partials) const {
+    const Index count = parts(x.layout.rows);
+    const ReductionArgument job{x.layout.rows,
+                                x.layout.batch,
+                                argument(x),
+                                argument(y),
+                                argument(result),
+                                bundle_of(count, walk.items),
+                                steps.request().index_base};
+    const auto grid = [&](Index jobs, Index turns) { return steps.grid(jobs, walk.items, turns); };
+    const auto proof = [&](Trial& trial) { prove(trial, result.type, partials != nullptr); };
+    if (partials == nullptr) {
+      return steps.launch(source, "reduce_whole", grid(job.batch, (count + 1) * walk.turns()),
+                          {job, {x.buffer, y.buffer, result.buffer}}, proof);
+    }
+    steps.launch(source, "reduce_parts", grid(job.batch * count, walk.turns()),
+                 {job, {x.buffer, y.buffer, partials}}, proof);
+    steps.launch(source, "merge_parts", grid(job.batch, 2 * count / walk.items + walk.turns()),
+                 {job, {partials, result.buffer}}, proof);
+  }
+
+  void prove(Trial& trial, Type result_type, bool spread) const {
+    const auto rounds = walk.rounds();
+    cl_mem partials = spread ? trial.steps.workspace(8 * partial_bytes) : nullptr;
+    for (const Walk::Round& round : rounds) {
+      // A search finds its extremes late. The sums are small enough for 16 bits.
+      const Values values = [&](Index entry, Index row, Index) {
+        const Scalar small = runtime::small_value(walk.type, entry, row, 0);
+        if (!is_integer(result_type)) return small / 16.0;
+        return row == round.n * 2 / 3 ? 12 : row == round.n - 1 - entry ? 1 : small + 5.0;
+      };
+      const Sample x = trial.vector(walk.type, round.n, round.batch, round.storage, values);
+      const Sample y = trial.vector(walk.type, round.n, round.batch, round.storage);
+      const Sample result = trial.vector(result_type, 1, round.batch);
+      trial.expect(result, meaning(x.stored(), y.stored()));
+      launch(trial.steps, x.view, y.view, result.view, partials);
+    }
+  }
+};
+
+/// `define` adds what is reduced to the program.
+void run_reduction(Steps& steps, std::array<View, 2> vectors, const View& result, Meaning meaning,
                    const std::function<void(ProgramSource&)>& define) {
   auto& [x, y] = vectors;
   const bool paired = y.layout.cols != 0;
@@ -41,40 +93,28 @@ void run_reduction(Steps& steps, std::array<View, 2> vectors, const View& result
   steps.claim({{x, Access::read}, {y, Access::read}, {result, Access::write}});
   if (x.layout.empty()) x.buffer = y.buffer = nullptr;
 
-  const bool threads = steps.style() == Style::threads;
-  const Walk walk(steps, x.type, vectors, 4, threads ? 64 : 4);
-  ProgramSource source = walk.source(steps, is_integer(result.type) ? x.type : result.type);
-  source.define("PAIRED", paired);
-  define(source);
-  source.include({cl_kernels::reduce});
+  const Walk walk(steps, x.type, vectors, 4, steps.in_threads() ? 64 : 4);
+  Reducer reducer{walk, walk.source(steps, is_integer(result.type) ? x.type : result.type),
+                  std::move(meaning)};
+  reducer.source.define("PAIRED", paired);
+  define(reducer.source);
+  reducer.source.include({cl_kernels::reduce});
 
-  const Index parts = ceil_div(x.layout.rows, walk.job_length());
-  const ReductionArgument job{x.layout.rows,
-                              x.layout.batch,
-                              argument(x),
-                              argument(y),
-                              argument(result),
-                              bundle_of(parts, walk.items),
-                              steps.request().index_base};
-  cl_mem partials = is_worth_spreading(steps, job.batch, parts)
-                        ? steps.workspace(job.batch * parts * partial_bytes)
-                        : nullptr;
-  const auto grid = [&](Index jobs, Index turns) { return steps.grid(jobs, walk.items, turns); };
-  if (partials == nullptr) {
-    return steps.launch(source, "reduce_whole", grid(job.batch, (parts + 1) * walk.turns()), job,
-                        {x.buffer, y.buffer, result.buffer});
-  }
-  const Grid merging = grid(job.batch, 2 * parts / walk.items + walk.turns());
-  steps.launch(source, "reduce_parts", grid(job.batch * parts, walk.turns()), job,
-               {x.buffer, y.buffer, partials});
-  steps.launch(source, "merge_parts", merging, job, {partials, result.buffer});
+  const Index batch = x.layout.batch, parts = reducer.parts(x.layout.rows);
+  const bool spreads = is_worth_spreading(steps, batch, parts);
+  reducer.launch(steps, x, y, result,
+                 spreads ? steps.workspace(batch * parts * partial_bytes) : nullptr);
 }
 
 /// The result has the type `natural`, or f32 in place of a 16-bit one.
 void add_up(Steps& steps, std::string_view operation, const std::array<View, 2>& vectors,
             const View& result, Type natural) {
   check_type(result, natural, vectors[0], true);
-  run_reduction(steps, vectors, result, [&](ProgramSource& source) {
+  const auto meaning = [operation](const reference::Stored& x, const reference::Stored& y) {
+    if (operation == "dot") return reference::Update{{{1, x.transposed(), y}}, 0, x}.formula();
+    return operation == "sum" ? sum(x) : operation == "asum" ? absolute_sum(x) : norm(x);
+  };
+  run_reduction(steps, vectors, result, meaning, [&](ProgramSource& source) {
     source.define("TAKE", formatted("take_{}", operation));
     source.define("NORM", operation == "nrm2");
     source.define("RESULT_PARTS", parts_of(natural));
@@ -93,9 +133,15 @@ void search(Steps& steps, Reduction reduction, const std::array<View, 2>& vector
             const View& result) {
   check_type(result, Type::i32, vectors[0]);
   check_countable(vectors[0], steps.request().index_base);
-  run_reduction(steps, vectors, result, [&](ProgramSource& source) {
-    source.define("MAGNITUDE", reduction == Reduction::iamax || reduction == Reduction::iamin);
-    source.define("SMALLEST", reduction == Reduction::iamin || reduction == Reduction::imin);
+  const reference::Search kind{reduction == Reduction::iamax || reduction == Reduction::iamin,
+                               reduction == Reduction::iamax || reduction == Reduction::imax,
+                               steps.request().index_base};
+  const auto meaning = [&](const reference::Stored& x, const reference::Stored&) {
+    return index_of(x, kind);
+  };
+  run_reduction(steps, vectors, result, meaning, [&](ProgramSource& source) {
+    source.define("MAGNITUDE", kind.absolute);
+    source.define("SMALLEST", !kind.largest);
     source.define("SKIP_NAN", steps.request().skip_nan);
     source.include({cl_kernels::reduce_search});
   });

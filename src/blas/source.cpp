@@ -20,8 +20,8 @@ RegionArgument region_argument(const View& view) {
 }
 
 int natural_width(const Steps& steps, Type type) {
-  return steps.style() == Style::threads ? engine::register_width(type, steps.device())
-                                         : engine::run_length(type) * parts_of(type);
+  return steps.in_threads() ? engine::register_width(type, steps.device())
+                            : engine::run_length(type) * parts_of(type);
 }
 
 int stored_width(const Steps& steps, Type type) {

@@ -1,43 +1,44 @@
 #include "blas/steps.hpp"
 
+#include "blas/trial.hpp"
 #include "core/text.hpp"
 #include "gemm/plan_name.hpp"
-#include "gemm/planner.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace clgemm::blas {
 namespace {
 
-/// To make and free a buffer takes a GPU as long as thousands of small entries of a list do.
-constexpr std::size_t kept_list_bytes = 1 << 20;
+/// In the order of Style.
+constexpr std::array<std::string_view, 3> style_names{"groups", "threads", "unoptimised"};
 
-/// Writes a copy of `bytes`, which lives until the queue has taken it.
-void write_soon(const cl::CommandQueue& queue, const cl::Buffer& to,
-                std::span<const std::byte> bytes) {
-  using Copy = std::vector<std::byte>;
-  auto copy = std::make_unique<Copy>(bytes.begin(), bytes.end());
-  cl::Event written;
-  queue.enqueueWriteBuffer(to, CL_FALSE, 0, copy->size(), copy->data(), nullptr, &written);
-  written.setCallback(
-      CL_COMPLETE, [](cl_event, cl_int, void* data) { delete static_cast<Copy*>(data); },
-      copy.release());
+std::optional<Style> style_named(std::string_view plan) {
+  const auto* name = std::ranges::find(style_names, plan);
+  if (name == style_names.end()) return std::nullopt;
+  return static_cast<Style>(name - style_names.begin());
 }
-
-bool names_a_style(std::string_view plan) { return plan == "threads" || plan == "groups"; }
 
 /// A forced plan of GEMM brings the style that suits its family.
 Style first_style(std::string_view plan, const DeviceFacts& device) {
   if (plan.empty()) return device.kind == DeviceKind::cpu ? Style::threads : Style::groups;
-  if (names_a_style(plan)) return plan == "threads" ? Style::threads : Style::groups;
+  if (const std::optional<Style> style = style_named(plan)) return *style;
   try {
-    return engine::is_for_cpus(engine::PlanName::parse(plan).family) ? Style::threads
-                                                                     : Style::groups;
+    const engine::Tier tier = engine::family_named(engine::PlanName::parse(plan).family).tier;
+    return tier == engine::Tier::cpu ? Style::threads : Style::groups;
   } catch (const Error& error) {
     throw Error(error.status(),
                 formatted("{}; this routine also takes threads and groups", error.what()));
   }
+}
+
+/// The style that may get round a failure.
+std::optional<Style> fallback(Style style, Status failure) {
+  const bool miscompiled = failure == Status::build_failed;
+  const bool too_large = failure == Status::unsupported || failure == Status::out_of_resources;
+  if (style == Style::groups && (miscompiled || too_large)) return Style::threads;
+  if (style == Style::threads && miscompiled) return Style::unoptimised;
+  return std::nullopt;
 }
 
 void check_launch(const char* kernel, const Grid& grid, Index local_bytes,
@@ -48,42 +49,26 @@ void check_launch(const char* kernel, const Grid& grid, Index local_bytes,
 
 }  // namespace
 
-std::string Steps::run(Workshop& workshop, const Request& request,
-                       const std::function<void(Steps&)>& routine) {
-  for (Style style = first_style(request.plan, workshop.runtime.facts);; style = Style::threads) {
-    Steps steps(workshop, request, style);
-    const auto give_up = [&](const Error& error) {
-      if (steps.wrote_) {
-        throw Error(error.status(), formatted("{}; the output may be partly written", error.what()),
-                    {}, error.opencl_code());
-      }
-      const Status status = error.status();
-      const bool kernels_fault = status == Status::unsupported || status == Status::build_failed ||
-                                 status == Status::out_of_resources;
-      if (!kernels_fault || style == Style::threads || !request.plan.empty()) throw error;
-    };
+std::string Steps::list(runtime::StepList& list, engine::Engine& engine, const Request& request,
+                        const std::function<void(Steps&)>& routine) {
+  for (Style style = first_style(request.plan, list.device());;) {
     try {
+      Steps steps(list, engine, request, style);
       routine(steps);
-      return steps.finish();
-    } catch (const engine::Aborted&) {
-      throw;
+      if (list.empty()) return "none";
+      if (!steps.gemm_plan_.empty()) return steps.gemm_plan_;
+      return std::string(style_names.at(static_cast<std::size_t>(style)));
     } catch (const Error& error) {
-      give_up(error);
-    } catch (const cl::Error& cause) {
-      give_up(runtime::to_error(cause));
+      const std::optional<Style> next = fallback(style, error.status());
+      if (!next || !request.plan.empty()) throw;
+      style = *next;
+      list.clear();
     }
   }
 }
 
-Steps::~Steps() {
-  if (workspace_.buffer() == nullptr) return;
-  runtime::Runtime& runtime = workshop_.runtime;
-  const std::scoped_lock lock(runtime.mutex);
-  runtime.scratch.take_back(workspace_, runtime.out_of_order ? last_() : nullptr);
-}
-
 Index Steps::group_size(Index wanted) const {
-  if (style_ == Style::threads) return 1;
+  if (in_threads()) return 1;
   const Index most = std::min({wanted, device().max_group_size, device().max_group_extents[0]});
   return static_cast<Index>(std::bit_floor<std::uint64_t>(most));
 }
@@ -105,7 +90,7 @@ void Steps::claim(std::initializer_list<Use> uses) {
   for (const auto& [view, access] : uses) {
     if (view.layout.empty()) continue;
     engine::check_support(view.type, device());
-    const runtime::Placement placement = runtime::locate(view, access, workshop_.runtime.context);
+    const runtime::Placement placement = runtime::locate(view, access, context());
     if (access != Access::read) runtime::check_output(view);
     for (std::size_t i = 0; i < views.size(); ++i) {
       if (access != Access::read) {
@@ -124,104 +109,39 @@ bool Steps::aligns(cl_mem buffer, Index bytes) const {
   return claim == claims_.end() || claim->placement.aligns(0, bytes);
 }
 
-Index Steps::workspace_limit() const {
-  const std::scoped_lock lock(workshop_.runtime.mutex);
-  return workshop_.runtime.scratch.loan_limit();
+cl_mem Steps::workspace(Index bytes) {
+  if (workspace_bytes_ > 0) throw Error(Status::internal_error, "a call has one workspace");
+  if (bytes > workspace_limit() || list_.why_no_room(bytes)) return nullptr;
+  workspace_bytes_ = bytes;
+  list_.use_scratch(bytes);
+  return runtime::scratch_buffer();
 }
 
-const Loan& Steps::borrow(Index bytes, bool shared) {
-  if (workspace_.buffer() != nullptr)
-    throw Error(Status::internal_error, "a call has one workspace");
-  runtime::Runtime& runtime = workshop_.runtime;
-  std::unique_lock turn(runtime.scratch_turn);
-  const std::scoped_lock lock(runtime.mutex);
-  workspace_ = runtime.scratch.lend(bytes, shared, request_.events.wait_for);
-  if (workspace_.buffer() != nullptr) turn_ = std::move(turn), workspace_bytes_ = bytes;
-  return workspace_;
-}
-
-cl_mem Steps::upload(std::span<const std::byte> bytes) {
-  runtime::Runtime& runtime = workshop_.runtime;
-  if (runtime.out_of_order || bytes.size() > kept_list_bytes) {
-    return uploads_.emplace_back(runtime.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                 bytes.size(), const_cast<std::byte*>(bytes.data()))();
-  }
-  if (!turn_) turn_ = std::unique_lock(runtime.scratch_turn);
-  if (workshop_.list() == nullptr)
-    workshop_.list = cl::Buffer(runtime.context, CL_MEM_READ_ONLY, kept_list_bytes);
-  write_soon(runtime.queue, workshop_.list, bytes);
-  return workshop_.list();
+void Steps::launch(ProgramSource source, const char* name, const Grid& grid,
+                   const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof) {
+  check_launch(name, grid, 0, device());
+  if (style_ == Style::unoptimised) source.add_option("-cl-opt-disable");
+  const runtime::Kernel& kernel =
+      list_.kernel({name, std::move(source)}, name, grid, [&](runtime::Trial& data) {
+        Steps steps(data, engine_, request_, style_);
+        Trial trial(data, steps);
+        proof(trial);
+      });
+  check_launch(name, grid, kernel.local_bytes, device());
+  const bool writes_output = std::ranges::any_of(claims_, [&](const Claim& claim) {
+    return claim.access != Access::read &&
+           std::ranges::count(arguments.buffers(), claim.buffer) > 0;
+  });
+  list_.launch(kernel, grid, arguments, writes_output);
 }
 
 void Steps::gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c) {
-  std::string ran;
-  step({c.buffer}, [&](const runtime::Events& events) {
-    workshop_.engine.gemm(
-        {.alpha = alpha, .a = a, .b = b, .beta = beta, .c = c, .math = request_.math},
-        names_a_style(request_.plan) ? "" : request_.plan, events, ran, workspace_bytes_);
-  });
+  const auto plan = engine_.gemm(
+      list_, {.alpha = alpha, .a = a, .b = b, .beta = beta, .c = c, .math = request_.math},
+      style_named(request_.plan) ? "" : request_.plan, workspace_bytes_);
   const double work = static_cast<double>(c.layout.batch * c.layout.rows * c.layout.cols) *
                       static_cast<double>(a.layout.cols);
-  if (work >= gemm_work_) gemm_work_ = work, gemm_plan_ = std::move(ran);
-}
-
-const cl::Kernel& Steps::find_kernel(const ProgramSource& source, const char* name,
-                                     const Grid& grid) {
-  runtime::Runtime& runtime = workshop_.runtime;
-  check_launch(name, grid, 0, device());
-
-  std::pair<ProgramSource, std::string_view> key{source, name};
-  std::unique_lock lock(runtime.mutex);
-  if (const auto known = workshop_.kernels.find(key); known != workshop_.kernels.end())
-    return known->second;
-  lock.unlock();
-
-  const cl::Program program =
-      runtime.programs.get({.configuration = name, .source = source.text()});
-  cl::Kernel kernel(program, name);
-  DeviceFacts limits = device();
-  limits.max_group_size =
-      static_cast<Index>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device));
-  check_launch(
-      name, grid,
-      static_cast<Index>(kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(runtime.device)),
-      limits);
-  lock.lock();
-  return workshop_.kernels.emplace(std::move(key), std::move(kernel)).first->second;
-}
-
-void Steps::step(std::initializer_list<cl_mem> touched,
-                 const std::function<void(const runtime::Events&)>& enqueue) {
-  const runtime::Events& callers = request_.events;
-  const bool ordered = !workshop_.runtime.out_of_order;
-  cl::Event done, started;
-  runtime::Events events{.done = !ordered || callers.done != nullptr ? &done() : nullptr};
-  if (!begun_) {
-    events.wait_for = callers.wait_for;
-    events.started = callers.started != nullptr ? &started() : nullptr;
-  } else if (!ordered) {
-    events.wait_for = {&last_(), 1};
-  }
-  enqueue(events);
-  if (!std::exchange(begun_, true)) first_ = std::move(started);
-  last_ = std::move(done);
-  wrote_ = wrote_ || std::ranges::any_of(claims_, [&](const Claim& claim) {
-             return claim.access != Access::read && std::ranges::count(touched, claim.buffer) > 0;
-           });
-}
-
-std::string Steps::finish() {
-  const runtime::Events& callers = request_.events;
-  if (!begun_) {
-    runtime::Chain chain(workshop_.runtime.queue, callers);
-    chain.mark(workshop_.runtime.out_of_order);
-    chain.hand_over();
-    return "none";
-  }
-  cl::Event done = last_;
-  if (callers.started != nullptr) *callers.started = std::exchange(first_(), nullptr);
-  if (callers.done != nullptr) *callers.done = std::exchange(done(), nullptr);
-  return !gemm_plan_.empty() ? gemm_plan_ : style_ == Style::threads ? "threads" : "groups";
+  if (plan != nullptr && work >= gemm_work_) gemm_work_ = work, gemm_plan_ = plan->name;
 }
 
 }  // namespace clgemm::blas

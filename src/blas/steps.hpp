@@ -2,10 +2,9 @@
 #pragma once
 
 #include "gemm/engine.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/step_list.hpp"
 
 #include <functional>
-#include <map>
 
 namespace clgemm::blas {
 
@@ -13,45 +12,33 @@ using runtime::Access;
 using runtime::Grid;
 using runtime::ProgramSource;
 using runtime::View;
-using Loan = runtime::ScratchPool::Loan;
 
-/// Each kernel pattern comes in two styles.
+class Trial;
+
+/// Each kernel pattern comes in these styles. Each is the fallback of the one before.
 enum class Style {
-  threads,  ///< A work-group of one item is a CPU's thread. This runs on any device.
-  groups,   ///< Neighbouring work-items take neighbouring elements, as GPUs need.
+  groups,       ///< Neighbouring work-items take neighbouring elements, as GPUs need.
+  threads,      ///< A work-group of one item is a CPU's thread. This runs on any device.
+  unoptimised,  ///< The same with the compiler's optimiser off, for a compiler that gets it wrong.
 };
 
 struct Request {
-  runtime::Events events;
   std::string_view plan;
   F32Math math = F32Math::strict;
   Index index_base = 0;
   bool skip_nan = false;
 };
 
-/// What a handle keeps for the routines.
-struct Workshop {
-  runtime::Runtime& runtime;
-  engine::Engine& engine;
-  /// Guarded by the runtime's mutex.
-  std::map<std::pair<ProgramSource, std::string_view>, cl::Kernel> kernels{};
-  /// For the lists of the call that has the runtime's turn with scratch.
-  cl::Buffer list{};
-};
-
 class Steps {
  public:
-  /// Enqueues what `routine` asks for, and gives the caller its events. If the kernels in groups
-  /// cannot run here, it starts again with threads. Returns the name of the plan.
-  static std::string run(Workshop& workshop, const Request& request,
-                         const std::function<void(Steps&)>& routine);
+  /// Has `routine` list its steps, in the first style whose kernels can run. Returns the name of
+  /// the plan.
+  static std::string list(runtime::StepList& list, engine::Engine& engine, const Request& request,
+                          const std::function<void(Steps&)>& routine);
 
-  Steps(const Steps&) = delete;
-  ~Steps();
-
-  const DeviceFacts& device() const { return workshop_.runtime.facts; }
-  const cl::Context& context() const { return workshop_.runtime.context; }
-  Style style() const { return style_; }
+  const DeviceFacts& device() const { return list_.device(); }
+  const cl::Context& context() const { return list_.context(); }
+  bool in_threads() const { return style_ != Style::groups; }
   const Request& request() const { return request_; }
 
   /// The largest power of two up to `wanted` that the device allows along axis 0. 1 for threads.
@@ -72,40 +59,22 @@ class Steps {
   bool aligns(cl_mem buffer, Index bytes) const;
 
   /// The most that a workspace can have: half of the scratch limit. GEMM has the rest.
-  Index workspace_limit() const;
-  /// Scratch memory until the call ends, or null if there is no room. Ask until it is given.
-  cl_mem workspace(Index bytes) { return borrow(bytes, false).buffer(); }
-  /// The same for a call that runs GEMMs. It starts at an offset.
-  const Loan& shared_workspace(Index bytes) { return borrow(bytes, true); }
+  Index workspace_limit() const { return list_.scratch_limit() / 2; }
+  /// The call's one workspace, or null if there is no room. Ask until it is given.
+  cl_mem workspace(Index bytes);
   /// A copy of host memory, for the steps to read until the next is made.
-  cl_mem upload(std::span<const std::byte> bytes);
+  cl_mem upload(std::span<const std::byte> bytes) { return list_.upload(bytes); }
 
-  /// The kernel's arguments are `block` and then the buffers, which may be null.
-  template <class Block>
-  void launch(const ProgramSource& source, const char* name, const Grid& grid, const Block& block,
-              std::initializer_list<cl_mem> buffers) {
-    const cl::Kernel& kernel = find_kernel(source, name, grid);
-    step(buffers, [&](const runtime::Events& events) {
-      const std::scoped_lock lock(workshop_.runtime.mutex);
-      runtime::Chain chain(workshop_.runtime.queue, events);
-      chain.launch(kernel, grid, block, buffers);
-      chain.hand_over();
-    });
-  }
+  /// If the kernel is new, `proof` first has it work on a small problem: see trial.hpp.
+  void launch(ProgramSource source, const char* name, const Grid& grid,
+              const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof);
 
   /// C = alpha * A * B + beta * C, with the plan and the arithmetic that the caller asked for.
   void gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c);
 
  private:
-  Steps(Workshop& workshop, const Request& request, Style style)
-      : workshop_(workshop), request_(request), style_(style) {}
-
-  const Loan& borrow(Index bytes, bool shared);
-  const cl::Kernel& find_kernel(const ProgramSource& source, const char* name, const Grid& grid);
-  /// `touched` are the buffers that the step may write.
-  void step(std::initializer_list<cl_mem> touched,
-            const std::function<void(const runtime::Events&)>& enqueue);
-  std::string finish();
+  Steps(runtime::StepList& list, engine::Engine& engine, const Request& request, Style style)
+      : list_(list), engine_(engine), request_(request), style_(style) {}
 
   struct Claim {
     cl_mem buffer;
@@ -113,16 +82,12 @@ class Steps {
     runtime::Placement placement;
   };
 
-  Workshop& workshop_;
+  runtime::StepList& list_;
+  engine::Engine& engine_;
   const Request& request_;
   Style style_;
   std::vector<Claim> claims_;
-  std::unique_lock<std::recursive_mutex> turn_;
-  Loan workspace_;
   Index workspace_bytes_ = 0;
-  std::vector<cl::Buffer> uploads_;
-  cl::Event first_, last_;
-  bool begun_ = false, wrote_ = false;
   std::string gemm_plan_;  ///< That of the largest product.
   double gemm_work_ = 0;
 };

@@ -30,7 +30,7 @@ Sweep::Sweep(const Steps& steps, const Layout& matrices, const Share& share) {
 
 ProgramSource sweep_source(const Steps& steps, Type input, Type output, int width) {
   ProgramSource source = start_source(steps, input, output, width, items_of(steps));
-  source.define("THREADS", steps.style() == Style::threads);
+  source.define("THREADS", steps.in_threads());
   source.include({cl_kernels::sweep});
   return source;
 }

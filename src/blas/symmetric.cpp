@@ -5,13 +5,13 @@
 #include "blas/level3.hpp"
 #include "blas/plain_level3.hpp"
 #include "blas/rules.hpp"
-#include "blas/staging.hpp"
+#include "blas/workspace.hpp"
 
 namespace clgemm::blas {
 namespace {
 
 /// The side of the squares that an update of rank k computes whole, for the sake of half of each.
-Index update_leaf(const Steps& steps) { return steps.style() == Style::threads ? 128 : 256; }
+Index update_leaf(const Steps& steps) { return steps.in_threads() ? 128 : 256; }
 
 View mirrored(const View& view, Mirror mirror) {
   return view.transposed().conjugated(mirror == Mirror::hermitian);
@@ -35,20 +35,22 @@ void spell_out(Steps& steps, Mirror mirror, const View& a, Index first, const Vi
 void update_rank_k(Steps& steps, Mirror mirror, Scalar alpha, const View& a, Scalar beta,
                    const View& c) {
   const Index n = c.layout.rows, batch = c.layout.batch, leaf = std::min(update_leaf(steps), n);
-  const Room room(steps, sum_type(a.type), leaf, leaf, batch > 1 ? batch : n / leaf, true);
+  const Workspace workspace(steps, sum_type(a.type), leaf, leaf, batch > 1 ? batch : n / leaf,
+                            true);
   const auto right = [&](const Blocks& blocks) { return mirrored(blocks.cols_of(a), mirror); };
 
-  for (const Blocks& blocks : off_diagonal_blocks(n, room.lines(), c.structure.triangle, batch))
+  for (const Blocks& blocks :
+       off_diagonal_blocks(n, workspace.lines(), c.structure.triangle, batch))
     steps.gemm(alpha, blocks.rows_of(a), right(blocks), beta, blocks.of(c));
-  for (const Blocks& blocks : diagonal_blocks(n, room.lines(), batch)) {
+  for (const Blocks& blocks : diagonal_blocks(n, workspace.lines(), batch)) {
     View squares = blocks.of(c);
     squares.structure = c.structure;
-    if (!room) {
+    if (!workspace) {
       multiply_plainly(steps, mirror, alpha, blocks.rows_of(a), right(blocks), beta, squares);
       continue;
     }
-    for (const Entries& part : room.parts_of(squares.layout.batch)) {
-      const View product = room.like(part.of(squares), c.layout.lies_along_rows());
+    for (const Entries& part : workspace.parts_of(squares.layout.batch)) {
+      const View product = workspace.like(part.of(squares), c.layout.lies_along_rows());
       steps.gemm(alpha, part.of(blocks.rows_of(a)), part.of(right(blocks)), 0, product);
       blend(steps, 1, product, beta, part.of(squares), triangle_of(c, mirror));
     }
@@ -57,8 +59,8 @@ void update_rank_k(Steps& steps, Mirror mirror, Scalar alpha, const View& a, Sca
 
 /// One block of C's triangle. On the diagonal, one whole product has all that the triangle needs.
 void update_block(Steps& steps, Mirror mirror, Scalar alpha, const View& a, const View& b,
-                  Scalar beta, const View& c, const Blocks& block, const Room& room) {
-  const View sums = room.like(block.of(c), c.layout.lies_along_rows());
+                  Scalar beta, const View& c, const Blocks& block, const Workspace& workspace) {
+  const View sums = workspace.like(block.of(c), c.layout.lies_along_rows());
   const Mask mask = block.row == block.col ? triangle_of(c, mirror) : Mask{};
   steps.gemm(alpha, block.rows_of(a), mirrored(block.cols_of(b), mirror), 0, sums);
   if (block.row == block.col) {
@@ -73,15 +75,17 @@ void update_block(Steps& steps, Mirror mirror, Scalar alpha, const View& a, cons
 void update_rank_2k(Steps& steps, Mirror mirror, Scalar alpha, const View& a, const View& b,
                     Scalar beta, const View& c) {
   const Index n = c.layout.rows;
-  const Room room(steps, sum_type(a.type), n, n, c.layout.batch, true);
-  if (!room) return multiply_plainly(steps, mirror, alpha, a, mirrored(b, mirror), beta, c, true);
-  const Index side = room.lines();
-  for (const Entries& part : room.parts_of(c.layout.batch)) {
+  const Workspace workspace(steps, sum_type(a.type), n, n, c.layout.batch, true);
+  if (!workspace)
+    return multiply_plainly(steps, mirror, alpha, a, mirrored(b, mirror), beta, c, true);
+  const Index side = workspace.lines();
+  for (const Entries& part : workspace.parts_of(c.layout.batch)) {
     for (Index row = 0; row < n; row += side) {
       for (Index col = 0; col <= row; col += side) {
         const Blocks block{row, col, std::min(side, n - row), std::min(side, n - col)};
         update_block(steps, mirror, alpha, part.of(a), part.of(b), beta, part.of(c),
-                     c.structure.triangle == Triangle::lower ? block : block.transposed(), room);
+                     c.structure.triangle == Triangle::lower ? block : block.transposed(),
+                     workspace);
       }
     }
   }
@@ -107,12 +111,12 @@ void symm(Steps& steps, Mirror mirror, bool on_the_right, Scalar alpha, View a, 
   steps.claim({{a, Access::read}, {b, Access::read}, {c, access_for(beta)}});
   if (on_the_right) a = a.transposed(), b = b.transposed(), c = c.transposed();
 
-  const Room room(steps, a.type, n, n, c.layout.batch);
-  if (!room) return multiply_plainly(steps, mirror, alpha, a, b, beta, c);
-  for (const Entries& part : room.parts_of(c.layout.batch)) {
-    for (Index first = 0; first < n; first += room.lines()) {
-      const Blocks panel{first, 0, std::min(room.lines(), n - first), n};
-      const View rows = room.like(panel.of(part.of(a)));
+  const Workspace workspace(steps, a.type, n, n, c.layout.batch);
+  if (!workspace) return multiply_plainly(steps, mirror, alpha, a, b, beta, c);
+  for (const Entries& part : workspace.parts_of(c.layout.batch)) {
+    for (Index first = 0; first < n; first += workspace.lines()) {
+      const Blocks panel{first, 0, std::min(workspace.lines(), n - first), n};
+      const View rows = workspace.like(panel.of(part.of(a)));
       spell_out(steps, mirror, part.of(a), first, rows);
       steps.gemm(alpha, rows, part.of(b), beta, panel.rows_of(part.of(c)));
     }

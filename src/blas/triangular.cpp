@@ -4,7 +4,7 @@
 #include "blas/leaves.hpp"
 #include "blas/plain_level3.hpp"
 #include "blas/rules.hpp"
-#include "blas/staging.hpp"
+#include "blas/workspace.hpp"
 
 #include <bit>
 
@@ -60,13 +60,13 @@ void multiply_by_levels(Steps& steps, const Leaves& leaves, Scalar alpha, const 
 bool apply_with_sums(Steps& steps, Triangular what, Scalar alpha, const View& a, const View& b) {
   const auto [m, n, batch] = std::tie(b.layout.rows, b.layout.cols, b.layout.batch);
   const bool by_rows = b.layout.lies_along_rows();
-  const Room room(steps, sum_type(b.type), n, m, batch);
-  if (!room) return false;
+  const Workspace workspace(steps, sum_type(b.type), n, m, batch);
+  if (!workspace) return false;
   const Leaves leaves(steps, what, b.type, true);
-  for (const Entries& part : room.parts_of(batch)) {
-    for (Index first = 0; first < n; first += room.lines()) {
-      const View columns = part.of(b).block(0, first, m, std::min(room.lines(), n - first));
-      const System system{part.of(a), columns, room.like(columns, by_rows)};
+  for (const Entries& part : workspace.parts_of(batch)) {
+    for (Index first = 0; first < n; first += workspace.lines()) {
+      const View columns = part.of(b).block(0, first, m, std::min(workspace.lines(), n - first));
+      const System system{part.of(a), columns, workspace.like(columns, by_rows)};
       scale(steps, 0, *system.sums);
       if (what == Triangular::multiply) {
         multiply_by_levels(steps, leaves, alpha, system);
@@ -99,7 +99,7 @@ void apply_triangle(Steps& steps, Triangular what, bool on_the_right, Scalar alp
   if (m > leaves.size()) {
     // B cannot hold partial sums in 16 bits.
     const bool needs_sums = is_16_bit(b.type);
-    const bool gains = what == Triangular::multiply && steps.style() == Style::groups;
+    const bool gains = what == Triangular::multiply && !steps.in_threads();
     if ((needs_sums || gains) && apply_with_sums(steps, what, alpha, a, b)) return;
     if (needs_sums) return substitute_plainly(steps, what, alpha, a, b);
   }

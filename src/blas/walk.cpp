@@ -15,9 +15,9 @@ Walk::Walk(const Steps& steps, Type element, std::span<const View> vectors, Inde
           vectors,
           [](const View& view) { return view.layout.rows <= 1 || view.layout.row_stride == 1; })),
       // A CPU loads from any address, and needs no second program.
-      aligned(steps.style() == Style::groups && std::ranges::all_of(vectors, [&](const View& view) {
-                return view.layout.empty() || has_aligned_rows(steps, view.transposed(), run());
-              })) {}
+      aligned(!steps.in_threads() && std::ranges::all_of(vectors, [&](const View& view) {
+        return view.layout.empty() || has_aligned_rows(steps, view.transposed(), run());
+      })) {}
 
 ProgramSource Walk::source(const Steps& steps, Type output) const {
   ProgramSource source = start_source(steps, type, output, width, items);
@@ -27,6 +27,15 @@ ProgramSource Walk::source(const Steps& steps, Type output) const {
   source.define("ALIGNED", aligned);
   source.include({cl_kernels::walk});
   return source;
+}
+
+std::array<Walk::Round, 2> Walk::rounds() const {
+  const Index alignment = aligned ? run() : 1;
+  return {
+      {{job_length() + (depth + 1) * items * run() + 3,
+        1,
+        {.alignment = alignment, .strided = !contiguous}},
+       {2 * run() + 1, 3, {.alignment = alignment, .strided = !contiguous, .conjugate = true}}}};
 }
 
 }  // namespace clgemm::blas

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blas/source.hpp"
+#include "blas/trial.hpp"
 
 namespace clgemm::blas {
 
@@ -21,6 +22,13 @@ struct Walk {
   Index turns() const { return tiles * depth + 64; }
 
   ProgramSource source(const Steps& steps, Type output) const;
+
+  struct Round {
+    Index n, batch;
+    Storage storage;
+  };
+  /// For a proof: a whole job and part of another, and then a batch of short, conjugated vectors.
+  std::array<Round, 2> rounds() const;
 };
 
 }  // namespace clgemm::blas

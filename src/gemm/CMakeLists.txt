@@ -8,14 +8,18 @@ file(GLOB families CONFIGURE_DEPENDS families/*/*.cpp)
 add_library(
   clgemm_gemm STATIC
   cl_kernels.cpp
+  bind.cpp
   call.cpp
+  cost.cpp
   engine.cpp
   family.cpp
-  gpu_cost.cpp
-  launch.cpp
+  families/registry.cpp
+  hardware.cpp
   log_line.cpp
+  plan.cpp
   planner.cpp
   proof.cpp
+  rewrites/bf16_terms.cpp
   rewrites/cut_to_fit.cpp
   rewrites/repack.cpp
   rewrites/split_k.cpp

@@ -1,4 +1,4 @@
-// The structs that kernels take, member for member as in cl_kernels/common/problem.cl and pack.cl.
+// Matrices and scalars as kernels take them: see cl_kernels/common/problem.cl.
 #pragma once
 
 #include "core/host_matrix.hpp"
@@ -17,21 +17,6 @@ struct View {
 
 /// Two f32, two f64 or one i32.
 using Scalar = std::array<std::byte, 16>;
-
-struct Problem {
-  std::int64_t m, n, k, batch;
-  View a, b, c, bias;
-  Scalar alpha, beta;
-  std::int64_t group_m, group_n, step_k;
-  std::int64_t spans, span_k;
-  View partials;
-};
-
-struct Packing {
-  std::int64_t rows, cols;
-  View from, to;
-  std::int64_t by_columns, as_blocks, operand;
-};
 
 /// `scale` turns the layout's units into reals.
 inline View argument(const Layout& layout, Index scale = 1, bool conjugate = false) {

@@ -20,17 +20,20 @@ bool is_pitched(const Layout& layout, Type type) {
          (layout.batch_stride == 0 || is_pitch(layout.batch_stride));
 }
 
-/// `layout` is m x k for A, n x k for B and m x n for C.
-Form form_of(Layout layout, Type type, const Placement& placement) {
+/// `view` is m x k for A, n x k for B and m x n for C.
+Side side_of(const View& view, const Placement& placement) {
+  const Type type = view.type;
+  Layout layout = view.layout;
   const bool along_k = layout.lies_along_rows();
   if (!along_k) layout = layout.transposed();
   const Index run = run_length(type);
   const Index start = layout.offset * size_of(type);
   const bool aligned = layout.col_stride == 1 && placement.aligns(start, run * size_of(type)) &&
                        (layout.cols | layout.row_stride | layout.batch_stride) % run == 0;
-  return {along_k, aligned, layout.batch_stride == 0,
-          placement.aligns(start, 16) && is_pitched(layout, type),
-          layout.cols > 1 && layout.col_stride != 1};
+  return {type,
+          {along_k, aligned, layout.batch_stride == 0,
+           placement.aligns(start, 16) && is_pitched(layout, type),
+           layout.cols > 1 && layout.col_stride != 1}};
 }
 
 /// Where the operands lie. What is not read lies nowhere.
@@ -84,14 +87,11 @@ Call make_canonical(Operands call, Index k, Placements places) {
            .n = call.c.layout.cols,
            .k = k,
            .batch = whole.batch,
-           .input = call.a.type,
-           .output = call.c.type,
-           .a = form_of(call.a.layout, call.a.type, places.a),
-           .b = form_of(call.b.layout.transposed(), call.b.type, places.b),
-           .c = form_of(call.c.layout, call.c.type, places.c),
+           .a = side_of(call.a, places.a),
+           .b = side_of(call.b.transposed(), places.b),
+           .c = side_of(call.c, places.c),
            .c_readable = places.c.readable,
-           .bias = call.bias ? std::optional(call.bias->type) : std::nullopt,
-           .activation = call.activation,
+           .epilogue = {call.bias ? std::optional(call.bias->type) : std::nullopt, call.activation},
            .math = call.math_in_force()}};
 }
 

@@ -1,11 +1,12 @@
 #include "gemm/engine.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/launch.hpp"
+#include "gemm/bind.hpp"
 #include "gemm/planner.hpp"
 #include "gemm/proof.hpp"
 #include "gemm/rewrites/cut_to_fit.hpp"
-#include "runtime/ptx_edit.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 #include <random>
 #include <utility>
@@ -33,14 +34,14 @@ Error no_plan(const std::vector<Error>& obstacles, const std::vector<Refusal>& r
 
 }  // namespace
 
-/// A plan, and what has become of it. The last two members are guarded by the runtime's mutex.
+/// A plan, and what has become of it.
 struct Engine::Candidate {
   Plan plan;
   Index scratch_limit;
   bool forced = false;
   const Record* record = nullptr;  ///< If the plan comes from tuning.
-  std::optional<Kernels> kernels;
   std::optional<Error> failure;
+  bool has_kernels = false;
 };
 
 struct Engine::Choice {
@@ -48,26 +49,30 @@ struct Engine::Choice {
   std::vector<Refusal> refusals;
 };
 
-void Engine::gemm(const Operands& operands, std::string_view forced, const runtime::Events& events,
-                  std::string& ran, Index loaned) {
-  if (const std::optional<Call> call = validate(operands, runtime_, Buffers::required)) {
-    ran = run(*call, events, *choose(call->problem, forced, loaned)).name;
-  } else {
-    runtime::Chain chain(runtime_.queue, events);
-    chain.mark(runtime_.out_of_order);
-    chain.hand_over();
-    ran = "none";
+std::shared_ptr<const Plan> Engine::gemm(runtime::StepList& list, const Operands& operands,
+                                         std::string_view forced, Index workspace) {
+  const std::optional<Call> call = validate(operands, runtime_, Buffers::required);
+  if (!call) return nullptr;
+  const Index start = round_up(workspace, region_alignment);
+  const std::shared_ptr<Choice> choice = choose(
+      {call->problem, std::string(forced), std::max<Index>(list.scratch_limit() - start, 0)});
+  std::vector<Error> obstacles;
+  for (Candidate& candidate : choice->candidates) {
+    const std::optional<Error> obstacle = try_to_list(candidate, *call, start, list);
+    if (!obstacle) return {choice, &candidate.plan};
+    obstacles.push_back(*obstacle);
   }
+  throw no_plan(obstacles, choice->refusals);
 }
 
 Explanation Engine::explain(const Operands& operands, std::string_view forced) {
   const std::optional<Call> call = validate(operands, runtime_, Buffers::optional);
   if (!call) return {};
-  const std::shared_ptr<Choice> choice = choose(call->problem, forced, 0);
+  const std::shared_ptr<Choice> choice =
+      choose({call->problem, std::string(forced), runtime_.scratch_limit()});
   Offer offer{{}, choice->refusals};
   const Record* record = nullptr;
   std::vector<Error> obstacles;
-  const std::scoped_lock lock(runtime_.mutex);
   for (const Candidate& candidate : choice->candidates) {
     if (const std::optional<Error> obstacle = why_not(candidate)) {
       offer.refusals.push_back({candidate.plan.name, obstacle->what()});
@@ -81,10 +86,8 @@ Explanation Engine::explain(const Operands& operands, std::string_view forced) {
   return {call->problem, std::move(offer), record};
 }
 
-std::shared_ptr<Engine::Choice> Engine::choose(const Problem& problem, std::string_view forced,
-                                               Index loaned) {
-  std::unique_lock lock(runtime_.mutex);
-  Key key{problem, forced, runtime_.scratch.limit_beside(loaned)};
+std::shared_ptr<Engine::Choice> Engine::choose(Key key) {
+  std::unique_lock lock(mutex_);
   if (const auto known = choices_.find(key); known != choices_.end()) return known->second;
 
   lock.unlock();
@@ -103,12 +106,12 @@ std::shared_ptr<Engine::Choice> Engine::make_choice(const Key& key) const {
   Offer offer = make_plans(problem, runtime_.facts, forced);
   const Record* record = forced.empty() ? tuning_.advise(problem, offer) : nullptr;
   if (runtime_.out_of_order && forced.empty()) {
-    if (record != nullptr && offer.plans.front().split) record = nullptr;
+    if (record != nullptr && splits_k(offer.plans.front())) record = nullptr;
     keep_bits_without_scratch(offer);
   }
   auto choice = std::make_shared<Choice>();
   for (Plan& plan : offer.plans) {
-    divide_to_fit(plan, problem, runtime_.facts, scratch_limit);
+    cut_to_fit(plan, problem, runtime_.facts, scratch_limit);
     choice->candidates.push_back(
         {std::move(plan), scratch_limit, !forced.empty(), std::exchange(record, nullptr)});
   }
@@ -116,99 +119,46 @@ std::shared_ptr<Engine::Choice> Engine::make_choice(const Key& key) const {
   return choice;
 }
 
-std::optional<Error> Engine::why_not(const Candidate& candidate) const {
-  if (const auto known = disproved_.find(candidate.plan.reliance);
-      known != disproved_.end() && !candidate.forced && !candidate.kernels)
+std::optional<Error> Engine::why_not(const Candidate& candidate) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = disproved_.find(candidate.plan.program().reliance);
+      known != disproved_.end() && !candidate.forced && !candidate.has_kernels)
     return known->second;
-  const Index needed = candidate.plan.scratch_bytes;
+  const Index needed = candidate.plan.scratch_bytes();
   if (needed <= candidate.scratch_limit) return candidate.failure;
   return Error(Status::plan_refused,
                formatted("{} needs {} bytes of scratch; the limit is {}", candidate.plan.name,
                          needed, candidate.scratch_limit));
 }
 
-const Plan& Engine::run(const Call& call, const runtime::Events& events, Choice& choice) {
-  std::vector<Error> obstacles;
-  for (Candidate& candidate : choice.candidates) {
-    if (std::optional<Error> obstacle = attempt(candidate, call, events)) {
-      obstacles.push_back(*obstacle);
-    } else {
-      return candidate.plan;
-    }
-  }
-  throw no_plan(obstacles, choice.refusals);
-}
-
-std::optional<Error> Engine::attempt(Candidate& candidate, const Call& call,
-                                     const runtime::Events& events) {
-  std::unique_lock lock(runtime_.mutex);
-  if (std::optional<Error> obstacle = why_not(candidate)) return obstacle;
+std::optional<Error> Engine::try_to_list(Candidate& candidate, const Call& call,
+                                         Index scratch_start, runtime::StepList& list) {
   const Plan& plan = candidate.plan;
-  Reliance at_stake = Reliance::none;
-  try {
-    if (!candidate.kernels) {
-      if (plan.scratch_bytes > 0) runtime_.scratch.check_room(plan.scratch_bytes);
-      lock.unlock();
-      cl::Kernel standby = plan.standby ? prepare(*plan.standby, call.problem).gemm : cl::Kernel();
+  std::optional<Error> obstacle = why_not(candidate);
+  if (!obstacle && !plan.scratch.empty())
+    obstacle = list.why_no_room(scratch_start + plan.scratch_bytes());
+  if (obstacle) return obstacle;
+
+  std::vector<const runtime::Kernel*> kernels;
+  for (const Step& step : plan.steps) {
+    const Program& program = plan.programs[step.program];
+    const auto proof = [&](runtime::Trial& trial) { prove(trial, program, call.problem); };
+    try {
+      kernels.push_back(&list.kernel(program, step.kernel, step.grid, proof));
+    } catch (const Error& error) {
+      const std::scoped_lock lock(mutex_);
+      if (error.status() != Status::out_of_resources) candidate.failure = error;
       // Only the model's plans are sure enough for their failure to speak against the driver.
-      if (!candidate.forced && candidate.record == nullptr) at_stake = plan.reliance;
-      Kernels kernels = prepare(plan, call.problem);
-      kernels.standby = std::move(standby);
-      lock.lock();
-      if (!candidate.kernels) candidate.kernels = std::move(kernels);
+      if (error.status() == Status::build_failed && program.reliance != Reliance::none &&
+          !candidate.forced && candidate.record == nullptr)
+        disproved_.emplace(program.reliance, error);
+      return error;
     }
-    std::unique_lock turn(runtime_.scratch_turn, std::defer_lock);
-    if (plan.scratch_bytes > 0) {
-      lock.unlock();
-      std::lock(turn, lock);
-    }
-    enqueue(plan, *candidate.kernels, call, events);
-    return std::nullopt;
-  } catch (const cl::Error& cause) {
-    // Another plan cannot mend a bad wait list or a lost device.
-    if (!runtime::is_shortage(cause)) throw;
-    if (!lock) lock.lock();
-    runtime_.scratch.release_idle();
-    return runtime::to_error(cause);
-  } catch (const Aborted&) {
-    throw;
-  } catch (const Error& error) {
-    if (!lock) lock.lock();
-    if (error.status() != Status::out_of_resources) candidate.failure = error;
-    if (error.status() == Status::build_failed && at_stake != Reliance::none)
-      disproved_.emplace(at_stake, error);
-    return error;
   }
-}
-
-Kernels Engine::prepare(const Plan& plan, const Problem& problem) {
-  const auto proof = [&](const cl::Program& program, const cl::CommandQueue& queue) {
-    return prove(plan, problem, runtime_.facts, program, queue);
-  };
-  const bool edited = plan.reliance == Reliance::edited_ptx;
-  const cl::Program program =
-      runtime_.programs.get({.configuration = plan.name,
-                             .source = plan.source.text(),
-                             .proof = proof,
-                             .edit = edited ? runtime::retarget_to_sm_90a : nullptr,
-                             .isolated = edited || plan.reliance == Reliance::more_local_memory});
-  return {program, plan, runtime_.device};
-}
-
-void Engine::enqueue(const Plan& plan, const Kernels& kernels, const Call& call,
-                     const runtime::Events& events) {
-  runtime::ScratchPool::Block* block =
-      plan.scratch_bytes > 0 ? &runtime_.scratch.take(plan.scratch_bytes) : nullptr;
-  const bool tracked = block != nullptr && runtime_.out_of_order;
-  try {
-    runtime::Chain chain(runtime_.queue, events, tracked ? &block->last_use : nullptr);
-    launch(plan, kernels, call, block != nullptr ? block->buffer() : nullptr, chain);
-    chain.hand_over();
-  } catch (...) {
-    // Nothing will wait for the launches that did go out, and they write to the block.
-    if (tracked) runtime_.scratch.retire(*block);
-    throw;
-  }
+  add_steps(plan, kernels, call.operands, scratch_start, list);
+  const std::scoped_lock lock(mutex_);
+  candidate.has_kernels = true;
+  return std::nullopt;
 }
 
 }  // namespace clgemm::engine

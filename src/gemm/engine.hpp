@@ -1,10 +1,10 @@
-// GEMM on one queue: validate, plan, prepare the best plan that works, and launch it.
+// GEMM on one device: validate, plan, and list the steps of the best plan that can run.
 #pragma once
 
 #include "gemm/call.hpp"
 #include "gemm/family.hpp"
-#include "gemm/launch.hpp"
 #include "gemm/tuning/tuning.hpp"
+#include "runtime/step_list.hpp"
 
 #include <atomic>
 #include <map>
@@ -22,10 +22,10 @@ class Engine {
  public:
   explicit Engine(runtime::Runtime& runtime) : runtime_(runtime) {}
 
-  /// Enqueues the product, and stores the name of the plan that runs it in `ran`. `loaned` is
-  /// the scratch that the caller holds.
-  void gemm(const Operands& operands, std::string_view forced, const runtime::Events& events,
-            std::string& ran, Index loaned = 0);
+  /// Adds the product to `list`, and returns its plan, or null if there is nothing to do. It leaves
+  /// alone the first `workspace` bytes of the scratch.
+  std::shared_ptr<const Plan> gemm(runtime::StepList& list, const Operands& operands,
+                                   std::string_view forced, Index workspace = 0);
 
   /// The plans that gemm would try. Those that it knows would fail count as refused.
   Explanation explain(const Operands& operands, std::string_view forced);
@@ -35,22 +35,18 @@ class Engine {
   struct Choice;
   using Key = std::tuple<Problem, std::string, Index>;  ///< With the forced plan and scratch limit.
 
-  std::shared_ptr<Choice> choose(const Problem& problem, std::string_view forced, Index loaned);
+  std::shared_ptr<Choice> choose(Key key);
   std::shared_ptr<Choice> make_choice(const Key& key) const;
-  const Plan& run(const Call& call, const runtime::Events& events, Choice& choice);
   /// These two return what stands in the candidate's way, if another plan might get round it.
-  std::optional<Error> why_not(const Candidate& candidate) const;
-  std::optional<Error> attempt(Candidate& candidate, const Call& call,
-                               const runtime::Events& events);
-  Kernels prepare(const Plan& plan, const Problem& problem);
-  void enqueue(const Plan& plan, const Kernels& kernels, const Call& call,
-               const runtime::Events& events);
+  std::optional<Error> why_not(const Candidate& candidate);
+  std::optional<Error> try_to_list(Candidate& candidate, const Call& call, Index scratch_start,
+                                   runtime::StepList& list);
 
   runtime::Runtime& runtime_;
   const Tuning tuning_{runtime_.settings.tuning_file, runtime_.facts};
   /// Not on creation, when nobody can be listening yet.
   std::atomic<bool> has_complained_ = false;
-  // These are guarded by the runtime's mutex.
+  std::mutex mutex_;  ///< Guards the rest, and what has become of each candidate.
   std::map<Key, std::shared_ptr<Choice>> choices_;
   /// What the driver has turned out not to do. No other plan that relies on it is tried, unless
   /// forced.

@@ -8,10 +8,7 @@
 namespace clgemm::engine {
 namespace {
 
-/// How the reals of a type are stored.
-std::string_view storage_of(Type type) {
-  return !is_complex(type) ? name_of(type) : is_double(type) ? "f64" : "f32";
-}
+std::string_view storage_of(Type type) { return name_of(format_of(type).part); }
 
 }  // namespace
 
@@ -50,26 +47,55 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
 
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned) {
-  const Type bias = problem.bias.value_or(problem.output);
-  runtime::ProgramSource source = arithmetic_source(problem.input, problem.output, device, width);
-  source.define("HAS_BIAS", problem.bias.has_value());
-  source.define("BIAS", storage_of(bias));
-  source.define("BIAS_PARTS", parts_of(bias));
-  source.define("HAS_ACTIVATION", problem.activation != Activation::none);
-  source.define("ACTIVATION", name_of(problem.activation));
+  const auto [bias, activation] = problem.epilogue;
+  runtime::ProgramSource source = arithmetic_source(problem.a.type, problem.c.type, device, width);
+  source.define("HAS_BIAS", bias.has_value());
+  source.define("BIAS", storage_of(bias.value_or(problem.c.type)));
+  source.define("BIAS_PARTS", parts_of(bias.value_or(problem.c.type)));
+  source.define("HAS_ACTIVATION", activation != Activation::none);
+  source.define("ACTIVATION", name_of(activation));
   source.define("C_ALIGNED", c_aligned);
-  source.include({cl_kernels::epilogue});
+  source.include({cl_kernels::epilogue, cl_kernels::split_k});
   return source;
+}
+
+Plan plan_of(Product product, const Problem& problem) {
+  Plan plan{.summation = product.summation, .cost = product.cost};
+  plan.programs.push_back({{"", std::move(product.source), product.reliance}, {product.proof}});
+  // Member for member as Problem in cl_kernels/common/problem.cl.
+  plan.steps.push_back({.kernel = "gemm",
+                        .grid = product.grid,
+                        .arguments = {{"m", problem.m},
+                                      {"n", problem.n},
+                                      {"k", problem.k},
+                                      {"batch", problem.batch},
+                                      {"a", OfCall{Operand::a}},
+                                      {"b", OfCall{Operand::b}},
+                                      {"c", OfCall{Operand::c}},
+                                      {"bias", OfCall{Operand::bias}},
+                                      {"alpha", Factor::alpha},
+                                      {"beta", Factor::beta},
+                                      {"group_m", product.tile.m},
+                                      {"group_n", product.tile.n},
+                                      {"step_k", product.tile.k},
+                                      {"spans", 1},
+                                      {"span_k", 0},
+                                      {"partials", InScratch{}},
+                                      {"exponents", StartOf{"exponents"}},
+                                      {"tensor_maps", StartOf{"tensor maps"}}},
+                        .strides = product.strides,
+                        .writes_c = true});
+  return plan;
 }
 
 Index tiles_of(const Problem& problem, Index height, Index width) {
   return ceil_div(problem.m, height) * ceil_div(problem.n, width) * problem.batch;
 }
 
-void add_teams(Plan& plan, int teams) {
-  plan.source.define("TEAMS", teams);
+void add_teams(Product& product, int teams) {
+  product.source.define("TEAMS", teams);
   // The proof then has 18 tiles, which leaves some of four or eight teams over.
-  if (teams > 1) plan.proof.m *= 2, plan.proof.n *= 2;
+  if (teams > 1) product.proof.m *= 2, product.proof.n *= 2;
 }
 
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit) {

@@ -22,20 +22,21 @@ struct Offer {
   std::vector<Refusal> refusals;
 };
 
+/// The planner tries them in this order. Within one, costs decide.
+enum class Tier { cpu, gpu, last_resort };
+
 struct Family {
   std::string_view name;
-  /// Why the planner passes the family over. It can still be forced.
-  Reason (*why_unsuited)(const Problem&, const DeviceFacts&);
+  Tier tier;
   Offer (*offer)(const Problem&, const DeviceFacts&, const Overrides&);
+  /// Why the planner passes the family over, if it ever does. It can still be forced.
+  Reason (*why_unsuited)(const Problem&, const DeviceFacts&) = nullptr;
 };
 
-extern const Family packed_family;
-extern const Family direct_family;
-extern const Family wgmma_family;
-extern const Family mma_family;
-extern const Family skinny_family;
-extern const Family tiled_family;
-extern const Family plain_family;
+/// All that families/registry.cpp lists.
+std::span<const Family* const> families();
+/// Throws Status::plan_refused if there is none.
+const Family& family_named(std::string_view name);
 
 template <class Config>
 struct Parameter {
@@ -93,8 +94,8 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
     if (const Reason reason = why_refused(config, problem, device)) {
       offer.refusals.push_back({name, *reason});
     } else {
-      offer.plans.push_back(make_plan(config, problem, device));
-      offer.plans.back().name = name;
+      Plan& plan = offer.plans.emplace_back(make_plan(config, problem, device));
+      plan.name = plan.program().configuration = name;
     }
   }
   std::ranges::stable_sort(offer.plans, {}, &Plan::cost);
@@ -105,15 +106,30 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
 runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFacts& device,
                                          int width);
 
-/// That, and the epilogue.
+/// That, the epilogue and the scheduler.
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned);
+
+/// A family's kernel, which is called `gemm`.
+struct Product {
+  runtime::ProgramSource source;
+  runtime::Grid grid;
+  bool strides = false;  ///< As in Step.
+  Extents tile;   ///< A work-group's part of C and its step in k, if they are not in the source.
+  Extents proof;  ///< The least problem that takes it through all of its loops.
+  Reliance reliance = Reliance::none;
+  Summation summation = Summation::own;
+  double cost = 0;
+};
+
+/// The plan that launches it once, on the call's own matrices.
+Plan plan_of(Product product, const Problem& problem);
 
 /// The tiles of `height` x `width` elements that cover C, in all entries of the batch.
 Index tiles_of(const Problem& problem, Index height, Index width);
 
-/// Gives a plan whose work-groups take so many tiles side by side its constant and its proof.
-void add_teams(Plan& plan, int teams);
+/// Gives a kernel whose work-groups take so many tiles side by side its constant and its proof.
+void add_teams(Product& product, int teams);
 
 /// Rules that many configurations have.
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit);

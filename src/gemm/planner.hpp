@@ -10,9 +10,6 @@ namespace clgemm::engine {
 /// none, Status::plan_refused is thrown.
 Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_view forced = {});
 
-/// Throws Status::plan_refused if there is no such family.
-bool is_for_cpus(std::string_view family);
-
 /// For a queue on which a call may find all scratch taken by others, and must give the same bits
 /// even so. Refuses the plans that split k, and puts behind each that needs scratch the best that
 /// sums alike without.

@@ -10,8 +10,8 @@ namespace clgemm::engine {
 /// Elements in 16 bytes of sums: what a GPU moves at a time.
 constexpr int run_length(Type type) { return 16 / size_of(sum_type(type)); }
 
-/// Below this, strict sums have too little error for split ones to match.
-inline constexpr Index least_split_k = 256;
+/// Below this k, strict sums have too little error for the math mode `split` to match.
+inline constexpr Index least_k_for_terms = 256;
 
 /// How an operand lies in memory.
 struct Form {
@@ -26,16 +26,37 @@ struct Form {
   auto operator<=>(const Form&) const = default;
 };
 
+/// A, B or C.
+struct Side {
+  Type type = Type::f32;
+  Form form;
+
+  Format format() const { return format_of(type); }
+
+  auto operator<=>(const Side&) const = default;
+};
+
+/// What becomes of alpha * sums + beta * C on its way to C. See cl_kernels/common/epilogue.cl.
+struct Epilogue {
+  std::optional<Type> bias;
+  Activation activation = Activation::none;
+
+  auto operator<=>(const Epilogue&) const = default;
+};
+
 /// C is m x n, and nearer to contiguous along its rows than down its columns.
 struct Problem {
   Index m = 1, n = 1, k = 1, batch = 1;
-  Type input = Type::f32;
-  Type output = Type::f32;
-  Form a, b, c;
+  Side a, b, c;
   bool c_readable = true;
-  std::optional<Type> bias;
-  Activation activation = Activation::none;
-  F32Math math = F32Math::strict;  ///< Never by_default, and strict unless the input is f32 or c32.
+  Epilogue epilogue;
+  F32Math math = F32Math::strict;  ///< Never by_default, and strict unless A and B are f32 or c32.
+
+  /// The type of the sums, the reals in one and its bytes.
+  Type sums() const { return a.format().computes_as; }
+  int parts() const { return parts_of(sums()); }
+  int sum_bytes() const { return size_of(sums()); }
+  int run() const { return run_length(sums()); }
 
   auto operator<=>(const Problem&) const = default;
 };

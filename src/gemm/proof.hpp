@@ -1,17 +1,13 @@
-// A new program multiplies small integers before it may touch the caller's data.
+// The proof of a program of GEMM.
 #pragma once
 
-#include "core/device_facts.hpp"
 #include "gemm/plan.hpp"
-#include "gemm/problem.hpp"
-#include "runtime/opencl.hpp"
+#include "runtime/step_list.hpp"
 
 namespace clgemm::engine {
 
-/// Runs the program of `plan` on a small problem of the same kind as `problem`, with tails in every
-/// direction and NaN around the matrices. Returns what came out wrong, if anything.
-std::optional<std::string> prove(const Plan& plan, const Problem& problem,
-                                 const DeviceFacts& device, const cl::Program& program,
-                                 const cl::CommandQueue& queue);
+/// Has the program multiply a small problem of the same kind as `problem`, with tails in every
+/// direction.
+void prove(runtime::Trial& trial, const Program& program, const Problem& problem);
 
 }  // namespace clgemm::engine

@@ -4,6 +4,7 @@ add_library(
   compiler.cpp
   devices.cpp
   disk_cache.cpp
+  executor.cpp
   log.cpp
   opencl.cpp
   operand.cpp
@@ -12,5 +13,7 @@ add_library(
   ptx_edit.cpp
   report.cpp
   scratch.cpp
-  settings.cpp)
+  settings.cpp
+  step_list.cpp
+  trial.cpp)
 target_link_libraries(clgemm_runtime PUBLIC clgemm_core clgemm_opencl Threads::Threads)

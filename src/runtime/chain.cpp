@@ -2,7 +2,9 @@
 
 #include "core/text.hpp"
 
+#include <memory>
 #include <utility>
+#include <vector>
 
 namespace clgemm::runtime {
 namespace {
@@ -23,8 +25,9 @@ Chain::~Chain() {
   if (progress_ != nullptr && last_() != nullptr) std::swap((*progress_)(), last_());
 }
 
-void Chain::enqueue(const cl::Kernel& kernel, const Grid& grid,
-                    std::initializer_list<cl_mem> buffers) {
+void Chain::launch(const cl::Kernel& kernel, const Grid& grid, std::span<const std::byte> block,
+                   std::span<const cl_mem> buffers) {
+  check(clSetKernelArg(kernel(), 0, block.size(), block.data()), "clSetKernelArg");
   cl_uint position = 1;
   for (const cl_mem& buffer : buffers)
     check(clSetKernelArg(kernel(), position++, sizeof(cl_mem), &buffer), "clSetKernelArg");
@@ -43,14 +46,26 @@ void Chain::enqueue(const cl::Kernel& kernel, const Grid& grid,
   advance(event);
 }
 
-void Chain::zero(cl_mem buffer, Index bytes) {
+void Chain::zero(cl_mem buffer, Index offset, Index bytes) {
   const cl_int word = 0;
   const auto after = latest();
   cl_event event = nullptr;
-  check(clEnqueueFillBuffer(queue_(), buffer, &word, sizeof word, 0, bytes, after.size(),
+  check(clEnqueueFillBuffer(queue_(), buffer, &word, sizeof word, offset, bytes, after.size(),
                             or_null(after), keep_events_ ? &event : nullptr),
         "clEnqueueFillBuffer");
   advance(event);
+}
+
+void Chain::write(cl_mem buffer, std::span<const std::byte> bytes) {
+  using Copy = std::vector<std::byte>;
+  auto copy = std::make_unique<Copy>(bytes.begin(), bytes.end());
+  cl::Event written;
+  check(clEnqueueWriteBuffer(queue_(), buffer, CL_FALSE, 0, copy->size(), copy->data(), 0, nullptr,
+                             &written()),
+        "clEnqueueWriteBuffer");
+  written.setCallback(
+      CL_COMPLETE, [](cl_event, cl_int, void* data) { delete static_cast<Copy*>(data); },
+      copy.release());
 }
 
 void Chain::mark(bool out_of_order) {
@@ -59,7 +74,7 @@ void Chain::mark(bool out_of_order) {
   if (out_of_order) {
     // A marker would wait for all that is in the queue: with an empty list, and on PoCL with any.
     const cl::Buffer word(context_of(queue_), CL_MEM_READ_WRITE, sizeof(cl_int));
-    return zero(word(), sizeof(cl_int));
+    return zero(word(), 0, sizeof(cl_int));
   }
   cl_event event = nullptr;
   check(clEnqueueMarkerWithWaitList(queue_(), after.size(), or_null(after), &event),

@@ -35,17 +35,14 @@ class Chain {
   Chain(const Chain&) = delete;
   ~Chain();
 
-  /// A kernel's arguments are a struct and then up to 8 buffers, which may be null.
-  template <class Block>
-  void launch(const cl::Kernel& kernel, const Grid& grid, const Block& block,
-              std::initializer_list<cl_mem> buffers) {
-    static_assert(sizeof block + 8 * sizeof(cl_ulong) <= argument_bytes);
-    check(clSetKernelArg(kernel(), 0, sizeof block, &block), "clSetKernelArg");
-    enqueue(kernel, grid, buffers);
-  }
+  /// A kernel's arguments are a struct and then buffers, which may be null.
+  void launch(const cl::Kernel& kernel, const Grid& grid, std::span<const std::byte> block,
+              std::span<const cl_mem> buffers);
 
-  /// Clears the start of a buffer.
-  void zero(cl_mem buffer, Index bytes);
+  void zero(cl_mem buffer, Index offset, Index bytes);
+
+  /// Writes a copy of `bytes`, whatever the events. For an in-order queue only.
+  void write(cl_mem buffer, std::span<const std::byte> bytes);
 
   /// In place of launches, for a call with nothing to compute.
   void mark(bool out_of_order);
@@ -54,7 +51,6 @@ class Chain {
   void hand_over();
 
  private:
-  void enqueue(const cl::Kernel& kernel, const Grid& grid, std::initializer_list<cl_mem> buffers);
   /// What the next command waits for.
   std::span<const cl_event> latest();
   void advance(cl_event event) noexcept;

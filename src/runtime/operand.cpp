@@ -122,8 +122,14 @@ void check_apart(const View& output, const Placement& where, const View& other,
     refuse(Status::overlap, output, formatted("it shares memory with {}", other.name));
 }
 
+cl_mem scratch_buffer() {
+  static std::max_align_t no_buffer_is_here;
+  return reinterpret_cast<cl_mem>(&no_buffer_is_here);
+}
+
 Placement locate(const View& view, Access access, const cl::Context& context) {
   cl_mem buffer = view.buffer;
+  if (buffer == scratch_buffer()) return {buffer};
   if (buffer == nullptr) refuse(Status::invalid_buffer, view, "the buffer is null");
   if (ask<cl_mem_object_type>(view, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
     refuse(Status::invalid_buffer, view, "the memory object is not a buffer");

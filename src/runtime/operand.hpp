@@ -6,7 +6,10 @@
 
 namespace clgemm::runtime {
 
-/// A view as the caller gave it.
+/// Stands for a call's scratch memory, which is taken only once all of its steps are known.
+cl_mem scratch_buffer();
+
+/// A view as the caller gave it, or one of the scratch.
 struct View {
   const char* name = "";
   cl_mem buffer = nullptr;

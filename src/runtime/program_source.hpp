@@ -3,6 +3,7 @@
 
 #include "core/types.hpp"
 
+#include <compare>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -16,13 +17,28 @@ class ProgramSource {
   /// The parts must outlive this object, as the embedded ones do.
   void include(std::initializer_list<std::string_view> parts);
 
-  std::string text() const;
+  /// For the compiler, beside those that the device and the settings bring.
+  void add_option(std::string_view option) { options_.append(" ").append(option); }
 
-  auto operator<=>(const ProgramSource&) const = default;
+  std::string text() const;
+  const std::string& options() const { return options_; }
+
+  /// Parts are told apart by their addresses, since every launch looks its program up.
+  std::strong_ordering operator<=>(const ProgramSource& other) const;
+  bool operator==(const ProgramSource& other) const { return std::is_eq(*this <=> other); }
 
  private:
-  std::string constants_;
+  std::string constants_, options_;
   std::vector<std::string_view> parts_;
+};
+
+/// What a program needs of the driver that no document promises.
+enum class Reliance { none, inline_ptx, more_local_memory, edited_ptx };
+
+struct Program {
+  std::string configuration;  ///< What messages call it.
+  ProgramSource source;
+  Reliance reliance = Reliance::none;
 };
 
 }  // namespace clgemm::runtime

@@ -3,6 +3,7 @@
 #include "core/printable.hpp"
 #include "core/text.hpp"
 #include "platform/memory.hpp"
+#include "runtime/compiler.hpp"
 #include "runtime/ptx_edit.hpp"
 #include "runtime/report.hpp"
 
@@ -15,8 +16,8 @@ namespace clgemm::runtime {
 namespace {
 
 /// Held through a build, whatever the context. Threads then build a program once, and other
-/// contexts load it. That also spares PoCL 5, which aborts if a program's binary is asked for while
-/// another context runs the same kernel.
+/// contexts load it. That also spares PoCL 5, which aborts if a program's binary is asked for
+/// while another context runs the same kernel.
 std::mutex& build_mutex(const std::string& key) {
   static std::array<std::mutex, 61> mutexes;
   return mutexes[std::hash<std::string>{}(key) % mutexes.size()];
@@ -24,8 +25,8 @@ std::mutex& build_mutex(const std::string& key) {
 
 std::string build_options(const DeviceFacts& device, const Settings& settings) {
   std::string options = "-cl-std=CL1.2";
-  // Oclgrind 21.10 cannot follow uninitialised values through LLVM's `freeze`, which comes from the
-  // late passes that ThinLTO leaves out.
+  // Oclgrind 21.10 cannot follow uninitialised values through LLVM's `freeze`, which comes from
+  // the late passes that ThinLTO leaves out.
   if (device.is_oclgrind()) options += " -DOCLGRIND -flto=thin";
   // Intel's own driver addresses a buffer in 32 bits, unless it is told otherwise. It also lets a
   // program allocate more than the limit that it reports.
@@ -45,32 +46,33 @@ struct Programs::Entry {
   };
 
   cl::Program program;
-  bool proven = false;
+  std::set<std::string, std::less<>> proved;  ///< Its kernels that may be let out.
   std::optional<Failure> failure;
 };
 
-struct Programs::Shelf {
-  Shelf(cl::Context its_context, cl::Device its_device)
+/// The programs of one context and device.
+struct Programs::Shared {
+  Shared(cl::Context its_context, cl::Device its_device)
       : context(std::move(its_context)), device(std::move(its_device)) {}
 
-  // Holding the context keeps its address from being given to a new one while the shelf is in use.
+  // Holding the context keeps its address from being given to a new one while this is in use.
   cl::Context context;
   cl::Device device;
   std::mutex mutex;
   std::map<std::string, Entry> entries;
 
-  static std::shared_ptr<Shelf> of(const cl::Context& context, const cl::Device& device) {
+  static std::shared_ptr<Shared> of(const cl::Context& context, const cl::Device& device) {
     struct Registry {
       std::mutex mutex;
-      std::map<std::pair<cl_context, cl_device_id>, std::weak_ptr<Shelf>> shelves;
+      std::map<std::pair<cl_context, cl_device_id>, std::weak_ptr<Shared>> sets;
     };
     static Registry& registry = *new Registry;  // outlives handles in the caller's static objects
     const std::scoped_lock lock(registry.mutex);
-    std::erase_if(registry.shelves, [](const auto& known) { return known.second.expired(); });
-    std::weak_ptr<Shelf>& known = registry.shelves[{context(), device()}];
-    std::shared_ptr<Shelf> shelf = known.lock();
-    if (!shelf) known = shelf = std::make_shared<Shelf>(context, device);
-    return shelf;
+    std::erase_if(registry.sets, [](const auto& known) { return known.second.expired(); });
+    std::weak_ptr<Shared>& known = registry.sets[{context(), device()}];
+    std::shared_ptr<Shared> shared = known.lock();
+    if (!shared) known = shared = std::make_shared<Shared>(context, device);
+    return shared;
   }
 
   Entry& entry(const std::string& key) {
@@ -84,8 +86,8 @@ class Programs::Attempt {
  public:
   Attempt(Programs& programs, const ProgramRequest& request, const std::string& key, Entry& entry)
       : programs_(programs),
-        shelf_(*programs.shelf_),
-        compiler_(programs.compiler_),
+        shared_(*programs.shared_),
+        compiler_{shared_.device, programs.options_ + request.options},
         request_(request),
         key_(key),
         entry_(entry) {}
@@ -98,13 +100,20 @@ class Programs::Attempt {
     });
     if (has_faulted())
       return fail({}, "faulted before; clear the program cache to try it again", 0);
+    const bool is_new = entry_.proved.empty();
     const bool loaded = cache_is_usable_ && entry_.program() == nullptr && load();
     if (!loaded && !platform::has_spare_memory())
       throw cl::Error(CL_OUT_OF_HOST_MEMORY, "clBuildProgram");
     if (!loaded) build();
+    // After the proof, since some runtimes finish compiling only at the first launch.
+    if (is_new && !loaded && !entry_.failure && cache_is_usable_) {
+      with_cache([&](const DiskCache& disk) {
+        disk.store(key_, binary_of(entry_.program), label(DiskCache::Kind::program));
+      });
+    }
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     programs_.counts_.seconds += spent.count();
-    if (!entry_.proven) return;
+    if (!is_new || entry_.failure) return;
     std::string message = formatted("{} {} in {:.3f} s", loaded ? "loaded" : "built",
                                     request_.configuration, spent.count());
     if (const std::string log = compiler_.log_of(entry_.program); !log.empty())
@@ -132,14 +141,24 @@ class Programs::Attempt {
     }
   }
 
+  /// Returns what came out wrong, if anything.
   std::optional<std::string> prove(const cl::Program& program) {
-    if (!request_.proof) return std::nullopt;
+    Verdict verdict = run_proof(program);
+    if (verdict.wrong) return verdict.wrong;
+    if (!verdict.kernels.contains(request_.kernel))
+      throw Error(Status::internal_error,
+                  formatted("the proof of {} does not run it", request_.kernel));
+    entry_.proved.merge(verdict.kernels);
+    return std::nullopt;
+  }
+
+  Verdict run_proof(const cl::Program& program) {
     if (!request_.isolated)
-      return request_.proof(program, cl::CommandQueue(shelf_.context, shelf_.device));
+      return request_.proof(program, cl::CommandQueue(shared_.context, shared_.device));
     // A context takes memory, and the device may have none to spare.
-    cl::Context context(clCreateContext(nullptr, 1, &shelf_.device(), nullptr, nullptr, nullptr));
-    if (context() == nullptr) context = cl::Context(shelf_.context);
-    const cl::CommandQueue queue(context, shelf_.device);
+    cl::Context context(clCreateContext(nullptr, 1, &shared_.device(), nullptr, nullptr, nullptr));
+    if (context() == nullptr) context = cl::Context(shared_.context);
+    const cl::CommandQueue queue(context, shared_.device);
     const cl::Program copy = compiler_.from_binary(context, binary_of(program));
     compiler_.compile(copy);
     try {
@@ -150,7 +169,7 @@ class Programs::Attempt {
       with_cache([&](const DiskCache& disk) {
         disk.store(fault_key(), what, label(DiskCache::Kind::fault));
       });
-      return what + ", and the device is lost";
+      return {what + ", and the device is lost"};
     }
   }
 
@@ -172,15 +191,14 @@ class Programs::Attempt {
     with_cache([&](const DiskCache& disk) {
       const std::optional<std::string> binary = disk.load(key_);
       if (!binary) return;
-      cl::Program program = compiler_.from_binary(shelf_.context, *binary);
+      cl::Program program = compiler_.from_binary(shared_.context, *binary);
       compiler_.compile(program);
       if (const auto wrong = prove(program))
         throw std::runtime_error("a cached program: " + *wrong);
       entry_.program = std::move(program);
-      entry_.proven = true;
       ++programs_.counts_.loaded;
     });
-    return entry_.proven;
+    return entry_.program() != nullptr;
   }
 
   /// Whether the error says nothing of the program, however often it comes.
@@ -192,10 +210,10 @@ class Programs::Attempt {
   }
 
   void build() {
-    // A program whose proof was cut short is still here.
+    // A program is here already if its proof was cut short, or was of other kernels.
     if (entry_.program() == nullptr) ++programs_.counts_.built;
     // One hiccup of the driver must not cost the context its best program for good.
-    for (bool is_last_try = false; !entry_.proven; is_last_try = true) {
+    for (bool is_last_try = false;; is_last_try = true) {
       cl::Program draft;
       try {
         if (entry_.program() == nullptr) {
@@ -204,7 +222,7 @@ class Programs::Attempt {
         }
         if (const auto wrong = prove(entry_.program))
           return fail(entry_.program, "failed its proof: " + *wrong, 0);
-        entry_.proven = true;
+        return;
       } catch (const EditFailure& cause) {
         return fail(draft, formatted("could not be edited: {}", cause.what()), 0);
       } catch (const cl::Error& cause) {
@@ -216,19 +234,14 @@ class Programs::Attempt {
         return fail(entry_.program, "failed its proof: " + what, cause.err());
       }
     }
-    // After the proof, since some runtimes finish compiling only at the first launch.
-    if (cache_is_usable_)
-      with_cache([&](const DiskCache& disk) {
-        disk.store(key_, binary_of(entry_.program), label(DiskCache::Kind::program));
-      });
   }
 
   /// After a failure, `draft` is the program that has the log.
   void compile(cl::Program& draft) const {
-    draft = cl::Program(shelf_.context, request_.source);
+    draft = cl::Program(shared_.context, request_.source);
     compiler_.compile(draft);
     if (request_.edit == nullptr) return;
-    draft = compiler_.from_binary(shelf_.context, request_.edit(binary_of(draft)));
+    draft = compiler_.from_binary(shared_.context, request_.edit(binary_of(draft)));
     compiler_.compile(draft);
   }
 
@@ -246,8 +259,8 @@ class Programs::Attempt {
   }
 
   Programs& programs_;
-  const Shelf& shelf_;
-  const Compiler& compiler_;
+  const Shared& shared_;
+  const Compiler compiler_;
   const ProgramRequest& request_;
   const std::string& key_;
   Entry& entry_;
@@ -256,29 +269,28 @@ class Programs::Attempt {
 
 Programs::Programs(const cl::Context& context, const cl::Device& device, const DeviceFacts& facts,
                    const Settings& settings, Log& log)
-    : shelf_(Shelf::of(context, device)),
+    : shared_(Shared::of(context, device)),
       facts_(facts),
-      compiler_{device, build_options(facts, settings)},
+      options_(build_options(facts, settings)),
       disk_(settings.cache_folder),
       log_(log) {}
 
 cl::Program Programs::get(const ProgramRequest& request) {
   const std::string key =
-      formatted("{}\n{}\n{}\n{}\n{}\n{}", facts_.name, facts_.version, facts_.driver,
-                facts_.platform_version, compiler_.options, request.source);
-  Entry& entry = shelf_->entry(key);
+      formatted("{}\n{}\n{}\n{}\n{}{}\n{}", facts_.name, facts_.version, facts_.driver,
+                facts_.platform_version, options_, request.options, request.source);
+  Entry& entry = shared_->entry(key);
   Attempt attempt(*this, request, key, entry);
-  {
-    const std::scoped_lock lock(build_mutex(key));
-    if (!entry.proven && !entry.failure) attempt.run();
-  }
-  // A settled entry never changes again.
+  std::unique_lock lock(build_mutex(key));
+  if (!entry.failure && !entry.proved.contains(request.kernel)) attempt.run();
+  const std::optional<Entry::Failure> failure = entry.failure;
+  cl::Program program = entry.program;
+  lock.unlock();
+
   for (const auto& [level, message] : attempt.messages) log_.write(level, message);
-  if (entry.failure) {
-    log_.write(Level::error, entry.failure->report);
-    throw Error(Status::build_failed, entry.failure->summary, {}, entry.failure->code);
-  }
-  return entry.program;
+  if (!failure) return program;
+  log_.write(Level::error, failure->report);
+  throw Error(Status::build_failed, failure->summary, {}, failure->code);
 }
 
 }  // namespace clgemm::runtime

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/device_facts.hpp"
-#include "runtime/compiler.hpp"
 #include "runtime/disk_cache.hpp"
 #include "runtime/log.hpp"
 #include "runtime/opencl.hpp"
@@ -11,23 +10,30 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <set>
 
 namespace clgemm::runtime {
 
-/// Runs a new program on a queue of the library's own. Returns what came out wrong, if anything.
-/// What it throws as an Error is no verdict on the program, and is passed on.
-using Proof =
-    std::function<std::optional<std::string>(const cl::Program&, const cl::CommandQueue&)>;
+struct Verdict {
+  std::optional<std::string> wrong;            ///< What came out wrong, if anything.
+  std::set<std::string, std::less<>> kernels;  ///< Those that ran.
+};
 
 struct ProgramRequest {
   std::string configuration;  ///< For messages; no part of the key.
   std::string source;
-  Proof proof;  ///< May be empty.
+  std::string
+      kernel;  ///< The one that is wanted. A program's others may be proved later, or never.
+  /// Runs that kernel on a queue of the library's own. What it throws as an Error is no verdict on
+  /// the program, and is passed on.
+  std::function<Verdict(const cl::Program&, const cl::CommandQueue&)> proof;
   /// Rewrites the compiled binary, which is then loaded again. May throw EditFailure.
   std::string (*edit)(std::string) = nullptr;
   /// For a program that the driver may mishandle. If the device has room for one, its proof gets a
   /// context of its own, out of reach of the caller's buffers. A fault there is remembered on disk.
   bool isolated = false;
+  std::string options;  ///< For the compiler, each after a space.
 };
 
 /// A handle's way to the programs of its context and device, which all such handles share.
@@ -51,12 +57,12 @@ class Programs {
 
  private:
   struct Entry;
-  struct Shelf;
+  struct Shared;
   class Attempt;
 
-  std::shared_ptr<Shelf> shelf_;
+  std::shared_ptr<Shared> shared_;
   const DeviceFacts& facts_;
-  Compiler compiler_;
+  std::string options_;
   DiskCache disk_;
   Log& log_;
   Counts counts_;

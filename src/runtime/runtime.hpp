@@ -14,6 +14,11 @@ namespace clgemm::runtime {
 struct Runtime {
   explicit Runtime(cl_command_queue callers_queue) : queue(callers_queue, true) {}
 
+  Index scratch_limit() {
+    const std::scoped_lock lock(mutex);
+    return scratch.limit();
+  }
+
   const cl::CommandQueue queue;
   const cl::Context context = context_of(queue);
   const cl::Device device = device_of(queue);
@@ -28,9 +33,6 @@ struct Runtime {
   /// and keeps the launches of a call together.
   std::mutex mutex;
   ScratchPool scratch{context, facts, out_of_order};
-  /// Calls that use scratch take turns, so that what room one finds does not depend on other
-  /// threads. Take this before the mutex.
-  std::recursive_mutex scratch_turn;
 };
 
 }  // namespace clgemm::runtime

@@ -1,6 +1,5 @@
 #include "runtime/scratch.hpp"
 
-#include "core/text.hpp"
 #include "platform/memory.hpp"
 #include "runtime/buffer.hpp"
 
@@ -12,20 +11,15 @@
 namespace clgemm::runtime {
 namespace {
 
-constexpr Index loan_alignment = 128;
 /// Each call looks at all the blocks, so with more calls in flight than this, the oldest retire.
 constexpr std::size_t most_blocks = 32;
 
-bool is_lent(const ScratchPool::Block& block) { return block.head.has_value(); }
-
-/// Where a loan starts that lies at the end of so many bytes.
-Index head_of(Index bytes, Index loaned) {
-  return std::max<Index>(bytes - loaned, 0) / loan_alignment * loan_alignment;
+bool is_awaited(const ScratchPool::Block& block, std::span<const cl_event> after) {
+  return block.last_use() != nullptr && std::ranges::count(after, block.last_use()) > 0;
 }
 
 /// Errors, which are negative, end a command too.
 bool is_idle(const ScratchPool::Block& block) {
-  if (is_lent(block)) return false;
   return block.last_use() == nullptr ||
          block.last_use.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE;
 }
@@ -54,82 +48,35 @@ ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool ou
       ceiling_(std::min({device.global_memory / 16, Index{1} << 30, device.max_allocation})),
       limit_(ceiling_) {}
 
-Index ScratchPool::room() {
+Index ScratchPool::room(std::span<const cl_event> after) {
   if (!out_of_order_) return limit_;
   forget_finished();
-  Index busy = retired_bytes_, head = 0;
+  Index busy = retired_bytes_, awaited = 0;
   for (const Block& block : blocks_) {
     busy += is_idle(block) ? 0 : block.bytes;
-    head += block.head.value_or(0);
+    if (is_awaited(block, after)) awaited = std::max(awaited, block.bytes);
   }
-  return std::max(limit_ - busy, head);
+  return std::max(limit_ - busy, awaited);
 }
 
-void ScratchPool::check_room(Index bytes) {
-  if (const Index left = room(); bytes > left) {
-    throw Error(Status::out_of_resources,
-                formatted("{} bytes of scratch are needed, and {} of the limit of {} are in use",
-                          bytes, limit_ - left, limit_));
-  }
-}
-
-ScratchPool::Block& ScratchPool::take(Index bytes) {
-  const auto lent = std::ranges::find_if(blocks_, is_lent);
-  if (lent != blocks_.end() && lent->head >= bytes) return *lent;
+ScratchPool::Block& ScratchPool::take(Index bytes, std::span<const cl_event> after) {
   Block* best = nullptr;
   for (Block& block : blocks_) {
-    if (block.bytes >= bytes && (best == nullptr || block.bytes < best->bytes) && is_idle(block))
+    if (block.bytes >= bytes && (best == nullptr || block.bytes < best->bytes) &&
+        (is_awaited(block, after) || is_idle(block)))
       best = &block;
   }
-  if (best != nullptr) return *best;
-  check_room(bytes);
-  if (lent != blocks_.end() && !out_of_order_) {
-    // The block is outgrown. Its borrower keeps it, and the next has room for both.
-    bytes += lent->bytes - lent->head.value_or(0);
-    blocks_.erase(lent);
-  }
-  return add_block(bytes);
+  return best != nullptr ? *best : add_block(bytes);
 }
 
 ScratchPool::Block& ScratchPool::add_block(Index bytes) {
   release_idle();
-  if (blocks_.size() >= most_blocks) retire(*std::ranges::find_if_not(blocks_, is_lent));
+  if (blocks_.size() >= most_blocks) retire(blocks_.front());
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index size =
       std::min(limit_ - held(), static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)));
   blocks_.push_back({make_scratch(context_, device_, size), size, {}});
   return blocks_.back();
-}
-
-ScratchPool::Loan ScratchPool::lend(Index bytes, bool at_end, std::span<const cl_event> after) try {
-  const auto awaited = std::ranges::find_if(blocks_, [&](const Block& block) {
-    return block.bytes >= bytes && std::ranges::count(after, block.last_use()) > 0;
-  });
-  if (bytes > loan_limit() || (awaited == blocks_.end() && bytes > room())) return {};
-  Block& block = awaited != blocks_.end() ? *awaited : take(bytes);
-  Loan loan{block.buffer, at_end ? head_of(block.bytes, bytes) : 0};
-  block.head = loan.offset;
-  return loan;
-} catch (const cl::Error& cause) {
-  if (!is_shortage(cause)) throw;
-  return {};
-}
-
-void ScratchPool::take_back(const Loan& loan, cl_event last_use) noexcept {
-  const auto block =
-      std::ranges::find(blocks_, loan.buffer(), [](const Block& known) { return known.buffer(); });
-  if (block == blocks_.end()) return;
-  block->head.reset();
-  if (last_use == nullptr) return;
-  if (clRetainEvent(last_use) == CL_SUCCESS) {
-    const cl::Event earlier(std::exchange(block->last_use(), last_use));
-  } else {
-    blocks_.erase(block);
-  }
-}
-
-Index ScratchPool::limit_beside(Index loaned) const {
-  return loaned == 0 ? limit_ : head_of(limit_, loaned);
 }
 
 void ScratchPool::release_idle() {

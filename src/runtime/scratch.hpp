@@ -6,7 +6,6 @@
 
 #include <deque>
 #include <list>
-#include <optional>
 #include <span>
 
 namespace clgemm::runtime {
@@ -21,35 +20,17 @@ class ScratchPool {
     /// On an out-of-order queue, the taker sets this. On another, a block never counts as busy: the
     /// next call comes after, and OpenCL frees a buffer only once its commands have finished.
     cl::Event last_use;
-    /// While it is lent: the bytes before the loan, which the borrower's own steps may take.
-    std::optional<Index> head = {};
-  };
-
-  /// Null if there was no room.
-  struct Loan {
-    cl::Buffer buffer;
-    Index offset = 0;  ///< In bytes.
   };
 
   /// `device` must outlive the pool.
   ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
 
-  /// Throws Status::out_of_resources if the busy blocks leave no room within the limit.
-  void check_room(Index bytes);
+  /// The most that a call can take within the limit, without waiting for an unrelated one. It
+  /// starts after the events `after`, and so may take a block from the call that one of them ends.
+  Index room(std::span<const cl_event> after);
 
-  /// A block whose first `bytes` a call may use without waiting for an unrelated one. Throws as
-  /// check_room() does. While there is a loan, only its borrower may call this.
-  Block& take(Index bytes);
-
-  /// Memory for a call of several steps, until it is taken back. With `at_end`, it leaves the head
-  /// of its block to the steps, so that an in-order queue never needs a second block. The call
-  /// starts after the events `after`.
-  Loan lend(Index bytes, bool at_end, std::span<const cl_event> after);
-  void take_back(const Loan& loan, cl_event last_use) noexcept;
-  /// Half of the limit, so that the steps can take some too.
-  Index loan_limit() const { return limit_ / 2; }
-  /// What the steps can take beside a loan of so many bytes.
-  Index limit_beside(Index loaned) const;
+  /// A block of at least so many bytes, for which there must be room.
+  Block& take(Index bytes, std::span<const cl_event> after);
 
   /// Lets go of the blocks that nothing uses.
   void release_idle();
@@ -61,7 +42,6 @@ class ScratchPool {
   Index held() const;
 
  private:
-  Index room();
   void forget_finished();
   Block& add_block(Index bytes);
 

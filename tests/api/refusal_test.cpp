@@ -242,7 +242,7 @@ TEST_CASE("overlap in host memory is found through a sub-buffer whose parent is 
 
 TEST_CASE_METHOD(Call, "a forced plan that cannot be is refused with the reason") {
   const auto [plan, reason] = GENERATE(table<std::string, std::string>({
-      {"fast", "there are packed, direct, wgmma, mma, skinny, tiled, plain"},
+      {"fast", "there is no kernel family \"fast\"; there are packed, "},
       {"tiled:size=3", "no parameter \"size\"; it has tile_m"},
       {"tiled:tile_m", "is not parameter=number"},
       {"tiled:tile_m=-4", "is not parameter=number"},

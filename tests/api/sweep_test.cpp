@@ -3,6 +3,8 @@
 #include "core/text.hpp"
 #include "support/dice.hpp"
 
+#include <algorithm>
+
 namespace clgemm::test {
 namespace {
 
@@ -71,6 +73,14 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
       check_exact(rig, draw_problem(dice, kind, unit, some_thin && problem >= 6, largest));
   }
   if (skipped) SKIP_TEST("the device has no f64; the other types ran");
+}
+
+// A family that refused every product would otherwise drop out of the tests in silence.
+TEST_CASE("the portable families run on any device with room for them") {
+  SKIP_IF_CRAMPED();
+  for (const char* family : {"packed", "direct", "skinny", "tiled", "plain"})
+    CHECK(std::ranges::count(strict_families(), family) == 1);
+  CHECK(tensor_families().empty() == (sm_version() < 80));
 }
 
 TEST_CASE("packed is exact on random problems") { sweep("packed", kinds, false, 300); }

@@ -7,6 +7,7 @@ clgemm_add_tests(
           level3_test.cpp
           openblas_test.cpp
           overlap_test.cpp
+          proof_test.cpp
           rank_update_test.cpp
           reference_test.cpp
           search_test.cpp

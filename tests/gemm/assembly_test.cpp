@@ -17,7 +17,7 @@ class Assembler {
 
   /// Returns the tools' complaints.
   std::string assemble(const Plan& plan, const DeviceFacts& device) const {
-    write_file(folder_ / "kernel.cl", plan.source.text());
+    write_file(folder_ / "kernel.cl", plan.program().source.text());
     const auto [compiled, warnings] =
         run("clang -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -O2 -Wall -Wno-unused-function "
             "-include '" CLGEMM_NVPTX_BUILTINS "' -S kernel.cl -o kernel.ptx");
@@ -25,9 +25,9 @@ class Assembler {
 
     std::string target = formatted("sm_{}", device.sm_version);
     std::string ptx = as_the_driver_writes(read_file(folder_ / "kernel.ptx"), target, plan);
-    if (plan.reliance == Reliance::edited_ptx) ptx = runtime::retarget_to_sm_90a(ptx);
+    if (plan.program().reliance == Reliance::edited_ptx) ptx = runtime::retarget_to_sm_90a(ptx);
     // Away from the driver, ptxas allows more than 48 KiB of local memory only on sm_90a.
-    if (plan.reliance != Reliance::inline_ptx) target = "sm_90a";
+    if (plan.program().reliance != Reliance::inline_ptx) target = "sm_90a";
     write_file(folder_ / "kernel.ptx", ptx);
     const auto [assembled, notes] = run(formatted("ptxas -arch={} kernel.ptx", target));
     return assembled && notes.empty() ? "" : "ptxas: " + notes;
@@ -40,7 +40,7 @@ class Assembler {
                 formatted(".version 8.3\n.target {}, texmode_independent\n", target));
     const std::size_t entry = ptx.find(".entry gemm");
     if (const std::size_t body = ptx.find('{', entry); ptx.find(".reqntid", entry) > body)
-      ptx.insert(body, formatted(".reqntid {}, 1, 1\n", plan.grid.items_per_group()));
+      ptx.insert(body, formatted(".reqntid {}, 1, 1\n", plan.product()->grid.items_per_group()));
     return ptx;
   }
 
@@ -67,11 +67,11 @@ std::vector<Problem> samples() {
   all.push_back(product(16, 1024, 500000, Type::bf16));
   all.push_back(product(32, 32, 32, Type::f16, 65536));
   all.push_back(product(7, 4097, 4093, Type::f64));
-  all[0].a.along_k = all[6].a.along_k = false;
-  all[0].activation = gelu;
-  all[1].activation = silu;
-  all[2].activation = relu;
-  for (const int i : {0, 2, 4}) all[i].bias = all[i].output;
+  all[0].a.form.along_k = all[6].a.form.along_k = false;
+  all[0].epilogue.activation = gelu;
+  all[1].epilogue.activation = silu;
+  all[2].epilogue.activation = relu;
+  for (const int i : {0, 2, 4}) all[i].epilogue.bias = all[i].c.type;
   return all;
 }
 
@@ -79,9 +79,9 @@ TEST_CASE("the wgmma kernels assemble after the PTX edit") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
   for (const Problem& problem : samples()) {
-    if (is_double(problem.input)) continue;
+    if (is_double(problem.a.type)) continue;
     const Plan plan = make_plans(problem, h100(), "wgmma").plans.at(0);
-    INFO(name_of(problem.input) << ", " << plan.name);
+    INFO(name_of(problem.a.type) << ", " << plan.name);
     CHECK_EMPTY(assembler.assemble(plan, h100()));
   }
 }
@@ -94,9 +94,9 @@ TEST_CASE("the mma kernels assemble for each architecture") {
   for (int turn = 0; const Problem& problem : samples()) {
     if (turn++ % 2 != parity && sweep_factor() == 1) continue;
     const std::vector<Plan> plans = make_plans(problem, device, "mma").plans;
-    const auto plan = std::ranges::find(plans, Reliance::inline_ptx, &Plan::reliance);
+    const auto plan = std::ranges::find(plans, Reliance::inline_ptx, reliance_of);
     REQUIRE(plan != plans.end());
-    INFO(device.name << ", " << name_of(problem.input) << ", " << plan->name);
+    INFO(device.name << ", " << name_of(problem.a.type) << ", " << plan->name);
     CHECK_EMPTY(assembler.assemble(*plan, device));
     if (plan != plans.begin()) CHECK_EMPTY(assembler.assemble(plans.front(), device));
   }
@@ -107,7 +107,7 @@ TEST_CASE("the assembler rejects the wgmma kernel on an older target") {
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
   Plan plan =
       make_plans(cube(64, Type::bf16), h100(), "wgmma:tile_m=64,tile_n=64,stages=2").plans.at(0);
-  plan.reliance = Reliance::inline_ptx;
+  plan.program().reliance = Reliance::inline_ptx;
   CHECK_CONTAINS(assembler.assemble(plan, a100()), "requires .target sm_90");
 }
 

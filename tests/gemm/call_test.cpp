@@ -27,7 +27,7 @@ struct Validator {
     return call.value_or(Call{}).problem;
   }
 
-  bool pitched(Type type, const Layout& a) const { return problem_of(type, a).a.pitched; }
+  bool pitched(Type type, const Layout& a) const { return problem_of(type, a).a.form.pitched; }
 
   runtime::Runtime runtime{make_queue()()};
 };
@@ -37,7 +37,7 @@ TEST_CASE_METHOD(Validator, "host memory is aligned only if a driver's copy of i
   const auto form = [&](Index skew, Index offset) {
     const cl::Buffer buffer(runtime.context, CL_MEM_USE_HOST_PTR, std::size_t{2048},
                             static_cast<void*>(&host.at(skew)));
-    return problem_of(Type::f32, {16, 16, 16, 1, offset}, F32Math::strict, buffer()).a;
+    return problem_of(Type::f32, {16, 16, 16, 1, offset}, F32Math::strict, buffer()).a.form;
   };
   CHECK((form(0, 4).aligned && form(0, 4).pitched));
   CHECK((!form(2, 4).aligned && !form(2, 4).pitched));

@@ -17,8 +17,8 @@ DeviceFacts sixteen_avx512_cores() { return pocl(16, 16, 2 << 20); }
 Problem shape(Index m, Index n, Index k, int transposes = 0, Type type = Type::f32) {
   Problem problem = cube(1, type);
   std::tie(problem.m, problem.n, problem.k) = std::tie(m, n, k);
-  problem.a.along_k = (transposes & 1) == 0 || m == 1;
-  problem.b.along_k = (transposes & 2) != 0;
+  problem.a.form.along_k = (transposes & 1) == 0 || m == 1;
+  problem.b.form.along_k = (transposes & 2) != 0;
   return problem;
 }
 
@@ -40,7 +40,7 @@ TEST_CASE("a CPU reads the wide operand of a thin product in place and packs a s
 
 TEST_CASE("an operand that is contiguous in neither direction is never read in place") {
   Problem problem = shape(4, 3000, 2000);
-  problem.b.strided = true;
+  problem.b.form.strided = true;
   const Offer offer = make_plans(problem, two_avx2_cores());
   for (const Plan& plan : offer.plans) CHECK(!contains(plan.name, "wide_a=0"));
   CHECK_CONTAINS(offer.refusals.at(0).reason, "contiguous in neither direction");
@@ -61,7 +61,7 @@ TEST_CASE("thin and deep products keep all cores busy") {
           shape(40, 40, 500000, transposes)}) {
       const Plan plan = best(problem, device);
       INFO(plan.name << " on " << cores);
-      const Index groups = plan.grid.groups[0];
+      const Index groups = plan.product()->grid.groups[0];
       CHECK(groups * 10 >= (groups + cores - 1) / cores * cores * 7);
     }
   }
@@ -70,12 +70,12 @@ TEST_CASE("thin and deep products keep all cores busy") {
 TEST_CASE("k is split only for a small C and a plan without scratch remains") {
   const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
   const Offer deep = make_plans(shape(48, 48, 100000, 1), device);
-  CHECK(deep.plans.at(0).split);
+  CHECK(splits_k(deep.plans.at(0)));
   const auto plain = std::ranges::find(deep.plans, 0, &Plan::scratch_bytes);
   REQUIRE(plain != deep.plans.end());
   CHECK((plain->name.starts_with("packed") || plain->name.starts_with("direct")));
-  CHECK(!best(shape(2000, 2000, 100000), device).split);
-  CHECK(!best(shape(48, 48, 256), device).split);
+  CHECK(!splits_k(best(shape(2000, 2000, 100000), device)));
+  CHECK(!splits_k(best(shape(48, 48, 256), device)));
 }
 
 TEST_CASE("a sweep over m needs few programs on a CPU") {
@@ -84,7 +84,7 @@ TEST_CASE("a sweep over m needs few programs on a CPU") {
   for (const int transposes : {0, 2}) {
     std::set<std::string> sources;
     for (Index m = 1; m <= 4096; m += 1 + m / 32)
-      sources.insert(best(shape(m, n, k, transposes), device).source.text());
+      sources.insert(best(shape(m, n, k, transposes), device).program().source.text());
     CHECK(sources.size() <= 6);
   }
 }

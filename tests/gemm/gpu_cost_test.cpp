@@ -1,5 +1,4 @@
 // What the cost model makes of thin, deep and small products on GPUs.
-#include "gemm/rewrites/split_k.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
@@ -24,7 +23,7 @@ TEST_CASE("a few rows or columns go to skinny unless tensor cores serve them") {
 
 TEST_CASE("a thin product does not copy its broad operand") {
   for (const Type type : {Type::bf16, Type::f32, Type::f64})
-    CHECK(!best(product(4, 9001, 9001, type), h100()).repack_b);
+    CHECK(!repacks(best(product(4, 9001, 9001, type), h100()), Operand::b));
   Problem split = product(4, 8192, 8192);
   split.math = F32Math::split;
   CHECK(family_of(best(split, h100())) == "skinny");
@@ -36,14 +35,14 @@ TEST_CASE("k is split where C alone would leave compute units idle") {
     INFO(device.name << ", " << name_of(type));
     for (const Index side : {1, 40, 200}) {
       const Offer offer = make_plans(product(side, side, 400000, type), device);
-      CHECK(offer.plans.at(0).split);
-      CHECK(offer.plans.at(0).grid.groups[0] * 2 > device.compute_units);
+      CHECK(splits_k(offer.plans.at(0)));
+      CHECK(offer.plans.at(0).product()->grid.groups[0] * 2 > device.compute_units);
       CHECK(std::ranges::any_of(offer.plans, [](const Plan& plan) {
-        return plan.scratch_bytes == 0 && family_of(plan) != "plain";
+        return plan.scratch_bytes() == 0 && family_of(plan) != "plain";
       }));
     }
-    CHECK(!best(cube(8192, type), device).split);
-    CHECK(!best(cube(96, type), device).split);
+    CHECK(!splits_k(best(cube(8192, type), device)));
+    CHECK(!splits_k(best(cube(96, type), device)));
   }
 }
 
@@ -54,11 +53,10 @@ TEST_CASE("a call that finds the scratch busy falls back on a plan that gives th
         Offer offer = make_plans(product(m, 2049, k, type), h100());
         keep_bits_without_scratch(offer);
         INFO(name_of(type) << ", m " << m << ", k " << k);
-        CHECK(std::ranges::none_of(offer.plans,
-                                   [](const Plan& plan) { return plan.split.has_value(); }));
+        CHECK(std::ranges::none_of(offer.plans, splits_k));
         for (const Plan& plan : offer.plans) {
           CHECK(plan.summation == offer.plans.front().summation);
-          if (plan.scratch_bytes == 0) break;
+          if (plan.scratch_bytes() == 0) break;
         }
       }
     }
@@ -92,7 +90,7 @@ TEST_CASE("more tiles than a kernel can count are refused") {
 TEST_CASE("a work-group takes several matrices of a large batch of small ones") {
   for (const Type type : {Type::bf16, Type::f32, Type::f64}) {
     INFO(name_of(type));
-    CHECK(best(product(12, 12, 12, type, 100000), h100()).grid.groups[0] <= 50000);
+    CHECK(best(product(12, 12, 12, type, 100000), h100()).product()->grid.groups[0] <= 50000);
   }
 }
 
@@ -102,7 +100,7 @@ TEST_CASE("a sweep over m compiles at most a dozen programs on a GPU") {
   for (const auto& [n, k] : {std::pair{4096, 4096}, {1024, 1024}, {14336, 4096}, {768, 3072}}) {
     std::set<std::string> sources;
     for (Index m = 1; m <= 4096; m += 1 + m / 64)
-      sources.insert(best(product(m, n, k, type), device).source.text());
+      sources.insert(best(product(m, n, k, type), device).program().source.text());
     INFO(device.name << ", " << name_of(type) << ", n " << n << ", k " << k);
     CHECK(sources.size() <= 12);
   }

@@ -36,7 +36,7 @@ TEST_CASE("every type and order fits every size of local memory") {
       for (const Type type : input_types) {
         Problem problem = cube(1000, type);
         for (const int form : {0, 1, 2, 3}) {
-          problem.a.along_k = form % 2 == 0;
+          problem.a.form.along_k = form % 2 == 0;
           problem.c_readable = form / 2 == 0;
           INFO(width << " wide, " << kib << " KiB, " << name_of(type) << ", form " << form);
           CHECK_NOTHROW(make_plans(problem, pocl(width, 8, kib << 10), "packed"));
@@ -49,29 +49,29 @@ TEST_CASE("every type and order fits every size of local memory") {
 TEST_CASE("a large product keeps all cores busy and a tiny one wakes only one") {
   const Index cores = GENERATE(2, 6, 16, 64);
   const DeviceFacts device = pocl(8, cores, 512 << 10);
-  const Index groups = best(cube(2048), device).grid.groups[0];
+  const Index groups = best(cube(2048), device).product()->grid.groups[0];
   const Index slots = (groups + cores - 1) / cores * cores;
   CHECK(groups * 10 >= slots * 9);
-  CHECK(best(cube(16), device).grid.groups[0] == 1);
+  CHECK(best(cube(16), device).product()->grid.groups[0] == 1);
 }
 
 TEST_CASE("a GPU gets tiles that fill it and hears why packed declined") {
   const Offer offer = make_plans(cube(4096), h200());
   CHECK_CONTAINS(offer.plans.at(0).name, "tiled:tile_m=128,tile_n=128,");
-  CHECK(offer.plans.at(0).scratch_bytes == 0);
+  CHECK(offer.plans.at(0).scratch_bytes() == 0);
   CHECK(offer.refusals.at(0).name == "packed");
   CHECK(offer.refusals.at(0).reason == "it is for CPUs");
-  CHECK(best(cube(512), h200()).grid.groups[0] >= 64);
+  CHECK(best(cube(512), h200()).product()->grid.groups[0] >= 64);
 }
 
 TEST_CASE("large unaligned operands are repacked and the next plan needs no scratch") {
   const Offer offer = make_plans(cube(4095), h200());
-  CHECK(offer.plans.at(0).scratch_bytes == Index{2} * 4095 * 4096 * 4);
+  CHECK(offer.plans.at(0).scratch_bytes() == Index{2} * 4095 * 4096 * 4);
   // Within one family, so that the bits stay the same.
   const auto next = std::ranges::find(offer.plans, 0, &Plan::scratch_bytes);
   REQUIRE(next != offer.plans.end());
   CHECK(next->name.starts_with("tiled"));
-  CHECK(best(cube(63), h200()).scratch_bytes == 0);
+  CHECK(best(cube(63), h200()).scratch_bytes() == 0);
 }
 
 TEST_CASE("every plan keeps to the limits of the device and the last needs nothing") {
@@ -79,9 +79,10 @@ TEST_CASE("every plan keeps to the limits of the device and the last needs nothi
   device.max_group_size = GENERATE(1, 64, 256);
   device.local_memory = GENERATE(0, 16 << 10);
   for (const Type type : input_types) {
-    const Offer offer = make_plans({3, 1000, 2048, 1, type, cube(1, type).output}, device);
+    const Offer offer =
+        make_plans({3, 1000, 2048, 1, {type}, {type}, {cube(1, type).c.type}}, device);
     for (const Plan& plan : offer.plans)
-      CHECK(plan.grid.items_per_group() <= device.max_group_size);
+      CHECK(plan.product()->grid.items_per_group() <= device.max_group_size);
     REQUIRE(!offer.plans.empty());
     CHECK(offer.plans.back().name == "plain:group_m=1,group_n=1");
   }
@@ -101,7 +102,7 @@ TEST_CASE("a program does not depend on the sizes") {
   const DeviceFacts device = GENERATE(h200(), pocl(8, 2, 512 << 10));
   std::set<std::string> sources;
   for (Index size = 4; size <= 8192; size += 28)
-    sources.insert(best(cube(size), device).source.text());
+    sources.insert(best(cube(size), device).program().source.text());
   CHECK(sources.size() <= 12);
 }
 
@@ -111,7 +112,7 @@ TEST_CASE("forcing the name of a plan gives that plan") {
     const Offer forced = make_plans(cube(1001), device, plan.name);
     REQUIRE(forced.plans.size() == 1);
     CHECK(forced.plans[0].name == plan.name);
-    CHECK((forced.plans[0].source == plan.source));
+    CHECK((forced.plans[0].program().source == plan.program().source));
   }
 }
 
@@ -120,7 +121,7 @@ TEST_CASE("extents past 2^31 still find a plan") {
   constexpr Index huge = Index{1} << 40;
   for (const Problem& problem :
        {Problem{huge, 2, 2}, Problem{2, huge, 2}, Problem{2, 2, huge}, Problem{2, 2, 2, huge}}) {
-    const runtime::Grid grid = best(problem, device).grid;
+    const runtime::Grid grid = best(problem, device).product()->grid;
     for (int axis = 0; axis < 3; ++axis)
       CHECK(grid.groups.at(axis) * grid.group_size.at(axis) <= INT32_MAX);
   }

@@ -2,26 +2,21 @@
 #pragma once
 
 #include "gemm/planner.hpp"
+#include "gemm/rewrites/repack.hpp"
+#include "gemm/rewrites/split_k.hpp"
 
 namespace clgemm::test {
 
 /// Row-major matrices without padding.
 inline engine::Problem product(Index m, Index n, Index k, Type type = Type::f32, Index batch = 1) {
   const Type output = is_integer(type) ? Type::i32 : type;
-  const auto form = [&](bool along_k, Index length, Type stored) {
-    return engine::Form{.along_k = along_k,
-                        .aligned = length % 4 == 0,
-                        .pitched = length * size_of(stored) % 16 == 0};
+  const auto side = [&](bool along_k, Index length, Type stored) {
+    return engine::Side{stored,
+                        {.along_k = along_k,
+                         .aligned = length % 4 == 0,
+                         .pitched = length * size_of(stored) % 16 == 0}};
   };
-  return {m,
-          n,
-          k,
-          batch,
-          type,
-          output,
-          form(true, k, type),
-          form(false, n, type),
-          form(true, n, output)};
+  return {m, n, k, batch, side(true, k, type), side(false, n, type), side(true, n, output)};
 }
 
 inline engine::Problem cube(Index size, Type type = Type::f32, F32Math math = F32Math::strict) {
@@ -33,6 +28,8 @@ inline engine::Problem cube(Index size, Type type = Type::f32, F32Math math = F3
 inline std::string family_of(const engine::Plan& plan) {
   return plan.name.substr(0, plan.name.find(':'));
 }
+
+inline engine::Reliance reliance_of(const engine::Plan& plan) { return plan.program().reliance; }
 
 inline engine::Plan best(const engine::Problem& problem, const DeviceFacts& device) {
   return engine::make_plans(problem, device).plans.at(0);

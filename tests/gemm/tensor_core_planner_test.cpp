@@ -52,7 +52,7 @@ TEST_CASE("wgmma is offered from driver 580 on") {
 }
 
 TEST_CASE("wgmma waits for an empty group after it acquires a tensor map") {
-  const std::string source = best(cube(4096, Type::bf16), h100()).source.text();
+  const std::string source = best(cube(4096, Type::bf16), h100()).program().source.text();
   const std::size_t fence = source.find("fence.proxy.tensormap::generic.acquire");
   REQUIRE(fence != std::string::npos);
   const std::string statement = source.substr(fence, source.find(");", fence) - fence);
@@ -63,10 +63,10 @@ TEST_CASE("wgmma waits for an empty group after it acquires a tensor map") {
 TEST_CASE("mma needs no edit and has plans within the reported local memory") {
   const DeviceFacts device = GENERATE(h100(), a100(), rtx_4090());
   for (const Problem& problem : each_type(GENERATE(4096, 4095))) {
-    if (has_f32_math(problem.input) && problem.math == F32Math::strict) continue;
+    if (has_f32_math(problem.a.type) && problem.math == F32Math::strict) continue;
     const std::vector<Plan> plans = make_plans(problem, device, "mma").plans;
-    CHECK(std::ranges::count(plans, Reliance::edited_ptx, &Plan::reliance) == 0);
-    CHECK(std::ranges::count(plans, Reliance::inline_ptx, &Plan::reliance) > 0);
+    CHECK(std::ranges::count(plans, Reliance::edited_ptx, reliance_of) == 0);
+    CHECK(std::ranges::count(plans, Reliance::inline_ptx, reliance_of) > 0);
   }
 }
 
@@ -85,8 +85,8 @@ TEST_CASE("without scratch Hopper falls back on mma") {
 TEST_CASE("wgmma fills the card from 1024 cubed on") {
   for (const Index size : {1024, 1536, 2048, 3072, 4096, 8192}) {
     INFO(size);
-    CHECK(best(cube(size, Type::bf16), h100()).grid.groups[0] >= 96);
-    CHECK(best(cube(size, Type::bf16), h100()).grid.groups[0] <= 132);
+    CHECK(best(cube(size, Type::bf16), h100()).product()->grid.groups[0] >= 96);
+    CHECK(best(cube(size, Type::bf16), h100()).product()->grid.groups[0] <= 132);
   }
   CHECK_CONTAINS(best(cube(4096, Type::bf16), h100()).name, "tile_m=128,tile_n=256,");
   CHECK(family_of(best(cube(32, Type::bf16), h100())) != "wgmma");
@@ -98,16 +98,17 @@ TEST_CASE("wgmma fills the card from 1024 cubed on") {
 TEST_CASE("only what the copy engine cannot take is repacked") {
   const auto repacked = [](const Problem& problem) {
     const Plan plan = best(problem, h100());
-    return std::string(plan.repack_a ? "A" : "") + (plan.repack_b ? "B" : "");
+    return std::string(repacks(plan, Operand::a) ? "A" : "") +
+           (repacks(plan, Operand::b) ? "B" : "");
   };
   Problem ragged = cube(4095, Type::bf16);
   CHECK(repacked(ragged) == "AB");
-  ragged.a.pitched = true;
+  ragged.a.form.pitched = true;
   CHECK(repacked(ragged) == "B");
   CHECK(repacked(cube(4096, Type::bf16)).empty());
   Problem bytes = cube(4096, Type::i8);
   CHECK(repacked(bytes) == "B");
-  bytes.b.along_k = true;
+  bytes.b.form.along_k = true;
   CHECK(repacked(bytes).empty());
 }
 
@@ -122,16 +123,16 @@ TEST_CASE("the copy engine does not write a row of C that ends inside 16 bytes")
 TEST_CASE("split has the program of strict standing by and leaves a short k to strict") {
   Problem problem = cube(8192, Type::f32, F32Math::split);
   const Plan plan = best(problem, h100());
-  REQUIRE(plan.standby != nullptr);
-  CHECK((plan.standby->source == best(cube(8192), h100()).source));
-  CHECK(plan.scratch_bytes <= Index{1} << 30);
+  REQUIRE(plan.programs.size() == 2);
+  CHECK((plan.programs[1].source == best(cube(8192), h100()).program().source));
+  CHECK(plan.scratch_bytes() <= Index{1} << 30);
   problem.k = 256;
   CHECK(family_of(best(problem, h100())) == "wgmma");
   problem.k = 255;
   CHECK(family_of(best(problem, h100())) == "tiled");
 }
 
-TEST_CASE("pieces cover C once and keep to the limit and the programs of the whole") {
+TEST_CASE("pieces cover C once and keep to the limit and the program of the whole") {
   Problem problem =
       GENERATE(cube(16384, Type::f32, F32Math::split), cube(8192, Type::c32, F32Math::split),
                cube(20001, Type::bf16), cube(1001, Type::bf16));
@@ -139,28 +140,28 @@ TEST_CASE("pieces cover C once and keep to the limit and the programs of the who
   const DeviceFacts device = GENERATE(h100(), a100());
   constexpr Index limit = Index{1} << 30;
   Plan plan = best(problem, device);
-  REQUIRE(plan.scratch_bytes > limit);
-  divide_to_fit(plan, problem, device, limit);
-  CHECK(plan.scratch_bytes <= limit);
-  CHECK(plan.pieces.size() <= 16);
+  REQUIRE(plan.scratch_bytes() > limit);
+  cut_to_fit(plan, problem, device, limit);
+  CHECK(plan.scratch_bytes() <= limit);
   Index covered = 0;
   std::set<std::array<Index, 3>> starts;
-  for (const Piece& piece : plan.pieces) {
-    covered += piece.problem.batch * piece.problem.m * piece.problem.n;
-    CHECK(starts.insert({piece.entry, piece.row, piece.col}).second);
-    CHECK(piece.plan->scratch_bytes <= plan.scratch_bytes);
-    CHECK((piece.plan->source == plan.source));
-    if (plan.standby) CHECK((piece.plan->standby->source == plan.standby->source));
+  for (Step& step : plan.steps) {
+    if (step.program != 0 || !step.writes_c) continue;
+    covered +=
+        std::get<Index>(step["batch"]) * std::get<Index>(step["m"]) * std::get<Index>(step["n"]);
+    const auto c = std::get<OfCall>(step["c"]);
+    CHECK(starts.insert({c.entry, c.row, c.col}).second);
   }
+  CHECK(starts.size() <= 16);
   CHECK(covered == problem.batch * problem.m * problem.n);
 }
 
 TEST_CASE("a plan is not cut into pieces that would leave the card idle") {
   const Problem problem = cube(4095, Type::bf16);
   Plan plan = best(problem, h100());
-  divide_to_fit(plan, problem, h100(), GENERATE(0, 8 << 20));
-  CHECK(plan.pieces.empty());
-  CHECK(plan.scratch_bytes == best(problem, h100()).scratch_bytes);
+  cut_to_fit(plan, problem, h100(), GENERATE(0, 8 << 20));
+  CHECK(plan.steps.size() == best(problem, h100()).steps.size());
+  CHECK(plan.scratch_bytes() == best(problem, h100()).scratch_bytes());
 }
 
 TEST_CASE("a tensor-core plan that cannot run is refused with its reason") {
@@ -182,7 +183,7 @@ TEST_CASE("forcing the name of a tensor-core plan gives that plan") {
     for (const Plan& plan : make_plans(problem, h100()).plans) {
       const Offer forced = make_plans(problem, h100(), plan.name);
       REQUIRE(forced.plans.size() == 1);
-      CHECK((forced.plans[0].source == plan.source));
+      CHECK((forced.plans[0].program().source == plan.program().source));
     }
   }
 }
@@ -191,7 +192,7 @@ TEST_CASE("a plan that may be forced on a product may be forced with alpha at 0"
   for (const Problem& problem : each_type(4096)) {
     Problem epilogue = problem;
     epilogue.k = 0;
-    epilogue.a = epilogue.b = {};
+    epilogue.a.form = epilogue.b.form = {};
     CHECK(family_of(make_plans(epilogue, h100(), best(problem, h100()).name).plans.at(0)) ==
           "plain");
   }
@@ -201,7 +202,7 @@ TEST_CASE("a tensor-core program does not depend on the sizes") {
   const DeviceFacts device = GENERATE(h100(), a100(), rtx_4090());
   std::set<std::string> sources;
   for (Index size = 8; size <= 8192; size += 56)
-    sources.insert(best(cube(size, Type::bf16), device).source.text());
+    sources.insert(best(cube(size, Type::bf16), device).program().source.text());
   CHECK(sources.size() <= 7);
 }
 

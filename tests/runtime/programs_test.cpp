@@ -20,15 +20,17 @@ struct Builder {
 };
 
 constexpr auto* empty_kernel = "__kernel void nothing() {}";
+const Verdict passed{.kernels = {"nothing"}};
 
 TEST_CASE_METHOD(Builder, "a program whose edit fails is built and reported once and never run") {
   Programs programs(context, device, facts, {}, log);
   const auto proof = [](const cl::Program&, const cl::CommandQueue&) {
     FAIL_CHECK("it ran");
-    return std::optional<std::string>();
+    return passed;
   };
   for (int attempt = 0; attempt < 2; ++attempt) {
-    CHECK_THROWS_AS(programs.get({"sample", empty_kernel, proof, retarget_to_sm_90a}), Error);
+    CHECK_THROWS_AS(programs.get({"sample", empty_kernel, "nothing", proof, retarget_to_sm_90a}),
+                    Error);
   }
   CHECK(programs.counts().built == 1);
   REQUIRE(log.report(0) != nullptr);
@@ -43,9 +45,10 @@ TEST_CASE_METHOD(Builder, "an isolated proof has a context of its own") {
     ++proofs;
     CHECK(queue.getInfo<CL_QUEUE_CONTEXT>()() != context());
     CHECK(program.getInfo<CL_PROGRAM_CONTEXT>()() == queue.getInfo<CL_QUEUE_CONTEXT>()());
-    return std::optional<std::string>();
+    return passed;
   };
-  const cl::Program program = programs.get({"sample", empty_kernel, proof, nullptr, true});
+  const cl::Program program =
+      programs.get({"sample", empty_kernel, "nothing", proof, nullptr, true});
   CHECK(program.getInfo<CL_PROGRAM_CONTEXT>()() == context());
   CHECK(proofs == 1);
 }
@@ -53,14 +56,14 @@ TEST_CASE_METHOD(Builder, "an isolated proof has a context of its own") {
 TEST_CASE_METHOD(Builder, "in an isolated proof a shortage passes and a refused launch does not") {
   Programs programs(context, device, facts, {}, log);
   const char* failing = "clCreateBuffer";
-  const auto proof = [&](const cl::Program&,
-                         const cl::CommandQueue&) -> std::optional<std::string> {
+  const auto proof = [&](const cl::Program&, const cl::CommandQueue&) -> Verdict {
     throw cl::Error(CL_OUT_OF_RESOURCES, failing);
   };
-  CHECK_THROWS_AS(programs.get({"sample", empty_kernel, proof, nullptr, true}), cl::Error);
+  CHECK_THROWS_AS(programs.get({"sample", empty_kernel, "nothing", proof, nullptr, true}),
+                  cl::Error);
   CHECK(log.report(0) == nullptr);
   failing = "clEnqueueNDRangeKernel";
-  CHECK_THROWS_AS(programs.get({"sample", empty_kernel, proof, nullptr, true}), Error);
+  CHECK_THROWS_AS(programs.get({"sample", empty_kernel, "nothing", proof, nullptr, true}), Error);
   CHECK(log.report(0) != nullptr);
 }
 
@@ -74,16 +77,32 @@ TEST_CASE_METHOD(Builder, "an error counts against a program only if it comes tw
   int left = times;
   const auto proof = [&](const cl::Program&, const cl::CommandQueue&) {
     if (left-- > 0) throw cl::Error(failure);
-    return std::optional<std::string>();
+    return passed;
   };
   bool works = false;
   for (int call = 0; call < 3; ++call) try {
-      works = programs.get({"sample", empty_kernel, proof})() != nullptr;
+      works = programs.get({"sample", empty_kernel, "nothing", proof})() != nullptr;
     } catch (const std::exception&) {
       CHECK(times == 2);
     }
   CHECK(works == !counts);
   CHECK((log.report(0) != nullptr) == counts);
+  CHECK(programs.counts().built == 1);
+}
+
+TEST_CASE_METHOD(Builder, "each kernel of a program is proved once, when it is first wanted") {
+  Programs programs(context, device, facts, {}, log);
+  std::string proofs;
+  const auto get = [&](const std::string& kernel, const Verdict& verdict) {
+    programs.get({"sample", empty_kernel, kernel, [&](const cl::Program&, const cl::CommandQueue&) {
+                    proofs += kernel;
+                    return verdict;
+                  }});
+  };
+  for (const char* kernel : {"a", "b", "a"}) get(kernel, {.kernels = {"a", "b"}});
+  for (int call = 0; call < 2; ++call) get("c", {.kernels = {"c"}});
+  CHECK_THROWS_AS(get("d", {"it is wrong", {"d"}}), Error);
+  CHECK(proofs == "acd");
   CHECK(programs.counts().built == 1);
 }
 
@@ -99,11 +118,11 @@ std::string report_of_storing(const std::filesystem::path& cache, const std::str
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1);
     cl_int value = 0;
     queue.enqueueReadBuffer(word, CL_TRUE, 0, sizeof value, &value);
-    return value == 7 ? std::nullopt : std::optional<std::string>("it is not 7");
+    return value == 7 ? Verdict{.kernels = {"store"}} : Verdict{"it is not 7"};
   };
   try {
     const std::string source = "__kernel void store(__global int* to) { " + fault + " *to = 7; }";
-    programs.get({"sample", source, proof, nullptr, true});
+    programs.get({"sample", source, "store", proof, nullptr, true});
     return "";
   } catch (const Error& error) {
     return error.what();

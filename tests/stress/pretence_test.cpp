@@ -26,6 +26,14 @@ Json explanation(const Rig& rig, const Spec& spec) {
                                   spec.beta, product.c.view(), {.plan = spec.plan}));
 }
 
+/// A proof's buffers are not refused: it makes its own queue first.
+Pretence without_memory() {
+  return {.before = [is_proving = false](std::string_view function) mutable {
+    if (function.ends_with("CommandQueue")) is_proving = function == "clCreateCommandQueue";
+    return function == "clCreateBuffer" && !is_proving ? CL_MEM_OBJECT_ALLOCATION_FAILURE : 0;
+  }};
+}
+
 TEST_CASE("without memory for scratch a plan runs that needs none") {
   const Rig rig;
   const Spec deep{.m = 8, .n = 8, .k = 20000, .beta = 1};
@@ -34,14 +42,9 @@ TEST_CASE("without memory for scratch a plan runs that needs none") {
   const Job job(rig, deep);
   const std::string usual = last_plan();
 
-  // A proof's buffers are not refused: it makes its own queue first.
-  bool is_proving = false;
   const Handle handle(rig.queue);
   {
-    const Pretending full({.before = [&](std::string_view function) {
-      if (function.ends_with("CommandQueue")) is_proving = function == "clCreateCommandQueue";
-      return function == "clCreateBuffer" && !is_proving ? CL_MEM_OBJECT_ALLOCATION_FAILURE : 0;
-    }});
+    const Pretending full(without_memory());
     CHECK(job.run(handle, rig.queue));
   }
   CHECK(last_plan() != usual);
@@ -55,9 +58,7 @@ TEST_CASE("without memory for a workspace a routine does without") {
   const Job job(rig, exercise::Spec{.routine = "symm", .m = 9, .n = 10, .beta = 1});
   REQUIRE(rig.handle.statistics().scratch_bytes > 0);
   const Handle handle(rig.queue);
-  const Pretending full({.before = [](std::string_view function) {
-    return function == "clCreateBuffer" ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS;
-  }});
+  const Pretending full(without_memory());
   CHECK(job.run(handle, rig.queue));
 }
 

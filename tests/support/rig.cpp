@@ -5,8 +5,11 @@
 #include "exercise/small_tiles.hpp"
 #include "reference/verify.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <random>
+#include <sstream>
 
 namespace clgemm::test {
 namespace {
@@ -82,10 +85,45 @@ int sm_version() {
   return std::stoi(facts.substr(facts.find(':', facts.find("\"sm_version\"")) + 1));
 }
 
+namespace {
+
+Error refusal_of(const std::string& plan, Type type) {
+  const Rig rig(common_context(), 0);
+  Matrix square = row_major<float>(nullptr, 64, 64);
+  square.type = static_cast<clgemm_type>(type);
+  return error_of([&] { explain_gemm(rig.handle, 1, square, square, 0, square, {.plan = plan}); });
+}
+
+std::vector<std::string> families_for(Type type) {
+  std::vector<std::string> families = all_families();
+  std::erase_if(families, [&](const std::string& family) {
+    return refusal_of(fitted_plan(family), type).status() != Status::success;
+  });
+  return families;
+}
+
+}  // namespace
+
+std::vector<std::string> all_families() {
+  const std::string message = refusal_of("none", Type::f32).what();
+  std::istringstream list(message.substr(message.find("there are ") + std::strlen("there are")));
+  std::vector<std::string> families;
+  for (std::string name; std::getline(list >> std::ws, name, ',');) families.push_back(name);
+  return families;
+}
+
+const std::vector<std::string>& strict_families() {
+  static const std::vector<std::string> families = families_for(Type::f32);
+  return families;
+}
+
 const std::vector<std::string>& tensor_families() {
-  static const auto families = []() -> std::vector<std::string> {
-    if (sm_version() == 90) return {"wgmma", "mma"};
-    return sm_version() >= 80 ? std::vector<std::string>{"mma"} : std::vector<std::string>{};
+  static const auto families = [] {
+    std::vector<std::string> some = families_for(Type::bf16);
+    std::erase_if(some, [](const std::string& family) {
+      return std::ranges::count(strict_families(), family) > 0;
+    });
+    return some;
   }();
   return families;
 }

@@ -14,7 +14,8 @@
 /// Runs the rest of a test once for each of these plans that the device has room for.
 #define EACH_PLAN(...) GENERATE(from_range(runnable({__VA_ARGS__})))
 
-#define EACH_FAMILY() EACH_PLAN("packed", "skinny", "tiled", "plain")
+/// The same for each of the library's families that takes strict f32 on the device.
+#define EACH_FAMILY() GENERATE(from_range(runnable(strict_families())))
 
 #define SKIP_UNLESS_SUPPORTED(rig, type) \
   if (!(rig).supports(type)) SKIP_TEST("the device has no f64")
@@ -53,6 +54,11 @@ std::string fitted_plan(const std::string& plan);
 
 /// As DeviceFacts::sm_version.
 int sm_version();
+
+/// All that the library has, as it lists them for a name that is none.
+std::vector<std::string> all_families();
+const std::vector<std::string>& strict_families();
+/// Those that take bf16 on the device, but no strict f32.
 const std::vector<std::string>& tensor_families();
 
 /// How a test lays a matrix out.

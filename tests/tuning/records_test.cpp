@@ -60,7 +60,7 @@ std::string replaced(std::string_view original, std::string_view part, std::stri
 /// As a call has it: a single matrix serves its whole batch.
 Problem single(Index size, Type type = Type::f32, F32Math math = F32Math::strict) {
   Problem problem = cube(size, type, math);
-  problem.a.shared = problem.b.shared = problem.c.shared = true;
+  problem.a.form.shared = problem.b.form.shared = problem.c.form.shared = true;
   return problem;
 }
 
@@ -236,9 +236,9 @@ TEST_CASE_METHOD(Shelf, "a record serves nearby shapes of its kind on its device
 
   std::vector<Problem> others(6, single(1024));
   others[0].k = 0;
-  others[1].b.along_k = true;
-  others[2].bias = Type::f32;
-  others[3].activation = relu;
+  others[1].b.form.along_k = true;
+  others[2].epilogue.bias = Type::f32;
+  others[3].epilogue.activation = relu;
   others[4].math = F32Math::tf32;
   others[5] = single(1024, Type::f16);
   for (const Problem& other : others) CHECK_EMPTY(advice(other));

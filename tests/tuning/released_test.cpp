@@ -47,7 +47,7 @@ engine::TunedDevice identity_of(const DeviceFacts& device) {
 /// As a call has it: a single matrix serves its whole batch.
 Problem single(Index m, Index n, Index k, Type type = Type::f32) {
   Problem problem = product(m, n, k, type);
-  problem.a.shared = problem.b.shared = problem.c.shared = true;
+  problem.a.form.shared = problem.b.form.shared = problem.c.form.shared = true;
   return problem;
 }
 
@@ -60,17 +60,17 @@ struct Tuned {
 /// The calls that were tuned, and what won.
 std::vector<Tuned> all_tuned() {
   Problem transposed = single(700, 3, 512, Type::f64);
-  transposed.a.along_k = false;
+  transposed.a.form.along_k = false;
   Problem layer = single(200, 130, 96, Type::bf16);
-  layer.output = Type::f32;
-  layer.bias = Type::f32;
-  layer.activation = Activation::gelu;
+  layer.c.type = Type::f32;
+  layer.epilogue.bias = Type::f32;
+  layer.epilogue.activation = Activation::gelu;
   Problem batch = product(4, 4, 5, Type::c32, 10);
-  batch.b.shared = true;
+  batch.b.form.shared = true;
   batch.math = F32Math::tf32;
   Problem quantised = single(64, 64, 64, Type::i8);
-  quantised.b.along_k = true;
-  quantised.activation = Activation::relu;
+  quantised.b.form.along_k = true;
+  quantised.epilogue.activation = Activation::relu;
 
   const char* packed =
       "packed:width=16,micro_m=6,micro_n=64,block_m=6,block_n=512,block_k=256,carry_m=0,split_k=1";

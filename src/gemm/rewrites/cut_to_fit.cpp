@@ -13,23 +13,19 @@ constexpr Index most_pieces = 4096;
 constexpr Index boundary = 256;
 
 Plan plan_for(const Problem& piece, const Plan& whole, const DeviceFacts& device) {
-  Plan plan = make_plans(piece, device, whole.name).plans.front();
-  if (whole.standby)
-    plan.standby =
-        std::make_shared<Plan>(make_plans(piece, device, whole.standby->name).plans.front());
-  return plan;
+  return std::move(make_plans(piece, device, whole.name).plans.front());
 }
 
 /// Halves whichever extent saves the most scratch, until the piece fits.
 std::optional<Problem> largest_piece(const Plan& plan, Problem piece, const DeviceFacts& device,
                                      Index limit) {
-  for (Index needed = plan.scratch_bytes; needed > limit;) {
+  for (Index needed = plan.scratch_bytes(); needed > limit;) {
     std::optional<Problem> best;
     for (Index Problem::*extent : {&Problem::batch, &Problem::m, &Problem::n}) {
       Problem half = piece;
       half.*extent = round_up(ceil_div(piece.*extent, 2), extent == &Problem::batch ? 1 : boundary);
       if (half.*extent >= piece.*extent || half.m * half.n * half.batch < least_piece) continue;
-      if (const Index bytes = plan_for(half, plan, device).scratch_bytes; bytes < needed) {
+      if (const Index bytes = plan_for(half, plan, device).scratch_bytes(); bytes < needed) {
         needed = bytes;
         best = half;
       }
@@ -42,16 +38,31 @@ std::optional<Problem> largest_piece(const Plan& plan, Problem piece, const Devi
 
 }  // namespace
 
-void divide_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) {
+void add_piece(Plan& plan, Plan piece, Index entry, Index row, Index col) {
+  for (Step& step : piece.steps) {
+    for (Argument& argument : step.arguments) {
+      auto* matrix = std::get_if<OfCall>(&argument.value);
+      if (matrix == nullptr) continue;
+      matrix->entry += entry;
+      matrix->row += matrix->operand == Operand::b ? 0 : row;
+      matrix->col += matrix->operand == Operand::a ? 0 : col;
+    }
+  }
+  plan.insert(plan.steps.end(), piece);
+}
+
+void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) {
   // The portable kernels are almost as fast without their copies.
-  if (plan.scratch_bytes <= limit || plan.reliance == Reliance::none) return;
+  if (plan.scratch_bytes() <= limit || plan.program().reliance == Reliance::none) return;
   const std::optional<Problem> full = largest_piece(plan, problem, device, limit);
   if (!full || ceil_div(problem.batch, full->batch) * ceil_div(problem.m, full->m) *
                        ceil_div(problem.n, full->n) >
                    most_pieces)
     return;
 
-  std::map<Problem, std::shared_ptr<const Plan>> plans;
+  plan.scratch.clear();
+  plan.steps.clear();
+  std::map<Problem, Plan> plans;
   for (Index entry = 0; entry < problem.batch; entry += full->batch) {
     for (Index row = 0; row < problem.m; row += full->m) {
       for (Index col = 0; col < problem.n; col += full->n) {
@@ -59,15 +70,11 @@ void divide_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device
         piece.batch = std::min(piece.batch, problem.batch - entry);
         piece.m = std::min(piece.m, problem.m - row);
         piece.n = std::min(piece.n, problem.n - col);
-        auto& known = plans[piece];
-        if (!known) known = std::make_shared<Plan>(plan_for(piece, plan, device));
-        plan.pieces.push_back({entry, row, col, piece, known});
+        if (!plans.contains(piece)) plans.emplace(piece, plan_for(piece, plan, device));
+        add_piece(plan, plans.at(piece), entry, row, col);
       }
     }
   }
-  plan.scratch_bytes = 0;
-  for (const auto& [piece, known] : plans)
-    plan.scratch_bytes = std::max(plan.scratch_bytes, known->scratch_bytes);
 }
 
 }  // namespace clgemm::engine

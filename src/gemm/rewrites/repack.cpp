@@ -9,6 +9,19 @@
 namespace clgemm::engine {
 namespace {
 
+/// A or B, so that all below is written once.
+struct Input {
+  Operand operand;
+  std::string_view argument, region;
+  Side Problem::*side;
+  Index Problem::*outer;  ///< Its extent that is not k.
+  bool Repacking::*wanted;
+};
+
+constexpr std::array inputs{
+    Input{Operand::a, "a", "copy of A", &Problem::a, &Problem::m, &Repacking::a},
+    Input{Operand::b, "b", "copy of B", &Problem::b, &Problem::n, &Repacking::b}};
+
 Index square_side(Type type) { return size_of(type) <= 4 ? 64 : 32; }
 
 Index group_size(const DeviceFacts& device) {
@@ -16,55 +29,81 @@ Index group_size(const DeviceFacts& device) {
   return std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(most)), 64, 256);
 }
 
-runtime::Grid grid_of(const Problem& problem, Index outer, const Form& form,
-                      const DeviceFacts& device) {
-  const Index side = square_side(problem.input);
-  const Index squares = ceil_div(outer, side) * ceil_div(problem.k, side);
+runtime::Grid grid_of(const Input& input, const Problem& problem, const DeviceFacts& device) {
+  const auto [type, form] = problem.*input.side;
+  const Index side = square_side(type);
+  const Index squares = ceil_div(problem.*input.outer, side) * ceil_div(problem.k, side);
   return {{squares * (form.shared ? 1 : problem.batch), 1, 1}, {group_size(device), 1, 1}};
+}
+
+void add_copy(Plan& plan, const Input& input, const Repacking& wanted, const Problem& problem,
+              const DeviceFacts& device) {
+  const auto [type, form] = problem.*input.side;
+  const bool is_b = input.operand == Operand::b, as_blocks = is_b && wanted.as_reals;
+  const Index parts = parts_of(type), outer = problem.*input.outer;
+  const Index real_bytes = wanted.terms > 1 ? 2 : size_of(type) / parts;
+  const auto [rows, cols] =
+      wanted.along_k ? std::pair(outer, problem.k) : std::pair(problem.k, outer);
+  const Index pitch = round_up(cols * parts, 128 / real_bytes);
+  const Index matrix = wanted.terms * rows * (as_blocks ? 2 : 1) * pitch;
+  const Layout copy{
+      rows, cols, pitch, parts, 0, form.shared ? 1 : problem.batch, form.shared ? 0 : matrix};
+  plan.scratch.push_back({input.region, copy.batch * matrix * real_bytes});
+
+  const bool transposed = wanted.along_k == is_b;
+  (*plan.product())[input.argument] =
+      InScratch{input.region, transposed ? copy.transposed() : copy, real_bytes};
+  // Member for member as Packing in cl_kernels/common/pack.cl.
+  plan.steps.insert(plan.product(),
+                    {.kernel = "pack",
+                     .grid = grid_of(input, problem, device),
+                     .arguments = {{"rows", rows},
+                                   {"cols", cols},
+                                   {"from", OfCall{input.operand, transposed}},
+                                   {"to", InScratch{input.region, copy, real_bytes}},
+                                   {"by_columns", Index{form.along_k != wanted.along_k}},
+                                   {"as_blocks", Index{as_blocks}},
+                                   {"operand", Index{is_b}},
+                                   {"exponents", StartOf{"exponents"}}}});
 }
 
 }  // namespace
 
 Reason why_illegal(const Repacking& wanted, const Problem& problem, const DeviceFacts& device) {
-  const Index side = square_side(problem.input);
-  const auto check = [&](bool copied, Index outer, const Form& form) {
-    return copied ? unless_launchable(grid_of(problem, outer, form, device),
-                                      side * (side + 4) * size_of(problem.input), device)
-                  : std::nullopt;
-  };
-  if (auto reason = check(wanted.a, problem.m, problem.a)) return reason;
-  return check(wanted.b, problem.n, problem.b);
+  for (const Input& input : inputs) {
+    if (!(wanted.*input.wanted)) continue;
+    const Type type = (problem.*input.side).type;
+    const Index side = square_side(type), local_bytes = side * (side + 4) * size_of(type);
+    if (auto reason = unless_launchable(grid_of(input, problem, device), local_bytes, device))
+      return reason;
+  }
+  return std::nullopt;
 }
 
-Problem add_repacking(Plan& plan, const Repacking& wanted, const Problem& problem,
-                      const DeviceFacts& device) {
-  const Index parts = parts_of(problem.input);
-  const Index real_bytes = wanted.terms > 1 ? 2 : size_of(problem.input) / parts;
-  const auto add_step = [&](Index outer, Form& form, bool as_blocks) {
-    const auto [rows, cols] =
-        wanted.along_k ? std::pair(outer, problem.k) : std::pair(problem.k, outer);
-    const Index pitch = round_up(cols * parts, 128 / real_bytes);
-    const Index matrix = wanted.terms * rows * (as_blocks ? 2 : 1) * pitch;
-    const Index batch = form.shared ? 1 : problem.batch;
-    const Repack step{{rows, cols, pitch, parts, plan.scratch_bytes / real_bytes, batch,
-                       form.shared ? 0 : matrix},
-                      wanted.along_k,
-                      as_blocks,
-                      grid_of(problem, outer, form, device)};
-    plan.scratch_bytes += batch * matrix * real_bytes;
-    form = {.along_k = wanted.along_k, .aligned = true, .shared = form.shared, .pitched = true};
-    return step;
-  };
-  Problem rest = problem;
-  if (wanted.a) plan.repack_a = add_step(problem.m, rest.a, false);
-  if (wanted.b) plan.repack_b = add_step(problem.n, rest.b, wanted.as_reals);
-  if (wanted.a || wanted.b) {
-    plan.source.define("PACK_TILE", square_side(problem.input));
-    plan.source.define("PACK_ITEMS", group_size(device));
-    plan.source.define("PACK_TERMS", wanted.terms);
-    plan.source.include({cl_kernels::pack});
+Problem after(const Repacking& wanted, Problem problem) {
+  for (const Input& input : inputs) {
+    Form& form = (problem.*input.side).form;
+    if (wanted.*input.wanted)
+      form = {.along_k = wanted.along_k, .aligned = true, .shared = form.shared, .pitched = true};
   }
-  return rest;
+  return problem;
+}
+
+void repack(Plan& plan, const Repacking& wanted, const Problem& problem,
+            const DeviceFacts& device) {
+  if (!wanted.a && !wanted.b) return;
+  for (const Input& input : inputs) {
+    if (wanted.*input.wanted) add_copy(plan, input, wanted, problem, device);
+  }
+  runtime::ProgramSource& source = plan.program().source;
+  source.define("PACK_TILE", square_side(problem.a.type));
+  source.define("PACK_ITEMS", group_size(device));
+  source.define("PACK_TERMS", wanted.terms);
+  source.include({cl_kernels::pack});
+}
+
+bool repacks(const Plan& plan, Operand operand) {
+  return plan.start_of(std::ranges::find(inputs, operand, &Input::operand)->region) >= 0;
 }
 
 }  // namespace clgemm::engine

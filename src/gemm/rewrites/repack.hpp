@@ -1,4 +1,5 @@
-// The step that copies A or B into the form that a GPU kernel needs. See cl_kernels/common/pack.cl.
+// The rewrite that copies A or B into the form that a GPU kernel needs. See
+// cl_kernels/common/pack.cl.
 #pragma once
 
 #include "gemm/family.hpp"
@@ -14,9 +15,12 @@ struct Repacking {
 
 Reason why_illegal(const Repacking& wanted, const Problem& problem, const DeviceFacts& device);
 
-/// Adds the steps and their scratch to `plan`. Returns the problem that is left for its main
-/// kernel.
-Problem add_repacking(Plan& plan, const Repacking& wanted, const Problem& problem,
-                      const DeviceFacts& device);
+/// The problem that the copies leave for the product.
+Problem after(const Repacking& wanted, Problem problem);
+
+/// Puts the copies ahead of the plan's steps, and has its product read them.
+void repack(Plan& plan, const Repacking& wanted, const Problem& problem, const DeviceFacts& device);
+
+bool repacks(const Plan& plan, Operand operand);
 
 }  // namespace clgemm::engine

@@ -8,10 +8,11 @@
 namespace clgemm::engine {
 namespace {
 
+constexpr std::string_view partial_sums = "partial sums";
 constexpr Index most_spans = 1024;
 
 /// Spans start on multiples of this: whole steps of every tensor-core kernel.
-Index granule(Type input) { return is_integer(input) ? 128 : 64; }
+Index granule(Type sums) { return is_integer(sums) ? 128 : 64; }
 
 runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
   const Index items = std::min({Index{128}, device.max_group_size, device.max_group_extents[0]});
@@ -23,7 +24,7 @@ runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
 
 Spans spans_of(const Problem& problem, int split_k) {
   if (split_k <= 1) return {1, problem.k};
-  const Index length = round_up(ceil_div(problem.k, split_k), granule(problem.input));
+  const Index length = round_up(ceil_div(problem.k, split_k), granule(problem.sums()));
   return {ceil_div(problem.k, length), std::min(length, problem.k)};
 }
 
@@ -37,27 +38,37 @@ Reason why_not_split(const Problem& problem, int split_k, int teams) {
   return std::nullopt;
 }
 
-void add_split_k(Plan& plan, int split_k, int width, const Problem& problem,
-                 const DeviceFacts& device) {
-  plan.source.define("SPLIT_K", split_k > 1);
-  plan.source.include({cl_kernels::split_k});
+void split_into_spans(Plan& plan, int split_k, int width, const Problem& problem,
+                      const DeviceFacts& device) {
   if (split_k == 1) return;
-
   const Spans spans = spans_of(problem, split_k);
-  const Index parts = parts_of(problem.input);
-  const Index real_bytes = size_of(sum_type(problem.input)) / parts;
-  const Index pitch = round_up(problem.n * parts, width);
-  const Layout partials{problem.m,
-                        problem.n,
-                        pitch,
-                        parts,
-                        plan.notes_bytes / real_bytes,
-                        spans.count * problem.batch,
+  const Index real_bytes = problem.sum_bytes() / problem.parts();
+  const Index pitch = round_up(problem.n * problem.parts(), width);
+  const Layout partials{problem.m,        problem.n, pitch,
+                        problem.parts(),  0,         spans.count * problem.batch,
                         problem.m * pitch};
-  plan.split = {spans, partials, grid_of(problem.batch * problem.m * pitch / width, device)};
-  plan.notes_bytes += round_up(partials.batch * partials.batch_stride * real_bytes, 128);
-  plan.scratch_bytes = plan.notes_bytes;
+  plan.scratch.push_back({partial_sums, partials.batch * partials.batch_stride * real_bytes});
+
+  Step& product = *plan.product();
+  product["spans"] = spans.count;
+  product["span_k"] = spans.length;
+  product["partials"] = InScratch{partial_sums, partials, real_bytes};
+  product.writes_c = false;
+  plan.steps.push_back({.kernel = "add_spans",
+                        .grid = grid_of(problem.batch * problem.m * pitch / width, device),
+                        .arguments = product.arguments,
+                        .strides = true,
+                        .writes_c = true});
+
+  Program& program = plan.program();
+  program.source.define("SPLIT_K", 1);
+  program.source.include({cl_kernels::add_spans});
+  // Two spans run the same program as any number, and either takes its main loop all the way round.
+  program.proof.settings += ",split_k=2";
+  program.proof.least.k = 2 * std::max<Index>(program.proof.least.k, 128);
 }
+
+bool splits_k(const Plan& plan) { return plan.start_of(partial_sums) >= 0; }
 
 std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFacts& device) {
   std::vector<int> splits;

@@ -1,10 +1,15 @@
-// The step that cuts k into spans, so that a small C can still keep every compute unit busy. See
-// cl_kernels/common/split_k.cl.
+// The rewrite that cuts k into spans, so that a small C can still keep every compute unit busy. See
+// cl_kernels/common/add_spans.cl.
 #pragma once
 
 #include "gemm/family.hpp"
 
 namespace clgemm::engine {
+
+/// How k is cut. The last span may be shorter.
+struct Spans {
+  Index count = 1, length = 0;
+};
 
 /// At most `split_k` spans. They depend on neither the family nor the tile.
 Spans spans_of(const Problem& problem, int split_k);
@@ -12,11 +17,13 @@ Spans spans_of(const Problem& problem, int split_k);
 /// `teams` is the number of tiles that a work-group takes side by side.
 Reason why_not_split(const Problem& problem, int split_k, int teams = 1);
 
-/// Adds the partial sums to the plan's notes, and the launch that adds them up. It comes after
-/// common_source(), whose `width` it repeats, and before any repacking. With a `split_k` of 1 it
-/// only gives the kernel its way to C.
-void add_split_k(Plan& plan, int split_k, int width, const Problem& problem,
-                 const DeviceFacts& device);
+/// Has the plan's product leave the sums of each span in scratch, and adds the step that finishes C
+/// from them. The product's grid must have jobs for all spans, and `width` is that of its source.
+/// It comes before other rewrites. With a `split_k` of 1 it does nothing.
+void split_into_spans(Plan& plan, int split_k, int width, const Problem& problem,
+                      const DeviceFacts& device);
+
+bool splits_k(const Plan& plan);
 
 /// The values of split_k above 1 that would spread `tiles` evenly over the device.
 std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFacts& device);

@@ -11,8 +11,9 @@ constexpr double reach = 1.25;
 
 /// What two problems must have in common, whatever their sizes and alignment.
 auto kind_of(const Problem& problem) {
-  return std::tie(problem.input, problem.output, problem.math, problem.bias, problem.activation,
-                  problem.a.along_k, problem.a.shared, problem.b.along_k, problem.b.shared);
+  const auto [a, b] = std::tie(problem.a, problem.b);
+  return std::tuple(a.type, b.type, problem.c.type, problem.math, problem.epilogue, a.form.along_k,
+                    a.form.shared, b.form.along_k, b.form.shared);
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ std::optional<double> distance(const Problem& x, const Problem& y) {
 }
 
 bool are_aligned_alike(const Problem& x, const Problem& y) {
-  return std::tie(x.a, x.b, x.c) == std::tie(y.a, y.b, y.c);
+  return std::tie(x.a.form, x.b.form, x.c.form) == std::tie(y.a.form, y.b.form, y.c.form);
 }
 
 }  // namespace clgemm::engine

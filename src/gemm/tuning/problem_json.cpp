@@ -23,14 +23,14 @@ Json describe(const Problem& problem) {
   };
   return {
       {"size", {{"m", problem.m}, {"n", problem.n}, {"k", problem.k}, {"batch", problem.batch}}},
-      {"type", name_of(problem.input)},
-      {"out_type", name_of(problem.output)},
+      {"type", name_of(problem.a.type)},
+      {"out_type", name_of(problem.c.type)},
       {"math", name_of(problem.math)},
-      {"a", input(problem.a, problem.a.along_k)},
-      {"b", input(problem.b, !problem.b.along_k)},
-      {"c", {{"aligned", problem.c.aligned}, {"pitched", problem.c.pitched}}},
-      {"bias_type", problem.bias ? name_of(*problem.bias) : "none"},
-      {"activation", name_of(problem.activation)}};
+      {"a", input(problem.a.form, problem.a.form.along_k)},
+      {"b", input(problem.b.form, !problem.b.form.along_k)},
+      {"c", {{"aligned", problem.c.form.aligned}, {"pitched", problem.c.form.pitched}}},
+      {"bias_type", problem.epilogue.bias ? name_of(*problem.epilogue.bias) : "none"},
+      {"activation", name_of(problem.epilogue.activation)}};
 }
 
 Problem described_problem(const Json& description) {
@@ -39,23 +39,23 @@ Problem described_problem(const Json& description) {
   const bool single = size.count("batch") == 1;
   const auto input = [&](const char* key, Order along_k) {
     const Fields form = fields.object(key);
-    return Form{form.named("order", order_named) == along_k, form.flag("aligned"),
-                form.flag("broadcast") || single, form.flag("pitched")};
+    return Side{fields.named("type", type_named),
+                {form.named("order", order_named) == along_k, form.flag("aligned"),
+                 form.flag("broadcast") || single, form.flag("pitched")}};
   };
   const Fields c = fields.object("c");
   const Problem problem{.m = size.count("m"),
                         .n = size.count("n"),
                         .k = size.count("k"),
                         .batch = size.count("batch"),
-                        .input = fields.named("type", type_named),
-                        .output = fields.named("out_type", type_named),
                         .a = input("a", Order::row_major),
                         .b = input("b", Order::col_major),
-                        .c = {true, c.flag("aligned"), single, c.flag("pitched")},
-                        .bias = fields.text("bias_type") == "none"
-                                    ? std::nullopt
-                                    : std::optional(fields.named("bias_type", type_named)),
-                        .activation = fields.named("activation", activation_named),
+                        .c = {fields.named("out_type", type_named),
+                              {true, c.flag("aligned"), single, c.flag("pitched")}},
+                        .epilogue = {fields.text("bias_type") == "none"
+                                         ? std::nullopt
+                                         : std::optional(fields.named("bias_type", type_named)),
+                                     fields.named("activation", activation_named)},
                         .math = fields.named("math", f32_math_named)};
 
   // The planner counts on what the validation of a call ensures.
@@ -63,10 +63,10 @@ Problem described_problem(const Json& description) {
   for (const Index extent : {problem.m, problem.n, problem.k, problem.batch})
     terms *= static_cast<double>(extent);
   if (terms > 0x1p56) throw std::runtime_error("the product is too large for any device");
-  if (std::ranges::count(input_types, problem.input) == 0 ||
-      (problem.output != sum_type(problem.input) &&
-       !(problem.output == problem.input && is_16_bit(problem.input))) ||
-      (problem.math != F32Math::strict && !has_f32_math(problem.input)))
+  if (std::ranges::count(input_types, problem.a.type) == 0 ||
+      (problem.c.type != problem.sums() &&
+       !(problem.c.type == problem.a.type && is_16_bit(problem.a.type))) ||
+      (problem.math != F32Math::strict && !has_f32_math(problem.a.type)))
     throw std::runtime_error(R"("type", "out_type" and "math" do not go together)");
   return problem;
 }

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "gemm/plan_name.hpp"
 #include "gemm/planner.hpp"
+#include "gemm/rewrites/repack.hpp"
 #include "gemm/tuning/nearby.hpp"
 
 namespace clgemm::engine {
@@ -23,7 +24,7 @@ Tuning::Tuning(const std::filesystem::path& file, const DeviceFacts& device) : d
     } catch (const Error& error) {
       illegal_.push_back({problem, {record.plan, formatted("from tuning, but {}", error.what())}});
       contents.complaints.push_back(formatted(
-          "the entry for {} {} x {} x {} in the tuning file {}: {}", name_of(problem.input),
+          "the entry for {} {} x {} x {} in the tuning file {}: {}", name_of(problem.a.type),
           problem.m, problem.n, problem.k, file.string(), error.what()));
     }
   }
@@ -73,8 +74,8 @@ bool Tuning::applies(const Record& record, const Problem& problem) const {
   if (are_aligned_alike(record.problem, problem)) return true;
   try {
     const Plan plan = plan_for(record, problem);
-    return !plan.repack_a && !plan.repack_b &&
-           plan.source == plan_for(record, record.problem).source;
+    return !repacks(plan, Operand::a) && !repacks(plan, Operand::b) &&
+           plan.program().source == plan_for(record, record.problem).program().source;
   } catch (const Error&) {
     return false;
   }

@@ -11,10 +11,6 @@
 namespace clgemm::engine {
 namespace {
 
-/// Cycles to start on a share, and to wake a second thread.
-constexpr double start_share = 150;
-constexpr double wake = 10e3;
-
 int floats_per_register(const DeviceFacts& device) {
   return static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
 }
@@ -23,8 +19,8 @@ int floats_per_register(const DeviceFacts& device) {
 double add_spans_cycles(Index spans, const Problem& problem, const DeviceFacts& device) {
   const auto cores = static_cast<double>(device.compute_units);
   const double bytes = static_cast<double>(problem.m * problem.n * problem.batch) *
-                       static_cast<double>(spans * size_of(sum_type(problem.input)));
-  return wake * (3 + cores / 2) + 4 * bytes / bytes_per_cycle / cores;
+                       static_cast<double>(spans * problem.sum_bytes());
+  return cpu_core.wake_thread * (3 + cores / 2) + 4 * bytes / cpu_core.memory_rate / cores;
 }
 
 }  // namespace
@@ -83,10 +79,11 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
       const Index rows = std::min(round_up(ceil_div(problem.m, down), unit.m), problem.m);
       const Index shares =
           ceil_div(problem.m, rows) * ceil_div(problem.n, cols) * problem.batch * spans.count;
-      const double each = start_share + cycles(static_cast<double>(rows), static_cast<double>(cols),
-                                               static_cast<double>(spans.length));
+      const double each =
+          cpu_core.start_job + cycles(static_cast<double>(rows), static_cast<double>(cols),
+                                      static_cast<double>(spans.length));
       const double turns = static_cast<double>(ceil_div(shares, cores)) + lag;
-      const double time = turns * each + (shares > 1 ? wake : 0);
+      const double time = turns * each + (shares > 1 ? cpu_core.wake_thread : 0);
       if (time < best.cycles) best = {{rows, cols}, shares, time};
       if (rows <= unit.m) break;
     }
@@ -104,18 +101,17 @@ Index nominal_tiles(const Problem& problem) {
   return 16 * std::min(problem.batch, widest_striding_grid);
 }
 
-Plan threads_plan(const Division& division, int width, int split_k, const Problem& problem,
-                  const DeviceFacts& device) {
+Product threads_product(const Division& division, int width, const Problem& problem,
+                        const DeviceFacts& device) {
   // So many groups balance the load well enough, and each takes many small matrices.
   const Index groups = std::min({division.shares, 64 * device.compute_units, widest_striding_grid});
-  Plan plan{.source = common_source(problem, device, width, false),
-            .grid = {{groups, 1, 1}},
-            .strides = true,
-            .blocking = division.share,
-            .cost = division.cycles};
-  add_split_k(plan, split_k, width, problem, device);
-  plan.source.include({cl_kernels::thread, cl_kernels::cpu});
-  return plan;
+  Product product{.source = common_source(problem, device, width, false),
+                  .grid = {{groups, 1, 1}},
+                  .strides = true,
+                  .tile = division.share,
+                  .cost = division.cycles};
+  product.source.include({cl_kernels::thread, cl_kernels::cpu});
+  return product;
 }
 
 }  // namespace clgemm::engine

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gemm/family.hpp"
+#include "gemm/hardware.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
 #include <cmath>
@@ -25,9 +26,6 @@ int register_count(const DeviceFacts& device);
 /// The largest multiple of `unit` up to `count`, but at least `unit`.
 int whole(Index count, int unit);
 
-/// What one core draws from beyond its own caches.
-inline constexpr double bytes_per_cycle = 8;
-
 /// One step of a micro-kernel that loads `rows` and `cols` vectors, and multiplies each pair.
 double step_cycles(int rows, int cols);
 
@@ -44,9 +42,9 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
                             const ShareCycles& cycles, const Problem& problem,
                             const DeviceFacts& device);
 
-/// All of a plan but the family's own constants, kernel and proof.
-Plan threads_plan(const Division& division, int width, int split_k, const Problem& problem,
-                  const DeviceFacts& device);
+/// All of a product but the family's own constants, kernel and proof.
+Product threads_product(const Division& division, int width, const Problem& problem,
+                        const DeviceFacts& device);
 
 /// The `tiles` for make_offer_with_splits(). Shares adapt to any number of spans, so this has it
 /// try from a sixteenth of the cores up to all of them.

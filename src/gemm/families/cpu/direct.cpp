@@ -36,23 +36,23 @@ struct DirectConfig {
   }
 };
 
-const Form& wide_form(const DirectConfig& config, const Problem& problem) {
+const Side& wide_side(const DirectConfig& config, const Problem& problem) {
   return config.wide_a != 0 ? problem.a : problem.b;
 }
 
-const Form& narrow_form(const DirectConfig& config, const Problem& problem) {
+const Side& narrow_side(const DirectConfig& config, const Problem& problem) {
   return config.wide_a != 0 ? problem.b : problem.a;
 }
 
 /// Whether the sums are dot products of vectors along k.
 bool takes_dots(const DirectConfig& config, const Problem& problem) {
-  return wide_form(config, problem).along_k;
+  return wide_side(config, problem).form.along_k;
 }
 
 /// How many vectors of the wide operand a step of the micro-kernel loads.
 int wide_vectors(const DirectConfig& config, const Problem& problem) {
   if (takes_dots(config, problem)) return config.micro_wide;
-  return config.micro_wide * parts_of(problem.input) / config.width;
+  return config.micro_wide * problem.parts() / config.width;
 }
 
 Extents oriented(const DirectConfig& config, Index narrow, Index wide, Index k) {
@@ -60,7 +60,7 @@ Extents oriented(const DirectConfig& config, Index narrow, Index wide, Index k) 
 }
 
 Index local_bytes(const DirectConfig& config, const Problem& problem) {
-  const Index parts = parts_of(problem.input);
+  const Index parts = problem.parts();
   const Index lines = config.block_narrow * parts;
   const Index block = lines * (config.block_k * parts + config.width);
   const Index sums =
@@ -68,7 +68,7 @@ Index local_bytes(const DirectConfig& config, const Problem& problem) {
           ? (lines + config.width) * (config.block_wide + config.width)
           : (lines * config.block_wide + Index{config.pass_k} * config.micro_wide) * parts;
   const Index alignment = 512;  // runtimes round each array up
-  return (block + sums) * size_of(sum_type(problem.input)) / parts + alignment;
+  return (block + sums) * problem.sum_bytes() / parts + alignment;
 }
 
 /// The micro-kernels' part of a share.
@@ -78,10 +78,10 @@ double multiply_cycles(const DirectConfig& config, const Problem& problem, int l
   const int vectors = wide_vectors(config, problem);
   const int whole_tiles = lines / config.micro_narrow;
   const int pass = std::min(8 * (whole_tiles + 1), config.pass_k);
-  const double steps = dots ? std::ceil(depth * parts_of(problem.input) / config.width) : depth;
+  const double steps = dots ? std::ceil(depth * problem.parts() / config.width) : depth;
   const double visits = std::ceil(depth / (dots ? config.block_k : pass));
   // Dot products widen short types anew for each tile.
-  const double widen = dots && size_of(problem.input) < 4 ? vectors : 0;
+  const double widen = dots && size_of(wide_side(config, problem).type) < 4 ? vectors : 0;
   const auto tile = [&](int height) {
     const double sums = dots ? 30 + 4.0 * config.micro_narrow * vectors : 12 + height * vectors;
     return height == 0 ? 0 : steps * (step_cycles(height, vectors) + widen) + visits * sums;
@@ -96,18 +96,18 @@ double multiply_cycles(const DirectConfig& config, const Problem& problem, int l
 double fetch_cycles(const DirectConfig& config, const Problem& problem, const DeviceFacts& device,
                     double wide, double depth) {
   const Index extent = config.wide_a != 0 ? problem.m : problem.n;
-  const int element = size_of(problem.input);
+  const int element = size_of(wide_side(config, problem).type);
   const bool cached = extent <= device.compute_units * device.local_memory / element / problem.k;
   // Each time that a share jumps over the others' part of a line, memory loses so many bytes' time.
   const bool jumps = !takes_dots(config, problem) && wide < static_cast<double>(extent);
   const double lost = jumps && !cached ? 512 : 0;
-  return depth * (wide * element + lost) / bytes_per_cycle;
+  return depth * (wide * element + lost) / cpu_core.memory_rate;
 }
 
 double share_cycles(const DirectConfig& config, const Problem& problem, const DeviceFacts& device,
                     double rows, double cols, double depth) {
   const auto [wide, narrow] = config.wide_a != 0 ? std::pair(rows, cols) : std::pair(cols, rows);
-  const int parts = parts_of(problem.input);
+  const int parts = problem.parts();
   const double run = 1.0 * config.width / parts;
   const bool dots = takes_dots(config, problem);
   const double multiply =
@@ -117,8 +117,8 @@ double share_cycles(const DirectConfig& config, const Problem& problem, const De
   const double stream = std::max(multiply, fetch) + std::min(multiply, fetch) / 2;
 
   const double copied =
-      narrow_form(config, problem).along_k ? narrow : 2 * std::ceil(narrow / run) * run;
-  const double pack = copied * depth * parts * size_of(sum_type(problem.input)) / bytes_per_cycle;
+      narrow_side(config, problem).form.along_k ? narrow : 2 * std::ceil(narrow / run) * run;
+  const double pack = copied * depth * parts * problem.sum_bytes() / cpu_core.memory_rate;
   // A run that is cut short moves element by element.
   const auto ragged = [&](double extent) { return std::fmod(extent, run) == 0 ? 0 : config.width; };
   const double edges = (dots ? wide * ragged(depth) : depth * ragged(wide)) + rows * ragged(cols);
@@ -131,7 +131,7 @@ double share_cycles(const DirectConfig& config, const Problem& problem, const De
 /// Memory serves long stretches best, so a lone tile gets some of the room of those that are
 /// missing.
 Extents largest_share(const DirectConfig& config, const Problem& problem) {
-  const int parts = parts_of(problem.input);
+  const int parts = problem.parts();
   const Index lines = (config.wide_a != 0 ? problem.n : problem.m) * parts;
   const Index tiles = config.block_narrow * parts / config.micro_narrow;
   Index wide = config.block_wide, depth = config.block_k;
@@ -145,7 +145,7 @@ Extents largest_share(const DirectConfig& config, const Problem& problem) {
 }
 
 Division divide(const DirectConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int run = config.width / parts_of(problem.input);
+  const int run = config.width / problem.parts();
   const auto cycles = [&](double rows, double cols, double depth) {
     return share_cycles(config, problem, device, rows, cols, depth);
   };
@@ -165,9 +165,9 @@ double cost_of(const DirectConfig& config, const Problem& problem, const DeviceF
 Reason why_illegal(const DirectConfig& config, const Problem& problem, const DeviceFacts& device) {
   if (Reason reason = unless_threads_run(config.width, config.split_k, problem, device))
     return reason;
-  if (wide_form(config, problem).strided)
+  if (wide_side(config, problem).form.strided)
     return "the wide operand is contiguous in neither direction";
-  const int run = config.width / parts_of(problem.input);
+  const int run = config.width / problem.parts();
   const int block_n = config.wide_a != 0 ? config.block_narrow : config.block_wide;
   for (const Reason& reason :
        {unless_multiple("micro_wide", config.micro_wide, "a vector's",
@@ -185,28 +185,30 @@ Reason why_illegal(const DirectConfig& config, const Problem& problem, const Dev
 
 Plan make_plan(const DirectConfig& config, const Problem& problem, const DeviceFacts& device) {
   const bool dots = takes_dots(config, problem);
-  Plan plan =
-      threads_plan(divide(config, problem, device), config.width, config.split_k, problem, device);
-  plan.proof = oriented(config, config.width + config.micro_narrow, Index{2} * config.micro_wide,
-                        config.block_k);
-  plan.source.define("WIDE_A", config.wide_a);
-  plan.source.define("NARROW_ALONG_K", narrow_form(config, problem).along_k);
-  plan.source.define("MICRO_NARROW", config.micro_narrow);
-  plan.source.define("MICRO_WIDE", config.micro_wide);
-  plan.source.define("BLOCK_LINES", Index{config.block_narrow} * parts_of(problem.input));
-  plan.source.define("BLOCK_WIDE", config.block_wide);
-  plan.source.define("BLOCK_K", config.block_k);
-  if (!dots) plan.source.define("PASS_K", config.pass_k);
-  plan.source.include({cl_kernels::direct_sides,
-                       dots ? cl_kernels::direct_dot : cl_kernels::direct_axpy,
-                       cl_kernels::direct});
+  Product product = threads_product(divide(config, problem, device), config.width, problem, device);
+  product.proof = oriented(config, config.width + config.micro_narrow, Index{2} * config.micro_wide,
+                           config.block_k);
+  product.source.define("WIDE_A", config.wide_a);
+  product.source.define("NARROW_ALONG_K", narrow_side(config, problem).form.along_k);
+  product.source.define("MICRO_NARROW", config.micro_narrow);
+  product.source.define("MICRO_WIDE", config.micro_wide);
+  product.source.define("BLOCK_LINES", Index{config.block_narrow} * problem.parts());
+  product.source.define("BLOCK_WIDE", config.block_wide);
+  product.source.define("BLOCK_K", config.block_k);
+  if (!dots) product.source.define("PASS_K", config.pass_k);
+  product.source.include({cl_kernels::direct_sides,
+                          dots ? cl_kernels::direct_dot : cl_kernels::direct_axpy,
+                          cl_kernels::direct});
+
+  Plan plan = plan_of(std::move(product), problem);
+  split_into_spans(plan, config.split_k, config.width, problem, device);
   return plan;
 }
 
 /// The configuration that the device's registers and caches suggest.
 DirectConfig fit(int wide_a, const Problem& problem, const DeviceFacts& device) {
-  DirectConfig config{.width = register_width(problem.input, device), .wide_a = wide_a};
-  const int parts = parts_of(problem.input);
+  DirectConfig config{.width = register_width(problem.sums(), device), .wide_a = wide_a};
+  const int parts = problem.parts();
   const int run = config.width / parts;
   const int registers = register_count(device);
   const bool dots = takes_dots(config, problem);
@@ -219,7 +221,7 @@ DirectConfig fit(int wide_a, const Problem& problem, const DeviceFacts& device) 
   // In its contiguous direction a block of the wide operand is a page long, if the cache allows.
   // The other direction gets the room that is left.
   constexpr Index page = 4096;
-  const Index element = size_of(sum_type(problem.input));
+  const Index element = problem.sum_bytes();
   const int lines = std::min(whole(device.local_memory / (page * 5 / 4), 24), 96);
   const Index longest = std::min(device.local_memory / lines * 4 / 5, page) / element;
   config.block_narrow = lines / parts;
@@ -248,6 +250,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family direct_family{DirectConfig::family, why_unsuited, offer};
+extern const Family direct_family{DirectConfig::family, Tier::cpu, offer, why_unsuited};
 
 }  // namespace clgemm::engine

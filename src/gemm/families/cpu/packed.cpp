@@ -29,7 +29,7 @@ struct PackedConfig {
 };
 
 bool c_can_hold_sums(const Problem& problem) {
-  return problem.c_readable && !is_16_bit(problem.output);
+  return problem.c_readable && !is_16_bit(problem.c.type);
 }
 
 Index local_bytes(const PackedConfig& config, Type type) {
@@ -44,11 +44,11 @@ Index local_bytes(const PackedConfig& config, Type type) {
 /// A group packs its own rows of A and columns of B, so large square shares are best, as long as
 /// every core gets one.
 Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int parts = parts_of(problem.input);
+  const int parts = problem.parts();
   const int vectors = config.micro_n * parts / config.width;
   const double step = parts * step_cycles(config.micro_m, vectors);
   const double write_tile = 20 + 2.0 * config.micro_m * vectors;
-  const double pack_a = size_of(sum_type(problem.input)) / bytes_per_cycle;
+  const double pack_a = problem.sum_bytes() / cpu_core.memory_rate;
   const double pack_b = 2 * parts * pack_a;
   const auto cycles = [&](double rows, double cols, double depth) {
     const double tiles = std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
@@ -68,7 +68,7 @@ double cost_of(const PackedConfig& config, const Problem& problem, const DeviceF
 Reason why_illegal(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   if (Reason reason = unless_threads_run(config.width, config.split_k, problem, device))
     return reason;
-  const int run = config.width / parts_of(problem.input);
+  const int run = config.width / problem.parts();
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
         unless_multiple("block_k", config.block_k, "a vector's", run),
@@ -81,22 +81,24 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
     return formatted("a micro-tile of {} vectors exceeds 32 registers", vectors);
   if (config.carry_m == 0 && config.split_k == 1 && !c_can_hold_sums(problem))
     return "carry_m is 0, but a 16-bit or write-only C cannot hold partial sums";
-  return unless_launchable({}, local_bytes(config, problem.input), device);
+  return unless_launchable({}, local_bytes(config, problem.sums()), device);
 }
 
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Plan plan =
-      threads_plan(divide(config, problem, device), config.width, config.split_k, problem, device);
-  plan.proof = {config.block_m + config.micro_m, config.block_n, Index{2} * config.block_k};
-  plan.source.define("MICRO_M", config.micro_m);
-  plan.source.define("MICRO_N", config.micro_n);
-  plan.source.define("BLOCK_M", config.block_m);
-  plan.source.define("BLOCK_N", config.block_n);
-  plan.source.define("BLOCK_K", config.block_k);
-  plan.source.define("CARRY_M", config.carry_m);
-  plan.source.define("A_ALONG_K", problem.a.along_k);
-  plan.source.define("B_ALONG_K", problem.b.along_k);
-  plan.source.include({cl_kernels::packed_blocks, cl_kernels::packed});
+  Product product = threads_product(divide(config, problem, device), config.width, problem, device);
+  product.proof = {config.block_m + config.micro_m, config.block_n, Index{2} * config.block_k};
+  product.source.define("MICRO_M", config.micro_m);
+  product.source.define("MICRO_N", config.micro_n);
+  product.source.define("BLOCK_M", config.block_m);
+  product.source.define("BLOCK_N", config.block_n);
+  product.source.define("BLOCK_K", config.block_k);
+  product.source.define("CARRY_M", config.carry_m);
+  product.source.define("A_ALONG_K", problem.a.form.along_k);
+  product.source.define("B_ALONG_K", problem.b.form.along_k);
+  product.source.include({cl_kernels::packed_blocks, cl_kernels::packed});
+
+  Plan plan = plan_of(std::move(product), problem);
+  split_into_spans(plan, config.split_k, config.width, problem, device);
   return plan;
 }
 
@@ -117,24 +119,24 @@ Budget budget_for(const Problem& problem, Index cache) {
   if (cache < (256 << 10)) return {64, 6, b_bytes, must_carry};
   // An A that is not contiguous in k is dearer to pack, so each block of it should serve more
   // columns.
-  const int depth = problem.a.along_k || must_carry ? 256 : 128;
-  return {depth, 192 / size_of(sum_type(problem.input)), b_bytes, must_carry};
+  const int depth = problem.a.form.along_k || must_carry ? 256 : 128;
+  return {depth, 192 / problem.sum_bytes(), b_bytes, must_carry};
 }
 
 /// The configuration that the device's caches suggest for a tile of `rows` x `vectors`.
 PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFacts& device) {
-  const int parts = parts_of(problem.input);
-  const int sum_size = size_of(sum_type(problem.input));
+  const int parts = problem.parts();
+  const int sum_size = problem.sum_bytes();
   const Budget budget = budget_for(problem, device.local_memory);
 
-  PackedConfig config{.width = register_width(problem.input, device)};
+  PackedConfig config{.width = register_width(problem.sums(), device)};
   config.micro_m = rows;
   config.micro_n = vectors * config.width / parts;
-  config.block_m = problem.a.along_k ? rows : whole(budget.a_rows, rows);
+  config.block_m = problem.a.form.along_k ? rows : whole(budget.a_rows, rows);
   config.block_n = whole(budget.b_bytes / budget.depth / sum_size, config.micro_n);
   config.block_k = budget.depth / parts;
   if (budget.carry) {
-    const Index spare = device.local_memory - local_bytes(config, problem.input);
+    const Index spare = device.local_memory - local_bytes(config, problem.sums());
     config.carry_m = whole(std::min<Index>(spare / config.block_n / sum_size, 516), config.micro_m);
   }
   return config;
@@ -146,7 +148,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
   std::vector candidates{fit(6, widest, problem, device)};
   // Where C has few columns, narrower tiles may waste less.
   const Index needed =
-      ceil_div(problem.n * parts_of(problem.input), register_width(problem.input, device));
+      ceil_div(problem.n * problem.parts(), register_width(problem.sums(), device));
   if (needed < Index{2} * widest && !is_tiny(problem)) {
     for (int vectors = widest / 2; vectors > 0; vectors /= 2)
       candidates.push_back(fit(8, vectors, problem, device));
@@ -156,6 +158,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family packed_family{PackedConfig::family, unless_cpu, offer};
+extern const Family packed_family{PackedConfig::family, Tier::cpu, offer, unless_cpu};
 
 }  // namespace clgemm::engine

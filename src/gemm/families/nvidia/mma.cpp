@@ -75,7 +75,7 @@ Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
   if (std::max(config.a_bytes(problem), config.b_bytes(problem)) > 256 * config.items())
     return "a tile has more than 16 copies for each work-item";
   const Index longest = std::max(config.a_bytes(problem), config.b_bytes(problem)) / config.tile_k *
-                        (problem.input == Type::c64 ? 2 : 1);
+                        (problem.sums() == Type::c64 ? 2 : 1);
   if (longest > 16 * config.items())
     return "a line of a tile has more than 16 bytes for each work-item";
   return std::nullopt;
@@ -93,59 +93,76 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   return unless_launchable(grid_of(config, problem), 0, device);
 }
 
-/// What copying a step of one operand into local memory takes of a compute unit.
+/// The cycles that copying a step of one operand into local memory takes of a compute unit.
 double copying_cost(bool direct, Index bytes, const FactorType& factor) {
-  const double bytes_per_cycle = direct ? 86 : (factor.bytes >= 4 ? 5.7 : 4.4) * factor.bytes;
-  return static_cast<double>(bytes * factor.terms) / bytes_per_cycle;
+  // In a cycle: bytes in 16-byte copies, or else elements of 4 bytes or more, or shorter ones.
+  constexpr double copy_runs = 86, copy_words = 5.7, copy_short = 4.4;
+  const double rate =
+      direct ? copy_runs : (factor.bytes >= 4 ? copy_words : copy_short) * factor.bytes;
+  return static_cast<double>(bytes * factor.terms) / rate;
 }
 
 double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  // Multiply-adds in a cycle: of f64, and of one byte. Longer factors take longer in proportion.
+  constexpr double f64_rate = 150, byte_rate = 2800;
+  // Bytes in a cycle.
+  constexpr double read_fragments = 690, write_aligned = 29, write_unaligned = 12, cache_rate = 82;
+  // Cycles: for a copy that runs ahead, for a load that does not, and for a tile.
+  constexpr double copy_latency = 980, load_latency = 2700, start_warp = 80, tile_latency = 2100;
+  // Multiplying hides all but this much of moving, or the other way round. Alone on its unit, a
+  // step hides all but that much in its waits.
+  constexpr double not_overlapped = 0.4, not_hidden = 0.6;
+  constexpr Index tensor_cores = 4, address_registers = 40;
+
   const FactorType factor = factor_type(problem);
   const bool direct_a = config.repack_a != 0 || is_copied_directly(problem.a, problem);
   const bool direct_b = config.repack_b != 0 || is_copied_directly(problem.b, problem);
   const double warps = static_cast<double>(config.items()) / 32;
-  const double rate = factor.bytes == 8 ? 150 : 2800.0 / factor.bytes / factor.products();
+  const double rate = factor.bytes == 8 ? f64_rate : byte_rate / factor.bytes / factor.products();
   const double multiplying = 1.0 * config.tile_m * config.tile_n * config.tile_k / rate;
   const double fragment_bytes =
       warps * (config.warp_m + config.warp_n) * config.tile_k * factor.bytes * factor.terms;
-  const double moving = fragment_bytes / 690 +
+  const double moving = fragment_bytes / read_fragments +
                         copying_cost(direct_a, config.a_bytes(problem), factor) +
                         copying_cost(direct_b, config.b_bytes(problem), factor);
-  const double busy = std::max(multiplying, moving) + 0.4 * std::min(multiplying, moving);
+  const double busy =
+      std::max(multiplying, moving) + not_overlapped * std::min(multiplying, moving);
   // Single elements of under 4 bytes are not copied ahead.
   const bool ahead = (direct_a && direct_b) || factor.bytes >= 4;
-  const double waiting = ahead ? 980.0 / (config.stages - 1) : 2700;
-  const double writing =
-      config.c_bytes(problem) / (problem.c.aligned || config.split_k > 1 ? 29 : 12);
+  const double waiting = ahead ? copy_latency / (config.stages - 1) : load_latency;
+  const bool aligned = problem.c.form.aligned || config.split_k > 1;
+  const double writing = config.c_bytes(problem) / (aligned ? write_aligned : write_unaligned);
+  const Index groups = gpu_of(device).resident_groups(
+      config.items() * config.teams, registers_of(config, factor) + address_registers,
+      local_bytes(config, problem));
   return cycles_of(
       {.tile = config.extents(problem),
        .split_k = config.split_k,
-       .resident = config.teams * resident_groups(config.items() * config.teams,
-                                                  registers_of(config, factor) + 40,
-                                                  local_bytes(config, problem), device),
+       .resident = config.teams * groups,
        .step_busy = busy,
-       // With fewer than four warps, some of a compute unit's tensor cores have none.
-       .step_alone = 0.6 * std::max(busy, multiplying * 4 / warps) + waiting,
-       .tile_busy = writing + 80 * warps,
-       .tile_alone = writing + 2100,
-       .cache_rate = 82,
+       // With few warps, some of a compute unit's tensor cores have none.
+       .step_alone = not_hidden * std::max(busy, multiplying * tensor_cores / warps) + waiting,
+       .tile_busy = writing + start_warp * warps,
+       .tile_alone = writing + tile_latency,
+       .cache_rate = cache_rate,
        .repacking = config.repacking(problem)},
       problem, device);
 }
 
 Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Plan plan = start_plan(config, config.warp_n, 0, problem, device);
-  plan.grid = grid_of(config, problem);
-  plan.reliance = local_bytes(config, problem) > device.local_memory ? Reliance::more_local_memory
-                                                                     : Reliance::inline_ptx;
-  plan.cost = cost_of(config, problem, device);
-  plan.source.define("WARP_M", config.warp_m);
-  plan.source.define("WARP_N", config.warp_n);
-  add_teams(plan, config.teams);
-  plan.source.define("ISA", config.isa);
-  plan.source.define("BAND", 8);
-  plan.source.include({cl_kernels::mma_loader, cl_kernels::mma});
-  return plan;
+  Product product = tensor_product(config, config.warp_n, problem, device);
+  product.grid = grid_of(config, problem);
+  product.reliance = local_bytes(config, problem) > device.local_memory
+                         ? Reliance::more_local_memory
+                         : Reliance::inline_ptx;
+  product.cost = cost_of(config, problem, device);
+  product.source.define("WARP_M", config.warp_m);
+  product.source.define("WARP_N", config.warp_n);
+  add_teams(product, config.teams);
+  product.source.define("ISA", config.isa);
+  product.source.define("BAND", 8);
+  product.source.include({cl_kernels::mma_loader, cl_kernels::mma});
+  return tensor_plan(std::move(product), config, problem, device);
 }
 
 /// With tile_k in bytes. The largest need more local memory than the driver reports.
@@ -188,6 +205,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family mma_family{MmaConfig::family, why_no_gain, offer};
+extern const Family mma_family{MmaConfig::family, Tier::gpu, offer, why_no_gain};
 
 }  // namespace clgemm::engine

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
+#include "gemm/rewrites/bf16_terms.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -10,34 +11,28 @@ namespace {
 
 Reason why_not_on_tensor_cores(const Problem& problem, const DeviceFacts& device) {
   if (device.sm_version < 80) return "it is for NVIDIA GPUs from sm_80 on";
-  if (has_f32_math(problem.input) && problem.math == F32Math::strict)
+  if (has_f32_math(problem.a.type) && problem.math == F32Math::strict)
     return "tensor cores have no strict f32; they serve the math modes split and tf32";
-  if (problem.math == F32Math::split && problem.k < least_split_k)
-    return formatted("split is as accurate as strict only from k = {} on", least_split_k);
+  if (problem.math == F32Math::split && problem.k < least_k_for_terms)
+    return formatted("split is as accurate as strict only from k = {} on", least_k_for_terms);
   return std::nullopt;
-}
-
-/// The strict plan that a split one needs beside it. The scratch is taken.
-Offer standby_for(Problem problem, const DeviceFacts& device) {
-  problem.math = F32Math::strict;
-  return tiled_family.offer(problem, device, {{"split_k", 1}, {"repack_a", 0}, {"repack_b", 0}});
 }
 
 }  // namespace
 
 FactorType factor_type(const Problem& problem) {
-  if (is_double(problem.input)) return {"f64", 8};
-  if (is_integer(problem.input)) return {"s8", 1};
-  if (is_16_bit(problem.input)) return {name_of(problem.input), 2};
+  if (is_double(problem.sums())) return {"f64", 8};
+  if (is_integer(problem.sums())) return {"s8", 1};
+  if (is_16_bit(problem.a.type)) return {name_of(problem.a.type), 2};
   return problem.math == F32Math::split ? FactorType{"bf16", 2, 3} : FactorType{"tf32", 4};
 }
 
 Extents TensorTile::extents(const Problem& problem) const {
-  return {tile_m, tile_n / parts_of(problem.input), tile_k / parts_of(problem.input)};
+  return {tile_m, tile_n / problem.parts(), tile_k / problem.parts()};
 }
 
 Index TensorTile::tiles(const Problem& problem) const {
-  return tiles_of(problem, tile_m, tile_n / parts_of(problem.input));
+  return tiles_of(problem, tile_m, tile_n / problem.parts());
 }
 
 Index TensorTile::jobs(const Problem& problem) const {
@@ -49,7 +44,7 @@ Repacking TensorTile::repacking(const Problem& problem) const {
           .b = repack_b != 0,
           .along_k = true,
           .terms = factor_type(problem).terms,
-          .as_reals = problem.input == Type::c32};
+          .as_reals = problem.sums() == Type::c32};
 }
 
 Index TensorTile::a_bytes(const Problem& problem) const {
@@ -58,7 +53,8 @@ Index TensorTile::a_bytes(const Problem& problem) const {
 
 Index TensorTile::b_bytes(const Problem& problem) const {
   // Each element of a c64 B stands for four reals, and is stored as two.
-  return Index{tile_n} * tile_k * factor_type(problem).bytes / (problem.input == Type::c64 ? 2 : 1);
+  return Index{tile_n} * tile_k * factor_type(problem).bytes /
+         (problem.sums() == Type::c64 ? 2 : 1);
 }
 
 Index TensorTile::stage_bytes(const Problem& problem) const {
@@ -66,30 +62,30 @@ Index TensorTile::stage_bytes(const Problem& problem) const {
 }
 
 double TensorTile::c_bytes(const Problem& problem) const {
-  return 1.0 * tile_m * tile_n * size_of(problem.output) / parts_of(problem.output);
+  return 1.0 * tile_m * tile_n * size_of(problem.c.type) / parts_of(problem.c.type);
 }
 
 bool needs_conversion(const Problem& problem) {
-  return problem.input == Type::c32 || problem.math == F32Math::split;
+  return problem.sums() == Type::c32 || problem.math == F32Math::split;
 }
 
-bool is_copied_directly(const Form& form, const Problem& problem) {
-  const bool transposable = is_16_bit(problem.input) || is_double(problem.input);
-  return form.pitched && (form.along_k || transposable) && !needs_conversion(problem);
+bool is_copied_directly(const Side& side, const Problem& problem) {
+  const bool transposable = is_16_bit(side.type) || is_double(side.type);
+  return side.form.pitched && (side.form.along_k || transposable) && !needs_conversion(problem);
 }
 
 Reason unless_it_fits(Index local_bytes, const DeviceFacts& device) {
-  if (local_bytes <= true_local_memory(device)) return std::nullopt;
+  if (local_bytes <= gpu_of(device).local_memory) return std::nullopt;
   return formatted("{} bytes of local memory exceed the hardware's {}", local_bytes,
-                   true_local_memory(device));
+                   gpu_of(device).local_memory);
 }
 
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_not_on_tensor_cores(problem, device)) return reason;
-  // The others do f64 at 1/64 of f32's rate either way, and bf16 at no more than four times it.
-  if (!is_for_computing(device) && (is_double(problem.input) || problem.math == F32Math::split)) {
+  if (!gpu_of(device).has_fast_tensor_cores &&
+      (is_double(problem.sums()) || problem.math == F32Math::split)) {
     return formatted("on sm_{}, tensor cores do not speed up {}", device.sm_version,
-                     is_double(problem.input) ? "f64" : "split f32");
+                     is_double(problem.sums()) ? "f64" : "split f32");
   }
   return std::nullopt;
 }
@@ -103,46 +99,50 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
     return formatted("an extent of {} exceeds 2^29", most);
   if (auto reason = why_not_split(problem, tile.split_k)) return reason;
   if (auto reason = unless_countable(tile.jobs(problem))) return reason;
-  if (problem.math == F32Math::split && standby_for(problem, device).plans.empty())
-    return "no strict plan can stand by";
+  if (auto reason = why_no_standby(problem, device)) return reason;
   return why_illegal(tile.repacking(problem), problem, device);
 }
 
-Plan start_plan(const TensorTile& tile, int strip, Index notes_bytes, const Problem& problem,
-                const DeviceFacts& device) {
+Product tensor_product(const TensorTile& tile, int strip, const Problem& problem,
+                       const DeviceFacts& device) {
   const FactorType factor = factor_type(problem);
-  const Index parts = parts_of(problem.input);
-  Plan plan{
-      .source = common_source(problem, device, 2, problem.c.aligned),
-      .summation = Summation::tensor_cores,
-      .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts}};
+  const Index parts = problem.parts();
+  Product product{
+      .source = common_source(problem, device, 2, problem.c.form.aligned),
+      .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts},
+      .summation = Summation::tensor_cores};
   if (factor.terms > 1) {
-    plan.standby = std::make_shared<Plan>(standby_for(problem, device).plans.front());
-    plan.proof.k = std::max(plan.proof.k, least_split_k);
-    plan.source.include({cl_kernels::split});
-    notes_bytes = std::max(notes_bytes, notes_header_bytes);
+    product.proof.k = std::max(product.proof.k, least_k_for_terms);
+    product.source.include({cl_kernels::bf16_terms});
   }
-  plan.scratch_bytes = plan.notes_bytes = notes_bytes;
-  add_split_k(plan, tile.split_k, 2, problem, device);
-  plan.source.include({cl_kernels::tile_order});
-  Problem rest = add_repacking(plan, tile.repacking(problem), problem, device);
-  rest.a.pitched = plan.repack_a || is_copied_directly(problem.a, problem);
-  rest.b.pitched = plan.repack_b || is_copied_directly(problem.b, problem);
+  Problem rest = after(tile.repacking(problem), problem);
+  rest.a.form.pitched = tile.repack_a != 0 || is_copied_directly(problem.a, problem);
+  rest.b.form.pitched = tile.repack_b != 0 || is_copied_directly(problem.b, problem);
 
-  plan.source.define("OPERAND", factor.name);
-  plan.source.define("OPERAND_BYTES", factor.bytes);
-  plan.source.define("TERMS", factor.terms);
-  plan.source.define("SHORT_OUTPUT", is_16_bit(problem.output));
-  plan.source.define("TILE_M", tile.tile_m);
-  plan.source.define("TILE_N", tile.tile_n);
-  plan.source.define("TILE_K", tile.tile_k);
-  plan.source.define("STAGES", tile.stages);
-  plan.source.define("STRIP", strip);
-  plan.source.define("A_ALONG_K", rest.a.along_k);
-  plan.source.define("A_PITCHED", rest.a.pitched);
-  plan.source.define("B_ALONG_K", rest.b.along_k);
-  plan.source.define("B_PITCHED", rest.b.pitched);
-  plan.source.include({cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
+  product.source.define("OPERAND", factor.name);
+  product.source.define("OPERAND_BYTES", factor.bytes);
+  product.source.define("TERMS", factor.terms);
+  product.source.define("SHORT_OUTPUT", is_16_bit(problem.c.type));
+  product.source.define("TILE_M", tile.tile_m);
+  product.source.define("TILE_N", tile.tile_n);
+  product.source.define("TILE_K", tile.tile_k);
+  product.source.define("STAGES", tile.stages);
+  product.source.define("STRIP", strip);
+  product.source.define("A_ALONG_K", rest.a.form.along_k);
+  product.source.define("A_PITCHED", rest.a.form.pitched);
+  product.source.define("B_ALONG_K", rest.b.form.along_k);
+  product.source.define("B_PITCHED", rest.b.form.pitched);
+  product.source.include(
+      {cl_kernels::tile_order, cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
+  return product;
+}
+
+Plan tensor_plan(Product product, const TensorTile& tile, const Problem& problem,
+                 const DeviceFacts& device) {
+  Plan plan = plan_of(std::move(product), problem);
+  split_into_spans(plan, tile.split_k, 2, problem, device);
+  repack(plan, tile.repacking(problem), problem, device);
+  add_standby(plan, problem, device);
   return plan;
 }
 

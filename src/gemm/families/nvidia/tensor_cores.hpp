@@ -1,7 +1,7 @@
 // What the two families for NVIDIA's tensor cores have in common.
 #pragma once
 
-#include "gemm/gpu_cost.hpp"
+#include "gemm/cost.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
 namespace clgemm::engine {
@@ -43,7 +43,7 @@ struct TensorTile {
 /// Whether the tensor cores need another type than is stored, which takes repacking.
 bool needs_conversion(const Problem& problem);
 /// Whether 16-byte copies can bring the operand into local memory as the tensor cores read it.
-bool is_copied_directly(const Form& form, const Problem& problem);
+bool is_copied_directly(const Side& side, const Problem& problem);
 
 Reason unless_it_fits(Index local_bytes, const DeviceFacts& device);
 
@@ -51,9 +51,13 @@ Reason unless_it_fits(Index local_bytes, const DeviceFacts& device);
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device);
 Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceFacts& device);
 
-/// A plan that lacks only its main loop, grid and cost. Warps hold strips of C that are `strip`
-/// reals wide.
-Plan start_plan(const TensorTile& tile, int strip, Index notes_bytes, const Problem& problem,
-                const DeviceFacts& device);
+/// All of a product but its main loop, grid and cost. Warps hold strips of C that are `strip` reals
+/// wide.
+Product tensor_product(const TensorTile& tile, int strip, const Problem& problem,
+                       const DeviceFacts& device);
+
+/// Its plan, with the rewrites that the tile and the math mode ask for.
+Plan tensor_plan(Product product, const TensorTile& tile, const Problem& problem,
+                 const DeviceFacts& device);
 
 }  // namespace clgemm::engine

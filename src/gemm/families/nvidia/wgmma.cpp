@@ -51,20 +51,21 @@ runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
 
 /// The copy engine writes whole 16 bytes, even past the end of a row.
 bool takes_boxes(const Problem& problem) {
-  return problem.c.pitched && problem.c.aligned && problem.n * size_of(problem.output) % 16 == 0;
+  return problem.c.form.pitched && problem.c.form.aligned &&
+         problem.n * size_of(problem.c.type) % 16 == 0;
 }
 
 /// The boxes that a warp can hold: no more than its strip has, nor than its registers take.
 int most_held(const WgmmaConfig& config, const Problem& problem) {
   if (config.boxes == 0 || problem.math == F32Math::split) return 0;
-  return std::min(config.tile_n * size_of(problem.output) / parts_of(problem.output) / 128, 4);
+  return std::min(config.tile_n * size_of(problem.c.type) / parts_of(problem.c.type) / 128, 4);
 }
 
 Reason why_foreign(const Problem& problem, const DeviceFacts& device) {
   if (device.sm_version != 90) return "it is for NVIDIA's Hopper GPUs, sm_90";
   if (std::strtol(device.driver.c_str(), nullptr, 10) < first_driver)
     return formatted("it needs driver {} or later, and this is {}", first_driver, device.driver);
-  if (is_double(problem.input)) return "it has no f64";
+  if (is_double(problem.sums())) return "it has no f64";
   return std::nullopt;
 }
 
@@ -90,45 +91,54 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
 }
 
 double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  constexpr double sums_per_cycle = 31;  // Each takes a whole step.
+  // Bytes in a cycle. Loading costs power, and so speed. The copy engine is slow to make up the
+  // rest of a short line.
+  constexpr double load = 840, load_short_lines = 140, cache_rate = 64;
+  constexpr double write_boxes = 65, write_aligned = 24, write_unaligned = 8, write_partials = 10;
+  // Cycles.
+  constexpr double step_latency = 260, start_tile = 670, write_tensor_maps = 1300;
+
   const Extents tile = config.extents(problem);
-  // A step takes a cycle for 31 elements of C, or else its latency.
   const double multiplying =
-      std::max(config.tile_m / 31.0 * config.tile_n * factor_type(problem).products(), 260.0);
-  // Loading costs power, and so speed. The copy engine is slow to make up the rest of a short line.
+      std::max(config.tile_m / sums_per_cycle * config.tile_n * factor_type(problem).products(),
+               step_latency);
   const bool short_lines =
-      problem.k < tile.k || (!problem.b.along_k && problem.n < 64 && config.repack_b == 0);
+      problem.k < tile.k || (!problem.b.form.along_k && problem.n < 64 && config.repack_b == 0);
   const double loading =
-      static_cast<double>(config.stage_bytes(problem)) / (short_lines ? 140 : 840);
-  const double from_registers = config.split_k > 1 ? 10 : problem.c.aligned ? 24 : 8;
-  const double writing =
-      config.c_bytes(problem) / (config.boxes > 0 && config.split_k == 1 ? 65 : from_registers);
+      static_cast<double>(config.stage_bytes(problem)) / (short_lines ? load_short_lines : load);
+  const double write = config.split_k > 1       ? write_partials
+                       : config.boxes > 0       ? write_boxes
+                       : problem.c.form.aligned ? write_aligned
+                                                : write_unaligned;
   return cycles_of({.tile = tile,
                     .split_k = config.split_k,
                     .resident = 1,
                     .step_busy = multiplying + loading,
-                    .tile_busy = writing + 670,
-                    .cache_rate = 64,
-                    .set_up = 1300,
+                    .tile_busy = config.c_bytes(problem) / write + start_tile,
+                    .cache_rate = cache_rate,
+                    .set_up = write_tensor_maps,
                     .repacking = config.repacking(problem)},
                    problem, device);
 }
 
 Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const runtime::Grid grid = grid_of(config, problem, device);
-  const Index notes_bytes = notes_header_bytes + grid.groups[0] * maps_bytes;
-  Plan plan = start_plan(config, config.tile_n, notes_bytes, problem, device);
-  plan.grid = grid;
-  plan.reliance = Reliance::edited_ptx;
-  plan.cost = cost_of(config, problem, device);
-  plan.source.define("ISA", 90);
+  Product product = tensor_product(config, config.tile_n, problem, device);
+  product.grid = grid_of(config, problem, device);
+  product.reliance = Reliance::edited_ptx;
+  product.cost = cost_of(config, problem, device);
+  product.source.define("ISA", 90);
   // Partial sums are stored from registers.
-  plan.source.define("BOXES", plan.split ? 0 : config.boxes);
-  plan.source.define("HELD", plan.split ? 0 : config.held);
-  plan.source.define("FLUSH", plan.standby ? config.flush : 0);
-  plan.source.define("NOTES_HEADER", notes_header_bytes);
+  product.source.define("BOXES", config.split_k > 1 ? 0 : config.boxes);
+  product.source.define("HELD", config.split_k > 1 ? 0 : config.held);
+  product.source.define("FLUSH", problem.math == F32Math::split ? config.flush : 0);
   // The 128 or so tiles in flight then cover a square, which takes the least of A and B.
-  plan.source.define("BAND", static_cast<Index>(std::sqrt(128.0 * config.tile_n / config.tile_m)));
-  plan.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_outbox, cl_kernels::wgmma});
+  product.source.define("BAND",
+                        static_cast<Index>(std::sqrt(128.0 * config.tile_n / config.tile_m)));
+  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_outbox, cl_kernels::wgmma});
+
+  Plan plan = tensor_plan(std::move(product), config, problem, device);
+  plan.scratch.push_back({"tensor maps", plan.product()->grid.groups[0] * maps_bytes});
   return plan;
 }
 
@@ -151,7 +161,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
     config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
     config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
     config.held = most_held(config, problem);
-    while (config.stages > 2 && local_bytes(config, problem) > true_local_memory(device))
+    while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
       --config.stages;
     candidates.push_back(config);
   }
@@ -160,6 +170,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family wgmma_family{WgmmaConfig::family, why_unsuited, offer};
+extern const Family wgmma_family{WgmmaConfig::family, Tier::gpu, offer, why_unsuited};
 
 }  // namespace clgemm::engine

@@ -39,15 +39,13 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
 }
 
 Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Plan plan{.source = common_source(problem, device, 2, false),
-            .grid = grid_of(config, problem),
-            .strides = true,
-            .proof = {config.group_m, config.group_n, 4}};
-  plan.source.include({cl_kernels::plain});
-  return plan;
+  Product product{.source = common_source(problem, device, 2, false),
+                  .grid = grid_of(config, problem),
+                  .strides = true,
+                  .proof = {config.group_m, config.group_n, 4}};
+  product.source.include({cl_kernels::plain});
+  return plan_of(std::move(product), problem);
 }
-
-Reason why_unsuited(const Problem& /*problem*/, const DeviceFacts& /*device*/) { return {}; }
 
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   return make_offer<PlainConfig>({{4, 16}, {1, 1}}, problem, device, overrides);
@@ -55,6 +53,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family plain_family{PlainConfig::family, why_unsuited, offer};
+extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer};
 
 }  // namespace clgemm::engine

@@ -2,7 +2,7 @@
 // cl_kernels/portable/skinny.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/gpu_cost.hpp"
+#include "gemm/cost.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
 #include <cl_kernels.hpp>
@@ -32,17 +32,9 @@ struct SkinnyConfig {
   }
 };
 
-/// A or B.
-struct Side {
-  Index outers;
-  Form form;
-};
-
 /// The thin side, and then the broad one.
-std::pair<Side, Side> sides_of(bool thin_is_a, const Problem& problem) {
-  const Side a{problem.m, problem.a};
-  const Side b{problem.n, problem.b};
-  return thin_is_a ? std::pair(a, b) : std::pair(b, a);
+std::pair<Side, Side> sides_of(const SkinnyConfig& config, const Problem& problem) {
+  return config.thin_is_a() ? std::pair(problem.a, problem.b) : std::pair(problem.b, problem.a);
 }
 
 runtime::Grid grid_of(const SkinnyConfig& config, const Problem& problem) {
@@ -67,7 +59,7 @@ Index registers_of(const SkinnyConfig& config, Type type) {
 }
 
 Reason why_illegal(const SkinnyConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int run = run_length(problem.input);
+  const int run = problem.run();
   for (const Reason& reason :
        {unless_multiple("tile_n", config.tile_n, "a run of", run),
         unless_multiple("share", config.share, "a run of", run),
@@ -77,7 +69,7 @@ Reason why_illegal(const SkinnyConfig& config, const Problem& problem, const Dev
                         Index{config.lanes_k} * run)}) {
     if (reason) return reason;
   }
-  const Index registers = registers_of(config, problem.input);
+  const Index registers = registers_of(config, problem.sums());
   if (registers > 224) return formatted("sums and operands in {} registers exceed 224", registers);
   // CPU runtimes keep these on the stack, and crash if it overflows.
   if (registers * config.items() > 65536)
@@ -90,57 +82,76 @@ Reason why_illegal(const SkinnyConfig& config, const Problem& problem, const Dev
   if (auto reason =
           unless_loops_finish(spans.length, Index{config.thin() + 2} * (config.share + 2), device))
     return reason;
-  return unless_launchable(grid_of(config, problem), local_bytes(config, problem.input), device);
+  return unless_launchable(grid_of(config, problem), local_bytes(config, problem.sums()), device);
 }
 
 double cost_of(const SkinnyConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const auto [thin, broad] = sides_of(config.thin_is_a(), problem);
+  // Bytes in a cycle: of the thin operand from local memory, of an aligned broad one, and of the
+  // lanes' sums as they are added up.
+  constexpr double read_thin = 580, load_broad = 190, gather_sums = 5.3, cache_rate = 130;
+  // Cycles for an element: of an unaligned broad operand, and of the thin one.
+  constexpr double load_single = 0.17, load_thin = 0.035;
+  // Cycles: for a step, a tile, a bunch of its lines, and each lane's turn in that.
+  constexpr double step_latency = 1900, start_tile = 100, tile_latency = 960, bunch_latency = 680,
+                   lane_latency = 8;
+  constexpr double instructions_per_multiply_add = 1.1;
+  constexpr Index address_registers = 36;
+
+  const Gpu& gpu = gpu_of(device);
+  const Side broad = sides_of(config, problem).second;
+  const Index thin_extent = config.thin_is_a() ? problem.m : problem.n;
   const auto lines =
-      static_cast<double>(std::min<Index>(round_up(thin.outers, config.bunch()), config.thin()));
-  const double rate = plain_rate(problem.input, device);
-  const double size = size_of(sum_type(problem.input));
-  const double multiplying = lines * config.broad() * (1.1 / rate + size / 580 / config.share);
-  const double loading =
-      config.broad() * (broad.form.aligned ? size / 190 : 0.17) + config.thin() * 0.035;
+      static_cast<double>(std::min<Index>(round_up(thin_extent, config.bunch()), config.thin()));
+  const double rate = gpu.multiply_adds(problem.sums());
+  const double size = problem.sum_bytes();
+  const double multiplying =
+      lines * config.broad() *
+      (instructions_per_multiply_add / rate + size / read_thin / config.share);
+  const double loading = config.broad() * (broad.form.aligned ? size / load_broad : load_single) +
+                         config.thin() * load_thin;
   const double busy = (multiplying + loading) * config.tile_k;
-  const double gathering = lines * config.broad() * config.lanes_k * size / 5.3;
+  const double gathering = lines * config.broad() * config.lanes_k * size / gather_sums;
   const Index items = config.items();
   // A short row of the broad operand costs a whole cache line.
   const double line_used =
-      broad.form.along_k ? 1 : std::min(config.broad() * size_of(problem.input) / 128.0, 1.0);
-  return cycles_of({.tile = {config.tile_m, config.tile_n, config.tile_k},
-                    .split_k = config.split_k,
-                    .resident = resident_groups(items, registers_of(config, problem.input) + 36,
-                                                local_bytes(config, problem.input), device),
-                    .step_busy = busy,
-                    .step_alone = std::max(busy_alone(busy, items), 1900.0),
-                    .tile_busy = gathering + 100,
-                    .tile_alone = 960 + lines / config.bunch() * (680 + 8 * config.lanes_k),
-                    .cache_rate = 130 * line_used},
-                   problem, device);
+      broad.form.along_k ? 1 : std::min(config.broad() * size_of(broad.type) / gpu.cache_line, 1.0);
+  return cycles_of(
+      {.tile = {config.tile_m, config.tile_n, config.tile_k},
+       .split_k = config.split_k,
+       .resident =
+           gpu.resident_groups(items, registers_of(config, problem.sums()) + address_registers,
+                               local_bytes(config, problem.sums())),
+       .step_busy = busy,
+       .step_alone = std::max(gpu.busy_alone(busy, items), step_latency),
+       .tile_busy = gathering + start_tile,
+       .tile_alone =
+           tile_latency + lines / config.bunch() * (bunch_latency + lane_latency * config.lanes_k),
+       .cache_rate = cache_rate * line_used},
+      problem, device);
 }
 
 Plan make_plan(const SkinnyConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int width = run_length(problem.input) * parts_of(problem.input);
-  Plan plan{.source = common_source(problem, device, width, problem.c.aligned),
-            .grid = grid_of(config, problem),
-            .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
-            .cost = cost_of(config, problem, device)};
-  add_split_k(plan, config.split_k, width, problem, device);
+  const int width = problem.run() * problem.parts();
+  Product product{.source = common_source(problem, device, width, problem.c.form.aligned),
+                  .grid = grid_of(config, problem),
+                  .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
+                  .cost = cost_of(config, problem, device)};
+  const auto [thin, broad] = sides_of(config, problem);
+  product.source.define("BAND", 8);
+  product.source.define("THIN_IS_A", config.thin_is_a());
+  product.source.define("THIN", config.thin());
+  product.source.define("BROAD", config.broad());
+  product.source.define("TILE_K", config.tile_k);
+  product.source.define("SHARE", config.share);
+  product.source.define("LANES_K", config.lanes_k);
+  product.source.define("THIN_ALONG_K", thin.form.along_k);
+  product.source.define("THIN_ALIGNED", thin.form.aligned);
+  product.source.define("BROAD_ALONG_K", broad.form.along_k);
+  product.source.define("BROAD_ALIGNED", broad.form.aligned);
+  product.source.include({cl_kernels::tile_order, cl_kernels::skinny_loader, cl_kernels::skinny});
 
-  const auto [thin, broad] = sides_of(config.thin_is_a(), problem);
-  plan.source.define("BAND", 8);
-  plan.source.define("THIN_IS_A", config.thin_is_a());
-  plan.source.define("THIN", config.thin());
-  plan.source.define("BROAD", config.broad());
-  plan.source.define("TILE_K", config.tile_k);
-  plan.source.define("SHARE", config.share);
-  plan.source.define("LANES_K", config.lanes_k);
-  plan.source.define("THIN_ALONG_K", thin.form.along_k);
-  plan.source.define("THIN_ALIGNED", thin.form.aligned);
-  plan.source.define("BROAD_ALONG_K", broad.form.along_k);
-  plan.source.define("BROAD_ALIGNED", broad.form.aligned);
-  plan.source.include({cl_kernels::tile_order, cl_kernels::skinny_loader, cl_kernels::skinny});
+  Plan plan = plan_of(std::move(product), problem);
+  split_into_spans(plan, config.split_k, width, problem, device);
   return plan;
 }
 
@@ -155,7 +166,7 @@ struct Shape {
 };
 
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
-  const int run = run_length(problem.input);
+  const int run = problem.run();
   const bool thin_is_a = problem.m <= problem.n;
   std::vector<SkinnyConfig> candidates;
   for (const Shape& shape : {Shape{1, 16, 32, 4}, Shape{1, 4, 128, 4}, Shape{4, 4, 128, 1},
@@ -172,6 +183,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family skinny_family{SkinnyConfig::family, why_unsuited, offer};
+extern const Family skinny_family{SkinnyConfig::family, Tier::gpu, offer, why_unsuited};
 
 }  // namespace clgemm::engine

@@ -1,7 +1,7 @@
 // The tiled family, for any GPU. See cl_kernels/portable/tiled.cl.
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/gpu_cost.hpp"
+#include "gemm/cost.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
 #include <cl_kernels.hpp>
@@ -55,7 +55,7 @@ Reason why_unloadable(const TiledConfig& config, std::string_view name, int tile
 }
 
 Reason why_illegal(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int run = run_length(problem.input);
+  const int run = problem.run();
   for (const Reason& reason : {unless_multiple("tile_m", config.tile_m, "item_m", config.item_m),
                                unless_multiple("tile_n", config.tile_n, "item_n", config.item_n),
                                unless_multiple("item_m", config.item_m, "a run of", run),
@@ -81,76 +81,91 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
   if (auto reason = unless_loops_finish(spans.length, turns, device)) return reason;
 
   if (auto reason =
-          unless_launchable(grid_of(config, problem), local_bytes(config, problem.input), device))
+          unless_launchable(grid_of(config, problem), local_bytes(config, problem.sums()), device))
     return reason;
   return why_illegal(config.repacking(), problem, device);
 }
 
 double cost_of(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int size = size_of(sum_type(problem.input));
+  // Bytes in a cycle: from global memory into a local tile, by how the operand lies,
+  constexpr double load_across_k = 32, load_along_k = 28, load_short_lines = 22;
+  // from there into fragments, and from the sums to C, with and without other tiles to wait for.
+  constexpr double read_fragments = 2300, write_busy = 23, write_alone = 100, cache_rate = 18;
+  // Cycles.
+  constexpr double step_latency = 770, start_group = 30, tile_latency = 450;
+  constexpr double unaligned_slowdown = 1.5, share_not_hidden_by_loads = 0.88;
+  constexpr Index address_registers = 40;
+
+  const Gpu& gpu = gpu_of(device);
+  const int size = problem.sum_bytes();
   // Along k, a short tile takes only part of each cache line that it touches.
-  const bool short_tile = config.tile_k * size < 64;
-  const auto loading = [&](int lines, const Form& form, bool repacked) {
-    const double bytes_per_cycle = repacked || !form.along_k ? 32 : short_tile ? 22 : 28;
-    return lines * size / bytes_per_cycle * (repacked || form.aligned ? 1 : 1.5);
+  const double along_k = config.tile_k * size < 64 ? load_short_lines : load_along_k;
+  const auto loading = [&](int lines, const Form& form) {
+    return lines * size / (form.along_k ? along_k : load_across_k) *
+           (form.aligned ? 1 : unaligned_slowdown);
   };
+  const Problem rest = after(config.repacking(), problem);
   const double area = 1.0 * config.tile_m * config.tile_n;
-  const double multiplying = 0.88 * area / plain_rate(problem.input, device);
-  const double reading = (area / config.item_m + area / config.item_n) * size / 2300;
-  const double busy = config.tile_k * (multiplying + reading +
-                                       loading(config.tile_m, problem.a, config.repack_a != 0) +
-                                       loading(config.tile_n, problem.b, config.repack_b != 0));
+  const double multiplying = share_not_hidden_by_loads * area / gpu.multiply_adds(problem.sums());
+  const double reading = (area / config.item_m + area / config.item_n) * size / read_fragments;
+  const double busy = config.tile_k * (multiplying + reading + loading(config.tile_m, rest.a.form) +
+                                       loading(config.tile_n, rest.b.form));
   const Index items = config.items() * config.teams;
-  const double warps_filled = static_cast<double>(items) / static_cast<double>(round_up(items, 32));
-  // Sums, two fragments of each operand and the next tiles' share; then addresses.
+  const double warps_filled =
+      static_cast<double>(items) / static_cast<double>(round_up(items, gpu.warp));
+  // Sums, two fragments of each operand and the next tiles' share.
   const Index registers =
       (Index{config.item_m} * config.item_n + Index{3} * (config.item_m + config.item_n)) * size /
           4 +
-      40;
+      address_registers;
   return cycles_of(
       {.tile = {config.tile_m, config.tile_n, config.tile_k},
        .split_k = config.split_k,
        .resident = config.teams *
-                   resident_groups(items, registers, local_bytes(config, problem.input), device),
+                   gpu.resident_groups(items, registers, local_bytes(config, problem.sums())),
        .step_busy = busy / warps_filled,
-       .step_alone = std::max(busy_alone(busy, config.items()), 770.0),
-       .tile_busy = area * size / 23 + 30.0 / config.teams,
-       .tile_alone = area * size / 100 + 450,
-       .cache_rate = 18,
+       .step_alone = std::max(gpu.busy_alone(busy, config.items()), step_latency),
+       .tile_busy = area * size / write_busy + start_group / config.teams,
+       .tile_alone = area * size / write_alone + tile_latency,
+       .cache_rate = cache_rate,
        .repacking = config.repacking()},
       problem, device);
 }
 
 Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const int width = run_length(problem.input) * parts_of(problem.input);
-  Plan plan{.source = common_source(problem, device, width, problem.c.aligned),
-            .grid = grid_of(config, problem),
-            .summation = Summation::one_by_one,
-            .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
-            .cost = cost_of(config, problem, device)};
-  add_split_k(plan, config.split_k, width, problem, device);
-  plan.source.include({cl_kernels::tile_order});
-  // Only where split exists: PoCL 3.1 miscompiles this kernel if it can return before its barriers.
+  const int width = problem.run() * problem.parts();
+  Product product{.source = common_source(problem, device, width, problem.c.form.aligned),
+                  .grid = grid_of(config, problem),
+                  .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
+                  .summation = Summation::one_by_one,
+                  .cost = cost_of(config, problem, device)};
+  product.source.include({cl_kernels::tile_order});
+  // Only where the math mode split exists: PoCL 3.1 miscompiles this kernel if it can return before
+  // its barriers.
   const bool can_stand_by =
-      has_f32_math(problem.input) && device.sm_version >= 80 && config.split_k == 1;
-  if (can_stand_by) plan.source.include({cl_kernels::split});
-  const Problem rest = add_repacking(plan, config.repacking(), problem, device);
+      has_f32_math(problem.a.type) && device.sm_version >= 80 && config.split_k == 1;
+  if (can_stand_by) product.source.include({cl_kernels::bf16_terms});
+  const Problem rest = after(config.repacking(), problem);
 
-  plan.source.define("CAN_STAND_BY", can_stand_by);
-  plan.source.define("BAND", 8);
-  add_teams(plan, config.teams);
-  plan.source.define("TILE_M", config.tile_m);
-  plan.source.define("TILE_N", config.tile_n);
-  plan.source.define("TILE_K", config.tile_k);
-  plan.source.define("ITEM_M", config.item_m);
-  plan.source.define("ITEM_N", config.item_n);
-  plan.source.define("LANES_M", std::gcd(config.tile_m / config.item_m, 8));
-  plan.source.define("LANES_N", std::gcd(config.tile_n / config.item_n, 4));
-  plan.source.define("A_ALONG_K", rest.a.along_k);
-  plan.source.define("A_ALIGNED", rest.a.aligned);
-  plan.source.define("B_ALONG_K", rest.b.along_k);
-  plan.source.define("B_ALIGNED", rest.b.aligned);
-  plan.source.include({cl_kernels::tiled_loader, cl_kernels::tiled});
+  product.source.define("CAN_STAND_BY", can_stand_by);
+  product.source.define("BAND", 8);
+  add_teams(product, config.teams);
+  product.source.define("TILE_M", config.tile_m);
+  product.source.define("TILE_N", config.tile_n);
+  product.source.define("TILE_K", config.tile_k);
+  product.source.define("ITEM_M", config.item_m);
+  product.source.define("ITEM_N", config.item_n);
+  product.source.define("LANES_M", std::gcd(config.tile_m / config.item_m, 8));
+  product.source.define("LANES_N", std::gcd(config.tile_n / config.item_n, 4));
+  product.source.define("A_ALONG_K", rest.a.form.along_k);
+  product.source.define("A_ALIGNED", rest.a.form.aligned);
+  product.source.define("B_ALONG_K", rest.b.form.along_k);
+  product.source.define("B_ALIGNED", rest.b.form.aligned);
+  product.source.include({cl_kernels::tiled_loader, cl_kernels::tiled});
+
+  Plan plan = plan_of(std::move(product), problem);
+  split_into_spans(plan, config.split_k, width, problem, device);
+  repack(plan, config.repacking(), problem, device);
   return plan;
 }
 
@@ -172,18 +187,17 @@ std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
       break;
     default: shapes = {{128, 64, 4, 8, 4}, {64, 64, 8, 4, 4}, {32, 32, 8, 2, 2}, {16, 16, 8, 2, 2}};
   }
-  // The first takes some 250 registers a work-item, which only NVIDIA's are known to have.
-  if (device.vendor.find("NVIDIA") == std::string::npos) shapes.erase(shapes.begin());
+  // The first takes some 250 registers a work-item.
+  if (!gpu_of(device).has_item_registers) shapes.erase(shapes.begin());
   return shapes;
 }
 
-Reason why_unsuited(const Problem& /*problem*/, const DeviceFacts& /*device*/) { return {}; }
-
 Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
-  std::vector<TiledConfig> candidates = shapes_for(problem.input, device);
-  if (TiledConfig repacked = candidates.front(); !problem.a.aligned || !problem.b.aligned) {
-    repacked.repack_a = problem.a.aligned ? 0 : 1;
-    repacked.repack_b = problem.b.aligned ? 0 : 1;
+  std::vector<TiledConfig> candidates = shapes_for(problem.sums(), device);
+  if (TiledConfig repacked = candidates.front();
+      !problem.a.form.aligned || !problem.b.form.aligned) {
+    repacked.repack_a = problem.a.form.aligned ? 0 : 1;
+    repacked.repack_b = problem.b.form.aligned ? 0 : 1;
     candidates.push_back(repacked);
   }
   return make_offer_with_splits(candidates, problem, device, overrides);
@@ -191,6 +205,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-const Family tiled_family{TiledConfig::family, why_unsuited, offer};
+extern const Family tiled_family{TiledConfig::family, Tier::gpu, offer};
 
 }  // namespace clgemm::engine

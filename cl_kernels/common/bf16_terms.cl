@@ -17,12 +17,12 @@ INLINE void note_exponent(Exponents* seen, float x) {
 }
 
 // Whether every term is a normal number, no product comes near underflow, and no sum near overflow.
-// `notes` starts with the Exponents of A and of B.
-INLINE bool terms_hold(const __global uint* notes, long k) {
-  const __global Exponents* seen = (const __global Exponents*)notes;
+// The region has the Exponents of A and then of B.
+INLINE bool terms_hold(const Problem* problem, const __global uint* scratch) {
+  const __global Exponents* seen = (const __global Exponents*)(scratch + problem->exponents / 4);
   const int high_a = (int)seen[0].largest - 127, low_a = 128 - (int)seen[0].below_255;
   const int high_b = (int)seen[1].largest - 127, low_b = 128 - (int)seen[1].below_255;
-  const int sum_bits = 64 - clz(k * PARTS);
+  const int sum_bits = 64 - clz(problem->k * PARTS);
   return max(high_a, high_b) < 127 && high_a + high_b + sum_bits < 125 &&
          min(low_a, low_b) >= -103 && low_a + low_b >= -116;
 }

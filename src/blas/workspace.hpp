@@ -15,16 +15,9 @@ constexpr Layout pitched(Index rows, Index cols, Index batch, Type type) {
       .block(0, 0, rows, cols);
 }
 
-/// The workspace, and how many things it holds.
-struct Stage {
-  cl_mem buffer = nullptr;
-  Index offset = 0;  ///< In bytes.
-  Index count = 0;
-};
-
-/// Room for up to `wanted` things of so many bytes, or for none. It holds what the device works on
-/// best at a time, but at least `least` of them if it can.
-Stage take_stage(Steps& steps, Index bytes, Index least, Index wanted);
+/// Takes a workspace for up to `wanted` things of so many bytes, and returns how many, which may be
+/// 0. That is what the device works on best at a time, but at least `least` if there is room.
+Index take_workspace(Steps& steps, Index bytes, Index least, Index wanted);
 
 /// Some matrices of a batch.
 struct Entries {
@@ -38,11 +31,11 @@ struct Entries {
 };
 
 /// The workspace as matrices with aligned lines.
-class Room {
+class Workspace {
  public:
   /// For as many of `batch` matrices of `lines` x `length` as fit. Failing that, one with fewer
   /// lines, or with `square`, smaller both ways. They fit transposed too.
-  Room(Steps& steps, Type type, Index lines, Index length, Index batch, bool square = false);
+  Workspace(Steps& steps, Type type, Index lines, Index length, Index batch, bool square = false);
 
   explicit operator bool() const { return buffer_ != nullptr; }
   Index lines() const { return lines_; }
@@ -59,7 +52,6 @@ class Room {
   Type type_;
   Index lines_, batch_;
   cl_mem buffer_ = nullptr;
-  Index offset_ = 0;
 };
 
 }  // namespace clgemm::blas

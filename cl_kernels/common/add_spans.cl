@@ -1,0 +1,26 @@
+// Adds up the sums of the spans of k, from first to last, and only then applies the epilogue.
+
+#define SPANS_IN_FLIGHT 16
+
+__kernel void add_spans(const Problem problem, const __global input_t* a, const __global input_t* b,
+                        __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
+#if TERMS == 3
+  if (!terms_hold(&problem, scratch)) return;
+#endif
+  const long across = problem.partials.row_stride / WIDTH;
+  const long runs = problem.batch * problem.m * across;
+  for (long run = get_global_id(0); run < runs; run += get_global_size(0)) {
+    const __global lanes* partial =
+        (const __global lanes*)((__global real*)scratch + problem.partials.offset) + run;
+    lanes sums = 0;
+    for (int left = problem.spans; left > 0; left -= SPANS_IN_FLIGHT) {
+      lanes read[SPANS_IN_FLIGHT];
+      EACH (i, SPANS_IN_FLIGHT) read[i] = partial[min(i, left - 1) * runs];
+      EACH (i, SPANS_IN_FLIGHT) sums += i < left ? read[i] : (lanes)0;
+      partial += SPANS_IN_FLIGHT * runs;
+    }
+    const long line = run / across, col = run % across * RUN;
+    const Target target = target_at(&problem, c, bias, line / problem.m, line % problem.m, col);
+    write_run(&target, 0, 0, up_to(RUN, problem.n - col), sums, true);
+  }
+}

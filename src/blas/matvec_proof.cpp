@@ -1,0 +1,84 @@
+// The proofs of matvec's kernels.
+#include "blas/matvec.hpp"
+#include "blas/trial.hpp"
+#include "core/arithmetic.hpp"
+
+namespace clgemm::blas {
+
+struct MatVec::Round {
+  MatVec product;  ///< Still without its operands.
+  Sample a;
+  Mirror mirror;
+  Storage vectors;
+};
+
+std::vector<MatVec::Round> MatVec::rounds(Trial& trial, Index n) const {
+  const bool mirrored = dots_ && axpys_, triangular = a_.structure.triangle != Triangle::both;
+  std::vector<Structure> structures{{}, {.band = Band{2 * run_ + 9, 2}}};
+  if (triangular) {
+    structures = {
+        {.triangle = Triangle::lower},
+        {.triangle = Triangle::upper, .unit_diagonal = !mirrored, .band = Band{0, 2 * run_ + 9}}};
+    if (!aligned_) structures.push_back({.triangle = Triangle::upper, .packed = true});
+  }
+
+  MatVec product = *this;
+  product.steps_ = &trial.steps;
+  const Index alignment = aligned_ ? run_ : 1;
+  const View lines = lies_along_rows(a_) ? a_ : a_.transposed();
+  std::vector<Round> all;
+  for (const Structure& structure : structures) {
+    const bool second = all.size() == 1;
+    const Storage matrix{.by_rows = mirrored ? second : dots_,
+                         .alignment = alignment,
+                         .strided = lines.layout.col_stride != 1,
+                         .conjugate = second,
+                         .structure = structure};
+    // Only the first is large.
+    const Index size = round_up(all.empty() ? n : 2 * run_ + 21, alignment);
+    all.push_back({product,
+                   trial.triangle(a_.type, size, all.empty() ? 1 : 2, matrix),
+                   !mirrored ? Mirror::nothing
+                   : second  ? Mirror::hermitian
+                             : Mirror::symmetric,
+                   {.alignment = alignment, .strided = second && !aligned_, .conjugate = second}});
+  }
+  return all;
+}
+
+void MatVec::prove_jobs(Trial& trial, bool in_spans) const {
+  constexpr Index n = 139, spans = 3, most_partial_bytes = 2 * spans * 2 * n * 16;
+  cl_mem partials = in_spans ? trial.steps.workspace(most_partial_bytes) : nullptr;
+  for (auto& [product, a, mirror, vectors] : rounds(trial, n)) {
+    const Layout& shape = a.view.layout;
+    const Sample x = trial.vector(x_.type, shape.cols, shape.batch, vectors);
+    const Scalar alpha = some_scalar(a_.type, 0.5),
+                 beta = shape.batch == 1 ? 0 : some_scalar(a_.type, 2);
+    // Once this has passed, the first kernel counts as proved without the second too.
+    for (const Index count : {Index{1}, spans}) {
+      if (count > 1 && !in_spans) continue;
+      const Sample y = trial.vector(y_.type, shape.rows, shape.batch, vectors);
+      trial.expect(y, reference::Update{{{alpha, a.stored(mirror), x.stored()}}, beta, y.stored()});
+      product.set_operands(a.view, mirror, x.view, y.view);
+      product.product_.alpha = argument(alpha, a_.type);
+      product.product_.beta = argument(beta, a_.type);
+      product.divide(false);
+      product.product_.spans = count;
+      product.launch_jobs(count > 1 ? partials : nullptr);
+    }
+  }
+}
+
+void MatVec::prove_in_place(Trial& trial, InPlace what) const {
+  for (auto& [product, a, mirror, vectors] : rounds(trial, 75)) {
+    const KnownProduct known(a, a_.type);
+    const bool solves = what == InPlace::solve;
+    const Sample x = trial.vector(x_.type, a.view.layout.rows, a.view.layout.batch, vectors,
+                                  solves ? known.product : known.factor);
+    trial.expect(x, solves ? known.factor : known.product);
+    product.set_operands(a.view, mirror, x.view, x.view);
+    product.launch_in_place(what);
+  }
+}
+
+}  // namespace clgemm::blas

@@ -1,0 +1,72 @@
+#include "gemm/bind.hpp"
+
+#include "gemm/arguments.hpp"
+
+namespace clgemm::engine {
+namespace {
+
+using arguments::argument;
+using runtime::View;
+
+/// Gives each kind of argument its value in one call.
+struct Binder {
+  const Plan& plan;
+  const Operands& call;
+  Index scratch_start;
+  runtime::Arguments bound{};
+
+  void operator()(Index number) { bound.add_member(number); }
+
+  void operator()(Factor factor) {
+    bound.add_member(argument(factor == Factor::alpha ? call.alpha : call.beta, call.a.type));
+  }
+
+  void operator()(const OfCall& matrix) {
+    View view = view_of(matrix.operand);
+    view.layout.offset = view.layout.index(matrix.entry, matrix.row, matrix.col);
+    bound.add_member(argument(matrix.transposed ? view.transposed() : view));
+    bound.add_buffer(view.buffer);
+  }
+
+  void operator()(const InScratch& matrices) {
+    Layout layout = matrices.layout;
+    layout.offset = start_of(matrices.region) / matrices.real_bytes;
+    bound.add_member(argument(layout));
+    bound.add_buffer(plan.scratch.empty() ? nullptr : runtime::scratch_buffer());
+  }
+
+  void operator()(const StartOf& start) { bound.add_member(start_of(start.region)); }
+
+  Index start_of(std::string_view region) const {
+    const Index start = plan.start_of(region);
+    return start < 0 ? start : scratch_start + start;
+  }
+
+  View view_of(Operand operand) const {
+    switch (operand) {
+      case Operand::a: return call.a;
+      case Operand::b: return call.b;
+      case Operand::c: return call.c;
+      default: return call.bias.value_or(View{});
+    }
+  }
+};
+
+}  // namespace
+
+void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels,
+               const Operands& operands, Index scratch_start, runtime::StepList& list) {
+  if (!plan.scratch.empty()) list.use_scratch(scratch_start + plan.scratch_bytes());
+  for (const ScratchRegion& region : plan.scratch) {
+    if (region.zeroed) list.zero_scratch(scratch_start + plan.start_of(region.name), region.bytes);
+  }
+  const bool is_output = operands.c.buffer != runtime::scratch_buffer();
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    const Step& step = plan.steps[i];
+    Binder binder{plan, operands, scratch_start};
+    for (const Argument& member : step.arguments) std::visit(binder, member.value);
+    list.launch(*kernels[i], step.grid, binder.bound, step.writes_c && is_output);
+  }
+}
+
+}  // namespace clgemm::engine

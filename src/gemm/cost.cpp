@@ -1,0 +1,72 @@
+#include "gemm/cost.hpp"
+
+#include "core/arithmetic.hpp"
+#include "gemm/rewrites/split_k.hpp"
+
+#include <cmath>
+
+namespace clgemm::engine {
+namespace {
+
+double real(Index count) { return static_cast<double>(count); }
+
+/// The time of activities that overlap, but not perfectly.
+double overlapped(std::initializer_list<double> times) {
+  double sum = 0;
+  for (const double time : times) sum += std::pow(time, 6);
+  return std::pow(sum, 1.0 / 6);
+}
+
+double operand_bytes(Index outer, const Side& side, const Problem& problem) {
+  return real(outer) * real(side.format().bytes(problem.k)) *
+         real(side.form.shared ? 1 : problem.batch);
+}
+
+}  // namespace
+
+double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& device) {
+  const Gpu& gpu = gpu_of(device);
+  const double memory_rate = real(device.compute_units) * gpu.memory_rate;
+  const Repacking& copies = work.repacking;
+  const double a_bytes = operand_bytes(problem.m, problem.a, problem);
+  const double b_bytes = operand_bytes(problem.n, problem.b, problem);
+  const double c_elements = real(problem.m) * real(problem.n) * real(problem.batch);
+  const double bytes = a_bytes + b_bytes + c_elements * size_of(problem.c.type);
+  const double streaming = bytes / memory_rate;
+
+  // The device works through the tiles in waves, of which the last is seldom full.
+  const Spans spans = spans_of(problem, work.split_k);
+  const double steps = real(ceil_div(spans.length, work.tile.k));
+  const double jobs = real(tiles_of(problem, work.tile.m, work.tile.n)) * real(spans.count);
+  const double job_bytes =
+      real(std::min(problem.m, work.tile.m)) * real(problem.a.format().bytes(spans.length)) +
+      real(std::min(problem.n, work.tile.n)) * real(problem.b.format().bytes(spans.length));
+  const auto wave = [&](double count) {
+    const double each = std::ceil(count / real(device.compute_units));
+    // Units that idle leave their power and their share of the cache to the others.
+    const double haste = 1 - gpu.idle_gain * (1 - count / each / real(device.compute_units));
+    return overlapped({haste * each * (steps * work.step_busy + work.tile_busy),
+                       steps * work.step_alone + work.tile_alone,
+                       haste * each * job_bytes / work.cache_rate, streaming * count / jobs});
+  };
+  const double full = real(device.compute_units * work.resident);
+  const double earlier = std::ceil(jobs / full) - 1;
+  double cycles = work.set_up + earlier * wave(full) + wave(jobs - earlier * full);
+
+  // A copy reads its operand once, and writes at least as much.
+  const double growth = copies.terms > 1 ? copies.terms / 2.0 : 1;
+  const double copied = (copies.a ? a_bytes * (1 + growth) : 0) +
+                        (copies.b ? b_bytes * (1 + growth * (copies.as_reals ? 2 : 1)) : 0);
+  constexpr double slower_than_streaming = 1.1;
+  cycles += slower_than_streaming * copied / memory_rate;
+  if (work.split_k > 1) {
+    const double partial_bytes = c_elements * real(spans.count) * problem.sum_bytes();
+    constexpr Index spans_in_flight = 16;  // As in cl_kernels/common/add_spans.cl.
+    cycles += partial_bytes / memory_rate +
+              real(ceil_div(spans.count, spans_in_flight)) * gpu.memory_latency;
+  }
+  const int launches = 1 + (copies.a ? 1 : 0) + (copies.b ? 1 : 0) + (work.split_k > 1 ? 1 : 0);
+  return overlapped({cycles + launches * gpu.device_launch, launches * gpu.host_launch});
+}
+
+}  // namespace clgemm::engine

@@ -1,0 +1,53 @@
+// What the cost models know of a device, beyond what OpenCL reports. hardware.cpp has the table.
+#pragma once
+
+#include "core/device_facts.hpp"
+
+#include <climits>
+
+namespace clgemm::engine {
+
+/// A compute unit of one kind of GPU. Times are in clock cycles, and rates are for one cycle. What
+/// a row leaves out is as on an H200: its limits as NVIDIA's CUDA programming guide gives them, and
+/// its times and rates as fitted to that card.
+struct Gpu {
+  std::string_view vendor;              ///< A part of the vendor's name.
+  int first_sm = 0, last_sm = INT_MAX;  ///< As DeviceFacts::sm_version.
+
+  Index local_memory;  ///< What one work-group can have, which may be more than is reported.
+  double memory_rate;  ///< Bytes. Makers keep their memory in step with the compute units.
+  double f64_rate;     ///< Multiply-adds without tensor cores, as are the next two.
+  double f32_rate = 128, i32_rate = 64;
+  /// Whether tensor cores beat those at f64, and at the six products of the math mode `split`.
+  bool has_fast_tensor_cores = false;
+  bool has_item_registers = true;  ///< Whether a work-item is known to get `item_registers`.
+
+  Index warp = 32;  ///< Work-items that run in step.
+  Index most_groups = 32, most_items = 2048;
+  Index registers = 65536, item_registers = 255, register_granule = 8;
+  Index local_reserve = 1024;  ///< The bytes that the driver adds to each work-group's.
+  double cache_line = 128;
+  double items_to_hide_waits = 192;
+  double idle_gain = 0.3;  ///< How much less time a unit takes if it has all the power and cache.
+  double memory_latency = 1100;
+  double host_launch = 14000, device_launch = 8000;  ///< The host works ahead.
+
+  /// Of elements whose sums have this type.
+  double multiply_adds(Type sums) const;
+  /// How many work-groups it holds, if each work-item takes so many registers.
+  Index resident_groups(Index items, Index registers_each, Index local_bytes) const;
+  /// What `busy` cycles take if only so many work-items are there to hide each other's waits.
+  double busy_alone(double busy, Index items) const;
+};
+
+const Gpu& gpu_of(const DeviceFacts& device);
+
+/// A core of any CPU, as fitted to x86 servers under PoCL.
+struct Core {
+  double memory_rate = 8;  ///< The bytes that it draws in a cycle from beyond its own caches.
+  double start_job = 150, wake_thread = 10e3;  ///< Cycles.
+};
+
+inline constexpr Core cpu_core;
+
+}  // namespace clgemm::engine
