@@ -20,7 +20,8 @@ __kernel void add_spans(const Problem problem, const __global input_t* a, const 
       partial += SPANS_IN_FLIGHT * runs;
     }
     const long line = run / across, col = run % across * RUN;
-    const Target target = target_at(&problem, c, bias, line / problem.m, line % problem.m, col);
-    write_run(&target, 0, 0, up_to(RUN, problem.n - col), sums, true);
+    const Epilogue epilogue =
+        epilogue_at(&problem, c, bias, line / problem.m, line % problem.m, col);
+    write_run(&epilogue, 0, 0, up_to(RUN, problem.n - col), sums, true);
   }
 }

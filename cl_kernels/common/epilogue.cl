@@ -1,10 +1,21 @@
-// From sums to C = activation(alpha * sums + beta * C + bias).
+// All that is done to sums: C = activation(alpha * sums + beta * C + bias). It comes in four
+// stages, each for one run, which a kernel calls in this order:
+//
+//   before_c  takes the bias
+//   with_c    takes the old C, and is left out unless reads_c()
+//   after_c   ends with the activation
+//   rounded   gives what C stores
+//
+// Between them a kernel may move data as suits it. Most have no such need, and call deliver_run.
 //
 // HAS_BIAS, BIAS, BIAS_PARTS  whether there is a bias, and how it is stored
 // ACTIVATION                  none, relu, gelu, gelu_tanh or silu; for integers, none or relu
 // C_ALIGNED                   whether all of C consists of whole, aligned runs
+// QUICK_STRIPS                if defined, strips have quicker ways to a 16-bit C
 
 DEFINE_OPERAND(bias, BIAS, BIAS_PARTS)
+
+// ---- Activations ----
 
 #define activate_none(x) (x)
 
@@ -30,62 +41,195 @@ INLINE lanes sigmoid(lanes x) { return (real)1 / ((real)1 + exp(-x)); }
 #define activate_silu(x) gated(x, sigmoid(x))
 #endif
 
-// One matrix of C, from some element on, and what is to be done to it.
+#ifdef QUICK_STRIPS
+// Single instructions, which the vendor's part defines.
+INLINE float quick_exp2(float x);
+INLINE float quick_reciprocal(float x);
+INLINE float positive_part(float x);
+INLINE output_lanes round_pair(lanes x);
+
+// The tensor cores stand idle during the activation, and 16 bits do not need the library's
+// functions. Each of these is max(x, 0) - |x| tail(|x|), with tail's error below 1e-6, and below
+// 5e-4 of tail.
+INLINE float gelu_tail(float t) {
+  // A minimax fit to the logarithm of erfc(t / sqrt 2) / 2, up to where that underflows.
+  float power = fma(fma(3.79199202e-8f, t, -2.30722932e-6f), t, 5.9971077e-5f);
+  power = fma(fma(fma(power, t, -0.000881192813f), t, 0.00824531262f), t, -0.0534193375f);
+  return quick_exp2(fma(fma(fma(power, t, -0.458910415f), t, -1.1511292f), t, -1.0f));
+}
+
+INLINE float silu_tail(float t) { return quick_reciprocal(1 + quick_exp2(M_LOG2E_F * t)); }
+INLINE float gelu_tanh_tail(float t) {
+  return silu_tail(t * fma(0.0713548163f * t, t, 1.59576912f));
+}
+
+// A tail is 0 at its `end`, and Inf must not multiply it.
+#define BY_TAIL(tail, end, x) fma(-fmin(fabs(x), end), tail(fmin(fabs(x), end)), positive_part(x))
+#define BY_TAILS(tail, end, v) (lanes)(BY_TAIL(tail, end, v.x), BY_TAIL(tail, end, v.y))
+#define quickly_none(v) (v)
+#define quickly_relu(v) (lanes)(positive_part(v.x), positive_part(v.y))
+#define quickly_gelu(v) BY_TAILS(gelu_tail, 14.0f, v)
+#define quickly_gelu_tanh(v) BY_TAILS(gelu_tanh_tail, 14.0f, v)
+#define quickly_silu(v) BY_TAILS(silu_tail, 128.0f, v)
+#endif
+
+// ---- The operands. A run has up to `count` elements of one row. ----
+
+// One matrix of C and of the bias, from some element on, and the scalars.
 typedef struct {
   __global output_t* c;
   const __global bias_t* bias;
   long c_row_stride, c_col_stride, bias_row_stride, bias_col_stride;
   bool conjugate_bias;
   Scalar alpha, beta;
-} Target;
+} Epilogue;
 
-INLINE Target target_at(const Problem* problem, __global output_t* c, const __global bias_t* bias,
-                        long entry, long row, long col) {
-  const Target target = {c + LOCATE(problem->c, entry, row, col),
-                         HAS_BIAS ? bias + LOCATE(problem->bias, entry, row, col) : bias,
-                         problem->c.row_stride,
-                         C_ALIGNED ? PARTS : problem->c.col_stride,
-                         problem->bias.row_stride,
-                         problem->bias.col_stride,
-                         problem->bias.conjugate != 0,
-                         problem->alpha,
-                         problem->beta};
-  return target;
+INLINE Epilogue epilogue_at(const Problem* problem, __global output_t* c,
+                            const __global bias_t* bias, long entry, long row, long col) {
+  const Epilogue epilogue = {c + LOCATE(problem->c, entry, row, col),
+                             HAS_BIAS ? bias + LOCATE(problem->bias, entry, row, col) : bias,
+                             problem->c.row_stride,
+                             C_ALIGNED ? PARTS : problem->c.col_stride,
+                             problem->bias.row_stride,
+                             problem->bias.col_stride,
+                             problem->bias.conjugate != 0,
+                             problem->alpha,
+                             problem->beta};
+  return epilogue;
 }
 
-INLINE __global output_t* c_at(const Target* target, long row, int col) {
-  return target->c + row * target->c_row_stride + col * target->c_col_stride;
+// Reading and widening are apart, so that a kernel can work while the bias is on its way.
+INLINE bias_lanes load_bias(const Epilogue* epilogue, long row, int col, int count) {
+  const long at = row * epilogue->bias_row_stride + col * epilogue->bias_col_stride;
+  return read_bias(epilogue->bias + at, epilogue->bias_col_stride, HAS_BIAS ? count : 0);
 }
 
-// The new value of up to `count` elements of one row. Bias and activation wait for the `last` part
-// of k.
-INLINE lanes finish_run(const Target* target, long row, int col, int count, lanes sums, bool last) {
-  lanes x = 0;
-  if (HAS_BIAS && last) {
-    const long at = row * target->bias_row_stride + col * target->bias_col_stride;
-    x = widen_bias(read_bias(target->bias + at, target->bias_col_stride, count));
-    x = conjugate_if(target->conjugate_bias, x);
-  }
-  // beta = 0 must not read C: it may hold NaN.
-  if (!is_zero(target->beta)) {
-    const __global output_t* c = c_at(target, row, col);
-    const output_lanes old =
-        C_ALIGNED ? *(const __global output_lanes*)c : read_output(c, target->c_col_stride, count);
-    x = scale_add(target->beta, widen_output(old), x);
-  }
-  x = scale_add(target->alpha, sums, x);
-  return last ? JOIN(activate_, ACTIVATION)(x) : x;
+INLINE lanes bias_value(const Epilogue* epilogue, bias_lanes stored) {
+  return conjugate_if(epilogue->conjugate_bias, widen_bias(stored));
 }
 
-INLINE void store_run(const Target* target, long row, int col, int count, lanes x) {
-  const output_lanes stored = JOIN(narrow_, OUTPUT)(x);
+INLINE __global output_t* c_at(const Epilogue* epilogue, long row, int col) {
+  return epilogue->c + row * epilogue->c_row_stride + col * epilogue->c_col_stride;
+}
+
+// With C_ALIGNED, these two move a whole run whatever the `count`.
+INLINE output_lanes load_c(const Epilogue* epilogue, long row, int col, int count) {
+  const __global output_t* c = c_at(epilogue, row, col);
+  return C_ALIGNED ? *(const __global output_lanes*)c
+                   : read_output(c, epilogue->c_col_stride, count);
+}
+
+INLINE void store_c(const Epilogue* epilogue, long row, int col, int count, output_lanes result) {
   if (C_ALIGNED) {
-    *(__global output_lanes*)c_at(target, row, col) = stored;
+    *(__global output_lanes*)c_at(epilogue, row, col) = result;
   } else {
-    write_output(c_at(target, row, col), target->c_col_stride, count, stored);
+    write_output(c_at(epilogue, row, col), epilogue->c_col_stride, count, result);
   }
 }
 
-INLINE void write_run(const Target* target, long row, int col, int count, lanes sums, bool last) {
-  store_run(target, row, col, count, finish_run(target, row, col, count, sums, last));
+// ---- The stages ----
+
+// How a kernel goes through them. Run by run, the sums are added last, to the bias and C. Tensor
+// cores take a whole strip through each stage, with no registers to spare for a second value beside
+// each sum, so there the sums come first. The two orders round differently.
+typedef enum { BY_RUNS, BY_STRIPS } Pace;
+
+INLINE lanes before_c(Pace pace, const Epilogue* epilogue, lanes sums, lanes bias) {
+  return pace == BY_STRIPS ? scale_add(epilogue->alpha, sums, bias) : bias;
 }
+
+// Whether before_c would leave a strip's sums as they are.
+INLINE bool can_skip_before_c(const Epilogue* epilogue) {
+  return !HAS_BIAS && epilogue->alpha.re == 1 && is_real(epilogue->alpha);
+}
+
+// beta = 0 must not read C: it may hold NaN.
+INLINE bool reads_c(const Epilogue* epilogue) { return !is_zero(epilogue->beta); }
+
+INLINE lanes with_c(const Epilogue* epilogue, lanes x, output_lanes old) {
+  return scale_add(epilogue->beta, widen_output(old), x);
+}
+
+// Only BY_RUNS needs the `sums` again. The activation waits for the `last` part of k.
+INLINE lanes after_c(Pace pace, const Epilogue* epilogue, lanes sums, lanes x, bool last) {
+  if (pace == BY_RUNS) x = scale_add(epilogue->alpha, sums, x);
+  if (!last) return x;
+#ifdef QUICK_STRIPS
+  if (pace == BY_STRIPS) return JOIN(quickly_, ACTIVATION)(x);
+#endif
+  return JOIN(activate_, ACTIVATION)(x);
+}
+
+INLINE output_lanes rounded(Pace pace, lanes x) {
+#ifdef QUICK_STRIPS
+  if (pace == BY_STRIPS) return round_pair(x);
+#endif
+  return JOIN(narrow_, OUTPUT)(x);
+}
+
+// ---- Run by run ----
+
+// All stages but the rounding. If C collects the parts of k, the bias waits for the `last`.
+INLINE lanes finish_run(const Epilogue* epilogue, long row, int col, int count, lanes sums,
+                        bool last) {
+  lanes bias = 0;
+  if (HAS_BIAS && last) bias = bias_value(epilogue, load_bias(epilogue, row, col, count));
+  lanes x = before_c(BY_RUNS, epilogue, sums, bias);
+  if (reads_c(epilogue)) x = with_c(epilogue, x, load_c(epilogue, row, col, count));
+  return after_c(BY_RUNS, epilogue, sums, x, last);
+}
+
+INLINE void store_run(const Epilogue* epilogue, long row, int col, int count, lanes x) {
+  store_c(epilogue, row, col, count, rounded(BY_RUNS, x));
+}
+
+INLINE void write_run(const Epilogue* epilogue, long row, int col, int count, lanes sums,
+                      bool last) {
+  store_run(epilogue, row, col, count, finish_run(epilogue, row, col, count, sums, last));
+}
+
+// Once C holds a part of k, the next is added to that.
+INLINE void continue_from_c(Epilogue* epilogue) { epilogue->beta.re = 1, epilogue->beta.im = 0; }
+
+// ---- Where a job's sums go ----
+//
+// destination_at  from the element (row, col) of the job's tile on; col is a multiple of RUN
+// deliver_run     takes the job's complete sums of a run that starts inside C
+
+#if !SPLIT_K
+typedef Epilogue Destination;
+
+INLINE Destination destination_at(const Problem* problem, __global output_t* c,
+                                  const __global bias_t* bias, __global uint* scratch,
+                                  const Job* job, int row, int col) {
+  return epilogue_at(problem, c, bias, job->entry, job->row + row, job->col + col);
+}
+
+INLINE void deliver_run(const Destination* to, long row, int col, int count, lanes sums) {
+  write_run(to, row, col, count, sums, true);
+}
+#else
+// Each span has its own matrices of partial sums in the scratch, with rows that are padded to whole
+// runs. They go through the stages when add_spans.cl has added them up.
+typedef struct {
+  __global real* first;
+  long pitch;
+} Destination;
+
+INLINE Destination destination_at(const Problem* problem, __global output_t* c,
+                                  const __global bias_t* bias, __global uint* scratch,
+                                  const Job* job, int row, int col) {
+  const long matrix = job->span * problem->batch + job->entry;
+  const long at = LOCATE(problem->partials, matrix, job->row + row, job->col + col);
+  const Destination to = {(__global real*)scratch + at, problem->partials.row_stride};
+  return to;
+}
+
+INLINE __global lanes* partial_sums_at(const Destination* to, long row, int col) {
+  return (__global lanes*)(to->first + row * to->pitch + col * PARTS);
+}
+
+INLINE void deliver_run(const Destination* to, long row, int col, int count, lanes sums) {
+  *partial_sums_at(to, row, col) = sums;
+}
+#endif

@@ -21,8 +21,8 @@ typedef struct {
   long m, n, k, batch;
   View a, b, c, bias;
   Scalar alpha, beta;
-  long group_m, group_n;        // the part of C that one work-group computes
-  long step_k;                  // how much of k it takes at a time
+  long job_m, job_n;            // a job's tile of C
+  long step_k;                  // how much of k a job takes at a time
   long spans, span_k;           // how many spans k is cut into, and their length but for the last
   View partials;                // their sums, in the scratch: a batch for each span
   long exponents, tensor_maps;  // the bytes of the scratch at which these start, or -1

@@ -1,4 +1,4 @@
-// GEMM for CPUs where m or n is so small that packing the other operand would not pay. A share's
+// GEMM for CPUs where m or n is so small that packing the other operand would not pay. A job's
 // sums stay in local memory until they are complete.
 
 // Copies `depth` steps of the narrow operand as real lines, and fills up vectors and tiles with 0.
@@ -42,10 +42,10 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
   __local lanes block[NARROW_BLOCK];
   __local lanes sums[SUMS(BLOCK_LINES, BLOCK_WIDE) + SPARE];
 
-  EACH_SHARE (index, &problem) {
-    const Share share = share_at(&problem, index);
-    Side wide = WIDE_A ? side_of_a(a, problem.a, &share) : side_of_b(b, problem.b, &share);
-    Side narrow = WIDE_A ? side_of_b(b, problem.b, &share) : side_of_a(a, problem.a, &share);
+  EACH_JOB (index, &problem) {
+    const Job job = job_at(&problem, index);
+    Side wide = WIDE_A ? side_of_a(a, problem.a, &job) : side_of_b(b, problem.b, &job);
+    Side narrow = WIDE_A ? side_of_b(b, problem.b, &job) : side_of_a(a, problem.a, &job);
     // x conj(y) = conj(conj(x) y), so the wide operand can be taken as it is.
     narrow.conjugate ^= wide.conjugate;
     const int lines = narrow.extent * PARTS;
@@ -53,7 +53,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
     const int breadth = CEIL_DIV(wide.extent, MICRO_WIDE) * MICRO_WIDE;
 
     for (int i = 0; i < SUMS(height, breadth); ++i) sums[i] = 0;
-    for (long left = share.depth; left > 0; left -= problem.step_k) {
+    for (long left = job.depth; left > 0; left -= problem.step_k) {
       const int depth = min(problem.step_k, left);
       pack_narrow(block, narrow, depth);
       multiply_block(sums, block, wide, lines, breadth, depth);
@@ -61,12 +61,11 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
       wide.start += depth * wide.along;
     }
 
-    const Outlet outlet =
-        outlet_at(&problem, c, bias, scratch, share.span, share.entry, share.row, share.col);
-    for (int row = 0; row < share.rows; ++row) {
-      for (int col = 0; col < share.cols; col += RUN) {
+    const Destination to = destination_at(&problem, c, bias, scratch, &job, 0, 0);
+    for (int row = 0; row < job.rows; ++row) {
+      for (int col = 0; col < job.cols; col += RUN) {
         const lanes run = sums_of_run(sums, height, breadth, row, col);
-        deliver_run(&outlet, row, col, share.cols - col, conjugate_if(wide.conjugate, run));
+        deliver_run(&to, row, col, job.cols - col, conjugate_if(wide.conjugate, run));
       }
     }
   }

@@ -8,7 +8,7 @@
 //
 // MICRO_NARROW and BLOCK_LINES count real lines, of which a complex line makes two.
 
-// A share's part of an operand. The strides count reals.
+// A job's part of an operand. The strides count reals.
 typedef struct {
   const __global input_t* start;
   long across, along;  // from line to line, and along k
@@ -16,15 +16,15 @@ typedef struct {
   bool conjugate;
 } Side;
 
-INLINE Side side_of_a(const __global input_t* a, View view, const Share* share) {
-  const Side side = {a + LOCATE(view, share->entry, share->row, share->first), view.row_stride,
-                     view.col_stride, share->rows, view.conjugate != 0};
+INLINE Side side_of_a(const __global input_t* a, View view, const Job* job) {
+  const Side side = {a + LOCATE(view, job->entry, job->row, job->first), view.row_stride,
+                     view.col_stride, job->rows, view.conjugate != 0};
   return side;
 }
 
-INLINE Side side_of_b(const __global input_t* b, View view, const Share* share) {
-  const Side side = {b + LOCATE(view, share->entry, share->first, share->col), view.col_stride,
-                     view.row_stride, share->cols, view.conjugate != 0};
+INLINE Side side_of_b(const __global input_t* b, View view, const Job* job) {
+  const Side side = {b + LOCATE(view, job->entry, job->first, job->col), view.col_stride,
+                     view.row_stride, job->cols, view.conjugate != 0};
   return side;
 }
 

@@ -1,4 +1,4 @@
-// GEMM for CPUs. A thread packs all that its share needs, which is at most BLOCK_N columns wide.
+// GEMM for CPUs. A thread packs all that its job needs, which is at most BLOCK_N columns wide.
 //
 // CARRY_M  0 if C holds the partial sums between blocks of k. Else they stay in local memory, which
 //          has room for so many rows.
@@ -37,34 +37,34 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
 #if SPLIT_K
 // Hands over the tile at (row, col), of which `rows` x `cols` lie inside C. The span's partial sums
 // take the place of C between blocks of k.
-INLINE void deliver_tile(const Outlet* outlet, long row, int col, int rows, int cols,
+INLINE void deliver_tile(const Destination* to, long row, int col, int rows, int cols,
                          lanes sums[MICRO_M][VECTORS], bool add) {
   EACH_SUM (r, v) {
     if (r >= rows || v * RUN >= cols) continue;
-    __global lanes* to = (__global lanes*)(outlet->first + (row + r) * outlet->pitch + col * PARTS);
-    to[v] = add ? to[v] + sums[r][v] : sums[r][v];
+    __global lanes* partial = partial_sums_at(to, row + r, col);
+    partial[v] = add ? partial[v] + sums[r][v] : sums[r][v];
   }
 }
 #else
 // Asks for the cache lines that end in a tile of C. Those that begin before it came with the last.
-INLINE void prefetch_tile(const Target* target, long row, int col) {
+INLINE void prefetch_tile(const Epilogue* epilogue, long row, int col) {
   const __global output_t* end =
-      target->c + row * target->c_row_stride + (col + MICRO_N) * PARTS - 1;
+      epilogue->c + row * epilogue->c_row_stride + (col + MICRO_N) * PARTS - 1;
   const int line = 64 / sizeof(output_t);
   EACH (r, MICRO_M)
     EACH (i, (MICRO_N * PARTS + line - 1) / line) {
-      PREFETCH(end + r * target->c_row_stride - i * line);
+      PREFETCH(end + r * epilogue->c_row_stride - i * line);
     }
 }
 
 // Writes the tile at (row, col), of which `rows` x `cols` lie inside C.
-INLINE void write_tile(const Target* target, long row, int col, int rows, int cols,
+INLINE void write_tile(const Epilogue* epilogue, long row, int col, int rows, int cols,
                        lanes sums[MICRO_M][VECTORS], bool last) {
-  const bool whole = rows >= MICRO_M && cols >= MICRO_N && target->c_col_stride == PARTS;
+  const bool whole = rows >= MICRO_M && cols >= MICRO_N && epilogue->c_col_stride == PARTS;
   const bool extras = HAS_BIAS || HAS_ACTIVATION;
   if (whole && !(last && extras)) {
-    Target dense = *target;
-    dense.c = c_at(target, row, col);
+    Epilogue dense = *epilogue;
+    dense.c = c_at(epilogue, row, col);
     dense.c_col_stride = PARTS;
     // The branches are alike, but the compiler strips the first, the usual one, of all tests.
     if (dense.beta.re != 0 && is_real(dense.alpha) && is_real(dense.beta)) {
@@ -84,23 +84,23 @@ INLINE void write_tile(const Target* target, long row, int col, int rows, int co
   for (int r = 0; r < min(rows, MICRO_M); ++r) {
 #pragma nounroll
     for (int j = 0; j < min(cols, MICRO_N); j += RUN) {
-      write_run(target, row + r, col + j, cols - j, spilled[r][j / RUN], last);
+      write_run(epilogue, row + r, col + j, cols - j, spilled[r][j / RUN], last);
     }
   }
 }
 #endif
 
-// `a` and `b` are where the share starts.
-INLINE void multiply_share(const Problem* problem, const Share* share, const __global input_t* a,
-                           const __global input_t* b, Outlet outlet, __local real* block_a,
-                           __local lanes* block_b, __local lanes* carried) {
-  const long rows = share->rows;
-  const int cols = share->cols;
+// `a` and `b` are where the job starts.
+INLINE void compute_job(const Problem* problem, const Job* job, const __global input_t* a,
+                        const __global input_t* b, Destination to, __local real* block_a,
+                        __local lanes* block_b, __local lanes* carried) {
+  const long rows = job->rows;
+  const int cols = job->cols;
   const int panels = CEIL_DIV(cols, MICRO_N);
 
-  for (long first = 0; first < share->depth; first += problem->step_k) {
-    const int depth = min(problem->step_k, share->depth - first);
-    const bool last = first + depth == share->depth;
+  for (long first = 0; first < job->depth; first += problem->step_k) {
+    const int depth = min(problem->step_k, job->depth - first);
+    const bool last = first + depth == job->depth;
     pack_b(block_b, b + first * problem->b.row_stride, problem->b, cols, depth);
 
     for (long top = 0; top < rows; top += BLOCK_M) {
@@ -117,13 +117,13 @@ INLINE void multiply_share(const Problem* problem, const Share* share, const __g
           const long row = top + i * MICRO_M;
           const int col = j * MICRO_N;
 #if !SPLIT_K
-          if (!CARRY_M || last) prefetch_tile(&outlet, row, col);
+          if (!CARRY_M || last) prefetch_tile(&to, row, col);
 #endif
           lanes sums[MICRO_M][VECTORS];
           EACH_SUM (r, v) sums[r][v] = 0;
 #if CARRY_M
           __local lanes* carry = carried + row * (BLOCK_N / RUN) + j * MICRO_M * VECTORS;
-          if (depth < share->depth)
+          if (depth < job->depth)
             EACH_SUM (r, v) PREFETCH(&carry[r * VECTORS + v]);
 #endif
           multiply(sums, block_a + i * SLIVER, block_b + j * PANEL, depth,
@@ -137,16 +137,16 @@ INLINE void multiply_share(const Problem* problem, const Share* share, const __g
           }
 #endif
 #if SPLIT_K
-          deliver_tile(&outlet, row, col, height - i * MICRO_M, cols - col, sums,
+          deliver_tile(&to, row, col, height - i * MICRO_M, cols - col, sums,
                        !CARRY_M && first > 0);
 #else
-          write_tile(&outlet, row, col, height - i * MICRO_M, cols - col, sums, last);
+          write_tile(&to, row, col, height - i * MICRO_M, cols - col, sums, last);
 #endif
         }
       }
     }
 #if !CARRY_M && !SPLIT_K
-    outlet.beta.re = 1, outlet.beta.im = 0;
+    continue_from_c(&to);
 #endif
   }
 }
@@ -158,12 +158,11 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
   __local lanes block_b[BLOCK_N / MICRO_N * PANEL];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
 
-  EACH_SHARE (index, &problem) {
-    const Share share = share_at(&problem, index);
-    multiply_share(
-        &problem, &share, a + LOCATE(problem.a, share.entry, share.row, share.first),
-        b + LOCATE(problem.b, share.entry, share.first, share.col),
-        outlet_at(&problem, c, bias, scratch, share.span, share.entry, share.row, share.col),
-        (__local real*)block_a, block_b, carried);
+  EACH_JOB (index, &problem) {
+    const Job job = job_at(&problem, index);
+    compute_job(&problem, &job, a + LOCATE(problem.a, job.entry, job.row, job.first),
+                b + LOCATE(problem.b, job.entry, job.first, job.col),
+                destination_at(&problem, c, bias, scratch, &job, 0, 0), (__local real*)block_a,
+                block_b, carried);
   }
 }

@@ -81,11 +81,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
 #if TERMS == 3
   if (!terms_hold(&problem, scratch)) return;
 #endif
-  const Tile tile = team_tile(&problem, TILE_M, TILE_N / PARTS);
+  const Job job = own_job(&problem);
   const int warp = (int)get_local_id(0) / 32;
   const int row = warp / (TILE_N / WARP_N) * WARP_M, col = warp % (TILE_N / WARP_N) * WARP_N;
-  Ring ring = {make_loader(FORM_A, &problem, a, tile),
-               make_loader(FORM_B, &problem, b, tile),
+  Ring ring = {make_loader(FORM_A, &problem, a, job),
+               make_loader(FORM_B, &problem, b, job),
                stages[team_id()],
                0,
                lane_offset(FORM_A, row),
@@ -103,8 +103,8 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   read_slice(&slice, &ring, 0);
 
   // Away from the edges, the copies test nothing. Teams must all take the same loop.
-  int steps = steps_of(&problem, tile);
-  const bool inside = tile.rows == TILE_M && tile.cols * PARTS == TILE_N;
+  int steps = steps_of(job);
+  const bool inside = job.rows == TILE_M && job.cols * PARTS == TILE_N;
   if (inside & (TEAMS == 1) & (A_PITCHED || B_PITCHED)) {
 #pragma unroll 1
     for (; ring.a.depth_left >= DEPTH; --steps) multiply_stage(sums, &slice, &ring, true);
@@ -114,11 +114,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
 
   EACH (i, STRIPS) {
 #if SPLIT_K
-    store_partial_strip(&problem, scratch, tile, row + 16 * i, col, sums[i]);
+    store_partial_strip(&problem, scratch, job, row + 16 * i, col, sums[i]);
 #else
-    const Strip strip = strip_at(&problem, c, bias, tile, row + 16 * i, col);
+    const Strip strip = strip_at(&problem, c, bias, job, row + 16 * i, col);
     const Bias strip_bias = fetch_bias(&strip);
-    finish_strip(&strip, &strip_bias, sums[i]);
+    start_epilogue(&strip, &strip_bias, sums[i]);
     store_strip(&strip, sums[i]);
 #endif
   }

@@ -31,13 +31,13 @@ typedef struct {
 } Loader;
 
 INLINE Loader make_loader(Form form, const Problem* problem, const __global uchar* buffer,
-                          Tile tile) {
-  Loader loader = {source_of(form, problem, buffer), depth_of(span_length(problem, tile.span))};
+                          Job job) {
+  Loader loader = {source_of(form, problem, buffer), depth_of(job.depth)};
   Source* source = &loader.source;
-  source->first += tile.entry * source->batch_stride +
-                   first_outer(form, tile) * source->outer_stride +
-                   depth_of(span_start(problem, tile.span)) * source->k_stride;
-  source->outers -= first_outer(form, tile);
+  source->first += job.entry * source->batch_stride +
+                   first_outer(form, job) * source->outer_stride +
+                   depth_of(job.first) * source->k_stride;
+  source->outers -= first_outer(form, job);
   return loader;
 }
 

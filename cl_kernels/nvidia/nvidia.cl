@@ -46,15 +46,13 @@ INLINE real from_lane(real x, int lane) {
 
 // ---- Conversions ----
 
-INLINE output_lanes round_pair(lanes x) {
 #if SHORT_OUTPUT
+INLINE output_lanes round_pair(lanes x) {
   uint pair;
   __asm__("cvt.rn." TEXT(OUTPUT) "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(x.y), "f"(x.x));
   return as_ushort2(pair);
-#else
-  return JOIN(narrow_, OUTPUT)(x);
-#endif
 }
+#endif
 
 INLINE uint round_to_tf32(uint bits) {
 #if ISA >= 90  // ties to even, as the copy engine does

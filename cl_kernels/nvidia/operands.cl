@@ -30,12 +30,10 @@ INLINE int place_in_stage(Form form, int term) {
 // So many of the problem's steps of k, in elements of the operands as they are here.
 INLINE int depth_of(long k) { return k * PARTS / ELEMENT_PARTS; }
 
-INLINE int steps_of(const Problem* problem, Tile tile) {
-  return tiles_along(depth_of(span_length(problem, tile.span)), DEPTH);
-}
+INLINE int steps_of(Job job) { return tiles_along(depth_of(job.depth), DEPTH); }
 
-INLINE int first_outer(Form form, Tile tile) {
-  return form.is_b ? tile.col * PARTS / ELEMENT_PARTS : tile.row;
+INLINE int first_outer(Form form, Job job) {
+  return form.is_b ? job.col * PARTS / ELEMENT_PARTS : job.row;
 }
 
 // Strides count bytes.

@@ -4,7 +4,6 @@
 // is no code for tails.
 //
 // STAGES  the length of the ring
-// BOXES   with 0, warps store their own results, and have no outbox
 // FLUSH   for split f32, the slices that the tensor cores sum before an IEEE addition takes over
 
 #define WARPS (TILE_M / 16)  // those that multiply
@@ -26,10 +25,6 @@ INLINE uint empty(Ring ring) { return full(ring) + 8; }
 INLINE void advance(Ring* ring) {
   if (++ring->stage == STAGES) ring->stage = 0, ring->phase ^= 1;
 }
-
-#define EACH_TILE(index, problem)                                                       \
-  for (uint index = get_group_id(0); index < tiles_of(problem, TILE_M, TILE_N / PARTS); \
-       index += get_num_groups(0))
 
 // ---- Loading ----
 
@@ -61,17 +56,15 @@ INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
   const long size = sizeof(output_t);
   return (Tensor){c + problem->c.offset,
                   {problem->n * PARTS, problem->m, problem->batch},
-                  {BOX_REALS, 16, 1},
+                  {SUBTILE_REALS, 16, 1},
                   {problem->c.row_stride * size, problem->c.batch_stride * size}};
 }
 
-INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Tile tile,
+INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Job job,
                          int step, Ring ring) {
   const __global uchar* map = maps + (form.is_b ? MAP_B : MAP_A) * MAP_BYTES;
-  const int plane =
-      (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : tile.entry * TERMS;
-  const int outer = first_outer(form, tile),
-            p = depth_of(span_start(problem, tile.span)) + step * DEPTH;
+  const int plane = (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : job.entry * TERMS;
+  const int outer = first_outer(form, job), p = depth_of(job.first) + step * DEPTH;
   const uint to = stage_of(ring) + place_in_stage(form, 0);
   if (form.along_k) {
     load_box(to, map, p, outer, plane, full(ring));
@@ -83,15 +76,15 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
 
 INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring ring) {
   const int bytes = TERMS * 128 * (lines_loaded(FORM_A, problem) + lines_loaded(FORM_B, problem));
-  EACH_TILE (index, problem) {
-    const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
-    const int steps = steps_of(problem, tile);
+  EACH_JOB (index, problem) {
+    const Job job = job_at(problem, index);
+    const int steps = steps_of(job);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, advance(&ring)) {
       await_phase(empty(ring), ring.phase ^ 1);  // a new barrier counts as just flipped
       arrive_expecting(full(ring), bytes);
-      load_operand(FORM_A, problem, maps, tile, step, ring);
-      load_operand(FORM_B, problem, maps, tile, step, ring);
+      load_operand(FORM_A, problem, maps, job, step, ring);
+      load_operand(FORM_B, problem, maps, job, step, ring);
     }
   }
 }
@@ -115,7 +108,7 @@ INLINE void release(uint barrier) {
 }
 
 // `panel` is this warp group's 64 rows of A.
-INLINE void multiply_tile(real* sums, Ring* ring, const Outbox* outbox, int panel, int steps) {
+INLINE void multiply_tile(real* sums, Ring* ring, const Staging* staging, int panel, int steps) {
 #if TERMS == 1
   uint previous = 0;
 #pragma unroll 1
@@ -129,7 +122,7 @@ INLINE void multiply_tile(real* sums, Ring* ring, const Outbox* outbox, int pane
     await_previous_group();
     if (step > 0) release(previous);
     previous = empty(*ring);
-    send_held(outbox, step, steps);
+    send_held(staging, step, steps);
   }
   await_sums(sums);
   release(previous);
@@ -162,35 +155,35 @@ INLINE void multiply_tile(real* sums, Ring* ring, const Outbox* outbox, int pane
 // The work of multiplying warp number `warp`: 16 rows of each tile.
 INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
                           __global uint* scratch, const __global uchar* maps, Ring ring,
-                          __local uchar* boxes, int warp) {
-  Outbox outbox = {maps + MAP_C * MAP_BYTES, boxes + warp * BOXES * BOX_BYTES};
+                          __local uchar* buffers, int warp) {
+  Staging staging = {maps + MAP_C * MAP_BYTES, buffers + warp * STAGING_BYTES};
   real sums[TILE_N / 2];
   EACH (i, TILE_N / 2) sums[i] = 0;
-  EACH_TILE (index, problem) {
-    const Tile tile = tile_at(problem, index, TILE_M, TILE_N / PARTS);
+  EACH_JOB (index, problem) {
+    const Job job = job_at(problem, index);
 #if SPLIT_K
-    multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem, tile));
-    store_partial_strip(problem, scratch, tile, 16 * warp, 0, sums);
+    multiply_tile(sums, &ring, &staging, warp / 4, steps_of(job));
+    store_partial_strip(problem, scratch, job, 16 * warp, 0, sums);
 #else
-    const Strip strip = strip_at(problem, c, bias, tile, 16 * warp, 0);
+    const Strip strip = strip_at(problem, c, bias, job, 16 * warp, 0);
     const Bias strip_bias = fetch_bias(&strip);
-    multiply_tile(sums, &ring, &outbox, warp / 4, steps_of(problem, tile));
-    finish_strip(&strip, &strip_bias, sums);
-    if (BOXES > 0) {
-      post_strip(&outbox, sums, tile, 16 * warp);
+    multiply_tile(sums, &ring, &staging, warp / 4, steps_of(job));
+    start_epilogue(&strip, &strip_bias, sums);
+    if (STAGING_BUFFERS > 0) {
+      send_strip(&staging, &strip, sums, job, 16 * warp);
     } else {
       store_strip(&strip, sums);
     }
 #endif
   }
-  close_outbox(&outbox);
+  drain_staging(&staging);
 }
 
 __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm(
     const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
     const __global bias_t* bias, __global uint* scratch) {
   __local struct {
-    uchar stages[STAGES * STAGE_BYTES + WARPS * BOXES * BOX_BYTES];  // and then the boxes
+    uchar stages[STAGES * STAGE_BYTES + WARPS * STAGING_BYTES];  // and then the staging buffers
     uint drafts[MAPS][MAP_BYTES / 4];
     ulong barriers[2 * STAGES];
   } memory __attribute__((aligned(1024)));
@@ -204,7 +197,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
   const int warp = word_from_lane(get_local_id(0) / 32, 0);
 
   // A warp for each map, and one for the barriers.
-  if (warp < (BOXES > 0 ? MAPS : MAP_C)) {
+  if (warp < (STAGING_BUFFERS > 0 ? MAPS : MAP_C)) {
     const Tensor tensor = warp == MAP_A   ? operand_tensor(FORM_A, &problem, a)
                           : warp == MAP_B ? operand_tensor(FORM_B, &problem, b)
                                           : result_tensor(&problem, c);

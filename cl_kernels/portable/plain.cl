@@ -8,18 +8,20 @@ INLINE void read_element(real* to, const __global input_t* from, bool conjugate)
 __kernel void gemm(const Problem problem, const __global input_t* a, const __global input_t* b,
                    __global output_t* c, const __global bias_t* bias,
                    const __global uint* scratch) {
-  for (long entry = get_global_id(2); entry < problem.batch; entry += get_global_size(2)) {
-    for (long row = get_global_id(1); row < problem.m; row += get_global_size(1)) {
-      for (long col = get_global_id(0); col < problem.n; col += get_global_size(0)) {
+  // A job is a whole matrix, over which the work-items of a layer stride.
+  EACH_JOB (index, &problem) {
+    const Job job = job_at(&problem, index);
+    for (long row = get_global_id(1); row < job.rows; row += get_global_size(1)) {
+      for (long col = get_global_id(0); col < job.cols; col += get_global_size(0)) {
         real sum[WIDTH] = {0};
-        for (long p = 0; p < problem.k; ++p) {
+        for (long p = 0; p < job.depth; ++p) {
           real x[WIDTH], y[WIDTH];
-          read_element(x, a + LOCATE(problem.a, entry, row, p), problem.a.conjugate);
-          read_element(y, b + LOCATE(problem.b, entry, p, col), problem.b.conjugate);
+          read_element(x, a + LOCATE(problem.a, job.entry, row, p), problem.a.conjugate);
+          read_element(y, b + LOCATE(problem.b, job.entry, p, col), problem.b.conjugate);
           accumulate(sum, x, y);
         }
-        const Target target = target_at(&problem, c, bias, entry, row, col);
-        write_run(&target, 0, 0, 1, WIDE(vload)(0, sum), true);
+        const Epilogue epilogue = epilogue_at(&problem, c, bias, job.entry, row, col);
+        write_run(&epilogue, 0, 0, 1, WIDE(vload)(0, sum), true);
       }
     }
   }

@@ -42,10 +42,9 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
   __local lanes thin_tiles[2][THIN * THIN_PITCH];
   __local lanes slabs[LANES_K][SLAB_RUNS + 1];
 
-  const Tile tile =
-      tile_at(&problem, get_group_id(0), THIN_IS_A ? THIN : BROAD, THIN_IS_A ? BROAD : THIN);
-  Side thin = side_of(THIN_IS_A, &problem, a, b, tile);
-  const Side broad = side_of(!THIN_IS_A, &problem, a, b, tile);
+  const Job job = own_job(&problem);
+  Side thin = side_of(THIN_IS_A, &problem, a, b, &job);
+  const Side broad = side_of(!THIN_IS_A, &problem, a, b, &job);
   Streams streams = streams_of(&broad);
   input_lanes next_thin[THIN_LOADS], next_blocks[BLOCKS][SHARE];
   Sums sums;
@@ -54,7 +53,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
       EACH (part, PARTS) sums[i][j][part] = 0;
 
   // The tail of k goes first, so that the main loop has no edge to mind.
-  const int depth = span_length(&problem, tile.span), tail = (depth - 1) % TILE_K + 1;
+  const int depth = job.depth, tail = (depth - 1) % TILE_K + 1;
   fetch_thin(&thin, next_thin, true, tail);
   EACH (u, BLOCKS) fetch_block(&streams, next_blocks[u], u, true, tail);
   advance_streams(&streams, tail);
@@ -73,8 +72,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     advance_streams(&streams, TILE_K);
   }
 
-  const Outlet outlet =
-      outlet_at(&problem, c, bias, scratch, tile.span, tile.entry, tile.row, tile.col);
+  const Destination to = destination_at(&problem, c, bias, scratch, &job, 0, 0);
 #pragma unroll 1
   for (int bunch = 0; bunch * BUNCH < thin.outers; ++bunch) {
     fill_slab((__local real*)slabs[lane_along_k()], sums, bunch);
@@ -85,8 +83,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
       for (int lane = 0; lane < LANES_K; ++lane) total += slabs[lane][run];
       const int row = run * RUN / SLAB_ACROSS + (THIN_IS_A ? bunch * BUNCH : 0);
       const int col = run * RUN % SLAB_ACROSS + (THIN_IS_A ? 0 : bunch * BUNCH);
-      if (row < tile.rows && col < tile.cols)
-        deliver_run(&outlet, row, col, tile.cols - col, total);
+      if (row < job.rows && col < job.cols) deliver_run(&to, row, col, job.cols - col, total);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

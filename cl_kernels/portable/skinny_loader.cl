@@ -18,12 +18,13 @@ typedef struct {
 } Side;
 
 INLINE Side side_of(bool is_a, const Problem* problem, const __global input_t* a,
-                    const __global input_t* b, Tile tile) {
-  const long p = span_start(problem, tile.span);
-  const Side side_a = {a + LOCATE(problem->a, tile.entry, tile.row, p), problem->a.row_stride,
-                       problem->a.col_stride, tile.rows, problem->a.conjugate != 0};
-  const Side side_b = {b + LOCATE(problem->b, tile.entry, p, tile.col), problem->b.col_stride,
-                       problem->b.row_stride, tile.cols, problem->b.conjugate != 0};
+                    const __global input_t* b, const Job* job) {
+  const Side side_a = {a + LOCATE(problem->a, job->entry, job->row, job->first),
+                       problem->a.row_stride, problem->a.col_stride, job->rows,
+                       problem->a.conjugate != 0};
+  const Side side_b = {b + LOCATE(problem->b, job->entry, job->first, job->col),
+                       problem->b.col_stride, problem->b.row_stride, job->cols,
+                       problem->b.conjugate != 0};
   return is_a ? side_a : side_b;
 }
 

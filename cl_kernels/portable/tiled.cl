@@ -24,8 +24,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
 #if CAN_STAND_BY
   if (problem.exponents >= 0 && terms_hold(&problem, scratch)) return;
 #endif
-  const Tile tile = team_tile(&problem, TILE_M, TILE_N);
-  const long first = span_start(&problem, tile.span);
+  const Job job = own_job(&problem);
 
   // Lanes zigzag over their warp's tile, so that neighbours read the same local words.
   const int id = get_local_id(0), warp = id / (LANES_M * LANES_N), lane = id % (LANES_M * LANES_N);
@@ -34,20 +33,19 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
       warp / warps_n * LANES_M * ITEM_M + (lane / (pair * LANES_N) * pair + lane % pair) * RUN;
   const int col = warp % warps_n * LANES_N * ITEM_N + lane / pair % LANES_N * RUN;
 
-  Loader loader_a = make_loader(form_a, a + LOCATE(problem.a, tile.entry, tile.row, first),
+  Loader loader_a = make_loader(form_a, a + LOCATE(problem.a, job.entry, job.row, job.first),
                                 problem.a.row_stride, problem.a.col_stride,
-                                TEAMS > 1 ? max(tile.rows, 1) : tile.rows, problem.a.conjugate);
+                                TEAMS > 1 ? max(job.rows, 1) : job.rows, problem.a.conjugate);
   Loader loader_b =
-      make_loader(form_b, b + LOCATE(problem.b, tile.entry, first, tile.col), problem.b.col_stride,
-                  problem.b.row_stride, tile.cols, problem.b.conjugate);
+      make_loader(form_b, b + LOCATE(problem.b, job.entry, job.first, job.col),
+                  problem.b.col_stride, problem.b.row_stride, job.cols, problem.b.conjugate);
   input_lanes next_a[LOADS(TILE_M)], next_b[LOADS(TILE_N)];
   real fragment_a[2][ITEM_M * PARTS], fragment_b[2][ITEM_N * PARTS], sums[ITEM_M][ITEM_N * PARTS];
   EACH (i, ITEM_M)
     EACH (j, ITEM_N * PARTS) sums[i][j] = 0;
 
   // The tail of k goes first, so that the main loop has no edge to mind.
-  const long depth = span_length(&problem, tile.span);
-  const int stages = (depth + TILE_K - 1) / TILE_K, tail = (depth - 1) % TILE_K + 1;
+  const int stages = (job.depth + TILE_K - 1) / TILE_K, tail = (job.depth - 1) % TILE_K + 1;
   fetch(form_a, &loader_a, next_a, true, tail);
   fetch(form_b, &loader_b, next_b, true, tail);
   stash(form_a, &loader_a, next_a, tile_a[0]);
@@ -81,12 +79,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
     }
   }
 
-  const Outlet outlet =
-      outlet_at(&problem, c, bias, scratch, tile.span, tile.entry, tile.row + row, tile.col + col);
+  const Destination to = destination_at(&problem, c, bias, scratch, &job, row, col);
   EACH (i, ITEM_M)
     EACH (v, ITEM_N / RUN) {
       const int down = i / RUN * LANES_M * RUN + i % RUN, across = v * LANES_N * RUN;
-      if (row + down < tile.rows && col + across < tile.cols)
-        deliver_run(&outlet, down, across, tile.cols - col - across, WIDE(vload)(v, sums[i]));
+      if (row + down < job.rows && col + across < job.cols)
+        deliver_run(&to, down, across, job.cols - col - across, WIDE(vload)(v, sums[i]));
     }
 }

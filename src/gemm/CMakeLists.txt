@@ -24,6 +24,7 @@ add_library(
   rewrites/repack.cpp
   rewrites/split_k.cpp
   rules.cpp
+  scheduler.cpp
   tuning/tuning.cpp
   ${families})
 target_include_directories(clgemm_gemm SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,5 @@
 #include "gemm/family.hpp"
 
-#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 
 #include <cl_kernels.hpp>
@@ -55,11 +54,15 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   source.define("HAS_ACTIVATION", activation != Activation::none);
   source.define("ACTIVATION", name_of(activation));
   source.define("C_ALIGNED", c_aligned);
-  source.include({cl_kernels::epilogue, cl_kernels::split_k});
+  source.include({cl_kernels::scheduler, cl_kernels::epilogue});
   return source;
 }
 
 Plan plan_of(Product product, const Problem& problem) {
+  product.schedule.define_in(product.source);
+  // The proof then has 18 tiles, which leaves some of four or eight teams over.
+  if (product.schedule.teams > 1) product.proof.m *= 2, product.proof.n *= 2;
+
   Plan plan{.summation = product.summation, .cost = product.cost};
   plan.programs.push_back({{"", std::move(product.source), product.reliance}, {product.proof}});
   // Member for member as Problem in cl_kernels/common/problem.cl.
@@ -75,9 +78,9 @@ Plan plan_of(Product product, const Problem& problem) {
                                       {"bias", OfCall{Operand::bias}},
                                       {"alpha", Factor::alpha},
                                       {"beta", Factor::beta},
-                                      {"group_m", product.tile.m},
-                                      {"group_n", product.tile.n},
-                                      {"step_k", product.tile.k},
+                                      {"job_m", product.schedule.tile_m},
+                                      {"job_n", product.schedule.tile_n},
+                                      {"step_k", product.step_k},
                                       {"spans", 1},
                                       {"span_k", 0},
                                       {"partials", InScratch{}},
@@ -86,16 +89,6 @@ Plan plan_of(Product product, const Problem& problem) {
                         .strides = product.strides,
                         .writes_c = true});
   return plan;
-}
-
-Index tiles_of(const Problem& problem, Index height, Index width) {
-  return ceil_div(problem.m, height) * ceil_div(problem.n, width) * problem.batch;
-}
-
-void add_teams(Product& product, int teams) {
-  product.source.define("TEAMS", teams);
-  // The proof then has 18 tiles, which leaves some of four or eight teams over.
-  if (teams > 1) product.proof.m *= 2, product.proof.n *= 2;
 }
 
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit) {
@@ -109,12 +102,6 @@ Reason unless_loops_finish(Index k, Index turns_per_step, const DeviceFacts& dev
     return std::nullopt;
   return formatted("the runtime cuts loops short after {} turns, too few for this product",
                    device.loop_limit);
-}
-
-Reason unless_countable(Index tiles) {
-  // With room for a band of rows that C does not fill.
-  if (tiles < Index{1} << 29) return std::nullopt;
-  return formatted("{} tiles are too many", tiles);
 }
 
 Reason unless_launchable(const runtime::Grid& grid, Index local_bytes, const DeviceFacts& device) {

@@ -4,6 +4,7 @@
 #include "core/device_facts.hpp"
 #include "gemm/plan.hpp"
 #include "gemm/problem.hpp"
+#include "gemm/scheduler.hpp"
 
 #include <algorithm>
 #include <map>
@@ -11,8 +12,6 @@
 #include <vector>
 
 namespace clgemm::engine {
-
-using Reason = std::optional<std::string>;
 
 /// Parameters that the caller has forced, by name.
 using Overrides = std::map<std::string, int, std::less<>>;
@@ -106,17 +105,18 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
 runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFacts& device,
                                          int width);
 
-/// That, the epilogue and the scheduler.
+/// That, the scheduler and the epilogue. plan_of() adds the scheduler's constants.
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned);
 
 /// A family's kernel, which is called `gemm`.
 struct Product {
   runtime::ProgramSource source;
+  Schedule schedule;
   runtime::Grid grid;
   bool strides = false;  ///< As in Step.
-  Extents tile;   ///< A work-group's part of C and its step in k, if they are not in the source.
-  Extents proof;  ///< The least problem that takes it through all of its loops.
+  Index step_k = 0;      ///< How much of k a job takes at a time, if that is not in the source.
+  Extents proof;         ///< The least problem that takes it through all of its loops.
   Reliance reliance = Reliance::none;
   Summation summation = Summation::own;
   double cost = 0;
@@ -125,17 +125,9 @@ struct Product {
 /// The plan that launches it once, on the call's own matrices.
 Plan plan_of(Product product, const Problem& problem);
 
-/// The tiles of `height` x `width` elements that cover C, in all entries of the batch.
-Index tiles_of(const Problem& problem, Index height, Index width);
-
-/// Gives a kernel whose work-groups take so many tiles side by side its constant and its proof.
-void add_teams(Product& product, int teams);
-
 /// Rules that many configurations have.
 Reason unless_multiple(std::string_view name, Index value, std::string_view unit_name, Index unit);
 Reason unless_loops_finish(Index k, Index turns_per_step, const DeviceFacts& device);
-/// For cl_kernels/common/tile_order.cl, which counts tiles, once for each span of k, in 32 bits.
-Reason unless_countable(Index tiles);
 Reason unless_launchable(const runtime::Grid& grid, Index local_bytes, const DeviceFacts& device);
 
 }  // namespace clgemm::engine

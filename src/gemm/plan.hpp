@@ -6,6 +6,7 @@
 #include "runtime/grid.hpp"
 #include "runtime/program_source.hpp"
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -106,6 +107,9 @@ struct Plan {
   /// Takes in the steps of another plan. The two share the programs and the regions that are alike.
   void insert(std::vector<Step>::const_iterator before, const Plan& other);
 };
+
+/// Why something cannot be done, or nothing if it can.
+using Reason = std::optional<std::string>;
 
 /// Why a family, or one configuration of it, cannot or should not run.
 struct Refusal {

@@ -11,9 +11,6 @@ namespace {
 constexpr std::string_view partial_sums = "partial sums";
 constexpr Index most_spans = 1024;
 
-/// Spans start on multiples of this: whole steps of every tensor-core kernel.
-Index granule(Type sums) { return is_integer(sums) ? 128 : 64; }
-
 runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
   const Index items = std::min({Index{128}, device.max_group_size, device.max_group_extents[0]});
   const Index widest = device.needs_widest_grid_first ? widest_striding_grid : Index{1} << 24;
@@ -21,12 +18,6 @@ runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
 }
 
 }  // namespace
-
-Spans spans_of(const Problem& problem, int split_k) {
-  if (split_k <= 1) return {1, problem.k};
-  const Index length = round_up(ceil_div(problem.k, split_k), granule(problem.sums()));
-  return {ceil_div(problem.k, length), std::min(length, problem.k)};
-}
 
 Reason why_not_split(const Problem& problem, int split_k, int teams) {
   if (split_k == 1) return std::nullopt;

@@ -6,14 +6,6 @@
 
 namespace clgemm::engine {
 
-/// How k is cut. The last span may be shorter.
-struct Spans {
-  Index count = 1, length = 0;
-};
-
-/// At most `split_k` spans. They depend on neither the family nor the tile.
-Spans spans_of(const Problem& problem, int split_k);
-
 /// `teams` is the number of tiles that a work-group takes side by side.
 Reason why_not_split(const Problem& problem, int split_k, int teams = 1);
 

@@ -77,14 +77,13 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
     const Index finest = std::min(fewest_m + cores - 1, 2 * fewest_m + 4 * cores / across);
     for (Index down = fewest_m; down <= finest; ++down) {
       const Index rows = std::min(round_up(ceil_div(problem.m, down), unit.m), problem.m);
-      const Index shares =
-          ceil_div(problem.m, rows) * ceil_div(problem.n, cols) * problem.batch * spans.count;
+      const Index shares = tiles_of(problem, rows, cols) * spans.count;
       const double each =
           cpu_core.start_job + cycles(static_cast<double>(rows), static_cast<double>(cols),
                                       static_cast<double>(spans.length));
       const double turns = static_cast<double>(ceil_div(shares, cores)) + lag;
       const double time = turns * each + (shares > 1 ? cpu_core.wake_thread : 0);
-      if (time < best.cycles) best = {{rows, cols}, shares, time};
+      if (time < best.cycles) best = {{rows, cols}, split_k, time};
       if (rows <= unit.m) break;
     }
     if (cols <= unit.n) break;
@@ -103,14 +102,19 @@ Index nominal_tiles(const Problem& problem) {
 
 Product threads_product(const Division& division, int width, const Problem& problem,
                         const DeviceFacts& device) {
-  // So many groups balance the load well enough, and each takes many small matrices.
-  const Index groups = std::min({division.shares, 64 * device.compute_units, widest_striding_grid});
+  const Schedule schedule{.tile_m = division.share.m,
+                          .tile_n = division.share.n,
+                          .fixed_tile = false,
+                          .split_k = division.split_k,
+                          .assignment = Assignment::consecutive,
+                          .band = 1};
   Product product{.source = common_source(problem, device, width, false),
-                  .grid = {{groups, 1, 1}},
+                  .schedule = schedule,
+                  .grid = {{schedule.groups(problem, device), 1, 1}},
                   .strides = true,
-                  .tile = division.share,
+                  .step_k = division.share.k,
                   .cost = division.cycles};
-  product.source.include({cl_kernels::thread, cl_kernels::cpu});
+  product.source.include({cl_kernels::thread});
   return product;
 }
 

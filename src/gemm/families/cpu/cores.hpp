@@ -1,5 +1,5 @@
 // What the families for CPUs share: the model of a core, and the division of a product among the
-// cores. See cl_kernels/cpu/cpu.cl.
+// cores. Each share of it is a job of the scheduler.
 #pragma once
 
 #include "gemm/family.hpp"
@@ -31,7 +31,7 @@ double step_cycles(int rows, int cols);
 
 struct Division {
   Extents share;  ///< A block of C, and the step in k.
-  Index shares = 0;
+  int split_k = 1;
   double cycles = 0;  ///< Until the last core has finished.
 };
 

@@ -1,5 +1,4 @@
 // The mma family, for NVIDIA's GPUs from sm_80 on. See cl_kernels/nvidia/mma.cl.
-#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/families/nvidia/tensor_cores.hpp"
 
@@ -35,8 +34,15 @@ struct MmaConfig : TensorTile {
   }
 };
 
-runtime::Grid grid_of(const MmaConfig& config, const Problem& problem) {
-  return {{ceil_div(config.jobs(problem), config.teams), 1, 1}, {config.items(), config.teams, 1}};
+Schedule schedule_of(const MmaConfig& config, const Problem& problem) {
+  Schedule schedule = config.schedule(problem);
+  schedule.teams = config.teams;
+  return schedule;
+}
+
+runtime::Grid grid_of(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  return {{schedule_of(config, problem).groups(problem, device), 1, 1},
+          {config.items(), config.teams, 1}};
 }
 
 /// The driver adds a few bytes of its own.
@@ -90,7 +96,7 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   if (config.isa > device.sm_version)
     return formatted("isa {} is beyond sm_{}", config.isa, device.sm_version);
   if (auto reason = unless_it_fits(local_bytes(config, problem), device)) return reason;
-  return unless_launchable(grid_of(config, problem), 0, device);
+  return unless_launchable(grid_of(config, problem, device), 0, device);
 }
 
 /// The cycles that copying a step of one operand into local memory takes of a compute unit.
@@ -151,16 +157,15 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
 
 Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product = tensor_product(config, config.warp_n, problem, device);
-  product.grid = grid_of(config, problem);
+  product.schedule = schedule_of(config, problem);
+  product.grid = grid_of(config, problem, device);
   product.reliance = local_bytes(config, problem) > device.local_memory
                          ? Reliance::more_local_memory
                          : Reliance::inline_ptx;
   product.cost = cost_of(config, problem, device);
   product.source.define("WARP_M", config.warp_m);
   product.source.define("WARP_N", config.warp_n);
-  add_teams(product, config.teams);
   product.source.define("ISA", config.isa);
-  product.source.define("BAND", 8);
   product.source.include({cl_kernels::mma_loader, cl_kernels::mma});
   return tensor_plan(std::move(product), config, problem, device);
 }

@@ -1,6 +1,5 @@
 #include "gemm/families/nvidia/tensor_cores.hpp"
 
-#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/rewrites/bf16_terms.hpp"
 
@@ -35,8 +34,8 @@ Index TensorTile::tiles(const Problem& problem) const {
   return tiles_of(problem, tile_m, tile_n / problem.parts());
 }
 
-Index TensorTile::jobs(const Problem& problem) const {
-  return tiles(problem) * spans_of(problem, split_k).count;
+Schedule TensorTile::schedule(const Problem& problem) const {
+  return {.tile_m = tile_m, .tile_n = tile_n / problem.parts(), .split_k = split_k};
 }
 
 Repacking TensorTile::repacking(const Problem& problem) const {
@@ -98,7 +97,7 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
   if (const Index most = std::max({problem.m, problem.n, problem.k, problem.batch}); most > 1 << 29)
     return formatted("an extent of {} exceeds 2^29", most);
   if (auto reason = why_not_split(problem, tile.split_k)) return reason;
-  if (auto reason = unless_countable(tile.jobs(problem))) return reason;
+  if (auto reason = unless_countable(tile.schedule(problem), problem)) return reason;
   if (auto reason = why_no_standby(problem, device)) return reason;
   return why_illegal(tile.repacking(problem), problem, device);
 }
@@ -123,6 +122,7 @@ Product tensor_product(const TensorTile& tile, int strip, const Problem& problem
   product.source.define("OPERAND_BYTES", factor.bytes);
   product.source.define("TERMS", factor.terms);
   product.source.define("SHORT_OUTPUT", is_16_bit(problem.c.type));
+  if (is_16_bit(problem.c.type)) product.source.define("QUICK_STRIPS", 1);
   product.source.define("TILE_M", tile.tile_m);
   product.source.define("TILE_N", tile.tile_n);
   product.source.define("TILE_K", tile.tile_k);
@@ -132,8 +132,7 @@ Product tensor_product(const TensorTile& tile, int strip, const Problem& problem
   product.source.define("A_PITCHED", rest.a.form.pitched);
   product.source.define("B_ALONG_K", rest.b.form.along_k);
   product.source.define("B_PITCHED", rest.b.form.pitched);
-  product.source.include(
-      {cl_kernels::tile_order, cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
+  product.source.include({cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
   return product;
 }
 

@@ -29,8 +29,7 @@ struct TensorTile {
 
   Extents extents(const Problem& problem) const;  ///< In elements.
   Index tiles(const Problem& problem) const;
-  /// Each tile counts once for each span of k.
-  Index jobs(const Problem& problem) const;
+  Schedule schedule(const Problem& problem) const;  ///< Which each family refines.
   Repacking repacking(const Problem& problem) const;
   /// The bytes of one term of one step: of A, of B, and of all terms of both.
   Index a_bytes(const Problem& problem) const;
@@ -51,8 +50,8 @@ Reason unless_it_fits(Index local_bytes, const DeviceFacts& device);
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device);
 Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceFacts& device);
 
-/// All of a product but its main loop, grid and cost. Warps hold strips of C that are `strip` reals
-/// wide.
+/// All of a product but its main loop, schedule, grid and cost. Warps hold strips of C that are
+/// `strip` reals wide.
 Product tensor_product(const TensorTile& tile, int strip, const Problem& problem,
                        const DeviceFacts& device);
 

@@ -1,5 +1,4 @@
 // The wgmma family, for NVIDIA's Hopper. See cl_kernels/nvidia/wgmma.cl.
-#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/families/nvidia/tensor_cores.hpp"
 
@@ -11,14 +10,15 @@
 namespace clgemm::engine {
 namespace {
 
-constexpr Index box_bytes = Index{16} * 128;
+constexpr Index subtile_bytes = Index{16} * 128;
 constexpr Index maps_bytes = Index{3} * 128;
 /// That of CUDA 13.0, the first to assemble so much static local memory. Before 12.5, a tensor map
 /// also took its strides in other units.
 constexpr int first_driver = 580;
 
 struct WgmmaConfig : TensorTile {
-  int boxes = 0, held = 0;
+  int boxes = 0;  ///< A warp's staging buffers, each for a subtile of C.
+  int held = 0;   ///< The further subtiles that wait in its registers.
   int flush = 4;
 
   Index warps() const { return tile_m / 16; }
@@ -37,25 +37,31 @@ struct WgmmaConfig : TensorTile {
 
 Index local_bytes(const WgmmaConfig& config, const Problem& problem) {
   constexpr Index drafts_and_barriers = 2048;
-  return config.stages * config.stage_bytes(problem) + config.warps() * config.boxes * box_bytes +
-         drafts_and_barriers;
+  return config.stages * config.stage_bytes(problem) +
+         config.warps() * config.boxes * subtile_bytes + drafts_and_barriers;
 }
 
-/// As few work-groups as finish in the least number of rounds: they share more of their operands.
+Schedule schedule_of(const WgmmaConfig& config, const Problem& problem) {
+  Schedule schedule = config.schedule(problem);
+  schedule.assignment = Assignment::strided;
+  // The 128 or so tiles in flight then cover a square, which takes the least of A and B.
+  schedule.band = static_cast<int>(std::sqrt(128.0 * config.tile_n / config.tile_m));
+  return schedule;
+}
+
 runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
                       const DeviceFacts& device) {
-  const Index jobs = config.jobs(problem);
-  const Index groups = ceil_div(jobs, ceil_div(jobs, device.compute_units));
-  return {{groups, 1, 1}, {128 + 32 * config.warps(), 1, 1}};
+  return {{schedule_of(config, problem).groups(problem, device), 1, 1},
+          {128 + 32 * config.warps(), 1, 1}};
 }
 
 /// The copy engine writes whole 16 bytes, even past the end of a row.
-bool takes_boxes(const Problem& problem) {
+bool can_stage_c(const Problem& problem) {
   return problem.c.form.pitched && problem.c.form.aligned &&
          problem.n * size_of(problem.c.type) % 16 == 0;
 }
 
-/// The boxes that a warp can hold: no more than its strip has, nor than its registers take.
+/// The subtiles that a warp can hold: no more than its strip has, nor than its registers take.
 int most_held(const WgmmaConfig& config, const Problem& problem) {
   if (config.boxes == 0 || problem.math == F32Math::split) return 0;
   return std::min(config.tile_n * size_of(problem.c.type) / parts_of(problem.c.type) / 128, 4);
@@ -82,7 +88,7 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
   if ((config.repack_a == 0 && !is_copied_directly(problem.a, problem)) ||
       (config.repack_b == 0 && !is_copied_directly(problem.b, problem)))
     return "the copy engine needs lines that start on 16 bytes, and for tf32 and i8 run along k";
-  if (config.boxes > 0 && !takes_boxes(problem))
+  if (config.boxes > 0 && !can_stage_c(problem))
     return "boxes need rows of C that start and end on 16 bytes";
   if (const int most = most_held(config, problem); config.held > most)
     return formatted("held {} exceeds {}", config.held, most);
@@ -95,7 +101,7 @@ double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   // Bytes in a cycle. Loading costs power, and so speed. The copy engine is slow to make up the
   // rest of a short line.
   constexpr double load = 840, load_short_lines = 140, cache_rate = 64;
-  constexpr double write_boxes = 65, write_aligned = 24, write_unaligned = 8, write_partials = 10;
+  constexpr double write_staged = 65, write_aligned = 24, write_unaligned = 8, write_partials = 10;
   // Cycles.
   constexpr double step_latency = 260, start_tile = 670, write_tensor_maps = 1300;
 
@@ -108,7 +114,7 @@ double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   const double loading =
       static_cast<double>(config.stage_bytes(problem)) / (short_lines ? load_short_lines : load);
   const double write = config.split_k > 1       ? write_partials
-                       : config.boxes > 0       ? write_boxes
+                       : config.boxes > 0       ? write_staged
                        : problem.c.form.aligned ? write_aligned
                                                 : write_unaligned;
   return cycles_of({.tile = tile,
@@ -124,18 +130,16 @@ double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFa
 
 Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product = tensor_product(config, config.tile_n, problem, device);
+  product.schedule = schedule_of(config, problem);
   product.grid = grid_of(config, problem, device);
   product.reliance = Reliance::edited_ptx;
   product.cost = cost_of(config, problem, device);
   product.source.define("ISA", 90);
   // Partial sums are stored from registers.
-  product.source.define("BOXES", config.split_k > 1 ? 0 : config.boxes);
-  product.source.define("HELD", config.split_k > 1 ? 0 : config.held);
+  product.source.define("STAGING_BUFFERS", config.split_k > 1 ? 0 : config.boxes);
+  product.source.define("HELD_SUBTILES", config.split_k > 1 ? 0 : config.held);
   product.source.define("FLUSH", problem.math == F32Math::split ? config.flush : 0);
-  // The 128 or so tiles in flight then cover a square, which takes the least of A and B.
-  product.source.define("BAND",
-                        static_cast<Index>(std::sqrt(128.0 * config.tile_n / config.tile_m)));
-  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_outbox, cl_kernels::wgmma});
+  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_staging, cl_kernels::wgmma});
 
   Plan plan = tensor_plan(std::move(product), config, problem, device);
   plan.scratch.push_back({"tensor maps", plan.product()->grid.groups[0] * maps_bytes});
@@ -159,7 +163,7 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
                         .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
     // The tensor cores' truncation does not grow with k, as strict's rounding does.
     config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
-    config.boxes = overridden(overrides, "boxes", takes_boxes(problem) ? 2 : 0);
+    config.boxes = overridden(overrides, "boxes", can_stage_c(problem) ? 2 : 0);
     config.held = most_held(config, problem);
     while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
       --config.stages;

@@ -18,19 +18,29 @@ struct PlainConfig {
   }
 };
 
-runtime::Grid grid_of(const PlainConfig& config, const Problem& problem) {
+Schedule whole_matrices(const Problem& problem) {
+  return {.tile_m = problem.m,
+          .tile_n = problem.n,
+          .fixed_tile = false,
+          .assignment = Assignment::by_layers,
+          .band = 1};
+}
+
+runtime::Grid grid_of(const PlainConfig& config, const Problem& problem,
+                      const DeviceFacts& device) {
   // Work-items stride over whatever lies beyond the grid.
   const auto groups = [](Index extent, Index size) {
     return std::min(ceil_div(extent, size), std::max<Index>(widest_striding_grid / size, 1));
   };
   const Index across = groups(problem.n, config.group_n);
   const Index down = groups(problem.m, config.group_m);
-  const Index deep = std::min(groups(problem.batch, 1), (Index{1} << 30) / across / down);
+  const Index deep =
+      std::min(whole_matrices(problem).groups(problem, device), (Index{1} << 30) / across / down);
   return {{across, down, deep}, {config.group_n, config.group_m, 1}};
 }
 
 Reason why_illegal(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const runtime::Grid grid = grid_of(config, problem);
+  const runtime::Grid grid = grid_of(config, problem, device);
   const Index elements_per_item = ceil_div(problem.n, grid.groups[0] * config.group_n) *
                                   ceil_div(problem.m, grid.groups[1] * config.group_m) *
                                   ceil_div(problem.batch, grid.groups[2]);
@@ -40,7 +50,8 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
 
 Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product{.source = common_source(problem, device, 2, false),
-                  .grid = grid_of(config, problem),
+                  .schedule = whole_matrices(problem),
+                  .grid = grid_of(config, problem, device),
                   .strides = true,
                   .proof = {config.group_m, config.group_n, 4}};
   product.source.include({cl_kernels::plain});

@@ -21,6 +21,7 @@ struct SkinnyConfig {
   int bunch() const { return std::min(thin(), 4); }
   Index items() const { return Index{broad() / share} * lanes_k; }
   Index tiles(const Problem& problem) const { return tiles_of(problem, tile_m, tile_n); }
+  Schedule schedule() const { return {.tile_m = tile_m, .tile_n = tile_n, .split_k = split_k}; }
 
   static constexpr std::string_view family = "skinny";
   static constexpr auto parameters() {
@@ -37,9 +38,9 @@ std::pair<Side, Side> sides_of(const SkinnyConfig& config, const Problem& proble
   return config.thin_is_a() ? std::pair(problem.a, problem.b) : std::pair(problem.b, problem.a);
 }
 
-runtime::Grid grid_of(const SkinnyConfig& config, const Problem& problem) {
-  return {{config.tiles(problem) * spans_of(problem, config.split_k).count, 1, 1},
-          {config.items(), 1, 1}};
+runtime::Grid grid_of(const SkinnyConfig& config, const Problem& problem,
+                      const DeviceFacts& device) {
+  return {{config.schedule().groups(problem, device), 1, 1}, {config.items(), 1, 1}};
 }
 
 /// Two tiles of the thin operand, and each lane's sums of one bunch.
@@ -76,13 +77,13 @@ Reason why_illegal(const SkinnyConfig& config, const Problem& problem, const Dev
     return formatted("a work-group's {} registers exceed 65536", registers * config.items());
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
   if (auto reason = why_not_split(problem, config.split_k)) return reason;
-  const Spans spans = spans_of(problem, config.split_k);
-  if (auto reason = unless_countable(config.tiles(problem) * spans.count)) return reason;
+  if (auto reason = unless_countable(config.schedule(), problem)) return reason;
   // As if the compiler unrolled nothing.
-  if (auto reason =
-          unless_loops_finish(spans.length, Index{config.thin() + 2} * (config.share + 2), device))
+  if (auto reason = unless_loops_finish(spans_of(problem, config.split_k).length,
+                                        Index{config.thin() + 2} * (config.share + 2), device))
     return reason;
-  return unless_launchable(grid_of(config, problem), local_bytes(config, problem.sums()), device);
+  return unless_launchable(grid_of(config, problem, device), local_bytes(config, problem.sums()),
+                           device);
 }
 
 double cost_of(const SkinnyConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -133,11 +134,11 @@ double cost_of(const SkinnyConfig& config, const Problem& problem, const DeviceF
 Plan make_plan(const SkinnyConfig& config, const Problem& problem, const DeviceFacts& device) {
   const int width = problem.run() * problem.parts();
   Product product{.source = common_source(problem, device, width, problem.c.form.aligned),
-                  .grid = grid_of(config, problem),
+                  .schedule = config.schedule(),
+                  .grid = grid_of(config, problem, device),
                   .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
                   .cost = cost_of(config, problem, device)};
   const auto [thin, broad] = sides_of(config, problem);
-  product.source.define("BAND", 8);
   product.source.define("THIN_IS_A", config.thin_is_a());
   product.source.define("THIN", config.thin());
   product.source.define("BROAD", config.broad());
@@ -148,7 +149,7 @@ Plan make_plan(const SkinnyConfig& config, const Problem& problem, const DeviceF
   product.source.define("THIN_ALIGNED", thin.form.aligned);
   product.source.define("BROAD_ALONG_K", broad.form.along_k);
   product.source.define("BROAD_ALIGNED", broad.form.aligned);
-  product.source.include({cl_kernels::tile_order, cl_kernels::skinny_loader, cl_kernels::skinny});
+  product.source.include({cl_kernels::skinny_loader, cl_kernels::skinny});
 
   Plan plan = plan_of(std::move(product), problem);
   split_into_spans(plan, config.split_k, width, problem, device);

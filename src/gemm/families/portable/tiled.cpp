@@ -19,6 +19,9 @@ struct TiledConfig {
 
   Index items() const { return Index{tile_m / item_m} * (tile_n / item_n); }
   Index tiles(const Problem& problem) const { return tiles_of(problem, tile_m, tile_n); }
+  Schedule schedule() const {
+    return {.tile_m = tile_m, .tile_n = tile_n, .split_k = split_k, .teams = teams};
+  }
   Repacking repacking() const { return {.a = repack_a != 0, .b = repack_b != 0}; }
 
   static constexpr std::string_view family = "tiled";
@@ -33,9 +36,9 @@ struct TiledConfig {
   }
 };
 
-runtime::Grid grid_of(const TiledConfig& config, const Problem& problem) {
-  const Index jobs = config.tiles(problem) * spans_of(problem, config.split_k).count;
-  return {{ceil_div(jobs, config.teams), 1, 1}, {config.items(), config.teams, 1}};
+runtime::Grid grid_of(const TiledConfig& config, const Problem& problem,
+                      const DeviceFacts& device) {
+  return {{config.schedule().groups(problem, device), 1, 1}, {config.items(), config.teams, 1}};
 }
 
 Index local_bytes(const TiledConfig& config, Type type) {
@@ -74,14 +77,14 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
     return formatted("a work-group's sums in {} registers exceed 32768", words);
   if (auto reason = why_not_split(problem, config.split_k, config.teams)) return reason;
   if (problem.k > INT32_MAX) return formatted("k {} does not fit 32 bits", problem.k);
-  const Spans spans = spans_of(problem, config.split_k);
-  if (auto reason = unless_countable(config.tiles(problem) * spans.count)) return reason;
+  if (auto reason = unless_countable(config.schedule(), problem)) return reason;
   // As if the compiler unrolled nothing.
   const Index turns = Index{config.item_m + 2} * (config.item_n + 2);
-  if (auto reason = unless_loops_finish(spans.length, turns, device)) return reason;
+  if (auto reason = unless_loops_finish(spans_of(problem, config.split_k).length, turns, device))
+    return reason;
 
-  if (auto reason =
-          unless_launchable(grid_of(config, problem), local_bytes(config, problem.sums()), device))
+  if (auto reason = unless_launchable(grid_of(config, problem, device),
+                                      local_bytes(config, problem.sums()), device))
     return reason;
   return why_illegal(config.repacking(), problem, device);
 }
@@ -135,11 +138,11 @@ double cost_of(const TiledConfig& config, const Problem& problem, const DeviceFa
 Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
   const int width = problem.run() * problem.parts();
   Product product{.source = common_source(problem, device, width, problem.c.form.aligned),
-                  .grid = grid_of(config, problem),
+                  .schedule = config.schedule(),
+                  .grid = grid_of(config, problem, device),
                   .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
                   .summation = Summation::one_by_one,
                   .cost = cost_of(config, problem, device)};
-  product.source.include({cl_kernels::tile_order});
   // Only where the math mode split exists: PoCL 3.1 miscompiles this kernel if it can return before
   // its barriers.
   const bool can_stand_by =
@@ -148,8 +151,6 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
   const Problem rest = after(config.repacking(), problem);
 
   product.source.define("CAN_STAND_BY", can_stand_by);
-  product.source.define("BAND", 8);
-  add_teams(product, config.teams);
   product.source.define("TILE_M", config.tile_m);
   product.source.define("TILE_N", config.tile_n);
   product.source.define("TILE_K", config.tile_k);

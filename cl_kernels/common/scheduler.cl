@@ -1,0 +1,110 @@
+// Which work-group computes which part of the product. A job is one tile of one matrix of C, over
+// one span of k, and needs nothing from any other. Jobs are numbered span by span, then matrix by
+// matrix, and then along bands of rows. The host's side is src/gemm/scheduler.hpp.
+//
+// JOB_M, JOB_N  a tile's extents, or 0 if they follow the problem's size and come with it
+// JOB_BITS      32 or 64: the width of a job's number, and of its tile's extents
+// BAND          the rows of tiles in a band
+// ASSIGNMENT    which jobs a work-group takes: one of the four below
+// TEAMS         with ONE_EACH, how many it takes side by side
+
+// One job. The GPU starts a new work-group wherever one has ended, and so balances the load.
+#define ONE_EACH 1
+// Every n-th. Work-groups that stay can load the next tile while they write the last, and those in
+// flight still have neighbouring jobs.
+#define STRIDED 2
+// Jobs that follow each other, as their matrices do in memory. This suits a CPU's own caches.
+#define CONSECUTIVE 3
+// A job is a whole matrix. All work-groups in a layer of the grid, across axis 2, share every n-th.
+// Finding it takes no division, which a work-item with a single element of C could not afford.
+#define BY_LAYERS 4
+
+// A GPU divides 32 bits several times as fast as 64.
+#if JOB_BITS == 32
+typedef uint job_index;
+typedef int job_extent;
+#else
+typedef long job_index;
+typedef long job_extent;
+#endif
+
+typedef struct {
+  job_index span, entry;
+  long row, col, first;   // where it starts in C, and in k
+  job_extent rows, cols;  // those inside C
+  long depth;             // its steps of k
+} Job;
+
+// ---- From a job's number to its place ----
+
+INLINE job_extent tile_height(const Problem* problem) { return JOB_M ? JOB_M : problem->job_m; }
+INLINE job_extent tile_width(const Problem* problem) { return JOB_N ? JOB_N : problem->job_n; }
+INLINE job_index tiles_along(long extent, job_extent tile) { return (extent + tile - 1) / tile; }
+
+INLINE job_index tiles_down(const Problem* problem) {
+  return ASSIGNMENT == BY_LAYERS ? 1 : tiles_along(problem->m, tile_height(problem));
+}
+
+INLINE job_index tiles_across(const Problem* problem) {
+  return ASSIGNMENT == BY_LAYERS ? 1 : tiles_along(problem->n, tile_width(problem));
+}
+
+INLINE job_index count_jobs(const Problem* problem) {
+  return tiles_down(problem) * tiles_across(problem) * (job_index)problem->batch *
+         (SPLIT_K ? (job_index)problem->spans : 1);
+}
+
+INLINE job_extent cut_off(job_extent tile, long left) { return left < tile ? left : tile; }
+
+// The numbers go down each column of a band, and back and forth from band to band. So a GPU's jobs
+// in flight, and the next, share what is in its level-2 cache. A BAND of 1 is C's own order.
+INLINE Job job_at(const Problem* problem, job_index index) {
+  const job_index down = tiles_down(problem), across = tiles_across(problem);
+  const job_index matrix = index / (down * across), in_matrix = index % (down * across);
+  const job_index band = in_matrix / (BAND * across), in_band = in_matrix % (BAND * across);
+  const job_index band_height = BAND > 1 ? min(down - band * BAND, (job_index)BAND) : 1;
+  const job_index along_band = in_band / band_height;
+  const bool backwards = BAND > 1 && band % 2 != 0;
+  Job job;
+  job.span = SPLIT_K ? matrix / (job_index)problem->batch : 0;
+  job.entry = matrix - job.span * (job_index)problem->batch;
+  job.row = (long)(band * BAND + in_band % band_height) * tile_height(problem);
+  job.col = (long)(backwards ? across - 1 - along_band : along_band) * tile_width(problem);
+  job.first = SPLIT_K ? job.span * problem->span_k : 0;
+  job.rows = cut_off(tile_height(problem), problem->m - job.row);
+  job.cols = cut_off(tile_width(problem), problem->n - job.col);
+  const long left = problem->k - job.first;
+  job.depth = SPLIT_K && left > problem->span_k ? problem->span_k : left;
+  return job;
+}
+
+// ---- A work-group's jobs ----
+
+#if ASSIGNMENT == ONE_EACH
+// The teams lie along axis 1.
+INLINE int team_id(void) { return TEAMS > 1 ? get_local_id(1) : 0; }
+
+// There is no loop, so a kernel need not leave its local memory fit for another job. A team that is
+// left over must still meet the barriers: it gets the last job, as if that had no rows.
+INLINE Job own_job(const Problem* problem) {
+  const job_index index = get_group_id(0) * TEAMS + team_id(), last = count_jobs(problem) - 1;
+  Job job = job_at(problem, TEAMS > 1 ? min(index, last) : index);
+  if (TEAMS > 1 && index > last) job.rows = 0;
+  return job;
+}
+#elif ASSIGNMENT == CONSECUTIVE
+INLINE job_index first_job(const Problem* problem, job_index group) {
+  const job_index jobs = count_jobs(problem), groups = get_num_groups(0);
+  return jobs / groups * group + min(jobs % groups, group);
+}
+
+#define EACH_JOB(index, problem)                                \
+  for (job_index index = first_job(problem, get_group_id(0)),   \
+                 end = first_job(problem, get_group_id(0) + 1); \
+       index < end; ++index)
+#else
+#define JOB_AXIS (ASSIGNMENT == BY_LAYERS ? 2 : 0)
+#define EACH_JOB(index, problem)                                              \
+  for (job_index index = get_group_id(JOB_AXIS); index < count_jobs(problem); \
+       index += get_num_groups(JOB_AXIS))
+#endif
