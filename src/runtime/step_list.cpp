@@ -15,7 +15,7 @@ Kernel::Kernel(const cl::Program& program, const char* name, const cl::Device& d
 
 const Kernel& StepList::kernel(const Program& program, const char* name, const Grid& grid,
                                const Proof& proof) {
-  const Kernel& found = find_kernel(program, name, proof);
+  const Kernel& found = find_kernel(program, name, grid, proof);
   // For a kernel that goes beyond what the driver reports, the launch in its proof settles this.
   if (grid.items_per_group() > found.max_group_size && program.reliance == Reliance::none) {
     throw Error(Status::unsupported,

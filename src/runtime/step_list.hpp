@@ -96,7 +96,7 @@ class StepList {
   StepList(const DeviceFacts& device, const cl::Context& context)
       : device_(device), context_(context) {}
 
-  virtual const Kernel& find_kernel(const Program& program, const char* name,
+  virtual const Kernel& find_kernel(const Program& program, const char* name, const Grid& grid,
                                     const Proof& proof) = 0;
   /// One that successive uploads of so many bytes may share, or null.
   virtual cl_mem upload_buffer(std::size_t /*bytes*/) { return nullptr; }
