@@ -41,11 +41,9 @@ add_executable(
   file_shapes.cpp
   files.cpp
   flags.cpp
-  host_data.cpp
   kernel.cpp
   main.cpp
   map_image.cpp
-  memory.cpp
   print.cpp
   product.cpp
   product_list.cpp

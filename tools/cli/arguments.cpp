@@ -33,11 +33,11 @@ void Flags::excludes(const std::string& name, const Names& others) const {
 ProductOptions parse_product(const std::string& flags) {
   CLI::App parser;
   Flags::Conflicts none;
-  ProductOptions product;
-  add_product_flags({parser, none}, product);
-  add_seed_flag({parser, none}, product);
+  Options options;
+  add_product_flags({parser, none}, options.product);
+  add_running_flags({parser, none}, options, {"--seed"});
   parser.parse(flags);
-  return product;
+  return options.product;
 }
 
 Exit parse_and_run(int argc, char** argv, bool json) {
@@ -88,7 +88,7 @@ Exit parse_and_run(int argc, char** argv, bool json) {
   }
   for (const auto& [one, other] : conflicts) {
     if (one->count() > 0 && other->count() > 0)
-      throw UsageError(formatted("{} cannot be given with {}", one->get_name(), other->get_name()));
+      throw UsageError("{} cannot be given with {}", one->get_name(), other->get_name());
   }
   for (const Command& command : commands) {
     const CLI::App& parser = *app.get_subcommand(command.help.name);
@@ -104,7 +104,7 @@ Exit parse_and_run(int argc, char** argv, bool json) {
     }
     return command.run();
   }
-  throw UsageError(formatted("name a command: {}; see --help", joined(names, ", ")));
+  throw UsageError("name a command: {}; see --help", joined(names, ", "));
 }
 
 }  // namespace clgemm::cli

@@ -10,12 +10,9 @@ namespace bench {
 namespace {
 
 void add_peers(Names& peers, const std::string& list) {
-  constexpr std::array known{"openblas", "clblast", "cublas", "f32", "bare", "none"};
-  for (const std::string& name : split(list, ',')) {
-    if (std::ranges::count(known, name) == 0)
-      throw UsageError(formatted("--against takes {}, not \"{}\"", joined(known, ", "), name));
+  const Names known{"openblas", "clblast", "cublas", "f32", "bare", "none"};
+  for (const std::string& name : parse_list("--against", list, known))
     if (name != "none" && !has(peers, name)) peers.push_back(name);
-  }
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
@@ -35,9 +32,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   flags.toggle("--host", options.host, "Time libclgemm_blas on host arrays, transfers included");
   flags.number("--rounds", options.rounds, 1, "Turns for each contender (9; 5 for many routines)");
   add_product_flags(flags, options.product, &options.types);
-  add_plan_flag(flags, options);
-  add_scratch_flag(flags, options);
-  add_seed_flag(flags, options.product);
+  add_running_flags(flags, options, {"--plan", "--scratch-limit", "--seed"});
   add_routine_flags(flags, options);
   const Flags many = flags.under("Many shapes");
   add_shape_flags(many, options);

@@ -23,9 +23,7 @@ void add_cache_flags(const Flags& flags, CacheOptions& options) {
                        {{"show", Action::show}, {"fill", Action::fill}, {"clear", Action::clear}},
                        "List the cache (the default), build programs into it, or empty it");
   add_list_flags(flags, options);
-  add_plan_flag(flags, options);
-  add_scratch_flag(flags, options);
-  add_queue_flag(flags, options);
+  add_running_flags(flags, options, {"--plan", "--scratch-limit", "--out-of-order"});
 }
 
 Json describe_entries(const std::vector<DiskCache::Entry>& entries, const DiskCache& cache) {
@@ -46,10 +44,6 @@ Json describe_entries(const std::vector<DiskCache::Entry>& entries, const DiskCa
   return {{"folder", cache.folder().string()}, {"bytes", bytes}, {"entries", listed}};
 }
 
-std::string format_amount(const Json& report) {
-  return formatted("{} entries, {}", report["entries"].size(), format_bytes(report["bytes"]));
-}
-
 void show_cache(const DiskCache& cache, const CacheOptions& options) {
   Json report = describe_entries(cache.entries(), cache);
   const std::optional<std::string> obstacle = cache.why_unusable();
@@ -59,7 +53,7 @@ void show_cache(const DiskCache& cache, const CacheOptions& options) {
 
   print_field("folder", text(report["folder"]));
   if (obstacle) print_field("unusable", *obstacle);
-  print_field("holds", format_amount(report) + " of at most " + format_bytes(report["limit"]));
+  print_field("holds", "{entries:count} entries, {bytes:bytes} of at most {limit:bytes}", report);
   std::optional<Json> device;
   for (const Json& entry : report["entries"]) {
     if (!device || *device != entry["device"]) {
@@ -78,7 +72,7 @@ void clear_cache(const DiskCache& cache, const CacheOptions& options) {
   const Json report = describe_entries(cache.clear(), cache);
   if (options.json) return print_json(report);
   print_field("folder", text(report["folder"]));
-  print_field("removed", format_amount(report));
+  print_field("removed", "{entries:count} entries, {bytes:bytes}", report);
 }
 
 /// The library would bypass a folder that it cannot use, and the builds would be lost.
@@ -89,7 +83,7 @@ void make_ready(const DiskCache& cache) {
   } catch (const std::runtime_error& error) {
     obstacle = error.what();
   }
-  throw UsageError(formatted("the cache cannot be filled: {}", *obstacle));
+  throw UsageError("the cache cannot be filled: {}", *obstacle);
 }
 
 /// A program does not depend on exact sizes. This is the smallest product found that has the plan's
@@ -115,10 +109,9 @@ Json build_programs(const Device& device, const ProductOptions& product,
   const Json plans = device.explain(make_product(product), forced)["plans"];
   for (const Json& plan : plans) {
     try {
-      const Workload workload = make_workload(
-          stand_in(device, product, plan), [&](const Product& small) { device.check(small, {}); });
+      const Workload workload = device.random_workload(stand_in(device, product, plan));
       const Buffers buffers(device, workload);
-      Gemm(buffers, workload.product, plan["name"]).enqueue();
+      buffers.call(plan["name"])();
       device.queue.finish();
       return plan["name"];
     } catch (const Error& error) {
@@ -161,18 +154,15 @@ Exit fill_cache(const DiskCache& cache, const CacheOptions& options) {
   }
 
   const Statistics all = device.handle.statistics();
-  if (options.json) {
-    print_json({{"device", device.facts},
-                {"folder", cache.folder().string()},
-                {"products", listed},
-                {"programs_built", all.programs_built},
-                {"programs_loaded", all.programs_loaded},
-                {"seconds", all.build_seconds}});
-  } else {
-    print_field("programs",
-                formatted("{} built and {} found in the cache, in {}", all.programs_built,
-                          all.programs_loaded, format_seconds(all.build_seconds)));
-  }
+  const Json report{{"device", device.facts},
+                    {"folder", cache.folder().string()},
+                    {"products", listed},
+                    {"programs_built", all.programs_built},
+                    {"programs_loaded", all.programs_loaded},
+                    {"seconds", all.build_seconds}};
+  const char* sum =
+      "{programs_built} built and {programs_loaded} found in the cache, in {seconds:time}";
+  options.json ? print_json(report) : print_field("programs", sum, report);
   return exit;
 }
 
@@ -180,11 +170,11 @@ Exit manage_cache(const CacheOptions& options) {
   const DiskCache cache(runtime::Settings::from_environment().cache_folder);
   if (options.action == Action::fill) return fill_cache(cache, options);
   if (!options.own_flags.empty())
-    throw UsageError(formatted("{} is for cache fill only", options.own_flags.front()));
+    throw UsageError("{} is for cache fill only", options.own_flags.front());
   try {
     options.action == Action::show ? show_cache(cache, options) : clear_cache(cache, options);
   } catch (const std::filesystem::filesystem_error& error) {
-    throw UsageError(formatted("{}: {}", error.path1().string(), error.code().message()));
+    throw UsageError("{}: {}", error.path1().string(), error.code().message());
   }
   return Exit::success;
 }

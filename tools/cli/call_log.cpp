@@ -34,12 +34,12 @@ ProductOptions parse_call(const std::string& line) {
       values.emplace(word.substr(0, equals), word.substr(equals + 1));
   }
   const auto word = [&](const std::string& key) {
-    if (!values.contains(key)) throw UsageError(formatted("it has no {}", key));
+    if (!values.contains(key)) throw UsageError("it has no {}", key);
     return values[key];
   };
   const auto value = [&](const std::string& key, auto parse) {
     if (const auto parsed = parse(word(key))) return *parsed;
-    throw UsageError(formatted("{}={} makes no sense", key, values[key]));
+    throw UsageError("{}={} makes no sense", key, values[key]);
   };
   const auto count = [&](const std::string& key) { return value(key, parse_magnitude); };
   const auto matrix = [&](const std::string& name, Index rows, Index cols) -> MatrixOptions {
@@ -85,8 +85,7 @@ std::string identity_of(Product product) {
 
 std::vector<ListedProduct> read_call_log(const std::string& file) {
   std::ifstream log(file);
-  if (!log || std::filesystem::is_directory(file))
-    throw UsageError(formatted("cannot read the log {}", file));
+  if (!log || std::filesystem::is_directory(file)) throw UsageError("cannot read the log {}", file);
 
   std::vector<ListedProduct> products;
   std::map<std::string, std::size_t> places;  // by identity, and by line: most lines recur
@@ -114,9 +113,8 @@ std::vector<ListedProduct> read_call_log(const std::string& file) {
     warn(formatted("warning: {}: skipped {} broken calls, the first on {}", file, broken,
                    first_fault));
   if (!products.empty()) return products;
-  throw UsageError(
-      formatted("{} holds no products; write a log with: CLGEMM_LOG=calls PROGRAM 2> {}", file,
-                shell_word(file)));
+  throw UsageError("{} holds no products; write a log with: CLGEMM_LOG=calls PROGRAM 2> {}", file,
+                   shell_word(file));
 }
 
 }  // namespace clgemm::cli

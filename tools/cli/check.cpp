@@ -2,7 +2,6 @@
 #include "cli/check/judge.hpp"
 #include "cli/check/printing.hpp"
 #include "cli/command.hpp"
-#include "cli/map_image.hpp"
 #include "cli/report.hpp"
 
 namespace clgemm::cli {
@@ -15,7 +14,7 @@ struct CheckOptions : Options {
   std::string result, map;
 };
 
-void add_flags(const Flags& flags, CheckOptions& options) {
+void add_check_flags(const Flags& flags, CheckOptions& options) {
   flags.file("A", options.product.a.file, "A .npy, Matrix Market, text table or raw dump");
   flags.file("B", options.product.b.file, "Likewise");
   flags.file("C", options.result, "The result to check");
@@ -35,7 +34,7 @@ Json digits_of(const check::Judgement& judgement) {
           {"of_typical_element", number(judgement.blur)}};
 }
 
-void print_report(const Json& report) {
+void print_check(const Json& report) {
   print_files(report["files"]);
   print_product(report["product"]);
   for (const Json& assumption : report["assumptions"]) print_field("assumed", text(assumption));
@@ -61,7 +60,7 @@ Exit check_result(const CheckOptions& options) try {
               {"assumptions", judgement.assumptions},
               {"digits", digits_of(judgement)}};
   report.update(to_json(judgement.findings, product.c.type));
-  options.json ? print_json(report) : print_report(report);
+  options.json ? print_json(report) : print_check(report);
   if (judgement.findings.verdict.right() && judgement.blur > notable_blur) {
     warn(
         formatted("warning: the files have so few digits that errors of {:.0f}% of a typical "
@@ -81,7 +80,7 @@ Command check_command() {
        "  clgemm-cli check a.npy b.npy c.npy --map errors.png\n"
        "  clgemm-cli check a.bin b.bin c.bin --type f32 -m 64 -n 48 -k 32 --order col\n"
        "  clgemm-cli check a.csv b.csv c.csv --transpose-b --beta 1 --initial-c c0.csv\n"},
-      add_flags,
+      add_check_flags,
       check_result};
 }
 

@@ -1,7 +1,7 @@
 // A child process that answers requests, and that may die or hang at any time.
 #pragma once
 
-#include "cli/json.hpp"
+#include "cli/print.hpp"
 #include "cli/progress_bar.hpp"
 #include "core/printable.hpp"
 #include "platform/child_process.hpp"

@@ -1,10 +1,10 @@
 #include "cli/device.hpp"
 
 #include "api/public_view.hpp"
-#include "cli/memory.hpp"
-#include "cli/report.hpp"
-#include "core/text.hpp"
+#include "cli/failure.hpp"
 #include "runtime/buffer.hpp"
+
+#include <thread>
 
 namespace clgemm::cli {
 namespace {
@@ -19,11 +19,6 @@ GemmOptions options_of(const Product& product, const cl::Buffer& bias, const std
   return options;
 }
 
-cl::Device chosen_device(const Options& options) {
-  make_room_for_drivers();
-  return cl::Device(select_device(options.device), true);
-}
-
 cl_command_queue_properties queue_properties(const Options& options, const Json& facts) {
   if (!options.out_of_order) return 0;
   if (!facts["out_of_order_queues"].get<bool>())
@@ -33,6 +28,18 @@ cl_command_queue_properties queue_properties(const Options& options, const Json&
 }
 
 }  // namespace
+
+void require_spare_memory(std::size_t bytes) {
+  if (!platform::has_spare_memory(bytes)) throw UsageError(out_of_memory());
+}
+
+cl::Device chosen_device(const Options& options) {
+  // LLVM's libraries; and for each core, the stack and the buffers of one of PoCL's threads.
+  constexpr std::size_t libraries = 256 << 20, per_core = 28 << 20;
+  require_spare_memory(libraries + per_core * std::thread::hardware_concurrency());
+  platform::share_heap_if_limited();
+  return cl::Device(select_device(options.device), true);
+}
 
 Device::Device(const Options& options)
     : device(chosen_device(options)),
@@ -75,23 +82,35 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
        {std::pair('A', product.a), std::pair('B', product.b), std::pair('C', product.c)}) {
     const Index bytes = operand.layout.end() * size_of(operand.type);
     if (bytes > most) {
-      throw UsageError(formatted("{} takes {} bytes, but a buffer on {} holds at most {}", name,
-                                 bytes, facts["name"].get<std::string>(), most));
+      throw UsageError("{} takes {} bytes, but a buffer on {} holds at most {}", name, bytes,
+                       facts["name"].get<std::string>(), most);
     }
     total += bytes;
   }
   if (const auto memory = facts["global_memory"].get<Index>(); total > memory) {
-    throw UsageError(formatted("the matrices take {} bytes, but {} has {}", total,
-                               facts["name"].get<std::string>(), memory));
+    throw UsageError("the matrices take {} bytes, but {} has {}", total,
+                     facts["name"].get<std::string>(), memory);
   }
+  require_host_memory(static_cast<double>(total));
+}
+
+void Device::require_host_memory(double operand_bytes) const {
   // The host keeps the inputs and the result, and on a CPU the buffers too.
-  require_physical_memory(static_cast<double>(total) * (facts["kind"] == "cpu" ? 3 : 2));
+  const double bytes = operand_bytes * (is_cpu() ? 3 : 2);
+  if (const Index limit = platform::physical_memory(); bytes > static_cast<double>(limit))
+    throw UsageError("the matrices and their copies take {:.0f} bytes, but the host has {}", bytes,
+                     limit);
+}
+
+Workload Device::random_workload(const ProductOptions& options) const {
+  const Product product = make_product(options);
+  check(product, {});
+  return make_workload(product, options.seed);
 }
 
 cl::Buffer upload(const Device& device, const HostMatrix& matrix) {
   if (matrix.bytes.empty()) return {};
-  cl::Buffer buffer =
-      runtime::make_buffer(device.context, device.facts["kind"] == "cpu", matrix.bytes.size());
+  cl::Buffer buffer = runtime::make_buffer(device.context, device.is_cpu(), matrix.bytes.size());
   require_spare_memory();
   write_buffer(device, buffer, matrix.bytes);
   return buffer;
@@ -114,21 +133,18 @@ Buffers::Buffers(const Device& on, const Workload& of)
       bias(upload(on, of.bias)) {}
 
 HostMatrix Buffers::result() const {
-  HostMatrix matrix = workload.room_for_result();
+  HostMatrix matrix = blank(workload.product.c);
   device.queue.finish();
   if (!matrix.bytes.empty()) read_buffer(device, c, matrix.bytes);
   return matrix;
 }
 
-Gemm::Gemm(const Buffers& buffers, const Product& product, const std::string& plan)
-    : device_(buffers.device),
-      alpha_(product.alpha),
-      beta_(product.beta),
-      a_(view(buffers.a, product.a)),
-      b_(view(buffers.b, product.b)),
-      c_(view(buffers.c, product.c)),
-      options_(options_of(product, buffers.bias, plan)) {}
-
-void Gemm::enqueue() const { gemm(device_.handle, alpha_, a_, b_, beta_, c_, options_); }
+std::function<void()> Buffers::call(const std::string& plan, const Product& product) const {
+  return [&handle = device.handle, alpha = product.alpha, left = view(a, product.a),
+          right = view(b, product.b), beta = product.beta, output = view(c, product.c),
+          options = options_of(product, bias, plan)] {
+    gemm(handle, alpha, left, right, beta, output, options);
+  };
+}
 
 }  // namespace clgemm::cli

@@ -1,16 +1,25 @@
 // The chosen device, and a workload on it.
 #pragma once
 
-#include "cli/json.hpp"
+#include "cli/print.hpp"
 #include "cli/workload.hpp"
+#include "platform/memory.hpp"
 
 #include <CL/opencl.hpp>
 #include <clgemm/clgemm.hpp>
 
 namespace clgemm::cli {
 
+/// Throws UsageError unless the process may still allocate so much: a driver would abort instead.
+void require_spare_memory(std::size_t bytes = platform::compilers_memory);
+
+/// The first use of OpenCL, for which there must be room.
+cl::Device chosen_device(const Options& options);
+
 struct Device {
   explicit Device(const Options& options);
+
+  bool is_cpu() const { return facts["kind"] == "cpu"; }
 
   /// What the library would do. Throws its Error if it would refuse.
   Json explain(const Product& product, const std::string& plan) const;
@@ -19,7 +28,12 @@ struct Device {
   Json source_of(const ProductOptions& product, const std::string& plan) const;
 
   /// Throws if the library would refuse the product, or its data would not fit.
-  void check(const Product& product, const std::vector<std::string>& plans) const;
+  void check(const Product& product, const Names& plans) const;
+  /// Throws UsageError if the machine, or its container, has too little for such operands. Linux
+  /// would grant it, and then kill the process.
+  void require_host_memory(double operand_bytes) const;
+  /// Checks the product before memory is spent on it.
+  Workload random_workload(const ProductOptions& options) const;
 
   cl::Device device;
   Json facts;
@@ -36,27 +50,15 @@ void read_buffer(const Device& device, const cl::Buffer& buffer, Bytes& bytes);
 struct Buffers {
   Buffers(const Device& on, const Workload& of);
 
+  /// Enqueues `product` each time it is called. That is the workload's, or leaves something out.
+  std::function<void()> call(const std::string& plan, const Product& product) const;
+  std::function<void()> call(const std::string& plan) const { return call(plan, workload.product); }
   /// Waits for the queue, and reads C.
   HostMatrix result() const;
 
   const Device& device;
   const Workload& workload;
   cl::Buffer a, b, c, bias;
-};
-
-/// The library's call on these buffers, ready to be made many times.
-class Gemm {
- public:
-  /// `product` is the workload's, or differs from it only in leaving something out.
-  Gemm(const Buffers& buffers, const Product& product, const std::string& plan);
-
-  void enqueue() const;
-
- private:
-  const Device& device_;
-  Scalar alpha_, beta_;
-  Matrix a_, b_, c_;
-  GemmOptions options_;
 };
 
 }  // namespace clgemm::cli

@@ -1,13 +1,20 @@
 #include "cli/failure.hpp"
 
-#include "cli/memory.hpp"
-#include "matrix_io/matrix_io.hpp"
+#include "cli/print.hpp"
+#include "platform/memory.hpp"
 
 #include <CL/opencl.hpp>
 
 #include <algorithm>
 
 namespace clgemm::cli {
+
+std::string out_of_memory() {
+  std::string message = "the host is out of memory";
+  for (const auto& [setting, bytes] : platform::memory_limits())
+    message += formatted("; {} allows this process {}", setting, format_bytes(bytes));
+  return message;
+}
 
 Failure current_failure() {
   try {

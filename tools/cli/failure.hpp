@@ -11,6 +11,9 @@ struct Failure : std::runtime_error {
   Exit exit;
 };
 
+/// Says so, with the limits of the process if it has any.
+std::string out_of_memory();
+
 /// The exception in flight.
 Failure current_failure();
 

@@ -1,7 +1,7 @@
 // Refuses a product of files whose values would overflow, wrap or vanish in its types.
 #include "cli/files.hpp"
-#include "cli/host_data.hpp"
 #include "cli/values.hpp"
+#include "cli/workload.hpp"
 #include "core/footprint.hpp"
 #include "reference/gemm.hpp"
 #include "reference/tolerance.hpp"

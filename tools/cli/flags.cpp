@@ -1,5 +1,7 @@
 #include "cli/flags.hpp"
 
+#include "exercise/routines.hpp"
+
 #include <cctype>
 #include <cstdlib>
 #include <utility>
@@ -23,9 +25,9 @@ char parse_separator(const std::string& flag, const std::string& text) {
   const bool in_numbers =
       text.find_first_of(".+-") == 0 || std::isalnum(static_cast<unsigned char>(text[0])) != 0;
   if (text.size() == 1 && !in_numbers) return text[0];
-  throw UsageError(formatted(
+  throw UsageError(
       "{} takes comma, semicolon, tab, space or one character that no number has, not \"{}\"", flag,
-      text));
+      text);
 }
 
 void add_reading_flags(const Flags& flags, const std::string& suffix,
@@ -71,23 +73,31 @@ Names split(std::string_view text, char separator) {
   return parts;
 }
 
+Names parse_list(const std::string& flag, std::string_view given, const Names& known,
+                 std::string_view separator) {
+  Names names = split(given, ',');
+  for (const std::string& name : names)
+    if (!has(known, name))
+      throw UsageError("{} takes {}, not \"{}\"", flag, joined(known, separator), name);
+  return names;
+}
+
+Names input_type_names() {
+  Names names;
+  for (const Type type : input_types) names.emplace_back(name_of(type));
+  return names;
+}
+
+Names routine_choices() {
+  Names names{"level1", "level2", "level3", "extras", "all", "gemm"};
+  for (const exercise::Routine& routine : exercise::routines()) names.emplace_back(routine.name);
+  return names;
+}
+
 void Flags::file(const std::string& name, std::string& target, const std::string& help) const {
   text(name, "FILE", help, [=, &target](const std::string& given) {
     if (given.empty()) throw UsageError(name + " takes a file, but its name is empty");
     target = given;
-  });
-}
-
-void Flags::list(const std::string& name, const std::string& kind, const Names& known,
-                 const std::string& help, const Take& take) const {
-  // A kind that spells out the choices says them as every other choice does.
-  const std::string choices = kind == joined(known, "|") ? kind : joined(known, ", ");
-  text(name, kind, help, [=](const std::string& given) {
-    for (const std::string& part : split(given, ',')) {
-      if (!has(known, part))
-        throw UsageError(formatted("{} takes {}, not \"{}\"", name, choices, part));
-      take(part);
-    }
   });
 }
 
@@ -110,12 +120,11 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
     math.choice("--type", product.type, named(input_types),
                 "Of A and B (the files' type, else f32)");
   } else {
-    Names names;
-    for (const Type type : input_types) names.emplace_back(name_of(type));
-    math.list("--type", joined(names, "|"), names,
+    math.text("--type", joined(input_type_names(), "|"),
               "Of A and B (f32); with --routine, one or several: f32,f64",
-              [types, &product](const std::string& name) {
-                types->push_back(*type_named(name));
+              [types, &product](const std::string& given) {
+                for (const std::string& name : parse_list("--type", given, input_type_names(), "|"))
+                  types->push_back(*type_named(name));
                 product.type = types->front();
               });
   }
@@ -166,31 +175,25 @@ void add_map_flag(const Flags& flags, std::string& path) {
   flags.file("--map", path, "Draw where the errors lie, as .png");
 }
 
-void add_plan_flag(const Flags& flags, Options& options) {
-  flags.under(running_heading)
-      .each("--plan", "PLAN", "Force a family or configuration: tiled:tile_m=64,tile_n=32",
-            [&](const std::string& plan) { options.plans.push_back(plan); });
-}
-
-void add_scratch_flag(const Flags& flags, Options& options) {
-  flags.under(running_heading)
-      .text("--scratch-limit", "SIZE", "Of scratch memory: bytes, or as 64M; 0 for none",
-            [&](const std::string& given) {
-              options.scratch_limit = parse_size(given);
-              if (options.scratch_limit) return;
-              throw UsageError(formatted(
-                  "--scratch-limit takes a size such as 0, 4096, 64M or 2G, not \"{}\"", given));
-            });
-}
-
-void add_queue_flag(const Flags& flags, Options& options) {
-  flags.under(running_heading)
-      .toggle("--out-of-order", options.out_of_order, "Use an out-of-order queue");
-}
-
-void add_seed_flag(const Flags& flags, ProductOptions& product) {
-  flags.under(running_heading)
-      .number("--seed", product.seed, std::uint64_t{0}, "For the random data (1)");
+void add_running_flags(const Flags& flags, Options& options, const Names& wanted) {
+  const Flags running = flags.under(running_heading);
+  if (has(wanted, "--plan")) {
+    running.each("--plan", "PLAN", "Force a family or configuration: tiled:tile_m=64,tile_n=32",
+                 [&](const std::string& plan) { options.plans.push_back(plan); });
+  }
+  const auto take_limit = [&](const std::string& given) {
+    options.scratch_limit = parse_size(given);
+    if (!options.scratch_limit)
+      throw UsageError("--scratch-limit takes a size such as 0, 4096, 64M or 2G, not \"{}\"",
+                       given);
+  };
+  if (has(wanted, "--scratch-limit"))
+    running.text("--scratch-limit", "SIZE", "Of scratch memory: bytes, or as 64M; 0 for none",
+                 take_limit);
+  if (has(wanted, "--seed"))
+    running.number("--seed", options.product.seed, std::uint64_t{0}, "For the random data (1)");
+  if (has(wanted, "--out-of-order"))
+    running.toggle("--out-of-order", options.out_of_order, "Use an out-of-order queue");
 }
 
 }  // namespace clgemm::cli

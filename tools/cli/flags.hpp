@@ -22,8 +22,8 @@ Number parse_number(const std::string& flag, std::string_view given, Number leas
   Number value{};
   const auto [end, failure] = std::from_chars(given.begin(), given.end(), value);
   if (failure != std::errc{} || end != given.end() || value < least) {
-    throw UsageError(formatted("{} takes a whole number from {} to {}, not \"{}\"", flag, least,
-                               std::numeric_limits<Number>::max(), given));
+    throw UsageError("{} takes a whole number from {} to {}, not \"{}\"", flag, least,
+                     std::numeric_limits<Number>::max(), given);
   }
   return value;
 }
@@ -31,14 +31,20 @@ Number parse_number(const std::string& flag, std::string_view given, Number leas
 /// "2", "0.5i", "1-2i"; j may stand for i.
 std::optional<Scalar> parse_scalar(const std::string& text);
 
-using Names = std::vector<std::string>;
-
 inline bool has(const Names& names, std::string_view name) {
   return std::ranges::count(names, name) > 0;
 }
 
 /// The parts may be empty.
 Names split(std::string_view text, char separator);
+
+/// The names between commas, all of which must be `known`. A refusal lists those with `separator`.
+Names parse_list(const std::string& flag, std::string_view given, const Names& known,
+                 std::string_view separator = ", ");
+
+Names input_type_names();
+/// What --routine takes: the groups, "all", "gemm" and the other routines.
+Names routine_choices();
 
 /// Adds flags to one command, under one heading of its help. A flag's target is left alone unless
 /// the flag is given. A name without a dash is a positional argument.
@@ -64,9 +70,7 @@ struct Flags {
   void excludes(const std::string& name, const Names& others) const;
 
   void file(const std::string& name, std::string& target, const std::string& help) const;
-  /// Takes each of the names between commas, all of which must be `known`.
-  void list(const std::string& name, const std::string& kind, const Names& known,
-            const std::string& help, const Take& take) const;
+
   void scalar(const std::string& name, Scalar& target, const std::string& help) const;
 
   template <class Number, class Target>
@@ -85,8 +89,7 @@ struct Flags {
     const std::string names = joined(keys, "|");
     text(name, names, help, [=, &target](const std::string& given) {
       const auto found = std::ranges::find(values, given, &std::pair<std::string, Value>::first);
-      if (found == values.end())
-        throw UsageError(formatted("{} takes {}, not \"{}\"", name, names, given));
+      if (found == values.end()) throw UsageError("{} takes {}, not \"{}\"", name, names, given);
       target = found->second;
     });
   }
@@ -107,10 +110,8 @@ void add_product_flags(const Flags& flags, ProductOptions& product,
                        std::vector<Type>* types = nullptr);
 void add_reading_flags(const Flags& flags, ProductOptions& product);
 void add_map_flag(const Flags& flags, std::string& path);
-void add_plan_flag(const Flags& flags, Options& options);
-void add_scratch_flag(const Flags& flags, Options& options);
-void add_queue_flag(const Flags& flags, Options& options);
-void add_seed_flag(const Flags& flags, ProductOptions& product);
+/// Those that are `wanted` of --plan, --scratch-limit, --seed and --out-of-order.
+void add_running_flags(const Flags& flags, Options& options, const Names& wanted);
 
 /// What a line of the product's flags, and --seed, would mean to run.
 ProductOptions parse_product(const std::string& flags);

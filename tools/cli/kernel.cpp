@@ -13,9 +13,7 @@ struct KernelOptions : Options {
 void add_kernel_flags(const Flags& flags, KernelOptions& options) {
   flags.toggle("--no-source", options.no_source, "Leave out the generated source");
   add_product_flags(flags, options.product);
-  add_plan_flag(flags, options);
-  add_scratch_flag(flags, options);
-  add_queue_flag(flags, options);
+  add_running_flags(flags, options, {"--plan", "--scratch-limit", "--out-of-order"});
 }
 
 Exit show_kernel(const KernelOptions& options) {
@@ -45,17 +43,14 @@ Exit show_kernel(const KernelOptions& options) {
   print_product(report["product"]);
   print_plan(report["plan"]);
   if (report["plan"].contains("tuned_for")) {
-    print_field(
-        "tuning",
-        format_members("the plan was tuned for m = {m}, n = {n}, k = {k}, batch {batch}, in ",
-                       report["plan"]["tuned_for"]) +
-            text(report["tuning_file"]));
+    const char* size = "the plan was tuned for m = {m}, n = {n}, k = {k}, batch {batch}, in ";
+    print_field("tuning",
+                format_members(size, report["plan"]["tuned_for"]) + text(report["tuning_file"]));
   }
   for (const Json& name : report["fallbacks"]) print_field("fallback", text(name));
   for (const Json& refusal : report["declined"]) {
     const bool names_itself = text(refusal["reason"]).starts_with(text(refusal["name"]));
-    print_field("declined",
-                format_members(names_itself ? "{reason}" : "{name}: {reason}", refusal));
+    print_field("declined", names_itself ? "{reason}" : "{name}: {reason}", refusal);
   }
   if (report["plan"].contains("source")) print_lines(stdout, '\n' + text(report["plan"]["source"]));
   return Exit::success;

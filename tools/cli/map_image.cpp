@@ -1,4 +1,5 @@
-#include "cli/map_image.hpp"
+// The error map as an image.
+#include "cli/report.hpp"
 
 #include "core/arithmetic.hpp"
 #include "diagnosis/chart.hpp"

@@ -12,6 +12,8 @@
 
 namespace clgemm::cli {
 
+using Names = std::vector<std::string>;
+
 enum class Exit { success = 0, wrong_result = 1, bad_input = 2, device_failure = 3, undecided = 4 };
 
 class UsageError : public std::runtime_error {

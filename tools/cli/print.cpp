@@ -1,6 +1,35 @@
 #include "cli/print.hpp"
 
 namespace clgemm::cli {
+namespace {
+
+std::string format_member(const Json& value, const std::string& specification) {
+  if (specification == "bytes") return format_bytes(value);
+  if (specification == "time") return format_seconds(value);
+  if (specification == "count") return std::to_string(value.size());
+  if (value.is_array()) {
+    std::vector<std::string> elements;
+    for (const Json& element : value) elements.push_back(format_member(element, ""));
+    return joined(elements, specification);
+  }
+  const std::string field = "{:" + specification + '}';
+  if (value.is_string()) return formatted(fmt::runtime(field), value.get<std::string>());
+  if (value.is_number_integer()) return formatted(fmt::runtime(field), value.get<Index>());
+  return formatted(fmt::runtime(field), value.get<double>());
+}
+
+}  // namespace
+
+std::string format_members(std::string_view pattern, const Json& object) {
+  const std::size_t open = pattern.find('{'), close = pattern.find('}');
+  std::string before(pattern.substr(0, open));
+  if (open == std::string_view::npos) return before;
+  const std::string field(pattern.substr(open + 1, close - open - 1));
+  const std::string path = field.substr(0, field.find(':'));
+  const Json& value = object.at(Json::json_pointer('/' + path));
+  return before + format_member(value, path == field ? "" : field.substr(path.size() + 1)) +
+         format_members(pattern.substr(close + 1), object);
+}
 
 void print_lines(std::FILE* stream, std::string_view lines) {
   std::fputs(printable_lines(lines).c_str(), stream);

@@ -103,8 +103,7 @@ std::vector<ListedProduct> read_products(const ListOptions& options, std::string
   if (const std::string& suite = options.suite; !suite.empty())
     return read_shapes({suite, suite == "cpu" ? suites::cpu : suites::gpu}, product);
   if (!product.m && !product.n && !product.k)
-    throw UsageError(
-        formatted("say what to {}: -m, -n and -k, or --shapes, --suite or --log", verb));
+    throw UsageError("say what to {}: -m, -n and -k, or --shapes, --suite or --log", verb);
   make_product(product);  // It names what is missing.
   return {{"", product}};
 }

@@ -1,9 +1,5 @@
 #include "cli/report.hpp"
 
-#include "core/text.hpp"
-
-#include <fmt/args.h>
-
 namespace clgemm::cli {
 namespace {
 
@@ -41,16 +37,6 @@ Json to_json(const Product& product) {
           {"activation", name_of(product.activation)}};
 }
 
-std::string format_members(std::string_view pattern, const Json& object) {
-  fmt::dynamic_format_arg_store<fmt::format_context> members;
-  for (const auto& [key, value] : object.items()) {
-    if (value.is_string()) members.push_back(fmt::arg(key.c_str(), text(value)));
-    if (value.is_number_integer()) members.push_back(fmt::arg(key.c_str(), value.get<Index>()));
-    if (value.is_number_float()) members.push_back(fmt::arg(key.c_str(), value.get<double>()));
-  }
-  return formatted_from(pattern, members);
-}
-
 Json to_json(const Files& files) {
   Json json = Json::object();
   for (const auto& [role, file] : files.given())
@@ -82,24 +68,20 @@ void print_files(const Json& files) {
 }
 
 void print_product(const Json& product) {
-  std::string line =
-      format_arithmetic(product) + format_members(", m = {m}, n = {n}, k = {k}", product);
-  if (product["batch"] != 1) line += format_members(", batch of {batch}", product);
-  line += formatted("; op(A) {}-major, op(B) {}-major, C {}-major", text(product["a"]["order"]),
-                    text(product["b"]["order"]), text(product["c"]["order"]));
-  print_field("product", line);
+  const std::string sizes = ", m = {m}, n = {n}, k = {k}";
+  const std::string batch = product["batch"] == 1 ? "" : ", batch of {batch}";
+  const char* orders = "; op(A) {a/order}-major, op(B) {b/order}-major, C {c/order}-major";
+  print_field("product", format_arithmetic(product) + sizes + batch + orders, product);
 }
 
 void print_plan(const Json& plan) {
   if (plan.is_null()) return print_field("plan", "none: there is nothing to compute");
   print_field("plan", text(plan["name"]));
-  for (const Json& launch : plan["launches"]) {
+  for (const Json& launch : plan["launches"])
     print_field("launch",
-                formatted("{}: a grid of {} work-groups, each of {} items", text(launch["kernel"]),
-                          joined(launch["groups"].get<std::vector<Index>>(), " x "),
-                          joined(launch["group_size"].get<std::vector<Index>>(), " x ")));
-  }
-  print_field("scratch", format_bytes(plan["scratch_bytes"].get<Index>()));
+                "{kernel}: a grid of {groups: x } work-groups, each of {group_size: x } items",
+                launch);
+  print_field("scratch", "{scratch_bytes:bytes}", plan);
 }
 
 }  // namespace clgemm::cli

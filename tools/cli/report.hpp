@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/files.hpp"
-#include "cli/json.hpp"
 #include "cli/print.hpp"
 #include "diagnosis/report.hpp"
 
@@ -16,9 +15,6 @@ using diagnosis::to_json;
 
 Json to_json(const Product& product);
 Json to_json(const Files& files);
-
-/// Formats an object's texts and numbers by their keys: "{name}, {gain:.3f}".
-std::string format_members(std::string_view pattern, const Json& object);
 
 inline Exit exit_for(const reference::Verdict& verdict) {
   if (verdict.undecided()) return Exit::undecided;
@@ -37,5 +33,14 @@ void print_plan(const Json& plan);
 inline void print_findings(const Json& report) {
   print_lines(stdout, diagnosis::format_findings(report));
 }
+
+// map_image.cpp, whose failures are matrix_io::FileErrors
+
+/// Fails now where write_map() would fail later.
+void check_map_path(const std::filesystem::path& path);
+/// Writes a PNG file, whole or not at all. An empty map stands for a right result, of which
+/// `result` gives the extents.
+void write_map(const std::filesystem::path& path, const diagnosis::ErrorMap& map,
+               const Layout& result);
 
 }  // namespace clgemm::cli

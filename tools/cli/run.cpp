@@ -1,7 +1,6 @@
 // clgemm-cli run
 #include "cli/command.hpp"
 #include "cli/device.hpp"
-#include "cli/map_image.hpp"
 #include "cli/report.hpp"
 #include "cli/timing.hpp"
 #include "cli/values.hpp"
@@ -16,7 +15,7 @@ struct RunOptions : Options {
   std::optional<int> repeat;
 };
 
-void add_flags(const Flags& flags, RunOptions& options) {
+void add_run_flags(const Flags& flags, RunOptions& options) {
   flags.file("A", options.product.a.file, "A .npy, Matrix Market, text table or raw dump");
   flags.file("B", options.product.b.file, "Likewise");
   flags.file("-o,--output", options.output,
@@ -25,21 +24,19 @@ void add_flags(const Flags& flags, RunOptions& options) {
   flags.file("--initial-c", options.product.c.file, "The C that beta scales");
   add_product_flags(flags, options.product);
   add_reading_flags(flags, options.product);
-  add_plan_flag(flags, options);
-  add_scratch_flag(flags, options);
-  add_seed_flag(flags, options.product);
-  add_queue_flag(flags, options);
+  add_running_flags(flags, options, {"--plan", "--scratch-limit", "--seed", "--out-of-order"});
   flags.under(running_heading)
       .number("--repeat", options.repeat, 1, "Timed calls (as many as fit half a second)");
 }
 
 /// Without a count, up to 100 calls within about half a second.
-std::vector<double> time_calls(const Device& device, const Gemm& call, std::optional<int> count) {
+std::vector<double> time_calls(const Device& device, const std::function<void()>& call,
+                               std::optional<int> count) {
   std::vector<double> times;
   double total = 0;
   while (std::ssize(times) < count.value_or(100) && (count || total < 0.5)) {
     times.push_back(seconds_of([&] {
-      call.enqueue();
+      call();
       device.queue.finish();
     }));
     total += times.back();
@@ -78,29 +75,23 @@ void refuse_overflow(const reference::Gemm& gemm, const HostView& result) {
   }
 }
 
-void print_report(const Json& report) {
+void print_run(const Json& report) {
   print_device(report["device"]);
   print_files(report["files"]);
   print_product(report["product"]);
   print_plan(report["plan"]);
-  const Json& build = report["build"];
   print_field("build",
-              format_seconds(build["seconds"]) +
-                  format_members(
-                      " ({programs_built} from source, {programs_loaded} from the cache)", build));
-  print_field("time", format_seconds(report["seconds"]) +
-                          format_members(" after warm-up (median of {calls}), {gflops:.1f} GFLOP/s",
-                                         report));
+              "{seconds:time} ({programs_built} from source, {programs_loaded} from the cache)",
+              report["build"]);
+  print_field("time", "{seconds:time} after warm-up (median of {calls}), {gflops:.1f} GFLOP/s",
+              report);
   print_field("result",
               formatted("sum {}, Frobenius norm {}", format_number(report["result"]["sum"], 10),
                         format_number(report["result"]["norm"], 10)));
   print_findings(report);
   if (report["output"].is_null()) return;
-  const Json& dump = report["output_dump"];
-  print_field(
-      "written",
-      text(report["output"]) +
-          (dump.is_null() ? "" : format_members(": {order}-major {type}, without padding", dump)));
+  const char* dump = "{output}: {output_dump/order}-major {output_dump/type}, without padding";
+  print_field("written", report["output_dump"].is_null() ? "{output}" : dump, report);
 }
 
 Exit run(const RunOptions& options) {
@@ -117,17 +108,17 @@ Exit run(const RunOptions& options) {
       matrix_io::check_writable(options.output, product.batch()) == matrix_io::FileFormat::raw;
   const Device device(options);
   device.check(product, options.plans);
-  const Workload workload = make_workload(product, files, asked.seed);
+  const Workload workload = make_workload(product, asked.seed, &files);
   const Buffers buffers(device, workload);
-  const Gemm call(buffers, product, options.plan());
-  call.enqueue();
+  const auto call = buffers.call(options.plan());
+  call();
   const HostMatrix result = buffers.result();
   const std::string ran = last_plan();
   const std::vector<double> times = time_calls(device, call, options.repeat);
   const HostView c = workload.view_of(result);
-  const diagnosis::Findings findings = diagnosis::examine(workload.gemm(product), c);
+  const diagnosis::Findings findings = diagnosis::examine(workload.gemm(), c);
   const reference::Verdict& verdict = findings.verdict;
-  if (files.a && verdict.wrong == 0) refuse_overflow(workload.gemm(product), c);
+  if (files.a && verdict.wrong == 0) refuse_overflow(workload.gemm(), c);
   if (!options.map.empty()) write_map(options.map, findings.map, result.layout);
 
   const bool write = !options.output.empty() && verdict.wrong == 0;
@@ -161,7 +152,7 @@ Exit run(const RunOptions& options) {
                                            {"order", result.layout.col_stride == 1 ? "row" : "col"}}
                                     : Json()}};
   report.update(to_json(findings, result.type));
-  options.json ? print_json(report) : print_report(report);
+  options.json ? print_json(report) : print_run(report);
   if (const auto count = report["result"]["not_finite"].get<Index>(); count > 0) {
     warn(formatted("warning: {} elements of the result are Inf or NaN{}", count,
                    hint_on_range(result.type)));
@@ -178,7 +169,7 @@ Command run_command() {
            "  clgemm-cli run a.npy b.npy -o c.npy\n"
            "  clgemm-cli run a.mtx a.mtx --transpose-b --type f32\n"
            "  clgemm-cli run -m 512 -n 2048 -k 768 --type bf16 --bias col --activation gelu\n"},
-          add_flags,
+          add_run_flags,
           run};
 }
 

@@ -21,22 +21,19 @@ struct SelftestOptions : Options {
 };
 
 void add_flags(const Flags& flags, SelftestOptions& options) {
-  Names routines{"level1", "level2", "level3", "extras", "all", "gemm"}, types;
-  for (const std::string_view name : exercise::routine_names()) routines.emplace_back(name);
-  for (const Type type : input_types) types.emplace_back(name_of(type));
-
   flags.toggle("--quick", options.quick, "Only GEMM: each family, on small products");
-  flags.list("--routine", "NAMES", routines,
-             "Such as gemm,trsm; level1, level2, level3 or extras (all)",
-             [&](const std::string& name) { options.routines.push_back(name); });
-  flags.list("--type", "NAMES", types, "Such as f32,c64 (all)",
-             [&](const std::string& name) { options.types.push_back(name); });
+  flags.text("--routine", "NAMES", "Such as gemm,trsm; level1, level2, level3 or extras (all)",
+             [&](const std::string& given) {
+               options.routines = parse_list("--routine", given, routine_choices());
+             });
+  flags.text("--type", "NAMES", "Such as f32,c64 (all)", [&](const std::string& given) {
+    options.types = parse_list("--type", given, input_type_names());
+  });
   flags.text("--case", "NAMES", "Only these, as a summary names them: trsm.c32.2",
              [&](const std::string& given) { options.cases = split(given, ','); });
   flags.excludes("--quick", {"--routine"});
   flags.excludes("--case", {"--routine", "--type"});
-  add_seed_flag(flags, options.product);
-  add_queue_flag(flags, options);
+  add_running_flags(flags, options, {"--seed", "--out-of-order"});
 }
 
 std::string command_line(const SelftestOptions& options) {
@@ -70,13 +67,13 @@ void choose(std::vector<Case>& cases, const SelftestOptions& options) {
   }
   for (const std::string& name : options.cases) {
     if (std::ranges::count(cases, name, &Case::name) > 0) continue;
-    throw UsageError(formatted("there is no case \"{}\"{}; a name is like gemm.f32.1", name,
-                               options.quick ? " with --quick" : ""));
+    throw UsageError("there is no case \"{}\"{}; a name is like gemm.f32.1", name,
+                     options.quick ? " with --quick" : "");
   }
   std::erase_if(cases, [&](const Case& one) { return !is_wanted(one, options); });
   if (!cases.empty()) return;
-  throw UsageError(formatted("--routine {} does not take {}", joined(options.routines, ","),
-                             joined(options.types, " or ")));
+  throw UsageError("--routine {} does not take {}", joined(options.routines, ","),
+                   joined(options.types, " or "));
 }
 
 Json circumstances(const Device& device, const SelftestOptions& options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <vector>
 
 namespace clgemm::cli {
@@ -19,10 +20,16 @@ inline double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-inline double geometric_mean(const std::vector<double>& ratios) {
+/// Turn against turn, since neighbouring turns share whatever else the machine was doing.
+inline std::vector<double> ratios(std::vector<double> times, const std::vector<double>& others) {
+  std::ranges::transform(times, others, times.begin(), std::divides{});
+  return times;
+}
+
+inline double geometric_mean(const std::vector<double>& values) {
   double logarithms = 0;
-  for (const double ratio : ratios) logarithms += std::log(ratio);
-  return std::exp(logarithms / static_cast<double>(ratios.size()));
+  for (const double value : values) logarithms += std::log(value);
+  return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
 }  // namespace clgemm::cli

@@ -27,8 +27,7 @@ void add_flags(const Flags& flags, TuneOptions& options) {
       char* end = nullptr;
       const double seconds = std::strtod(given.c_str(), &end);
       if (*end != '\0' || !std::isfinite(seconds) || seconds <= 0)
-        throw UsageError(
-            formatted("{} takes a number of seconds above 0, not \"{}\"", flag, given));
+        throw UsageError("{} takes a number of seconds above 0, not \"{}\"", flag, given);
       target = seconds;
     });
   };
@@ -36,7 +35,7 @@ void add_flags(const Flags& flags, TuneOptions& options) {
   add_seconds("--timeout", options.timeout,
               "The time for one candidate's build (a quarter of the budget, from 5 to 30)");
   add_list_flags(flags, options);
-  add_scratch_flag(flags, options);
+  add_running_flags(flags, options, {"--scratch-limit"});
 }
 
 /// In proportion to its time, roughly: a byte from memory costs as much as many operations.
@@ -82,9 +81,8 @@ Json open_session(Session& session) {
   try {
     engine::TuningFile(session.tuning_file).check_writable();
   } catch (const std::runtime_error& error) {
-    throw UsageError(
-        formatted("{}; nothing was tuned or changed. CLGEMM_TUNING_FILE can name another file",
-                  error.what()));
+    throw UsageError("{}; nothing was tuned or changed. CLGEMM_TUNING_FILE can name another file",
+                     error.what());
   }
   for (const Json& complaint : opening["complaints"]) warn("warning: " + text(complaint));
   const Json& device = opening["device"];

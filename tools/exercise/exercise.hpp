@@ -48,6 +48,9 @@ struct Spec {
 
 std::string describe(const Spec& spec);
 
+/// Memory for `count` elements, all NaN, with its pages in place.
+HostMatrix poisoned(Type type, const Layout& layout, Index count);
+
 /// A matrix or vector as it is stored, in memory of exactly its size with NaN in every gap, in what
 /// the routine must ignore, and in an output that it must not read. A band has all of the
 /// lines that BLAS gives it. An empty operand has no memory and a null buffer.

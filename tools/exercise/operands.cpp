@@ -92,17 +92,6 @@ Placement place(const Terms& terms, const Slot& slot, const Structure& structure
   return placed;
 }
 
-/// Most of the time goes to touching new pages, so all cores do it.
-Bytes poisoned(Type type, Index count) {
-  constexpr Index share = 1 << 19;
-  Bytes bytes(count * size_of(type));
-  platform::parallel_for(ceil_div(count, share), [&](Index task) {
-    fill_elements(type, bytes.data() + task * share * size_of(type),
-                  std::min(share, count - task * share), poison);
-  });
-  return bytes;
-}
-
 /// Gives each element value(where, its index).
 template <class Function>
 void fill(Operand& operand, Function value) {
@@ -163,6 +152,18 @@ void make_right_side(Operand& b, const Stored& a, bool from_left, const Spec& sp
 
 }  // namespace
 
+// Most of the time goes to touching new pages, so all cores do it.
+HostMatrix poisoned(Type type, const Layout& layout, Index count) {
+  constexpr Index share = 1 << 19;
+  HostMatrix matrix(type, Layout::dense(1, count));
+  platform::parallel_for(ceil_div(count, share), [&](Index task) {
+    fill_elements(type, &matrix.bytes[task * share * size_of(type)],
+                  std::min(share, count - task * share), poison);
+  });
+  matrix.layout = layout;
+  return matrix;
+}
+
 Stored stored(const Operand& operand, reference::Symmetry symmetry) {
   const bool has_triangle = operand.structure.triangle != Triangle::both;
   return {operand.host.view(), operand.structure,
@@ -178,6 +179,7 @@ Operand make_operand(const Terms& terms, const Slot& slot, Index number) {
   const Index end = terms.offset + (layout.batch - 1) * layout.batch_stride + size;
 
   Operand operand{.name = std::string(slot.name),
+                  .host = poisoned(slot.type, layout, layout.empty() ? 0 : end),
                   .structure = structure,
                   .start = terms.offset,
                   .ld = ld,
@@ -186,9 +188,7 @@ Operand make_operand(const Terms& terms, const Slot& slot, Index number) {
                   .listed = terms.row.kind == Routine::Kind::list,
                   .transposed = slot.transposed,
                   .conjugated = slot.conjugated};
-  operand.host.type = slot.type;
-  operand.host.layout = layout;
-  operand.host.bytes = poisoned(slot.type, layout.empty() ? 0 : end);
+
   if (!slot.read) return operand;
 
   const Draws draws(terms, number);

@@ -1,6 +1,6 @@
 // The libraries behind CBLAS, on host memory: OpenBLAS with all of its threads, and our host BLAS.
 #include "cli/bench/peer.hpp"
-#include "cli/memory.hpp"
+#include "cli/failure.hpp"
 #include "core/text.hpp"
 #include "exercise/host_copy.hpp"
 #include "platform/parallel.hpp"
@@ -95,6 +95,13 @@ const OpenBlasLibrary& openblas() {
   return loaded;
 }
 
+std::string describe_openblas(const Device&) {
+  const std::string build = openblas().call<const char*>("openblas_get_config");
+  return formatted("{}, {} kernel, {} threads",
+                   build.substr(0, build.find(' ', build.find(' ') + 1)),
+                   openblas().call<const char*>("openblas_get_corename"), openblas().threads);
+}
+
 class OpenBlas : public OnHost {
  public:
   OpenBlas(const Device& device, std::shared_ptr<Task> task)
@@ -141,16 +148,7 @@ class OpenBlas : public OnHost {
 
 }  // namespace
 
-std::string describe_openblas(const Device&) {
-  const std::string build = openblas().call<const char*>("openblas_get_config");
-  return formatted("{}, {} kernel, {} threads",
-                   build.substr(0, build.find(' ', build.find(' ') + 1)),
-                   openblas().call<const char*>("openblas_get_corename"), openblas().threads);
-}
-
-std::unique_ptr<Contender> make_openblas(const Device& device, std::shared_ptr<Task> task) {
-  return std::make_unique<OpenBlas>(device, std::move(task));
-}
+const OtherLibrary openblas_peer{"openblas", describe_openblas, make<OpenBlas>};
 
 std::unique_ptr<Contender> make_host_blas(const Device&, std::shared_ptr<Task> task) try {
   static const Library library{"libclgemm_blas.so.0"};
@@ -158,7 +156,7 @@ std::unique_ptr<Contender> make_host_blas(const Device&, std::shared_ptr<Task> t
                                   "libclgemm_blas, transfers included; CLGEMM_BLAS_THRESHOLD=" +
                                       platform::environment("CLGEMM_BLAS_THRESHOLD"));
 } catch (const Unavailable& cause) {
-  throw UsageError(formatted("--host needs libclgemm_blas, but {}", cause.what()));
+  throw UsageError("--host needs libclgemm_blas, but {}", cause.what());
 }
 
 }  // namespace clgemm::cli::bench

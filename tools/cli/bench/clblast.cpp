@@ -1,6 +1,5 @@
 // CLBlast as installed, on the same queue as ours.
 #include "cli/bench/peer.hpp"
-#include "cli/memory.hpp"
 #include "core/text.hpp"
 
 #include <filesystem>
@@ -11,6 +10,16 @@ namespace {
 const Library& clblast() {
   static const Library loaded{"libclblast.so", "libclblast.so.1"};
   return loaded;
+}
+
+std::string describe_clblast(const Device&) {
+  // It has no call for its version, but its file is named for it.
+  std::error_code unknown;
+  const char* path = platform::file_at(clblast().find("CLBlastSgemm"));
+  const std::string file = std::filesystem::canonical(path, unknown).filename();
+  const std::size_t suffix = file.find(".so.");
+  return formatted("CLBlast{}, with the tuning that it ships",
+                   suffix == std::string::npos ? "" : " " + file.substr(suffix + 4));
 }
 
 class ClBlast : public Peer {
@@ -28,7 +37,7 @@ class ClBlast : public Peer {
       bytes += operand.host->bytes.size();
     }
     // It may copy every operand into a buffer of its own, and PoCL aborts if it cannot have one.
-    if (device.facts["kind"] == "cpu") require_spare_memory(bytes + platform::compilers_memory);
+    if (device.is_cpu()) require_spare_memory(bytes + platform::compilers_memory);
   }
 
   void finish() override { device_.queue.finish(); }
@@ -111,18 +120,6 @@ class ClBlast : public Peer {
 
 }  // namespace
 
-std::string describe_clblast(const Device&) {
-  // It has no call for its version, but its file is named for it.
-  std::error_code unknown;
-  const char* path = platform::file_at(clblast().find("CLBlastSgemm"));
-  const std::string file = std::filesystem::canonical(path, unknown).filename();
-  const std::size_t suffix = file.find(".so.");
-  return formatted("CLBlast{}, with the tuning that it ships",
-                   suffix == std::string::npos ? "" : " " + file.substr(suffix + 4));
-}
-
-std::unique_ptr<Contender> make_clblast(const Device& device, std::shared_ptr<Task> task) {
-  return std::make_unique<ClBlast>(device, std::move(task));
-}
+const OtherLibrary clblast_peer{"clblast", describe_clblast, make<ClBlast>};
 
 }  // namespace clgemm::cli::bench

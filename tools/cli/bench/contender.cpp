@@ -1,17 +1,7 @@
 #include "cli/bench/contender.hpp"
 
-#include "cli/host_data.hpp"
-
 namespace clgemm::cli::bench {
 namespace {
-
-/// As much memory, with its pages in place, which makes a copy into it several times quicker.
-HostMatrix room_for(const HostMatrix& matrix) {
-  HostMatrix room =
-      blank({matrix.type, Layout::dense(1, std::ssize(matrix.bytes) / size_of(matrix.type))});
-  room.layout = matrix.layout;
-  return room;
-}
 
 class Ours : public Contender {
  public:
@@ -52,9 +42,13 @@ void Contender::restore() {
 
 Json Contender::findings() {
   std::vector<HostMatrix> results;
-  for (std::size_t i = 0; i < task_->operands.size(); ++i)
-    if (task_->operands[i].written)
-      read(i, results.emplace_back(room_for(*task_->operands[i].host)));
+  for (std::size_t i = 0; i < task_->operands.size(); ++i) {
+    if (!task_->operands[i].written) continue;
+    const auto& [type, layout, bytes] = *task_->operands[i].host;
+    // A copy is several times quicker into pages that are in place.
+    read(i,
+         results.emplace_back(exercise::poisoned(type, layout, std::ssize(bytes) / size_of(type))));
+  }
   return task_->judge(std::move(results), peers_math_);
 }
 

@@ -42,13 +42,19 @@ class Contender {
 std::unique_ptr<Contender> make_ours(const Device& device, std::shared_ptr<Task> task,
                                      const std::string& plan);
 std::unique_ptr<Contender> make_host_blas(const Device& device, std::shared_ptr<Task> task);
-std::unique_ptr<Contender> make_openblas(const Device& device, std::shared_ptr<Task> task);
-std::unique_ptr<Contender> make_clblast(const Device& device, std::shared_ptr<Task> task);
-std::unique_ptr<Contender> make_cublas(const Device& device, std::shared_ptr<Task> task);
 
-// A library's version and threads, whatever the task. These throw Unavailable if it is missing.
-std::string describe_openblas(const Device& device);
-std::string describe_clblast(const Device& device);
-std::string describe_cublas(const Device& device);
+struct OtherLibrary {
+  std::string_view name;
+  /// Its version and threads, whatever the task. Throws Unavailable if it is missing.
+  std::string (*describe)(const Device&);
+  std::unique_ptr<Contender> (*make)(const Device&, std::shared_ptr<Task>);
+};
+
+template <class Own>
+std::unique_ptr<Contender> make(const Device& device, std::shared_ptr<Task> task) {
+  return std::make_unique<Own>(device, std::move(task));
+}
+
+extern const OtherLibrary openblas_peer, clblast_peer, cublas_peer;
 
 }  // namespace clgemm::cli::bench

@@ -101,17 +101,20 @@ struct Cuda {
   void* handle = nullptr;
 };
 
+std::string describe_cublas(const Device& device) { return Cuda::of(device).version(); }
+
 class CuBlas : public Peer {
  public:
-  CuBlas(const Cuda& cuda, std::shared_ptr<Task> task)
-      : Peer(std::move(task), cuda.cublas, cuda.version()), cuda_(cuda) {
+  CuBlas(const Device& device, std::shared_ptr<Task> task)
+      : Peer(std::move(task), Cuda::of(device).cublas, describe_cublas(device)),
+        cuda_(Cuda::of(device)) {
     // Strict f32 is what split claims to match, and so is its peer.
     if (call_.math == F32Math::tf32 && call_.routine.computes()) peers_math_ = F32Math::tf32;
     if (peers_math_ == F32Math::tf32 || (call_.is_gemm() && call_.math != F32Math::strict))
       description_ += formatted(", {} math", name_of(*peers_math_));
     call_.is_gemm() ? offer_product() : offer_routine();
     for (const Task::Data& operand : task_->operands)
-      memory_.push_back(cuda.upload(operand.host->bytes));
+      memory_.push_back(cuda_.upload(operand.host->bytes));
   }
 
   void finish() override { cuda_.finish(); }
@@ -229,10 +232,6 @@ class CuBlas : public Peer {
 
 }  // namespace
 
-std::string describe_cublas(const Device& device) { return Cuda::of(device).version(); }
-
-std::unique_ptr<Contender> make_cublas(const Device& device, std::shared_ptr<Task> task) {
-  return std::make_unique<CuBlas>(Cuda::of(device), std::move(task));
-}
+const OtherLibrary cublas_peer{"cublas", describe_cublas, make<CuBlas>};
 
 }  // namespace clgemm::cli::bench

@@ -102,12 +102,10 @@ class Plot {
   }
 
   std::string draw() {
-    const Json& device = report_["device"];
-    const std::string title =
-        format_members("clgemm in {description} on ", report_) + text(device["name"]);
-    std::vector<std::string> notes{formatted("clgemm {}, {}; {}", text(report_["version"]),
-                                             format_tuning(cases_),
-                                             format_members("{platform} {driver}", device))};
+    const std::string title = format_members("clgemm in {description} on {device/name}", report_);
+    std::vector<std::string> notes{format_members(
+        "clgemm {version}, " + format_tuning(cases_) + "; {device/platform} {device/driver}",
+        report_)};
     for (const std::size_t peer : compared_) notes.push_back(note_on(peers_[peer]));
     constexpr std::string_view legend =
         "The peer's time over clgemm's, on a logarithmic axis: above 1, clgemm is faster";

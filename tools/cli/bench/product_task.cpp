@@ -1,5 +1,4 @@
 #include "cli/bench/task.hpp"
-#include "cli/host_data.hpp"
 #include "cli/report.hpp"
 
 namespace clgemm::cli::bench {
@@ -60,8 +59,7 @@ class ProductTask : public Task {
 
   Launch load(const Device& device, const std::string& plan) override {
     const Buffers buffers(device, *workload_);
-    return {{buffers.a, buffers.b, buffers.c, buffers.bias},
-            [call = Gemm(buffers, product_, plan)] { call.enqueue(); }};
+    return {{buffers.a, buffers.b, buffers.c, buffers.bias}, buffers.call(plan, product_)};
   }
 
   BlasCall in_blas_terms() const override {
@@ -115,7 +113,9 @@ class ProductTask : public Task {
   }
 
   Json judge(std::vector<HostMatrix> results, std::optional<F32Math> peers_math) override {
-    reference::Gemm expected = workload_->gemm(product_);
+    reference::Gemm expected = workload_->gemm();
+    if (!product_.bias) expected.bias.reset();
+    expected.activation = product_.activation;
     expected.math = peers_math.value_or(product_.math);
     const HostView result = workload_->view_of(results.front());
     const Type type = product_.c.type;

@@ -16,11 +16,9 @@ namespace {
 /// The `product` and its `results`. `plans` must all be able to run it.
 Json time_case(const Device& device, const ProductOptions& given, const Names& plans,
                const std::vector<Entrant>& entrants, const BenchOptions& options) {
-  Workload workload = make_workload(given, [&](const Product& product) {
-    if (!options.host) device.check(product, plans);
-  });
-  const Product product = workload.product;
-  const auto task = product_task(std::move(workload));
+  const Product product = make_product(given);
+  if (!options.host) device.check(product, plans);
+  const auto task = product_task(make_workload(product, given.seed));
   const bool first = options.measure == Measure::first_call;
   Json results = first ? Json::array({time_one_call(device, task, entrants[0])})
                        : race(device, task, entrants, {options.measure, options.rounds, 2});
@@ -84,11 +82,8 @@ Json time_first_calls(const ProductOptions& given, const BenchOptions& options, 
 void print_case(const Json& one) {
   print("\n");
   print_product(one["product"]);
-  if (one.contains("scratch_bytes")) {
-    print_field("scratch",
-                formatted("{} of at most {}", format_bytes(one["scratch_bytes"].get<Index>()),
-                          format_bytes(one["scratch_limit"].get<Index>())));
-  }
+  if (one.contains("scratch_bytes"))
+    print_field("scratch", "{scratch_bytes:bytes} of at most {scratch_limit:bytes}", one);
   print_results(one["results"]);
   std::fflush(stdout);
 }
@@ -103,8 +98,7 @@ class ShapeTable : Table {
       size_width_ = std::max(size_width_, format_size(one["shape"]).size());
     }
     const Json& file = report.at("tuning_file");
-    print_line(format_field("device",
-                            format_members("{name} ({platform} {driver})", report.at("device"))));
+    print_line(format_device(report.at("device")));
     print_line(format_field("product", text(report.at("description"))));
     print_line(format_field(
         "clgemm", text(report.at("version")) + ", with " +
@@ -127,14 +121,13 @@ class ShapeTable : Table {
     print_line("");
     print_line(format_field("clgemm", format_tuning(cases_)));
     for (std::size_t i = 0; i < peers_.size(); ++i) {
-      const Json summary = summary_of(cases_, i + 1);
-      print_line(format_field(
-          text(peers_[i]["name"]),
-          summary["shapes"] == 0
-              ? "no shape to compare"
-              : format_members("geometric mean {geometric_mean:.3f} over {shapes} of ", summary) +
-                    std::to_string(cases_.size()) +
-                    format_members(" shapes; worst {speedup:.3f}, on {shape}", summary["worst"])));
+      Json summary = summary_of(cases_, i + 1);
+      summary["of"] = cases_.size();
+      const char* pattern = summary["shapes"] == 0
+                                ? "no shape to compare"
+                                : "geometric mean {geometric_mean:.3f} over {shapes} of {of} "
+                                  "shapes; worst {worst/speedup:.3f}, on {worst/shape}";
+      print_line(format_field(text(peers_[i]["name"]), format_members(pattern, summary)));
     }
   }
 
@@ -244,8 +237,7 @@ Exit time_shapes(const BenchOptions& options) {
   const std::filesystem::path path = options.plot;
   if (!path.empty()) {
     if (matrix_io::lower_case(path.extension().string()) != ".svg")
-      throw UsageError(
-          formatted("--plot writes SVG, so its file ends in .svg, unlike {}", options.plot));
+      throw UsageError("--plot writes SVG, so its file ends in .svg, unlike {}", options.plot);
     matrix_io::check_output(path);
   }
   Json report;

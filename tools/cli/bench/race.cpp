@@ -10,19 +10,10 @@
 namespace clgemm::cli::bench {
 namespace {
 
-struct OtherLibrary {
-  std::string_view name;
-  std::string (*describe)(const Device&);
-  std::unique_ptr<Contender> (*make)(const Device&, std::shared_ptr<Task>);
-};
-
-constexpr OtherLibrary libraries[] = {{"openblas", describe_openblas, make_openblas},
-                                      {"clblast", describe_clblast, make_clblast},
-                                      {"cublas", describe_cublas, make_cublas}};
-
 const OtherLibrary* library_named(std::string_view name) {
-  const auto* found = std::ranges::find(libraries, name, &OtherLibrary::name);
-  return found == std::end(libraries) ? nullptr : found;
+  for (const OtherLibrary* library : {&openblas_peer, &clblast_peer, &cublas_peer})
+    if (library->name == name) return library;
+  return nullptr;
 }
 
 std::string describe(const Entrant& entrant, const Device& device) {
@@ -120,18 +111,11 @@ struct Turns : Pace {
   bool pause = false;
 };
 
-/// Turn against turn, since neighbouring turns share whatever else the machine was doing.
-std::vector<double> ratios(const Runner& runner, const Runner& first) {
-  std::vector<double> all = runner.times;
-  for (std::size_t turn = 0; turn < all.size(); ++turn) all[turn] /= first.times[turn];
-  return all;
-}
-
 /// Its calls overrun a turn, and it has lost by far each time: more turns would tell little.
 bool is_outclassed(const Runner& runner, const Runner& first, const Pace& pace) {
   return runner.times.size() >= pace.chances &&
          std::ranges::min(runner.times) > pace.turn_seconds &&
-         std::ranges::min(ratios(runner, first)) > 3;
+         std::ranges::min(ratios(runner.times, first.times)) > 3;
 }
 
 }  // namespace
@@ -147,7 +131,7 @@ std::vector<Entrant> entrants_of(const BenchOptions& options, const Names& usual
 }
 
 Names peers_that_suit(const Device& device) {
-  if (device.facts["kind"] == "cpu") return {"openblas", "clblast"};
+  if (device.is_cpu()) return {"openblas", "clblast"};
   if (text(device.facts["platform"]).starts_with("NVIDIA")) return {"cublas", "clblast"};
   return {"clblast"};
 }
@@ -204,7 +188,8 @@ Json race(const Device& device, const std::shared_ptr<Task>& task,
     const double seconds = median(runner.times);
     result["seconds"] = seconds;
     result["turns"] = runner.times;
-    if (runners.front().result == 0) result["speedup"] = median(ratios(runner, runners.front()));
+    if (runners.front().result == 0)
+      result["speedup"] = median(ratios(runner.times, runners[0].times));
     if (pace.measure != Measure::throughput) continue;
     for (const auto& [key, amount] : task->amounts) result[key] = amount / seconds * 1e-9;
   }

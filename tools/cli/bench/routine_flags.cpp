@@ -67,17 +67,10 @@ std::vector<const Routine*> routines_in(const Names& names) {
   std::vector<const Routine*> chosen;
   for (const std::string& name : names) {
     if (name == "gemm") throw UsageError("--routine gemm cannot be in a list");
-    const auto is_meant = [&](const Routine& one) {
-      return name == one.name || name == one.group || name == "all";
-    };
-    if (std::ranges::none_of(exercise::routines(), is_meant)) {
-      throw UsageError(
-          formatted("--routine takes level1, level2, level3, extras, all, gemm, {}, not \"{}\"",
-                    joined(exercise::routine_names(), ", "), name));
+    for (const Routine& routine : exercise::routines()) {
+      const bool is_meant = name == routine.name || name == routine.group || name == "all";
+      if (is_meant && std::ranges::count(chosen, &routine) == 0) chosen.push_back(&routine);
     }
-    for (const Routine& routine : exercise::routines())
-      if (is_meant(routine) && std::ranges::count(chosen, &routine) == 0)
-        chosen.push_back(&routine);
   }
   return chosen;
 }
@@ -137,7 +130,7 @@ void set_scalars(Spec& call, const Routine& routine, const BenchOptions& options
   if (!uses(routine, "--alpha")) call.alpha = 1;
   if (!uses(routine, "--beta")) call.beta = 0;
   if (!is_complex(call.type) && (call.alpha.imag() != 0 || call.beta.imag() != 0))
-    throw UsageError(formatted("--alpha and --beta must be real for {}", name_of(call.type)));
+    throw UsageError("--alpha and --beta must be real for {}", name_of(call.type));
 }
 
 Spec call_of(const Routine& routine, Type type, const BenchOptions& options, bool on_cpu) {
@@ -192,7 +185,8 @@ void add_routine_flags(const Flags& flags, BenchOptions& options) {
              "BLAS's names without the type, such as gemv,trsm; level1, level2, level3, extras or "
              "all (gemm)",
              [&](const std::string& names) {
-               if (names != "gemm") options.routines = split(names, ',');
+               if (names != "gemm")
+                 options.routines = parse_list("--routine", names, routine_choices());
              });
   const Flags own = flags.under(routine_heading);
   Spec& call = options.call;
@@ -233,14 +227,12 @@ void check_routine_flags(const BenchOptions& options) {
   for (const std::string& flag : options.own_flags) {
     if (std::ranges::count(flags_of_all, flag) == 0 &&
         std::ranges::none_of(chosen, [&](const Routine* one) { return uses(*one, flag); }))
-      throw UsageError(
-          formatted("{} cannot be given with --routine {}", flag, joined(options.routines, ",")));
+      throw UsageError("{} cannot be given with --routine {}", flag, joined(options.routines, ","));
   }
   if (options.measure == Measure::first_call)
     throw UsageError("--measure first-call is for GEMM alone");
   for (const std::string& peer : options.against)
-    if (peer == "f32" || peer == "bare")
-      throw UsageError(formatted("--against {} is for GEMM alone", peer));
+    if (peer == "f32" || peer == "bare") throw UsageError("--against {} is for GEMM alone", peer);
   const ProductOptions& given = options.product;
   for (const std::optional<Index>& size : {given.m, given.n, given.k, given.batch})
     if (size == 0) throw UsageError("an empty call has no speed");
@@ -260,8 +252,8 @@ std::vector<Spec> calls_of(const BenchOptions& options, bool on_cpu) {
     }
   }
   if (calls.empty()) {
-    throw UsageError(formatted("--routine {} takes none of the types that were asked for",
-                               joined(options.routines, ",")));
+    throw UsageError("--routine {} takes none of the types that were asked for",
+                     joined(options.routines, ","));
   }
   return calls;
 }

@@ -1,5 +1,4 @@
 #include "cli/bench/task.hpp"
-#include "cli/memory.hpp"
 #include "cli/report.hpp"
 
 #include <cstring>

@@ -1,7 +1,6 @@
 // bench for the routines other than GEMM.
 #include "cli/bench/race.hpp"
 #include "cli/bench/report.hpp"
-#include "cli/memory.hpp"
 
 namespace clgemm::cli::bench {
 namespace {
@@ -86,21 +85,20 @@ std::string format_call(const Json& call) {
   std::string sizes, words, ops;
   for (const char* key : {"m", "n", "k"})
     if (call.contains(key)) sizes += (sizes.empty() ? " " : "x") + call[key].dump();
-  if (call["batch"] > 1) words += " x" + call["batch"].dump();
-  if (call.contains("below")) words += " -" + call["below"].dump();
-  if (call.contains("above")) words += " +" + call["above"].dump();
-  if (call.contains("window")) {
-    const Json &height = call["window"]["height"], &width = call["window"]["width"];
-    words += formatted(" {}x{} on {}x{}", height["kernel"].dump(), width["kernel"].dump(),
-                       height["image"].dump(), width["image"].dump());
-  }
-  for (const char* key : {"side", "triangle"})
-    if (call.contains(key)) words += " " + text(call[key]);
+  if (call["batch"] > 1) words += " x{batch}";
+  for (const auto& [key, pattern] : {std::pair("below", " -{below}"),
+                                     {"above", " +{above}"},
+                                     {"window", " {window/height/kernel}x{window/width/kernel}"},
+                                     {"window", " on {window/height/image}x{window/width/image}"},
+                                     {"side", " {side}"},
+                                     {"triangle", " {triangle}"}})
+    if (call.contains(key)) words += pattern;
+
   if (call.value("unit_diagonal", false)) words += " unit";
   for (const char* key : {"transpose_a", "transpose_b"})
     if (call.contains(key))
       ops += call[key] == false ? 'N' : call.value("conjugate", false) ? 'C' : 'T';
-  return (sizes + words + (ops.empty() ? "" : " " + ops)).erase(0, 1);
+  return format_members(sizes + words + (ops.empty() ? "" : " " + ops), call).erase(0, 1);
 }
 
 /// The key of the rate that tells most, and its unit.
@@ -129,11 +127,10 @@ Json time_call(const Device& device, const Spec& call, const std::vector<Entrant
   const double bytes = size_of_largest(call), most = device.facts["max_allocation"].get<double>();
   if (bytes > most) {
     throw UsageError(
-        formatted("an operand of {} takes about {:.3g} bytes, but a buffer on {} holds at most {}",
-                  call.routine, bytes, text(device.facts["name"]), most));
+        "an operand of {} takes about {:.3g} bytes, but a buffer on {} holds at most {}",
+        call.routine, bytes, text(device.facts["name"]), most);
   }
-  // The host keeps that operand and a result, and on a CPU its buffer too.
-  require_physical_memory(bytes * (device.facts["kind"] == "cpu" ? 3 : 2));
+  device.require_host_memory(bytes);
   const auto task = routine_task(call, std::ranges::count(entrants, "clgemm", &Entrant::name));
   return {{"results", race(device, task, entrants, pace)}};
 }
@@ -142,7 +139,7 @@ Json time_call(const Device& device, const Spec& call, const std::vector<Entrant
 
 Exit time_routines(const BenchOptions& options) {
   const Device device(options);
-  const std::vector<Spec> calls = calls_of(options, device.facts["kind"] == "cpu");
+  const std::vector<Spec> calls = calls_of(options, device.is_cpu());
   const std::vector<Entrant> entrants = entrants_of(options, peers_that_suit(device));
   std::vector<Entrant> present = entrants;
   Json report{{"version", clgemm_version()},

@@ -1,7 +1,6 @@
 #include "cli/check/judge.hpp"
 
 #include "cli/check/printing.hpp"
-#include "cli/host_data.hpp"
 #include "cli/values.hpp"
 #include "cli/workload.hpp"
 #include "core/footprint.hpp"
@@ -86,7 +85,7 @@ Judgement judge(ProductOptions options, Files& files) {
   const Comparison comparison = take_matrices(product, files, any(printing.as_written()), of_bias);
   const reference::Verdict& verdict = judgement.findings.verdict;
   const auto examine = [&](const Slack& of_digits) {
-    reference::Gemm gemm = comparison.data.gemm(product);
+    reference::Gemm gemm = comparison.data.gemm();
     gemm.slack = comparison.slack + of_digits;
     judgement.slack = of_digits;
     judgement.blur = printing.blur(of_digits);

@@ -73,11 +73,12 @@ std::string format_scalar(Scalar z) {
 }
 
 std::string fault_of(const Device& device, const std::string& flags, const std::string& plan) {
-  const Workload workload = make_workload(parse_product(flags), [](const Product&) {});
+  const ProductOptions options = parse_product(flags);
+  const Workload workload = make_workload(make_product(options), options.seed);
   const Buffers buffers(device, workload);
-  Gemm(buffers, workload.product, plan).enqueue();
+  buffers.call(plan)();
   const HostMatrix result = buffers.result();
-  if (const reference::Verdict verdict = workload.verify(result, workload.product);
+  if (const auto verdict = reference::verify(workload.gemm(), workload.view_of(result));
       !verdict.right()) {
     if (verdict.undecided()) return "C: its errors cannot be told from rounding";
     const reference::Comparison& first = verdict.mismatches.front();

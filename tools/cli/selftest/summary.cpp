@@ -22,10 +22,10 @@ void print_list(std::string_view label, const Names& words) {
 
 void print_circumstances(const Json& report) {
   const Json& device = report["device"];
-  print_field("libclgemm", format_members("{version} on {host}", report));
-  print_field("platform", format_members("{platform}; {platform_version}", device));
-  print_field("device", format_members("{name} ({kind}, {compute_units} compute units)", device));
-  print_field("driver", format_members("{driver}; {version}", device));
+  print_field("libclgemm", "{version} on {host}", report);
+  print_field("platform", "{platform}; {platform_version}", device);
+  print_field("device", "{name} ({kind}, {compute_units} compute units)", device);
+  print_field("driver", "{driver}; {version}", device);
   print_list("types", device["types"]);
   Names settings, families;
   for (const auto& [name, value] : report["settings"].items())
@@ -37,8 +37,7 @@ void print_circumstances(const Json& report) {
     if (!family.contains("skipped")) families.push_back(family["name"]);
   print_list("families", families);
   for (const Json& family : report["families"])
-    if (family.contains("skipped"))
-      print_field("", format_members("not {name}: {skipped}", family));
+    if (family.contains("skipped")) print_field("", "not {name}: {skipped}", family);
   print_field("time", format_seconds(report["seconds"]));
   for (const Json& warning : report["warnings"]) print_field("warning", text(warning));
 }
@@ -56,7 +55,7 @@ void print_failures(const Json& cases) {
       continue;
     }
     print("\n");
-    print_field("FAILED", format_members("{name}: {failed}", one));
+    print_field("FAILED", "{name}: {failed}", one);
     print_field("  call", text(one["call"]));
     if (!one["plan"].is_null()) print_field("  ran", text(one["plan"]));
     print_field("  repeat", text(one["repeat"]));

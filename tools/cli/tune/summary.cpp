@@ -55,19 +55,14 @@ void print_summary(const Json& report) {
     any_split = any_split || splits_k(best["plan"]);
   }
   print("\n");
-  const auto of_all = [&](const char* key) {
-    return formatted("{} of {} shapes", report[key].get<int>(), report["shapes"].size());
-  };
-  if (!report["geometric_mean_gain"].is_null()) {
-    print_field("gain",
-                format_members("{geometric_mean_gain:.3f}x, the geometric mean of ", report) +
-                    of_all("shapes_compared"));
-  }
+  const char* gain =
+      "{geometric_mean_gain:.3f}x, the geometric mean of {shapes_compared} of {shapes:count} "
+      "shapes";
+  if (!report["geometric_mean_gain"].is_null()) print_field("gain", gain, report);
   print_field("time", format_seconds(report["seconds"]) +
                           (report["interrupted"] ? ", until the interruption" : ""));
-  print_field("saved", report["shapes_saved"] == 0
-                           ? "nothing"
-                           : of_all("shapes_saved") + ", in " + text(report["tuning_file"]));
+  const char* saved = "{shapes_saved} of {shapes:count} shapes, in {tuning_file}";
+  print_field("saved", report["shapes_saved"] == 0 ? "nothing" : saved, report);
   if (any_split)
     print_field("note", "a plan with split_k above 1 does not serve out-of-order queues");
 }

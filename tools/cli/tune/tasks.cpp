@@ -48,13 +48,11 @@ std::vector<Extents> extents_around(const Extents& centre) {
 class LoadedProduct {
  public:
   LoadedProduct(const Device& device, const ProductOptions& options)
-      : device_(device),
-        workload_(make_workload(with_telling_scalars(options),
-                                [&](const Product& made) { device.check(made, {}); })) {}
+      : device_(device), workload_(device.random_workload(with_telling_scalars(options))) {}
 
   void launch(const std::string& plan) {
     write_buffer(device_, buffers_.c, workload_.c.bytes);
-    Gemm(buffers_, product_, plan).enqueue();
+    buffers_.call(plan)();
     device_.queue.flush();
     built_.insert(plan);
   }
@@ -65,7 +63,7 @@ class LoadedProduct {
     const std::size_t digest = std::hash<std::string_view>{}(
         {reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size()});
     if (right_results_.contains(digest)) return {};
-    const auto verdict = diagnosis::judge(workload_.gemm(product_), workload_.view_of(result));
+    const auto verdict = diagnosis::judge(workload_.gemm(), workload_.view_of(result));
     if (verdict.right()) {
       right_results_.insert(digest);
       return {};
@@ -80,8 +78,8 @@ class LoadedProduct {
   Json diagnose() const {
     const HostMatrix result = buffers_.result();
     Json report{{"product", to_json(product_)}};
-    report.update(to_json(diagnosis::examine(workload_.gemm(product_), workload_.view_of(result)),
-                          result.type));
+    report.update(
+        to_json(diagnosis::examine(workload_.gemm(), workload_.view_of(result)), result.type));
     return report;
   }
 
@@ -89,10 +87,10 @@ class LoadedProduct {
   /// plan drew.
   double time(const std::string& plan) {
     constexpr double turn_seconds = 0.02;
-    const Gemm call(buffers_, product_, plan);
+    const auto call = buffers_.call(plan);
     const auto time_calls = [&](int calls) {
       const double total = seconds_of([&] {
-        for (int i = 0; i < calls; ++i) call.enqueue();
+        for (int i = 0; i < calls; ++i) call();
         device_.queue.finish();
       });
       return total / calls;

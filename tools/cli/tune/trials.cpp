@@ -13,12 +13,6 @@ using Times = std::vector<double>;
 /// A smaller gain is not worth a record.
 constexpr double least_gain = 1.02;
 
-/// Of times that were taken in alternation.
-double median_ratio(Times times, const Times& others) {
-  std::ranges::transform(times, others, times.begin(), std::divides{});
-  return median(times);
-}
-
 /// A work-group of one item is a CPU's thread, and on a GPU a waste.
 bool has_lone_items(const Json& plan) {
   return std::all_of(plan["launches"].begin(), plan["launches"].end(), [](const Json& launch) {
@@ -103,7 +97,7 @@ class Trials {
       do {
         own.push_back(time(trial.plan, turn_limit()));
         models.push_back(time(best_.model_plan, turn_limit()));
-        trial.gain = median_ratio(models, own);
+        trial.gain = median(ratios(models, own));
       } while (std::ssize(own) < rounds && trial.gain * 1.5 > to_beat);
       trial.seconds = median(own);
       const bool leads =
@@ -139,8 +133,8 @@ class Trials {
       if (own.back() >= std::min(bests.back(), models.back())) --spare_losses;
     }
     trial.seconds = median(own);
-    trial.gain = median_ratio(models, own);
-    if (spare_losses < 0 || std::min(trial.gain, median_ratio(bests, own)) < least_gain)
+    trial.gain = median(ratios(models, own));
+    if (spare_losses < 0 || std::min(trial.gain, median(ratios(bests, own))) < least_gain)
       return false;
     verify(Task::verify_elsewhere, trial.plan, session_.build_timeout);
     return true;
