@@ -110,17 +110,28 @@ TEST_CASE_METHOD(Selftest, "on a terminal, a selftest's bar is redrawn and then 
 }
 
 TEST_CASE_METHOD(Selftest, "a selftest counts a wrong result, goes on, and can repeat it") {
-  // This spoils products of complex numbers, which only the first case has.
-  const std::string spoil = "CLGEMM_BUILD_OPTIONS=-Dodd=even";
-  const std::string arguments = "selftest --routine scal --type c32 --seed 7";
+  if (!has_f64()) SKIP_TEST("the device has no f64");
+  // This spoils GELU in f64 by too little for the proof to see.
+  const std::string spoil = "CLGEMM_BUILD_OPTIONS=-cl-single-precision-constant";
+  const std::string arguments = "selftest --quick --case gemm.f64.4,gemm.i8.1 --seed 3";
   const Outcome outcome = cli(arguments, spoil);
   CHECK(outcome.status == 1);
-  CHECK_CONTAINS(outcome.out, "FAILED    scal.c32.1: x: element (");
-  CHECK_CONTAINS(outcome.out, "  repeat  clgemm-cli selftest --seed 7 --case scal.c32.1\n");
+  CHECK_CONTAINS(outcome.out, "FAILED    gemm.f64.4: C: element (");
+  CHECK_CONTAINS(outcome.out, "  repeat  clgemm-cli selftest --quick --seed 3 --case gemm.f64.4\n");
   CHECK(outcome.out.ends_with("\n1 passed, 1 failed, 0 skipped\n"));
 
   const Json failure = report(arguments, 1, spoil)["cases"][0];
   CHECK(report(arguments_of(failure["repeat"]), 1, spoil)["cases"] == Json::array({failure}));
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest counts each case of a routine that fails its proof") {
+  // This spoils products of complex numbers.
+  const Outcome outcome =
+      cli("selftest --routine scal --type c32", "CLGEMM_BUILD_OPTIONS=-Dodd=even");
+  CHECK(outcome.status == 3);
+  CHECK_CONTAINS(outcome.out, "FAILED    scal.c32.1: ");
+  CHECK_CONTAINS(outcome.out, "failed its proof");
+  CHECK(outcome.out.ends_with("\n0 passed, 2 failed, 0 skipped\n"));
 }
 
 TEST_CASE_METHOD(Selftest, "a selftest counts each case of a program that fails its build") {

@@ -37,14 +37,14 @@ Spec contrary_call() {
 
 /// Enough for a solve in several blocks, and in f32 for a reduction that even a CPU shares out.
 std::array<Index, 3> sizes_for(const Routine& routine, Type type, bool contrary) {
-  using Sizes = std::array<Index, 3>;
+  using Mnk = std::array<Index, 3>;
   switch (routine.kind) {
     case Routine::Kind::scalars:
     case Routine::Kind::vector: return {0, contrary ? 72 : type == Type::f32 ? 140008 : 20008, 0};
-    case Routine::Kind::product: return contrary ? Sizes{24, 72, 24} : Sizes{264, 40, 24};
+    case Routine::Kind::product: return contrary ? Mnk{24, 72, 24} : Mnk{264, 40, 24};
     case Routine::Kind::list: return {8, 24, 16};
     case Routine::Kind::window: return {8, 0, 4};
-    default: return contrary ? Sizes{136, 88, 0} : Sizes{72, 520, 0};
+    default: return contrary ? Mnk{136, 88, 0} : Mnk{72, 520, 0};
   }
 }
 
