@@ -18,6 +18,7 @@ option(CLGEMM_BUILD_PYTHON "Build the Python module; pip turns this on" OFF)
 option(CLGEMM_FUZZ "Build with sanitizers, and add a fuzzer of matrix files; needs Clang" OFF)
 option(CLGEMM_INSTALL "Install what is built, with its headers and package files"
        ${PROJECT_IS_TOP_LEVEL})
+option(CLGEMM_UNITY "Compile the files of a folder as one unit" ON)
 option(CLGEMM_WERROR "Treat compiler warnings as errors" OFF)
 set(CLGEMM_SANITIZE "" CACHE STRING "address (with undefined behaviour and leaks) or thread")
 
@@ -35,6 +36,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Settings.cmake)
 include(cmake/StaticLibrary.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(src)
 if(CLGEMM_BUILD_CLI OR BUILD_TESTING)
@@ -57,4 +59,9 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)
+endif()
+if(CLGEMM_UNITY)
+  # The host BLAS links single files of the first three, and the drop-ins' macros would collide. The
+  # reference is tuned file by file.
+  clgemm_unite(${PROJECT_SOURCE_DIR} EXCEPT "/src/(platform|core|host|compat|reference)$")
 endif()

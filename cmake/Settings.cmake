@@ -7,6 +7,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_UNITY_BUILD OFF) # Unity.cmake knows which files may be joined.
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -14,10 +15,8 @@ if(PROJECT_IS_TOP_LEVEL)
   # Designated initialisers leave members out on purpose.
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 else()
-  # Whatever the parent chose for its own code, ours needs NaN, exported functions and its files
-  # apart.
+  # Whatever the parent chose for its own code, ours needs NaN and exported functions.
   add_compile_options(-fno-fast-math -fvisibility=default)
-  set(CMAKE_UNITY_BUILD OFF)
 endif()
 
 if(NOT BUILD_SHARED_LIBS)

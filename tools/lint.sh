@@ -24,8 +24,6 @@ git ls-files -z '*.py' '*.pyi' | xargs -0 -r "$venv/bin/ruff" check --no-cache |
 "$venv/bin/mypy" --cache-dir "$build_dir/mypy" || status=1
 
 say "running clang-tidy"
-# Even with --quiet it counts the warnings that it hides in system headers.
 git ls-files -z '*.c' '*.cpp' |
-  xargs -0 -r -n 1 -P "$job_count" "$tidy" --quiet -p "$build_dir" 2>&1 |
-  sed -E '/^[0-9]+ warnings? generated\.$/d' || status=1
+  xargs -0 "$venv/bin/python" tools/tidy.py "$tidy" "$build_dir" "$job_count" || status=1
 exit "$status"

@@ -15,6 +15,8 @@ if(STATIC_PREFIX)
 else()
   set(shared ON)
   list(APPEND settings -DBUILD_SHARED_LIBS=ON -DCMAKE_CXX_VISIBILITY_PRESET=hidden)
+  # Apart, a file that leans on another's includes does not compile.
+  list(APPEND settings -DCLGEMM_UNITY=OFF)
 endif()
 run(${CMAKE_COMMAND} -S parent -B build -DREPOSITORY=file://${SOURCE} -DCOMMIT=${commit} ${settings}
     ${without_tools})
