@@ -8,7 +8,7 @@
 namespace clgemm::diagnosis {
 namespace {
 
-constexpr Index longest_period = 512;
+constexpr Index longest_line_period = 512;
 constexpr std::size_t runs_listed = 4;
 
 struct Run {
@@ -69,7 +69,8 @@ std::optional<Period> period_of(const Profile& profile) {
   if (runs_of(profile).size() < 2) return std::nullopt;
 
   std::optional<Period> best;
-  for (Index length = 2; length <= std::min(longest_period, std::ssize(profile) - 1); ++length) {
+  for (Index length = 2; length <= std::min(longest_line_period, std::ssize(profile) - 1);
+       ++length) {
     std::optional<Period> period = fold(profile, length);
     if (period && (!best || period->bits > best->bits)) best = std::move(period);
   }

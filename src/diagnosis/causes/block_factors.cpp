@@ -16,8 +16,8 @@ constexpr std::size_t scouts = 32;  ///< The probes from which the edges of bloc
 constexpr int witnesses = 8;        ///< The elements on which a block's factor is measured.
 constexpr std::size_t factors_listed = 8;
 
-using Axis = Index Position::*;
-constexpr std::array<std::pair<Axis, Noun>, 3> axes{
+using Coordinate = Index Position::*;
+constexpr std::array<std::pair<Coordinate, Noun>, 3> coordinates{
     {{&Position::entry, entry_noun}, {&Position::row, row_noun}, {&Position::col, column_noun}}};
 
 struct Factor {
@@ -96,7 +96,7 @@ class FactorMeter {
 
 /// The nearest line from the probe, in one direction, at which its factor is found not to hold.
 std::optional<Index> edge_from(FactorMeter& meter, const Probe& probe, const Factor& factor,
-                               Axis axis, Index direction) {
+                               Coordinate axis, Index direction) {
   const Index start = probe.at.*axis,
               room = direction > 0 ? meter.extent().*axis - 1 - start : start;
   const auto holds = [&](Index distance) {
@@ -116,7 +116,7 @@ std::optional<Index> edge_from(FactorMeter& meter, const Probe& probe, const Fac
 }
 
 /// The largest size of block along an axis that puts no probe together with another factor.
-Index block_size(FactorMeter& meter, const std::vector<Probe>& probes, Axis axis) {
+Index block_size(FactorMeter& meter, const std::vector<Probe>& probes, Coordinate axis) {
   std::vector<std::pair<Index, Index>> apart;
   std::size_t sent = 0;
   for (const Probe& probe : probes) {
@@ -174,7 +174,7 @@ class Blocks {
   /// "column", or "block of 16 rows and 8 columns".
   std::string name() const {
     std::vector<std::string> lines, sides;
-    for (const auto& [axis, noun] : axes) {
+    for (const auto& [axis, noun] : coordinates) {
       if (!is_divided(axis)) continue;
       if (size_.*axis == 1)
         lines.insert(lines.begin(), std::string(noun.one));
@@ -200,7 +200,7 @@ class Blocks {
       const std::optional<Factor> factor = factor_beside(meter_->probe(first), true);
       if (!factor) continue;
       std::vector<std::string> lines;
-      for (const auto& [axis, noun] : axes)
+      for (const auto& [axis, noun] : coordinates)
         if (is_divided(axis))
           lines.push_back(name_lines(first.*axis, first.*axis + count.*axis, noun));
       factors.push_back(formatted("{} in {}", factor->name(), joined(lines, " by ")));
@@ -209,12 +209,12 @@ class Blocks {
   }
 
  private:
-  bool is_divided(Axis axis) const { return size_.*axis < meter_->extent().*axis; }
+  bool is_divided(Coordinate axis) const { return size_.*axis < meter_->extent().*axis; }
 
   /// Its first element, and its extents.
   std::pair<Position, Position> block_of(const Position& at) const {
     Position first, count;
-    for (const auto& [axis, noun] : axes) {
+    for (const auto& [axis, noun] : coordinates) {
       first.*axis = at.*axis / size_.*axis * size_.*axis;
       count.*axis = std::min(size_.*axis, meter_->extent().*axis - first.*axis);
     }
@@ -258,7 +258,7 @@ void suspect(Inquiry& inquiry, bool product_alone) {
          test, 16, 2, false});
   };
   Position size;
-  for (const auto& [axis, noun] : axes) size.*axis = block_size(*meter, inquiry.wrong, axis);
+  for (const auto& [axis, noun] : coordinates) size.*axis = block_size(*meter, inquiry.wrong, axis);
   const Blocks blocks(meter, size);
   const auto suspect_blocks = [&] {
     if (size == meter->extent() || !inquiry.is_promising(blocks)) return;

@@ -10,7 +10,7 @@ namespace {
 constexpr Index anchor_count = 48;
 /// The parts that the search for uneven ones may evaluate.
 constexpr Index search_work = Index{1} << 23;
-constexpr Index most_parts = 1024, most_uneven_parts = 16;
+constexpr Index most_even_parts = 1024, most_uneven_parts = 16;
 
 void suspect(Inquiry& inquiry, const Recipe& recipe, const Split& split, double cost) {
   const Scene& scene = inquiry.scene;
@@ -80,7 +80,8 @@ void suspect_repeated_addends(Inquiry& inquiry) {
     if (counts.empty()) continue;
     std::ranges::sort(counts);
     const double count = std::rint(counts[counts.size() / 2]);
-    if (count < 2 || count > static_cast<double>(std::min(scene.problem.k, most_parts))) continue;
+    if (count < 2 || count > static_cast<double>(std::min(scene.problem.k, most_even_parts)))
+      continue;
     const auto parts = static_cast<Index>(count);
     Cuts cuts = cuts_every(1, parts);
     cuts.back() = scene.problem.k;
@@ -153,7 +154,7 @@ class SplitSearch {
     for (const Cuts& cuts : even_splits(k, 32)) splits.emplace_back(cuts);
     for (Index tile = 1; tile < k; tile += tile < 64 ? 1 : tile) {
       const bool usual = (tile & (tile - 1)) == 0;
-      if (k / tile > (usual ? most_parts : 64)) continue;
+      if (k / tile > (usual ? most_even_parts : 64)) continue;
       splits.emplace_back(cuts_every(tile, k));
       for (Index parts = 2; usual && parts * tile < k && parts <= 32;
            parts += parts < 4 ? 1 : parts)

@@ -5,7 +5,7 @@
 namespace clgemm::diagnosis::causes {
 namespace {
 
-constexpr double cost = 6;
+constexpr double narrowing_cost = 6;
 
 /// A conversion that a kernel may have made.
 struct Conversion {
@@ -77,7 +77,7 @@ void suspect_conversion(Inquiry& inquiry, const Conversion& convert) {
              "Look for a conversion to {}, or a library that uses tensor cores by default. If "
              "that is meant, state the type or the math mode when you check.",
              convert.format.name),
-         test, cost});
+         test, narrowing_cost});
   };
   const bool narrows_inputs = convert.format.bits < float_format_of(scene.problem.a.type).bits;
   const bool narrows_result = convert.format.bits < float_format_of(scene.problem.type).bits;
@@ -116,7 +116,7 @@ struct NarrowSum {
 Hypothesis narrow_sums(std::string evidence, Test test) {
   return {CauseId::low_precision, std::move(evidence),
           "Check the type of the accumulator, and of any partial sums that are stored on the way.",
-          std::move(test), cost};
+          std::move(test), narrowing_cost};
 }
 
 void suspect_sums_in_order(Inquiry& inquiry, const FloatFormat& format) {

@@ -11,7 +11,7 @@ namespace {
 
 /// The farthest offset of the result that is looked for.
 constexpr Index farthest = Index{1} << 15;
-constexpr std::size_t anchor_count = 12;
+constexpr std::size_t shift_anchors = 12;
 constexpr int most_considered = 64;
 
 constexpr const char* offset_advice =
@@ -166,7 +166,7 @@ class ShiftSearch {
   bool finds_values(const Source& destination) {
     if (considered_ == most_considered) return false;
     int found = 0, missed = 0;
-    for (std::size_t i = 0; i < std::min(anchor_count, inquiry_.wrong.size()); ++i) {
+    for (std::size_t i = 0; i < std::min(shift_anchors, inquiry_.wrong.size()); ++i) {
       const Probe& anchor = inquiry_.wrong[i];
       const std::optional<Position> to = destination(anchor.at);
       if (!to) continue;
