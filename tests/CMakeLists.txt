@@ -7,6 +7,7 @@ set(CLGEMM_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared
 add_library(clgemm_test_main STATIC support/main.cpp)
 target_include_directories(clgemm_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(clgemm_test_main PUBLIC Catch2::Catch2)
+target_compile_options(clgemm_test_main PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(
   clgemm_test_main
   PUBLIC CLGEMM_SHARED_DIR="${CLGEMM_SHARED_DIR}"

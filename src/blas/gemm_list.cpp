@@ -16,7 +16,7 @@ using Views = std::array<View, 3>;
 enum Operand { a, b, c };
 
 /// Member for member as in cl_kernels/blas/gemm_list.cl.
-struct EntryArgument {
+struct GemmEntryArgument {
   std::array<std::int64_t, 3> offsets;
   arguments::Scalar alpha, beta;
 };
@@ -86,7 +86,7 @@ class Mover {
   Mover(Steps& steps, const Views& views, List entries) : steps_(steps), views_(views) {
     const Type type = views[a].type;
     const Index parts = parts_of(type);
-    std::vector<EntryArgument> table;
+    std::vector<GemmEntryArgument> table;
     table.reserve(entries.size());
     for (const auto& [alpha, beta, offsets] : entries) {
       table.push_back({{offsets[a] * parts, offsets[b] * parts, offsets[c] * parts},

@@ -46,7 +46,7 @@ Spec draw_alignments(Dice& dice, Spec spec) {
   return spec;
 }
 
-std::string draw_configuration(Dice& dice, const std::string& family) {
+std::string draw_tensor_configuration(Dice& dice, const std::string& family) {
   const std::string repacking =
       dice.below(4) != 0 ? ""
                          : dice.pick({",repack_a=1", ",repack_b=1", ",repack_a=1,repack_b=1",
@@ -108,7 +108,7 @@ void sweep(const std::string& family, int part) {
     if (spec.math == F32Math::split) spec.k += 256;
     spec = draw_alignments(dice, spec);
     spec.plan = draw_legal_configuration(
-        dice, rig, spec, [&](Dice& own) { return draw_configuration(own, family); });
+        dice, rig, spec, [&](Dice& own) { return draw_tensor_configuration(own, family); });
     check_exact(rig, spec);
     if (spec.math == F32Math::split) check_small_terms(dice, rig, spec);
 

@@ -6,7 +6,7 @@ namespace {
 using exercise::Exercise;
 
 constexpr std::array window_routines{"im2col", "col2im", "convgemm"};
-constexpr Index huge = std::numeric_limits<Index>::max();
+constexpr Index largest_index = std::numeric_limits<Index>::max();
 
 /// None, too little for the whole call, and plenty.
 constexpr std::array<std::uint64_t, 3> scratch_limits{0, 12000, 1 << 30};
@@ -112,7 +112,7 @@ TEST_CASE("a window that makes no sense is refused with its cause") {
   const Index large = Index{1} << 40;
   CHECK_CONTAINS(message({{4, 0}, {4, 1}}), "window: height.kernel is 0, but must be at least 1");
   CHECK_CONTAINS(message({{4, 1}, {4, 1, -1}}), "window: width.padding is -1");
-  CHECK_CONTAINS(message({{4, 1, huge}, {4, 1}}), "too large for any memory");
+  CHECK_CONTAINS(message({{4, 1, largest_index}, {4, 1}}), "too large for any memory");
   CHECK_CONTAINS(message({{4, large, 0, 1, large}, {4, 1}}), "too many for any memory");
   CHECK_CONTAINS(message({{large, 1}, {large, 1}}), "pixels are too many");
   CHECK_CONTAINS(message({{4, 1, large}, {4, 1, large}}), "places are too many");
@@ -197,7 +197,7 @@ TEST_CASE("a list that is wrong is refused with the entry, and C is untouched") 
     return message;
   };
   CHECK_CONTAINS(refusal([](auto& list) { list[5].b_offset = 100000; }), "in entry 5 of the list");
-  CHECK_CONTAINS(refusal([](auto& list) { list[6].a_offset = huge; }), "of entry 6");
+  CHECK_CONTAINS(refusal([](auto& list) { list[6].a_offset = largest_index; }), "of entry 6");
   CHECK_CONTAINS(refusal([](auto& list) { list[7].beta.imag = 1; }), "in entry 7 of the list");
   CHECK_CONTAINS(refusal([](auto& list) { list[8].c_offset = list[2].c_offset; }), "shares memory");
 }

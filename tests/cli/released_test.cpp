@@ -23,7 +23,7 @@ const std::string product =
     " --order=row|col --order-a=row|col --order-b=row|col --order-c=row|col --lda=1 --ldb=1 --ldc=1"
     " --offset-a=0 --offset-b=0 --offset-c=0 --stride-a=0 --stride-b=0 --stride-c=0";
 const std::string planning = " --plan=plain --scratch-limit=0";
-const std::string shapes = " --suite=cpu|gpu --shapes=file";
+const std::string shape_flags = " --suite=cpu|gpu --shapes=file";
 
 std::string files() {
   std::string flags = " --initial-c=file --map=file";
@@ -45,7 +45,7 @@ const std::map<std::string, std::string> flags_of{
     {"check a b c", common + product + files()},
     {"kernel", common + product + planning + " --no-source --out-of-order"},
     {"bench",
-     common + product + planning + shapes +
+     common + product + planning + shape_flags +
          " --against=openblas|clblast|cublas|f32|bare|none|clblast,openblas,cublas"
          " --measure=throughput|latency|first-call --all-transposes --host --rounds=1 --seed=0"
          " --plot=file --from=file --routine=gemm|gemv,trsm --side=left|right"
@@ -53,13 +53,13 @@ const std::map<std::string, std::string> flags_of{
          " --increment-y=-1 --image=3|3x5 --window=3|3x5 --window-padding=0 --window-stride=1"
          " --window-dilation=1 --window-flipped"},
     {"tune",
-     common + product + shapes + " --log=file --budget=0.5 --timeout=0.5 --scratch-limit=0"},
+     common + product + shape_flags + " --log=file --budget=0.5 --timeout=0.5 --scratch-limit=0"},
     {"bench --routine all", "--type=f32,f64"},
     {"selftest", common + " --quick --routine=gemm,level3|all --type=f32,c32 --case=trsm.c32.2 "
                           "--seed=0 --out-of-order"},
     {"cache show", common},
     {"cache clear", common},
-    {"cache fill", common + product + planning + shapes + " --log=file --out-of-order"}};
+    {"cache fill", common + product + planning + shape_flags + " --log=file --out-of-order"}};
 
 TEST_CASE_METHOD(Shell, "each command takes its released flags and their values") {
   constexpr std::size_t most_values = 7;

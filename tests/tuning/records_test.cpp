@@ -22,7 +22,7 @@ using engine::Problem;
 using engine::Record;
 
 /// Version 1 as it was released. Every later version must read it.
-constexpr std::string_view released = R"({
+constexpr std::string_view released_text = R"({
   "format": "clgemm-tuning",
   "version": 1,
   "devices": [
@@ -116,7 +116,7 @@ TEST_CASE_METHOD(Shelf, "the released format is written and read in any locale")
   const std::string plan = advice(single(1024));
   std::locale::global(std::locale::classic());
 
-  CHECK(read_file(path) == released);
+  CHECK(read_file(path) == released_text);
   REQUIRE(records.size() == 1);
   CHECK(records[0].problem == single(1024));
   CHECK(records[0].seconds == 0.001235);
@@ -124,7 +124,8 @@ TEST_CASE_METHOD(Shelf, "the released format is written and read in any locale")
 }
 
 TEST_CASE_METHOD(Shelf, "a merge replaces one record and keeps all else") {
-  std::string text = replaced(released, R"("version")", R"("owner": [1, {"x": null}], "version")");
+  std::string text =
+      replaced(released_text, R"("version")", R"("owner": [1, {"x": null}], "version")");
   text = replaced(text, R"("gemm": [)", R"("trsm": ["later"], "gemm": [{"size": "odd"},)");
   write_file(folder / "target", replaced(text, R"("plan")", R"("note": "mine", "plan")"));
   fs::permissions(folder / "target", fs::perms::owner_read | fs::perms::owner_write);
@@ -153,7 +154,7 @@ TEST_CASE_METHOD(Shelf, "a link to a file that is yet to be written stays a link
   fs::create_symlink("elsewhere/target", path);
   save(record_of(single(1024)));
   CHECK(fs::is_symlink(path));
-  CHECK(read_file(folder / "elsewhere/target") == released);
+  CHECK(read_file(folder / "elsewhere/target") == released_text);
 }
 
 TEST_CASE_METHOD(Shelf, "racing processes lose no record and never see half a file") {
@@ -181,13 +182,14 @@ TEST_CASE_METHOD(Shelf, "racing processes lose no record and never see half a fi
 
 TEST_CASE_METHOD(Shelf, "a damaged or later file is reported and neither obeyed nor overwritten") {
   const std::vector<std::pair<std::string, const char*>> files{
-      {std::string(released.substr(0, released.size() - 9)), "is damaged: parse error at line"},
+      {std::string(released_text.substr(0, released_text.size() - 9)),
+       "is damaged: parse error at line"},
       {"\xff\xfe", "is damaged"},
       {"[]", R"("format" must be)"},
       {std::string(100'000, '['), "nested too deeply"},
-      {replaced(released, "0.5", "1e999"), "is damaged"},
-      {replaced(released, "132", "null"), R"("compute_units" must be)"},
-      {replaced(released, R"("version": 1)", R"("version": 2)"), "is of version 2"}};
+      {replaced(released_text, "0.5", "1e999"), "is damaged"},
+      {replaced(released_text, "132", "null"), R"("compute_units" must be)"},
+      {replaced(released_text, R"("version": 1)", R"("version": 2)"), "is of version 2"}};
   for (const auto& [text, cause] : files) {
     write_file(path, text);
     CHECK_EMPTY(advice(single(1024)));
@@ -211,7 +213,7 @@ TEST_CASE_METHOD(Shelf, "an illegal entry is reported and the others still serve
       {R"("type": "f32")", R"("type": "f64")", "do not go together"},
       {"0.001235", "0", R"("seconds" must be more than 0)"}};
   for (const auto& [part, by, cause] : faults) {
-    write_file(path, replaced(released, part, by));
+    write_file(path, replaced(released_text, part, by));
     save(record_of(single(64)));
     CHECK_EMPTY(advice(single(1024)));
     CHECK_CONTAINS(complaints, cause);

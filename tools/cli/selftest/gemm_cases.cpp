@@ -40,9 +40,10 @@ struct Size {
   bool scaled = false;  ///< With alpha, beta and conjugation.
 };
 
-using Sizes = std::array<Size, 4>;
-constexpr Sizes quick_sizes{{{13, 35, 21}, {33, 17, 9, 1, true}, {2, 7, 3}, {5, 3, 37, 3, true}}};
-constexpr Sizes full_sizes{
+using SizeList = std::array<Size, 4>;
+constexpr SizeList quick_sizes{
+    {{13, 35, 21}, {33, 17, 9, 1, true}, {2, 7, 3}, {5, 3, 37, 3, true}}};
+constexpr SizeList full_sizes{
     {{37, 141, 75}, {133, 67, 147, 1, true}, {2, 7, 3}, {21, 5, 70, 3, true}}};
 
 /// Every matrix gets gaps before it and between its lines.
@@ -167,7 +168,7 @@ Forcing force(const Device& device, const std::string& family, const Variant& va
 std::string add_family_cases(std::vector<Case>& cases, const Device& device,
                              const std::string& family, bool is_last_resort, bool quick,
                              std::uint64_t seed) {
-  const Sizes& sizes = quick ? quick_sizes : full_sizes;
+  const SizeList& sizes = quick ? quick_sizes : full_sizes;
   const std::size_t wanted = !quick ? variants.size() : is_last_resort ? input_types.size() : 2;
   std::vector<Case> own;
   std::set<const Variant*> taken;

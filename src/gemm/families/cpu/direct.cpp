@@ -240,7 +240,7 @@ Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
   return std::nullopt;
 }
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_direct(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   const auto with_wide = [&](int a) {
     return fit(overridden(overrides, "wide_a", a), problem, device);
   };
@@ -250,6 +250,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-extern const Family direct_family{DirectConfig::family, Tier::cpu, offer, why_unsuited};
+extern const Family direct_family{DirectConfig::family, Tier::cpu, offer_direct, why_unsuited};
 
 }  // namespace clgemm::engine

@@ -142,7 +142,7 @@ PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFact
   return config;
 }
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   // The sums take three quarters of the registers.
   const int widest = register_count(device) / 8;
   std::vector candidates{fit(6, widest, problem, device)};
@@ -158,6 +158,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-extern const Family packed_family{PackedConfig::family, Tier::cpu, offer, unless_cpu};
+extern const Family packed_family{PackedConfig::family, Tier::cpu, offer_packed, unless_cpu};
 
 }  // namespace clgemm::engine

@@ -194,7 +194,7 @@ std::vector<MmaConfig> shapes_for(const FactorType& factor) {
   return shapes;
 }
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_mma(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   const FactorType factor = factor_type(problem);
   std::vector<MmaConfig> candidates;
   for (MmaConfig config : shapes_for(factor)) {
@@ -210,6 +210,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-extern const Family mma_family{MmaConfig::family, Tier::gpu, offer, why_no_gain};
+extern const Family mma_family{MmaConfig::family, Tier::gpu, offer_mma, why_no_gain};
 
 }  // namespace clgemm::engine

@@ -151,7 +151,7 @@ Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
   return why_no_gain(problem, device);
 }
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_wgmma(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   std::vector<WgmmaConfig> candidates;
   for (const auto& [tile_m, tile_n] :
        {std::pair{128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 128}, {64, 64}}) {
@@ -174,6 +174,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-extern const Family wgmma_family{WgmmaConfig::family, Tier::gpu, offer, why_unsuited};
+extern const Family wgmma_family{WgmmaConfig::family, Tier::gpu, offer_wgmma, why_unsuited};
 
 }  // namespace clgemm::engine

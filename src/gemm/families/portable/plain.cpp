@@ -58,12 +58,12 @@ Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFa
   return plan_of(std::move(product), problem);
 }
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_plain(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   return make_offer<PlainConfig>({{4, 16}, {1, 1}}, problem, device, overrides);
 }
 
 }  // namespace
 
-extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer};
+extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer_plain};
 
 }  // namespace clgemm::engine

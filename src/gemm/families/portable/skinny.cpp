@@ -166,7 +166,7 @@ struct Shape {
   int thin, broad, lanes_k, blocks;
 };
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_skinny(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   const int run = problem.run();
   const bool thin_is_a = problem.m <= problem.n;
   std::vector<SkinnyConfig> candidates;
@@ -184,6 +184,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-extern const Family skinny_family{SkinnyConfig::family, Tier::gpu, offer, why_unsuited};
+extern const Family skinny_family{SkinnyConfig::family, Tier::gpu, offer_skinny, why_unsuited};
 
 }  // namespace clgemm::engine

@@ -193,7 +193,7 @@ std::vector<TiledConfig> shapes_for(Type type, const DeviceFacts& device) {
   return shapes;
 }
 
-Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_tiled(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
   std::vector<TiledConfig> candidates = shapes_for(problem.sums(), device);
   if (TiledConfig repacked = candidates.front();
       !problem.a.form.aligned || !problem.b.form.aligned) {
@@ -206,6 +206,6 @@ Offer offer(const Problem& problem, const DeviceFacts& device, const Overrides& 
 
 }  // namespace
 
-extern const Family tiled_family{TiledConfig::family, Tier::gpu, offer};
+extern const Family tiled_family{TiledConfig::family, Tier::gpu, offer_tiled};
 
 }  // namespace clgemm::engine
