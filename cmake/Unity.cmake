@@ -22,6 +22,8 @@ function(clgemm_unite_target target)
   set_target_properties(
     ${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  # GCC takes an included .cpp file for a header.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
 # clgemm_unite(FOLDER EXCEPT PATTERN) does so in a folder and below, but not in those that match.
