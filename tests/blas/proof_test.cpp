@@ -55,11 +55,14 @@ TEST_CASE("a routine that the optimiser spoils runs unoptimised") {
   const Rig rig;
   exercise::Exercise call(complex_call("gemv"));
   call.upload(rig.context);
-  call.enqueue(rig.handle);
-  CHECK_EMPTY(call.judge(call.download(rig.queue)).fault);
-  if (rig.handle.reports().empty()) SKIP_TEST("the compiler does not define __OPTIMIZE__");
+  const Error error = error_of([&] { call.enqueue(rig.handle); });
+  const std::vector<std::string> reports = rig.handle.reports();
+  if (reports.empty() || contains(reports.back(), "-cl-opt-disable"))
+    SKIP_TEST("the compiler's __OPTIMIZE__ does not tell whether it optimises");
+  CHECK(error.status() == Status::success);
   CHECK(last_plan() == "unoptimised");
-  CHECK(contains(rig.handle.reports().front(), "failed its proof"));
+  CHECK_CONTAINS(reports.front(), "failed its proof");
+  CHECK_EMPTY(call.judge(call.download(rig.queue)).fault);
 }
 
 TEST_CASE("the unoptimised kernels are exact") {
