@@ -17,8 +17,6 @@ MAIN_FILE_CHECKS = {
     "misc-unused-alias-decls": r"\bnamespace \w+ =",
     "misc-unused-using-decls": r"\busing [\w:]*::",
     "readability-redundant-preprocessor": r"#\s*if",
-    # A constant whose name does not come again.
-    "clang-diagnostic-unused-*": r"(?ms)^const(?:expr)? [^=({;]*?\b(\w+) ?[={](?!.*\b\1\b)",
 }
 
 

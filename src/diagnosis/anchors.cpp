@@ -68,7 +68,7 @@ AnchorCache::AnchorCache(const Scene& scene, const std::vector<Probe>& wrong) : 
 
 Anchors AnchorCache::first(Index most) {
   const Index affordable = std::max(anchor_work / (scene_.problem.k + 1), few_anchors);
-  const auto count = std::min<std::size_t>(std::min(most, affordable), probes_.size());
+  const auto count = static_cast<std::size_t>(std::min({most, affordable, std::ssize(probes_)}));
   while (anchors_.size() < count) anchors_.push_back(anchor_of(scene_, *probes_[anchors_.size()]));
   return Anchors(anchors_).first(count);
 }

@@ -66,7 +66,7 @@ class Executor::Attempt final : public StepList {
                             const Proof& proof) override {
     const Kernel& found = executor_.kernel(program, name, grid, proof);
     for (const auto& [refused, cause] : setbacks_.refused) {
-      if (refused == &found) throw cause;
+      if (refused == &found) throw Error(cause);
     }
     return found;
   }

@@ -1,5 +1,7 @@
 clgemm_add_tests(compat SOURCES clblas_test.cpp drop_in_test.cpp registry_test.cpp
                  LIBRARIES clgemm_clblast clgemm_clBLAS clgemm_compat Threads::Threads)
+# Its macros and constants have short names.
+set_source_files_properties(clblas_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(folder $<TARGET_FILE_DIR:clgemm_clblast>)
 set(outside ${CMAKE_CURRENT_SOURCE_DIR}/outside.sh ${folder})

@@ -37,7 +37,7 @@ TEST_CASE("MVAPICH's ranks are read under its old names and its new ones") {
       {"MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_SIZE"},
       {"MVP_COMM_WORLD_LOCAL_RANK", "MPISPAWN_LOCAL_NPROCS"},
   }));
-  const TemporaryVariable job("SLURM_LOCALID", "0"), own(rank, "3"), all(ranks, "4");
+  const TemporaryVariable job("SLURM_LOCALID", "0"), own(rank, "3"), total(ranks, "4");
   const Settings found = Settings::from_environment();
   CHECK(found.local_rank == 3);
   CHECK(found.local_ranks == 4);

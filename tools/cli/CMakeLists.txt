@@ -69,6 +69,8 @@ target_link_libraries(
                      ${CLGEMM_FFI_LIBRARY})
 # The arithmetic is elsewhere; optimising this code further only slows the build.
 target_compile_options(clgemm-cli PRIVATE $<$<CONFIG:Release>:-O1>)
+# It alone needs CLI11, in which the analyser sees a false leak when it reads a whole unit.
+set_source_files_properties(arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(CLGEMM_INSTALL)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

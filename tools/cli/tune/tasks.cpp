@@ -18,8 +18,11 @@ ProductOptions with_telling_scalars(ProductOptions product) {
 
 /// With the longest cut until the product is quick to verify. Their alignment stays.
 Extents quick_to_verify(Extents extents) {
-  const auto& [m, n, k, batch] = extents;
-  while ((m * k + k * n + m * n) * batch > Index{1} << 20) {
+  const auto elements = [&] {
+    const auto& [m, n, k, batch] = extents;
+    return (m * k + k * n + m * n) * batch;
+  };
+  while (elements() > Index{1} << 20) {
     Index& longest = *std::ranges::max_element(extents);
     longest = aligned_like(longest, longest / 2);
   }
