@@ -19,18 +19,22 @@ MAIN_FILE_CHECKS = {
     "readability-redundant-preprocessor": r"#\s*if",
 }
 
+Arguments = list[str | Path]
 
-def output_of(*command):
+
+def output_of(*command: str | Path) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def members_of(unit):
+def members_of(unit: str) -> list[Path]:
     return [Path(name).resolve() for name in re.findall(r'#include "(.*)"', Path(unit).read_text())]
 
 
-def make_runs(tidy, database, files):
+def make_runs(tidy: str, database: list[dict[str, str]], files: set[Path]) -> list[Arguments]:
     """Gives the arguments of each run, and adds the members of units to the database."""
-    runs, repeats, alone = [], [], set(files)
+    runs: list[Arguments] = []
+    repeats: list[Arguments] = []
+    alone = set(files)
     for entry in [entry for entry in database if "UnifiedSource" in Path(entry["file"]).name]:
         unit, members = entry["file"], members_of(entry["file"])
         if files.isdisjoint(members):
@@ -42,16 +46,17 @@ def make_runs(tidy, database, files):
             database.append({**entry, "file": str(member), "command": command})
             if any(re.search(sign, member.read_text()) for sign in MAIN_FILE_CHECKS.values()):
                 repeats.append(["--checks", ",".join(["-*", *MAIN_FILE_CHECKS]), member])
-    return [*runs, *([file] for file in sorted(alone)), *repeats]
+    runs.extend([file] for file in sorted(alone))
+    return runs + repeats
 
 
-def main(tidy, build, jobs, *files):
+def main(tidy: str, build: str, jobs: str, *files: str) -> int:
     database = json.loads(Path(build, "compile_commands.json").read_text())
     runs = make_runs(tidy, database, {Path(file).resolve() for file in files})
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(int(jobs)) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps(database))
 
-        def passes(arguments):
+        def passes(arguments: Arguments) -> bool:
             command = [tidy, "--quiet", "-p", folder, *arguments]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode != 0:

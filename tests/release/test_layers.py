@@ -15,7 +15,7 @@ LAYERS = [ROOT / folder for folder, _, _ in ROWS]
 
 PLATFORM = ROOT / "src/platform"
 # Any other header that ends in .h, and is not ours, counts as the system's.
-PORTABLE_HEADER = re.compile(r"(CL|OpenCL|fmt|nanobind)/.*|(iconv|png|stddef|stdint|string)\.h")
+PORTABLE_HEADER = re.compile(r"(CL|OpenCL|fmt|nanobind)/.*|(ffi|iconv|png|stddef|stdint|string)\.h")
 # What the standard's own headers bring along on POSIX.
 POSIX_NAME = re.compile(
     r"\b(?:setenv|unsetenv|putenv|environ|mkdtemp|mkstemp|realpath|posix_memalign|fseeko|ftello"
