@@ -1,13 +1,15 @@
-// The last resort: one element of C per work-item, with no local memory and any work-group size.
-// With k = 0 it reads neither A nor B.
+// The last resort: one element of C per work-item, with no local memory. With k = 0 it reads
+// neither A nor B.
+//
+// GROUP_M, GROUP_N  the work-items of a group, down and across C
 
 INLINE void read_element(real* to, const __global input_t* from, bool conjugate) {
   WIDE(vstore)(conjugate_if(conjugate, widen_input(read_input(from, 0, 1))), 0, to);
 }
 
-__kernel void gemm(const Problem problem, const __global input_t* a, const __global input_t* b,
-                   __global output_t* c, const __global bias_t* bias,
-                   const __global uint* scratch) {
+__kernel __attribute__((reqd_work_group_size(GROUP_N, GROUP_M, 1))) void gemm(
+    const Problem problem, const __global input_t* a, const __global input_t* b,
+    __global output_t* c, const __global bias_t* bias, const __global uint* scratch) {
   // A job is a whole matrix, over which the work-items of a layer stride.
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);

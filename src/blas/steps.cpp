@@ -27,8 +27,9 @@ Style first_style(std::string_view plan, const DeviceFacts& device) {
     const engine::Tier tier = engine::family_named(engine::PlanName::parse(plan).family).tier;
     return tier == engine::Tier::cpu ? Style::threads : Style::groups;
   } catch (const Error& error) {
-    throw Error(error.status(),
-                formatted("{}; this routine also takes threads and groups", error.what()));
+    throw Error(
+        error.status(),
+        formatted("{}; this routine also takes threads, groups and unoptimised", error.what()));
   }
 }
 

@@ -41,24 +41,6 @@ Problem shrink(Problem problem, const Extents& least) {
   return problem;
 }
 
-/// The program's own steps for the small problem.
-Plan plan_again(const Program& program, const Problem& small, const DeviceFacts& device) {
-  // As if there were one compute unit, so that a work-group gets several tiles.
-  DeviceFacts one_unit = device;
-  one_unit.compute_units = 1;
-  Plan plan =
-      make_plans(small, one_unit, program.configuration + program.proof.settings).plans.front();
-  if (plan.program().source != program.source)
-    throw Error(Status::internal_error,
-                program.configuration + " has another program for its proof");
-  std::erase_if(plan.steps, [](const Step& step) { return step.program != 0; });
-  for (Step& step : plan.steps) {
-    if (step.strides && device.needs_widest_grid_first)
-      step.grid.groups[0] = std::max<Index>(widest_striding_grid / step.grid.group_size[0], 1);
-  }
-  return plan;
-}
-
 Trial::Storage storage_of(const Side& side, bool by_rows) {
   const Form& form = side.form;
   return {.by_rows = by_rows,
@@ -106,9 +88,29 @@ Operands make_round(Trial& trial, const Problem& problem, Trial::Matrix a, Trial
 
 }  // namespace
 
-void prove(Trial& trial, const Program& program, const Problem& problem) {
+std::pair<Problem, Plan> plan_proof(const Program& program, const Problem& problem,
+                                    const DeviceFacts& device) {
   const Problem small = shrink(problem, program.proof.least);
-  const Plan plan = plan_again(program, small, trial.device());
+  // As if there were one compute unit, so that a work-group gets several tiles.
+  DeviceFacts one_unit = device;
+  one_unit.compute_units = 1;
+  Plan plan =
+      make_plans(small, one_unit, program.configuration + program.proof.settings).plans.front();
+  if (plan.program().source != program.source)
+    throw Error(Status::internal_error,
+                program.configuration + " has another program for its proof");
+  std::erase_if(plan.steps, [](const Step& step) { return step.program != 0; });
+  for (Step& step : plan.steps) {
+    if (step.strides && device.needs_widest_grid_first)
+      step.grid.groups[0] = std::max<Index>(widest_striding_grid / step.grid.group_size[0], 1);
+  }
+  return {small, std::move(plan)};
+}
+
+void prove(Trial& trial, const Program& program, const Problem& problem) {
+  Problem small;
+  Plan plan;
+  std::tie(small, plan) = plan_proof(program, problem, trial.device());
   std::vector<const runtime::Kernel*> kernels;
   kernels.reserve(plan.steps.size());
   for (const Step& step : plan.steps)

@@ -4,10 +4,16 @@
 #include "gemm/plan.hpp"
 #include "runtime/step_list.hpp"
 
+#include <utility>
+
 namespace clgemm::engine {
 
-/// Has the program multiply a small problem of the same kind as `problem`, with tails in every
-/// direction.
+/// A small problem of the same kind as `problem`, with tails in every direction, and the program's
+/// own steps for it.
+std::pair<Problem, Plan> plan_proof(const Program& program, const Problem& problem,
+                                    const DeviceFacts& device);
+
+/// Has the program multiply that.
 void prove(runtime::Trial& trial, const Program& program, const Problem& problem);
 
 }  // namespace clgemm::engine

@@ -62,9 +62,8 @@ class Executor::Attempt final : public StepList {
   }
 
  private:
-  const Kernel& find_kernel(const Program& program, const char* name, const Grid& grid,
-                            const Proof& proof) override {
-    const Kernel& found = executor_.kernel(program, name, grid, proof);
+  const Kernel& find_kernel(const Program& program, const char* name, const Proof& proof) override {
+    const Kernel& found = executor_.kernel(program, name, proof);
     for (const auto& [refused, cause] : setbacks_.refused) {
       if (refused == &found) throw Error(cause);
     }
@@ -121,18 +120,16 @@ void Executor::run(const Events& events, std::string_view output,
   }
 }
 
-const Kernel& Executor::kernel(const Program& program, const char* name, const Grid& grid,
-                               const Proof& proof) {
+const Kernel& Executor::kernel(const Program& program, const char* name, const Proof& proof) {
   std::unique_lock lock(runtime_.mutex);
   auto& kernels = kernels_[program.source];
-  const KernelKey key{name, grid.items_per_group()};
-  auto known = kernels.find(key);
+  auto known = kernels.find(name);
   if (known == kernels.end()) {
     lock.unlock();
     try {
       Kernel built = build(program, name, proof);
       lock.lock();
-      known = kernels.emplace(key, std::move(built)).first;
+      known = kernels.emplace(name, std::move(built)).first;
     } catch (const cl::Error& cause) {
       if (!is_shortage(cause)) throw;
       lock.lock();
@@ -140,7 +137,7 @@ const Kernel& Executor::kernel(const Program& program, const char* name, const G
       throw to_error(cause);
     } catch (const Error& error) {
       lock.lock();
-      known = kernels.emplace(key, error).first;
+      known = kernels.emplace(name, error).first;
     }
   }
   if (const auto* failure = std::get_if<Error>(&known->second)) throw *failure;

@@ -21,17 +21,13 @@ class Executor {
 
  private:
   class Attempt;
-  /// A kernel's name and the size of its work-groups: it may fail with one size and run with
-  /// another.
-  using KernelKey = std::pair<std::string_view, Index>;
 
-  const Kernel& kernel(const Program& program, const char* name, const Grid& grid,
-                       const Proof& proof);
+  const Kernel& kernel(const Program& program, const char* name, const Proof& proof);
   Kernel build(const Program& program, const char* name, const Proof& proof);
 
   Runtime& runtime_;
   // These are guarded by the runtime's mutex. Entries stay as they are made.
-  std::map<ProgramSource, std::map<KernelKey, std::variant<Kernel, Error>>> kernels_;
+  std::map<ProgramSource, std::map<std::string_view, std::variant<Kernel, Error>>> kernels_;
   cl::Buffer upload_buffer_;
 };
 

@@ -23,8 +23,8 @@ struct Verdict {
 struct ProgramRequest {
   std::string configuration;  ///< For messages; no part of the key.
   std::string source;
-  std::string
-      kernel;  ///< The one that is wanted. A program's others may be proved later, or never.
+  /// The one that is wanted. A program's others may be proved later, or never.
+  std::string kernel;
   /// Runs that kernel on a queue of the library's own. What it throws as an Error is no verdict on
   /// the program, and is passed on.
   std::function<Verdict(const cl::Program&, const cl::CommandQueue&)> proof;

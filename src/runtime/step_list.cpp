@@ -4,6 +4,7 @@
 #include "runtime/operand.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace clgemm::runtime {
 
@@ -15,7 +16,7 @@ Kernel::Kernel(const cl::Program& program, const char* name, const cl::Device& d
 
 const Kernel& StepList::kernel(const Program& program, const char* name, const Grid& grid,
                                const Proof& proof) {
-  const Kernel& found = find_kernel(program, name, grid, proof);
+  const Kernel& found = find_kernel(program, name, proof);
   // For a kernel that goes beyond what the driver reports, the launch in its proof settles this.
   if (grid.items_per_group() > found.max_group_size && program.reliance == Reliance::none) {
     throw Error(Status::unsupported,
@@ -25,21 +26,24 @@ const Kernel& StepList::kernel(const Program& program, const char* name, const G
   return found;
 }
 
-void StepList::use_scratch(Index bytes) {
-  // A GPU's driver finds that memory is short only when a buffer is first used. That must come
-  // while the call can still start again.
-  if (writes_output_ && scratch_bytes_ == 0 && bytes > 0)
-    steps_.insert(steps_.begin(), Zero{0, sizeof(cl_int)});
-  scratch_bytes_ = std::max(scratch_bytes_, bytes);
+/// A GPU's driver finds that memory is short only when a buffer is first used. That must come while
+/// the call can still start again.
+void StepList::touch_scratch() {
+  if (!std::exchange(touches_scratch_, true) && writes_output_)
+    steps_.emplace_front(Zero{0, sizeof(cl_int)});
 }
 
 void StepList::launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments,
                       bool writes_output) {
+  if (std::ranges::count(arguments.buffers(), scratch_buffer()) > 0) touch_scratch();
   steps_.emplace_back(Launch{&kernel, grid, arguments, writes_output});
   writes_output_ = writes_output_ || writes_output;
 }
 
-void StepList::zero_scratch(Index offset, Index bytes) { steps_.emplace_back(Zero{offset, bytes}); }
+void StepList::zero_scratch(Index offset, Index bytes) {
+  touch_scratch();
+  steps_.emplace_back(Zero{offset, bytes});
+}
 
 cl_mem StepList::upload(std::span<const std::byte> bytes) {
   if (cl_mem shared = upload_buffer(bytes.size())) {
@@ -54,7 +58,7 @@ void StepList::clear() {
   steps_.clear();
   uploads_.clear();
   scratch_bytes_ = 0;
-  writes_output_ = false;
+  writes_output_ = touches_scratch_ = false;
 }
 
 void StepList::enqueue(Chain& chain, cl_mem scratch, Progress& progress) const {

@@ -6,8 +6,10 @@
 #include "runtime/chain.hpp"
 #include "runtime/program_source.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
+#include <list>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -80,7 +82,7 @@ class StepList {
   /// Whether so much scratch can be had just now, and if not, why.
   virtual std::optional<Error> why_no_room(Index bytes) = 0;
   /// The steps will use the first so many bytes of scratch_buffer().
-  void use_scratch(Index bytes);
+  void use_scratch(Index bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
 
   void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments,
               bool writes_output);
@@ -96,7 +98,7 @@ class StepList {
   StepList(const DeviceFacts& device, const cl::Context& context)
       : device_(device), context_(context) {}
 
-  virtual const Kernel& find_kernel(const Program& program, const char* name, const Grid& grid,
+  virtual const Kernel& find_kernel(const Program& program, const char* name,
                                     const Proof& proof) = 0;
   /// One that successive uploads of so many bytes may share, or null.
   virtual cl_mem upload_buffer(std::size_t /*bytes*/) { return nullptr; }
@@ -126,12 +128,16 @@ class StepList {
     std::vector<std::byte> bytes;
   };
 
+  void touch_scratch();
+
   const DeviceFacts& device_;
   const cl::Context& context_;
-  std::vector<std::variant<Launch, Zero, Upload>> steps_;
+  /// Steps are large, and a list of products may have millions: a vector would double its way
+  /// there.
+  std::list<std::variant<Launch, Zero, Upload>> steps_;
   std::vector<cl::Buffer> uploads_;
   Index scratch_bytes_ = 0;
-  bool writes_output_ = false;
+  bool writes_output_ = false, touches_scratch_ = false;
 };
 
 }  // namespace clgemm::runtime

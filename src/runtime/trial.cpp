@@ -94,7 +94,7 @@ void Trial::expect(const Matrix& output, Values values, Match match) {
   expectations_.push_back({output.view, std::move(values), match});
 }
 
-const Kernel& Trial::find_kernel(const Program& /*program*/, const char* name, const Grid& /*grid*/,
+const Kernel& Trial::find_kernel(const Program& /*program*/, const char* name,
                                  const Proof& /*proof*/) {
   return kernels_.try_emplace(name, program_, name, device_of(queue_)).first->second;
 }

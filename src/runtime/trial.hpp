@@ -67,8 +67,7 @@ class Trial final : public StepList {
         const DeviceFacts& device)
       : StepList(device, context), program_(program), queue_(queue) {}
 
-  const Kernel& find_kernel(const Program& program, const char* name, const Grid& grid,
-                            const Proof& proof) override;
+  const Kernel& find_kernel(const Program& program, const char* name, const Proof& proof) override;
   std::optional<std::string> what_is_wrong(const Expectation& expected) const;
 
   const cl::Program& program_;

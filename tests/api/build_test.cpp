@@ -86,6 +86,19 @@ TEST_CASE_METHOD(ColdCache, "a program that builds but is wrong never touches C"
   CHECK(files("programs").empty());
 }
 
+TEST_CASE_METHOD(ColdCache, "plain in groups of one does not share the fate of larger groups") {
+  SKIP_IF_CRAMPED();
+  SKIP_IF_SIMULATED();
+  // The two are the same only in a group of one.
+  const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dget_global_id=get_group_id");
+  const Rig rig;
+  Product product(rig, {5, 6, 7, "plain"});
+  product.enqueue();
+  CHECK(last_plan() == "plain:group_m=1,group_n=1");
+  CHECK_EMPTY(product.compare(product.download()));
+  CHECK(rig.handle.reports().size() == 1);
+}
+
 TEST_CASE_METHOD(ColdCache, "with no plan left the call fails and C is untouched") {
   SKIP_UNLESS_BUILDS_MAY_FAIL();
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dproblem=+");

@@ -62,6 +62,23 @@ TEST_CASE("without memory for a workspace a routine does without") {
   CHECK(job.run(handle, rig.queue));
 }
 
+// SYRK lists products that write C ahead of the first step that uses its workspace.
+TEST_CASE("a workspace that is refused at its first use is refused before the output is written") {
+  SKIP_IF_SIMULATED();
+  const Rig rig;
+  const Job job(rig, exercise::Spec{.routine = "syrk", .n = 260, .k = 2, .beta = 1});
+  std::string first_command;
+  const Pretending full({.before = [&](std::string_view function) {
+    const bool fills = function == "clEnqueueFillBuffer";
+    if (first_command.empty() && (fills || function == "clEnqueueNDRangeKernel"))
+      first_command = function;
+    return fills ? CL_MEM_OBJECT_ALLOCATION_FAILURE : 0;
+  }});
+  CHECK(job.run(rig.handle, rig.queue));
+  CHECK(first_command == "clEnqueueFillBuffer");
+  CHECK(rig.handle.statistics().scratch_bytes == 0);
+}
+
 /// Runs `work` where the device allows what it does, but each kernel 64 work-items, and then 1.
 void with_few_items(const std::function<void(const Rig&, std::size_t)>& work) {
   const Rig keeper_of_programs;

@@ -11,20 +11,21 @@ namespace {
 struct PlainConfig {
   int group_m, group_n;
 
+  /// A job is a whole matrix.
+  static Schedule schedule(const Problem& problem) {
+    return {.tile_m = problem.m,
+            .tile_n = problem.n,
+            .fixed_tile = false,
+            .assignment = Assignment::by_layers,
+            .band = 1};
+  }
+
   static constexpr std::string_view family = "plain";
   static constexpr auto parameters() {
     using P = Parameter<PlainConfig>;
     return std::array{P{"group_m", &PlainConfig::group_m}, P{"group_n", &PlainConfig::group_n}};
   }
 };
-
-Schedule whole_matrices(const Problem& problem) {
-  return {.tile_m = problem.m,
-          .tile_n = problem.n,
-          .fixed_tile = false,
-          .assignment = Assignment::by_layers,
-          .band = 1};
-}
 
 runtime::Grid grid_of(const PlainConfig& config, const Problem& problem,
                       const DeviceFacts& device) {
@@ -34,8 +35,8 @@ runtime::Grid grid_of(const PlainConfig& config, const Problem& problem,
   };
   const Index across = groups(problem.n, config.group_n);
   const Index down = groups(problem.m, config.group_m);
-  const Index deep =
-      std::min(whole_matrices(problem).groups(problem, device), (Index{1} << 30) / across / down);
+  const Index deep = std::min(PlainConfig::schedule(problem).groups(problem, device),
+                              (Index{1} << 30) / across / down);
   return {{across, down, deep}, {config.group_n, config.group_m, 1}};
 }
 
@@ -50,10 +51,12 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
 
 Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product{.source = common_source(problem, device, 2, false),
-                  .schedule = whole_matrices(problem),
+                  .schedule = PlainConfig::schedule(problem),
                   .grid = grid_of(config, problem, device),
                   .strides = true,
                   .proof = {config.group_m, config.group_n, 4}};
+  product.source.define("GROUP_M", config.group_m);
+  product.source.define("GROUP_N", config.group_n);
   product.source.include({cl_kernels::plain});
   return plan_of(std::move(product), problem);
 }

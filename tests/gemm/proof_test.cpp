@@ -1,0 +1,61 @@
+// What a proof needs of a family, on devices that the tests cannot reach.
+#include "gemm/proof.hpp"
+
+#include "problems.hpp"
+#include "support/catch.hpp"
+#include "support/recorded_devices.hpp"
+
+#include <map>
+
+namespace clgemm::engine {
+namespace {
+
+DeviceFacts with_short_loops() {
+  DeviceFacts device = test::pocl(4, 8, 32 << 10);
+  device.max_group_size = 32;
+  device.loop_limit = 65535;
+  return device;
+}
+
+/// Square, thin, deep and batched, in each type and mode, with A and B lying either way.
+std::vector<Problem> assorted_problems() {
+  std::vector<Problem> problems;
+  for (const Type type : input_types) {
+    for (Problem problem :
+         {test::cube(4096, type), test::cube(1001, type), test::product(3, 1000, 2048, type),
+          test::product(64, 64, 32768, type), test::product(13, 15, 17, type, 5000)}) {
+      for (const F32Math math : {F32Math::strict, F32Math::tf32, F32Math::split}) {
+        if (math != F32Math::strict && (!has_f32_math(type) || problem.k < least_k_for_terms))
+          continue;
+        problem.math = math;
+        problem.a.form.along_k = problems.size() % 3 != 0;
+        problem.b.form.along_k = problems.size() % 2 != 0;
+        problems.push_back(problem);
+      }
+    }
+  }
+  return problems;
+}
+
+TEST_CASE("each step of each plan has a proof that runs its kernel in the same work-groups") {
+  const DeviceFacts device =
+      GENERATE(test::h100(), test::rtx_4090(), test::t4(), test::pocl(16, 64, 2 << 20),
+               test::pocl(4, 2, 32 << 10), with_short_loops());
+  // A program is proved once, whichever plan brings it.
+  std::map<std::pair<runtime::ProgramSource, std::string_view>, std::array<Index, 3>> proved;
+  for (const Problem& problem : assorted_problems()) {
+    for (const Plan& plan : make_plans(problem, device).plans) {
+      INFO(device.name << ", " << name_of(problem.a.type) << ", " << plan.name);
+      for (const Program& program : plan.programs) {
+        for (const Step& step : plan_proof(program, problem, device).second.steps)
+          proved.try_emplace({program.source, step.kernel}, step.grid.group_size);
+      }
+      for (const Step& step : plan.steps)
+        REQUIRE(proved.at({plan.programs[step.program].source, step.kernel}) ==
+                step.grid.group_size);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace clgemm::engine
