@@ -19,8 +19,8 @@ exercise::Spec complex_call(const std::string& routine) {
 TEST_CASE("a routine's kernel that builds but is wrong never touches the output") {
   SKIP_IF_SIMULATED();
   const std::string routine =
-      GENERATE(as<std::string>{}, "axpy", "dot", "rotg", "gemv", "trmv", "trsv", "ger",
-               "omatcopy", "trsm", "symm", "im2col", "col2im", "convgemm");
+      GENERATE(as<std::string>{}, "axpy", "dot", "rotg", "gemv", "trmv", "trsv", "ger", "omatcopy",
+               "trsm", "symm", "im2col", "col2im", "convgemm");
   INFO(routine);
   const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dodd=even");
   Rig rig;
