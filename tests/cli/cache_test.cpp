@@ -57,10 +57,11 @@ TEST_CASE_METHOD(ColdCache, "failures are listed and clear removes our own files
   fs::create_directory(folder / "cache/programs/fedcba9876543210.bin");
   for (const char* name : others) write_file(folder / "cache" / name, "the user's");
 
+  // The damaged one, and a report for each of plain's two work-groups.
   const std::string listing = cli("cache").out;
-  for (const char* part : {"2 entries", "\ndamaged ", "\nreport ", "failed to build"})
+  for (const char* part : {"3 entries", "\ndamaged ", "\nreport ", "failed to build"})
     CHECK_CONTAINS(listing, part);
-  CHECK_CONTAINS(cli("cache clear").out, "removed   2 entries");
+  CHECK_CONTAINS(cli("cache clear").out, "removed   3 entries");
   CHECK(json("cache")["entries"].empty());
   for (const char* name : others) CHECK(read_file(folder / "cache" / name) == "the user's");
 }

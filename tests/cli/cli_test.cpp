@@ -278,7 +278,7 @@ TEST_CASE_METHOD(Shell,
   const Outcome outcome = cli("kernel -m 1000000 -n 1000000 -k 0 --beta 2");
   CHECK_CONTAINS(outcome.out, "plan      plain:");
   CHECK_CONTAINS(outcome.out, "declined  packed: alpha or k is 0");
-  CHECK_CONTAINS(outcome.out, "__kernel void gemm");
+  CHECK_CONTAINS(outcome.out, " void gemm(");
   const Json plan =
       json("kernel -m 40 -n 80 -k 60 --plan tiled:tile_m=64,tile_n=32,teams=1")["plan"];
   CHECK(plan["launches"].at(0)["groups"] == Json::array({3, 1, 1}));
