@@ -31,7 +31,7 @@ struct Shelf {
   const char* name;
   const char* ending;
 };
-constexpr Shelf programs{"programs", ".bin"}, reports{"reports", ".txt"};
+constexpr Shelf program_shelf{"programs", ".bin"}, report_shelf{"reports", ".txt"};
 
 /// An entry is this, then the body: a label, the end of the line, the key, a NUL and the binary.
 std::string header_for(std::string_view body) {
@@ -142,13 +142,13 @@ fs::path write(const fs::path& folder, const Shelf& shelf, std::string_view key,
 
 }  // namespace
 
-void DiskCache::check_usable() const { file_for(folder_, programs, {}); }
+void DiskCache::check_usable() const { file_for(folder_, program_shelf, {}); }
 
 std::optional<std::string> DiskCache::why_unusable() const {
   try {
-    for (const auto& [level, privacy] : levels(folder_, programs.name))
+    for (const auto& [level, privacy] : levels(folder_, program_shelf.name))
       if (fs::exists(level)) platform::check_folder(level, privacy);
-    fs::path nearest = folder_ / programs.name;
+    fs::path nearest = folder_ / program_shelf.name;
     while (!fs::exists(nearest) && nearest.has_relative_path()) nearest = nearest.parent_path();
     if (fs::is_directory(nearest) && !platform::why_unwritable(nearest)) return std::nullopt;
     return formatted("cannot write to {}", nearest.string());
@@ -159,10 +159,10 @@ std::optional<std::string> DiskCache::why_unusable() const {
 
 std::vector<DiskCache::Entry> DiskCache::entries() const {
   std::vector<Entry> all;
-  for (const auto& [used, size, path] : our_files(folder_, programs))
+  for (const auto& [used, size, path] : our_files(folder_, program_shelf))
     all.push_back(
         {path, size, is_draft(path) ? Label{Kind::damaged} : label_of_program(path, limit_)});
-  for (const auto& [used, size, path] : our_files(folder_, reports))
+  for (const auto& [used, size, path] : our_files(folder_, report_shelf))
     all.push_back({path, size, is_draft(path) ? Label{Kind::damaged} : label_of_report(path)});
   std::ranges::sort(all, {}, [](const Entry& entry) {
     return std::tie(entry.label.device, entry.label.kind, entry.label.description, entry.path);
@@ -177,7 +177,7 @@ std::vector<DiskCache::Entry> DiskCache::clear() const {
 }
 
 std::optional<std::string> DiskCache::load(std::string_view key) const {
-  const fs::path path = file_for(folder_, programs, key);
+  const fs::path path = file_for(folder_, program_shelf, key);
   const std::optional<std::string> body = read_body(path, limit_);
   if (!body) return std::nullopt;
   const std::string_view keyed = std::string_view(*body).substr(body->find('\n') + 1);
@@ -190,12 +190,12 @@ std::optional<std::string> DiskCache::load(std::string_view key) const {
 
 void DiskCache::store(std::string_view key, std::string_view binary, const Label& label) const {
   const std::string body = encode(label).append(key).append(1, '\0').append(binary);
-  write(folder_, programs, key, header_for(body) + body, limit_ - limit_ / 16);
+  write(folder_, program_shelf, key, header_for(body) + body, limit_ - limit_ / 16);
 }
 
 std::optional<std::string> DiskCache::load_if_sound(std::string_view key) const {
   try {
-    return fs::exists(folder_ / programs.name) ? load(key) : std::nullopt;
+    return fs::exists(folder_ / program_shelf.name) ? load(key) : std::nullopt;
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }
@@ -203,14 +203,14 @@ std::optional<std::string> DiskCache::load_if_sound(std::string_view key) const 
 
 std::string DiskCache::store_if_first(std::string_view key, const std::string& value,
                                       const Label& label) const {
-  const platform::FileLock lock(file_for(folder_, programs, key));
+  const platform::FileLock lock(file_for(folder_, program_shelf, key));
   if (std::optional<std::string> first = load_if_sound(key)) return std::move(*first);
   store(key, value, label);
   return value;
 }
 
 fs::path DiskCache::store_report(std::string_view key, std::string_view report) const {
-  return write(folder_, reports, key, report, limit_ / 16);
+  return write(folder_, report_shelf, key, report, limit_ / 16);
 }
 
 }  // namespace clgemm::runtime
