@@ -26,6 +26,7 @@ typedef struct {
   long spans, span_k;           // how many spans k is cut into, and their length but for the last
   View partials;                // their sums, in the scratch: a batch for each span
   long exponents, tensor_maps;  // the bytes of the scratch at which these start, or -1
+  long counters;                // likewise: words that are 0 at the start, and must be at the end
 } Problem;
 
 #define LOCATE(view, entry, row, col)                                          \

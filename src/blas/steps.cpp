@@ -124,6 +124,12 @@ cl_mem Steps::workspace(Index bytes) {
   return runtime::scratch_buffer();
 }
 
+cl_mem Steps::counters() {
+  if (list_.why_no_room(runtime::with_counters(workspace_bytes_))) return nullptr;
+  list_.use_counters(workspace_bytes_);
+  return runtime::scratch_buffer();
+}
+
 void Steps::launch(ProgramSource source, const char* name, const Grid& grid,
                    const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof) {
   check_launch(name, grid, 0, device());

@@ -64,6 +64,9 @@ class Steps {
   Index workspace_limit() const { return list_.scratch_limit() / 2; }
   /// The call's one workspace, or null if there is no room. Ask until it is given.
   cl_mem workspace(Index bytes);
+  /// The buffer that holds the counters of runtime/counters.hpp, or null if there is no room. It is
+  /// that of the workspace, which must be asked for first. Arguments::add_counters() says where.
+  cl_mem counters();
   /// A copy of host memory, for the steps to read until the next is made.
   cl_mem upload(std::span<const std::byte> bytes) { return list_.upload(bytes); }
 

@@ -35,7 +35,11 @@ struct Binder {
     bound.add_buffer(plan.scratch.empty() ? nullptr : runtime::scratch_buffer());
   }
 
-  void operator()(const StartOf& start) { bound.add_member(start_of(start.region)); }
+  void operator()(const StartOf& start) {
+    const Index byte = start_of(start.region);
+    if (start.region == counters_region && byte >= 0) return bound.add_counters();
+    bound.add_member(byte);
+  }
 
   Index start_of(std::string_view region) const {
     const Index start = plan.start_of(region);
@@ -56,7 +60,11 @@ struct Binder {
 
 void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels,
                const Operands& operands, Index scratch_start, runtime::StepList& list) {
-  if (!plan.scratch.empty()) list.use_scratch(scratch_start + plan.scratch_bytes());
+  if (const Index counters = plan.start_of(counters_region); counters >= 0) {
+    list.use_counters(scratch_start + counters);
+  } else if (!plan.scratch.empty()) {
+    list.use_scratch(scratch_start + plan.scratch_bytes());
+  }
   for (const ScratchRegion& region : plan.scratch) {
     if (region.zeroed) list.zero_scratch(scratch_start + plan.start_of(region.name), region.bytes);
   }

@@ -91,7 +91,8 @@ Plan plan_of(Product product, const Problem& problem) {
                                       {"span_k", 0},
                                       {"partials", InScratch{}},
                                       {"exponents", StartOf{exponents_region}},
-                                      {"tensor_maps", StartOf{tensor_maps_region}}},
+                                      {"tensor_maps", StartOf{tensor_maps_region}},
+                                      {"counters", StartOf{counters_region}}},
                         .strides = product.strides,
                         .writes_c = true});
   return plan;

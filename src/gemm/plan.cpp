@@ -4,12 +4,20 @@
 #include "core/text.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace clgemm::engine {
 namespace {
 
 bool is_product(const Step& step) {
   return step.program == 0 && step.kernel == std::string_view("gemm");
+}
+
+Index bytes_without_counters(std::span<const ScratchRegion> regions) {
+  Index total = 0;
+  for (const ScratchRegion& region : regions)
+    total += region.name == counters_region ? 0 : round_up(region.bytes, region_alignment);
+  return total;
 }
 
 }  // namespace
@@ -28,18 +36,15 @@ std::vector<Step>::const_iterator Plan::product() const {
 }
 
 Index Plan::start_of(std::string_view region) const {
-  Index start = 0;
-  for (const ScratchRegion& earlier : scratch) {
-    if (earlier.name == region) return start;
-    start += round_up(earlier.bytes, region_alignment);
-  }
-  return -1;
+  const auto found = std::ranges::find(scratch, region, &ScratchRegion::name);
+  if (found == scratch.end()) return -1;
+  return bytes_without_counters(
+      {scratch.begin(), region == counters_region ? scratch.end() : found});
 }
 
 Index Plan::scratch_bytes() const {
-  Index total = 0;
-  for (const ScratchRegion& region : scratch) total += round_up(region.bytes, region_alignment);
-  return total;
+  const Index counters = start_of(counters_region);
+  return counters < 0 ? bytes_without_counters(scratch) : runtime::with_counters(counters);
 }
 
 void Plan::insert(std::vector<Step>::const_iterator before, const Plan& other) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gemm/problem.hpp"
+#include "runtime/counters.hpp"
 #include "runtime/grid.hpp"
 #include "runtime/program_source.hpp"
 
@@ -13,6 +14,7 @@
 
 namespace clgemm::engine {
 
+using runtime::most_counters;
 using runtime::Reliance;
 
 struct Extents {
@@ -35,6 +37,10 @@ struct ScratchRegion {
 /// The regions that every product's kernel is told of, whether the plan has them or not.
 inline constexpr std::string_view exponents_region = "exponents",
                                   tensor_maps_region = "tensor maps";
+
+/// It is told of this one too: see runtime/counters.hpp. It comes after the others, and has
+/// `most_counters` words, whatever its `bytes`.
+inline constexpr std::string_view counters_region = "counters";
 
 enum class Operand { a, b, c, bias };
 enum class Factor { alpha, beta };

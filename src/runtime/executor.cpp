@@ -96,7 +96,8 @@ class Executor::Attempt final : public StepList {
     try {
       Chain chain(runtime_.queue, events_, tracked ? &last : nullptr);
       if (empty()) chain.mark(runtime_.out_of_order);
-      enqueue(chain, block != nullptr ? block->buffer() : nullptr, progress);
+      Scratch none;
+      enqueue(chain, block != nullptr ? *block : none, progress);
       chain.hand_over();
     } catch (...) {
       // Nothing will wait for the launches that did go out, and they write to the block.

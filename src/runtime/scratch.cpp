@@ -77,9 +77,9 @@ ScratchPool::Block& ScratchPool::add_block(Index bytes) {
   release_idle();
   if (blocks_.size() >= most_blocks) retire(blocks_.front());
   // Rounded up, so that a run of growing problems allocates only a few times.
-  const Index size =
-      std::min(limit_ - held(), static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)));
-  blocks_.push_back({make_scratch(context_, device_, size), size, {}});
+  const Index ample = static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)) + counter_bytes;
+  const Index size = std::min(limit_ - held(), ample);
+  blocks_.push_back({{make_scratch(context_, device_, size), size}, {}});
   return blocks_.back();
 }
 
@@ -89,7 +89,7 @@ void ScratchPool::release_idle() {
 }
 
 void ScratchPool::retire(Block& block) {
-  retired_.push_back({{}, block.bytes, std::move(block.last_use)});
+  retired_.push_back({{{}, block.bytes}, std::move(block.last_use)});
   retired_bytes_ += block.bytes;
   blocks_.remove_if([&](const Block& known) { return &known == &block; });
 }

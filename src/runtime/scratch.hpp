@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device_facts.hpp"
+#include "runtime/counters.hpp"
 #include "runtime/opencl.hpp"
 
 #include <deque>
@@ -15,11 +16,18 @@ Index most_scratch(const DeviceFacts& device);
 
 cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, Index bytes);
 
+/// Its counters lie at the end, where other uses seldom reach.
+struct Scratch {
+  cl::Buffer buffer;
+  Index bytes = 0;
+  bool counters_are_zero = false;  ///< Once the steps that are in the queue have run.
+
+  Index counters() const { return round_down(bytes - counter_bytes, counter_alignment); }
+};
+
 class ScratchPool {
  public:
-  struct Block {
-    cl::Buffer buffer;
-    Index bytes;
+  struct Block : Scratch {
     /// On an out-of-order queue, the taker sets this. On another, a block never counts as busy: the
     /// next call comes after, and OpenCL frees a buffer only once its commands have finished.
     cl::Event last_use;

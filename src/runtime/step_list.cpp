@@ -14,6 +14,16 @@ Kernel::Kernel(const cl::Program& program, const char* name, const cl::Device& d
           static_cast<Index>(handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device))),
       local_bytes(static_cast<Index>(handle.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device))) {}
 
+Arguments Arguments::on(const Scratch& scratch) const {
+  Arguments bound = *this;
+  std::ranges::replace(bound.buffers_, scratch_buffer(), scratch.buffer());
+  if (counters_at_) {
+    const Index start = scratch.counters();
+    std::memcpy(bound.block_.data() + *counters_at_, &start, sizeof start);
+  }
+  return bound;
+}
+
 const Kernel& StepList::kernel(const Program& program, const char* name, const Grid& grid,
                                const Proof& proof) {
   const Kernel& found = find_kernel(program, name, proof);
@@ -24,6 +34,16 @@ const Kernel& StepList::kernel(const Program& program, const char* name, const G
                           grid.items_per_group(), found.max_group_size));
   }
   return found;
+}
+
+void StepList::use_scratch(Index bytes) {
+  bytes_without_counters_ = std::max(bytes_without_counters_, bytes);
+  scratch_bytes_ = std::max(scratch_bytes_, bytes);
+}
+
+void StepList::use_counters(Index beyond) {
+  use_scratch(beyond);
+  scratch_bytes_ = std::max(scratch_bytes_, with_counters(beyond));
 }
 
 /// A GPU's driver finds that memory is short only when a buffer is first used. That must come while
@@ -57,23 +77,27 @@ cl_mem StepList::upload(std::span<const std::byte> bytes) {
 void StepList::clear() {
   steps_.clear();
   uploads_.clear();
-  scratch_bytes_ = 0;
+  scratch_bytes_ = bytes_without_counters_ = 0;
   writes_output_ = touches_scratch_ = false;
 }
 
-void StepList::enqueue(Chain& chain, cl_mem scratch, Progress& progress) const {
+void StepList::enqueue(Chain& chain, Scratch& scratch, Progress& progress) const {
+  const bool spares_counters = bytes_without_counters_ <= scratch.counters();
+  if (!spares_counters) scratch.counters_are_zero = false;
   for (const auto& step : steps_) {
     if (const auto* zero = std::get_if<Zero>(&step)) {
-      chain.zero(scratch, zero->offset, zero->bytes);
+      chain.zero(scratch.buffer(), zero->offset, zero->bytes);
     } else if (const auto* upload = std::get_if<Upload>(&step)) {
       chain.write(upload->buffer, upload->bytes);
     } else {
       const auto& [kernel, grid, arguments, writes_output] = std::get<Launch>(step);
-      std::array<cl_mem, Arguments::most_buffers> buffers{};
-      std::ranges::replace_copy(arguments.buffers(), buffers.begin(), scratch_buffer(), scratch);
+      if (arguments.takes_counters() && !scratch.counters_are_zero) {
+        chain.zero(scratch.buffer(), scratch.counters(), counter_bytes);
+        scratch.counters_are_zero = spares_counters;
+      }
+      const Arguments bound = arguments.on(scratch);
       progress.kernel = kernel;
-      chain.launch(kernel->handle, grid, arguments.block(),
-                   std::span(buffers).first(arguments.buffers().size()));
+      chain.launch(kernel->handle, grid, bound.block(), bound.buffers());
       progress.wrote = progress.wrote || writes_output;
     }
   }

@@ -5,6 +5,7 @@
 #include "core/device_facts.hpp"
 #include "runtime/chain.hpp"
 #include "runtime/program_source.hpp"
+#include "runtime/scratch.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -48,7 +49,16 @@ class Arguments {
     std::memcpy(block_.data() + bytes_, &member, sizeof member);
     bytes_ += sizeof member;
   }
+  /// A long: the byte of the scratch at which the counters start.
+  void add_counters() {
+    counters_at_ = bytes_;
+    add_member(Index{});
+  }
   void add_buffer(cl_mem buffer) { buffers_.at(count_++) = buffer; }
+
+  bool takes_counters() const { return counters_at_.has_value(); }
+  /// With what stands for the scratch and its counters filled in.
+  Arguments on(const Scratch& scratch) const;
 
   std::span<const std::byte> block() const { return {block_.data(), bytes_}; }
   std::span<const cl_mem> buffers() const { return {buffers_.data(), count_}; }
@@ -61,6 +71,7 @@ class Arguments {
   std::array<std::byte, most_bytes> block_{};
   std::array<cl_mem, most_buffers> buffers_{};
   std::size_t bytes_ = 0, count_ = 0;
+  std::optional<std::size_t> counters_at_;
 };
 
 /// The executor has one for each try at a call, and a Trial is one too.
@@ -82,7 +93,9 @@ class StepList {
   /// Whether so much scratch can be had just now, and if not, why.
   virtual std::optional<Error> why_no_room(Index bytes) = 0;
   /// The steps will use the first so many bytes of scratch_buffer().
-  void use_scratch(Index bytes) { scratch_bytes_ = std::max(scratch_bytes_, bytes); }
+  void use_scratch(Index bytes);
+  /// The same, and the counters, which will lie somewhere beyond those bytes.
+  void use_counters(Index beyond);
 
   void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments,
               bool writes_output);
@@ -111,7 +124,7 @@ class StepList {
     const Kernel* kernel = nullptr;  ///< That of the last launch that it tried.
     bool wrote = false;              ///< A launch that can write the output is in the queue.
   };
-  void enqueue(Chain& chain, cl_mem scratch, Progress& progress) const;
+  void enqueue(Chain& chain, Scratch& scratch, Progress& progress) const;
 
  private:
   struct Launch {
@@ -136,7 +149,7 @@ class StepList {
   /// there.
   std::list<std::variant<Launch, Zero, Upload>> steps_;
   std::vector<cl::Buffer> uploads_;
-  Index scratch_bytes_ = 0;
+  Index scratch_bytes_ = 0, bytes_without_counters_ = 0;
   bool writes_output_ = false, touches_scratch_ = false;
 };
 

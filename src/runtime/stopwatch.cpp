@@ -23,11 +23,9 @@ cl::Buffer Stopwatch::make_filled(Index bytes) const {
 cl_mem Stopwatch::buffer(Index bytes) { return buffers_.emplace_back(make_filled(bytes))(); }
 
 double Stopwatch::seconds(int runs) {
-  if (scratch_bytes() > scratch_held_) {
-    scratch_.reset();
-    scratch_held_ = 0;
-    scratch_.emplace(make_filled(scratch_bytes()));
-    scratch_held_ = scratch_bytes();
+  if (scratch_bytes() > scratch_.bytes) {
+    scratch_ = {};
+    scratch_ = {make_filled(scratch_bytes()), scratch_bytes()};
   }
   queue_.finish();
 
@@ -36,7 +34,7 @@ double Stopwatch::seconds(int runs) {
   const Events none;
   Chain chain(queue_, none);
   Progress progress;
-  for (int run = 0; run < runs; ++run) enqueue(chain, scratch_ ? (*scratch_)() : nullptr, progress);
+  for (int run = 0; run < runs; ++run) enqueue(chain, scratch_, progress);
   lock.unlock();
   queue_.finish();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

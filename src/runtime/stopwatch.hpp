@@ -32,8 +32,7 @@ class Stopwatch final : public StepList {
   StepList& call_;
   const cl::CommandQueue queue_;
   std::vector<cl::Buffer> buffers_;
-  std::optional<cl::Buffer> scratch_;
-  Index scratch_held_ = 0;
+  Scratch scratch_;
 };
 
 }  // namespace clgemm::runtime

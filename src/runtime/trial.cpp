@@ -24,6 +24,13 @@ void each_stored(const Layout& layout, const Structure& structure, Visit visit) 
   }
 }
 
+bool has_zero_counters(const Scratch& scratch, const cl::CommandQueue& queue) {
+  std::vector<cl_uint> counters(most_counters);
+  queue.enqueueReadBuffer(scratch.buffer, CL_TRUE, scratch.counters(), counter_bytes,
+                          counters.data());
+  return std::ranges::count(counters, 0) == most_counters;
+}
+
 }  // namespace
 
 Scalar small_value(Type type, Index salt, Index i, Index j) {
@@ -42,12 +49,12 @@ Verdict Trial::run(const Proof& proof, const cl::Program& program, const cl::Com
   proof(trial);
   if (trial.expectations_.empty()) throw Error(Status::internal_error, "a proof expects nothing");
 
-  cl::Buffer scratch;
-  if (trial.scratch_bytes() > 0) scratch = make_scratch(context, device, trial.scratch_bytes());
+  Scratch scratch{{}, trial.scratch_bytes()};
+  if (scratch.bytes > 0) scratch.buffer = make_scratch(context, device, scratch.bytes);
   const Events none;
   Chain chain(queue, none);
   Progress progress;
-  trial.enqueue(chain, scratch(), progress);
+  trial.enqueue(chain, scratch, progress);
 
   Verdict verdict;
   for (const auto& [name, kernel] : trial.kernels_) verdict.kernels.insert(name);
@@ -56,6 +63,8 @@ Verdict Trial::run(const Proof& proof, const cl::Program& program, const cl::Com
     if (auto wrong = trial.what_is_wrong(expected); !verdict.wrong)
       verdict.wrong = std::move(wrong);
   }
+  if (!verdict.wrong && scratch.counters_are_zero && !has_zero_counters(scratch, queue))
+    verdict.wrong = "it left a counter that is not 0";
   return verdict;
 }
 
