@@ -86,15 +86,21 @@ typedef struct {
 
 INLINE Epilogue epilogue_at(const Problem* problem, __global output_t* c,
                             const __global bias_t* bias, long entry, long row, long col) {
-  const Epilogue epilogue = {c + LOCATE(problem->c, entry, row, col),
-                             HAS_BIAS ? bias + LOCATE(problem->bias, entry, row, col) : bias,
-                             problem->c.row_stride,
-                             C_ALIGNED ? PARTS : problem->c.col_stride,
-                             problem->bias.row_stride,
-                             problem->bias.col_stride,
-                             problem->bias.conjugate != 0,
-                             problem->alpha,
-                             problem->beta};
+  Epilogue epilogue = {c + LOCATE(problem->c, entry, row, col),
+                       HAS_BIAS ? bias + LOCATE(problem->bias, entry, row, col) : bias,
+                       problem->c.row_stride,
+                       C_ALIGNED ? PARTS : problem->c.col_stride,
+                       problem->bias.row_stride,
+                       problem->bias.col_stride,
+                       problem->bias.conjugate != 0,
+                       problem->alpha,
+                       problem->beta};
+#if LISTED
+  const __global ListEntry* own = entry_of(bias, problem->bias.offset, entry);
+  epilogue.c += own->offsets[2];
+  epilogue.alpha.re = own->alpha.re, epilogue.alpha.im = own->alpha.im;
+  epilogue.beta.re = own->beta.re, epilogue.beta.im = own->beta.im;
+#endif
   return epilogue;
 }
 

@@ -44,8 +44,10 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
 
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);
-    Side wide = WIDE_A ? side_of_a(a, problem.a, &job) : side_of_b(b, problem.b, &job);
-    Side narrow = WIDE_A ? side_of_b(b, problem.b, &job) : side_of_a(a, problem.a, &job);
+    const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
+    const __global input_t* own_b = b + listed_b(&problem, bias, job.entry);
+    Side wide = WIDE_A ? side_of_a(own_a, problem.a, &job) : side_of_b(own_b, problem.b, &job);
+    Side narrow = WIDE_A ? side_of_b(own_b, problem.b, &job) : side_of_a(own_a, problem.a, &job);
     // x conj(y) = conj(conj(x) y), so the wide operand can be taken as it is.
     narrow.conjugate ^= wide.conjugate;
     const int lines = narrow.extent * PARTS;

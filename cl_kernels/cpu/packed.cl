@@ -160,8 +160,10 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
 
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);
-    compute_job(&problem, &job, a + LOCATE(problem.a, job.entry, job.row, job.first),
-                b + LOCATE(problem.b, job.entry, job.first, job.col),
+    const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
+    const __global input_t* own_b = b + listed_b(&problem, bias, job.entry);
+    compute_job(&problem, &job, own_a + LOCATE(problem.a, job.entry, job.row, job.first),
+                own_b + LOCATE(problem.b, job.entry, job.first, job.col),
                 destination_at(&problem, c, bias, scratch, &job, 0, 0), (__local real*)block_a,
                 block_b, carried);
   }

@@ -61,6 +61,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) IN_SUB_GROUPS void g
     __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
   __local uint4 stages_a[2 * STAGE_SLOTS(OF_A)], stages_b[2 * STAGE_SLOTS(OF_B)];
   const Job job = own_job(&problem);
+  a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   const uint warp_row = own_warp() / (TILE_N / WARP_N) * WARP_M;
   const uint warp_col = own_warp() % (TILE_N / WARP_N) * WARP_N;
   const __local uint4* own_a = stages_a + (slot_of(OF_A, warp_row, 0) + own_slot_a());

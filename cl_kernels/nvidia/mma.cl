@@ -82,6 +82,8 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   if (!terms_hold(&problem, scratch)) return;
 #endif
   const Job job = own_job(&problem);
+  a += listed_a(&problem, bias, job.entry) * OPERAND_BYTES;
+  b += listed_b(&problem, bias, job.entry) * OPERAND_BYTES;
   const int warp = (int)get_local_id(0) / 32;
   const int row = warp / (TILE_N / WARP_N) * WARP_M, col = warp % (TILE_N / WARP_N) * WARP_N;
   Ring ring = {make_loader(FORM_A, &problem, a, job),

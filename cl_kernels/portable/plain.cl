@@ -13,14 +13,16 @@ __kernel __attribute__((reqd_work_group_size(GROUP_N, GROUP_M, 1))) void gemm(
   // A job is a whole matrix, over which the work-items of a layer stride.
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);
+    const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
+    const __global input_t* own_b = b + listed_b(&problem, bias, job.entry);
     for (long row = get_global_id(1); row < job.rows; row += get_global_size(1)) {
       for (long col = get_global_id(0); col < job.cols; col += get_global_size(0)) {
         real sum[WIDTH];
         WIDE(vstore)((lanes)0, 0, sum);
         for (long p = 0; p < job.depth; ++p) {
           real x[WIDTH], y[WIDTH];
-          read_element(x, a + LOCATE(problem.a, job.entry, row, p), problem.a.conjugate);
-          read_element(y, b + LOCATE(problem.b, job.entry, p, col), problem.b.conjugate);
+          read_element(x, own_a + LOCATE(problem.a, job.entry, row, p), problem.a.conjugate);
+          read_element(y, own_b + LOCATE(problem.b, job.entry, p, col), problem.b.conjugate);
           accumulate(sum, x, y);
         }
         const Epilogue epilogue = epilogue_at(&problem, c, bias, job.entry, row, col);

@@ -49,6 +49,7 @@ void gemm(const Problem problem, const __global input_t* restrict a,
   __local lanes slabs[LANES_K][SLAB_RUNS + 1];
 
   const Job job = own_job(&problem);
+  a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   Side thin = side_of(THIN_IS_A, &problem, a, b, &job);
   const Side broad = side_of(!THIN_IS_A, &problem, a, b, &job);
   Stream streams[BROAD_STREAMS];

@@ -38,6 +38,7 @@ void gemm(const Problem problem, const __global input_t* restrict a,
   if (problem.exponents >= 0 && terms_hold(&problem, scratch)) return;
 #endif
   const Job job = own_job(&problem);
+  a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
 
   // Lanes zigzag over their warp's tile, so that neighbours read the same local words.
   const int id = get_local_id(0), warp = id / (LANES_M * LANES_N), lane = id % (LANES_M * LANES_N);

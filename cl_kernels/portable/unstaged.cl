@@ -45,6 +45,7 @@ void gemm(const Problem problem, const __global input_t* restrict a,
           const __global input_t* restrict b, __global output_t* c, const __global bias_t* bias,
           __global uint* scratch) {
   const Job job = own_job(&problem);
+  a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   const int id = get_local_id(0), row = id / ITEMS_N * RUN, col = id % ITEMS_N * RUN;
   if (row >= job.rows || col >= job.cols) return;
 

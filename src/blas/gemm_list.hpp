@@ -3,14 +3,9 @@
 
 #include "blas/steps.hpp"
 
-#include <array>
-
 namespace clgemm::blas {
 
-struct ListedGemm {
-  Scalar alpha, beta;
-  std::array<Index, 3> offsets;  ///< Of A, B and C.
-};
+using ListedGemm = engine::ListEntry;
 
 /// Throws an Error for the first thing that is wrong.
 void gemm_list(Steps& steps, std::vector<ListedGemm> entries, const View& left, const View& right,

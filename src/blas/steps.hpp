@@ -75,7 +75,10 @@ class Steps {
               const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof);
 
   /// C = alpha * A * B + beta * C, with the plan and the arithmetic that the caller asked for.
-  void gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c);
+  void gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c,
+            const std::optional<engine::List>& list = {});
+  /// Unless the caller has forced a family that takes none.
+  bool gemm_takes_lists() const;
 
  private:
   Steps(runtime::StepList& list, engine::Engine& engine, const Request& request, Style style)

@@ -21,6 +21,7 @@ add_library(
   feedback/spills.cpp
   feedback/stand_in.cpp
   hardware.cpp
+  list.cpp
   log_line.cpp
   plan.cpp
   planner.cpp

@@ -12,6 +12,7 @@ using runtime::View;
 struct Binder {
   const Plan& plan;
   const Operands& call;
+  const View& bias;
   Index scratch_start;
   runtime::Arguments bound{};
 
@@ -51,7 +52,7 @@ struct Binder {
       case Operand::a: return call.a;
       case Operand::b: return call.b;
       case Operand::c: return call.c;
-      default: return call.bias.value_or(View{});
+      default: return bias;
     }
   }
 };
@@ -68,10 +69,12 @@ void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels
   for (const ScratchRegion& region : plan.scratch) {
     if (region.zeroed) list.zero_scratch(scratch_start + plan.start_of(region.name), region.bytes);
   }
+  const View bias =
+      operands.list ? operands.list->upload(operands.a.type, list) : operands.bias.value_or(View{});
   const bool is_output = operands.c.buffer != runtime::scratch_buffer();
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
-    Binder binder{plan, operands, scratch_start};
+    Binder binder{plan, operands, bias, scratch_start};
     for (const Argument& member : step.arguments) std::visit(binder, member.value);
     list.launch(*kernels[i], step.grid, binder.bound, step.writes_c && is_output);
   }

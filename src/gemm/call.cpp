@@ -82,6 +82,7 @@ Call make_canonical(Operands call, Index k, Placements places) {
     call.alpha = std::conj(call.alpha);
     call.beta = std::conj(call.beta);
   }
+  if (call.list) call.list = {call.list->entries, transpose, conjugate};
   return {call,
           {.m = call.c.layout.rows,
            .n = call.c.layout.cols,
@@ -108,7 +109,10 @@ std::optional<Call> validate_for(const Operands& operands, const DeviceFacts& de
     call.alpha = 0;
     call.a = call.b = View{.type = call.a.type};
   }
-  return make_canonical(call, k, places);
+  Call canonical = make_canonical(call, k, places);
+  if (const auto& list = canonical.operands.list)
+    canonical.problem = list->whole(canonical.problem);
+  return canonical;
 }
 
 }  // namespace

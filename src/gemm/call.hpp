@@ -1,6 +1,7 @@
 // One call of GEMM: as it was asked for, and as the kernels see it.
 #pragma once
 
+#include "gemm/list.hpp"
 #include "gemm/problem.hpp"
 #include "runtime/operand.hpp"
 #include "runtime/runtime.hpp"
@@ -16,6 +17,7 @@ struct Operands {
   std::optional<runtime::View> bias;
   Activation activation = Activation::none;
   F32Math math = F32Math::strict;  ///< As the call or the environment asks; never by_default.
+  std::optional<List> list;
 
   /// Only f32 and c32 have other modes than strict.
   F32Math math_in_force() const { return has_f32_math(a.type) ? math : F32Math::strict; }

@@ -64,7 +64,7 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
     cycles += partial_bytes / memory_rate +
               real(ceil_div(spans.count, spans_in_flight(device))) * gpu.memory_latency;
   }
-  const int launches = 1 + (copies.a ? 1 : 0) + (copies.b ? 1 : 0) + (work.split_k > 1 ? 1 : 0);
+  const int launches = 1 + (copies.a || copies.b ? 1 : 0) + (work.split_k > 1 ? 1 : 0);
   return overlapped({cycles + launches * gpu.device_launch, launches * gpu.host_launch});
 }
 

@@ -59,8 +59,9 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   source.define("BIAS_PARTS", parts_of(bias.value_or(problem.c.type)));
   source.define("HAS_ACTIVATION", activation != Activation::none);
   source.define("ACTIVATION", name_of(activation));
+  source.define("LISTED", problem.listed);
   source.define("C_ALIGNED", c_aligned);
-  source.include({cl_kernels::scheduler, cl_kernels::epilogue});
+  source.include({cl_kernels::scheduler, cl_kernels::list, cl_kernels::epilogue});
   return source;
 }
 

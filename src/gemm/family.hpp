@@ -24,12 +24,16 @@ struct Offer {
 /// The planner tries them in this order. Within one, costs decide.
 enum class Tier { cpu, gpu, last_resort };
 
+/// For lists, a kernel adds listed_a() and listed_b() to its operands, and finds C by the epilogue.
+enum class Batches { strided, listed_too };
+
 struct Family {
   std::string_view name;
   Tier tier;
   Offer (*offer)(const Problem&, const DeviceFacts&, const Overrides&);
   /// Why the planner passes the family over, if it ever does. It can still be forced.
   Reason (*why_unsuited)(const Problem&, const DeviceFacts&) = nullptr;
+  Batches batches = Batches::strided;
 };
 
 /// All that families/registry.cpp lists.

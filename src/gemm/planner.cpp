@@ -10,11 +10,19 @@
 namespace clgemm::engine {
 namespace {
 
+Reason why_no_list(const Family& family, const Problem& problem) {
+  if (problem.listed && family.batches != Batches::listed_too) return "it takes no lists";
+  return std::nullopt;
+}
+
 Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
   const PlanName name = PlanName::parse(forced);
   Overrides overrides;
   for (const auto& [parameter, value] : name.settings) overrides[parameter] = value;
-  Offer offer = family_named(name.family).offer(problem, device, overrides);
+  const Family& family = family_named(name.family);
+  const Reason no_list = why_no_list(family, problem);
+  Offer offer = no_list ? Offer{.refusals = {{std::string(family.name), *no_list}}}
+                        : family.offer(problem, device, overrides);
   if (offer.plans.empty()) {
     const Refusal& first = offer.refusals.front();
     throw Error(Status::plan_refused, formatted("{} is refused: {}", first.name, first.reason));
@@ -24,6 +32,7 @@ Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::strin
 
 Reason why_passed_over(const Family& family, const Problem& problem, const DeviceFacts& device) {
   if (problem.k == 0 && family.tier != Tier::last_resort) return "alpha or k is 0";
+  if (auto reason = why_no_list(family, problem)) return reason;
   return family.why_unsuited == nullptr ? std::nullopt : family.why_unsuited(problem, device);
 }
 

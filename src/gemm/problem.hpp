@@ -49,6 +49,7 @@ struct Problem {
   Index m = 1, n = 1, k = 1, batch = 1;
   Side a, b, c;
   bool c_readable = true;
+  bool listed = false;  ///< The batch is a List, and so has no bias.
   Epilogue epilogue;
   F32Math math = F32Math::strict;  ///< Never by_default, and strict unless A and B are f32 or c32.
 

@@ -60,6 +60,17 @@ HostMatrix periodic_sums(HostView a, HostView b) {
   return reference::compute({.a = a, .b = b, .c = c.view()});
 }
 
+/// Has the list take a batch of two backwards. The entries' scalars differ.
+void list_backwards(Operands& call, std::vector<ListEntry>& entries) {
+  entries = {{call.alpha, call.beta}, {-call.alpha, -call.beta}};
+  const std::array views{&call.a, &call.b, &call.c};
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    entries[0].offsets[i] = std::exchange(views[i]->layout.batch_stride, 0);
+    views[i]->layout.offset += entries[0].offsets[i];
+  }
+  call.list = List{entries};
+}
+
 /// The two rounds between them take every branch on scalars, conjugation and the bias's direction.
 Operands make_round(Trial& trial, const Problem& problem, Trial::Matrix a, Trial::Matrix b,
                     Factors factors, bool second) {
@@ -68,6 +79,7 @@ Operands make_round(Trial& trial, const Problem& problem, Trial::Matrix a, Trial
   const Scalar beta = second && problem.c_readable ? 2.0 - i : 0.0;
   const auto [m, n, batch] = std::tuple(problem.m, problem.n, problem.batch);
   const Epilogue epilogue = problem.epilogue;
+  const bool listed = problem.listed;
   const Type output = problem.c.type, bias_type = epilogue.bias.value_or(output);
 
   a.view.conjugate = a.host.conjugate = b.view.conjugate = b.host.conjugate = second;
@@ -80,6 +92,7 @@ Operands make_round(Trial& trial, const Problem& problem, Trial::Matrix a, Trial
   const auto right = [=, sums = periodic_sums(a.host, b.host)](Index entry, Index row, Index col) {
     Scalar value = alpha * sums.at(entry, row % row_period, col % col_period);
     if (beta != 0.0) value += beta * c.host.at(entry, row, col);
+    if (listed && entry == 0) value = -value;
     if (epilogue.bias) value += bias.host.at(entry, row, col);
     return Scalar(reference::activate(epilogue.activation, value.real()), value.imag());
   };
@@ -134,8 +147,12 @@ void prove(Trial& trial, const Program& program, const Problem& problem) {
   const Trial::Matrix b = trial.matrix(
       small.b.type, small.k, small.n, small.batch, storage_of(small.b, !small.b.form.along_k),
       [&](Index entry, Index p, Index col) { return value(1, entry, col % col_period, p); });
-  for (const bool second : {false, true})
-    add_steps(plan, kernels, make_round(trial, small, a, b, factors, second), 0, trial);
+  for (const bool second : {false, true}) {
+    Operands round = make_round(trial, small, a, b, factors, second);
+    std::vector<ListEntry> entries;
+    if (small.listed) list_backwards(round, entries);
+    add_steps(plan, kernels, round, 0, trial);
+  }
 }
 
 const runtime::Kernel& proved_kernel(runtime::StepList& list, const Plan& plan, const Step& step,

@@ -9,13 +9,13 @@
 namespace clgemm::test {
 namespace {
 
-constexpr auto* three_launches = "tiled:repack_a=1,repack_b=1";
+constexpr auto* two_launches = "tiled:repack_a=1,repack_b=1";
 constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
 TEST_CASE("the event covers every launch and the first launch can be timed") {
   SKIP_IF_CRAMPED();
   const Rig rig(CL_QUEUE_PROFILING_ENABLE | any_order());
-  Product product(rig, {65, 65, 65, three_launches});
+  Product product(rig, {65, 65, 65, two_launches});
   cl::Event done;
   cl::Event started;
   product.enqueue({.done = &done, .started = &started});
@@ -31,8 +31,8 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   SKIP_UNLESS_GATES_WORK();
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
   const Rig rig(out_of_order);
-  Product gated(rig, {65, 65, 65, three_launches});
-  Product free(rig, {.m = 65, .n = 65, .k = 65, .plan = three_launches, .seed = 2});
+  Product gated(rig, {65, 65, 65, two_launches});
+  Product free(rig, {.m = 65, .n = 65, .k = 65, .plan = two_launches, .seed = 2});
   Product empty(rig, {0, 1, 1});
   free.upload();
   cl::UserEvent gate(rig.context);
@@ -105,7 +105,7 @@ TEST_CASE("a plan that does without scratch gives the bits of the one that it re
     product.randomise();
     return product.bits();
   };
-  const auto repacked = bits(three_launches);
+  const auto repacked = bits(two_launches);
   CHECK((bits("tiled:repack_a=0,repack_b=0") == repacked));
   CHECK((bits("tiled:tile_m=64,tile_n=32") == repacked));
   CHECK((bits("unstaged:split_k=1") == repacked));
@@ -133,7 +133,7 @@ TEST_CASE("threads that start together on a cold cache are all exact") {
       Product product(rig, {.m = 33 + 2 * number,
                             .n = 35,
                             .k = 19 + 2 * call,
-                            .plan = call % 2 == 0 ? "" : three_launches,
+                            .plan = call % 2 == 0 ? "" : two_launches,
                             .seed = number + 1});
       product.enqueue();
       plans.at(number).emplace(last_plan());
@@ -165,7 +165,7 @@ TEST_CASE("destroying the handle lets go of the context and the queue") {
   const cl_uint before = references();
   for (int round = 0; round < 5; ++round) {
     const Rig rig(context, 0);
-    Product product(rig, {33, 9, 5, three_launches});
+    Product product(rig, {33, 9, 5, two_launches});
     cl::Event done;
     for (int call = 0; call < 100; ++call) product.enqueue({.done = &done, .started = &done});
     CHECK_EMPTY(product.compare(product.download()));
@@ -176,7 +176,7 @@ TEST_CASE("destroying the handle lets go of the context and the queue") {
 TEST_CASE("calls in the queue outlive their handle") {
   SKIP_IF_CRAMPED();
   Rig rig;
-  Product product(rig, {65, 65, 65, three_launches});
+  Product product(rig, {65, 65, 65, two_launches});
   cl::UserEvent gate(rig.context);
   product.enqueue({.wait_for = {gate}});
   rig.handle = Handle(rig.queue);

@@ -122,18 +122,35 @@ TEST_CASE("a window that makes no sense is refused with its cause") {
   CHECK_CONTAINS(message({{4, 2}, {4, 2}}), "columns: it is 2 x 16, but must be 8 x 9");
 }
 
-TEST_CASE("a list of GEMMs is exact with any amount of scratch") {
+TEST_CASE("a list of GEMMs is exact in every family, without scratch") {
+  const Rig rig;
+  const std::string plan = fitted_plan(EACH_FAMILY());
+  exercise::Spec spec = small_list(Type::f32);
+  spec.m = 21, spec.padding = 1, spec.offset = 3, spec.order = Order::col_major;
+  check(rig, spec, {.plan = plan});
+  CHECK(rig.handle.statistics().scratch_bytes == 0);
+}
+
+TEST_CASE("a list of GEMMs can be repacked and have its k split") {
   SKIP_IF_SIMULATED();
-  Rig rig;
-  const std::string style = EACH_STYLE();
-  for (const std::uint64_t limit : scratch_limits) {
-    rig.handle.set_scratch_limit(limit);
-    exercise::Spec spec = small_list(Type::f32);
-    check(rig, spec, {.plan = style});
-    spec.m = 21, spec.n = 16, spec.padding = 1, spec.offset = 3, spec.order = Order::col_major;
-    check(rig, spec, {.plan = style});
-    CHECK(rig.handle.statistics().scratch_bytes <= limit);
-  }
+  const Rig rig;
+  exercise::Spec spec = small_list(Type::f32);
+  spec.k = 131;
+  check(rig, spec, {.plan = EACH_PLAN("tiled:repack_a=1,repack_b=0,split_k=2")});
+}
+
+TEST_CASE("a list of GEMMs can have a conjugated C") {
+  const Rig rig;
+  using Complex = std::complex<float>;
+  std::vector<Complex> factors{{1, 2}, {0, 1}, {3, 0}}, c(3, {1, 1});
+  const cl::Buffer in(rig.context, factors.begin(), factors.end(), true);
+  const cl::Buffer out(rig.context, c.begin(), c.end(), false);
+  const Matrix factor = row_major(in, Type::c32, 1, 1);
+  const std::vector<GemmEntry> entries{
+      {{0, 1}, {0}, 0, 1, 2}, {{1}, {0, 2}, 2, 0, 0}, {{2, 1}, {1}, 2, 2, 1}};
+  gemm_list(rig.handle, entries, factor, factor, row_major(out, Type::c32, 1, 1).conjugated());
+  cl::copy(rig.queue, out, c.begin(), c.end());
+  CHECK(c == std::vector<Complex>{{5, -8}, {19, -8}, {-1, 2}});
 }
 
 TEST_CASE("a list of GEMMs takes the types that GEMM does") {
@@ -141,7 +158,7 @@ TEST_CASE("a list of GEMMs takes the types that GEMM does") {
   const Rig rig;
   exercise::Spec spec = small_list(Type::c32);
   spec.transpose_a = spec.conjugate = true, spec.alpha = {1, -2}, spec.beta = {0, 1};
-  check(rig, spec, {.plan = EACH_STYLE()});
+  check(rig, spec);
   spec = small_list(Type::bf16);
   check(rig, spec);
   spec.out = Type::f32;
@@ -163,15 +180,14 @@ TEST_CASE("a list of GEMMs multiplies integers") {
   CHECK(c == std::vector<std::int32_t>{-16256, 16374, 14, 30, 24, 54});
 }
 
-TEST_CASE("an even list is one batch, and a short one a GEMM each, without a workspace") {
+TEST_CASE("even lists and short ones, which need no table, are exact") {
   const Rig rig;
   Exercise even(small_list(Type::f32));
   const auto step = [&](const char* name) { return even.operand(name).host.layout.batch_stride; };
   for (Index i = 0; i < even.spec.batch; ++i)
     even.gemm_entries[i] = {{-2}, {0}, i * step("A"), 0, (even.spec.batch - 1 - i) * step("C")};
   check(rig, even);
-  check(rig, {.routine = "gemm_list", .m = 9, .n = 7, .k = 11, .batch = 3, .beta = 2});
-  CHECK(rig.handle.statistics().scratch_bytes == 0);
+  check(rig, {.routine = "gemm_list", .m = 9, .n = 7, .k = 11, .batch = 2, .beta = 2});
 }
 
 TEST_CASE("an entry with alpha = 0 reads neither A nor B") {
@@ -183,7 +199,7 @@ TEST_CASE("an entry with alpha = 0 reads neither A nor B") {
     call.operand("A").set(entry.a_offset / call.operand("A").host.layout.batch_stride, 0, 0,
                           not_a_number);
   }
-  check(rig, call, {.plan = EACH_STYLE()});
+  check(rig, call);
 }
 
 TEST_CASE("a list that is wrong is refused with the entry, and C is untouched") {

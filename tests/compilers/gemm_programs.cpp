@@ -51,6 +51,7 @@ std::vector<std::pair<std::string, Problem>> forms_of(const Problem& plain) {
   // Weights mostly lie along k.
   if (is_large(plain) || plain.m < plain.n) forms.emplace_back("NT", along);
   if (is_large(plain)) forms.emplace_back("TN", across);
+  if (plain.batch == 4096) forms.emplace_back("NN, a list", plain).second.listed = true;
   return forms;
 }
 

@@ -1,5 +1,4 @@
 #include "blas/convolution.hpp"
-#include "blas/gemm_list.hpp"
 #include "blas/level1.hpp"
 #include "blas/level2.hpp"
 #include "blas/level3.hpp"
@@ -101,9 +100,6 @@ std::vector<std::pair<std::string_view, Call>> calls_on(Views& v) {
   const View image = v.matrix(8, window.pixels), result = v.matrix(16, window.places);
   const View columns = v.matrix(8 * window.taps, window.places);
   const View kernels = v.matrix(16, 8 * window.taps);
-  const View sa = v.matrix(8, 8), sb = v.matrix(8, 8), sc = v.matrix(8, 8);
-  std::vector<blas::ListedGemm> gemms;
-  for (const Index place : {0, 4, 1, 3, 2}) gemms.push_back({2, 1, {place, place, 64 * place}});
   const std::vector<clgemm_axpy_entry> axpys{{{2, 0}, 0, 0}, {{3, 0}, 0, 2 * n}};
   const auto solve = blas::Triangular::solve, multiply = blas::Triangular::multiply;
 
@@ -132,7 +128,6 @@ std::vector<std::pair<std::string_view, Call>> calls_on(Views& v) {
       {"syrk", [=](Steps& s) { blas::rank_k(s, mirror, 2, a, std::nullopt, 3, lower); }},
       {"trmm", [=](Steps& s) { blas::apply_triangle(s, multiply, true, 2, lower, b); }},
       {"trsm", [=](Steps& s) { blas::apply_triangle(s, solve, false, 2, lower, b); }},
-      {"gemm_list", [=](Steps& s) { blas::gemm_list(s, gemms, sa, sb, sc); }},
       {"im2col", [=](Steps& s) { blas::im2col(s, window, image, columns); }},
       {"col2im", [=](Steps& s) { blas::col2im(s, window, columns, 3, image); }},
       {"convgemm", [=](Steps& s) { blas::convgemm(s, window, kernels, image, result); }}};

@@ -1,4 +1,5 @@
 #include "exercise/small_tiles.hpp"
+#include "gemm/list.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
@@ -62,6 +63,22 @@ TEST_CASE("a GPU gets tiles that fill it and hears why packed declined") {
   CHECK(offer.refusals.at(0).name == "packed");
   CHECK(offer.refusals.at(0).reason == "it is for CPUs");
   CHECK(best(cube(512), h200()).product()->grid.groups[0] >= 64);
+}
+
+TEST_CASE("a list is only as aligned as all of its entries") {
+  const std::vector<ListEntry> entries{
+      {.offsets = {3, 5, 0}}, {.offsets = {11, 5, 64}}, {.offsets = {-1, 5, 130}}};
+  const Problem whole = List{entries}.whole(cube(8, Type::bf16));
+  CHECK(whole.a.form == Form{.along_k = true, .aligned = true});
+  CHECK(whole.b.form == Form{.aligned = true, .shared = true, .pitched = true});
+  CHECK(whole.c.form == Form{.along_k = true});
+}
+
+TEST_CASE("a family that takes no lists is not given one") {
+  Problem problem = cube(1024, Type::bf16);
+  problem.listed = true;
+  CHECK(best(problem, h100()).name.starts_with("mma"));
+  CHECK_CONTAINS(refusal_of(problem, h100(), "wgmma"), "it takes no lists");
 }
 
 TEST_CASE("large unaligned operands are repacked and the next plan needs no scratch") {

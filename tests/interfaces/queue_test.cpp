@@ -13,7 +13,7 @@ namespace {
 
 using Values = std::vector<double>;
 
-const Interface in_three_launches{Interface::native, "tiled:repack_a=1,repack_b=1"};
+const Interface in_two_launches{Interface::native, "tiled:repack_a=1,repack_b=1"};
 
 /// The bytes that this process has from malloc().
 Index heap_size() {
@@ -46,7 +46,7 @@ TEST_CASE("a call needs no event") {
 
 TEST_CASE("chained calls wait for their events and never block the host, even the first") {
   SKIP_UNLESS_GATES_WORK();
-  const Interface way = GENERATE(from_range(queued), Interface(in_three_launches));
+  const Interface way = GENERATE(from_range(queued), Interface(in_two_launches));
   if (!way.plan.empty()) SKIP_IF_CRAMPED();
   INFO(way);
   const TemporaryFolder folder;
@@ -77,7 +77,7 @@ TEST_CASE("chained calls wait for their events and never block the host, even th
 
 TEST_CASE("calls work after one whose gate has failed") {
   SKIP_UNLESS_GATES_WORK();
-  const Interface way = GENERATE(from_range(Interfaces{in_three_launches, {Interface::clblas}}));
+  const Interface way = GENERATE(from_range(Interfaces{in_two_launches, {Interface::clblas}}));
   INFO(way);
   const Rig rig(any_order());
   if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");

@@ -163,7 +163,7 @@ void sweep_job(Start start, cl_command_queue_properties properties, const auto& 
 
 // With beta = 1, a product that runs twice is wrong.
 const Spec smallest{.m = 5, .n = 6, .k = 7, .plan = "plain", .beta = 1};
-const Spec with_scratch{.m = 9, .n = 10, .k = 70, .plan = four_launches, .beta = 1};
+const Spec with_scratch{.m = 9, .n = 10, .k = 70, .plan = three_launches, .beta = 1};
 
 TEST_CASE("any OpenCL call may fail in a GEMM that builds and proves its program") {
   SKIP_IF_SIMULATED();

@@ -6,8 +6,8 @@
 
 namespace clgemm::test {
 
-/// Two copies, the products of the spans, and their sum. The name allows just this one plan.
-inline constexpr auto* four_launches =
+/// The copies, the products of the spans, and their sum. The name allows just this one plan.
+inline constexpr auto* three_launches =
     "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1,split_k=2,repack_a=1,repack_b=1";
 
 inline constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;

@@ -28,7 +28,7 @@ TEST_CASE("ten times the size or the batch takes the same program and the same c
   SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
   const Rig rig;
-  const Spec usual{.m = 33, .n = 35, .k = 130, .plan = four_launches, .batch = 10};
+  const Spec usual{.m = 33, .n = 35, .k = 130, .plan = three_launches, .batch = 10};
   const Calls calls = calls_of(rig, Job(rig, usual));
   const Statistics before = rig.handle.statistics();
   CHECK(calls.at("clEnqueueNDRangeKernel") == 4);
@@ -105,7 +105,7 @@ TEST_CASE("ten times the calls in flight ask OpenCL ten times as much") {
   const Rig rig(out_of_order);
   SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
-  const Job job(rig, Spec{9, 10, 70, four_launches});
+  const Job job(rig, Spec{9, 10, 70, three_launches});
   const auto block = rig.handle.statistics().scratch_bytes;
   const auto measure = [&](Index count) {
     job.restore(rig.queue).wait();

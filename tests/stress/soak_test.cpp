@@ -28,7 +28,7 @@ class Worker {
         jobs_.emplace_back(rig, Spec{5, 6, 7, type == Type::f32 ? "" : "plain", type});
     }
     if (!is_cramped())
-      jobs_.emplace_back(rig, Spec{.m = 9, .n = 10, .k = 70, .plan = four_launches, .beta = 1});
+      jobs_.emplace_back(rig, Spec{.m = 9, .n = 10, .k = 70, .plan = three_launches, .beta = 1});
     for (const char* routine : {"axpy", "dot", "gemv", "symm", "gemm_list"}) {
       jobs_.emplace_back(
           rig, exercise::Spec{.routine = routine, .m = 9, .n = 10, .k = 5, .batch = 6, .beta = 1});

@@ -69,6 +69,7 @@ std::optional<Problem> size_class_of(const Problem& problem, const DeviceFacts& 
   rounded.k = power_of_two_from(problem.k);
   rounded.batch = power_of_two_from(problem.batch);
   rounded.c_readable = true;
+  rounded.listed = false;
   rounded.a.form.strided = rounded.b.form.strided = rounded.c.form.strided = false;
   if (effort_of(rounded) < least_effort_to_race) return std::nullopt;
   while (bytes_of_operands(rounded) > static_cast<double>(race_memory(device)))

@@ -8,9 +8,10 @@ namespace clgemm::engine {
 
 struct Repacking {
   bool a = false, b = false;  ///< The operands to copy.
-  bool along_k = false;       ///< How the copies lie.
-  int terms = 1;              ///< 3 splits f32 into bf16 terms.
-  bool as_reals = false;      ///< Turns a complex product into a real one, with twice the n and k.
+  /// How the copies lie. Without a value, each lies as its operand does.
+  std::optional<bool> along_k = false;
+  int terms = 1;          ///< 3 splits f32 into bf16 terms.
+  bool as_reals = false;  ///< Turns a complex product into a real one, with twice the n and k.
 };
 
 Reason why_illegal(const Repacking& wanted, const Problem& problem, const DeviceFacts& device);

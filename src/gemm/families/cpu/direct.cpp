@@ -250,6 +250,7 @@ Offer offer_direct(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family direct_family{DirectConfig::family, Tier::cpu, offer_direct, why_unsuited};
+extern const Family direct_family{DirectConfig::family, Tier::cpu, offer_direct, why_unsuited,
+                                  Batches::listed_too};
 
 }  // namespace clgemm::engine

@@ -158,6 +158,7 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family packed_family{PackedConfig::family, Tier::cpu, offer_packed, unless_cpu};
+extern const Family packed_family{PackedConfig::family, Tier::cpu, offer_packed, unless_cpu,
+                                  Batches::listed_too};
 
 }  // namespace clgemm::engine

@@ -210,6 +210,7 @@ Offer offer_mma(const Problem& problem, const DeviceFacts& device, const Overrid
 
 }  // namespace
 
-extern const Family mma_family{MmaConfig::family, Tier::gpu, offer_mma, why_no_gain};
+extern const Family mma_family{MmaConfig::family, Tier::gpu, offer_mma, why_no_gain,
+                               Batches::listed_too};
 
 }  // namespace clgemm::engine

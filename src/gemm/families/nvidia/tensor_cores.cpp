@@ -17,6 +17,8 @@ Reason why_not_on_tensor_cores(const Problem& problem, const DeviceFacts& device
   return std::nullopt;
 }
 
+bool is_read_either_way(Type type) { return is_16_bit(type) || is_double(type); }
+
 }  // namespace
 
 FactorType factor_type(const Problem& problem) {
@@ -41,7 +43,7 @@ Schedule TensorTile::schedule(const Problem& problem) const {
 Repacking TensorTile::repacking(const Problem& problem) const {
   return {.a = repack_a != 0,
           .b = repack_b != 0,
-          .along_k = true,
+          .along_k = is_read_either_way(problem.a.type) ? std::nullopt : std::optional(true),
           .terms = factor_type(problem).terms,
           .as_reals = problem.sums() == Type::c32};
 }
@@ -69,8 +71,8 @@ bool needs_conversion(const Problem& problem) {
 }
 
 bool is_copied_directly(const Side& side, const Problem& problem) {
-  const bool transposable = is_16_bit(side.type) || is_double(side.type);
-  return side.form.pitched && (side.form.along_k || transposable) && !needs_conversion(problem);
+  return side.form.pitched && (side.form.along_k || is_read_either_way(side.type)) &&
+         !needs_conversion(problem);
 }
 
 Reason unless_it_fits(Index local_bytes, const DeviceFacts& device) {

@@ -109,8 +109,7 @@ double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFa
   const double multiplying =
       std::max(config.tile_m / sums_per_cycle * config.tile_n * factor_type(problem).products(),
                step_latency);
-  const bool short_lines =
-      problem.k < tile.k || (!problem.b.form.along_k && problem.n < 64 && config.repack_b == 0);
+  const bool short_lines = problem.k < tile.k || (!problem.b.form.along_k && problem.n < 64);
   const double loading =
       static_cast<double>(config.stage_bytes(problem)) / (short_lines ? load_short_lines : load);
   const double write = config.split_k > 1       ? write_partials

@@ -67,6 +67,7 @@ Offer offer_plain(const Problem& problem, const DeviceFacts& device, const Overr
 
 }  // namespace
 
-extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer_plain};
+extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer_plain, nullptr,
+                                 Batches::listed_too};
 
 }  // namespace clgemm::engine

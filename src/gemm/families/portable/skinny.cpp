@@ -196,6 +196,7 @@ Offer offer_skinny(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family skinny_family{SkinnyConfig::family, Tier::gpu, offer_skinny, why_unsuited};
+extern const Family skinny_family{SkinnyConfig::family, Tier::gpu, offer_skinny, why_unsuited,
+                                  Batches::listed_too};
 
 }  // namespace clgemm::engine

@@ -128,6 +128,6 @@ Offer offer_unstaged(const Problem& problem, const DeviceFacts& device,
 }  // namespace
 
 extern const Family unstaged_family{UnstagedConfig::family, Tier::gpu, offer_unstaged,
-                                    why_staging_pays};
+                                    why_staging_pays, Batches::listed_too};
 
 }  // namespace clgemm::engine
