@@ -74,13 +74,15 @@ typedef ushort packed_t;
 typedef Exponents Seen;
 
 INLINE void write_terms(__global packed_t* to, long term_stride, float4 rest, Seen* seen) {
-  UNROLL(i, 4, note_exponent(seen, rest[i]));
+  EACH (i, 4) note_exponent(seen, rest[i]);
   EACH (term, PACK_TERMS) {
-    float4 leading = 0;
-    UNROLL(i, 4, leading[i] = leading_term(rest[i]));
-    rest -= leading;
-    *ALIGNED(__global, uint2, to + term * term_stride) =
-        as_uint2(convert_ushort4(as_uint4(leading) >> 16));
+    ushort4 bits = 0;
+    EACH (i, 4) {
+      const float leading = leading_term(rest[i]);
+      rest[i] -= leading;
+      bits[i] = as_uint(leading) >> 16;
+    }
+    *ALIGNED(__global, uint2, to + term * term_stride) = as_uint2(bits);
   }
 }
 #endif
