@@ -11,13 +11,13 @@ namespace {
 struct Place {
   Index offset;
   std::size_t entry;
-  auto operator<=>(const Place&) const = default;
 };
 
-/// An operand in all the entries that use it, by rising offset.
+/// An operand in all the entries that use it.
 struct Copies {
   View view;
-  std::vector<Place> places = {};
+  std::vector<Place> places = {};  ///< By rising offset, once they have had to be compared.
+  Place lowest = {}, highest = {};
   runtime::Placement placement = {};
   Index lead = 0;  ///< The elements that a copy has before its offset.
 
@@ -26,7 +26,7 @@ struct Copies {
     moved.layout.offset = place.offset;
     return moved;
   }
-  View first() const { return places.empty() ? View{} : at(places.front()); }
+  View first() const { return places.empty() ? View{} : at(lowest); }
   Footprint footprint(const Place& place) const {
     return {at(place).layout, size_of(view.type), placement.origin};
   }
@@ -76,8 +76,9 @@ Copies copies_of(const ListOperand& operand, std::size_t count) {
     copies.places.push_back(place);
   }
   if (copies.places.empty()) return copies;
-  std::ranges::sort(copies.places);
-  for (const Place& end : {copies.places.front(), copies.places.back()}) {
+  const auto [lowest, highest] = std::ranges::minmax(copies.places, {}, &Place::offset);
+  copies.lowest = lowest, copies.highest = highest;
+  for (const Place& end : {lowest, highest}) {
     const std::optional<Reach> reach = reach_of(copies.at(end).layout);
     if (!reach) refuse_offset(end.entry);
     copies.lead = end.offset - reach->lowest;
@@ -137,9 +138,11 @@ bool lie_in_turn(const Copies& copies) {
          }) == copies.places.end();
 }
 
-/// Like overlaps(), it refuses strides so tangled that they would take quadratic time.
-void check_apart(const Copies& outputs, const Copies& probes) {
+/// Like overlaps(), it refuses strides so tangled that they would take quadratic time. It sorts the
+/// probes, so the outputs must be the first.
+void check_apart(const Copies& outputs, Copies& probes) {
   if (outputs.places.empty() || outputs.placement.memory != probes.placement.memory) return;
+  std::ranges::stable_sort(probes.places, {}, &Place::offset);
   if (&probes == &outputs && lie_in_turn(outputs)) return;
   Window window(outputs);
   Index patience = (1 << 22) + 16 * std::ssize(probes.places);
@@ -175,7 +178,7 @@ void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Acce
   const Copies& outputs = all[0];
   for (Copies& copies : all) {
     if (copies.places.empty()) continue;
-    for (const Place& end : {copies.places.front(), copies.places.back()})
+    for (const Place& end : {copies.lowest, copies.highest})
       copies.placement =
           locate(copies, end, &copies == &outputs ? access : Access::read, steps.context());
     check_apart(outputs, copies);

@@ -5,6 +5,7 @@
 #include "runtime/operand.hpp"
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -28,11 +29,13 @@ inline View argument(const runtime::View& view) {
   return argument(view.layout, parts_of(view.type), view.conjugate);
 }
 
+/// The value has passed checked_scalar().
 inline Scalar argument(clgemm::Scalar value, Type input) {
-  Scalar bytes{};
-  const Type type = is_integer(input) ? Type::i32 : is_double(input) ? Type::c64 : Type::c32;
-  store_element(type, bytes.data(), 0, value);
-  return bytes;
+  if (is_double(input)) return std::bit_cast<Scalar>(std::array{value.real(), value.imag()});
+  if (is_integer(input))
+    return std::bit_cast<Scalar>(std::array{static_cast<std::int32_t>(value.real()), 0, 0, 0});
+  return std::bit_cast<Scalar>(
+      std::array{static_cast<float>(value.real()), static_cast<float>(value.imag()), 0.0F, 0.0F});
 }
 
 }  // namespace clgemm::engine::arguments
