@@ -7,7 +7,7 @@
 // PACK_A_PITCHED, PACK_B_PITCHED  whether they are contiguous, and start on 16 bytes
 // PACK_ITEMS                      the size of a work-group
 // PACK_WIDTH, PACK_WORDS          the reals in a chunk, and its 32-bit words: 2 or 4
-// PACK_LINES, PACK_TURNED_LINES   the lines that an item takes
+// PACK_LINES, PACK_TURNED_LINES   the lines that an item takes; the second is no less
 // PACK_ABREAST                    the items whose chunks follow each other in a turned copy
 // PACK_TERMS                      3 splits f32 into bf16 terms, one matrix after another; else 1
 // PACK_AS_REALS                   whether each row of x + iy in B's copy becomes a row of (x, -y)
@@ -118,6 +118,9 @@ INLINE PackChunk column_of(const PackBits* square, int col) {
   return column;
 }
 
+// Mesa's compiler must see at once that no index is beyond the array.
+#define EACH_LINE_OF(i, lines, statement) UNROLL(i, PACK_TURNED_LINES, if (i < (lines)) statement)
+
 INLINE void copy_share(const PackJob* copy, bool is_b, uint item, const __global input_t* from,
                        const __global ListEntry* list, __global uint* scratch, Seen* seen) {
   const bool turned = is_b ? PACK_B_TURNED : PACK_A_TURNED, as_reals = is_b && PACK_AS_REALS;
@@ -136,21 +139,21 @@ INLINE void copy_share(const PackJob* copy, bool is_b, uint item, const __global
   const bool inside = pitched ? left >= PACK_RUN
                               : copy->from.col_stride == PARTS && along > 0 && left >= 2 * PACK_RUN;
   from += LOCATE(copy->from, entry, first, along) + (LISTED ? list[entry].offsets[is_b] : 0);
-  PackBits read[PACK_TURNED_LINES > PACK_LINES ? PACK_TURNED_LINES : PACK_LINES];
+  PackBits read[PACK_TURNED_LINES];
   if (inside && first + PACK_LINE(lines - 1) < copy->lines) {
-    UNROLL(i, lines, {
+    EACH_LINE_OF(i, lines, {
       const __global input_t* at = from + PACK_LINE(i) * pitch;
       read[i] = pitched ? *ALIGNED(const __global, PackBits, at) : shifted_chunk(at);
     });
   } else {
-    UNROLL(i, lines, {
+    EACH_LINE_OF(i, lines, {
       const int count = first + PACK_LINE(i) < copy->lines ? up_to(PACK_RUN, left) : 0;
       read[i] = gather_chunk(from + PACK_LINE(i) * pitch, copy->from.col_stride, count);
     });
   }
 
   __global packed_t* to = (__global packed_t*)scratch + LOCATE(copy->to, entry, 0, 0);
-  UNROLL(i, lines, {
+  EACH_LINE_OF(i, lines, {
     const int in_square = i % PACK_RUN;
     write_chunk(
         copy, turned, as_reals, to, turned ? along + in_square : first + i,
