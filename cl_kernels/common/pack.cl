@@ -112,7 +112,7 @@ INLINE void write_chunk(const PackJob* copy, bool turned, bool as_reals, __globa
 // ---- A work-item's share ----
 
 INLINE PackChunk column_of(const PackBits* square, int col) {
-  PackChunk column = 0;
+  LANE_BY_LANE PackChunk column = 0;
   UNROLL(i, PACK_WIDTH,
          column[i] = JOIN(as_, PACK_CHUNK)(square[i / PARTS])[col * PARTS + i % PARTS]);
   return column;
@@ -123,7 +123,7 @@ INLINE PackChunk column_of(const PackBits* square, int col) {
 
 INLINE void copy_share(const PackJob* copy, bool is_b, uint item, const __global input_t* from,
                        const __global ListEntry* list, __global uint* scratch, Seen* seen) {
-  const bool turned = is_b ? PACK_B_TURNED : PACK_A_TURNED, as_reals = is_b && PACK_AS_REALS;
+  const bool turned = is_b ? PACK_B_TURNED : PACK_A_TURNED, as_reals = is_b ? PACK_AS_REALS : false;
   const bool pitched = is_b ? PACK_B_PITCHED : PACK_A_PITCHED;
   const int lines = turned ? PACK_TURNED_LINES : PACK_LINES, abreast = turned ? PACK_ABREAST : 1;
   const uint chunks = copy->chunks, bands = copy->bands;
@@ -167,7 +167,7 @@ __kernel __attribute__((reqd_work_group_size(PACK_ITEMS, 1, 1))) void pack(
     const __global input_t* restrict b, __global uint* same_scratch, const __global uint* bias) {
   const __global ListEntry* list = LISTED ? entry_of(bias, packing.list.offset, 0) : 0;
   const uint id = get_local_id(0), group = get_group_id(0), groups_for_a = packing.groups_for_a;
-  const bool is_b = !PACK_A || (PACK_B && group >= groups_for_a);
+  const bool is_b = PACK_A + PACK_B == 2 ? group >= groups_for_a : PACK_B;
 #if PACK_TERMS == 3
   Seen seen = {0, 0};
 #else

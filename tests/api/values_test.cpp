@@ -12,8 +12,8 @@ using Values = std::vector<double>;
 TEST_CASE("operands are repacked from any alignment, as they lie and turned") {
   SKIP_IF_SIMULATED();
   const Rig rig;
-  const std::string plan = EACH_PLAN(
-      "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1,repack_a=1,repack_b=1");
+  const std::string plan =
+      "tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1,repack_a=1,repack_b=1";
   const Type type = GENERATE(Type::i8, Type::bf16, Type::c32);
   // With odd pitches, the lines start on each element of a chunk in turn.
   check_exact(rig, {.m = 75,

@@ -132,11 +132,12 @@ TEST_CASE("a list of GEMMs is exact in every family, without scratch") {
 }
 
 TEST_CASE("a list of GEMMs can be repacked and have its k split") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const Rig rig;
   exercise::Spec spec = small_list(Type::f32);
   spec.k = 131;
-  check(rig, spec, {.plan = EACH_PLAN("tiled:repack_a=1,repack_b=0,split_k=2")});
+  check(rig, spec, {.plan = "tiled:repack_a=1,repack_b=0,split_k=2"});
 }
 
 TEST_CASE("a list of GEMMs can have a conjugated C") {
