@@ -215,19 +215,28 @@ INLINE void deliver_run(const Destination* to, long row, int col, int count, lan
   write_run(to, row, col, count, sums, true);
 }
 #else
-// Each span has its own matrices of partial sums in the scratch, with rows that are padded to whole
-// runs. They go through the stages when add_spans.cl has added them up.
+// Each job of a cut tile has its own tile of partial sums in the scratch, with rows that are padded
+// to whole runs. They go through the stages when add_spans.cl has added them up.
 typedef struct {
   __global real* first;
   long pitch;
+#if STREAM_K
+  long is_whole;
+  Epilogue epilogue;
+#endif
 } Destination;
 
 INLINE Destination destination_at(const Problem* problem, __global output_t* c,
                                   const __global bias_t* bias, __global uint* scratch,
                                   const Job* job, int row, int col) {
-  const long matrix = job->span * problem->batch + job->entry;
-  const long at = LOCATE(problem->partials, matrix, job->row + row, job->col + col);
-  const Destination to = {(__global real*)scratch + at, problem->partials.row_stride};
+  const long slot = job->span * cut_tiles(problem) + job->cut;
+  Destination to;
+  to.first = (__global real*)scratch + LOCATE(problem->partials, slot, row, col);
+  to.pitch = problem->partials.row_stride;
+#if STREAM_K
+  to.is_whole = !is_cut(job);
+  to.epilogue = epilogue_at(problem, c, bias, job->entry, job->row + row, job->col + col);
+#endif
   return to;
 }
 
@@ -236,6 +245,12 @@ INLINE __global lanes* partial_sums_at(const Destination* to, long row, int col)
 }
 
 INLINE void deliver_run(const Destination* to, long row, int col, int count, lanes sums) {
+#if STREAM_K
+  if (to->is_whole) {
+    write_run(&to->epilogue, row, col, count, sums, true);
+    return;
+  }
+#endif
   *partial_sums_at(to, row, col) = sums;
 }
 #endif

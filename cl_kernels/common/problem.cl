@@ -3,6 +3,9 @@
 #ifndef SPLIT_K
 #define SPLIT_K 0
 #endif
+#ifndef STREAM_K
+#define STREAM_K 0
+#endif
 
 // Offsets and strides count reals, not elements.
 typedef struct {
@@ -23,8 +26,9 @@ typedef struct {
   Scalar alpha, beta;
   long job_m, job_n;            // a job's tile of C
   long step_k;                  // how much of k a job takes at a time
-  long spans, span_k;           // how many spans k is cut into, and their length but for the last
-  View partials;                // their sums, in the scratch: a batch for each span
+  long whole_tiles;             // how many of the first tiles keep their k whole, with STREAM_K
+  long spans, span_k;           // how many spans the others have, and their length but for the last
+  View partials;                // their sums, in the scratch: a tile for each job
   long exponents, tensor_maps;  // the bytes of the scratch at which these start, or -1
   long counters;                // likewise: words that are 0 at the start, and must be at the end
 } Problem;

@@ -1,12 +1,15 @@
 // Which work-group computes which part of the product. A job is one tile of one matrix of C, over
-// one span of k, and needs nothing from any other. Jobs are numbered span by span, then matrix by
-// matrix, and then along bands of rows. The host's side is src/gemm/scheduler.hpp.
+// one span of k. Tiles are numbered matrix by matrix, and then along bands of rows. The jobs of
+// whole tiles come first, and then those of the cut ones, span by span. The host's side is
+// src/gemm/scheduler.hpp.
 //
+// SPLIT_K       whether tiles are cut into spans
+// STREAM_K      whether some are left whole even so
 // JOB_M, JOB_N  a tile's extents, or 0 if they follow the problem's size and come with it
 // JOB_BITS      32 or 64: the width of a job's number, and of its tile's extents
 // BAND          the rows of tiles in a band
 // ASSIGNMENT    which jobs a work-group takes: one of the four below
-// TEAMS         with ONE_EACH, how many it takes side by side
+// TEAMS         how many it has in hand at once
 
 // One job. The GPU starts a new work-group wherever one has ended, and so balances the load.
 #define ONE_EACH 1
@@ -30,10 +33,15 @@ typedef long job_extent;
 
 typedef struct {
   job_index span, entry;
+  job_index cut;          // its tile's number among the cut ones, or WHOLE
   long row, col, first;   // where it starts in C, and in k
   job_extent rows, cols;  // those inside C
   long depth;             // its steps of k
 } Job;
+
+#define WHOLE ((job_index)(-1))
+
+INLINE bool is_cut(const Job* job) { return STREAM_K ? job->cut != WHOLE : SPLIT_K; }
 
 // ---- From a job's number to its place ----
 
@@ -49,9 +57,15 @@ INLINE job_index tiles_across(const Problem* problem) {
   return ASSIGNMENT == BY_LAYERS ? 1 : tiles_along(problem->n, tile_width(problem));
 }
 
+INLINE job_index whole_tiles(const Problem* problem) { return STREAM_K ? problem->whole_tiles : 0; }
+
+INLINE job_index cut_tiles(const Problem* problem) {
+  return tiles_down(problem) * tiles_across(problem) * (job_index)problem->batch -
+         whole_tiles(problem);
+}
+
 INLINE job_index count_jobs(const Problem* problem) {
-  return tiles_down(problem) * tiles_across(problem) * (job_index)problem->batch *
-         (SPLIT_K ? (job_index)problem->spans : 1);
+  return whole_tiles(problem) + cut_tiles(problem) * (SPLIT_K ? (job_index)problem->spans : 1);
 }
 
 INLINE job_extent cut_off(job_extent tile, long left) { return left < tile ? left : tile; }
@@ -59,22 +73,27 @@ INLINE job_extent cut_off(job_extent tile, long left) { return left < tile ? lef
 // The numbers go down each column of a band, and back and forth from band to band. So a GPU's jobs
 // in flight, and the next, share what is in its level-2 cache. A BAND of 1 is C's own order.
 INLINE Job job_at(const Problem* problem, job_index index) {
+  Job job;
+  job.span = 0, job.cut = WHOLE;
+  if (SPLIT_K && index >= whole_tiles(problem)) {
+    job.span = (index - whole_tiles(problem)) / cut_tiles(problem);
+    index -= job.span * cut_tiles(problem);
+    job.cut = index - whole_tiles(problem);
+  }
   const job_index down = tiles_down(problem), across = tiles_across(problem);
-  const job_index matrix = index / (down * across), in_matrix = index % (down * across);
+  const job_index in_matrix = index % (down * across);
   const job_index band = in_matrix / (BAND * across), in_band = in_matrix % (BAND * across);
   const job_index band_height = BAND > 1 ? min(down - band * BAND, (job_index)BAND) : 1;
   const job_index along_band = in_band / band_height;
   const bool backwards = BAND > 1 && band % 2 != 0;
-  Job job;
-  job.span = SPLIT_K ? matrix / (job_index)problem->batch : 0;
-  job.entry = matrix - job.span * (job_index)problem->batch;
+  job.entry = index / (down * across);
   job.row = (long)(band * BAND + in_band % band_height) * tile_height(problem);
   job.col = (long)(backwards ? across - 1 - along_band : along_band) * tile_width(problem);
   job.first = SPLIT_K ? job.span * problem->span_k : 0;
   job.rows = cut_off(tile_height(problem), problem->m - job.row);
   job.cols = cut_off(tile_width(problem), problem->n - job.col);
   const long left = problem->k - job.first;
-  job.depth = SPLIT_K && left > problem->span_k ? problem->span_k : left;
+  job.depth = is_cut(&job) && left > problem->span_k ? problem->span_k : left;
   return job;
 }
 
@@ -104,7 +123,17 @@ INLINE job_index first_job(const Problem* problem, job_index group) {
        index < end; ++index)
 #else
 #define JOB_AXIS (ASSIGNMENT == BY_LAYERS ? 2 : 0)
+
+// If all spans but the last leave some work-groups free, those take all the last ones. With
+// ONE_EACH, that comes of itself.
+INLINE job_index next_job(const Problem* problem, job_index index) {
+  const job_index groups = get_num_groups(JOB_AXIS), first = whole_tiles(problem);
+  const job_index longer = (job_index)(problem->spans - 1) * cut_tiles(problem);
+  if (!STREAM_K || index < first || longer >= groups) return index + groups;
+  return index < first + longer ? count_jobs(problem) : index + groups - longer;
+}
+
 #define EACH_JOB(index, problem)                                              \
   for (job_index index = get_group_id(JOB_AXIS); index < count_jobs(problem); \
-       index += get_num_groups(JOB_AXIS))
+       index = next_job(problem, index))
 #endif

@@ -5,7 +5,6 @@
 // WARP_M, WARP_N  a warp's share of the tile
 // STAGES          the length of the ring
 
-#define STRIPS (WARP_M / 16)
 #define SLICES (TILE_K / SLICE)
 
 typedef struct {
@@ -114,14 +113,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
 #pragma unroll 1
   for (; steps > 0; --steps) multiply_stage(sums, &slice, &ring, false);
 
+  if (!complete_sums(&problem, scratch, job, warp, row, col, 16, sums)) return;
   EACH (i, STRIPS) {
-#if SPLIT_K
-    store_partial_strip(&problem, scratch, job, row + 16 * i, col, sums[i]);
-#else
     const Strip strip = strip_at(&problem, c, bias, job, row + 16 * i, col);
     const Bias strip_bias = fetch_bias(&strip);
     start_epilogue(&strip, &strip_bias, sums[i]);
     store_strip(&strip, sums[i]);
-#endif
   }
 }

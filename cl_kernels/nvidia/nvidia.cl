@@ -35,6 +35,14 @@ INLINE uint word_from_lane(uint word, int lane) {
   return word;
 }
 
+INLINE bool in_all_lanes(bool holds) {
+  uint lanes_that_hold;
+  __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                   : "=r"(lanes_that_hold)
+                   : "r"((uint)holds));
+  return lanes_that_hold == UINT_MAX;
+}
+
 INLINE real from_lane(real x, int lane) {
 #if DOUBLE
   return as_double(

@@ -72,7 +72,10 @@ typedef struct {
 // dropped, but for the rest of a line's last 16 bytes.
 INLINE void write_map(__global uchar* map, __local uint* words, const Tensor* tensor, bool is_c) {
   const uint draft = address_of(words);
-  words[lane_id()] = 0;
+#ifndef PROMO
+#define PROMO 0
+#endif
+  words[lane_id()] = lane_id() == 2 && !is_c ? PROMO << 17 : 0;
   sync_warp();
   if (lane_id() == 0) {
     SET_FIELD("global_address", "b64", "%1", "l"(tensor->first));
@@ -146,25 +149,42 @@ INLINE ulong advanced(ulong description, int bytes) {
   return as_ulong(as_uint2(description) + (uint2)(bytes >> 4, 0));
 }
 
+// A lane's sums of so many columns: as the instruction names them, and as the compiler does.
 // clang-format off
-#define REGISTERS_64 \
-  "%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18" \
-  ",%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34"
-#define REGISTERS_128 REGISTERS_64 \
-  ",%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47,%48,%49,%50" \
-  ",%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63,%64,%65,%66"
-#define REGISTERS_192 REGISTERS_128 \
-  ",%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79,%80,%81,%82" \
-  ",%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95,%96,%97,%98"
-#define REGISTERS_256 REGISTERS_192 \
-  ",%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111,%112,%113,%114" \
-  ",%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127,%128,%129,%130"
+#define REGISTERS_16 "%3,%4,%5,%6,%7,%8,%9,%10"
+#define REGISTERS_32 REGISTERS_16 ",%11,%12,%13,%14,%15,%16,%17,%18"
+#define REGISTERS_48 REGISTERS_32 ",%19,%20,%21,%22,%23,%24,%25,%26"
+#define REGISTERS_64 REGISTERS_48 ",%27,%28,%29,%30,%31,%32,%33,%34"
+#define REGISTERS_80 REGISTERS_64 ",%35,%36,%37,%38,%39,%40,%41,%42"
+#define REGISTERS_96 REGISTERS_80 ",%43,%44,%45,%46,%47,%48,%49,%50"
+#define REGISTERS_112 REGISTERS_96 ",%51,%52,%53,%54,%55,%56,%57,%58"
+#define REGISTERS_128 REGISTERS_112 ",%59,%60,%61,%62,%63,%64,%65,%66"
+#define REGISTERS_144 REGISTERS_128 ",%67,%68,%69,%70,%71,%72,%73,%74"
+#define REGISTERS_160 REGISTERS_144 ",%75,%76,%77,%78,%79,%80,%81,%82"
+#define REGISTERS_176 REGISTERS_160 ",%83,%84,%85,%86,%87,%88,%89,%90"
+#define REGISTERS_192 REGISTERS_176 ",%91,%92,%93,%94,%95,%96,%97,%98"
+#define REGISTERS_208 REGISTERS_192 ",%99,%100,%101,%102,%103,%104,%105,%106"
+#define REGISTERS_224 REGISTERS_208 ",%107,%108,%109,%110,%111,%112,%113,%114"
+#define REGISTERS_240 REGISTERS_224 ",%115,%116,%117,%118,%119,%120,%121,%122"
+#define REGISTERS_256 REGISTERS_240 ",%123,%124,%125,%126,%127,%128,%129,%130"
 // clang-format on
-#define SUMS_16(d, i) SUMS_4(d, i), SUMS_4(d, i + 4), SUMS_4(d, i + 8), SUMS_4(d, i + 12)
-#define COLUMNS_64(d) SUMS_16(d, 0), SUMS_16(d, 16)
-#define COLUMNS_128(d) COLUMNS_64(d), SUMS_16(d, 32), SUMS_16(d, 48)
-#define COLUMNS_192(d) COLUMNS_128(d), SUMS_16(d, 64), SUMS_16(d, 80)
-#define COLUMNS_256(d) COLUMNS_192(d), SUMS_16(d, 96), SUMS_16(d, 112)
+#define SUMS_8(d, i) SUMS_4(d, i), SUMS_4(d, i + 4)
+#define COLUMNS_16(d) SUMS_8(d, 0)
+#define COLUMNS_32(d) COLUMNS_16(d), SUMS_8(d, 8)
+#define COLUMNS_48(d) COLUMNS_32(d), SUMS_8(d, 16)
+#define COLUMNS_64(d) COLUMNS_48(d), SUMS_8(d, 24)
+#define COLUMNS_80(d) COLUMNS_64(d), SUMS_8(d, 32)
+#define COLUMNS_96(d) COLUMNS_80(d), SUMS_8(d, 40)
+#define COLUMNS_112(d) COLUMNS_96(d), SUMS_8(d, 48)
+#define COLUMNS_128(d) COLUMNS_112(d), SUMS_8(d, 56)
+#define COLUMNS_144(d) COLUMNS_128(d), SUMS_8(d, 64)
+#define COLUMNS_160(d) COLUMNS_144(d), SUMS_8(d, 72)
+#define COLUMNS_176(d) COLUMNS_160(d), SUMS_8(d, 80)
+#define COLUMNS_192(d) COLUMNS_176(d), SUMS_8(d, 88)
+#define COLUMNS_208(d) COLUMNS_192(d), SUMS_8(d, 96)
+#define COLUMNS_224(d) COLUMNS_208(d), SUMS_8(d, 104)
+#define COLUMNS_240(d) COLUMNS_224(d), SUMS_8(d, 112)
+#define COLUMNS_256(d) COLUMNS_240(d), SUMS_8(d, 120)
 
 #define TRANSPOSED_0 1
 #define TRANSPOSED_1 0
@@ -198,8 +218,9 @@ INLINE void await_previous_group(void) {
   __asm__ volatile(HIDDEN "wgmma.wait_group.sync.aligned 1;" ::: "memory");
 }
 
-// Naming the sums keeps the compiler from reading them any earlier.
-INLINE void await_sums(real* sums) {
-  __asm__ volatile(HIDDEN "wgmma.wait_group.sync.aligned 0;"
-                   : JOIN(COLUMNS_, TILE_N)(sums)::"memory");
+INLINE void await_all_groups(void) {
+  __asm__ volatile(HIDDEN "wgmma.wait_group.sync.aligned 0;" ::: "memory");
 }
+
+// After that, this keeps the compiler from reading the sums any earlier.
+INLINE void take_sums(real* sums) { __asm__ volatile("" : JOIN(COLUMNS_, TILE_N)(sums)::"memory"); }

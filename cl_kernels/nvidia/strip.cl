@@ -40,7 +40,7 @@ INLINE int inside(const Strip* strip, int pair) {
 }
 
 // A lane's share of the bias: its two rows', or one pair from each 64 columns.
-#define BIAS_PAIRS (STRIP > 128 ? STRIP / 64 : 2)
+#define BIAS_PAIRS (STRIP > 128 ? (STRIP + 63) / 64 : 2)
 typedef struct {
   bias_lanes pairs[BIAS_PAIRS];
 } Bias;
@@ -85,7 +85,11 @@ INLINE void give_old_c(const Epilogue* epilogue, real* sums, int pair, output_la
 }
 
 // So many pieces of the old C are read before the first is needed.
-#define READ_AHEAD(pieces) ((pieces) % 16 == 0 ? 16 : (pieces) % 8 == 0 ? 8 : (pieces))
+#define READ_AHEAD(pieces)                          \
+  ((pieces) % 16 == 0 && STRIPS * STRIP <= 256 ? 16 \
+   : (pieces) % 8 == 0                         ? 8  \
+   : (pieces) % 4 == 0                         ? 4  \
+                                               : 2)
 
 #if SHORT_OUTPUT && C_ALIGNED
 // A row of a block is only half of the 32 bytes that memory moves at a time. So C moves in quads:
@@ -172,15 +176,3 @@ INLINE void store_strip(const Strip* strip, const real* sums) {
   }
 #endif
 }
-
-#if SPLIT_K
-INLINE void store_partial_strip(const Problem* problem, __global uint* scratch, Job job, int row,
-                                int col, const real* sums) {
-  row = lane_row(row), col = lane_col(col);
-  const Destination to = destination_at(problem, 0, 0, scratch, &job, row, col);
-  EACH (p, PAIRS) {
-    if (row + row_of(p) < job.rows && col + col_of(p) < job.cols)
-      deliver_run(&to, row_of(p), col_of(p), RUN, get_pair(sums, p));
-  }
-}
-#endif

@@ -1,13 +1,18 @@
 // GEMM on Hopper. One work-group for each compute unit walks over the tiles of C. One of its
 // work-items keeps a ring of stages filled by the copy engine, also while a tile is written out,
-// and each further warp group multiplies 64 rows. The engine reads zeros past every edge, so there
-// is no code for tails.
+// and each further warp group multiplies STRIPS times 64 rows. The engine reads zeros past every
+// edge, so there is no code for tails.
 //
-// STAGES  the length of the ring
-// FLUSH   for split f32, the slices that the tensor cores sum before an IEEE addition takes over
+// TEAMS   with 2, two warp groups have tiles of their own, and one multiplies while the other
+// writes STAGES  the length of the ring FLUSH   for split f32, the slices that the tensor cores sum
+// before an IEEE addition takes over
 
-#define WARPS (TILE_M / 16)  // those that multiply
+#define WARPS (TILE_M / 16 / STRIPS)  // those that share a tile
 #define SLICES (TILE_K / SLICE)
+
+// An operand that lies across k comes in whole panels.
+#define B_LINES (B_ALONG_K ? TILE_N : (TILE_N + 63) / 64 * 64)
+#define STAGE_PITCH (TERMS * 128 * (TILE_M + B_LINES))
 
 // Each work-group has its own tensor maps.
 enum { MAP_A, MAP_B, MAP_C, MAPS };
@@ -18,12 +23,17 @@ typedef struct {
   uint stage, phase;
 } Ring;
 
-INLINE uint stage_of(Ring ring) { return ring.stages + ring.stage * STAGE_BYTES; }
+INLINE uint stage_of(Ring ring) { return ring.stages + ring.stage * STAGE_PITCH; }
 INLINE uint full(Ring ring) { return ring.barriers + 16 * ring.stage; }
 INLINE uint empty(Ring ring) { return full(ring) + 8; }
 
 INLINE void advance(Ring* ring) {
   if (++ring->stage == STAGES) ring->stage = 0, ring->phase ^= 1;
+}
+
+INLINE void skip(Ring* ring, uint steps) {
+  ring->phase ^= (ring->stage + steps) / STAGES % 2;
+  ring->stage = (ring->stage + steps) % STAGES;
 }
 
 // ---- Loading ----
@@ -32,7 +42,8 @@ INLINE void advance(Ring* ring) {
 // box, and the sums that the rest of the stage spoils are never written.
 INLINE int lines_loaded(Form form, const Problem* problem) {
   const int outers = source_of(form, problem, 0).outers;
-  return form.along_k && TERMS == 1 ? min(form.tile, outers) : form.tile;
+  if (!form.along_k) return form.is_b ? B_LINES : TILE_M;
+  return TERMS == 1 ? min(form.tile, outers) : form.tile;
 }
 
 INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer) {
@@ -69,7 +80,7 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
   if (form.along_k) {
     load_box(to, map, p, outer, plane, full(ring));
   } else {
-    EACH (i, form.tile / 64)
+    EACH (i, lines_loaded(form, problem) / 64)
       load_box(to + i * PANEL_BYTES, map, outer + 64 * i, p, plane, full(ring));
   }
 }
@@ -107,29 +118,54 @@ INLINE void release(uint barrier) {
   if (lane_id() == 0) arrive(barrier);
 }
 
-// `panel` is this warp group's 64 rows of A.
-INLINE void multiply_tile(real* sums, Ring* ring, const Staging* staging, int panel, int steps) {
+// A team may look at the ring only when the other has come to its last stage, since a phase does
+// not tell one lap from the next but one.
+typedef struct {
+  uint own, other, phase;
+} Turns;
+
+INLINE uint turn_of(Ring ring, int team) { return ring.barriers + 16 * STAGES + 8 * team; }
+
+INLINE void await_turn(Turns* turns) {
+  if (TEAMS > 1) await_phase(turns->own, turns->phase);
+  turns->phase ^= 1;
+}
+
+INLINE void pass_turn(const Turns* turns) {
+  if (TEAMS > 1) release(turns->other);
+}
+
+// `panel` is the first 64 of this warp group's rows of A.
+INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, int steps,
+                          Turns* turns) {
 #if TERMS == 1
   uint previous = 0;
+  int step = 0;
+  await_turn(turns);
 #pragma unroll 1
-  for (int step = 0; step < steps; ++step, advance(ring)) {
+  do {
     const ulong a = describe_tile(stage_of(*ring) + panel * PANEL_BYTES),
                 b = describe_tile(stage_of(*ring));
     await_phase(full(*ring), ring->phase);
     open_product_group();
-    start_slices(sums, a, 0, b, 0, 0, SLICES, step > 0);
+    EACH (i, STRIPS)
+      start_slices(sums[i], advanced(a, i * PANEL_BYTES), 0, b, 0, 0, SLICES, step > 0);
     close_product_group();
+    if (step == steps - 1) pass_turn(turns);
     await_previous_group();
     if (step > 0) release(previous);
     previous = empty(*ring);
     send_held(staging, step, steps);
-  }
-  await_sums(sums);
+    advance(ring);
+  } while (++step < steps);
+  await_all_groups();
+  EACH (i, STRIPS) take_sums(sums[i]);
   release(previous);
+  staging->holding = false;
 #else
   // While one warp group adds, the other has the tensor cores.
   real leading[TILE_N / 2], small[TILE_N / 2];
-  EACH (i, TILE_N / 2) sums[i] = leading[i] = small[i] = 0;
+  EACH (i, TILE_N / 2) sums[0][i] = leading[i] = small[i] = 0;
 #pragma unroll 1
   for (int step = 0; step < steps; ++step, advance(ring)) {
     const ulong a = describe_tile(stage_of(*ring) + panel * PANEL_BYTES),
@@ -143,49 +179,60 @@ INLINE void multiply_tile(real* sums, Ring* ring, const Staging* staging, int pa
       EACH_SMALL_PRODUCT(PRODUCT)
       start_slices(leading, a, 0, b, 0, first, FLUSH, false);
       close_product_group();
-      await_sums(small);
-      await_sums(leading);
+      await_all_groups();
+      take_sums(small);
+      take_sums(leading);
       if (turn == SLICES / FLUSH - 1) release(empty(*ring));
-      EACH (i, TILE_N / 2) sums[i] += leading[i] + small[i];
+      EACH (i, TILE_N / 2) sums[0][i] += leading[i] + small[i];
     }
   }
 #endif
 }
 
-// The work of multiplying warp number `warp`: 16 rows of each tile.
+// The work of warp number `warp` of a team: STRIPS times 16 rows of each of the team's tiles.
 INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
-                          __global uint* scratch, const __global uchar* maps, Ring ring,
-                          __local uchar* buffers, int warp) {
-  Staging staging = {maps + MAP_C * MAP_BYTES, buffers + warp * STAGING_BYTES};
-  real sums[TILE_N / 2];
-  EACH (i, TILE_N / 2) sums[i] = 0;
+                          __global uint* scratch, Ring ring, Staging staging, int team, int warp) {
+  const int panel = warp / 4 * STRIPS, row = 64 * panel + warp % 4 * 16;
+  Turns turns = {turn_of(ring, team), turn_of(ring, 1 - team), team == 0};
+  Strips sums;
+  EACH (i, STRIPS)
+    EACH (j, TILE_N / 2) sums[i][j] = 0;
+  int whose = TEAMS - 1;
   EACH_JOB (index, problem) {
     const Job job = job_at(problem, index);
-#if SPLIT_K
-    multiply_tile(sums, &ring, &staging, warp / 4, steps_of(job));
-    store_partial_strip(problem, scratch, job, 16 * warp, 0, sums);
-#else
-    const Strip strip = strip_at(problem, c, bias, job, 16 * warp, 0);
-    const Bias strip_bias = fetch_bias(&strip);
-    multiply_tile(sums, &ring, &staging, warp / 4, steps_of(job));
-    start_epilogue(&strip, &strip_bias, sums);
-    if (STAGING_BUFFERS > 0) {
-      send_strip(&staging, &strip, sums, job, 16 * warp);
-    } else {
-      store_strip(&strip, sums);
+    whose = (whose + 1) % TEAMS;
+    if (whose != team) {
+      skip(&ring, steps_of(job));
+      continue;
     }
-#endif
+    Bias biases[STRIPS];
+    EACH (i, STRIPS) {
+      const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
+      biases[i] = fetch_bias(&strip);
+    }
+    multiply_tile(sums, &ring, &staging, panel, steps_of(job), &turns);
+    if (!complete_sums(problem, scratch, job, warp, row, 0, 64, sums)) continue;
+    EACH (i, STRIPS) {
+      const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
+      start_epilogue(&strip, &biases[i], sums[i]);
+      if (STAGING_BUFFERS > 0) {
+        send_strip(&staging, &strip, sums[i], job, row + 64 * i, i == STRIPS - 1);
+      } else {
+        store_strip(&strip, sums[i]);
+      }
+    }
   }
   drain_staging(&staging);
 }
 
-__kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm(
+__kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) void gemm(
     const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
     const __global bias_t* bias, __global uint* scratch) {
   __local struct {
-    uchar stages[STAGES * STAGE_BYTES + WARPS * STAGING_BYTES];  // and then the staging buffers
+    uchar stages[STAGES * STAGE_PITCH +
+                 TEAMS * WARPS * STAGING_BYTES];  // and then the staging buffers
     uint drafts[MAPS][MAP_BYTES / 4];
-    ulong barriers[2 * STAGES];
+    ulong barriers[2 * STAGES + TEAMS];
   } memory __attribute__((aligned(1024)));
 #if TERMS == 3
   if (!terms_hold(&problem, scratch)) return;
@@ -197,7 +244,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
   const int warp = word_from_lane(get_local_id(0) / 32, 0);
 
   // A warp for each map, and one for the barriers.
-  if (warp < (STAGING_BUFFERS > 0 ? MAPS : MAP_C)) {
+  if (warp < (ENGINE_WRITES_C ? MAPS : MAP_C)) {
     const Tensor tensor = warp == MAP_A   ? operand_tensor(FORM_A, &problem, a)
                           : warp == MAP_B ? operand_tensor(FORM_B, &problem, b)
                                           : result_tensor(&problem, c);
@@ -206,17 +253,22 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS, 1, 1))) void gemm
     const Ring own = {ring.stages, ring.barriers, lane_id()};
     start_barrier(full(own), 1);
     start_barrier(empty(own), WARPS);
+    if (lane_id() < TEAMS) start_barrier(turn_of(ring, lane_id()), WARPS);
     publish_local_writes();
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  // With three warp groups, the two that multiply need the registers of the one that loads.
+  // Two or three warp groups that multiply need the registers of the one that loads.
   if (warp < 4) {
-    if (WARPS == 8) SET_REGISTERS(dec, 40);
+    if (TEAMS * WARPS == 8) SET_REGISTERS(dec, 40);
+    if (TEAMS * WARPS == 12) SET_REGISTERS(dec, 32);
     if (get_local_id(0) == 0) load_tiles(&problem, maps, ring);
   } else {
-    if (WARPS == 8) SET_REGISTERS(inc, 232);
-    compute_tiles(&problem, c, bias, scratch, maps, ring, memory.stages + STAGES * STAGE_BYTES,
-                  warp - 4);
+    if (TEAMS * WARPS == 8) SET_REGISTERS(inc, 232);
+    if (TEAMS * WARPS == 12) SET_REGISTERS(inc, 160);
+    const Staging staging = {&problem, c, maps + MAP_C * MAP_BYTES,
+                             memory.stages + STAGES * STAGE_PITCH + (warp - 4) * STAGING_BYTES};
+    compute_tiles(&problem, c, bias, scratch, ring, staging, TEAMS > 1 ? (warp - 4) / WARPS : 0,
+                  (warp - 4) % WARPS);
   }
 }

@@ -34,24 +34,38 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
   const double bytes = a_bytes + b_bytes + c_elements * size_of(problem.c.type);
   const double streaming = bytes / memory_rate;
 
-  // The device works through the tiles in waves, of which the last is seldom full.
-  const Spans spans = spans_of(problem, work.split_k);
-  const double steps = real(ceil_div(spans.length, work.tile.k));
-  const double jobs = real(tiles_of(problem, work.tile.m, work.tile.n)) * real(spans.count);
-  const double job_bytes =
-      real(std::min(problem.m, work.tile.m)) * real(problem.a.format().bytes(spans.length)) +
-      real(std::min(problem.n, work.tile.n)) * real(problem.b.format().bytes(spans.length));
-  const auto wave = [&](double count) {
-    const double each = std::ceil(count / real(device.compute_units));
-    // Units that idle leave their power and their share of the cache to the others.
-    const double haste = 1 - gpu.idle_gain * (1 - count / each / real(device.compute_units));
-    return overlapped({haste * each * (steps * work.step_busy + work.tile_busy),
-                       steps * work.step_alone + work.tile_alone,
-                       haste * each * job_bytes / work.cache_rate, streaming * count / jobs});
-  };
+  // The device works through jobs of `depth` steps of k in waves, of which the last is seldom full.
+  const Schedule schedule{.tile_m = work.tile.m,
+                          .tile_n = work.tile.n,
+                          .split_k = work.split_k,
+                          .stream_k = work.stream_k};
+  const double tiles = real(schedule.tiles(problem)), cut = real(schedule.cut_tiles(problem));
   const double full = real(device.compute_units * work.resident);
-  const double earlier = std::ceil(jobs / full) - 1;
-  double cycles = work.set_up + earlier * wave(full) + wave(jobs - earlier * full);
+  const double rows = real(std::min(problem.m, work.tile.m)),
+               cols = real(std::min(problem.n, work.tile.n));
+  const auto waves = [&](double jobs, Index depth, double tiles_worth) {
+    if (jobs == 0) return 0.0;
+    const double steps = real(ceil_div(depth, work.tile.k));
+    const double job_bytes =
+        rows * real(problem.a.format().bytes(depth)) + cols * real(problem.b.format().bytes(depth));
+    const auto wave = [&](double count) {
+      const double each = std::ceil(count / real(device.compute_units));
+      // Units that idle leave their power and their share of the cache to the others.
+      const double haste = 1 - gpu.idle_gain * (1 - count / each / real(device.compute_units));
+      return overlapped({haste * each * (steps * work.step_busy + work.tile_busy),
+                         steps * work.step_alone + work.tile_alone,
+                         haste * each * job_bytes / work.cache_rate,
+                         streaming * tiles_worth / tiles * count / jobs});
+    };
+    const double earlier = std::ceil(jobs / full) - 1;
+    return earlier * wave(full) + wave(jobs - earlier * full);
+  };
+  const Spans spans = schedule.spans(problem);
+  // Short last spans that go several to a work-group count as one.
+  const bool fill_one_wave = work.stream_k > 0 && cut * real(spans.count - 1) < full;
+  const double cut_jobs = std::min(cut * real(spans.count), fill_one_wave ? full : HUGE_VAL);
+  double cycles =
+      work.set_up + waves(tiles - cut, problem.k, tiles - cut) + waves(cut_jobs, spans.length, cut);
 
   // A copy reads its operand once, and writes at least as much.
   const double growth = copies.terms > 1 ? copies.terms / 2.0 : 1;
@@ -59,12 +73,17 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
                         (copies.b ? b_bytes * (1 + growth * (copies.as_reals ? 2 : 1)) : 0);
   constexpr double slower_than_streaming = 1.1;
   cycles += slower_than_streaming * copied / memory_rate;
-  if (work.split_k > 1) {
-    const double partial_bytes = c_elements * real(spans.count) * problem.sum_bytes();
-    cycles += partial_bytes / memory_rate +
+  const double partial_bytes = rows * cols * problem.sum_bytes();
+  const bool adds_spans = work.split_k > 1 && !work.fix_up;
+  if (adds_spans) {
+    cycles += cut * real(spans.count) * partial_bytes / memory_rate +
               real(ceil_div(spans.count, spans_in_flight(device))) * gpu.memory_latency;
+  } else if (work.split_k > 1) {
+    constexpr double handing_over = 25;  // Bytes in a cycle.
+    cycles += std::ceil(cut_jobs / real(device.compute_units)) * partial_bytes / handing_over +
+              (1 + real(spans.count) / 2) * gpu.memory_latency;
   }
-  const int launches = 1 + (copies.a || copies.b ? 1 : 0) + (work.split_k > 1 ? 1 : 0);
+  const int launches = 1 + (copies.a || copies.b ? 1 : 0) + (adds_spans ? 1 : 0);
   return overlapped({cycles + launches * gpu.device_launch, launches * gpu.host_launch});
 }
 

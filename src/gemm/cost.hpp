@@ -11,7 +11,9 @@ namespace clgemm::engine {
 /// The work of a main kernel. Times are in cycles.
 struct Work {
   Extents tile;  ///< In elements. A tile of C goes through its span of k in steps of tile.k.
-  int split_k;
+  int split_k;   ///< As in Schedule, as are the next two.
+  int stream_k = 0;
+  bool fix_up = false;
   Index resident;         ///< The tiles that a compute unit works on at once.
   double step_busy;       ///< What a step takes of the compute unit, which others cannot use.
   double step_alone = 0;  ///< What it takes with the unit to itself, waiting included.

@@ -88,6 +88,7 @@ Plan plan_of(Product product, const Problem& problem) {
                                       {"job_m", product.schedule.tile_m},
                                       {"job_n", product.schedule.tile_n},
                                       {"step_k", product.step_k},
+                                      {"whole_tiles", 0},
                                       {"spans", 1},
                                       {"span_k", 0},
                                       {"partials", InScratch{}},

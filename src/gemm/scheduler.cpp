@@ -8,28 +8,55 @@
 
 namespace clgemm::engine {
 
+namespace {
+
+Spans spans_of_at_least(Index length, const Problem& problem) {
+  // Spans start on whole steps of every tensor-core kernel.
+  length = round_up(length, is_integer(problem.sums()) ? 128 : 64);
+  return {ceil_div(problem.k, length), std::min(length, problem.k)};
+}
+
+}  // namespace
+
 Spans spans_of(const Problem& problem, int split_k) {
   if (split_k <= 1) return {1, problem.k};
-  // Spans start on whole steps of every tensor-core kernel.
-  const Index granule = is_integer(problem.sums()) ? 128 : 64;
-  const Index length = round_up(ceil_div(problem.k, split_k), granule);
-  return {ceil_div(problem.k, length), std::min(length, problem.k)};
+  return spans_of_at_least(ceil_div(problem.k, split_k), problem);
 }
 
 Index tiles_of(const Problem& problem, Index height, Index width) {
   return ceil_div(problem.m, height) * ceil_div(problem.n, width) * problem.batch;
 }
 
+Index Schedule::cut_tiles(const Problem& problem) const {
+  if (split_k == 1) return 0;
+  return stream_k == 0 ? tiles(problem) : (tiles(problem) - 1) % stream_k + 1;
+}
+
+// If the spans overfill a wave by some of the last ones, those are made shorter, and the
+// work-groups that the others leave free take several each. To cut the wave's steps into equal
+// shares would balance as well. But work-groups that are not in step cannot share their reads of
+// the level-2 cache, which costs an H200 a third of that cache's rate.
+Spans Schedule::spans(const Problem& problem) const {
+  const Index cut = cut_tiles(problem), longer = split_k - 1, free = stream_k - longer * cut;
+  if (free <= 0 || free >= cut) return spans_of(problem, split_k);
+  const Index each = ceil_div(cut, free);
+  // What tensor cores could multiply while a job hands over its sums.
+  const Index handing_over = size_of(problem.a.type) <= 2 ? 128 : 0;
+  return spans_of_at_least(ceil_div((problem.k + handing_over) * each, longer * each + 1), problem);
+}
+
 Index Schedule::jobs(const Problem& problem) const {
-  return tiles_of(problem, tile_m, tile_n) * spans_of(problem, split_k).count;
+  return tiles(problem) + cut_tiles(problem) * (spans(problem).count - 1);
 }
 
 Index Schedule::groups(const Problem& problem, const DeviceFacts& device) const {
   const Index count = jobs(problem);
   switch (assignment) {
     case Assignment::one_each: return ceil_div(count, teams);
-    // As few as finish in the least number of rounds: they share more of their operands.
-    case Assignment::strided: return ceil_div(count, ceil_div(count, device.compute_units));
+    case Assignment::strided:
+      if (split_k > 1 && stream_k > 0) return std::min<Index>(count, stream_k);
+      // As few as finish in the least number of rounds: they share more of their operands.
+      return ceil_div(count, ceil_div(count, device.compute_units));
     // So many balance the load well enough, and each takes many small matrices.
     case Assignment::consecutive:
       return std::min({count, 64 * device.compute_units, widest_striding_grid});

@@ -28,10 +28,18 @@ struct Schedule {
   /// problem's size, and has no limit.
   bool fixed_tile = true;
   int split_k = 1;
+  /// If not 0, the jobs in a wave. Then only the tiles of the last wave are cut into spans.
+  int stream_k = 0;
+  /// The last job of a tile to end adds up its spans, in place of a second launch.
+  bool fix_up = false;
   Assignment assignment = Assignment::one_each;
   int band = 8;   ///< The rows of tiles in a band.
-  int teams = 1;  ///< With one_each, the jobs that a work-group takes side by side.
+  int teams = 1;  ///< The jobs that a work-group has in hand at once.
 
+  Index tiles(const Problem& problem) const { return tiles_of(problem, tile_m, tile_n); }
+  /// Those that are cut into spans. They are the last ones.
+  Index cut_tiles(const Problem& problem) const;
+  Spans spans(const Problem& problem) const;
   Index jobs(const Problem& problem) const;
   /// How many work-groups to launch; for by_layers, how many layers at most.
   Index groups(const Problem& problem, const DeviceFacts& device) const;

@@ -145,9 +145,9 @@ class Programs::Attempt {
   }
 
   /// Returns what came out wrong, if anything.
-  std::optional<std::string> prove(const cl::Program& program) {
+  std::optional<std::string> prove(const cl::Program& program, bool isolated) {
     if (!request_.proof) return std::nullopt;
-    Verdict verdict = run_proof(program);
+    Verdict verdict = run_proof(program, isolated);
     if (verdict.wrong) return verdict.wrong;
     if (!verdict.kernels.contains(request_.kernel))
       throw Error(Status::internal_error,
@@ -156,8 +156,8 @@ class Programs::Attempt {
     return std::nullopt;
   }
 
-  Verdict run_proof(const cl::Program& program) {
-    if (!request_.isolated)
+  Verdict run_proof(const cl::Program& program, bool isolated) {
+    if (!isolated)
       return request_.proof(program, cl::CommandQueue(shared_.context, shared_.device));
     // A context takes memory, and the device may have none to spare.
     cl::Context context(clCreateContext(nullptr, 1, &shared_.device(), nullptr, nullptr, nullptr));
@@ -197,7 +197,8 @@ class Programs::Attempt {
       if (!binary) return;
       cl::Program program = compiler_.from_binary(shared_.context, *binary);
       compiler_.compile(program);
-      if (const auto wrong = prove(program))
+      // The cache has only programs that have passed, and a context takes tenths of a second.
+      if (const auto wrong = prove(program, false))
         throw std::runtime_error("a cached program: " + *wrong);
       entry_.program = std::move(program);
       ++programs_.counts_.loaded;
@@ -224,7 +225,7 @@ class Programs::Attempt {
           compile(draft);
           entry_.program = std::move(draft);
         }
-        if (const auto wrong = prove(entry_.program))
+        if (const auto wrong = prove(entry_.program, request_.isolated))
           return fail(entry_.program, "failed its proof: " + *wrong, 0);
         return;
       } catch (const EditFailure& cause) {

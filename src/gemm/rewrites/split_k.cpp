@@ -29,35 +29,45 @@ Reason why_not_split(const Problem& problem, int split_k, int teams) {
   return std::nullopt;
 }
 
-void split_into_spans(Plan& plan, int split_k, int width, const Problem& problem,
+void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Problem& problem,
                       const DeviceFacts& device) {
-  if (split_k == 1) return;
-  const Spans spans = spans_of(problem, split_k);
+  if (schedule.split_k == 1) return;
+  const Spans spans = schedule.spans(problem);
+  const Index cut = schedule.cut_tiles(problem);
   const Index real_bytes = problem.sum_bytes() / problem.parts();
-  const Index pitch = round_up(problem.n * problem.parts(), width);
-  const Layout partials{problem.m,        problem.n, pitch,
-                        problem.parts(),  0,         spans.count * problem.batch,
-                        problem.m * pitch};
+  // A fix-up keeps sums in the order of their registers, so what lies outside C has a place too.
+  const Index rows = schedule.fix_up ? schedule.tile_m : std::min(schedule.tile_m, problem.m);
+  const Index cols = schedule.fix_up ? schedule.tile_n : std::min(schedule.tile_n, problem.n);
+  const Index pitch = round_up(cols * problem.parts(), width);
+  const Layout partials{rows, cols, pitch, problem.parts(), 0, spans.count * cut, rows * pitch};
   plan.scratch.push_back({partial_sums, partials.batch * partials.batch_stride * real_bytes});
 
   Step& product = *plan.product();
+  product["whole_tiles"] = schedule.tiles(problem) - cut;
   product["spans"] = spans.count;
   product["span_k"] = spans.length;
   product["partials"] = InScratch{partial_sums, partials, real_bytes};
-  product.writes_c = false;
-  plan.steps.push_back({.kernel = "add_spans",
-                        .grid = grid_of(problem.batch * problem.m * pitch / width, device),
-                        .arguments = product.arguments,
-                        .strides = true,
-                        .writes_c = true});
+  product.writes_c = schedule.fix_up || schedule.stream_k > 0;
 
   Program& program = plan.program();
   program.source.define("SPLIT_K", 1);
+  // Two spans run the same program as any number, and the first takes its main loop all the way
+  // round. Of the proof's eight tiles, a wave of five leaves three for spans of unequal length.
+  program.proof.settings += ",split_k=2";
+  program.proof.least.k = 2 * std::max<Index>(program.proof.least.k, 192);
+  if (product.writes_c) {
+    program.source.define("STREAM_K", 1);
+    program.proof.settings += ",stream_k=5";
+  }
+  if (schedule.fix_up) return;
+
   program.source.define("SPANS_IN_FLIGHT", spans_in_flight(device));
   program.source.include({cl_kernels::add_spans});
-  // Two spans run the same program as any number, and either takes its main loop all the way round.
-  program.proof.settings += ",split_k=2";
-  program.proof.least.k = 2 * std::max<Index>(program.proof.least.k, 128);
+  plan.steps.push_back({.kernel = "add_spans",
+                        .grid = grid_of(cut * rows * pitch / width, device),
+                        .arguments = product.arguments,
+                        .strides = true,
+                        .writes_c = true});
 }
 
 Index spans_in_flight(const DeviceFacts& device) {
@@ -74,6 +84,16 @@ std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFa
     const auto count = static_cast<int>(spans_of(problem, static_cast<int>(wanted)).count);
     if (count > (splits.empty() ? 1 : splits.back())) splits.push_back(count);
   }
+  return splits;
+}
+
+std::vector<int> last_wave_splits(Index tiles, Index wave, const Problem& problem,
+                                  const DeviceFacts& device) {
+  // The gain is a part of one wave, which only a fitted cost can tell from the loss.
+  if (!gpu_of(device).is_known || why_not_split(problem, 2) || tiles % wave == 0) return {};
+  const auto filling = static_cast<int>(wave / (tiles % wave));
+  std::vector<int> splits{2, 3, 4, 5, 6, 8};
+  if (filling > 6) splits.insert(splits.end(), {filling, filling + 1});
   return splits;
 }
 

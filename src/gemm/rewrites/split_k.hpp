@@ -1,5 +1,5 @@
-// The rewrite that cuts k into spans, so that a small C can still keep every compute unit busy. See
-// cl_kernels/common/add_spans.cl.
+// The rewrite that cuts k into spans, so that a small C, or the last wave of a large one, can still
+// keep every compute unit busy. See cl_kernels/common/add_spans.cl and cl_kernels/nvidia/fix_up.cl.
 #pragma once
 
 #include "gemm/family.hpp"
@@ -12,9 +12,9 @@ inline constexpr Index most_spans = 1024;
 Reason why_not_split(const Problem& problem, int split_k, int teams = 1);
 
 /// Has the plan's product leave the sums of each span in scratch, and adds the step that finishes C
-/// from them. The product's grid must have jobs for all spans, and `width` is that of its source.
-/// It comes before other rewrites. With a `split_k` of 1 it does nothing.
-void split_into_spans(Plan& plan, int split_k, int width, const Problem& problem,
+/// from them, unless the product does. The schedule and `width` are the product's. It comes before
+/// other rewrites. With a `split_k` of 1 it does nothing.
+void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Problem& problem,
                       const DeviceFacts& device);
 
 /// How many spans' sums a work-item has the registers to read at a time.
@@ -25,17 +25,40 @@ bool splits_k(const Plan& plan);
 /// The values of split_k above 1 that would spread `tiles` evenly over the device.
 std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFacts& device);
 
-/// `config` with the split_k that costs least, which may be 1.
+/// Those that are worth trying on the last of the waves that `tiles` fill.
+std::vector<int> last_wave_splits(Index tiles, Index wave, const Problem& problem,
+                                  const DeviceFacts& device);
+
+/// `config` with the split that costs least, which may be none. If a Config has `stream_k`, it has
+/// resident_tiles() beside it. It may have `fix_up`.
 template <class Config>
-Config with_best_split(const Config& config, const Problem& problem, const DeviceFacts& device) {
+Config with_best_split(const Config& config, const Problem& problem, const DeviceFacts& device,
+                       const Overrides& overrides) {
   Config best = config;
   double least = cost_of(config, problem, device);
-  for (const int split_k : even_splits(config.tiles(problem), problem, device)) {
-    Config split = config;
-    split.split_k = split_k;
+  const auto weigh = [&](Config split) {
+    split = with_overrides(split, overrides);
     if (const double cost = cost_of(split, problem, device);
         cost < least && !why_refused(split, problem, device))
       std::tie(best, least) = std::tie(split, cost);
+  };
+  const auto weigh_each = [&](Config split, const std::vector<int>& splits) {
+    for (const int split_k : splits) {
+      split.split_k = split_k;
+      if constexpr (requires { split.fix_up; }) {
+        split.fix_up = 1;
+        weigh(split);
+        split.fix_up = 0;
+      }
+      weigh(split);
+    }
+  };
+  weigh_each(config, even_splits(config.tiles(problem), problem, device));
+  if constexpr (requires { config.stream_k; }) {
+    Config streamed = config;
+    const Index wave = device.compute_units * resident_tiles(config, problem, device);
+    streamed.stream_k = static_cast<int>(wave);
+    weigh_each(streamed, last_wave_splits(config.tiles(problem), wave, problem, device));
   }
   return best;
 }
@@ -50,7 +73,7 @@ Offer make_offer_with_splits(const std::vector<Config>& candidates, const Proble
     const Config config = with_overrides(candidate, overrides);
     all.push_back(config);
     if (!overrides.contains("split_k") && !why_refused(config, problem, device))
-      all.push_back(with_best_split(config, problem, device));
+      all.push_back(with_best_split(config, problem, device, overrides));
   }
   return make_offer(all, problem, device, overrides);
 }

@@ -149,10 +149,8 @@ Division divide(const DirectConfig& config, const Problem& problem, const Device
   const auto cycles = [&](double rows, double cols, double depth) {
     return share_cycles(config, problem, device, rows, cols, depth);
   };
-  Extents unit = oriented(config, config.micro_narrow, config.micro_wide, run);
+  const Extents unit = oriented(config, config.micro_narrow, config.micro_wide, run);
   Extents most = largest_share(config, problem);
-  // Partial sums leave in whole runs.
-  if (config.split_k > 1) unit.n = std::lcm(unit.n, run);
   most.m = std::max(round_down(most.m, unit.m), unit.m);
   most.n = std::max(round_down(most.n, unit.n), unit.n);
   return divide_among_cores(unit, most, config.split_k, cycles, problem, device);
@@ -168,12 +166,10 @@ Reason why_illegal(const DirectConfig& config, const Problem& problem, const Dev
   if (wide_side(config, problem).form.strided)
     return "the wide operand is contiguous in neither direction";
   const int run = config.width / problem.parts();
-  const int block_n = config.wide_a != 0 ? config.block_narrow : config.block_wide;
   for (const Reason& reason :
        {unless_multiple("micro_wide", config.micro_wide, "a vector's",
                         takes_dots(config, problem) ? 1 : run),
         unless_multiple("block_k", config.block_k, "a vector's", run),
-        unless_multiple("the block's n", block_n, "a vector's", config.split_k > 1 ? run : 1),
         unless_multiple("block_narrow", config.block_narrow, "micro_narrow", config.micro_narrow),
         unless_multiple("block_wide", config.block_wide, "micro_wide", config.micro_wide)}) {
     if (reason) return reason;
@@ -200,8 +196,9 @@ Plan make_plan(const DirectConfig& config, const Problem& problem, const DeviceF
                           dots ? cl_kernels::direct_dot : cl_kernels::direct_axpy,
                           cl_kernels::direct});
 
+  const Schedule schedule = product.schedule;
   Plan plan = plan_of(std::move(product), problem);
-  split_into_spans(plan, config.split_k, config.width, problem, device);
+  split_into_spans(plan, schedule, config.width, problem, device);
   return plan;
 }
 

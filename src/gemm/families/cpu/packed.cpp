@@ -97,8 +97,9 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   product.source.define("B_ALONG_K", problem.b.form.along_k);
   product.source.include({cl_kernels::packed_blocks, cl_kernels::packed});
 
+  const Schedule schedule = product.schedule;
   Plan plan = plan_of(std::move(product), problem);
-  split_into_spans(plan, config.split_k, config.width, problem, device);
+  split_into_spans(plan, schedule, config.width, problem, device);
   return plan;
 }
 

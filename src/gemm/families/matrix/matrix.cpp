@@ -203,7 +203,7 @@ Plan make_plan(const MatrixConfig& config, const Problem& problem, const DeviceF
 
   Plan plan = plan_of(std::move(product), problem);
   plan.program().proof.factors = config.unit.proof_factors;
-  split_into_spans(plan, config.split_k, problem.run(), problem, device);
+  split_into_spans(plan, config.schedule(), problem.run(), problem, device);
   repack(plan, config.repacking(), problem, device);
   return plan;
 }

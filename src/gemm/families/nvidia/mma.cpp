@@ -29,6 +29,8 @@ struct MmaConfig : TensorTile {
                       P{"isa", &C::isa},
                       P{"teams", &C::teams},
                       P{"split_k", &C::split_k},
+                      P{"stream_k", &C::stream_k, 0},
+                      P{"fix_up", &C::fix_up, 0, 1},
                       P{"repack_a", &C::repack_a, 0, 1},
                       P{"repack_b", &C::repack_b, 0, 1}};
   }
@@ -108,6 +110,14 @@ double copying_cost(bool direct, Index bytes, const FactorType& factor) {
   return static_cast<double>(bytes * factor.terms) / rate;
 }
 
+Index resident_tiles(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const Gpu& gpu = gpu_of(device);
+  return config.teams *
+         gpu.resident_groups(config.items() * config.teams,
+                             registers_of(config, factor_type(problem)) + gpu.address_registers,
+                             local_bytes(config, problem));
+}
+
 double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
   // Multiply-adds in a cycle: of f64, and of one byte. Longer factors take longer in proportion.
   constexpr double f64_rate = 150, byte_rate = 2800;
@@ -118,7 +128,7 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
   // Multiplying hides all but this much of moving, or the other way round. Alone on its unit, a
   // step hides all but that much in its waits.
   constexpr double not_overlapped = 0.4, not_hidden = 0.6;
-  constexpr Index tensor_cores = 4, address_registers = 40;
+  constexpr Index tensor_cores = 4;
 
   const FactorType factor = factor_type(problem);
   const bool direct_a = config.repack_a != 0 || is_copied_directly(problem.a, problem);
@@ -138,13 +148,12 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
   const double waiting = ahead ? copy_latency / (config.stages - 1) : load_latency;
   const bool aligned = problem.c.form.aligned || config.split_k > 1;
   const double writing = config.c_bytes(problem) / (aligned ? write_aligned : write_unaligned);
-  const Index groups = gpu_of(device).resident_groups(
-      config.items() * config.teams, registers_of(config, factor) + address_registers,
-      local_bytes(config, problem));
   return cycles_of(
       {.tile = config.extents(problem),
        .split_k = config.split_k,
-       .resident = config.teams * groups,
+       .stream_k = config.stream_k,
+       .fix_up = config.fixes_up(),
+       .resident = resident_tiles(config, problem, device),
        .step_busy = busy,
        // With few warps, some of a compute unit's tensor cores have none.
        .step_alone = not_hidden * std::max(busy, multiplying * tensor_cores / warps) + waiting,
@@ -156,7 +165,7 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
 }
 
 Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Product product = tensor_product(config, config.warp_n, problem, device);
+  Product product = tensor_product(config, config.warp_n, config.warp_m / 16, problem, device);
   product.schedule = schedule_of(config, problem);
   product.grid = grid_of(config, problem, device);
   product.reliance = local_bytes(config, problem) > device.local_memory

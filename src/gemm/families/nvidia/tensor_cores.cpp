@@ -19,6 +19,12 @@ Reason why_not_on_tensor_cores(const Problem& problem, const DeviceFacts& device
 
 bool is_read_either_way(Type type) { return is_16_bit(type) || is_double(type); }
 
+/// One for each warp of each cut tile.
+Index counters_of(const TensorTile& tile, const Problem& problem) {
+  constexpr Index most_warps = 12;
+  return tile.schedule(problem).cut_tiles(problem) * most_warps;
+}
+
 }  // namespace
 
 FactorType factor_type(const Problem& problem) {
@@ -37,7 +43,11 @@ Index TensorTile::tiles(const Problem& problem) const {
 }
 
 Schedule TensorTile::schedule(const Problem& problem) const {
-  return {.tile_m = tile_m, .tile_n = tile_n / problem.parts(), .split_k = split_k};
+  return {.tile_m = tile_m,
+          .tile_n = tile_n / problem.parts(),
+          .split_k = split_k,
+          .stream_k = stream_k,
+          .fix_up = fix_up != 0};
 }
 
 Repacking TensorTile::repacking(const Problem& problem) const {
@@ -99,12 +109,14 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
   if (const Index most = std::max({problem.m, problem.n, problem.k, problem.batch}); most > 1 << 29)
     return formatted("an extent of {} exceeds 2^29", most);
   if (auto reason = why_not_split(problem, tile.split_k)) return reason;
+  if (tile.fixes_up() && counters_of(tile, problem) > most_counters)
+    return "too many tiles are cut for a fix-up";
   if (auto reason = unless_countable(tile.schedule(problem), problem)) return reason;
   if (auto reason = why_no_standby(problem, device)) return reason;
   return why_illegal(tile.repacking(problem), problem, device);
 }
 
-Product tensor_product(const TensorTile& tile, int strip, const Problem& problem,
+Product tensor_product(const TensorTile& tile, int strip, int strips, const Problem& problem,
                        const DeviceFacts& device) {
   const FactorType factor = factor_type(problem);
   const Index parts = problem.parts();
@@ -130,18 +142,22 @@ Product tensor_product(const TensorTile& tile, int strip, const Problem& problem
   product.source.define("TILE_K", tile.tile_k);
   product.source.define("STAGES", tile.stages);
   product.source.define("STRIP", strip);
+  product.source.define("STRIPS", strips);
+  product.source.define("FIX_UP", tile.fixes_up());
   product.source.define("A_ALONG_K", rest.a.form.along_k);
   product.source.define("A_PITCHED", rest.a.form.pitched);
   product.source.define("B_ALONG_K", rest.b.form.along_k);
   product.source.define("B_PITCHED", rest.b.form.pitched);
-  product.source.include({cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip});
+  product.source.include(
+      {cl_kernels::nvidia, cl_kernels::operands, cl_kernels::strip, cl_kernels::fix_up});
   return product;
 }
 
 Plan tensor_plan(Product product, const TensorTile& tile, const Problem& problem,
                  const DeviceFacts& device) {
   Plan plan = plan_of(std::move(product), problem);
-  split_into_spans(plan, tile.split_k, 2, problem, device);
+  split_into_spans(plan, tile.schedule(problem), 2, problem, device);
+  if (tile.fixes_up()) plan.scratch.push_back({counters_region, counters_of(tile, problem) * 4});
   repack(plan, tile.repacking(problem), problem, device);
   add_standby(plan, problem, device);
   return plan;

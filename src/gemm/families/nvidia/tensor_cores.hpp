@@ -24,9 +24,10 @@ FactorType factor_type(const Problem& problem);
 /// The parameters that both families have. Extents count reals: two for a complex element.
 struct TensorTile {
   int tile_m, tile_n, tile_k, stages;
-  int split_k = 1;
+  int split_k = 1, stream_k = 0, fix_up = 0;
   int repack_a = 0, repack_b = 0;
 
+  bool fixes_up() const { return split_k > 1 && fix_up != 0; }
   Extents extents(const Problem& problem) const;  ///< In elements.
   Index tiles(const Problem& problem) const;
   Schedule schedule(const Problem& problem) const;  ///< Which each family refines.
@@ -51,8 +52,8 @@ Reason why_no_gain(const Problem& problem, const DeviceFacts& device);
 Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceFacts& device);
 
 /// All of a product but its main loop, schedule, grid and cost. Warps hold strips of C that are
-/// `strip` reals wide.
-Product tensor_product(const TensorTile& tile, int strip, const Problem& problem,
+/// `strip` reals wide, and so many `strips` each.
+Product tensor_product(const TensorTile& tile, int strip, int strips, const Problem& problem,
                        const DeviceFacts& device);
 
 /// Its plan, with the rewrites that the tile and the math mode ask for.

@@ -141,7 +141,7 @@ Plan make_plan(const SkinnyConfig& config, const Problem& problem, const DeviceF
   product.source.include({cl_kernels::skinny_loader, cl_kernels::skinny});
 
   Plan plan = plan_of(std::move(product), problem);
-  split_into_spans(plan, config.split_k, width, problem, device);
+  split_into_spans(plan, config.schedule(), width, problem, device);
   return plan;
 }
 

@@ -13,13 +13,17 @@ namespace {
 struct TiledConfig {
   int tile_m, tile_n, tile_k;
   int item_m, item_n;
-  int teams = 1, split_k = 1;
+  int teams = 1, split_k = 1, stream_k = 0;
   int repack_a = 0, repack_b = 0;
 
   Index items() const { return Index{tile_m / item_m} * (tile_n / item_n); }
   Index tiles(const Problem& problem) const { return tiles_of(problem, tile_m, tile_n); }
   Schedule schedule() const {
-    return {.tile_m = tile_m, .tile_n = tile_n, .split_k = split_k, .teams = teams};
+    return {.tile_m = tile_m,
+            .tile_n = tile_n,
+            .split_k = split_k,
+            .stream_k = stream_k,
+            .teams = teams};
   }
   Repacking repacking() const { return {.a = repack_a != 0, .b = repack_b != 0}; }
 
@@ -27,11 +31,11 @@ struct TiledConfig {
   static constexpr auto parameters() {
     using C = TiledConfig;
     using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},          P{"tile_n", &C::tile_n},
-                      P{"tile_k", &C::tile_k},          P{"item_m", &C::item_m},
-                      P{"item_n", &C::item_n},          P{"teams", &C::teams},
-                      P{"split_k", &C::split_k},        P{"repack_a", &C::repack_a, 0, 1},
-                      P{"repack_b", &C::repack_b, 0, 1}};
+    return std::array{P{"tile_m", &C::tile_m},           P{"tile_n", &C::tile_n},
+                      P{"tile_k", &C::tile_k},           P{"item_m", &C::item_m},
+                      P{"item_n", &C::item_n},           P{"teams", &C::teams},
+                      P{"split_k", &C::split_k},         P{"stream_k", &C::stream_k, 0},
+                      P{"repack_a", &C::repack_a, 0, 1}, P{"repack_b", &C::repack_b, 0, 1}};
   }
 };
 
@@ -87,13 +91,22 @@ Reason why_illegal(const TiledConfig& config, const Problem& problem, const Devi
   if (auto reason = unless_countable(config.schedule(), problem)) return reason;
   // As if the compiler unrolled nothing.
   const Index turns = Index{config.item_m + 2} * (config.item_n + 2);
-  if (auto reason = unless_loops_finish(spans_of(problem, config.split_k).length, turns, device))
+  if (auto reason = unless_loops_finish(
+          config.stream_k > 0 ? problem.k : spans_of(problem, config.split_k).length, turns,
+          device))
     return reason;
 
   if (auto reason = unless_launchable(grid_of(config, problem, device),
                                       local_bytes(config, problem.sums()), device))
     return reason;
   return why_illegal(config.repacking(), problem, device);
+}
+
+Index resident_tiles(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const Gpu& gpu = gpu_of(device);
+  return config.teams * gpu.resident_groups(config.items() * config.teams,
+                                            registers_of(config, problem, gpu),
+                                            local_bytes(config, problem.sums()));
 }
 
 double cost_of(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -124,19 +137,17 @@ double cost_of(const TiledConfig& config, const Problem& problem, const DeviceFa
   const Index items = config.items() * config.teams;
   const double warps_filled =
       static_cast<double>(items) / static_cast<double>(round_up(items, gpu.warp));
-  const Index registers = registers_of(config, problem, gpu);
-  return cycles_of(
-      {.tile = {config.tile_m, config.tile_n, config.tile_k},
-       .split_k = config.split_k,
-       .resident = config.teams *
-                   gpu.resident_groups(items, registers, local_bytes(config, problem.sums())),
-       .step_busy = busy / warps_filled,
-       .step_alone = std::max(gpu.busy_alone(busy, config.items()), step_latency),
-       .tile_busy = area * size / write_busy + start_group / config.teams,
-       .tile_alone = area * size / write_alone + tile_latency,
-       .cache_rate = cache_rate,
-       .repacking = config.repacking()},
-      problem, device);
+  return cycles_of({.tile = {config.tile_m, config.tile_n, config.tile_k},
+                    .split_k = config.split_k,
+                    .stream_k = config.stream_k,
+                    .resident = resident_tiles(config, problem, device),
+                    .step_busy = busy / warps_filled,
+                    .step_alone = std::max(gpu.busy_alone(busy, config.items()), step_latency),
+                    .tile_busy = area * size / write_busy + start_group / config.teams,
+                    .tile_alone = area * size / write_alone + tile_latency,
+                    .cache_rate = cache_rate,
+                    .repacking = config.repacking()},
+                   problem, device);
 }
 
 Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -169,7 +180,7 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
   product.source.include({cl_kernels::item_sums, cl_kernels::tiled_loader, cl_kernels::tiled});
 
   Plan plan = plan_of(std::move(product), problem);
-  split_into_spans(plan, config.split_k, width, problem, device);
+  split_into_spans(plan, config.schedule(), width, problem, device);
   repack(plan, config.repacking(), problem, device);
   return plan;
 }

@@ -104,7 +104,7 @@ Plan make_plan(const UnstagedConfig& config, const Problem& problem, const Devic
   product.source.include({cl_kernels::item_sums, cl_kernels::unstaged});
 
   Plan plan = plan_of(std::move(product), problem);
-  split_into_spans(plan, config.split_k, problem.run() * problem.parts(), problem, device);
+  split_into_spans(plan, config.schedule(), problem.run() * problem.parts(), problem, device);
   return plan;
 }
 
