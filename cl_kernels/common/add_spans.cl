@@ -18,7 +18,7 @@ __kernel void add_spans(const Problem problem, const __global input_t* a, const 
     const __global lanes* partial =
         ALIGNED(const __global, lanes, (__global real*)scratch + problem.partials.offset) + run;
     lanes sums = 0;
-    for (int left = problem.spans; left > 0; left -= SPANS_IN_FLIGHT) {
+    for (int left = problem.schedule.spans; left > 0; left -= SPANS_IN_FLIGHT) {
       lanes read[SPANS_IN_FLIGHT];
       UNROLL(i, SPANS_IN_FLIGHT, read[i] = partial[min(i, left - 1) * runs]);
       UNROLL(i, SPANS_IN_FLIGHT, sums += i < left ? read[i] : (lanes)0);

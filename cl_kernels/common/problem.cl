@@ -20,14 +20,27 @@ typedef struct {
 #endif
 } Scalar;
 
+// For a number below 2^30, the quotient is a product with the low half of `inverse`, shifted right
+// by its high half.
+typedef struct {
+  long value, inverse;
+} Divisor;
+
+// See scheduler.cl.
+typedef struct {
+  long jobs, whole_tiles;   // the latter keep their k whole
+  long spans, span_k;       // how many spans the others have, and their length but for the last
+  long across, full_bands;  // of a matrix: its columns of tiles, and its bands with all their rows
+  Divisor cut_tiles, matrix_tiles, band_tiles, last_band_rows;
+} Schedule;
+
 typedef struct {
   long m, n, k, batch;
   View a, b, c, bias;
   Scalar alpha, beta;
-  long job_m, job_n;            // a job's tile of C
+  long job_m, job_n;  // a job's tile of C
+  Schedule schedule;
   long step_k;                  // how much of k a job takes at a time
-  long whole_tiles;             // how many of the first tiles keep their k whole, with STREAM_K
-  long spans, span_k;           // how many spans the others have, and their length but for the last
   View partials;                // their sums, in the scratch: a tile for each job
   long exponents, tensor_maps;  // the bytes of the scratch at which these start, or -1
   long counters;                // likewise: words that are 0 at the start, and must be at the end

@@ -49,23 +49,21 @@ INLINE job_extent tile_height(const Problem* problem) { return JOB_M ? JOB_M : p
 INLINE job_extent tile_width(const Problem* problem) { return JOB_N ? JOB_N : problem->job_n; }
 INLINE job_index tiles_along(long extent, job_extent tile) { return (extent + tile - 1) / tile; }
 
-INLINE job_index tiles_down(const Problem* problem) {
-  return ASSIGNMENT == BY_LAYERS ? 1 : tiles_along(problem->m, tile_height(problem));
+INLINE job_index count_jobs(const Problem* problem) { return problem->schedule.jobs; }
+INLINE job_index cut_tiles(const Problem* problem) { return problem->schedule.cut_tiles.value; }
+INLINE job_index whole_tiles(const Problem* problem) {
+  return STREAM_K ? problem->schedule.whole_tiles : 0;
 }
 
-INLINE job_index tiles_across(const Problem* problem) {
-  return ASSIGNMENT == BY_LAYERS ? 1 : tiles_along(problem->n, tile_width(problem));
-}
-
-INLINE job_index whole_tiles(const Problem* problem) { return STREAM_K ? problem->whole_tiles : 0; }
-
-INLINE job_index cut_tiles(const Problem* problem) {
-  return tiles_down(problem) * tiles_across(problem) * (job_index)problem->batch -
-         whole_tiles(problem);
-}
-
-INLINE job_index count_jobs(const Problem* problem) {
-  return whole_tiles(problem) + cut_tiles(problem) * (SPLIT_K ? (job_index)problem->spans : 1);
+// Leaves the remainder. A GPU would take some 200 cycles for each true division.
+INLINE job_index take_quotient(job_index* number, const Divisor* by) {
+#if JOB_BITS == 32
+  const job_index quotient = (ulong)*number * (uint)by->inverse >> (uint)(by->inverse >> 32);
+#else
+  const job_index quotient = *number / by->value;
+#endif
+  *number -= quotient * (job_index)by->value;
+  return quotient;
 }
 
 INLINE job_extent cut_off(job_extent tile, long left) { return left < tile ? left : tile; }
@@ -73,27 +71,35 @@ INLINE job_extent cut_off(job_extent tile, long left) { return left < tile ? lef
 // The numbers go down each column of a band, and back and forth from band to band. So a GPU's jobs
 // in flight, and the next, share what is in its level-2 cache. A BAND of 1 is C's own order.
 INLINE Job job_at(const Problem* problem, job_index index) {
+  const Schedule* schedule = &problem->schedule;
   Job job;
   job.span = 0, job.cut = WHOLE;
   if (SPLIT_K && index >= whole_tiles(problem)) {
-    job.span = (index - whole_tiles(problem)) / cut_tiles(problem);
-    index -= job.span * cut_tiles(problem);
-    job.cut = index - whole_tiles(problem);
+    index -= whole_tiles(problem);
+    job.span = take_quotient(&index, &schedule->cut_tiles);
+    job.cut = index;
+    index += whole_tiles(problem);
   }
-  const job_index down = tiles_down(problem), across = tiles_across(problem);
-  const job_index in_matrix = index % (down * across);
-  const job_index band = in_matrix / (BAND * across), in_band = in_matrix % (BAND * across);
-  const job_index band_height = BAND > 1 ? min(down - band * BAND, (job_index)BAND) : 1;
-  const job_index along_band = in_band / band_height;
-  const bool backwards = BAND > 1 && band % 2 != 0;
-  job.entry = index / (down * across);
-  job.row = (long)(band * BAND + in_band % band_height) * tile_height(problem);
-  job.col = (long)(backwards ? across - 1 - along_band : along_band) * tile_width(problem);
-  job.first = SPLIT_K ? job.span * problem->span_k : 0;
+  job.entry = index;
+  job_index down = 0, across = 0;
+  if (ASSIGNMENT != BY_LAYERS) {
+    job.entry = take_quotient(&index, &schedule->matrix_tiles);
+    const job_index band = take_quotient(&index, &schedule->band_tiles);
+    if (BAND == 1 || band < (job_index)schedule->full_bands) {
+      across = index / BAND, index %= BAND;
+    } else {
+      across = take_quotient(&index, &schedule->last_band_rows);
+    }
+    down = band * BAND + index;
+    if (BAND > 1 && band % 2 != 0) across = (job_index)schedule->across - 1 - across;
+  }
+  job.row = (long)down * tile_height(problem);
+  job.col = (long)across * tile_width(problem);
+  job.first = SPLIT_K ? job.span * problem->schedule.span_k : 0;
   job.rows = cut_off(tile_height(problem), problem->m - job.row);
   job.cols = cut_off(tile_width(problem), problem->n - job.col);
   const long left = problem->k - job.first;
-  job.depth = is_cut(&job) && left > problem->span_k ? problem->span_k : left;
+  job.depth = is_cut(&job) && left > problem->schedule.span_k ? problem->schedule.span_k : left;
   return job;
 }
 
@@ -128,7 +134,7 @@ INLINE job_index first_job(const Problem* problem, job_index group) {
 // ONE_EACH, that comes of itself.
 INLINE job_index next_job(const Problem* problem, job_index index) {
   const job_index groups = get_num_groups(JOB_AXIS), first = whole_tiles(problem);
-  const job_index longer = (job_index)(problem->spans - 1) * cut_tiles(problem);
+  const job_index longer = (job_index)(problem->schedule.spans - 1) * cut_tiles(problem);
   if (!STREAM_K || index < first || longer >= groups) return index + groups;
   return index < first + longer ? count_jobs(problem) : index + groups - longer;
 }

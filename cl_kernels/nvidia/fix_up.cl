@@ -65,9 +65,9 @@ INLINE bool complete_sums(const Problem* problem, __global uint* scratch, Job jo
                           int row, int col, int spacing, Strips sums) {
   if (!is_cut(&job)) return true;
   if (row >= job.rows || col >= job.cols * PARTS) return false;
-  const int spans = problem->spans, rows = job.rows - lane_row(row);
+  const int spans = problem->schedule.spans, rows = job.rows - lane_row(row);
   // A work-group with several short spans has no time to wait.
-  const bool last_is_short = 2 * problem->k <= (2 * spans - 1) * problem->span_k;
+  const bool last_is_short = 2 * problem->k <= (2 * spans - 1) * problem->schedule.span_k;
   const int owner = warp % (spans - last_is_short);
   const uint share = job.cut * TILE_WARPS + warp,
              span_stride = cut_tiles(problem) * (TILE_M * TILE_N / PIECE);

@@ -134,6 +134,12 @@ INLINE void load_matrices(uint* to, uint line, bool transposed) {
   }
 }
 
+// Of 8 x 8 elements of 16 bits, of which each lane has a pair.
+INLINE uint transposed_matrix(uint pair) {
+  __asm__ volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
+  return pair;
+}
+
 // sums (16 x 8) += a (16 x SLICE) * b (SLICE x 8)
 #if DOUBLE
 typedef double word;

@@ -72,10 +72,9 @@ typedef struct {
 // dropped, but for the rest of a line's last 16 bytes.
 INLINE void write_map(__global uchar* map, __local uint* words, const Tensor* tensor, bool is_c) {
   const uint draft = address_of(words);
-#ifndef PROMO
-#define PROMO 0
-#endif
-  words[lane_id()] = lane_id() == 2 && !is_c ? PROMO << 17 : 0;
+  // No instruction sets the L2 promotion. This is how cuTensorMapEncodeTiled asks for 128 bytes,
+  // which spares memory the half-used bursts of lines that start anywhere.
+  words[lane_id()] = lane_id() == 2 && !is_c ? 2 << 17 : 0;
   sync_warp();
   if (lane_id() == 0) {
     SET_FIELD("global_address", "b64", "%1", "l"(tensor->first));

@@ -2,6 +2,8 @@
 // C: 16 rows of STRIP reals, in blocks of 8 columns. A lane holds a pair of reals in the upper half
 // of each block, and the pair 8 rows below; in its array of sums, pair p is in block p / 2 and half
 // p % 2. A pair is a run, and for complex types one element.
+//
+// C_TURNED  whether C consists of whole, aligned runs that go down its columns
 
 #define PAIRS (STRIP / 4)
 
@@ -91,23 +93,37 @@ INLINE void give_old_c(const Epilogue* epilogue, real* sums, int pair, output_la
    : (pieces) % 4 == 0                         ? 4  \
                                                : 2)
 
-#if SHORT_OUTPUT && C_ALIGNED
+#define BY_QUADS (SHORT_OUTPUT && (C_ALIGNED || C_TURNED))
+
+#if BY_QUADS
 // A row of a block is only half of the 32 bytes that memory moves at a time. So C moves in quads:
 // neighbouring lanes trade pairs, until one has four columns of a block and the other of the next.
+// If C is turned, each half of a block is transposed first, and a quad is four rows of one half.
 #define QUADS (PAIRS / 2)
 
-// A quad stands for this pair and the one in the next block.
-INLINE int pair_of_quad(int quad) { return quad / 2 * 4 + quad % 2; }
+INLINE int pair_of_quad(int quad, int second) {
+  return C_TURNED ? 2 * quad + second : quad / 2 * 4 + quad % 2 + 2 * second;
+}
+
+INLINE int row_of_quad(int quad) {
+  return C_TURNED ? lane_id() % 4 * 2 + lane_id() % 2 * 6 - lane_id() / 4 : row_of(quad);
+}
+
 INLINE int col_of_quad(int quad) {
-  return col_of(pair_of_quad(quad)) + (lane_id() % 2 ? 8 - RUN : 0);
+  return col_of(pair_of_quad(quad, 0)) +
+         (C_TURNED ? lane_id() / 4 - lane_id() % 4 * 2 : lane_id() % 2 * 6);
 }
 
 INLINE bool has_quad(const Strip* strip, int quad) {
-  return row_of(quad) < strip->rows && col_of_quad(quad) < strip->cols;
+  return row_of_quad(quad) < strip->rows && col_of_quad(quad) < strip->cols;
 }
 
 INLINE __global uint2* quad_at(const Strip* strip, int quad) {
-  return (__global uint2*)c_at(&strip->epilogue, row_of(quad), col_of_quad(quad));
+  return (__global uint2*)c_at(&strip->epilogue, row_of_quad(quad), col_of_quad(quad));
+}
+
+INLINE uint2 turned(uint2 words) {
+  return C_TURNED ? (uint2)(transposed_matrix(words.x), transposed_matrix(words.y)) : words;
 }
 
 // Turns two pairs into a quad, and back.
@@ -124,9 +140,9 @@ INLINE void gather_old_c(const Strip* strip, real* sums) {
     EACH (i, READ_AHEAD(QUADS))
       old[i] = has_quad(strip, first + i) ? *quad_at(strip, first + i) : (uint2)0;
     EACH (i, READ_AHEAD(QUADS)) {
-      const uint2 own = traded(old[i]);
-      give_old_c(&strip->epilogue, sums, pair_of_quad(first + i), as_ushort2(own.x));
-      give_old_c(&strip->epilogue, sums, pair_of_quad(first + i) + 2, as_ushort2(own.y));
+      const uint2 own = turned(traded(old[i]));
+      give_old_c(&strip->epilogue, sums, pair_of_quad(first + i, 0), as_ushort2(own.x));
+      give_old_c(&strip->epilogue, sums, pair_of_quad(first + i, 1), as_ushort2(own.y));
     }
   }
 }
@@ -161,11 +177,11 @@ INLINE output_lanes result_of(const Strip* strip, const real* sums, int pair) {
 }
 
 INLINE void store_strip(const Strip* strip, const real* sums) {
-#if SHORT_OUTPUT && C_ALIGNED
+#if BY_QUADS
   EACH (quad, QUADS) {
-    const int p = pair_of_quad(quad);
     const uint2 words =
-        traded((uint2)(as_uint(result_of(strip, sums, p)), as_uint(result_of(strip, sums, p + 2))));
+        traded(turned((uint2)(as_uint(result_of(strip, sums, pair_of_quad(quad, 0))),
+                              as_uint(result_of(strip, sums, pair_of_quad(quad, 1))))));
     if (has_quad(strip, quad)) *quad_at(strip, quad) = words;
   }
 #else

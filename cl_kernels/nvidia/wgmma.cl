@@ -15,7 +15,7 @@
 #define STAGE_PITCH (TERMS * 128 * (TILE_M + B_LINES))
 
 // Each work-group has its own tensor maps.
-enum { MAP_A, MAP_B, MAP_C, MAPS };
+enum { MAP_A, MAP_A_EDGE, MAP_B, MAP_B_EDGE, MAP_C, MAPS };
 
 // A stage's barrier `full` flips when it has been loaded, and `empty` when every warp has read it.
 typedef struct {
@@ -38,28 +38,34 @@ INLINE void skip(Ring* ring, uint steps) {
 
 // ---- Loading ----
 
-// The engine is slow to make up zeros. So an operand with fewer lines than a tile gets a smaller
-// box, and the sums that the rest of the stage spoils are never written.
-INLINE int lines_loaded(Form form, const Problem* problem) {
-  const int outers = source_of(form, problem, 0).outers;
-  if (!form.along_k) return form.is_b ? B_LINES : TILE_M;
-  return TERMS == 1 ? min(form.tile, outers) : form.tile;
+#ifndef NARROW
+#define NARROW 0
+#endif
+// The engine takes four times as long to make up a line of zeros as to load one. So a tile at the
+// edge has a smaller box, and the sums that the rest of the stage spoils are never written.
+INLINE int box_outers(Form form, int tile_outers) {
+  if (form.along_k) return tile_outers;
+  return NARROW && (tile_outers < form.tile || form.tile < 64) ? (tile_outers - 1) % 64 / 8 * 8 + 8
+                                                               : 64;
 }
 
-INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer) {
+INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer,
+                             bool at_edge) {
   const Source source = source_of(form, problem, buffer);
   const uint depth = depth_of(problem->k),
              planes = TERMS * (source.batch_stride == 0 ? 1 : problem->batch);
   const long plane_stride = TERMS == 1 ? source.batch_stride : source.term_stride;
+  const uint box =
+      box_outers(form, at_edge ? (uint)(source.outers - 1) % form.tile + 1 : form.tile);
   if (form.along_k) {
     return (Tensor){source.first,
                     {depth, source.outers, planes},
-                    {DEPTH, lines_loaded(form, problem), TERMS},
+                    {DEPTH, box, 1},
                     {source.outer_stride, plane_stride}};
   }
   return (Tensor){source.first,
                   {source.outers, depth, planes},
-                  {64, DEPTH, 1},
+                  {box, DEPTH, 1},
                   {source.k_stride, plane_stride}};
 }
 
@@ -71,25 +77,37 @@ INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
                   {problem->c.row_stride * size, problem->c.batch_stride * size}};
 }
 
+INLINE int outers_of(Form form, Job job) { return form.is_b ? job.cols * PARTS : job.rows; }
+
+INLINE int bytes_loaded(Form form, Job job) {
+  const int outers = outers_of(form, job), earlier_panels = form.along_k ? 0 : (outers - 1) & -64;
+  return TERMS * 128 * (earlier_panels + box_outers(form, outers));
+}
+
 INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Job job,
                          int step, Ring ring) {
+  const int outer = first_outer(form, job), outers = outers_of(form, job);
   const __global uchar* map = maps + (form.is_b ? MAP_B : MAP_A) * MAP_BYTES;
+  const __global uchar* last_map = map + (outers < form.tile ? MAP_BYTES : 0);
   const int plane = (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : job.entry * TERMS;
-  const int outer = first_outer(form, job), p = depth_of(job.first) + step * DEPTH;
-  const uint to = stage_of(ring) + place_in_stage(form, 0);
+  const int p = depth_of(job.first) + step * DEPTH;
   if (form.along_k) {
-    load_box(to, map, p, outer, plane, full(ring));
+    EACH (term, TERMS)
+      load_box(stage_of(ring) + place_in_stage(form, term), last_map, p, outer, plane + term,
+               full(ring));
   } else {
-    EACH (i, lines_loaded(form, problem) / 64)
-      load_box(to + i * PANEL_BYTES, map, outer + 64 * i, p, plane, full(ring));
+    EACH (i, (form.tile + 63) / 64) {
+      if (i == 0 || 64 * i < outers)
+        load_box(stage_of(ring) + place_in_stage(form, 0) + i * PANEL_BYTES,
+                 64 * (i + 1) < outers ? map : last_map, outer + 64 * i, p, plane, full(ring));
+    }
   }
 }
 
 INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring ring) {
-  const int bytes = TERMS * 128 * (lines_loaded(FORM_A, problem) + lines_loaded(FORM_B, problem));
   EACH_JOB (index, problem) {
     const Job job = job_at(problem, index);
-    const int steps = steps_of(job);
+    const int steps = steps_of(job), bytes = bytes_loaded(FORM_A, job) + bytes_loaded(FORM_B, job);
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, advance(&ring)) {
       await_phase(empty(ring), ring.phase ^ 1);  // a new barrier counts as just flipped
@@ -97,6 +115,28 @@ INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring 
       load_operand(FORM_A, problem, maps, job, step, ring);
       load_operand(FORM_B, problem, maps, job, step, ring);
     }
+  }
+}
+
+#ifndef PREFETCH_STEPS
+#define PREFETCH_STEPS 0
+#endif
+// Lets memory start on the first steps while the maps are being written. One warp calls it.
+INLINE void prefetch_start(Form form, const Problem* problem, const __global uchar* buffer) {
+  const Job job = job_at(problem, get_group_id(0));
+  const Source source = source_of(form, problem, buffer);
+  const int outers = outers_of(form, job), depth = min(depth_of(job.depth), PREFETCH_STEPS * DEPTH);
+  const __global uchar* first = source.first + job.entry * source.batch_stride +
+                                first_outer(form, job) * source.outer_stride +
+                                depth_of(job.first) * source.k_stride;
+  const int lines = form.along_k ? outers : depth,
+            bytes = (form.along_k ? depth : outers) * OPERAND_BYTES;
+  const long pitch = form.along_k ? source.outer_stride : source.k_stride;
+#pragma unroll 1
+  for (int line = lane_id(); line < lines; line += 32) {
+    EACH (i, form.along_k ? PREFETCH_STEPS : (form.tile + 63) / 64)
+      if (128 * i < bytes)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(first + line * pitch + 128 * i));
   }
 }
 
@@ -189,6 +229,18 @@ INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, 
 #endif
 }
 
+// For a warp group whose rows all lie outside C.
+INLINE void let_tile_pass(Ring* ring, Staging* staging, int steps) {
+  send_held(staging, 0, 1);
+  staging->holding = false;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step, advance(ring)) {
+    await_phase(full(*ring), ring->phase);
+    sync_warp();
+    release(empty(*ring));
+  }
+}
+
 // The work of warp number `warp` of a team: STRIPS times 16 rows of each of the team's tiles.
 INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
                           __global uint* scratch, Ring ring, Staging staging, int team, int warp) {
@@ -203,6 +255,10 @@ INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __
     whose = (whose + 1) % TEAMS;
     if (whose != team) {
       skip(&ring, steps_of(job));
+      continue;
+    }
+    if (WARPS > 4 && 64 * panel >= job.rows) {
+      let_tile_pass(&ring, &staging, steps_of(job));
       continue;
     }
     Bias biases[STRIPS];
@@ -245,10 +301,14 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
 
   // A warp for each map, and one for the barriers.
   if (warp < (ENGINE_WRITES_C ? MAPS : MAP_C)) {
-    const Tensor tensor = warp == MAP_A   ? operand_tensor(FORM_A, &problem, a)
-                          : warp == MAP_B ? operand_tensor(FORM_B, &problem, b)
-                                          : result_tensor(&problem, c);
+    const Tensor tensor = warp < MAP_B   ? operand_tensor(FORM_A, &problem, a, warp == MAP_A_EDGE)
+                          : warp < MAP_C ? operand_tensor(FORM_B, &problem, b, warp == MAP_B_EDGE)
+                                         : result_tensor(&problem, c);
     write_map(maps + warp * MAP_BYTES, memory.drafts[warp], &tensor, warp == MAP_C);
+  } else if (PREFETCH_STEPS > 0 && warp == MAPS + 1) {
+    prefetch_start(FORM_A, &problem, a);
+  } else if (PREFETCH_STEPS > 0 && warp == MAPS + 2) {
+    prefetch_start(FORM_B, &problem, b);
   } else if (warp == MAPS && lane_id() < STAGES) {
     const Ring own = {ring.stages, ring.barriers, lane_id()};
     start_barrier(full(own), 1);

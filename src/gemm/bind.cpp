@@ -18,6 +18,10 @@ struct Binder {
 
   void operator()(Index number) { bound.add_member(number); }
 
+  void operator()(const std::vector<Index>& numbers) {
+    for (const Index number : numbers) bound.add_member(number);
+  }
+
   void operator()(Factor factor) {
     bound.add_member(argument(factor == Factor::alpha ? call.alpha : call.beta, call.a.type));
   }

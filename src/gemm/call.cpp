@@ -1,5 +1,6 @@
 #include "gemm/call.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace clgemm::engine {
@@ -30,10 +31,19 @@ Side side_of(const View& view, const Placement& placement) {
   const Index start = layout.offset * size_of(type);
   const bool aligned = layout.col_stride == 1 && placement.aligns(start, run * size_of(type)) &&
                        (layout.cols | layout.row_stride | layout.batch_stride) % run == 0;
+  const Index strides = std::gcd(layout.rows > 1 ? layout.row_stride : 0, layout.batch_stride);
+  const Index grain = std::gcd(std::gcd(start + placement.origin, strides * size_of(type)), 128);
   return {type,
           {along_k, aligned, layout.batch_stride == 0,
            placement.aligns(start, 16) && is_pitched(layout, type),
-           layout.cols > 1 && layout.col_stride != 1}};
+           layout.cols > 1 && layout.col_stride != 1},
+          static_cast<int>(std::max<Index>(grain, 16))};
+}
+
+Side output_side_of(const View& c, const Placement& placement) {
+  Side side = side_of(c, placement);
+  side.form.pitched = side.form.pitched && c.layout.cols * size_of(c.type) % 16 == 0;
+  return side;
 }
 
 /// Where the operands lie. What is not read lies nowhere.
@@ -90,7 +100,7 @@ Call make_canonical(Operands call, Index k, Placements places) {
            .batch = whole.batch,
            .a = side_of(call.a, places.a),
            .b = side_of(call.b.transposed(), places.b),
-           .c = side_of(call.c, places.c),
+           .c = output_side_of(call.c, places.c),
            .c_readable = places.c.readable,
            .epilogue = {call.bias ? std::optional(call.bias->type) : std::nullopt, call.activation},
            .math = call.math_in_force()}};

@@ -67,7 +67,7 @@ struct StartOf {
 /// A member of the struct that a kernel takes first. After it comes a buffer for each matrix.
 struct Argument {
   std::string_view name;
-  std::variant<Index, Factor, OfCall, InScratch, StartOf> value;
+  std::variant<Index, std::vector<Index>, Factor, OfCall, InScratch, StartOf> value;
 };
 
 /// One launch.

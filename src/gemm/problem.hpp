@@ -19,7 +19,7 @@ struct Form {
   bool aligned = false;  ///< It consists of whole runs, each contiguous and aligned to its size.
   bool shared = false;   ///< One matrix serves the whole batch.
   /// Its rows or columns are contiguous, and each starts on 16 bytes, at a stride below 2^40 bytes
-  /// that is not negative. So does each matrix of the batch. Their length does not matter.
+  /// that is not negative. So does each matrix of the batch. Only C's must end on 16 bytes too.
   bool pitched = false;
   bool strided = false;  ///< Even in its nearer direction, it is not contiguous.
 
@@ -30,6 +30,8 @@ struct Form {
 struct Side {
   Type type = Type::f32;
   Form form;
+  /// The bytes on which all its rows or columns start, from 16 to 128. Only costs depend on it.
+  int line_alignment = 128;
 
   Format format() const { return format_of(type); }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace clgemm::engine {
 
@@ -14,6 +15,14 @@ Spans spans_of_at_least(Index length, const Problem& problem) {
   // Spans start on whole steps of every tensor-core kernel.
   length = round_up(length, is_integer(problem.sums()) ? 128 : 64);
   return {ceil_div(problem.k, length), std::min(length, problem.k)};
+}
+
+/// As in Divisor, in cl_kernels/common/problem.cl.
+Index inverse_of(Index divisor) {
+  // Only numbers below 2^30 are divided so.
+  divisor = std::clamp<Index>(divisor, 1, 1 << 30);
+  const Index shift = 30 + std::bit_width(static_cast<std::uint64_t>(divisor - 1));
+  return shift << 32 | ceil_div(Index{1} << shift, divisor);
 }
 
 }  // namespace
@@ -64,6 +73,18 @@ Index Schedule::groups(const Problem& problem, const DeviceFacts& device) const 
   }
 }
 
+std::vector<Index> Schedule::as_argument(const Problem& problem) const {
+  const Index down = ceil_div(problem.m, tile_m), across = ceil_div(problem.n, tile_n);
+  const Index cut = cut_tiles(problem);
+  const auto [count, length] = spans(problem);
+  std::vector<Index> members{jobs(problem), tiles(problem) - cut, count, length,
+                             across,        down / band};
+  for (const Index divisor :
+       {cut, down * across, std::min<Index>(band, down) * across, down % band})
+    members.insert(members.end(), {divisor, inverse_of(divisor)});
+  return members;
+}
+
 void Schedule::define_in(runtime::ProgramSource& source) const {
   constexpr std::array assignments{"ONE_EACH", "STRIDED", "CONSECUTIVE", "BY_LAYERS"};
   source.define("JOB_M", fixed_tile ? tile_m : 0);
@@ -76,7 +97,6 @@ void Schedule::define_in(runtime::ProgramSource& source) const {
 
 Reason unless_countable(const Schedule& schedule, const Problem& problem) {
   const Index jobs = schedule.jobs(problem);
-  // With room for a band of rows that C does not fill.
   if (!schedule.fixed_tile || jobs < Index{1} << 29) return std::nullopt;
   return formatted("{} tiles are too many", jobs);
 }

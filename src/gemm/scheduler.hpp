@@ -43,6 +43,8 @@ struct Schedule {
   Index jobs(const Problem& problem) const;
   /// How many work-groups to launch; for by_layers, how many layers at most.
   Index groups(const Problem& problem, const DeviceFacts& device) const;
+  /// Member for member as Schedule in cl_kernels/common/problem.cl.
+  std::vector<Index> as_argument(const Problem& problem) const;
   /// Gives the scheduler its constants.
   void define_in(runtime::ProgramSource& source) const;
 };

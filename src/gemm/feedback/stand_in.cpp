@@ -27,7 +27,7 @@ StandIn::StandIn(const Problem& problem, runtime::Runtime& runtime, runtime::Ste
 }
 
 runtime::View StandIn::matrix(const Side& side, Index lines, Index length) {
-  const auto [type, form] = side;
+  const auto [type, form, line_alignment] = side;
   const Index alignment =
       std::max(form.aligned ? run_length(type) : 1, form.pitched ? 16 / size_of(type) : 1);
   const Index pitch = form.aligned || form.pitched ? round_up(length, alignment) : length | 1;

@@ -40,7 +40,7 @@ Index group_size(const DeviceFacts& device) {
 /// One operand's way into the scratch. Its lines run the way that it is nearer to contiguous.
 struct Copy {
   Copy(const Input& input, const Repacking& wanted, const Problem& problem) {
-    const auto [type, form] = problem.*input.side;
+    const auto [type, form, line_alignment] = problem.*input.side;
     along_k = wanted.along_k.value_or(form.along_k);
     turned = along_k != form.along_k;
     lines = form.along_k ? problem.*input.outer : problem.k;
@@ -94,6 +94,7 @@ Reason why_illegal(const Repacking& wanted, const Problem& problem, const Device
 Problem after(const Repacking& wanted, Problem problem) {
   for (const Input& input : inputs) {
     if (!(wanted.*input.wanted)) continue;
+    (problem.*input.side).line_alignment = 128;
     Form& form = (problem.*input.side).form;
     form = {.along_k = wanted.along_k.value_or(form.along_k),
             .aligned = true,

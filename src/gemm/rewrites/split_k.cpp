@@ -43,9 +43,6 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
   plan.scratch.push_back({partial_sums, partials.batch * partials.batch_stride * real_bytes});
 
   Step& product = *plan.product();
-  product["whole_tiles"] = schedule.tiles(problem) - cut;
-  product["spans"] = spans.count;
-  product["span_k"] = spans.length;
   product["partials"] = InScratch{partial_sums, partials, real_bytes};
   product.writes_c = schedule.fix_up || schedule.stream_k > 0;
 

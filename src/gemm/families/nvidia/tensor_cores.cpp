@@ -121,7 +121,7 @@ Product tensor_product(const TensorTile& tile, int strip, int strips, const Prob
   const FactorType factor = factor_type(problem);
   const Index parts = problem.parts();
   Product product{
-      .source = common_source(problem, device, 2, problem.c.form.aligned),
+      .source = common_source(problem, device, 2, problem.c.form.aligned && problem.c.form.along_k),
       .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts},
       .summation = Summation::tensor_cores};
   if (factor.terms > 1) {
@@ -137,6 +137,7 @@ Product tensor_product(const TensorTile& tile, int strip, int strips, const Prob
   product.source.define("TERMS", factor.terms);
   product.source.define("SHORT_OUTPUT", is_16_bit(problem.c.type));
   if (is_16_bit(problem.c.type)) product.source.define("QUICK_STRIPS", 1);
+  product.source.define("C_TURNED", problem.c.form.aligned && !problem.c.form.along_k);
   product.source.define("TILE_M", tile.tile_m);
   product.source.define("TILE_N", tile.tile_n);
   product.source.define("TILE_K", tile.tile_k);

@@ -1,6 +1,7 @@
 // The wgmma family, for NVIDIA's Hopper. See cl_kernels/nvidia/wgmma.cl.
 #include "core/text.hpp"
 #include "gemm/families/nvidia/tensor_cores.hpp"
+#include "gemm/rewrites/mirror.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -11,7 +12,7 @@ namespace clgemm::engine {
 namespace {
 
 constexpr Index subtile_bytes = Index{16} * 128;
-constexpr Index maps_bytes = Index{3} * 128;
+constexpr Index maps_bytes = Index{5} * 128;
 /// That of CUDA 13.0, the first to assemble so much static local memory. Before 12.5, a tensor map
 /// also took its strides in other units.
 constexpr int first_driver = 580;
@@ -20,7 +21,8 @@ struct WgmmaConfig : TensorTile {
   int boxes = 0;  ///< A warp's staging buffers, each for a subtile of C.
   int held = 0;   ///< The further subtiles that wait in its registers.
   int flush = 4;
-  int teams = 1;  ///< With 2, they take tiles in turn.
+  int teams = 1;   ///< With 2, they take tiles in turn.
+  int mirror = 0;  ///< With 1, all else is meant of the mirrored problem.
 
   /// A warp's strips of 16 rows.
   int strips() const { return teams > 1 || tile_m == 256 ? std::max(tile_m * teams / 128, 1) : 1; }
@@ -33,17 +35,12 @@ struct WgmmaConfig : TensorTile {
   static constexpr auto parameters() {
     using C = WgmmaConfig;
     using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},
-                      P{"tile_n", &C::tile_n, 64},
-                      P{"stages", &C::stages, 2, 16},
-                      P{"boxes", &C::boxes, 0, 8},
-                      P{"held", &C::held, 0},
-                      P{"flush", &C::flush},
-                      P{"teams", &C::teams, 1, 2},
-                      P{"split_k", &C::split_k},
-                      P{"stream_k", &C::stream_k, 0},
-                      P{"fix_up", &C::fix_up, 0, 1},
-                      P{"repack_a", &C::repack_a, 0, 1},
+    return std::array{P{"tile_m", &C::tile_m},          P{"tile_n", &C::tile_n},
+                      P{"stages", &C::stages, 2, 16},   P{"boxes", &C::boxes, 0, 8},
+                      P{"held", &C::held, 0},           P{"flush", &C::flush},
+                      P{"teams", &C::teams, 1, 2},      P{"mirror", &C::mirror, 0, 1},
+                      P{"split_k", &C::split_k},        P{"stream_k", &C::stream_k, 0},
+                      P{"fix_up", &C::fix_up, 0, 1},    P{"repack_a", &C::repack_a, 0, 1},
                       P{"repack_b", &C::repack_b, 0, 1}};
   }
 };
@@ -75,15 +72,18 @@ runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
 
 /// The copy engine writes whole 16 bytes, even past the end of a row.
 bool can_engine_write_c(const Problem& problem) {
-  return problem.c.form.pitched && problem.c.form.aligned &&
-         problem.n * size_of(problem.c.type) % 16 == 0;
+  return problem.c.form.pitched && problem.c.form.along_k;
+}
+
+/// The whole ones in a strip.
+int subtiles_of(const WgmmaConfig& config, const Problem& problem) {
+  return config.tile_n * size_of(problem.c.type) / parts_of(problem.c.type) / 128;
 }
 
 /// The subtiles that a warp can hold: no more than its strip has, nor than its registers take.
 int most_held(const WgmmaConfig& config, const Problem& problem) {
   if (config.boxes == 0 || config.teams > 1 || problem.math == F32Math::split) return 0;
-  const int subtiles = config.tile_n * size_of(problem.c.type) / parts_of(problem.c.type) / 128;
-  return std::clamp(config.spare_registers() / 16, 0, std::min(subtiles, 4));
+  return std::clamp(config.spare_registers() / 16, 0, std::min(subtiles_of(config, problem), 4));
 }
 
 Reason why_foreign(const Problem& problem, const DeviceFacts& device) {
@@ -106,7 +106,8 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
   if (const int most = has_terms ? 128 : 256; config.tile_n > most)
     return formatted("tile_n {} exceeds {}", config.tile_n, most);
   // The assembler holds each instruction to the registers that all work-items start with.
-  if (config.spare_registers() < (config.warps() > 8 ? 24 : 0)) return "the sums do not fit the registers";
+  if (config.spare_registers() < (config.warps() > 8 ? 24 : 0))
+    return "the sums do not fit the registers";
   if (has_terms && config.teams > 1) return "split f32 has one team";
   if (config.flush != 1 && config.flush != 2 && config.flush != 4) return "flush is 1, 2 or 4";
   if (auto reason = why_illegal(static_cast<const TensorTile&>(config), problem, device))
@@ -114,6 +115,9 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
   if ((config.repack_a == 0 && !is_copied_directly(problem.a, problem)) ||
       (config.repack_b == 0 && !is_copied_directly(problem.b, problem)))
     return "the copy engine needs lines that start on 16 bytes, and for tf32 and i8 run along k";
+  if (config.boxes > 0 && subtiles_of(config, problem) == 0)
+    return "boxes need 128 bytes of each row of C";
+  if (config.mirror != 0 && needs_conversion(problem)) return "split and c32 have no mirror";
   if (const int most = most_held(config, problem); config.held > most)
     return formatted("held {} exceeds {}", config.held, most);
   if (auto reason = unless_it_fits(local_bytes(config, problem), device)) return reason;
@@ -171,6 +175,7 @@ Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFa
 
   Plan plan = tensor_plan(std::move(product), config, problem, device);
   plan.scratch.push_back({tensor_maps_region, plan.product()->grid.groups[0] * maps_bytes});
+  if (config.mirror != 0) mirror(plan);
   return plan;
 }
 
@@ -179,19 +184,23 @@ Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
   return why_no_gain(problem, device);
 }
 
-Offer offer_wgmma(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
+  const Problem problem = overridden(overrides, "mirror", 0) != 0 ? mirrored(given) : given;
   std::vector<WgmmaConfig> candidates;
   for (const auto& [tile_m, tile_n] :
        {std::pair{128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 128}, {64, 64}}) {
     WgmmaConfig config{{.tile_m = overridden(overrides, "tile_m", tile_m),
                         .tile_n = overridden(overrides, "tile_n", tile_n),
                         .tile_k = 128 / factor_type(problem).bytes,
-                        .stages = 8,
+                        .stages = 12,
                         .repack_a = is_copied_directly(problem.a, problem) ? 0 : 1,
                         .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
     // The tensor cores' truncation does not grow with k, as strict's rounding does.
     config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
-    config.boxes = overridden(overrides, "boxes", can_engine_write_c(problem) ? 2 : 1);
+    config.boxes = overridden(overrides, "boxes",
+                              !problem.c.form.along_k || subtiles_of(config, problem) == 0 ? 0
+                              : can_engine_write_c(problem)                                ? 2
+                                                                                           : 1);
     config.teams = overridden(overrides, "teams", 1);
     config.held = most_held(config, problem);
     while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
