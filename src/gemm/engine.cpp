@@ -109,10 +109,6 @@ std::shared_ptr<Engine::Choice> Engine::make_choice(const Key& key, runtime::Ste
   const auto& [problem, forced, scratch_limit] = key;
   Offer offer = make_plans(problem, runtime_.facts, forced);
   const Record* record = forced.empty() ? tuning_.advise(problem, offer) : nullptr;
-  if (runtime_.out_of_order && forced.empty()) {
-    if (record != nullptr && needs_scratch_for_its_bits(offer.plans.front())) record = nullptr;
-    keep_bits_without_scratch(offer);
-  }
   auto choice = std::make_shared<Choice>();
   if (record != nullptr) {
     bar_matrix_units(offer, true);

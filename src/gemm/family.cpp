@@ -70,7 +70,7 @@ Plan plan_of(Product product, const Problem& problem) {
   // The proof then has 18 tiles, which leaves some of four or eight teams over.
   if (product.schedule.teams > 1) product.proof.m *= 2, product.proof.n *= 2;
 
-  Plan plan{.summation = product.summation, .cost = product.cost};
+  Plan plan{.cost = product.cost};
   plan.programs.push_back({{"", std::move(product.source), product.reliance}, {product.proof}});
   // Member for member as Problem in cl_kernels/common/problem.cl.
   plan.steps.push_back({.kernel = "gemm",

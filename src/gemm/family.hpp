@@ -122,7 +122,6 @@ struct Product {
   Index step_k = 0;      ///< How much of k a job takes at a time, if that is not in the source.
   Extents proof;         ///< The least problem that takes it through all of its loops.
   Reliance reliance = Reliance::none;
-  Summation summation = Summation::own;
   double cost = 0;
 };
 

@@ -98,15 +98,11 @@ struct Program : runtime::Program {
   Proof proof;
 };
 
-/// Plans that do not split k give equal bits if they have the same of these, other than `own`.
-enum class Summation { own, one_by_one, tensor_cores };
-
 struct Plan {
   std::string name;  ///< "family:parameter=value,...". Forcing it gives this plan again.
   std::vector<Program> programs;  ///< The family's own comes first.
   std::vector<ScratchRegion> scratch;
   std::vector<Step> steps;
-  Summation summation = Summation::own;
   double cost = 0;  ///< The clock cycles that it is expected to take.
 
   Program& program() { return programs.front(); }

@@ -92,28 +92,4 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
   return all;
 }
 
-bool needs_scratch_for_its_bits(const Plan& plan) {
-  return splits_k(plan) || (!plan.scratch.empty() && plan.summation == Summation::own);
-}
-
-void keep_bits_without_scratch(Offer& offer) {
-  std::vector<Plan>& plans = offer.plans;
-  for (const Plan& plan : plans) {
-    if (splits_k(plan))
-      offer.refusals.push_back({plan.name, "on an out-of-order queue, k is split only if forced"});
-  }
-  std::erase_if(plans, splits_k);
-  for (auto plan = plans.begin(); plan != plans.end(); ++plan) {
-    if (plan->scratch.empty() || plan->summation == Summation::own) continue;
-    const Summation summation = plan->summation;
-    const auto twin = std::find_if(plan, plans.end(), [&](const Plan& other) {
-      return other.summation == summation && other.scratch.empty();
-    });
-    if (twin == plans.end()) continue;
-    // What sums alike keeps its order, up to the twin.
-    std::stable_partition(plan, twin + 1,
-                          [&](const Plan& other) { return other.summation == summation; });
-  }
-}
-
 }  // namespace clgemm::engine

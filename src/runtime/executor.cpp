@@ -89,21 +89,22 @@ class Executor::Attempt final : public StepList {
   void enqueue_on_scratch(Progress& progress) {
     ScratchPool::Block* block =
         scratch_bytes() > 0 ? &runtime_.scratch.take(scratch_bytes(), events_.wait_for) : nullptr;
-    // Only events order the steps on an out-of-order queue, and tell when a block is free again.
+    // Only events order the steps on an out-of-order queue, and the turns on a block.
     const bool tracked = runtime_.out_of_order && (block != nullptr || size() > 1);
     cl::Event last_step;
     cl::Event& last = block != nullptr ? block->last_use : last_step;
-    try {
-      Chain chain(runtime_.queue, events_, tracked ? &last : nullptr);
-      if (empty()) chain.mark(runtime_.out_of_order);
-      Scratch none;
-      enqueue(chain, block != nullptr ? *block : none, progress);
-      chain.hand_over();
-    } catch (...) {
-      // Nothing will wait for the launches that did go out, and they write to the block.
-      if (tracked && block != nullptr) runtime_.scratch.retire(*block);
-      throw;
+    Events events = events_;
+    std::vector<cl_event> with_turn;
+    if (last() != nullptr) {
+      with_turn.assign(events.wait_for.begin(), events.wait_for.end());
+      with_turn.push_back(last());
+      events.wait_for = with_turn;
     }
+    Chain chain(runtime_.queue, events, tracked ? &last : nullptr);
+    if (empty()) chain.mark(runtime_.out_of_order);
+    Scratch none;
+    enqueue(chain, block != nullptr ? *block : none, progress);
+    chain.hand_over();
   }
 
   Executor& executor_;

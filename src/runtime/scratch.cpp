@@ -11,17 +11,35 @@
 namespace clgemm::runtime {
 namespace {
 
-/// Each call looks at all the blocks, so with more calls in flight than this, the oldest retire.
+using Block = ScratchPool::Block;
+using After = ScratchPool::After;
+
+/// Each call looks at all the blocks, so with this many it would rather wait than add another.
 constexpr std::size_t most_blocks = 32;
 
-bool is_awaited(const ScratchPool::Block& block, std::span<const cl_event> after) {
-  return block.last_use() != nullptr && std::ranges::count(after, block.last_use()) > 0;
+cl_int status_of(const cl::Event& event) {
+  return event() == nullptr ? CL_COMPLETE : event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
 }
 
-/// Errors, which are negative, end a command too.
-bool is_idle(const ScratchPool::Block& block) {
-  return block.last_use() == nullptr ||
-         block.last_use.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE;
+/// One that has failed never is, so that its failure does not spread to other calls.
+bool is_complete(const cl::Event& event) { return status_of(event) == CL_COMPLETE; }
+
+bool is_among(const cl::Event& event, After after) {
+  return std::ranges::count(after, event()) > 0;
+}
+
+/// Whether waiting for a block's last use would have a call wait for one of these as well.
+bool adds_any(const std::vector<cl::Event>& events, const Block& block, After after) {
+  return !is_among(block.last_use, after) &&
+         std::ranges::any_of(events, [&](const cl::Event& event) {
+           return !is_among(event, after) && !is_complete(event);
+         });
+}
+
+bool is_gated(const Block& block, After after) { return adds_any(block.gates, block, after); }
+
+bool is_held_up(const Block& block, After after) {
+  return is_gated(block, after) || adds_any(block.commands, block, after);
 }
 
 }  // namespace
@@ -48,72 +66,84 @@ cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, I
 ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order)
     : context_(std::move(context)),
       device_(device),
-      out_of_order_(out_of_order),
+      // NVIDIA's driver lets no call overtake one that waits, so there no turn delays a call.
+      calls_overtake_(out_of_order && device.sm_version == 0),
       ceiling_(most_scratch(device)),
       limit_(ceiling_) {}
 
-Index ScratchPool::room(std::span<const cl_event> after) {
-  if (!out_of_order_) return limit_;
-  forget_finished();
-  Index busy = retired_bytes_, awaited = 0;
-  for (const Block& block : blocks_) {
-    busy += is_idle(block) ? 0 : block.bytes;
-    if (is_awaited(block, after)) awaited = std::max(awaited, block.bytes);
-  }
-  return std::max(limit_ - busy, awaited);
+Index ScratchPool::room(After after) {
+  // A use that failed may have left the counters unfilled, or the use before it still running.
+  blocks_.remove_if([](const Block& block) { return status_of(block.last_use) < CL_COMPLETE; });
+  Index room = limit_;
+  for (const Block& block : blocks_) room -= is_gated(block, after) ? block.bytes : 0;
+  return room;
 }
 
-ScratchPool::Block& ScratchPool::take(Index bytes, std::span<const cl_event> after) {
-  Block* best = nullptr;
-  for (Block& block : blocks_) {
-    if (block.bytes >= bytes && (best == nullptr || block.bytes < best->bytes) &&
-        (is_awaited(block, after) || is_idle(block)))
-      best = &block;
+Block& ScratchPool::take(Index bytes, After after) {
+  std::vector<cl::Event> gates, commands;
+  for (cl_event awaited : calls_overtake_ ? after : After{}) {
+    const cl::Event event(awaited, true);
+    if (is_complete(event)) continue;
+    (event.getInfo<CL_EVENT_COMMAND_TYPE>() == CL_COMMAND_USER ? gates : commands).push_back(event);
   }
-  return best != nullptr ? *best : add_block(bytes);
+
+  const auto block = choose(bytes, after, gates.empty() && commands.empty());
+  blocks_.splice(blocks_.end(), blocks_, block);
+  // The new use waits for all that the last one does, whose own event stands for its commands.
+  std::erase_if(commands, [&](const cl::Event& event) { return event() == block->last_use(); });
+  if (!std::ranges::all_of(block->commands, [&](const cl::Event& event) {
+        return is_among(event, after) || is_complete(event);
+      }))
+    commands.push_back(block->last_use);
+  for (const cl::Event& gate : block->gates)
+    if (!is_among(gate, after) && !is_complete(gate)) gates.push_back(gate);
+  block->gates = std::move(gates);
+  block->commands = std::move(commands);
+  return *block;
 }
 
-ScratchPool::Block& ScratchPool::add_block(Index bytes) {
-  release_idle();
-  if (blocks_.size() >= most_blocks) retire(blocks_.front());
+/// A command may wait for a user event unseen, so a call gets behind another's commands only when
+/// no block can be added. One that is ready to run may add more than those that would wait anyway.
+ScratchPool::Blocks::iterator ScratchPool::choose(Index bytes, After after, bool is_ready) {
+  auto behind_commands = blocks_.end();
+  Index room = limit_;
+  for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
+    if (!is_held_up(*block, after)) {
+      if (block->bytes >= bytes) return block;
+      continue;
+    }
+    room -= block->bytes;
+    if (behind_commands == blocks_.end() && block->bytes >= bytes && !is_gated(*block, after))
+      behind_commands = block;
+  }
+  const bool can_add = bytes <= room && blocks_.size() < (is_ready ? 2 : 1) * most_blocks;
+  if (!can_add && behind_commands != blocks_.end()) return behind_commands;
+
+  // These are outgrown. OpenCL frees a buffer once the commands that use it have finished.
+  blocks_.remove_if([&](const Block& block) {
+    return block.bytes < bytes && !(bytes <= room ? is_held_up : is_gated)(block, after);
+  });
+  return add_block(bytes);
+}
+
+ScratchPool::Blocks::iterator ScratchPool::add_block(Index bytes) {
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index ample = static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)) + counter_bytes;
   const Index size = std::min(limit_ - held(), ample);
-  blocks_.push_back({{make_scratch(context_, device_, size), size}, {}});
-  return blocks_.back();
+  return blocks_.insert(blocks_.end(), Block{{make_scratch(context_, device_, size), size}});
 }
 
 void ScratchPool::release_idle() {
-  blocks_.remove_if(is_idle);
-  forget_finished();
-}
-
-void ScratchPool::retire(Block& block) {
-  retired_.push_back({{{}, block.bytes}, std::move(block.last_use)});
-  retired_bytes_ += block.bytes;
-  blocks_.remove_if([&](const Block& known) { return &known == &block; });
-}
-
-/// Stops at the first that is busy, and sends it to the back, lest it hide the others for long.
-void ScratchPool::forget_finished() {
-  for (; !retired_.empty() && is_idle(retired_.front()); retired_.pop_front())
-    retired_bytes_ -= retired_.front().bytes;
-  if (retired_.empty()) return;
-  retired_.push_back(std::move(retired_.front()));
-  retired_.pop_front();
+  blocks_.remove_if([](const Block& block) { return status_of(block.last_use) <= CL_COMPLETE; });
 }
 
 void ScratchPool::set_limit(std::uint64_t bytes) {
   limit_ = static_cast<Index>(std::min<std::uint64_t>(bytes, ceiling_));
-  // OpenCL frees a buffer once the commands that use it have finished.
-  if (held() <= limit_) return;
-  blocks_.clear();
-  retired_.clear();
-  retired_bytes_ = 0;
+  if (held() > limit_) blocks_.clear();
 }
 
 Index ScratchPool::held() const {
-  Index total = retired_bytes_;
+  Index total = 0;
   for (const Block& block : blocks_) total += block.bytes;
   return total;
 }

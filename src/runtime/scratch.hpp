@@ -5,9 +5,9 @@
 #include "runtime/counters.hpp"
 #include "runtime/opencl.hpp"
 
-#include <deque>
 #include <list>
 #include <span>
+#include <vector>
 
 namespace clgemm::runtime {
 
@@ -25,44 +25,47 @@ struct Scratch {
   Index counters() const { return round_down(bytes - counter_bytes, counter_alignment); }
 };
 
+/// Calls take turns on a block. On an in-order queue that costs nothing, and there is one. On
+/// another a call waits for the block's last user, unless that one waits for events that it does
+/// not: such an event may be set only once this call has finished. It then gets another block.
 class ScratchPool {
  public:
   struct Block : Scratch {
-    /// On an out-of-order queue, the taker sets this. On another, a block never counts as busy: the
-    /// next call comes after, and OpenCL frees a buffer only once its commands have finished.
+    /// On an out-of-order queue, the taker waits for this unless it is null, and then sets it.
     cl::Event last_use;
+    /// What that use may still be waiting for: user events, and those of commands.
+    std::vector<cl::Event> gates, commands;
   };
+  /// The events after which a call starts.
+  using After = std::span<const cl_event>;
 
   /// `device` must outlive the pool.
   ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
 
-  /// The most that a call can take within the limit, without waiting for an unrelated one. It
-  /// starts after the events `after`, and so may take a block from the call that one of them ends.
-  Index room(std::span<const cl_event> after);
+  /// The most that a call can take: the limit, less what is held behind user events not its own.
+  Index room(After after);
 
-  /// A block of at least so many bytes, for which there must be room.
-  Block& take(Index bytes, std::span<const cl_event> after);
+  /// A block of at least so many bytes, for which room() has just answered.
+  Block& take(Index bytes, After after);
 
   /// Lets go of the blocks that nothing uses.
   void release_idle();
-  /// Lets go of a block. It counts against the limit until its last use has finished.
-  void retire(Block& block);
 
   void set_limit(std::uint64_t bytes);
   Index limit() const { return limit_; }
   Index held() const;
 
  private:
-  void forget_finished();
-  Block& add_block(Index bytes);
+  using Blocks = std::list<Block>;
+
+  Blocks::iterator choose(Index bytes, After after, bool is_ready);
+  Blocks::iterator add_block(Index bytes);
 
   cl::Context context_;
   const DeviceFacts& device_;
-  bool out_of_order_;
+  bool calls_overtake_;
   Index ceiling_, limit_;
-  std::list<Block> blocks_;
-  std::deque<Block> retired_;  ///< Without their buffers.
-  Index retired_bytes_ = 0;
+  Blocks blocks_;  ///< In the order of their last uses.
 };
 
 }  // namespace clgemm::runtime

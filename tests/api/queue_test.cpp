@@ -2,6 +2,7 @@
 #include "support/gate.hpp"
 #include "support/temporary.hpp"
 
+#include <deque>
 #include <latch>
 #include <set>
 #include <thread>
@@ -36,23 +37,78 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   Product empty(rig, {0, 1, 1});
   free.upload();
   cl::UserEvent gate(rig.context);
+  const std::vector<cl::Event> gates{gate};
+  const cl::CommandQueue other(rig.context, rig.device);
+  cl::Event behind_gate;
+  other.enqueueMarkerWithWaitList(&gates, &behind_gate);
+  other.flush();
   cl::Event done;
   cl::Event nothing_done;
-  gated.enqueue({.wait_for = {gate}});
+  gated.enqueue({.wait_for = {GENERATE(true, false) ? gates.front() : behind_gate}});
   const auto one_block = rig.handle.statistics().scratch_bytes;
   free.enqueue({.done = &done});
   empty.enqueue({.done = &nothing_done});
-  CHECK(rig.handle.statistics().scratch_bytes == 2 * one_block);
+  const auto held = (lets_calls_overtake(rig.device) ? 2 : 1) * one_block;
+  CHECK(rig.handle.statistics().scratch_bytes == held);
   rig.queue.flush();
   const bool overtook = eventually([&] { return !is_pending(done) && !is_pending(nothing_done); });
   gate.setStatus(CL_COMPLETE);
   CHECK_EMPTY(gated.compare(gated.download()));
   CHECK_EMPTY(free.compare(free.download()));
   check_exact(rig, gated.spec);
-  CHECK(rig.handle.statistics().scratch_bytes == 2 * one_block);
+  CHECK(rig.handle.statistics().scratch_bytes == held);
   if (!overtook && !lets_calls_overtake(rig.device))
     SKIP_TEST("this driver runs an out-of-order queue in order; the results are right");
   CHECK(overtook);
+}
+
+TEST_CASE("calls take turns on scratch that fills the limit") {
+  SKIP_UNLESS_GATES_WORK();
+  if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
+  Rig rig(out_of_order);
+  std::deque<Product> products;
+  for (unsigned seed = 1; seed <= 6; ++seed)
+    products.emplace_back(rig,
+                          Spec{.m = 65, .n = 65, .k = 65, .plan = three_launches, .seed = seed});
+  products.front().run();
+  const auto one_block = rig.handle.statistics().scratch_bytes;
+  rig.handle.set_scratch_limit(one_block);
+  for (Product& product : products) product.upload();
+
+  // Each waits for a command of its own, for the one gate, or for nothing.
+  const int way = GENERATE(0, 1, 2);
+  const cl::CommandQueue other(rig.context, rig.device);
+  cl::UserEvent gate(rig.context);
+  const std::vector<cl::Event> gates{gate};
+  for (Product& product : products) {
+    cl::Event command;
+    other.enqueueMarkerWithWaitList(&gates, &command);
+    product.enqueue({.wait_for = way == 0   ? std::vector{command}
+                                 : way == 1 ? gates
+                                            : std::vector<cl::Event>{}});
+  }
+  CHECK(rig.handle.statistics().scratch_bytes == one_block);
+  gate.setStatus(CL_COMPLETE);
+  other.finish();
+  for (Product& product : products) CHECK_EMPTY(product.compare(product.download()));
+}
+
+TEST_CASE("no call takes its turn behind a user event that it does not wait for") {
+  SKIP_UNLESS_GATES_WORK();
+  SKIP_IF_CRAMPED();
+  Rig rig(any_order());
+  if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");
+  Product product(rig, {65, 65, 65, three_launches});
+  product.run();
+  rig.handle.set_scratch_limit(rig.handle.statistics().scratch_bytes);
+  cl::UserEvent gate(rig.context);
+  cl::Event first;
+  product.enqueue({.wait_for = {gate}, .done = &first});
+  Product second(rig, product.spec), third(rig, product.spec);
+  second.enqueue({.wait_for = {first}});
+  CHECK(error_of([&] { third.enqueue(); }).status() == Status::out_of_resources);
+  gate.setStatus(CL_COMPLETE);
+  third.run();
 }
 
 TEST_CASE("a call may overlap with a narrower one of the same kernel") {

@@ -88,18 +88,17 @@ TEST_CASE("any number of spans is exact in a batch") {
   }
 }
 
-TEST_CASE("on an out-of-order queue the bits of a deep product do not depend on the scratch") {
+TEST_CASE("a deep product has the same plan and bits on an out-of-order queue") {
   SKIP_IF_SIMULATED();
   if (!has_out_of_order_queues()) SKIP_TEST("the device has no out-of-order queues");
-  const auto bits = [](bool with_scratch) {
-    Rig rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    if (!with_scratch) rig.handle.set_scratch_limit(0);
+  const auto outcome = [](cl_command_queue_properties properties) {
+    const Rig rig(properties);
     Product product(rig, {4, 4, 400000});
     product.randomise();
-    return product.bits();
+    const auto bits = product.bits();
+    return std::pair(std::string(last_plan()), bits);
   };
-  CHECK((bits(true) == bits(false)));
-  check_exact(Rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), {4, 4, 1000, "skinny:split_k=5"});
+  CHECK((outcome(0) == outcome(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)));
 }
 
 TEST_CASE("a split that cannot run is refused with its reason") {

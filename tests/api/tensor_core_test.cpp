@@ -51,29 +51,6 @@ TEST_CASE("a large c64 product on tensor cores gives the same bits 100 times") {
   check_100_times({1536, 1024, 520, "mma", Type::c64});
 }
 
-TEST_CASE("tensor cores give the same bits without scratch") {
-  SKIP_UNLESS_TENSOR_CORES();
-  Spec spec = GENERATE(Spec{.type = Type::bf16, .out = Type::f32},
-                       Spec{.type = Type::f16, .bias = Type::f32, .activation = gelu},
-                       Spec{.math = F32Math::tf32}, Spec{.type = Type::f64});
-  spec = sized(spec, 2051, 2053, 515);
-  spec.alpha = 0.3;
-  spec.beta = 0.7;
-  INFO(spec);
-  const auto bits = [&](bool with_scratch) {
-    // There, other calls can take all the scratch.
-    Rig rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    if (!with_scratch) rig.handle.set_scratch_limit(0);
-    Product product(rig, spec);
-    product.randomise();
-    auto result = product.bits();
-    // f64 is about as fast without its copies.
-    if (spec.type != Type::f64) CHECK((rig.handle.statistics().scratch_bytes > 0) == with_scratch);
-    return result;
-  };
-  CHECK((bits(true) == bits(false)));
-}
-
 TEST_CASE("a product whose copies exceed the scratch limit is exact in pieces") {
   SKIP_UNLESS_TENSOR_CORES();
   const std::string family = EACH_TENSOR_FAMILY();

@@ -46,23 +46,6 @@ TEST_CASE("k is split where C alone would leave compute units idle") {
   }
 }
 
-TEST_CASE("a call that finds the scratch busy falls back on a plan that gives the same bits") {
-  for (const Type type : {Type::bf16, Type::f32, Type::f64, Type::i8}) {
-    for (const Index m : {1, 5, 35, 64, 301, 4095}) {
-      for (const Index k : {63, 4096, 300001}) {
-        Offer offer = make_plans(product(m, 2049, k, type), h100());
-        keep_bits_without_scratch(offer);
-        INFO(name_of(type) << ", m " << m << ", k " << k);
-        CHECK(std::ranges::none_of(offer.plans, splits_k));
-        for (const Plan& plan : offer.plans) {
-          CHECK(plan.summation == offer.plans.front().summation);
-          if (plan.scratch_bytes() == 0) break;
-        }
-      }
-    }
-  }
-}
-
 TEST_CASE("spans cover k once and start on whole steps") {
   for (const Type type : {Type::f32, Type::i8}) {
     for (const Index k : {1, 64, 65, 1000, 4096, 500001}) {

@@ -154,14 +154,12 @@ struct Stadium {
     return latency + runs * run;
   }
 
-  Ranking ranking(const Problem& size_class, bool out_of_order = false) {
+  Ranking ranking(const Problem& size_class) {
     const Track track{gauge, std::bind_front(&Stadium::seconds, this)};
-    return race({size_class, device, out_of_order}, device, track).ranking;
+    return race({size_class, device}, device, track).ranking;
   }
 
-  Entrant winner(const Problem& size_class, bool out_of_order = false) {
-    return ranking(size_class, out_of_order).places.at(0).entrant;
-  }
+  Entrant winner(const Problem& size_class) { return ranking(size_class).places.at(0).entrant; }
 };
 
 TEST_CASE_METHOD(Stadium, "a challenger must win clearly") {
@@ -205,7 +203,6 @@ TEST_CASE_METHOD(Stadium, "a race corrects a wrong count of multiprocessors") {
     at_once = 256;
     const Entrant split = winner(problem);
     CHECK(split.jobs >= 256);
-    CHECK(winner(problem, true).jobs == 0);
 
     // Each member gets a split of its own.
     CHECK(Entrant::of(*split.plan_for(test::product(100, 100, 9000), device), problem).jobs > 64);
@@ -248,7 +245,7 @@ TEST_CASE_METHOD(Stadium, "a member that the winner's tiles would overhang gets 
 TEST_CASE_METHOD(Stadium, "matrix units must clearly beat the best portable plan") {
   device = test::recorded_device(GENERATE("radeon_rx_7900_xtx", "instinct_mi300x", "arc_a770"));
   const Problem problem = test::cube(2048, Type::i8);
-  const std::string first = Field(problem, device, false).portable.front().name;
+  const std::string first = Field(problem, device).portable.front().name;
   using Factor = std::optional<double>;
   const auto [units, they_win] = GENERATE(
       table<Factor, bool>({{0.25, true}, {0.49, false}, {0.75, false}, {Factor(), false}}));
@@ -277,32 +274,15 @@ TEST_CASE("without a race, matrix units serve only if tuning vouches for them") 
   CHECK(std::ranges::count(tuned.plans, Reliance::matrix_units, test::reliance_of) == 1);
 }
 
-TEST_CASE("no plan stands in for matrix units' copies on an out-of-order queue") {
-  const Problem problem = test::cube(2047, Type::bf16);
-  const auto needs_it = [&](const DeviceFacts& device, std::string_view name) {
-    return needs_scratch_for_its_bits(make_plans(problem, device, name).plans.front());
-  };
-  const DeviceFacts arc = test::recorded_device("arc_a770");
-  CHECK(needs_it(arc, "matrix:split_k=1,repack_a=1"));
-  CHECK(!needs_it(arc, "matrix:split_k=1,repack_a=0,repack_b=0"));
-  CHECK(!needs_it(arc, "tiled:split_k=1,repack_a=1"));
-  CHECK(!needs_it(test::h100(), "wgmma:split_k=1"));
-  const Field field(problem, arc, true);
-  REQUIRE(!field.on_matrix_units.empty());
-  for (const Plan& plan : field.on_matrix_units) CHECK(plan.scratch.empty());
-}
-
-TEST_CASE("a race is another if its plans or its queue are") {
-  const auto identity = [](const Problem& problem, Index units, bool out_of_order = false) {
-    return Field(problem, strange_gpu(units), out_of_order).identity();
+TEST_CASE("a race is another if its plans are") {
+  const auto identity = [](const Problem& problem, Index units) {
+    return Field(problem, strange_gpu(units)).identity();
   };
   const Problem problem = test::product(256, 256, 4096);
   Problem with_relu = problem;
   with_relu.epilogue.activation = Activation::relu;
   CHECK(identity(problem, 40) == identity(problem, 40));
-  CHECK(std::set{identity(problem, 40), identity(problem, 4), identity(with_relu, 40),
-                 identity(problem, 40, true)}
-            .size() == 4);
+  CHECK(std::set{identity(problem, 40), identity(problem, 4), identity(with_relu, 40)}.size() == 3);
 }
 
 TEST_CASE("a ranking's text is read back, and a stale one gives no plan") {

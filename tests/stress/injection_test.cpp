@@ -104,7 +104,9 @@ void sweep(Rig& rig, const Job& job, Start start) {
     Outcome outcome;
     {
       const Handle handle(rig.queue);
-      if (start == Start::handle) CHECK(job.run(handle, rig.queue));
+      // With nothing to wait for, lest the next call's questions about events depend on timing.
+      if (start == Start::handle) job.enqueue(handle, {});
+      rig.queue.finish();
       const cl::Event restored = job.restore(rig.queue);
       rig.queue.finish();
       cl::Event done, started;

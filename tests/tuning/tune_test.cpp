@@ -228,23 +228,6 @@ TEST_CASE_METHOD(
   CHECK(shapes.at(61)["candidates"].size() > 1);
 }
 
-TEST_CASE_METHOD(Stage, "a record that splits k does not serve an out-of-order queue") {
-  if (json("kernel" + shape)["device"]["out_of_order_queues"] == false)
-    SKIP_TEST("the device has no out-of-order queues");
-  const std::string deep = " -m 4 -n 40 -k 256", unordered = deep + " --out-of-order";
-  play("usual", deep);
-  set_plan("skinny:split_k=1");
-  CHECK(plan_for(unordered).contains("tuned_for"));
-  set_plan("skinny:split_k=2");
-  CHECK(plan_for(deep).contains("tuned_for"));
-  CHECK(!plan_for(unordered).contains("tuned_for"));
-  CHECK_CONTAINS(cli("kernel --no-source" + unordered).out, "k is split only if forced");
-  CHECK(json("cache fill" + unordered)["products"].at(0)["plan"] == plan_for(unordered)["name"]);
-
-  fs::remove(folder / "cast");
-  CHECK_CONTAINS(cli("tune" + deep, cast("usual fast")).out, "does not serve out-of-order queues");
-}
-
 TEST_CASE_METHOD(Stage, "the library runs a record on nearby shapes after its proof") {
   play("usual");
   set_plan("plain:group_m=2,group_n=8");

@@ -3,7 +3,6 @@
 #include "core/text.hpp"
 #include "gemm/feedback/size_class.hpp"
 #include "gemm/feedback/stand_in.hpp"
-#include "gemm/planner.hpp"
 #include "gemm/proof.hpp"
 #include "runtime/private_memory.hpp"
 
@@ -97,7 +96,6 @@ Advice Feedback::advise(Offer& offer, const Problem& problem, Index scratch_limi
     std::erase_if(offer.refusals, [&](const Refusal& refusal) { return refusal.name == family; });
     put_first(winners, offer);
   }
-  if (runtime_.out_of_order) keep_bits_without_scratch(offer);
   if (is_gauged || has_winner) return advice;
   return {advice.remark + "; the kernel is still to be checked for spills", false};
 }
@@ -108,7 +106,7 @@ std::optional<std::string> Feedback::verdict_on(const Problem& size_class,
   if (const auto known = verdicts_.find(size_class); known != verdicts_.end()) return known->second;
   lock.unlock();
 
-  const Field field(size_class, runtime_.facts, runtime_.out_of_order);
+  const Field field(size_class, runtime_.facts);
   std::optional<std::string> verdict = findings_.find(field.identity());
   if (!verdict && call == nullptr) return std::nullopt;
   if (!verdict) verdict = hold_race(field, *call);

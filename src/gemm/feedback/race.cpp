@@ -58,11 +58,9 @@ class Race {
 
     // The model's split of k rests on the number of multiprocessors, which may be a guess.
     const Runner& first = runners_.front();
-    if (field_.may_split) {
-      const Runner& leader = *std::ranges::min_element(runners_, {}, &Runner::best);
-      for (const Runner* runner : {&first, &leader}) enter_other_splits(runner->entrant.name);
-      take_turns();
-    }
+    const Runner& leader = *std::ranges::min_element(runners_, {}, &Runner::best);
+    for (const Runner* runner : {&first, &leader}) enter_other_splits(runner->entrant.name);
+    take_turns();
     const Runner& portable = challenge(first, fastest(false));
     return {ranking_behind(challenge(portable, fastest(true))), times()};
   }
@@ -185,16 +183,11 @@ class Race {
 
 }  // namespace
 
-Field::Field(const Problem& its_class, const DeviceFacts& device, bool out_of_order)
-    : size_class(its_class), may_split(!out_of_order) {
+Field::Field(const Problem& its_class, const DeviceFacts& device) : size_class(its_class) {
   Offer offer = make_plans(size_class, device);
-  if (out_of_order) keep_bits_without_scratch(offer);
   for (Plan& plan : offer.plans) {
-    if (plan.program().reliance != Reliance::matrix_units) {
-      portable.push_back(std::move(plan));
-    } else if (!out_of_order || !needs_scratch_for_its_bits(plan)) {
-      on_matrix_units.push_back(std::move(plan));
-    }
+    const bool relies = plan.program().reliance == Reliance::matrix_units;
+    (relies ? on_matrix_units : portable).push_back(std::move(plan));
   }
 }
 
@@ -204,8 +197,8 @@ std::string Field::identity() const {
     for (const Plan& plan : *kind)
       plans += plan.name + plan.program().source.options() + plan.program().source.text();
   }
-  return formatted("the race of {}, shared {:d}{:d}, split {:d}, among {:x}", in_words(size_class),
-                   size_class.a.form.shared, size_class.b.form.shared, may_split,
+  return formatted("the race of {}, shared {:d}{:d}, among {:x}", in_words(size_class),
+                   size_class.a.form.shared, size_class.b.form.shared,
                    std::hash<std::string>{}(plans));
 }
 

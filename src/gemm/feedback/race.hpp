@@ -14,13 +14,12 @@ struct Track {
 
 /// The plans that a race draws on, each kind in the model's order.
 struct Field {
-  Field(const Problem& its_class, const DeviceFacts& device, bool out_of_order);
+  Field(const Problem& its_class, const DeviceFacts& device);
 
   /// Changes with whatever could change the winner on one device and driver.
   std::string identity() const;
 
   Problem size_class;
-  bool may_split;
   std::vector<Plan> portable, on_matrix_units;
 };
 

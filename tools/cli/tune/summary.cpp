@@ -1,7 +1,6 @@
 // tune's report as text.
 #include "cli/report.hpp"
 #include "cli/tune/tune.hpp"
-#include "gemm/plan_name.hpp"
 
 namespace clgemm::cli::tune {
 namespace {
@@ -9,12 +8,6 @@ namespace {
 /// The rate of a tiny product keeps two digits.
 std::string format_rate(const Json& timed) {
   return format_members(timed["gflops"] < 1 ? "{gflops:.2g}" : "{gflops:.1f}", timed);
-}
-
-bool splits_k(const std::string& plan) {
-  return std::ranges::any_of(engine::PlanName::parse(plan).settings, [](const auto& setting) {
-    return setting.parameter == "split_k" && setting.value > 1;
-  });
 }
 
 }  // namespace
@@ -42,7 +35,6 @@ void print_summary(const Json& report) {
   constexpr const char* columns = "{:<24}{:>14}{:>14}{:>8}{:>7}  {}\n";
   print("\n");
   print(columns, "shape", "model GFLOP/s", "tuned GFLOP/s", "gain", "tried", "plan");
-  bool any_split = false;
   for (const Json& shape : report["shapes"]) {
     const Json &model = shape["model"], &best = shape["best"];
     if (best.is_null()) {
@@ -52,7 +44,6 @@ void print_summary(const Json& report) {
     print(columns, text(shape["name"]), format_rate(model), format_rate(best),
           format_members("{gain:.3f}x", shape), shape["candidates"].size(),
           best == model ? "the model's" : text(best["plan"]));
-    any_split = any_split || splits_k(best["plan"]);
   }
   print("\n");
   const char* gain =
@@ -63,8 +54,6 @@ void print_summary(const Json& report) {
                           (report["interrupted"] ? ", until the interruption" : ""));
   const char* saved = "{shapes_saved} of {shapes:count} shapes, in {tuning_file}";
   print_field("saved", report["shapes_saved"] == 0 ? "nothing" : saved, report);
-  if (any_split)
-    print_field("note", "a plan with split_k above 1 does not serve out-of-order queues");
 }
 
 }  // namespace clgemm::cli::tune

@@ -122,8 +122,7 @@ Product tensor_product(const TensorTile& tile, int strip, int strips, const Prob
   const Index parts = problem.parts();
   Product product{
       .source = common_source(problem, device, 2, problem.c.form.aligned && problem.c.form.along_k),
-      .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts},
-      .summation = Summation::tensor_cores};
+      .proof = {tile.tile_m, tile.tile_n / parts, Index{tile.stages + 1} * tile.tile_k / parts}};
   if (factor.terms > 1) {
     product.proof.k = std::max(product.proof.k, least_k_for_terms);
     product.source.include({cl_kernels::bf16_terms});

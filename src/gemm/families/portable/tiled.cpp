@@ -157,7 +157,6 @@ Plan make_plan(const TiledConfig& config, const Problem& problem, const DeviceFa
                   .schedule = config.schedule(),
                   .grid = grid_of(config, problem, device),
                   .proof = {config.tile_m, config.tile_n, Index{3} * config.tile_k},
-                  .summation = Summation::one_by_one,
                   .cost = cost_of(config, problem, device)};
   // Only where the math mode split exists: PoCL 3.1 miscompiles this kernel if it can return before
   // its barriers.

@@ -95,7 +95,6 @@ Plan make_plan(const UnstagedConfig& config, const Problem& problem, const Devic
                   .schedule = config.schedule(),
                   .grid = grid_of(config, problem, device),
                   .proof = {config.tile_m, config.tile_n, Index{3} * problem.run()},
-                  .summation = Summation::one_by_one,
                   .cost = cost_of(config, problem, device)};
   product.source.define("TILE_M", config.tile_m);
   product.source.define("TILE_N", config.tile_n);
