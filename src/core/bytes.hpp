@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -35,7 +36,7 @@ class Bytes {
   std::byte& operator[](std::size_t index) { return data()[index]; }
 
   bool operator==(const Bytes& other) const {
-    return std::equal(begin(), end(), other.begin(), other.end());
+    return size_ == other.size_ && (empty() || std::memcmp(data(), other.data(), size_) == 0);
   }
 
  private:

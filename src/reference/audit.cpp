@@ -143,14 +143,15 @@ void Audit::verify_as_gemm(const Update& update, const std::function<Scalar(Posi
   const HostMatrix after = tabulate(before_.type, at.batch, at.rows, at.cols, got);
   const HostMatrix before = tabulate(before_.type, update.beta == 0.0 ? 0 : at.batch, at.rows,
                                      at.cols, [&](Position p) { return update.c[p]; });
-  const Verdict verdict = verify({.a = a.view(),
-                                  .b = b.view(),
-                                  .beta = update.beta,
-                                  .c = (update.beta == 0.0 ? after : before).view(),
-                                  .math = standard_.math,
-                                  .slack = standard_.whole ? Slack{} : slack,
-                                  .whole_numbers = standard_.whole},
-                                 after.view());
+  const Gemm gemm{.a = a.view(),
+                  .b = b.view(),
+                  .beta = update.beta,
+                  .c = (update.beta == 0.0 ? after : before).view(),
+                  .math = standard_.math,
+                  .slack = standard_.whole ? Slack{} : slack,
+                  .whole_numbers = standard_.whole};
+  const bool samples = standard_.samples && is_worth_sampling(gemm);
+  const Verdict verdict = samples ? verify_sample(gemm, after.view()) : verify(gemm, after.view());
   if (verdict.wrong > 0) note(verdict.mismatches.front());
   error_squared_ += verdict.relative_error * verdict.relative_error;
   exact_squared_ += 1;

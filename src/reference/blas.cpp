@@ -1,5 +1,10 @@
 #include "reference/blas.hpp"
 
+#include "core/arithmetic.hpp"
+#include "platform/parallel.hpp"
+
+#include <numeric>
+
 namespace clgemm::reference {
 namespace {
 
@@ -10,23 +15,41 @@ Value times_unless_zero(Scalar factor, const Stored& x, Position at) {
   return factor == 0.0 ? Value() : Value(factor) * x[at];
 }
 
+/// Merges what part(first, end) gives for the pieces of a range, in their order. So a long vector
+/// takes all cores.
+auto in_pieces(Index first, Index end, const auto& part, const auto& merge) {
+  constexpr Index piece = 1 << 18;
+  if (end - first <= piece) return part(first, end);
+  std::vector<decltype(part(first, end))> parts(ceil_div(end - first, piece));
+  platform::parallel_for(std::ssize(parts), [&](Index i) {
+    parts[i] = part(first + i * piece, std::min(first + (i + 1) * piece, end));
+  });
+  return std::accumulate(parts.begin() + 1, parts.end(), parts.front(), merge);
+}
+
+Value sum_over(Index first, Index end, const auto& term) {
+  const auto part = [&](Index from, Index to) {
+    Value total;
+    for (Index i = from; i < to; ++i) total = total + term(i);
+    return total;
+  };
+  return in_pieces(first, end, part, std::plus{});
+}
+
 /// A row of `left` times a column of `right`, without term `skipped`.
 Value inner_product(const Stored& left, const Stored& right, Position at, Index skipped = -1) {
   const Band row = left.reach(), col = right.reach();
   const Index first = std::max({Index{0}, at.row - row.below, at.col - col.above});
   const Index end = std::min({left.layout().cols, at.row + row.above + 1, at.col + col.below + 1});
-  Value total;
-  for (Index i = first; i < end; ++i)
-    if (i != skipped)
-      total = total + Value(left[{at.entry, at.row, i}]) * right[{at.entry, i, at.col}];
-  return total;
+  return sum_over(first, end, [&](Index i) {
+    if (i == skipped) return Value();
+    return Value(left[{at.entry, at.row, i}]) * right[{at.entry, i, at.col}];
+  });
 }
 
 template <class Term>
 Value total_of(const Stored& x, Index entry, Term term) {
-  Value total;
-  for (Index i = 0; i < x.layout().rows; ++i) total = total + term(Value(x[{entry, i, 0}]));
-  return total;
+  return sum_over(0, x.layout().rows, [&](Index i) { return term(Value(x[{entry, i, 0}])); });
 }
 
 template <class Term>
@@ -182,15 +205,22 @@ Formula index_of(const Stored& x, Search search) {
     const double half = search.absolute && std::isinf(whole) ? rounded(re / 2 + im / 2) : 0;
     return std::pair(sign * whole, sign * half);
   };
+  struct Found {
+    Index index = -1;
+    std::pair<double, double> key;
+  };
+  const auto better = [](const Found& first, const Found& later) {
+    return first.index >= 0 && (std::isnan(first.key.first) || later.key <= first.key) ? first
+                                                                                       : later;
+  };
   return {[=](Position at) {
-            Index found = -1;
-            std::pair<double, double> best;
-            for (Index i = 0; i < x.layout().rows && !std::isnan(best.first); ++i) {
-              const auto candidate = key(x[{at.entry, i, 0}]);
-              if (found >= 0 && candidate <= best) continue;
-              found = i;
-              best = candidate;
-            }
+            const auto part = [&](Index first, Index end) {
+              Found best;
+              for (Index i = first; i < end; ++i)
+                best = better(best, {i, key(x[{at.entry, i, 0}])});
+              return best;
+            };
+            const Index found = in_pieces(0, x.layout().rows, part, better).index;
             return Value::moved(static_cast<double>(found + search.base));
           },
           x.layout().rows};

@@ -1,5 +1,7 @@
 #include "reference/verify.hpp"
 
+#include "core/arithmetic.hpp"
+#include "platform/parallel.hpp"
 #include "reference/summation.hpp"
 #include "reference/tally.hpp"
 #include "reference/tile.hpp"
@@ -76,11 +78,35 @@ bool cancels_rightly(const Problem& problem, const Tally& tally) {
              std::abs(problem.alpha) * small_value_of(problem.a) * small_value_of(problem.b);
 }
 
-}  // namespace
+/// Every so many rows, or columns.
+struct Lines {
+  Index first = 0, step = 1;
 
-Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong) {
+  Index operator[](Index i) const { return first + i * step; }
+  Index among(Index count) const { return ceil_div(count - first, step); }
+};
+
+HostView where_they_cross(HostView view, Lines rows, Lines cols) {
+  Layout& at = view.layout;
+  at = at.block(rows.first, cols.first, rows.among(at.rows), cols.among(at.cols));
+  at.row_stride *= rows.step;
+  at.col_stride *= cols.step;
+  return view;
+}
+
+/// Of the elements where these rows and columns cross, which are a product of their own.
+Tally tally_of(Gemm gemm, HostView result, Lines rows, Lines cols, const OnWrong& on_wrong) {
+  const Layout& all = result.layout;
+  if (gemm.bias) {
+    gemm.bias->layout = gemm.bias->layout.broadcast(all.rows, all.cols, all.batch);
+    gemm.bias = where_they_cross(*gemm.bias, rows, cols);
+  }
+  gemm.a = where_they_cross(gemm.a, rows, {});
+  gemm.b = where_they_cross(gemm.b, {}, cols);
+  gemm.c = where_they_cross(gemm.c, rows, cols);
+  result = where_they_cross(result, rows, cols);
+
   const Problem problem(gemm.within(Bound::usual));
-  problem.check_result(result);
   const Tolerance& usual = problem.tolerance;
   const Tolerance worst_case = Problem(gemm.within(Bound::worst_case)).tolerance;
 
@@ -106,8 +132,8 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
           }
         }
         element.entry = window.entry;
-        element.row = window.row + i;
-        element.col = window.col + j;
+        element.row = rows[window.row + i];
+        element.col = cols[window.col + j];
         tally.add(element, usual.activation == Activation::none ? exact.remainder : 0, exact.size,
                   usual.doubt(element, exact));
         if (on_wrong && !element.right()) on_wrong(element);
@@ -118,10 +144,45 @@ Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong
 
   Tally whole;
   for (const Tally& tally : tallies) whole.add(tally);
+  return whole;
+}
+
+Verdict verdict_of(const Problem& problem, const Tally& whole) {
   Verdict verdict = whole.verdict();
   if (verdict.undecided() && cancels_rightly(problem, whole)) verdict.doubt = 0;
   verdict.rows = problem.batch * problem.m;
   return verdict;
+}
+
+}  // namespace
+
+Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong) {
+  const Problem problem(gemm.within(Bound::usual));
+  problem.check_result(result);
+  return verdict_of(problem, tally_of(gemm, result, {}, {}, on_wrong));
+}
+
+bool is_worth_sampling(const Gemm& gemm) {
+  const Problem problem(gemm);
+  return problem.m * problem.n >= ceil_div(Index{1} << 26, std::max<Index>(problem.k, 1));
+}
+
+Verdict verify_sample(const Gemm& gemm, const HostView& result) {
+  const Problem problem(gemm.within(Bound::usual));
+  problem.check_result(result);
+  Gemm quiet = gemm;
+  quiet.progress = {};
+  const auto lines = [](Index phase, Index count) {
+    const Index step = std::clamp<Index>(count, 1, sample_period);
+    return Lines{phase % step, step};
+  };
+  std::vector<Tally> tallies(std::min(std::max(problem.m, problem.n), sample_period));
+  platform::parallel_for(std::ssize(tallies), [&](Index phase) {
+    tallies[phase] = tally_of(quiet, result, lines(phase, problem.m), lines(phase, problem.n), {});
+  });
+  Tally whole;
+  for (const Tally& tally : tallies) whole.add(tally);
+  return verdict_of(problem, whole);
 }
 
 }  // namespace clgemm::reference

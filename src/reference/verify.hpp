@@ -42,4 +42,13 @@ using OnWrong = std::function<void(const Comparison&)>;
 /// Compares every element of `result` with the product. Throws Error if shapes or types differ.
 Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong = {});
 
+/// Of so many neighbours in a row or a column, a sample holds one. It is a prime, so that no place
+/// in a kernel's tile escapes.
+inline constexpr Index sample_period = 31;
+
+/// Whether each entry takes so long to recompute that a benchmark should make do with a sample.
+bool is_worth_sampling(const Gemm& gemm);
+/// As verify(), of every 31st diagonal. Fewer rows or columns than that are taken in turn.
+Verdict verify_sample(const Gemm& gemm, const HostView& result);
+
 }  // namespace clgemm::reference

@@ -29,6 +29,26 @@ TEST_CASE("integer products are exact in every type and order") {
   CHECK((computed.bytes == expected.bytes));
 }
 
+TEST_CASE("a sample meets every row, every column and every run of 31 elements") {
+  const auto [m, n] = GENERATE(table<Index, Index>({{67, 40}, {5, 70}, {33, 1}}));
+  Product product(Type::f32, m, n, 9, 2, GENERATE(Order::row_major, Order::col_major));
+  product.beta = 2;
+  randomize(product.bias.emplace(Type::f32, Layout::dense(1, n)), 4);
+  const HostMatrix right = product.compute();
+  CHECK(reference::verify_sample(product.gemm(), right.view()).right());
+
+  const auto is_found = [&](Index row, Index col, Index rows, Index cols) {
+    HostMatrix result = right;
+    for (Index i = 0; i < rows * cols; ++i) add_to(result, 1, row + i / cols, col + i % cols, 1);
+    const auto found = reference::verify_sample(product.gemm(), result.view()).mismatches;
+    return !found.empty() && found[0].row >= row && found[0].col >= col;
+  };
+  const Index down = std::min(m, reference::sample_period);
+  const Index across = std::min(n, reference::sample_period);
+  for (Index row = 0; row < m; ++row) CHECK(is_found(row, n - across, 1, across));
+  for (Index col = 0; col < n; ++col) CHECK(is_found(m - down, col, down, 1));
+}
+
 TEST_CASE("offsets and leading dimensions select a window") {
   const auto numbered = [](Index rows, Index cols) {
     HostMatrix matrix(Type::f32, Layout::dense(rows, cols));

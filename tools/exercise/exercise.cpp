@@ -23,7 +23,7 @@ reference::Standard standard_of(const Terms& terms) {
   constexpr double finest_fraction = 16;
   const bool short_scalars =
       is_whole(terms.alpha * finest_fraction) && is_whole(terms.beta * finest_fraction);
-  return {terms.type, terms.data == Data::whole && short_scalars, terms.math};
+  return {terms.type, terms.data == Data::whole && short_scalars, terms.math, terms.sampled};
 }
 
 std::string text_of(const clgemm_window_axis& axis) {

@@ -119,6 +119,14 @@ class ProductTask : public Task {
     expected.math = peers_math.value_or(product_.math);
     const HostView result = workload_->view_of(results.front());
     const Type type = product_.c.type;
+    // Anything that a sample finds is looked into in full.
+    if (reference::is_worth_sampling(expected)) {
+      if (const auto verdict = reference::verify_sample(expected, result); verdict.right()) {
+        Json check = to_json(verdict, type);
+        check["method"] = "sample";
+        return {{"check", check}};
+      }
+    }
     if (peers_math) return {{"check", to_json(reference::verify(expected, result), type)}};
     const auto found = diagnosis::examine(expected, result);
     if (found.verdict.right()) return {{"check", to_json(found.verdict, type)}};

@@ -149,6 +149,7 @@ Spec call_of(const Routine& routine, Type type, const BenchOptions& options, boo
   call.math = has_f32_math(type) ? math_of(given, type) : F32Math::strict;
   call.window.flipped = options.flipped ? 1 : 0;
   call.data = exercise::Data::random;
+  call.sampled = true;
   call.seed = static_cast<unsigned>(given.seed);
   set_sizes(call, routine, options, on_cpu);
   set_scalars(call, routine, options);

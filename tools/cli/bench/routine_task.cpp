@@ -1,7 +1,6 @@
 #include "cli/bench/task.hpp"
 #include "cli/report.hpp"
-
-#include <cstring>
+#include "reference/stored.hpp"
 
 namespace clgemm::cli::bench {
 namespace {
@@ -33,11 +32,14 @@ double drift_of(const Routine& routine, const Exercise& exercise) {
 
 /// Random data has ties, and outside BLAS no rule says which of them a search must find.
 void plant_one_extreme(HostMatrix& x, double extreme) {
-  for (Index entry = 0; entry < x.layout.batch; ++entry) {
-    for (Index i = 0; extreme == 0 && i < x.layout.rows; ++i)
-      if (x.at(entry, i, 0) == 0.0) x.set(entry, i, 0, 1);
-    x.set(entry, x.layout.rows / 2, 0, extreme);
+  if (extreme == 0) {
+    reference::assign(x, x.view(), [&](reference::Position at) {
+      const Scalar value = x.at(at.entry, at.row, 0);
+      return value == 0.0 ? 1 : value;
+    });
   }
+  for (Index entry = 0; entry < x.layout.batch; ++entry)
+    x.set(entry, x.layout.rows / 2, 0, extreme);
 }
 
 /// A NaN would disqualify a peer that multiplies by 0 what it should ignore: an output with a beta
@@ -124,10 +126,7 @@ class RoutineTask : public Task {
 
   /// Quick if they are, bit for bit, the results that were judged last.
   Json judge(std::vector<HostMatrix> results, std::optional<F32Math>) override {
-    const auto same = [](const HostMatrix& one, const HostMatrix& other) {
-      return std::memcmp(one.bytes.data(), other.bytes.data(), one.bytes.size()) == 0;
-    };
-    if (!std::ranges::equal(results, judged_, same)) {
+    if (!std::ranges::equal(results, judged_, {}, &HostMatrix::bytes, &HostMatrix::bytes)) {
       const auto [fault, relative_error] = exercise_.judge(results);
       check_ = {{"right", fault.empty()}, {"relative_error", number(relative_error)}};
       if (!fault.empty()) check_["fault"] = fault;
