@@ -83,6 +83,48 @@ TEST_CASE_METHOD(Suite, "the built-in suites list every shape and fail if none c
   }
 }
 
+TEST_CASE_METHOD(Suite, "a seed draws the shapes that Python's generator gives") {
+  const bool is_cpu = json("kernel -m 2 -n 2 -k 2")["device"]["kind"] == "cpu";
+  const std::string listing = "bench --against none --plan nonesuch --suite drawn";
+  const std::string table = cli(listing + " --seed 7").out;
+  for (const char* shape : {is_cpu ? "680x288x1936 TN" : "1936x864x5264 TN",
+                            is_cpu ? "718x969x1043 NT" : "2051x2727x2927 NT",
+                            is_cpu ? "3x5888x1024 NT" : "3x17408x1408 NT",
+                            is_cpu ? "407x1408x2560 NT" : "1345x2560x5504 NT",
+                            is_cpu ? "52039x96x32 NT" : "346987x96x32 NT",
+                            is_cpu ? "96x72x74904 NT" : "336x208x289000 NT",
+                            is_cpu ? "2304x1928x16 NT" : "5888x4680x48 NT",
+                            is_cpu ? "16x16x16 NN x2084" : "24x24x24 NN x9264"})
+    CHECK_CONTAINS(table, shape);
+  CHECK_CONTAINS(cli(listing + " --seed 12345678901234").out,
+                 is_cpu ? "128x16x248 NN x40" : "400x16x992 NN x36");
+
+  const Outcome by_chance = cli(listing);
+  const std::size_t flag = by_chance.err.find(" --seed ");
+  const std::string seed = by_chance.err.substr(flag, by_chance.err.find('\n', flag) - flag);
+  CHECK(cli(listing + seed).out == by_chance.out);
+}
+
+TEST_CASE_METHOD(Suite, "each kind of shape has a summary, and so have all but the odd ones") {
+  const Outcome outcome =
+      cli(bench("name,m,n,k\nodd-0,9,7,5\nfat-1,8,8,8\nlone,4,4,4\nfat-20,16,8,4\n") +
+              "--against cublas --plot kinds.svg --json",
+          with_fake_cuda(*this));
+  const Json report = Json::parse(outcome.out);
+  const auto speedup = [&](int shape) -> double {
+    return report["cases"][shape]["results"][1]["speedup"];
+  };
+  const Json &kinds = report["peers"][0]["kinds"], &rest = report["peers"][0]["without_odd"];
+  REQUIRE(kinds.size() == 2);
+  CHECK(kinds[1]["kind"] == "fat");
+  CHECK(kinds[1]["geometric_mean"].get<double>() == Approx(std::sqrt(speedup(1) * speedup(3))));
+  CHECK(kinds[1]["worst"]["speedup"] == std::min(speedup(1), speedup(3)));
+  CHECK(rest["geometric_mean"].get<double>() ==
+        Approx(std::cbrt(speedup(1) * speedup(2) * speedup(3))));
+  CHECK_CONTAINS(outcome.err, "all but odd");
+  CHECK_CONTAINS(read_file(folder / "kinds.svg"), ">fat</text>");
+}
+
 TEST_CASE_METHOD(Suite,
                  "the summary covers the shapes that ran and a saved result draws the same") {
   const Outcome outcome =

@@ -35,6 +35,7 @@ add_executable(
   child.cpp
   device.cpp
   devices.cpp
+  drawn_shapes.cpp
   failure.cpp
   file_bits.cpp
   file_range.cpp

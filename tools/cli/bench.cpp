@@ -77,6 +77,7 @@ Command bench_command() {
        "  clgemm-cli bench -m 16 -n 16 -k 16 --measure latency\n"
        "  clgemm-cli bench -m 8192 -n 8192 -k 8192 --host --against openblas\n"
        "  clgemm-cli bench --suite cpu --type f64 --plot cpu.svg\n"
+       "  clgemm-cli bench --suite drawn --seed 7 --type bf16 --rounds 3\n"
        "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
        "  clgemm-cli bench --from mine.json --plot mine.svg\n"
        "  clgemm-cli bench --routine trsm -n 1024 --side right --triangle upper\n"

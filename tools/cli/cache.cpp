@@ -23,7 +23,7 @@ void add_cache_flags(const Flags& flags, CacheOptions& options) {
                        {{"show", Action::show}, {"fill", Action::fill}, {"clear", Action::clear}},
                        "List the cache (the default), build programs into it, or empty it");
   add_list_flags(flags, options);
-  add_running_flags(flags, options, {"--plan", "--scratch-limit", "--out-of-order"});
+  add_running_flags(flags, options, {"--plan", "--scratch-limit", "--seed", "--out-of-order"});
 }
 
 Json describe_entries(const std::vector<DiskCache::Entry>& entries, const DiskCache& cache) {

@@ -191,7 +191,8 @@ void add_running_flags(const Flags& flags, Options& options, const Names& wanted
     running.text("--scratch-limit", "SIZE", "Of scratch memory: bytes, or as 64M; 0 for none",
                  take_limit);
   if (has(wanted, "--seed"))
-    running.number("--seed", options.product.seed, std::uint64_t{0}, "For the random data (1)");
+    running.number("--seed", options.product.seed, std::uint64_t{0},
+                   "For the random data (1) and any drawn shapes");
   if (has(wanted, "--out-of-order"))
     running.toggle("--out-of-order", options.out_of_order, "Use an out-of-order queue");
 }

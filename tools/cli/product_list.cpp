@@ -1,5 +1,9 @@
 #include "cli/product_list.hpp"
 
+#include "cli/child.hpp"
+#include "cli/device.hpp"
+#include "cli/drawn_shapes.hpp"
+#include "cli/failure.hpp"
 #include "cli/print.hpp"
 #include "cli/product.hpp"
 #include "matrix_io/input_file.hpp"
@@ -8,6 +12,7 @@
 #include <suites.hpp>
 
 #include <map>
+#include <random>
 
 namespace clgemm::cli {
 namespace {
@@ -96,10 +101,37 @@ std::vector<ListedProduct> read_shapes(InputFile file, ProductOptions product) {
   return products;
 }
 
+/// A child finds out, since this process may have to fork again.
+bool device_is_cpu(const Options& options) try {
+  Budget budget(no_limit);
+  const auto serve = [&](const Json&) -> Json {
+    return {{"kind", Json::parse(describe_device(chosen_device(options)))["kind"]}};
+  };
+  return Child(serve, budget).ask({})["kind"] == "cpu";
+} catch (const Mishap& mishap) {
+  throw Failure(Exit::device_failure, formatted("the process that looked for the device {}: {}",
+                                                mishap.verdict, mishap.what()));
+}
+
+std::vector<ListedProduct> draw_products(const ListOptions& options) {
+  const std::uint64_t seed = options.seed_of_shapes();
+  if (!has(options.own_flags, "--seed")) warn(formatted("drawing the shapes of --seed {}", seed));
+  std::vector<ListedProduct> products;
+  for (const DrawnShape& shape : draw_shapes(seed, device_is_cpu(options))) {
+    ProductOptions product = options.product;
+    std::tie(product.m, product.n, product.k, product.a.transpose, product.b.transpose,
+             product.batch) =
+        std::tie(shape.m, shape.n, shape.k, shape.transpose_a, shape.transpose_b, shape.batch);
+    products.push_back({shape.name, product});
+  }
+  return products;
+}
+
 std::vector<ListedProduct> read_products(const ListOptions& options, std::string_view verb) {
   const ProductOptions& product = options.product;
   if (!options.log.empty()) return read_call_log(options.log);
   if (!options.shapes.empty()) return read_shapes(InputFile(options.shapes), product);
+  if (options.suite == "drawn") return draw_products(options);
   if (const std::string& suite = options.suite; !suite.empty())
     return read_shapes({suite, suite == "cpu" ? suites::cpu : suites::gpu}, product);
   if (!product.m && !product.n && !product.k)
@@ -110,9 +142,15 @@ std::vector<ListedProduct> read_products(const ListOptions& options, std::string
 
 }  // namespace
 
+std::uint64_t ListOptions::seed_of_shapes() const {
+  static const std::uint64_t by_chance = std::random_device()();
+  return has(own_flags, "--seed") ? product.seed : by_chance;
+}
+
 void add_shape_flags(const Flags& flags, ListOptions& options) {
-  flags.choice<std::string>("--suite", options.suite, {{"cpu", "cpu"}, {"gpu", "gpu"}},
-                            "Built-in shapes, sized for that kind of device");
+  flags.choice<std::string>(
+      "--suite", options.suite, {{"cpu", "cpu"}, {"gpu", "gpu"}, {"drawn", "drawn"}},
+      "Built-in shapes, sized for that kind of device, or 40 drawn from --seed for this one");
   flags.file(
       "--shapes", options.shapes,
       "A CSV file with the columns m, n, k and perhaps name, transpose_a, transpose_b, batch");

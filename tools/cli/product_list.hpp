@@ -9,6 +9,8 @@ struct ListOptions : Options {
   std::string suite, shapes, log;  ///< At most one is set.
 
   bool has_shapes() const { return !suite.empty() || !shapes.empty(); }
+  /// That of --suite drawn. Without --seed, each process has its own.
+  std::uint64_t seed_of_shapes() const;
 };
 
 struct ListedProduct {
@@ -22,7 +24,8 @@ void add_shape_flags(const Flags& flags, ListOptions& options);
 /// Adds the flags of one product, those two, and --log.
 void add_list_flags(const Flags& flags, ListOptions& options);
 
-/// At least one. If none is named, the UsageError asks what to `verb`.
+/// At least one. If none is named, the UsageError asks what to `verb`. To draw shapes it forks,
+/// so this process must not have used OpenCL.
 std::vector<ListedProduct> products_of(const ListOptions& options, std::string_view verb);
 
 /// Each product that CLGEMM_LOG=calls wrote, once, in the order of first calls. Offsets keep only

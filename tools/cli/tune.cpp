@@ -35,7 +35,7 @@ void add_flags(const Flags& flags, TuneOptions& options) {
   add_seconds("--timeout", options.timeout,
               "The time for one candidate's build (a quarter of the budget, from 5 to 30)");
   add_list_flags(flags, options);
-  add_running_flags(flags, options, {"--scratch-limit"});
+  add_running_flags(flags, options, {"--scratch-limit", "--seed"});
 }
 
 /// In proportion to its time, roughly: a byte from memory costs as much as many operations.

@@ -14,7 +14,7 @@ constexpr double letter_width = 7.2;  ///< A generous mean, since the reader's f
 constexpr double rate_width = 64;
 constexpr double value_width = 62;
 constexpr double axis_width = 190;
-constexpr double panel_width = value_width + axis_width + 24;
+constexpr double panel_width = value_width + axis_width + 48;
 
 /// It brings its own background, so it can be read on a page of either scheme.
 constexpr std::string_view style = R"(<style>
@@ -86,19 +86,26 @@ struct Axis {
   int low = -1, high = 1, step = 1;
 };
 
-/// Line 0 holds the headings. The shapes follow, then the mean and the ticks.
+/// Line 0 holds the headings. The shapes follow, then the means of parts and of all, and the ticks.
 class Plot {
  public:
-  explicit Plot(const Json& report) : report_(report), mean_line_(cases_.size() + 1) {
-    double names = width_of("Geometric mean"), sizes = width_of("m x n x k");
+  explicit Plot(const Json& report) : report_(report) {
+    double names = width_of("Geometric mean"), sizes = width_of("mean, and worst");
     for (const Json& one : cases_) {
       names = std::max(names, width_of(text(one["shape"]["name"])));
       sizes = std::max(sizes, width_of(format_size(one["shape"])));
     }
+    for (std::size_t peer = 0; peer < peers_.size(); ++peer) {
+      const Json summary = summary_of(cases_, peer + 1);
+      if (summary["shapes"] > 0) compared_.push_back(peer);
+      for (const Json& part : parts_of_summary(summary)) {
+        if (!has(parts_, text(part["label"]))) parts_.push_back(text(part["label"]));
+        names = std::max(names, width_of(text(part["label"])));
+      }
+    }
+    mean_line_ = cases_.size() + parts_.size() + 1;
     sizes_left_ = margin + names + 8;
     panels_left_ = sizes_left_ + sizes + rate_width;
-    for (std::size_t peer = 0; peer < peers_.size(); ++peer)
-      if (summary_of(cases_, peer + 1)["shapes"] > 0) compared_.push_back(peer);
   }
 
   std::string draw() {
@@ -106,6 +113,8 @@ class Plot {
     std::vector<std::string> notes{format_members(
         "clgemm {version}, " + format_tuning(cases_) + "; {device/platform} {device/driver}",
         report_)};
+    if (report_.contains("seed"))
+      notes.push_back(format_members("Shapes drawn with --seed {seed}", report_));
     for (const std::size_t peer : compared_) notes.push_back(note_on(peers_[peer]));
     constexpr std::string_view legend =
         "The peer's time over clgemm's, on a logarithmic axis: above 1, clgemm is faster";
@@ -158,7 +167,10 @@ class Plot {
       canvas_.text(sizes_left_, y(line), format_size(one["shape"]), "quiet");
       canvas_.text(panels_left_, y(line++), rate, "quiet", "end");
     }
+    for (const std::string& part : parts_) canvas_.text(margin, y(line++), part, "strong");
     canvas_.text(margin, y(mean_line_), "Geometric mean", "strong");
+    for (line = cases_.size() + 1; line <= mean_line_; ++line)
+      canvas_.text(sizes_left_, y(line), "mean, and worst", "quiet");
   }
 
   void draw_panel(std::size_t peer, double left) {
@@ -181,7 +193,7 @@ class Plot {
       canvas_.text(left + value_width, y(line), format_speedup(speedup), look, "end");
       canvas_.box(axis.at(1), axis.at(speedup), y(line), 11, speedup < 1 ? "slower" : "faster");
     };
-    for (std::size_t line = 1; line < mean_line_; ++line) {
+    for (std::size_t line = 1; line <= cases_.size(); ++line) {
       const Json& result = result_of(cases_[line - 1], peer + 1);
       if (const auto speedup = figure(result, "speedup")) {
         draw_bar(line, *speedup, "");
@@ -189,7 +201,16 @@ class Plot {
         canvas_.text(left + value_width, y(line), is_wrong(result) ? "wrong" : "-", "quiet", "end");
       }
     }
-    draw_bar(mean_line_, summary["geometric_mean"].get<double>(), "strong");
+    const auto draw_mean = [&](std::size_t line, const Json& of) {
+      draw_bar(line, of["geometric_mean"].get<double>(), "strong");
+      canvas_.text(axis.left + axis_width + 6, y(line),
+                   format_speedup(of["worst"]["speedup"].get<double>()), "quiet");
+    };
+    for (const Json& part : parts_of_summary(summary))
+      draw_mean(
+          cases_.size() + 1 + (std::ranges::find(parts_, text(part["label"])) - parts_.begin()),
+          part);
+    draw_mean(mean_line_, summary);
     canvas_.rule(axis.at(1), top, bottom, "level");
   }
 
@@ -199,6 +220,7 @@ class Plot {
   std::size_t mean_line_;
   double sizes_left_, panels_left_;
   std::vector<std::size_t> compared_;  ///< The peers that have a ratio to show.
+  Names parts_;  ///< The labels of the lines between the shapes and their mean.
   Canvas canvas_;
 };
 

@@ -100,6 +100,8 @@ class ShapeTable : Table {
     const Json& file = report.at("tuning_file");
     print_line(format_device(report.at("device")));
     print_line(format_field("product", text(report.at("description"))));
+    if (report.contains("seed"))
+      print_line(format_field("shapes", format_members("drawn with --seed {seed}", report)));
     print_line(format_field(
         "clgemm", text(report.at("version")) + ", with " +
                       (file.is_null() ? "no tuning file" : "the tuning file " + text(file))));
@@ -128,6 +130,11 @@ class ShapeTable : Table {
                                 : "geometric mean {geometric_mean:.3f} over {shapes} of {of} "
                                   "shapes; worst {worst/speedup:.3f}, on {worst/shape}";
       print_line(format_field(text(peers_[i]["name"]), format_members(pattern, summary)));
+      const char* of_part =
+          "{label:<12} {geometric_mean:.3f} over {shapes}; worst {worst/speedup:.3f}, on "
+          "{worst/shape}";
+      for (const Json& part : parts_of_summary(summary))
+        print_line(format_field("", format_members(of_part, part)));
     }
   }
 
@@ -178,6 +185,7 @@ Exit measure(const BenchOptions& options, Json& report) {
                     {"description", format_arithmetic(to_json(sample))},
                     {"peers", call_roll(entrants, device)},
                     {"cases", cases}});
+  if (options.suite == "drawn") report["seed"] = options.seed_of_shapes();
   check_plot_peers(report, options);
   ShapeTable table(report, options.table_stream());
   const auto run = [&](std::size_t i) {

@@ -2,6 +2,7 @@
 
 #include "cli/timing.hpp"
 
+#include <functional>
 #include <utility>
 
 namespace clgemm::cli::bench {
@@ -14,6 +15,31 @@ Json named_peers(const Json& report) {
   for (Json& peer : peers)
     if (peer.at("name") == "clgemm") peer["name"] = formatted("plan {}", ++plans);
   return peers;
+}
+
+/// Empty, unless the name is KIND-NUMBER.
+std::string kind_of(const std::string& name) {
+  const std::size_t dash = name.find_last_not_of("0123456789");
+  const bool numbered = dash != name.npos && name[dash] == '-' && dash + 1 < name.size();
+  return numbered ? name.substr(0, dash) : "";
+}
+
+/// Of the shapes whose names are `wanted`.
+Json summarise(const Json& cases, std::size_t number,
+               const std::function<bool(const std::string&)>& wanted) {
+  std::vector<double> speedups;
+  Json worst;
+  for (const Json& one : cases) {
+    const std::string name = text(one.at("shape").at("name"));
+    const auto speedup = figure(result_of(one, number), "speedup");
+    if (!speedup || !wanted(name)) continue;
+    speedups.push_back(*speedup);
+    if (worst.is_null() || *speedup < worst["speedup"].get<double>())
+      worst = {{"shape", name}, {"speedup", *speedup}};
+  }
+  return {{"shapes", speedups.size()},
+          {"geometric_mean", speedups.empty() ? Json() : Json(geometric_mean(speedups))},
+          {"worst", worst}};
 }
 
 }  // namespace
@@ -46,18 +72,30 @@ std::vector<Json> peers_present(const Json& report) {
 }
 
 Json summary_of(const Json& cases, std::size_t number) {
-  std::vector<double> speedups;
-  Json worst;
+  Json summary = summarise(cases, number, [](const std::string&) { return true; });
+  summary["without_odd"] = summarise(cases, number, [](const std::string& name) {
+    return name != "odd" && kind_of(name) != "odd";
+  });
+  Json& kinds = summary["kinds"] = Json::array();
+  Names seen{""};
   for (const Json& one : cases) {
-    const auto speedup = figure(result_of(one, number), "speedup");
-    if (!speedup) continue;
-    speedups.push_back(*speedup);
-    if (worst.is_null() || *speedup < worst["speedup"].get<double>())
-      worst = {{"shape", one.at("shape").at("name")}, {"speedup", *speedup}};
+    const std::string kind = kind_of(text(one["shape"]["name"]));
+    if (has(seen, kind)) continue;
+    seen.push_back(kind);
+    kinds.push_back({{"kind", kind}});
+    kinds.back().update(
+        summarise(cases, number, [&](const std::string& name) { return kind_of(name) == kind; }));
   }
-  return {{"shapes", speedups.size()},
-          {"geometric_mean", speedups.empty() ? Json() : Json(geometric_mean(speedups))},
-          {"worst", worst}};
+  return summary;
+}
+
+std::vector<Json> parts_of_summary(const Json& summary) {
+  std::vector<Json> parts;
+  for (const Json& kind : summary["kinds"]) parts.emplace_back(kind)["label"] = kind["kind"];
+  if (const Json& rest = summary["without_odd"]; rest["shapes"] != summary["shapes"])
+    parts.emplace_back(rest)["label"] = "all but odd";
+  std::erase_if(parts, [](const Json& part) { return part["shapes"] == 0; });
+  return parts;
 }
 
 std::string format_tuning(const Json& cases) {

@@ -17,7 +17,10 @@ const Json& result_of(const Json& one, std::size_t number);
 /// The peers that are not missing. The first has result number 1.
 std::vector<Json> peers_present(const Json& report);
 /// The number of `shapes` on which both sides were right, and their `geometric_mean` and `worst`.
+/// The same is in `kinds` for those named KIND-NUMBER, each with its `kind`, and in `without_odd`.
 Json summary_of(const Json& cases, std::size_t number);
+/// The parts of a summary that say more than the whole, each with a `label`.
+std::vector<Json> parts_of_summary(const Json& summary);
 /// "untuned", or on how many shapes a plan from the tuning file ran.
 std::string format_tuning(const Json& cases);
 /// "64x64x32 NT", and " x12" for a batch.
