@@ -71,8 +71,7 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
   const double growth = copies.terms > 1 ? copies.terms / 2.0 : 1;
   const double copied = (copies.a ? a_bytes * (1 + growth) : 0) +
                         (copies.b ? b_bytes * (1 + growth * (copies.as_reals ? 2 : 1)) : 0);
-  constexpr double slower_than_streaming = 1.1;
-  cycles += slower_than_streaming * copied / memory_rate;
+  cycles += copied / memory_rate;
   const double partial_bytes = rows * cols * problem.sum_bytes();
   const bool adds_spans = work.split_k > 1 && !work.fix_up;
   if (adds_spans) {

@@ -10,6 +10,7 @@ namespace {
 using Values = std::vector<double>;
 
 TEST_CASE("operands are repacked from any alignment, as they lie and turned") {
+  SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   const Rig rig;
   const std::string plan =

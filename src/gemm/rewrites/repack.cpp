@@ -26,7 +26,7 @@ constexpr std::array inputs{
 Index chunk_length(Type type) { return std::min(16 / size_of(type), 8); }
 
 Index lines_per_item(Type type, bool turned) {
-  return std::max<Index>(turned ? chunk_length(type) : 1, 4);
+  return turned ? std::max<Index>(chunk_length(type), 4) : 2;
 }
 
 /// So many work-items write neighbouring chunks of a copy that lies the other way.
