@@ -1,146 +1,12 @@
 // GEMM on Hopper. One work-group for each compute unit walks over the tiles of C. One of its
-// work-items keeps a ring of stages filled by the copy engine, also while a tile is written out,
-// and each further warp group multiplies STRIPS times 64 rows. The engine reads zeros past every
-// edge, so there is no code for tails.
+// work-items keeps a ring of stages filled, also while a tile is written out, and each further warp
+// group multiplies STRIPS times 64 rows.
 //
-// TEAMS   with 2, two warp groups have tiles of their own, and one multiplies while the other
-// writes STAGES  the length of the ring FLUSH   for split f32, the slices that the tensor cores sum
-// before an IEEE addition takes over
+// TEAMS  with 2, each warp group has tiles of its own, and multiplies while the other writes
+// FLUSH  for split f32, the slices that the tensor cores sum before an IEEE addition takes over
 
 #define WARPS (TILE_M / 16 / STRIPS)  // those that share a tile
 #define SLICES (TILE_K / SLICE)
-
-// An operand that lies across k comes in whole panels.
-#define B_LINES (B_ALONG_K ? TILE_N : (TILE_N + 63) / 64 * 64)
-#define STAGE_PITCH (TERMS * 128 * (TILE_M + B_LINES))
-
-// Each work-group has its own tensor maps.
-enum { MAP_A, MAP_A_EDGE, MAP_B, MAP_B_EDGE, MAP_C, MAPS };
-
-// A stage's barrier `full` flips when it has been loaded, and `empty` when every warp has read it.
-typedef struct {
-  uint stages, barriers;
-  uint stage, phase;
-} Ring;
-
-INLINE uint stage_of(Ring ring) { return ring.stages + ring.stage * STAGE_PITCH; }
-INLINE uint full(Ring ring) { return ring.barriers + 16 * ring.stage; }
-INLINE uint empty(Ring ring) { return full(ring) + 8; }
-
-INLINE void advance(Ring* ring) {
-  if (++ring->stage == STAGES) ring->stage = 0, ring->phase ^= 1;
-}
-
-INLINE void skip(Ring* ring, uint steps) {
-  ring->phase ^= (ring->stage + steps) / STAGES % 2;
-  ring->stage = (ring->stage + steps) % STAGES;
-}
-
-// ---- Loading ----
-
-#ifndef NARROW
-#define NARROW 0
-#endif
-// The engine takes four times as long to make up a line of zeros as to load one. So a tile at the
-// edge has a smaller box, and the sums that the rest of the stage spoils are never written.
-INLINE int box_outers(Form form, int tile_outers) {
-  if (form.along_k) return tile_outers;
-  return NARROW && (tile_outers < form.tile || form.tile < 64) ? (tile_outers - 1) % 64 / 8 * 8 + 8
-                                                               : 64;
-}
-
-INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer,
-                             bool at_edge) {
-  const Source source = source_of(form, problem, buffer);
-  const uint depth = depth_of(problem->k),
-             planes = TERMS * (source.batch_stride == 0 ? 1 : problem->batch);
-  const long plane_stride = TERMS == 1 ? source.batch_stride : source.term_stride;
-  const uint box =
-      box_outers(form, at_edge ? (uint)(source.outers - 1) % form.tile + 1 : form.tile);
-  if (form.along_k) {
-    return (Tensor){source.first,
-                    {depth, source.outers, planes},
-                    {DEPTH, box, 1},
-                    {source.outer_stride, plane_stride}};
-  }
-  return (Tensor){source.first,
-                  {source.outers, depth, planes},
-                  {box, DEPTH, 1},
-                  {source.k_stride, plane_stride}};
-}
-
-INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
-  const long size = sizeof(output_t);
-  return (Tensor){c + problem->c.offset,
-                  {problem->n * PARTS, problem->m, problem->batch},
-                  {SUBTILE_REALS, 16, 1},
-                  {problem->c.row_stride * size, problem->c.batch_stride * size}};
-}
-
-INLINE int outers_of(Form form, Job job) { return form.is_b ? job.cols * PARTS : job.rows; }
-
-INLINE int bytes_loaded(Form form, Job job) {
-  const int outers = outers_of(form, job), earlier_panels = form.along_k ? 0 : (outers - 1) & -64;
-  return TERMS * 128 * (earlier_panels + box_outers(form, outers));
-}
-
-INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Job job,
-                         int step, Ring ring) {
-  const int outer = first_outer(form, job), outers = outers_of(form, job);
-  const __global uchar* map = maps + (form.is_b ? MAP_B : MAP_A) * MAP_BYTES;
-  const __global uchar* last_map = map + (outers < form.tile ? MAP_BYTES : 0);
-  const int plane = (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : job.entry * TERMS;
-  const int p = depth_of(job.first) + step * DEPTH;
-  if (form.along_k) {
-    EACH (term, TERMS)
-      load_box(stage_of(ring) + place_in_stage(form, term), last_map, p, outer, plane + term,
-               full(ring));
-  } else {
-    EACH (i, (form.tile + 63) / 64) {
-      if (i == 0 || 64 * i < outers)
-        load_box(stage_of(ring) + place_in_stage(form, 0) + i * PANEL_BYTES,
-                 64 * (i + 1) < outers ? map : last_map, outer + 64 * i, p, plane, full(ring));
-    }
-  }
-}
-
-INLINE void load_tiles(const Problem* problem, const __global uchar* maps, Ring ring) {
-  EACH_JOB (index, problem) {
-    const Job job = job_at(problem, index);
-    const int steps = steps_of(job), bytes = bytes_loaded(FORM_A, job) + bytes_loaded(FORM_B, job);
-#pragma unroll 1
-    for (int step = 0; step < steps; ++step, advance(&ring)) {
-      await_phase(empty(ring), ring.phase ^ 1);  // a new barrier counts as just flipped
-      arrive_expecting(full(ring), bytes);
-      load_operand(FORM_A, problem, maps, job, step, ring);
-      load_operand(FORM_B, problem, maps, job, step, ring);
-    }
-  }
-}
-
-#ifndef PREFETCH_STEPS
-#define PREFETCH_STEPS 0
-#endif
-// Lets memory start on the first steps while the maps are being written. One warp calls it.
-INLINE void prefetch_start(Form form, const Problem* problem, const __global uchar* buffer) {
-  const Job job = job_at(problem, get_group_id(0));
-  const Source source = source_of(form, problem, buffer);
-  const int outers = outers_of(form, job), depth = min(depth_of(job.depth), PREFETCH_STEPS * DEPTH);
-  const __global uchar* first = source.first + job.entry * source.batch_stride +
-                                first_outer(form, job) * source.outer_stride +
-                                depth_of(job.first) * source.k_stride;
-  const int lines = form.along_k ? outers : depth,
-            bytes = (form.along_k ? depth : outers) * OPERAND_BYTES;
-  const long pitch = form.along_k ? source.outer_stride : source.k_stride;
-#pragma unroll 1
-  for (int line = lane_id(); line < lines; line += 32) {
-    EACH (i, form.along_k ? PREFETCH_STEPS : (form.tile + 63) / 64)
-      if (128 * i < bytes)
-        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(first + line * pitch + 128 * i));
-  }
-}
-
-// ---- Multiplying ----
 
 INLINE ulong slice_of(Form form, ulong stage, int term, int slice) {
   return advanced(stage, place_in_stage(form, term) + slice * (form.along_k ? 32 : SLICE * 128));
@@ -242,7 +108,7 @@ INLINE void let_tile_pass(Ring* ring, Staging* staging, int steps) {
 }
 
 // The work of warp number `warp` of a team: STRIPS times 16 rows of each of the team's tiles.
-INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __global bias_t* bias,
+INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __global output_t* c, const __global bias_t* bias,
                           __global uint* scratch, Ring ring, Staging staging, int team, int warp) {
   const int panel = warp / 4 * STRIPS, row = 64 * panel + warp % 4 * 16;
   Turns turns = {turn_of(ring, team), turn_of(ring, 1 - team), team == 0};
@@ -252,13 +118,14 @@ INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __
   int whose = TEAMS - 1;
   EACH_JOB (index, problem) {
     const Job job = job_at(problem, index);
+    const int steps = skewed_steps(problem, job, skew_of(problem, a, job));
     whose = (whose + 1) % TEAMS;
     if (whose != team) {
-      skip(&ring, steps_of(job));
+      skip(&ring, steps);
       continue;
     }
     if (WARPS > 4 && 64 * panel >= job.rows) {
-      let_tile_pass(&ring, &staging, steps_of(job));
+      let_tile_pass(&ring, &staging, steps);
       continue;
     }
     Bias biases[STRIPS];
@@ -266,7 +133,7 @@ INLINE void compute_tiles(const Problem* problem, __global output_t* c, const __
       const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
       biases[i] = fetch_bias(&strip);
     }
-    multiply_tile(sums, &ring, &staging, panel, steps_of(job), &turns);
+    multiply_tile(sums, &ring, &staging, panel, steps, &turns);
     if (!complete_sums(problem, scratch, job, warp, row, 0, 64, sums)) continue;
     EACH (i, STRIPS) {
       const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
@@ -285,8 +152,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
     const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
     const __global bias_t* bias, __global uint* scratch) {
   __local struct {
-    uchar stages[STAGES * STAGE_PITCH +
-                 TEAMS * WARPS * STAGING_BYTES];  // and then the staging buffers
+    uchar stages[STAGES * STAGE_PITCH], buffers[TEAMS * WARPS * STAGING_BYTES + 128];  // never none
     uint drafts[MAPS][MAP_BYTES / 4];
     ulong barriers[2 * STAGES + TEAMS];
   } memory __attribute__((aligned(1024)));
@@ -300,15 +166,11 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
   const int warp = word_from_lane(get_local_id(0) / 32, 0);
 
   // A warp for each map, and one for the barriers.
-  if (warp < (ENGINE_WRITES_C ? MAPS : MAP_C)) {
-    const Tensor tensor = warp < MAP_B   ? operand_tensor(FORM_A, &problem, a, warp == MAP_A_EDGE)
-                          : warp < MAP_C ? operand_tensor(FORM_B, &problem, b, warp == MAP_B_EDGE)
+  if (warp < MAPS && is_used(warp)) {
+    const Tensor tensor = warp < MAP_B   ? operand_tensor(FORM_A, &problem, a, warp - MAP_A)
+                          : warp < MAP_C ? operand_tensor(FORM_B, &problem, b, warp - MAP_B)
                                          : result_tensor(&problem, c);
     write_map(maps + warp * MAP_BYTES, memory.drafts[warp], &tensor, warp == MAP_C);
-  } else if (PREFETCH_STEPS > 0 && warp == MAPS + 1) {
-    prefetch_start(FORM_A, &problem, a);
-  } else if (PREFETCH_STEPS > 0 && warp == MAPS + 2) {
-    prefetch_start(FORM_B, &problem, b);
   } else if (warp == MAPS && lane_id() < STAGES) {
     const Ring own = {ring.stages, ring.barriers, lane_id()};
     start_barrier(full(own), 1);
@@ -322,13 +184,13 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
   if (warp < 4) {
     if (TEAMS * WARPS == 8) SET_REGISTERS(dec, 40);
     if (TEAMS * WARPS == 12) SET_REGISTERS(dec, 32);
-    if (get_local_id(0) == 0) load_tiles(&problem, maps, ring);
+    if (get_local_id(0) == 0) load_tiles(&problem, a, maps, ring);
   } else {
     if (TEAMS * WARPS == 8) SET_REGISTERS(inc, 232);
     if (TEAMS * WARPS == 12) SET_REGISTERS(inc, 160);
     const Staging staging = {&problem, c, maps + MAP_C * MAP_BYTES,
-                             memory.stages + STAGES * STAGE_PITCH + (warp - 4) * STAGING_BYTES};
-    compute_tiles(&problem, c, bias, scratch, ring, staging, TEAMS > 1 ? (warp - 4) / WARPS : 0,
+                             memory.buffers + (warp - 4) * STAGING_BYTES};
+    compute_tiles(&problem, a, c, bias, scratch, ring, staging, TEAMS > 1 ? (warp - 4) / WARPS : 0,
                   (warp - 4) % WARPS);
   }
 }

@@ -28,8 +28,8 @@ add_library(
   proof.cpp
   rewrites/bf16_terms.cpp
   rewrites/cut_to_fit.cpp
-  rewrites/mirror.cpp
   rewrites/repack.cpp
+  rewrites/reshape.cpp
   rewrites/split_k.cpp
   rules.cpp
   scheduler.cpp

@@ -2,6 +2,8 @@
 
 #include "gemm/arguments.hpp"
 
+#include <utility>
+
 namespace clgemm::engine {
 namespace {
 
@@ -29,6 +31,8 @@ struct Binder {
   void operator()(const OfCall& matrix) {
     View view = view_of(matrix.operand);
     view.layout.offset = view.layout.index(matrix.entry, matrix.row, matrix.col);
+    if (matrix.by_parity)
+      view.layout.batch_stride = std::exchange(view.layout.row_stride, 2 * view.layout.row_stride);
     bound.add_member(argument(matrix.transposed ? view.transposed() : view));
     bound.add_buffer(view.buffer);
   }

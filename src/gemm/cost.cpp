@@ -13,8 +13,8 @@ double real(Index count) { return static_cast<double>(count); }
 /// The time of activities that overlap, but not perfectly.
 double overlapped(std::initializer_list<double> times) {
   double sum = 0;
-  for (const double time : times) sum += std::pow(time, 6);
-  return std::pow(sum, 1.0 / 6);
+  for (const double time : times) sum += time * time * time * time * time * time;
+  return std::cbrt(std::sqrt(sum));
 }
 
 double operand_bytes(Index outer, const Side& side, const Problem& problem) {
@@ -50,11 +50,12 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
         rows * real(problem.a.format().bytes(depth)) + cols * real(problem.b.format().bytes(depth));
     const auto wave = [&](double count) {
       const double each = std::ceil(count / real(device.compute_units));
-      // Units that idle leave their power and their share of the cache to the others.
-      const double haste = 1 - gpu.idle_gain * (1 - count / each / real(device.compute_units));
+      // Units that idle leave their power to the others, and their way to the cache to a neighbour.
+      const double at_work = count / each / real(device.compute_units);
+      const double haste = 1 - gpu.idle_gain * (1 - at_work);
       return overlapped({haste * each * (steps * work.step_busy + work.tile_busy),
                          steps * work.step_alone + work.tile_alone,
-                         haste * each * job_bytes / work.cache_rate,
+                         std::max(at_work, 0.5) * each * job_bytes / work.cache_rate,
                          streaming * tiles_worth / tiles * count / jobs});
     };
     const double earlier = std::ceil(jobs / full) - 1;
@@ -78,9 +79,11 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
     cycles += cut * real(spans.count) * partial_bytes / memory_rate +
               real(ceil_div(spans.count, spans_in_flight(device))) * gpu.memory_latency;
   } else if (work.split_k > 1) {
-    constexpr double handing_over = 25;  // Bytes in a cycle.
-    cycles += std::ceil(cut_jobs / real(device.compute_units)) * partial_bytes / handing_over +
-              (1 + real(spans.count) / 2) * gpu.memory_latency;
+    // All spans but one write their sums, at so many bytes in a cycle, and have them read in turn.
+    constexpr double handing_over = 11;
+    const double handed = partial_bytes * (1 - 1 / real(spans.count));
+    cycles += std::ceil(cut_jobs / real(device.compute_units)) * handed / handing_over +
+              (2 + real(spans.count)) / 3 * gpu.memory_latency;
   }
   const int launches = 1 + (copies.a || copies.b ? 1 : 0) + (adds_spans ? 1 : 0);
   return overlapped({cycles + launches * gpu.device_launch, launches * gpu.host_launch});

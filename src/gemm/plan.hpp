@@ -50,6 +50,7 @@ struct OfCall {
   Operand operand;
   bool transposed = false;
   Index entry = 0, row = 0, col = 0;
+  bool by_parity = false;  ///< Its even rows are one matrix of a batch, and its odd rows the next.
 };
 
 /// Matrices that fill a region. The layout counts reals of so many bytes.

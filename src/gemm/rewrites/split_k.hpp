@@ -63,11 +63,12 @@ Config with_best_split(const Config& config, const Problem& problem, const Devic
   return best;
 }
 
-/// As make_offer(), and unless split_k is forced, each candidate also comes with its best split. A
-/// Config has tiles(), and cost_of() beside it.
+/// As make_offer(), and unless split_k is forced, each candidate also comes with its best split. Of
+/// the legal ones, only the `most` cheapest become plans, and the cheapest without a split. A Config
+/// has tiles(), and cost_of() beside it.
 template <class Config>
 Offer make_offer_with_splits(const std::vector<Config>& candidates, const Problem& problem,
-                             const DeviceFacts& device, const Overrides& overrides) {
+                             const DeviceFacts& device, const Overrides& overrides, std::size_t most = SIZE_MAX) {
   std::vector<Config> all;
   for (const Config& candidate : candidates) {
     const Config config = with_overrides(candidate, overrides);
@@ -75,7 +76,18 @@ Offer make_offer_with_splits(const std::vector<Config>& candidates, const Proble
     if (!overrides.contains("split_k") && !why_refused(config, problem, device))
       all.push_back(with_best_split(config, problem, device, overrides));
   }
-  return make_offer(all, problem, device, overrides);
+  if (all.size() <= most) return make_offer(all, problem, device, overrides);
+
+  std::map<double, Config> by_cost;
+  for (const Config& config : all)
+    if (!why_refused(config, problem, device)) by_cost.emplace(cost_of(config, problem, device), config);
+  std::vector<Config> kept;
+  bool has_whole = false;
+  for (const auto& [cost, config] : by_cost) {
+    if (kept.size() < most || (!has_whole && config.split_k == 1)) kept.push_back(config);
+    has_whole = has_whole || config.split_k == 1;
+  }
+  return make_offer(kept.empty() ? std::vector{all.front()} : kept, problem, device, overrides);
 }
 
 }  // namespace clgemm::engine

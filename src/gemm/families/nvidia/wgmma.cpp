@@ -1,7 +1,7 @@
 // The wgmma family, for NVIDIA's Hopper. See cl_kernels/nvidia/wgmma.cl.
+#include "gemm/families/nvidia/wgmma.hpp"
+
 #include "core/text.hpp"
-#include "gemm/families/nvidia/tensor_cores.hpp"
-#include "gemm/rewrites/mirror.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -12,38 +12,10 @@ namespace clgemm::engine {
 namespace {
 
 constexpr Index subtile_bytes = Index{16} * 128;
-constexpr Index maps_bytes = Index{5} * 128;
+constexpr Index maps_bytes = Index{7} * 128;
 /// That of CUDA 13.0, the first to assemble so much static local memory. Before 12.5, a tensor map
 /// also took its strides in other units.
 constexpr int first_driver = 580;
-
-struct WgmmaConfig : TensorTile {
-  int boxes = 0;  ///< A warp's staging buffers, each for a subtile of C.
-  int held = 0;   ///< The further subtiles that wait in its registers.
-  int flush = 4;
-  int teams = 1;   ///< With 2, they take tiles in turn.
-  int mirror = 0;  ///< With 1, all else is meant of the mirrored problem.
-
-  /// A warp's strips of 16 rows.
-  int strips() const { return teams > 1 || tile_m == 256 ? std::max(tile_m * teams / 128, 1) : 1; }
-  /// Those that multiply.
-  Index warps() const { return Index{teams} * tile_m / 16 / strips(); }
-  /// What their sums and addresses leave of a work-item's registers.
-  int spare_registers() const { return (warps() > 8 ? 160 : 232) - strips() * tile_n / 2 - 40; }
-
-  static constexpr std::string_view family = "wgmma";
-  static constexpr auto parameters() {
-    using C = WgmmaConfig;
-    using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},          P{"tile_n", &C::tile_n},
-                      P{"stages", &C::stages, 2, 16},   P{"boxes", &C::boxes, 0, 8},
-                      P{"held", &C::held, 0},           P{"flush", &C::flush},
-                      P{"teams", &C::teams, 1, 2},      P{"mirror", &C::mirror, 0, 1},
-                      P{"split_k", &C::split_k},        P{"stream_k", &C::stream_k, 0},
-                      P{"fix_up", &C::fix_up, 0, 1},    P{"repack_a", &C::repack_a, 0, 1},
-                      P{"repack_b", &C::repack_b, 0, 1}};
-  }
-};
 
 Index local_bytes(const WgmmaConfig& config, const Problem& problem) {
   constexpr Index drafts_and_barriers = 2048;
@@ -70,11 +42,6 @@ runtime::Grid grid_of(const WgmmaConfig& config, const Problem& problem,
           {128 + 32 * config.warps(), 1, 1}};
 }
 
-/// The copy engine writes whole 16 bytes, even past the end of a row.
-bool can_engine_write_c(const Problem& problem) {
-  return problem.c.form.pitched && problem.c.form.along_k;
-}
-
 /// The whole ones in a strip.
 int subtiles_of(const WgmmaConfig& config, const Problem& problem) {
   return config.tile_n * size_of(problem.c.type) / parts_of(problem.c.type) / 128;
@@ -94,7 +61,19 @@ Reason why_foreign(const Problem& problem, const DeviceFacts& device) {
   return std::nullopt;
 }
 
-Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+Reason why_not_skewed(const WgmmaConfig& config, const Problem& given) {
+  if (config.skew == 0) return std::nullopt;
+  if (config.mirror != 0 || config.repack_a != 0 || !given.a.form.along_k)
+    return "skew is for an A that is read in place, along k";
+  if (config.skew == 2 && (given.batch > 1 || given.m % 2 != 0)) return "skew 2 needs one product with an even m";
+  return std::nullopt;
+}
+
+}  // namespace
+
+Reason why_illegal(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device) {
+  if (auto reason = why_not_skewed(config, given)) return reason;
+  const Problem problem = config.seen(given);
   if (auto reason = why_foreign(problem, device)) return reason;
   // Split f32 keeps three sets of sums in registers.
   const bool has_terms = problem.math == F32Math::split;
@@ -124,90 +103,92 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& problem, const Devi
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }
 
-Index resident_tiles(const WgmmaConfig&, const Problem&, const DeviceFacts&) { return 1; }
-
-double cost_of(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  constexpr double sums_per_cycle = 31;  // Each takes a whole step.
-  // Bytes in a cycle. Loading costs power, and so speed. The copy engine is slow to make up the
-  // rest of a short line.
-  constexpr double load = 840, load_short_lines = 140, cache_rate = 64;
-  constexpr double write_staged = 65, write_aligned = 24, write_unaligned = 8, write_partials = 10;
-  // Cycles.
-  constexpr double step_latency = 260, start_tile = 670, write_tensor_maps = 1300;
-
-  const Extents tile = config.extents(problem);
-  const double multiplying =
-      std::max(config.tile_m / sums_per_cycle * config.tile_n * factor_type(problem).products(),
-               step_latency);
-  const bool short_lines = problem.k < tile.k || (!problem.b.form.along_k && problem.n < 64);
-  const double loading =
-      static_cast<double>(config.stage_bytes(problem)) / (short_lines ? load_short_lines : load);
-  const double write = config.split_k > 1 && config.stream_k == 0 && config.fix_up == 0
-                           ? write_partials
-                       : config.boxes > 0 && can_engine_write_c(problem) ? write_staged
-                       : config.boxes > 0 || problem.c.form.aligned      ? write_aligned
-                                                                         : write_unaligned;
-  return cycles_of({.tile = tile,
-                    .split_k = config.split_k,
-                    .stream_k = config.stream_k,
-                    .fix_up = config.fixes_up(),
-                    .resident = 1,
-                    .step_busy = multiplying + loading,
-                    .tile_busy = config.c_bytes(problem) / write + start_tile,
-                    .cache_rate = cache_rate,
-                    .set_up = write_tensor_maps,
-                    .repacking = config.repacking(problem)},
-                   problem, device);
-}
-
-Plan make_plan(const WgmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+Plan make_plan(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device) {
+  const Problem problem = config.seen(given);
   Product product = tensor_product(config, config.tile_n, config.strips(), problem, device);
   product.schedule = schedule_of(config, problem);
   product.grid = grid_of(config, problem, device);
   product.reliance = Reliance::edited_ptx;
-  product.cost = cost_of(config, problem, device);
+  product.cost = cost_of(config, given, device);
   product.source.define("ISA", 90);
   product.source.define("STAGING_BUFFERS", config.boxes);
   product.source.define("HELD_SUBTILES", config.held);
   product.source.define("ENGINE_WRITES_C", config.boxes > 0 && can_engine_write_c(problem));
+  product.source.define("SKEW", config.skew != 0);
   product.source.define("FLUSH", problem.math == F32Math::split ? config.flush : 0);
-  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_staging, cl_kernels::wgmma});
+  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_loader, cl_kernels::wgmma_staging, cl_kernels::wgmma});
 
   Plan plan = tensor_plan(std::move(product), config, problem, device);
   plan.scratch.push_back({tensor_maps_region, plan.product()->grid.groups[0] * maps_bytes});
   if (config.mirror != 0) mirror(plan);
+  if (config.skew == 2) {
+    part_by_parity(plan);
+    plan.program().proof.settings += ",skew=1";
+  }
   return plan;
 }
+
+namespace {
 
 Reason why_unsuited(const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_foreign(problem, device)) return reason;
   return why_no_gain(problem, device);
 }
 
+struct Shape {
+  int tile_m, tile_n, teams = 1, mirror = 0;
+};
+
+/// Large tiles draw least from the level-2 cache, and the sizes between fill the last wave. Mirrored
+/// ones fit an m for which steps of 64 are too coarse.
+constexpr std::array<Shape, 33> wgmma_shapes{
+    {{128, 256}, {128, 224}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32},
+     {256, 192}, {256, 176}, {256, 160}, {256, 128}, {192, 192}, {192, 160}, {192, 128}, {64, 128}, {64, 64},
+     {128, 192, 2}, {128, 128, 2}, {128, 64, 2}, {128, 32, 2}, {64, 256, 2}, {64, 128, 2}, {64, 64, 2}, {64, 32, 2},
+     {64, 32, 1, 1}, {128, 32, 1, 1}, {128, 80, 1, 1}, {128, 112, 1, 1}, {128, 144, 1, 1}, {128, 176, 1, 1}, {192, 144, 1, 1}, {192, 176, 1, 1}}};
+
+/// With as many buffers, stages and held subtiles as suit the rest.
+WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
+  config = with_overrides(config, overrides);
+  const Problem problem = config.seen(given);
+  // The tensor cores' truncation does not grow with k, as strict's rounding does.
+  config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
+  const bool stages_c = problem.c.form.along_k && subtiles_of(config, problem) > 0;
+  config.boxes = overridden(overrides, "boxes", !stages_c ? 0 : can_engine_write_c(problem) ? 2 : 1);
+  config.held = most_held(config, problem);
+  config.stages = 12;
+  while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
+    --config.stages;
+  return config;
+}
+
+/// Whether it must be repacked, and whether that might pay.
+std::pair<int, int> repacks_of(const Side& side, const Problem& problem) {
+  const bool must = !is_copied_directly(side, problem);
+  return {must, must || side.line_alignment == 16};
+}
+
 Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
-  const Problem problem = overridden(overrides, "mirror", 0) != 0 ? mirrored(given) : given;
   std::vector<WgmmaConfig> candidates;
-  for (const auto& [tile_m, tile_n] :
-       {std::pair{128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 128}, {64, 64}}) {
-    WgmmaConfig config{{.tile_m = overridden(overrides, "tile_m", tile_m),
-                        .tile_n = overridden(overrides, "tile_n", tile_n),
-                        .tile_k = 128 / factor_type(problem).bytes,
-                        .stages = 12,
-                        .repack_a = is_copied_directly(problem.a, problem) ? 0 : 1,
-                        .repack_b = is_copied_directly(problem.b, problem) ? 0 : 1}};
-    // The tensor cores' truncation does not grow with k, as strict's rounding does.
-    config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
-    config.boxes = overridden(overrides, "boxes",
-                              !problem.c.form.along_k || subtiles_of(config, problem) == 0 ? 0
-                              : can_engine_write_c(problem)                                ? 2
-                                                                                           : 1);
-    config.teams = overridden(overrides, "teams", 1);
-    config.held = most_held(config, problem);
-    while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
-      --config.stages;
-    candidates.push_back(config);
+  for (const auto& [tile_m, tile_n, teams, mirror] : wgmma_shapes) {
+    if (mirror != 0 && (!is_16_bit(given.a.type) || given.m > 16 * tile_n)) continue;
+    WgmmaConfig config{{tile_m, tile_n, 128 / factor_type(given).bytes, 2}};
+    config.teams = teams;
+    config.mirror = overridden(overrides, "mirror", mirror);
+    const Problem problem = config.seen(given);
+    const auto [least_a, most_a] = repacks_of(problem.a, problem);
+    const auto [least_b, most_b] = repacks_of(problem.b, problem);
+    for (config.repack_b = least_b; config.repack_b <= most_b; ++config.repack_b) {
+      for (config.repack_a = least_a; config.repack_a <= most_a; ++config.repack_a) {
+        candidates.push_back(completed(config, given, device, overrides));
+        WgmmaConfig skewed = config;
+        skewed.skew = 2;
+        if (problem.a.line_alignment == 16 && !why_not_skewed(skewed, given))
+          candidates.push_back(completed(skewed, given, device, overrides));
+      }
+    }
   }
-  return make_offer_with_splits(candidates, problem, device, overrides);
+  return make_offer_with_splits(candidates, given, device, overrides, 8);
 }
 
 }  // namespace

@@ -1,0 +1,78 @@
+// The cost of the wgmma family's plans, fitted to drawn shapes in bf16 on an H200.
+#include "core/arithmetic.hpp"
+#include "gemm/families/nvidia/wgmma.hpp"
+
+namespace clgemm::engine {
+namespace {
+
+/// The cycles that a line of 128 bytes takes to come from the level-2 cache, while all compute units
+/// draw on that. If lines start on 16 bytes, every other one moves each of its sectors twice.
+double line_cycles(int alignment) {
+  return alignment == 16 ? 4.36 : alignment == 32 ? 2.83 : alignment == 64 ? 2.4 : 1.96;
+}
+
+/// Those of a step of an operand, whose tiles have so many outer positions on average.
+double drawing_cycles(const Side& side, double outers, bool is_shallow) {
+  // The copy engine is slow to fill up a short line with zeros, and no line is free.
+  constexpr double short_line = 5.7, least_across_k = 21;
+  const double line = line_cycles(side.line_alignment);
+  if (!side.form.along_k) return std::max(outers, least_across_k) * line;
+  return outers * (is_shallow ? short_line : line);
+}
+
+/// The bytes of C that a compute unit writes in a cycle.
+double writing_rate(const WgmmaConfig& config, const Problem& problem) {
+  constexpr double by_engine = 27, by_rows = 9, by_quads = 15.6, singly = 3.1, partial_sums = 13.7;
+  constexpr double half_sectors = 1.35;
+  if (config.split_k > 1 && config.stream_k == 0 && config.fix_up == 0) return partial_sums;
+  const double rate = config.boxes > 0 ? (can_engine_write_c(problem) ? by_engine : by_rows)
+                                       : (problem.c.form.aligned ? by_quads : singly);
+  return rate / (problem.c.line_alignment == 16 ? half_sectors : 1);
+}
+
+double mean_tile(Index extent, Index tile) {
+  return static_cast<double>(extent) / static_cast<double>(ceil_div(extent, tile));
+}
+
+}  // namespace
+
+double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device) {
+  constexpr double sums_per_cycle = 28.6;  // Each takes a whole step.
+  constexpr double step_latency = 200, load_latency = 1050, start_tile = 320;
+  // What another team's main loop does not hide of writing a tile.
+  constexpr double not_hidden_by_team = 0.8;
+
+  const Problem problem = config.seen(given);
+  const Repacking copies = config.repacking(problem);
+  Problem rest = after(copies, problem);
+  // All A's lines then start on 32 bytes. Half the tiles take B's lines from the middle of theirs.
+  if (config.skew == 2) {
+    rest.a.line_alignment = std::max(rest.a.line_alignment, 32);
+    if (rest.b.form.along_k) rest.b.line_alignment = 16;
+  }
+  const FactorType factor = factor_type(problem);
+  const Extents tile = config.extents(problem);
+  const double rows = mean_tile(problem.m, tile.m), cols = mean_tile(problem.n, tile.n);
+  const bool is_shallow = problem.k < tile.k;
+  const double drawing = factor.terms * (drawing_cycles(rest.a, rows, is_shallow) + drawing_cycles(rest.b, cols * problem.parts(), is_shallow));
+  const auto step_bytes = static_cast<double>(problem.a.format().bytes(std::min(problem.k, tile.k)) * (std::min(problem.m, tile.m) + std::min(problem.n, tile.n)));
+  // A warp group whose rows lie outside C takes no part.
+  const auto rows_at_work = static_cast<double>(round_up(std::min(problem.m, tile.m), Index{64} * config.strips()));
+  const double multiplying = rows_at_work * config.tile_n * factor.products() / sums_per_cycle;
+  const double writing = rows * cols * size_of(problem.c.type) / writing_rate(config, problem) + start_tile;
+  const double hidden = config.teams > 1 ? (1 - not_hidden_by_team) * writing : 0;
+  return cycles_of({.tile = tile,
+                    .split_k = config.split_k,
+                    .stream_k = config.stream_k,
+                    .fix_up = config.fixes_up(),
+                    .resident = 1,
+                    .step_busy = std::max(multiplying, step_latency),
+                    .step_alone = load_latency / (config.stages - 1),
+                    .tile_busy = writing - hidden,
+                    .cache_rate = step_bytes / drawing,
+                    .set_up = 1.5 * hidden,
+                    .repacking = copies},
+                   problem, device);
+}
+
+}  // namespace clgemm::engine
