@@ -1,7 +1,8 @@
 // What a warp does with its sums if its tile is cut into spans. It has STRIPS strips, of which the
 // first starts at (row, col) of the tile, and the others `spacing` rows apart.
 //
-// FIX_UP  whether the warps that hold the same strips add them up, and not add_spans.cl
+// FIX_UP   whether the warps that hold the same strips add them up, and not add_spans.cl
+// AT_ONCE  how many spans they have the registers to read at a time
 //
 // complete_sums tells whether the warp has the sums over all of k, and so is to write C.
 
@@ -30,8 +31,6 @@ INLINE bool complete_sums(const Problem* problem, __global uint* scratch, Job jo
 #define TILE_WARPS (TILE_M * TILE_N / (16 * STRIP * STRIPS))
 typedef real piece __attribute__((ext_vector_type(PIECE)));
 
-// So many spans are read at a time, if their sums are few.
-#define AT_ONCE (STRIPS * PIECES <= 4 ? 4 : STRIPS * PIECES <= 8 ? 2 : 1)
 // How often a warp looks for the others, some 8 microseconds in all.
 #define PATIENCE 16
 

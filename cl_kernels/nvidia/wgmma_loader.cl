@@ -30,24 +30,30 @@ INLINE void skip(Ring* ring, uint steps) {
 // ---- Tensor maps, of which each work-group has its own ----
 
 // The engine takes up to four times as long to make up zeros as to load. So the last box of a tile
-// ends where the tile does, or at an edge where the matrix does. The sums that the rest of the stage
-// spoils are never written.
+// ends where the tile does, or at an edge where the matrix does. The sums that the rest of the
+// stage spoils are never written.
 enum { PANEL, LAST_BOX, LAST_BOX_AT_EDGE, BOXES };
 enum { MAP_A = 0, MAP_B = BOXES, MAP_C = 2 * BOXES, MAPS };
 
 INLINE bool is_used(int map) {
-  return map == MAP_A + PANEL ? !A_ALONG_K : map == MAP_B + PANEL ? !B_ALONG_K : map != MAP_C || ENGINE_WRITES_C;
+  return map == MAP_A + PANEL   ? !A_ALONG_K
+         : map == MAP_B + PANEL ? !B_ALONG_K
+                                : map != MAP_C || ENGINE_WRITES_C;
 }
 
 // The boxes of a tile have so many outer positions in all. A line is whole pieces of 16 bytes.
-INLINE int outers_loaded(Form form, int outers) { return form.along_k ? outers : (outers + 7) & -8; }
+INLINE int outers_loaded(Form form, int outers) {
+  return form.along_k ? outers : (outers + 7) & -8;
+}
 
-INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer, int box) {
+INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global uchar* buffer,
+                             int box) {
   const Source source = source_of(form, problem, buffer);
   const uint depth = depth_of(problem->k),
              planes = TERMS * (source.batch_stride == 0 ? 1 : problem->batch);
   const long plane_stride = TERMS == 1 ? source.batch_stride : source.term_stride;
-  const uint outers = outers_loaded(form, box == LAST_BOX ? form.tile : (uint)(source.outers - 1) % form.tile + 1);
+  const uint outers =
+      outers_loaded(form, box == LAST_BOX ? form.tile : (uint)(source.outers - 1) % form.tile + 1);
   if (form.along_k) {
     return (Tensor){source.first,
                     {depth, source.outers, planes},
@@ -60,21 +66,15 @@ INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global u
                   {source.k_stride, plane_stride}};
 }
 
-INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
-  const long size = sizeof(output_t);
-  return (Tensor){c + problem->c.offset,
-                  {problem->n * PARTS, problem->m, problem->batch},
-                  {SUBTILE_REALS, 16, 1},
-                  {problem->c.row_stride * size, problem->c.batch_stride * size}};
-}
-
 // ---- Loading ----
 
 // A line that starts in the middle of 32 bytes takes twice as long to come. If all of a job's lines
 // of A do, it takes its steps so many positions early, and k starts with zeros.
 INLINE int skew_of(const Problem* problem, const __global uchar* a, Job job) {
   const Source source = source_of(FORM_A, problem, a);
-  return SKEW ? ((uint)(ulong)source.first + job.entry * (uint)source.batch_stride) % 32 / OPERAND_BYTES : 0;
+  return SKEW ? ((uint)(ulong)source.first + job.entry * (uint)source.batch_stride) % 32 /
+                    OPERAND_BYTES
+              : 0;
 }
 
 // The last span makes up for it.
@@ -84,27 +84,34 @@ INLINE int skewed_steps(const Problem* problem, Job job, int skew) {
 
 INLINE int outers_of(Form form, Job job) { return form.is_b ? job.cols * PARTS : job.rows; }
 
-INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Job job, int p, Ring ring) {
+INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Job job,
+                         int p, Ring ring) {
   const int outer = first_outer(form, job), outers = outers_of(form, job);
   const int plane = (form.is_b ? problem->b : problem->a).batch_stride == 0 ? 0 : job.entry * TERMS;
   maps += (form.is_b ? MAP_B : MAP_A) * MAP_BYTES;
-  const __global uchar* last = maps + (outers < form.tile ? LAST_BOX_AT_EDGE : LAST_BOX) * MAP_BYTES;
+  const __global uchar* last =
+      maps + (outers < form.tile ? LAST_BOX_AT_EDGE : LAST_BOX) * MAP_BYTES;
   if (form.along_k) {
     EACH (term, TERMS)
-      load_box(stage_of(ring) + place_in_stage(form, term), last, p, outer, plane + term, full(ring));
+      load_box(stage_of(ring) + place_in_stage(form, term), last, p, outer, plane + term,
+               full(ring));
   } else {
     EACH (i, (form.tile + 63) / 64) {
       if (i == 0 || 64 * i < outers)
-        load_box(stage_of(ring) + place_in_stage(form, 0) + i * PANEL_BYTES, 64 * (i + 1) < outers ? maps + PANEL * MAP_BYTES : last, outer + 64 * i, p, plane, full(ring));
+        load_box(stage_of(ring) + place_in_stage(form, 0) + i * PANEL_BYTES,
+                 64 * (i + 1) < outers ? maps + PANEL * MAP_BYTES : last, outer + 64 * i, p, plane,
+                 full(ring));
     }
   }
 }
 
-INLINE void load_tiles(const Problem* problem, const __global uchar* a, const __global uchar* maps, Ring ring) {
+INLINE void load_tiles(const Problem* problem, const __global uchar* a, const __global uchar* maps,
+                       Ring ring) {
   EACH_JOB (index, problem) {
     const Job job = job_at(problem, index);
     const int skew = skew_of(problem, a, job), steps = skewed_steps(problem, job, skew);
-    const int outers = outers_loaded(FORM_A, outers_of(FORM_A, job)) + outers_loaded(FORM_B, outers_of(FORM_B, job));
+    const int outers = outers_loaded(FORM_A, outers_of(FORM_A, job)) +
+                       outers_loaded(FORM_B, outers_of(FORM_B, job));
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, advance(&ring)) {
       const int p = depth_of(job.first) + step * DEPTH - skew;

@@ -12,6 +12,14 @@
 #define STAGING_BYTES (STAGING_BUFFERS * SUBTILE_BYTES)
 #define GAP 3  // the steps of k between held subtiles
 
+INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
+  const long size = sizeof(output_t);
+  return (Tensor){c + problem->c.offset,
+                  {problem->n * PARTS, problem->m, problem->batch},
+                  {SUBTILE_REALS, 16, 1},
+                  {problem->c.row_stride * size, problem->c.batch_stride * size}};
+}
+
 // A lane's share of a subtile.
 typedef struct {
   uint words[16];

@@ -83,7 +83,7 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
     constexpr double handing_over = 11;
     const double handed = partial_bytes * (1 - 1 / real(spans.count));
     cycles += std::ceil(cut_jobs / real(device.compute_units)) * handed / handing_over +
-              (2 + real(spans.count)) / 3 * gpu.memory_latency;
+              (0.7 + real(ceil_div(spans.count - 1, work.spans_at_once))) * gpu.memory_latency;
   }
   const int launches = 1 + (copies.a || copies.b ? 1 : 0) + (adds_spans ? 1 : 0);
   return overlapped({cycles + launches * gpu.device_launch, launches * gpu.host_launch});

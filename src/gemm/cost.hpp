@@ -14,6 +14,7 @@ struct Work {
   int split_k;   ///< As in Schedule, as are the next two.
   int stream_k = 0;
   bool fix_up = false;
+  int spans_at_once = 3;  ///< That a fix-up reads.
   Index resident;         ///< The tiles that a compute unit works on at once.
   double step_busy;       ///< What a step takes of the compute unit, which others cannot use.
   double step_alone = 0;  ///< What it takes with the unit to itself, waiting included.

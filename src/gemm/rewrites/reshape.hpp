@@ -11,8 +11,8 @@ namespace clgemm::engine {
 Problem mirrored(Problem problem);
 void mirror(Plan& plan);
 
-/// A batch of two products, of the even rows of A and C and of the odd ones. A's rows are then twice
-/// as far apart. It takes a single product with an even m.
+/// A batch of two products, of the even rows of A and C and of the odd ones. A's rows are then
+/// twice as far apart. It takes a single product with an even m.
 Problem by_parity(Problem problem);
 void part_by_parity(Plan& plan);
 

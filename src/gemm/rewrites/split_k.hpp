@@ -64,11 +64,12 @@ Config with_best_split(const Config& config, const Problem& problem, const Devic
 }
 
 /// As make_offer(), and unless split_k is forced, each candidate also comes with its best split. Of
-/// the legal ones, only the `most` cheapest become plans, and the cheapest without a split. A Config
-/// has tiles(), and cost_of() beside it.
+/// the legal ones, only the `most` cheapest become plans, and the cheapest without a split. A
+/// Config has tiles(), and cost_of() beside it.
 template <class Config>
 Offer make_offer_with_splits(const std::vector<Config>& candidates, const Problem& problem,
-                             const DeviceFacts& device, const Overrides& overrides, std::size_t most = SIZE_MAX) {
+                             const DeviceFacts& device, const Overrides& overrides,
+                             std::size_t most = SIZE_MAX) {
   std::vector<Config> all;
   for (const Config& candidate : candidates) {
     const Config config = with_overrides(candidate, overrides);
@@ -80,7 +81,8 @@ Offer make_offer_with_splits(const std::vector<Config>& candidates, const Proble
 
   std::map<double, Config> by_cost;
   for (const Config& config : all)
-    if (!why_refused(config, problem, device)) by_cost.emplace(cost_of(config, problem, device), config);
+    if (!why_refused(config, problem, device))
+      by_cost.emplace(cost_of(config, problem, device), config);
   std::vector<Config> kept;
   bool has_whole = false;
   for (const auto& [cost, config] : by_cost) {

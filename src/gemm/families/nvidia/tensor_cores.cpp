@@ -117,7 +117,7 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
 }
 
 Product tensor_product(const TensorTile& tile, int strip, int strips, const Problem& problem,
-                       const DeviceFacts& device) {
+                       const DeviceFacts& device, int spare_registers) {
   const FactorType factor = factor_type(problem);
   const Index parts = problem.parts();
   Product product{
@@ -144,6 +144,7 @@ Product tensor_product(const TensorTile& tile, int strip, int strips, const Prob
   product.source.define("STRIP", strip);
   product.source.define("STRIPS", strips);
   product.source.define("FIX_UP", tile.fixes_up());
+  product.source.define("AT_ONCE", spans_at_once(strips * strip, spare_registers, problem));
   product.source.define("A_ALONG_K", rest.a.form.along_k);
   product.source.define("A_PITCHED", rest.a.form.pitched);
   product.source.define("B_ALONG_K", rest.b.form.along_k);

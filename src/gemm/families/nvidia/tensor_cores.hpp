@@ -54,7 +54,12 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
 /// All of a product but its main loop, schedule, grid and cost. Warps hold strips of C that are
 /// `strip` reals wide, and so many `strips` each.
 Product tensor_product(const TensorTile& tile, int strip, int strips, const Problem& problem,
-                       const DeviceFacts& device);
+                       const DeviceFacts& device, int spare_registers = 64);
+
+/// How many spans a fix-up reads at a time, if a warp has so many columns of strips in all.
+inline int spans_at_once(int columns, int spare_registers, const Problem& problem) {
+  return std::clamp(spare_registers / (columns * problem.sum_bytes() / problem.parts() / 8), 1, 12);
+}
 
 /// Its plan, with the rewrites that the tile and the math mode ask for.
 Plan tensor_plan(Product product, const TensorTile& tile, const Problem& problem,

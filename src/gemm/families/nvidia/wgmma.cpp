@@ -65,7 +65,8 @@ Reason why_not_skewed(const WgmmaConfig& config, const Problem& given) {
   if (config.skew == 0) return std::nullopt;
   if (config.mirror != 0 || config.repack_a != 0 || !given.a.form.along_k)
     return "skew is for an A that is read in place, along k";
-  if (config.skew == 2 && (given.batch > 1 || given.m % 2 != 0)) return "skew 2 needs one product with an even m";
+  if (config.skew == 2 && (given.batch > 1 || given.m % 2 != 0))
+    return "skew 2 needs one product with an even m";
   return std::nullopt;
 }
 
@@ -105,7 +106,8 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& given, const Device
 
 Plan make_plan(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device) {
   const Problem problem = config.seen(given);
-  Product product = tensor_product(config, config.tile_n, config.strips(), problem, device);
+  Product product = tensor_product(config, config.tile_n, config.strips(), problem, device,
+                                   config.spare_registers());
   product.schedule = schedule_of(config, problem);
   product.grid = grid_of(config, problem, device);
   product.reliance = Reliance::edited_ptx;
@@ -116,7 +118,8 @@ Plan make_plan(const WgmmaConfig& config, const Problem& given, const DeviceFact
   product.source.define("ENGINE_WRITES_C", config.boxes > 0 && can_engine_write_c(problem));
   product.source.define("SKEW", config.skew != 0);
   product.source.define("FLUSH", problem.math == F32Math::split ? config.flush : 0);
-  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_loader, cl_kernels::wgmma_staging, cl_kernels::wgmma});
+  product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_loader,
+                          cl_kernels::wgmma_staging, cl_kernels::wgmma});
 
   Plan plan = tensor_plan(std::move(product), config, problem, device);
   plan.scratch.push_back({tensor_maps_region, plan.product()->grid.groups[0] * maps_bytes});
@@ -139,22 +142,29 @@ struct Shape {
   int tile_m, tile_n, teams = 1, mirror = 0;
 };
 
-/// Large tiles draw least from the level-2 cache, and the sizes between fill the last wave. Mirrored
-/// ones fit an m for which steps of 64 are too coarse.
+/// Large tiles draw least from the level-2 cache, and the sizes between fill the last wave.
+/// Mirrored ones fit an m for which steps of 64 are too coarse.
 constexpr std::array<Shape, 33> wgmma_shapes{
-    {{128, 256}, {128, 224}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32},
-     {256, 192}, {256, 176}, {256, 160}, {256, 128}, {192, 192}, {192, 160}, {192, 128}, {64, 128}, {64, 64},
-     {128, 192, 2}, {128, 128, 2}, {128, 64, 2}, {128, 32, 2}, {64, 256, 2}, {64, 128, 2}, {64, 64, 2}, {64, 32, 2},
-     {64, 32, 1, 1}, {128, 32, 1, 1}, {128, 80, 1, 1}, {128, 112, 1, 1}, {128, 144, 1, 1}, {128, 176, 1, 1}, {192, 144, 1, 1}, {192, 176, 1, 1}}};
+    {{128, 256},       {128, 224},       {128, 192},      {128, 160},       {128, 128},
+     {128, 96},        {128, 64},        {128, 32},       {256, 192},       {256, 176},
+     {256, 160},       {256, 128},       {192, 192},      {192, 160},       {192, 128},
+     {64, 128},        {64, 64},         {128, 192, 2},   {128, 128, 2},    {128, 64, 2},
+     {128, 32, 2},     {64, 256, 2},     {64, 128, 2},    {64, 64, 2},      {64, 32, 2},
+     {64, 32, 1, 1},   {128, 32, 1, 1},  {128, 80, 1, 1}, {128, 112, 1, 1}, {128, 144, 1, 1},
+     {128, 176, 1, 1}, {192, 144, 1, 1}, {192, 176, 1, 1}}};
 
 /// With as many buffers, stages and held subtiles as suit the rest.
-WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
+WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFacts& device,
+                      const Overrides& overrides) {
   config = with_overrides(config, overrides);
   const Problem problem = config.seen(given);
   // The tensor cores' truncation does not grow with k, as strict's rounding does.
   config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
   const bool stages_c = problem.c.form.along_k && subtiles_of(config, problem) > 0;
-  config.boxes = overridden(overrides, "boxes", !stages_c ? 0 : can_engine_write_c(problem) ? 2 : 1);
+  config.boxes = overridden(overrides, "boxes",
+                            !stages_c                     ? 0
+                            : can_engine_write_c(problem) ? 2
+                                                          : 1);
   config.held = most_held(config, problem);
   config.stages = 12;
   while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)

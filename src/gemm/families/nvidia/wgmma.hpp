@@ -12,7 +12,7 @@ struct WgmmaConfig : TensorTile {
   int flush = 4;
   int teams = 1;   ///< With 2, they take tiles in turn.
   int mirror = 0;  ///< With 1, the kernel sees the mirrored problem.
-  int skew = 0;    ///< 1 starts A's lines on 32 bytes if all can; with 2 it sees the rows by parity.
+  int skew = 0;  ///< 1 starts A's lines on 32 bytes if all can; with 2 it sees the rows by parity.
 
   /// What all else is meant of.
   Problem seen(const Problem& problem) const {
@@ -31,12 +31,19 @@ struct WgmmaConfig : TensorTile {
   static constexpr auto parameters() {
     using C = WgmmaConfig;
     using P = Parameter<C>;
-    return std::array{P{"tile_m", &C::tile_m},          P{"tile_n", &C::tile_n},
-                      P{"stages", &C::stages, 2, 16},   P{"boxes", &C::boxes, 0, 8},
-                      P{"held", &C::held, 0},           P{"flush", &C::flush},
-                      P{"teams", &C::teams, 1, 2},      P{"mirror", &C::mirror, 0, 1},
-                      P{"skew", &C::skew, 0, 2}, P{"split_k", &C::split_k},        P{"stream_k", &C::stream_k, 0},
-                      P{"fix_up", &C::fix_up, 0, 1},    P{"repack_a", &C::repack_a, 0, 1},
+    return std::array{P{"tile_m", &C::tile_m},
+                      P{"tile_n", &C::tile_n},
+                      P{"stages", &C::stages, 2, 16},
+                      P{"boxes", &C::boxes, 0, 8},
+                      P{"held", &C::held, 0},
+                      P{"flush", &C::flush},
+                      P{"teams", &C::teams, 1, 2},
+                      P{"mirror", &C::mirror, 0, 1},
+                      P{"skew", &C::skew, 0, 2},
+                      P{"split_k", &C::split_k},
+                      P{"stream_k", &C::stream_k, 0},
+                      P{"fix_up", &C::fix_up, 0, 1},
+                      P{"repack_a", &C::repack_a, 0, 1},
                       P{"repack_b", &C::repack_b, 0, 1}};
   }
 };

@@ -5,8 +5,8 @@
 namespace clgemm::engine {
 namespace {
 
-/// The cycles that a line of 128 bytes takes to come from the level-2 cache, while all compute units
-/// draw on that. If lines start on 16 bytes, every other one moves each of its sectors twice.
+/// The cycles that a line of 128 bytes takes to come from the level-2 cache, while all compute
+/// units draw on that. If lines start on 16 bytes, every other one moves each of its sectors twice.
 double line_cycles(int alignment) {
   return alignment == 16 ? 4.36 : alignment == 32 ? 2.83 : alignment == 64 ? 2.4 : 1.96;
 }
@@ -54,17 +54,25 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
   const Extents tile = config.extents(problem);
   const double rows = mean_tile(problem.m, tile.m), cols = mean_tile(problem.n, tile.n);
   const bool is_shallow = problem.k < tile.k;
-  const double drawing = factor.terms * (drawing_cycles(rest.a, rows, is_shallow) + drawing_cycles(rest.b, cols * problem.parts(), is_shallow));
-  const auto step_bytes = static_cast<double>(problem.a.format().bytes(std::min(problem.k, tile.k)) * (std::min(problem.m, tile.m) + std::min(problem.n, tile.n)));
+  const double drawing =
+      factor.terms * (drawing_cycles(rest.a, rows, is_shallow) +
+                      drawing_cycles(rest.b, cols * problem.parts(), is_shallow));
+  const auto step_bytes =
+      static_cast<double>(problem.a.format().bytes(std::min(problem.k, tile.k)) *
+                          (std::min(problem.m, tile.m) + std::min(problem.n, tile.n)));
   // A warp group whose rows lie outside C takes no part.
-  const auto rows_at_work = static_cast<double>(round_up(std::min(problem.m, tile.m), Index{64} * config.strips()));
+  const auto rows_at_work =
+      static_cast<double>(round_up(std::min(problem.m, tile.m), Index{64} * config.strips()));
   const double multiplying = rows_at_work * config.tile_n * factor.products() / sums_per_cycle;
-  const double writing = rows * cols * size_of(problem.c.type) / writing_rate(config, problem) + start_tile;
+  const double writing =
+      rows * cols * size_of(problem.c.type) / writing_rate(config, problem) + start_tile;
   const double hidden = config.teams > 1 ? (1 - not_hidden_by_team) * writing : 0;
   return cycles_of({.tile = tile,
                     .split_k = config.split_k,
                     .stream_k = config.stream_k,
                     .fix_up = config.fixes_up(),
+                    .spans_at_once = spans_at_once(config.strips() * config.tile_n,
+                                                   config.spare_registers(), problem),
                     .resident = 1,
                     .step_busy = std::max(multiplying, step_latency),
                     .step_alone = load_latency / (config.stages - 1),
