@@ -1,6 +1,8 @@
 #include "reference/audit.hpp"
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
+#include "platform/parallel.hpp"
 #include "reference/tolerance.hpp"
 
 #include <cstring>
@@ -10,6 +12,27 @@ namespace {
 
 /// From here on, the worst case of a sum would excuse a missing term.
 constexpr Index long_sum = 1 << 12;
+
+/// The terms of an output from which a sample will do, where one may.
+constexpr Index least_sampled = 1 << 22;
+
+/// The diagonals of verify_sample(), and the last element, where kernels have their tails.
+bool is_in_sample(Position at, const Layout& of) {
+  const bool is_last = at.row + 1 == of.rows && at.col + 1 == of.cols;
+  return (at.row - at.col) % sample_period == 0 || is_last;
+}
+
+/// Most of the time goes to touching new pages, so all cores do it.
+Bytes copy_of(const Bytes& bytes) {
+  constexpr Index share = 1 << 21;
+  const Index size = std::ssize(bytes);
+  Bytes copy(bytes.size());
+  platform::parallel_for(ceil_div(size, share), [&](Index task) {
+    const Index first = task * share;
+    std::memcpy(copy.data() + first, bytes.data() + first, std::min(share, size - first));
+  });
+  return copy;
+}
 
 /// What one thread has seen.
 struct alignas(64) Score {
@@ -67,10 +90,12 @@ void Audit::expect(const Stored& output, const Formula& formula, const Slack& sl
   const Stored got = result(output);
   const Walk walk(output, formula.terms);
   std::vector<Score> scores(walk.shares());
+  const bool samples = standard_.samples && output.count() * formula.terms >= least_sampled;
   walk([&](Index share, const Run& run) {
     Score& score = scores[share];
     for (Index i = 0; i < run.count; ++i) {
       const Position at = run[i];
+      if (samples && !is_in_sample(at, output.layout())) continue;
       const Value exact = formula.value(at);
       const Scalar value = got[at];
       score.add(value, exact);
@@ -183,7 +208,7 @@ std::string Audit::fault() const {
   for (const Stored& output : outputs_) covered += output.count() * output.layout().batch * size;
   if (covered == std::ssize(before_.bytes)) return {};
 
-  Bytes undone = after_.bytes;
+  Bytes undone = copy_of(after_.bytes);
   for (const Stored& output : outputs_) {
     const Walk walk(output);
     walk([&](Index, const Run& run) {

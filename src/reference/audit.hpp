@@ -15,7 +15,7 @@ struct Standard {
   /// until it outgrows its type, and its result is rounded once.
   bool whole = false;
   F32Math math = F32Math::strict;
-  bool samples = false;  ///< Where verify_sample() is worth it.
+  bool samples = false;  ///< Of a large output, only every 31st diagonal is recomputed.
 };
 
 /// Every output that is named to it is a view of `before`, and is looked up in `after`.

@@ -193,5 +193,23 @@ TEST_CASE("a solve by an explicit inverse fails where substitution passes") {
   CHECK_CONTAINS(call.judge(std::vector{times(inverse, b)}).fault, "B: element");
 }
 
+TEST_CASE("the sample of a long vector has every 31st element and the last") {
+  constexpr Index n = 1 << 22;
+  const Exercise call({.routine = "scal", .n = n, .sampled = true});
+  const auto [place, is_seen] =
+      GENERATE_COPY(table<Index, bool>({{3100, true}, {3101, false}, {n - 1, true}}));
+  std::vector<HostMatrix> results = untouched(call);
+  results[0].set(0, place, 0, 99);
+  CHECK(call.judge(results).fault.empty() != is_seen);
+}
+
+TEST_CASE("a search of a long vector finds the first of extremes that lie far apart") {
+  Exercise call({.routine = "imax", .n = 800000});
+  for (const Index place : {300000, 700000}) call.operand("x").set(0, place, 0, 99);
+  std::vector<HostMatrix> results = untouched(call);
+  overwrite(results[0], {300000});
+  CHECK_EMPTY(call.judge(results).fault);
+}
+
 }  // namespace
 }  // namespace clgemm::test

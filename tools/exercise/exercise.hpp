@@ -44,7 +44,7 @@ struct Spec {
   unsigned seed = 1;
   std::int32_t index_base = 0;         ///< As in BlasOptions, for the call and for its judge.
   F32Math math = F32Math::by_default;  ///< Likewise.
-  bool sampled = false;                ///< The judge recomputes only a sample of a large product.
+  bool sampled = false;                ///< The judge recomputes only a sample of a large output.
 };
 
 std::string describe(const Spec& spec);
