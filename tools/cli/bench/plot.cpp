@@ -1,5 +1,6 @@
 // A row for each shape and a panel for each peer, with bars that start at 1 on a logarithmic axis.
 #include "cli/bench/report.hpp"
+#include "cli/flags.hpp"
 #include "matrix_io/text.hpp"
 
 #include <cmath>
@@ -90,7 +91,7 @@ struct Axis {
 class Plot {
  public:
   explicit Plot(const Json& report) : report_(report) {
-    double names = width_of("Geometric mean"), sizes = width_of("mean, and worst");
+    double names = width_of("Shape"), sizes = width_of("geom. mean, worst");
     for (const Json& one : cases_) {
       names = std::max(names, width_of(text(one["shape"]["name"])));
       sizes = std::max(sizes, width_of(format_size(one["shape"])));
@@ -168,9 +169,9 @@ class Plot {
       canvas_.text(panels_left_, y(line++), rate, "quiet", "end");
     }
     for (const std::string& part : parts_) canvas_.text(margin, y(line++), part, "strong");
-    canvas_.text(margin, y(mean_line_), "Geometric mean", "strong");
+    canvas_.text(margin, y(mean_line_), "all", "strong");
     for (line = cases_.size() + 1; line <= mean_line_; ++line)
-      canvas_.text(sizes_left_, y(line), "mean, and worst", "quiet");
+      canvas_.text(sizes_left_, y(line), "geom. mean, worst", "quiet");
   }
 
   void draw_panel(std::size_t peer, double left) {

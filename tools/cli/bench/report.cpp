@@ -1,5 +1,6 @@
 #include "cli/bench/report.hpp"
 
+#include "cli/flags.hpp"
 #include "cli/timing.hpp"
 
 #include <functional>
