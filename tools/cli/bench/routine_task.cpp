@@ -76,9 +76,10 @@ class RoutineTask : public Task {
   }
 
   Launch load(const Device& device, const std::string& plan) override {
-    const bool used = exercise_.operands.front().buffer() != nullptr;
-    used ? exercise_.restore(device.queue) : exercise_.upload(device.context);
-    require_spare_memory();
+    if (exercise_.operands.front().buffer() != nullptr) exercise_.restore(device.queue);
+    // NVIDIA's driver takes several times as long over Exercise::upload()'s buffers.
+    for (exercise::Operand& each : exercise_.operands)
+      if (each.buffer() == nullptr) each.buffer = upload(device, each.host);
     Launch launch{.enqueue = [&, options = BlasOptions{.plan = plan}] {
       exercise_.enqueue(device.handle, options);
     }};
