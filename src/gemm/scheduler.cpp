@@ -50,7 +50,7 @@ Spans Schedule::spans(const Problem& problem) const {
   if (free <= 0 || free >= cut) return spans_of(problem, split_k);
   const Index each = ceil_div(cut, free);
   // What tensor cores could multiply while a job hands over its sums.
-  const Index handing_over = size_of(problem.a.type) <= 2 ? 448 : 0;
+  const Index handing_over = size_of(problem.a.type) <= 2 ? std::min<Index>(448, problem.k / 4) : 0;
   return spans_of_at_least(ceil_div((problem.k + handing_over) * each, longer * each + 1), problem);
 }
 

@@ -101,6 +101,49 @@ TEST_CASE("a deep product has the same plan and bits on an out-of-order queue") 
   CHECK((outcome(0) == outcome(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)));
 }
 
+TEST_CASE("stream-k finishes whole tiles and cut ones alike") {
+  SKIP_IF_CRAMPED();
+  SKIP_IF_SIMULATED();
+  std::vector<std::string> plans{"tiled:tile_m=32,tile_n=32,tile_k=16,item_m=4,item_n=4,teams=1"};
+  for (const std::string& family : tensor_families()) {
+    for (const char* fix_up : {"0", "1"})
+      plans.push_back(family + ":tile_m=64,tile_n=64,teams=1,fix_up=" + fix_up);
+  }
+  const std::string plan = GENERATE_COPY(from_range(plans));
+  const Rig rig;
+  for (const char* cut :
+       {",split_k=2,stream_k=7", ",split_k=3,stream_k=11", ",split_k=5,stream_k=4"}) {
+    check_exact(rig, {.m = 130,
+                      .n = 72,
+                      .k = 1100,
+                      .plan = plan + cut,
+                      .type = Type::f16,
+                      .out = Type::f32,
+                      .batch = 2,
+                      .alpha = -2,
+                      .beta = 3,
+                      .bias = Type::f32,
+                      .activation = relu});
+  }
+}
+
+TEST_CASE("a fix-up gives the same bits whichever job ends last") {
+  if (tensor_families().empty()) SKIP_TEST("the device has no tensor cores");
+  const std::string family = GENERATE(from_range(tensor_families()));
+  const Rig rig;
+  const auto bits = [&](const char* wave) {
+    const std::string plan =
+        family + ":tile_m=64,tile_n=64,teams=1,split_k=6,fix_up=1,stream_k=" + wave;
+    Product product(
+        rig, {.m = 60, .n = 64, .k = 6144, .plan = plan, .type = Type::bf16, .out = Type::f32});
+    product.randomise();
+    return product.bits();
+  };
+  // In wgmma, a wave of one takes the spans in turn, and no owner finds the others there.
+  const std::vector<std::byte> first = bits("1");
+  for (int call = 0; call < 5; ++call) CHECK((bits("132") == first));
+}
+
 TEST_CASE("a split that cannot run is refused with its reason") {
   Rig rig;
   const auto refusal = [&](const std::string& plan) -> std::string {

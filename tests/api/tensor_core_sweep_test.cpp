@@ -51,15 +51,23 @@ std::string draw_tensor_configuration(Dice& dice, const std::string& family) {
       dice.below(4) != 0 ? ""
                          : dice.pick({",repack_a=1", ",repack_b=1", ",repack_a=1,repack_b=1",
                                       ",repack_a=0,repack_b=0"});
-  const int split_k = dice.pick({1, 1, 1, 2, 3, 7});
+  const std::array<int, 3> cuts{dice.pick({1, 1, 1, 2, 3, 7}), dice.pick({0, 0, 3, 7, 132}),
+                                dice.pick({0, 1})};
+  const std::string split =
+      formatted("split_k={},stream_k={},fix_up={}", cuts[0], cuts[1], cuts[2]);
   if (family == "wgmma") {
-    const int tile_m = dice.pick({64, 128});
-    const int tile_n = dice.pick({64, 128, 192, 256});
+    const int tile_m = dice.pick({64, 128, 192, 256});
+    const int tile_n = 16 * (1 + static_cast<int>(dice.below(16)));
     const int stages = dice.pick({2, 3, 4, 5, 7});
     const int boxes = dice.pick({0, 1, 2, 3, 4});
     const int held = dice.pick({0, 1, 2, 3, 4});
-    return formatted("wgmma:tile_m={},tile_n={},stages={},boxes={},held={},flush={},split_k={}{}",
-                     tile_m, tile_n, stages, boxes, held, dice.pick({1, 2, 4}), split_k, repacking);
+    const std::array<int, 4> ways{dice.pick({1, 2, 4}), dice.pick({1, 1, 2}), dice.pick({0, 0, 1}),
+                                  dice.pick({0, 1})};
+    return formatted(
+        "wgmma:tile_m={},tile_n={},stages={},boxes={},held={},flush={},teams={},mirror={},skew={},{"
+        "}{}",
+        tile_m, tile_n, stages, boxes, boxes == 0 || dice.flip() ? 0 : held, ways[0], ways[1],
+        ways[2], ways[3], split, repacking);
   }
   const std::array<int, 8> sizes{dice.pick({16, 32, 64, 128, 256}),
                                  dice.pick({16, 32, 64, 128, 256}),
@@ -70,9 +78,8 @@ std::string draw_tensor_configuration(Dice& dice, const std::string& family) {
                                  dice.pick({80, 90}),
                                  dice.pick({1, 1, 1, 2, 3, 4})};
   return formatted(
-      "mma:tile_m={},tile_n={},tile_k={},warp_m={},warp_n={},stages={},isa={},teams={},split_k={}{"
-      "}",
-      sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], sizes[7], split_k,
+      "mma:tile_m={},tile_n={},tile_k={},warp_m={},warp_n={},stages={},isa={},teams={},{}{}",
+      sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6], sizes[7], split,
       repacking);
 }
 

@@ -23,6 +23,53 @@ TEST_CASE("the planner takes the tensor cores unasked") {
   }
 }
 
+TEST_CASE("steps that start early take zeros and not the row before") {
+  if (std::ranges::count(tensor_families(), "wgmma") == 0) SKIP_TEST("the device has no wgmma");
+  const Rig rig;
+  const Storage b = GENERATE(Storage{}, by_columns);
+  // In each, every other row of A starts in the middle of 32 bytes, behind NaN.
+  for (const auto& [k, padding, offset] :
+       {std::tuple{1032, 16, 0}, {1024, 8, 8}, {1017, 15, 0}, {8, 16, 8}}) {
+    for (const char* cut : {"split_k=1", "split_k=3,stream_k=3,fix_up=1", "split_k=2,fix_up=0"}) {
+      check_exact(
+          rig, {.m = 262,
+                .n = 200,
+                .k = k,
+                .plan = std::string("wgmma:tile_m=128,tile_n=160,teams=1,skew=2,repack_a=0,") + cut,
+                .type = Type::f16,
+                .out = Type::f32,
+                .a = {.padding = padding, .offset = offset},
+                .b = b,
+                .beta = 2,
+                .bias = Type::f32,
+                .bias_per_row = k != 1024});
+    }
+  }
+}
+
+TEST_CASE("a mirrored product is exact with every epilogue") {
+  if (std::ranges::count(tensor_families(), "wgmma") == 0) SKIP_TEST("the device has no wgmma");
+  const Rig rig;
+  const Type out = GENERATE(Type::bf16, Type::f32);
+  for (const Index n : {132, 200, 203}) {
+    for (const bool per_row : {false, true}) {
+      check_exact(rig, {.m = 93,
+                        .n = n,
+                        .k = 8,
+                        .plan = "wgmma:tile_m=128,tile_n=80,teams=1,mirror=1,split_k=1",
+                        .type = Type::bf16,
+                        .out = out,
+                        .b = by_columns,
+                        .batch = 2,
+                        .alpha = -1,
+                        .beta = per_row ? 2 : 0,
+                        .bias = out,
+                        .bias_per_row = per_row,
+                        .activation = relu});
+    }
+  }
+}
+
 void check_100_times(const Spec& spec) {
   INFO(spec);
   const Rig rig;

@@ -5,16 +5,20 @@
 #include "gemm/rewrites/repack.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
+#include <numeric>
+
 namespace clgemm::test {
 
 /// Row-major matrices without padding.
 inline engine::Problem product(Index m, Index n, Index k, Type type = Type::f32, Index batch = 1) {
   const Type output = is_integer(type) ? Type::i32 : type;
   const auto side = [&](bool along_k, Index length, Type stored) {
-    return engine::Side{stored,
-                        {.along_k = along_k,
-                         .aligned = length % 4 == 0,
-                         .pitched = length * size_of(stored) % 16 == 0}};
+    return engine::Side{
+        stored,
+        {.along_k = along_k,
+         .aligned = length % 4 == 0,
+         .pitched = length * size_of(stored) % 16 == 0},
+        static_cast<int>(std::max<Index>(std::gcd(length * size_of(stored), 128), 16))};
   };
   return {m, n, k, batch, side(true, k, type), side(false, n, type), side(true, n, output)};
 }

@@ -60,6 +60,22 @@ TEST_CASE("each step of each plan has a proof that runs its kernel in the same w
   }
 }
 
+TEST_CASE("the proof of a stream-k plan has whole tiles and cut ones") {
+  for (const auto& [type, name] :
+       {std::pair{Type::bf16, "wgmma:tile_m=256,tile_n=192,split_k=3,fix_up=1"},
+        {Type::i8, "wgmma:split_k=2,stream_k=132,fix_up=0"},
+        {Type::f16, "mma:split_k=9,fix_up=1"},
+        {Type::f32, "tiled:split_k=2,stream_k=264"}}) {
+    const Problem problem = test::product(500, 600, 9000, type);
+    const Plan plan = make_plans(problem, test::h100(), name).plans.at(0);
+    Plan small = plan_proof(plan.program(), problem, test::h100()).second;
+    const auto& schedule = std::get<std::vector<Index>>((*small.product())["schedule"]);
+    INFO(plan.name);
+    CHECK(schedule.at(1) == 5);  // whole tiles
+    CHECK(schedule.at(2) == 2);  // spans of the others
+  }
+}
+
 // The other tests run only the variants that their own device gets.
 TEST_CASE("the portable kernels pass their proofs as other GPUs get them") {
   const cl::Device own = runtime::find_device(platform::environment("CLGEMM_DEVICE"));

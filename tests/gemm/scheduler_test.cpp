@@ -1,0 +1,117 @@
+// The device's side of the scheduler, held to the host's.
+#include "core/arithmetic.hpp"
+#include "platform/process.hpp"
+#include "problems.hpp"
+#include "runtime/devices.hpp"
+#include "support/catch.hpp"
+#include "support/recorded_devices.hpp"
+
+#include <cl_kernels.hpp>
+
+#include <map>
+
+namespace clgemm::engine {
+namespace {
+
+struct TakenJob {
+  cl_long group, entry, row, col, first, depth;
+};
+
+/// Runs a kernel that only writes down the jobs that its work-groups take.
+class JobLister {
+ public:
+  explicit JobLister(const Schedule& schedule) {
+    runtime::ProgramSource source =
+        arithmetic_source(Type::f32, Type::f32, runtime::probe(device_), 2);
+    schedule.define_in(source);
+    source.define("SPLIT_K", 1);
+    source.define("STREAM_K", 1);
+    source.include({cl_kernels::scheduler, R"(
+      __kernel void list(long m, long n, long k, const __global long* members, __global long* to) {
+        Problem problem;
+        problem.m = m, problem.n = n, problem.k = k;
+        for (int i = 0; i < (int)sizeof(Schedule) / 8; ++i) ((long*)&problem.schedule)[i] = members[i];
+        EACH_JOB (index, &problem) {
+          const Job job = job_at(&problem, index);
+          __global long* own = to + 6 * index;
+          own[0] = get_group_id(0), own[1] = job.entry, own[2] = job.row, own[3] = job.col;
+          own[4] = job.first, own[5] += job.depth;
+        }
+      })"});
+    program_ = cl::Program(context_, source.text());
+    program_.build("-cl-std=CL1.2");
+  }
+
+  std::vector<TakenJob> jobs(const Schedule& schedule, const Problem& problem, Index groups) {
+    std::vector<Index> members = schedule.as_argument(problem);
+    std::vector<TakenJob> taken(schedule.jobs(problem));
+    const cl::Buffer in(queue_, members.begin(), members.end(), true);
+    const cl::Buffer out(queue_, taken.begin(), taken.end(), false);
+    cl::KernelFunctor<cl_long, cl_long, cl_long, cl::Buffer, cl::Buffer>(program_, "list")(
+        {queue_, cl::NDRange(groups), cl::NDRange(1)}, problem.m, problem.n, problem.k, in, out);
+    cl::copy(queue_, out, taken.begin(), taken.end());
+    return taken;
+  }
+
+ private:
+  cl::Device device_ = runtime::find_device(platform::environment("CLGEMM_DEVICE"));
+  cl::Context context_{device_};
+  cl::CommandQueue queue_{context_, device_};
+  cl::Program program_;
+};
+
+constexpr Schedule streamed{
+    .tile_m = 16, .tile_n = 8, .assignment = Assignment::strided, .band = 3};
+
+TEST_CASE("the jobs cover each tile's k once whatever the wave") {
+  JobLister lister(streamed);
+  DeviceFacts device = test::h100();
+  device.compute_units = 11;
+  for (int turn = 0; turn < 60; ++turn) {
+    const Problem problem = test::product(1 + turn * 37 % 130, 1 + turn * 11 % 50,
+                                          60 + turn * 97 % 2000, Type::bf16, 1 + turn % 3);
+    Schedule schedule = streamed;
+    schedule.split_k = 1 + turn % 4;
+    schedule.stream_k = std::array{0, 1, 5, 11, 29}.at(turn % 5);
+    INFO("turn " << turn);
+    // The steps of k that each tile has had so far. Its spans come in order.
+    std::map<std::array<Index, 3>, Index> reached;
+    for (const TakenJob& job : lister.jobs(schedule, problem, schedule.groups(problem, device))) {
+      REQUIRE((job.entry < problem.batch && job.row < problem.m && job.col < problem.n));
+      Index& depth = reached[{job.entry, job.row, job.col}];
+      REQUIRE(job.first == depth);
+      depth += job.depth;
+    }
+    CHECK(std::ssize(reached) == schedule.tiles(problem));
+    for (const auto& [tile, depth] : reached) CHECK(depth == problem.k);
+  }
+}
+
+TEST_CASE("stream-k shares a partly filled last wave out among all work-groups") {
+  JobLister lister(streamed);
+  constexpr Index wave = 20, k = 6400;
+  for (const auto& [left_over, split_k] : {std::pair{5, 4}, {8, 3}, {13, 2}, {15, 2}}) {
+    const Problem problem = test::product(16 * (2 * wave + left_over), 8, k);
+    Schedule schedule = streamed;
+    schedule.split_k = split_k;
+    schedule.stream_k = wave;
+    std::map<Index, Index> steps;
+    for (const TakenJob& job : lister.jobs(schedule, problem, wave)) steps[job.group] += job.depth;
+    INFO(left_over << " tiles are left over");
+    for (const auto& [group, own] : steps) CHECK(own <= 2 * k + k * (left_over + 1) / wave);
+  }
+}
+
+TEST_CASE("the scheduler's inverses divide every job's number rightly") {
+  for (const Index divisor : {1, 2, 3, 7, 641, 65535, 65537, (1 << 28) + 1, (1 << 29) - 1}) {
+    const Schedule schedule{.band = 1};
+    // The last two pairs are the tiles of a band, and the rows of the last one.
+    const Index inverse = schedule.as_argument(test::product(1, divisor, 1)).end()[-3];
+    const Index last = round_down(Index{1} << 29, divisor);
+    for (const Index number : {Index{0}, divisor - 1, divisor, last - 1, last, Index{1} << 29})
+      CHECK((number * (inverse & UINT32_MAX) >> (inverse >> 32)) == number / divisor);
+  }
+}
+
+}  // namespace
+}  // namespace clgemm::engine
