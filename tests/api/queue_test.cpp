@@ -69,7 +69,7 @@ TEST_CASE("calls take turns on scratch that fills the limit") {
   std::deque<Product> products;
   for (unsigned seed = 1; seed <= 6; ++seed)
     products.emplace_back(rig,
-                          Spec{.m = 65, .n = 65, .k = 65, .plan = three_launches, .seed = seed});
+                          Spec{.m = 65, .n = 65, .k = 65, .plan = two_launches, .seed = seed});
   products.front().run();
   const auto one_block = rig.handle.statistics().scratch_bytes;
   rig.handle.set_scratch_limit(one_block);
@@ -98,7 +98,7 @@ TEST_CASE("no call takes its turn behind a user event that it does not wait for"
   SKIP_IF_CRAMPED();
   Rig rig(any_order());
   if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");
-  Product product(rig, {65, 65, 65, three_launches});
+  Product product(rig, {65, 65, 65, two_launches});
   product.run();
   rig.handle.set_scratch_limit(rig.handle.statistics().scratch_bytes);
   cl::UserEvent gate(rig.context);
