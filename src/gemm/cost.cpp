@@ -80,10 +80,11 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
               real(ceil_div(spans.count, spans_in_flight(device))) * gpu.memory_latency;
   } else if (work.split_k > 1) {
     // All spans but one write their sums, at so many bytes in a cycle, and have them read in turn.
-    constexpr double handing_over = 11;
+    constexpr double handing_over = 14.7;
     const double handed = partial_bytes * (1 - 1 / real(spans.count));
-    cycles += std::ceil(cut_jobs / real(device.compute_units)) * handed / handing_over +
-              (0.7 + real(ceil_div(spans.count - 1, work.spans_at_once))) * gpu.memory_latency;
+    cycles +=
+        std::ceil(cut_jobs / real(device.compute_units)) * handed / handing_over +
+        (2.8 + 0.86 * real(ceil_div(spans.count - 1, work.spans_at_once))) * gpu.memory_latency;
   }
   const int launches = 1 + (copies.a || copies.b ? 1 : 0) + (adds_spans ? 1 : 0);
   return overlapped({cycles + launches * gpu.device_launch, launches * gpu.host_launch});

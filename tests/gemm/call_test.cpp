@@ -60,6 +60,15 @@ TEST_CASE_METHOD(Validator, "lines of any length are pitched if each starts on 1
   }
 }
 
+TEST_CASE_METHOD(Validator, "lines are as aligned as their start and their strides") {
+  const auto alignment = [&](const Layout& a) { return problem_of(Type::f16, a).a.line_alignment; };
+  CHECK(alignment({3, 5, 1024, 1}) == 128);
+  CHECK(alignment({3, 5, 1040, 1}) == 32);
+  CHECK(alignment({3, 5, 1024, 1, 32}) == 64);
+  CHECK(alignment({3, 5, 1024, 1, 0, 2, 4104}) == 16);
+  CHECK(alignment({1, 5, 1027, 1}) == 128);
+}
+
 TEST_CASE_METHOD(Validator, "a pitch is positive and below 2^40 bytes where it is used") {
   constexpr Index limit = Index{1} << 38;
   CHECK(pitched(Type::f32, {3, 5, limit - 4, 1}));

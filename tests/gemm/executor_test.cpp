@@ -104,6 +104,8 @@ TEST_CASE_METHOD(Launcher, "a stand-in is a valid call of its problem's forms") 
     Problem seen = validate(operands, runtime, Buffers::required).value().problem;
     // Lines may happen to start on 16 bytes.
     seen.a.form.pitched = seen.b.form.pitched = seen.c.form.pitched = false;
+    for (Side Problem::*side : {&Problem::a, &Problem::b, &Problem::c})
+      (seen.*side).line_alignment = (problem.*side).line_alignment;
     CHECK(seen == problem);
   });
 }

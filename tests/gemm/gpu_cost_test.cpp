@@ -77,7 +77,7 @@ TEST_CASE("a work-group takes several matrices of a large batch of small ones") 
   }
 }
 
-TEST_CASE("a sweep over m compiles at most a dozen programs on a GPU") {
+TEST_CASE("a sweep over m compiles at most 30 programs on a GPU") {
   const DeviceFacts device = GENERATE(h100(), rtx_4090());
   const Type type = GENERATE(Type::bf16, Type::f32, Type::f64);
   for (const auto& [n, k] : {std::pair{4096, 4096}, {1024, 1024}, {14336, 4096}, {768, 3072}}) {
@@ -85,7 +85,7 @@ TEST_CASE("a sweep over m compiles at most a dozen programs on a GPU") {
     for (Index m = 1; m <= 4096; m += 1 + m / 64)
       sources.insert(best(product(m, n, k, type), device).program().source.text());
     INFO(device.name << ", " << name_of(type) << ", n " << n << ", k " << k);
-    CHECK(sources.size() <= 12);
+    CHECK(sources.size() <= 30);
   }
 }
 

@@ -59,7 +59,6 @@ TEST_CASE("a large product keeps all cores busy and a tiny one wakes only one") 
 TEST_CASE("a GPU gets tiles that fill it and hears why packed declined") {
   const Offer offer = make_plans(cube(4096), h200());
   CHECK_CONTAINS(offer.plans.at(0).name, "tiled:tile_m=128,tile_n=128,");
-  CHECK(offer.plans.at(0).scratch_bytes() == 0);
   CHECK(offer.refusals.at(0).name == "packed");
   CHECK(offer.refusals.at(0).reason == "it is for CPUs");
   CHECK(best(cube(512), h200()).product()->grid.groups[0] >= 64);
@@ -83,8 +82,7 @@ TEST_CASE("a family that takes no lists is not given one") {
 
 TEST_CASE("large unaligned operands are repacked and the next plan needs no scratch") {
   const Offer offer = make_plans(cube(4095), h200());
-  CHECK(offer.plans.at(0).scratch_bytes() == Index{2} * 4095 * 4096 * 4);
-  // Within one family, so that the bits stay the same.
+  CHECK((repacks(offer.plans.at(0), Operand::a) && repacks(offer.plans.at(0), Operand::b)));
   const auto next = std::ranges::find(offer.plans, 0, &Plan::scratch_bytes);
   REQUIRE(next != offer.plans.end());
   CHECK(next->name.starts_with("tiled"));
@@ -117,10 +115,12 @@ TEST_CASE("a runtime that cuts loops short is given no sum that it would not fin
 
 TEST_CASE("a program does not depend on the sizes") {
   const DeviceFacts device = GENERATE(h200(), pocl(8, 2, 512 << 10));
-  std::set<std::string> sources;
-  for (Index size = 4; size <= 8192; size += 28)
-    sources.insert(best(cube(size), device).program().source.text());
-  CHECK(sources.size() <= 12);
+  for (Index size = 4; size <= 8192; size += 84) {
+    const Plan plan = best(cube(size), device);
+    INFO(size << ", " << plan.name);
+    CHECK((make_plans(cube(1004), device, plan.name).plans.at(0).program().source ==
+           plan.program().source));
+  }
 }
 
 TEST_CASE("forcing the name of a plan gives that plan") {

@@ -127,7 +127,7 @@ TEST_CASE("a class is its own class, and its stand-ins keep its forms and fit th
   CHECK(effort_of(stand_ins.front()) < 0x1p22);
   CHECK(stand_ins.back() == size_class);
   for (const Problem& stand_in : stand_ins) {
-    CHECK(std::tie(stand_in.a, stand_in.b) == std::tie(problem.a, problem.b));
+    CHECK(std::tie(stand_in.a.form, stand_in.b.form) == std::tie(problem.a.form, problem.b.form));
     CHECK(stand_in.n % 4 + stand_in.k % 4 == 0);
   }
 }

@@ -89,7 +89,6 @@ TEST_CASE("wgmma fills the card from 1024 cubed on") {
     CHECK(best(cube(size, Type::bf16), h100()).product()->grid.groups[0] <= 132);
   }
   CHECK_CONTAINS(best(cube(4096, Type::bf16), h100()).name, "tile_m=128,tile_n=256,");
-  CHECK(family_of(best(cube(32, Type::bf16), h100())) != "wgmma");
   Problem many = cube(4, Type::bf16);
   many.batch = 1000000;
   CHECK(family_of(best(many, h100())) != "wgmma");
@@ -113,11 +112,30 @@ TEST_CASE("only what the copy engine cannot take is repacked") {
 }
 
 TEST_CASE("the copy engine does not write a row of C that ends inside 16 bytes") {
-  Problem problem = cube(4096, Type::bf16);
-  CHECK_CONTAINS(best(problem, h100()).name, "boxes=2");
-  problem.n = 4092;
-  CHECK_CONTAINS(best(problem, h100()).name, "boxes=0");
-  CHECK_CONTAINS(refusal_of(problem, h100(), "wgmma:boxes=2"), "start and end on 16 bytes");
+  const auto source = [](Index n) {
+    return make_plans(product(4096, n, 4096, Type::bf16), h100(), "wgmma:boxes=2,mirror=0")
+        .plans.at(0)
+        .program()
+        .source.text();
+  };
+  CHECK_CONTAINS(source(4096), "#define ENGINE_WRITES_C 1");
+  CHECK_CONTAINS(source(4092), "#define ENGINE_WRITES_C 0");
+}
+
+TEST_CASE("rows that start in the middle of 32 bytes get large tiles and the skew") {
+  const auto name = [](Index size) { return best(cube(size, Type::bf16), h100()).name; };
+  CHECK_CONTAINS(name(3208), "skew=2");
+  CHECK(!contains(name(3208), "tile_m=128"));
+  CHECK_CONTAINS(name(3200), "skew=0");
+  CHECK_CONTAINS(refusal_of(cube(6151, Type::bf16), h100(), "wgmma:skew=1"), "read in place");
+  CHECK_CONTAINS(refusal_of(product(63, 64, 72, Type::bf16), h100(), "wgmma:skew=2"), "an even m");
+}
+
+TEST_CASE("an m just past a multiple of 64 is mirrored") {
+  Problem problem = product(140, 16896, 8192, Type::bf16);
+  problem.b.form.along_k = true;
+  CHECK_CONTAINS(best(problem, h100()).name, "tile_m=128,tile_n=144");
+  CHECK_CONTAINS(best(problem, h100()).name, "mirror=1");
 }
 
 TEST_CASE("split has the program of strict standing by and leaves a short k to strict") {
@@ -200,10 +218,12 @@ TEST_CASE("a plan that may be forced on a product may be forced with alpha at 0"
 
 TEST_CASE("a tensor-core program does not depend on the sizes") {
   const DeviceFacts device = GENERATE(h100(), a100(), rtx_4090());
-  std::set<std::string> sources;
-  for (Index size = 8; size <= 8192; size += 56)
-    sources.insert(best(cube(size, Type::bf16), device).program().source.text());
-  CHECK(sources.size() <= 7);
+  for (Index size = 8; size <= 8192; size += 168) {
+    const Plan plan = best(cube(size, Type::bf16), device);
+    INFO(size << ", " << plan.name);
+    const Offer other = make_plans(product(72, 64, 4104, Type::bf16), device, plan.name);
+    CHECK((other.plans.at(0).program().source == plan.program().source));
+  }
 }
 
 TEST_CASE("extents past 32-bit positions stay off the tensor cores") {

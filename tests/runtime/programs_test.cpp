@@ -53,6 +53,20 @@ TEST_CASE_METHOD(Builder, "an isolated proof has a context of its own") {
   CHECK(proofs == 1);
 }
 
+TEST_CASE_METHOD(Builder, "a program from the cache is proved without another context") {
+  const test::TemporaryFolder folder;
+  for (const bool is_cached : {false, true}) {
+    Programs programs(context, device, facts, {.cache_folder = folder.path()}, log);
+    std::optional<bool> shared_context;
+    const auto proof = [&](const cl::Program&, const cl::CommandQueue& queue) {
+      shared_context = queue.getInfo<CL_QUEUE_CONTEXT>()() == context();
+      return passed;
+    };
+    programs.get({"sample", empty_kernel, "nothing", proof, nullptr, true});
+    CHECK(shared_context == is_cached);
+  }
+}
+
 TEST_CASE_METHOD(Builder, "in an isolated proof a shortage passes and a refused launch does not") {
   Programs programs(context, device, facts, {}, log);
   const char* failing = "clCreateBuffer";

@@ -71,6 +71,7 @@ std::optional<Problem> size_class_of(const Problem& problem, const DeviceFacts& 
   rounded.c_readable = true;
   rounded.listed = false;
   rounded.a.form.strided = rounded.b.form.strided = rounded.c.form.strided = false;
+  rounded.a.line_alignment = rounded.b.line_alignment = rounded.c.line_alignment = 128;
   if (effort_of(rounded) < least_effort_to_race) return std::nullopt;
   while (bytes_of_operands(rounded) > static_cast<double>(race_memory(device)))
     if (!halve(rounded)) return std::nullopt;

@@ -86,8 +86,11 @@ std::vector<int> even_splits(Index tiles, const Problem& problem, const DeviceFa
 
 std::vector<int> last_wave_splits(Index tiles, Index wave, const Problem& problem,
                                   const DeviceFacts& device) {
+  constexpr Index most_waves = 12;
   // The gain is a part of one wave, which only a fitted cost can tell from the loss.
-  if (!gpu_of(device).is_known || why_not_split(problem, 2) || tiles % wave == 0) return {};
+  if (!gpu_of(device).is_known || why_not_split(problem, 2) || tiles % wave == 0 ||
+      tiles > most_waves * wave)
+    return {};
   const auto filling = static_cast<int>(wave / (tiles % wave));
   std::vector<int> splits{2, 3, 4, 5, 6, 8};
   if (filling > 6) splits.insert(splits.end(), {filling, filling + 1});

@@ -144,14 +144,16 @@ struct Shape {
 
 /// Large tiles draw least from the level-2 cache, and the sizes between fill the last wave.
 /// Mirrored ones fit an m for which steps of 64 are too coarse.
-constexpr std::array<Shape, 33> wgmma_shapes{
-    {{128, 256},       {128, 224},       {128, 192},      {128, 160},       {128, 128},
-     {128, 96},        {128, 64},        {128, 32},       {256, 192},       {256, 176},
-     {256, 160},       {256, 128},       {192, 192},      {192, 160},       {192, 128},
-     {64, 128},        {64, 64},         {128, 192, 2},   {128, 128, 2},    {128, 64, 2},
-     {128, 32, 2},     {64, 256, 2},     {64, 128, 2},    {64, 64, 2},      {64, 32, 2},
-     {64, 32, 1, 1},   {128, 32, 1, 1},  {128, 80, 1, 1}, {128, 112, 1, 1}, {128, 144, 1, 1},
-     {128, 176, 1, 1}, {192, 144, 1, 1}, {192, 176, 1, 1}}};
+// clang-format off
+constexpr auto wgmma_shapes = std::to_array<Shape>({
+    {128, 256}, {128, 224}, {128, 192}, {128, 160}, {128, 128}, {128, 96}, {128, 64}, {128, 32},
+    {256, 192}, {256, 176}, {256, 160}, {256, 128},
+    {192, 192}, {192, 176}, {192, 160}, {192, 128},
+    {64, 128}, {64, 64},
+    {128, 192, 2}, {128, 128, 2}, {128, 32, 2}, {64, 256, 2}, {64, 128, 2}, {64, 64, 2}, {64, 32, 2},
+    {64, 32, 1, 1}, {128, 32, 1, 1}, {128, 80, 1, 1}, {128, 112, 1, 1}, {128, 144, 1, 1},
+    {128, 176, 1, 1}, {192, 144, 1, 1}});
+// clang-format on
 
 /// With as many buffers, stages and held subtiles as suit the rest.
 WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFacts& device,
@@ -169,13 +171,20 @@ WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFact
   config.stages = 12;
   while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
     --config.stages;
+  // What the stages leave lets the engine take more of a tile while the next is begun.
+  config.stages = overridden(overrides, "stages", config.stages);
+  for (WgmmaConfig more = config;
+       config.boxes > 1 &&
+       ++more.boxes + config.held <= subtiles_of(config, problem) * config.strips() &&
+       more.boxes <= 4 && local_bytes(more, problem) <= gpu_of(device).local_memory;)
+    config = more;
   return config;
 }
 
-/// Whether it must be repacked, and whether that might pay.
-std::pair<int, int> repacks_of(const Side& side, const Problem& problem) {
+/// Whether it must be repacked, and whether that might pay, with each element used so often.
+std::pair<int, int> repacks_of(const Side& side, Index uses, const Problem& problem) {
   const bool must = !is_copied_directly(side, problem);
-  return {must, must || side.line_alignment == 16};
+  return {must, must || (side.line_alignment == 16 && uses >= 2048)};
 }
 
 Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
@@ -186,8 +195,8 @@ Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrid
     config.teams = teams;
     config.mirror = overridden(overrides, "mirror", mirror);
     const Problem problem = config.seen(given);
-    const auto [least_a, most_a] = repacks_of(problem.a, problem);
-    const auto [least_b, most_b] = repacks_of(problem.b, problem);
+    const auto [least_a, most_a] = repacks_of(problem.a, problem.n, problem);
+    const auto [least_b, most_b] = repacks_of(problem.b, problem.m, problem);
     for (config.repack_b = least_b; config.repack_b <= most_b; ++config.repack_b) {
       for (config.repack_a = least_a; config.repack_a <= most_a; ++config.repack_a) {
         candidates.push_back(completed(config, given, device, overrides));

@@ -8,22 +8,22 @@ namespace {
 /// The cycles that a line of 128 bytes takes to come from the level-2 cache, while all compute
 /// units draw on that. If lines start on 16 bytes, every other one moves each of its sectors twice.
 double line_cycles(int alignment) {
-  return alignment == 16 ? 4.36 : alignment == 32 ? 2.83 : alignment == 64 ? 2.4 : 1.96;
+  return alignment == 16 ? 4.33 : alignment == 32 ? 2.88 : alignment == 64 ? 2.6 : 2;
 }
 
 /// Those of a step of an operand, whose tiles have so many outer positions on average.
 double drawing_cycles(const Side& side, double outers, bool is_shallow) {
   // The copy engine is slow to fill up a short line with zeros, and no line is free.
-  constexpr double short_line = 5.7, least_across_k = 21;
+  constexpr double filling_up = 2, least_across_k = 43;
   const double line = line_cycles(side.line_alignment);
   if (!side.form.along_k) return std::max(outers, least_across_k) * line;
-  return outers * (is_shallow ? short_line : line);
+  return outers * (line + (is_shallow ? filling_up : 0));
 }
 
 /// The bytes of C that a compute unit writes in a cycle.
 double writing_rate(const WgmmaConfig& config, const Problem& problem) {
-  constexpr double by_engine = 27, by_rows = 9, by_quads = 15.6, singly = 3.1, partial_sums = 13.7;
-  constexpr double half_sectors = 1.35;
+  constexpr double by_engine = 53, by_rows = 18, by_quads = 25, singly = 4.8, partial_sums = 20;
+  constexpr double half_sectors = 1.8;
   if (config.split_k > 1 && config.stream_k == 0 && config.fix_up == 0) return partial_sums;
   const double rate = config.boxes > 0 ? (can_engine_write_c(problem) ? by_engine : by_rows)
                                        : (problem.c.form.aligned ? by_quads : singly);
@@ -37,10 +37,12 @@ double mean_tile(Index extent, Index tile) {
 }  // namespace
 
 double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device) {
-  constexpr double sums_per_cycle = 28.6;  // Each takes a whole step.
-  constexpr double step_latency = 200, load_latency = 1050, start_tile = 320;
+  constexpr double sums_per_cycle = 28.4;  // Each takes a whole step.
+  constexpr double step_latency = 235, load_latency = 1620, start_tile = 460,
+                   write_tensor_maps = 1300;
+  constexpr double two_strips = 1.05;  // Their ring is short, and they hold nothing back.
   // What another team's main loop does not hide of writing a tile.
-  constexpr double not_hidden_by_team = 0.8;
+  constexpr double not_hidden_by_team = 0.72;
 
   const Problem problem = config.seen(given);
   const Repacking copies = config.repacking(problem);
@@ -74,11 +76,11 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
                     .spans_at_once = spans_at_once(config.strips() * config.tile_n,
                                                    config.spare_registers(), problem),
                     .resident = 1,
-                    .step_busy = std::max(multiplying, step_latency),
-                    .step_alone = load_latency / (config.stages - 1),
+                    .step_busy = multiplying * (config.strips() > 1 ? two_strips : 1),
+                    .step_alone = std::max(load_latency / (config.stages - 1), step_latency),
                     .tile_busy = writing - hidden,
                     .cache_rate = step_bytes / drawing,
-                    .set_up = 1.5 * hidden,
+                    .set_up = write_tensor_maps + hidden,
                     .repacking = copies},
                    problem, device);
 }
