@@ -11,6 +11,7 @@ clgemm_add_tests(
           split_k_test.cpp
           split_test.cpp
           sweep_test.cpp
+          tall_test.cpp
           tensor_core_sweep_test.cpp
           tensor_core_test.cpp
           values_test.cpp

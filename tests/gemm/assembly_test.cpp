@@ -102,6 +102,21 @@ TEST_CASE("the mma kernels assemble for each architecture") {
   }
 }
 
+TEST_CASE("the tall kernels assemble for each architecture") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  std::vector<Problem> problems{
+      product(500000, 40, 80, Type::bf16), product(24, 500000, 24, Type::f16),
+      product(500000, 23, 24, Type::f64), product(500000, 16, 64, Type::i8)};
+  problems[0].epilogue = {Type::f32, gelu};
+  for (int turn = 0; const Problem& problem : problems) {
+    const DeviceFacts device = turn++ % 2 == 0 ? a100() : h100();
+    const Plan plan = make_plans(problem, device, "tall:warps=2").plans.at(0);
+    INFO(device.name << ", " << name_of(problem.a.type) << ", " << plan.name);
+    CHECK_EMPTY(assembler.assemble(plan, device));
+  }
+}
+
 TEST_CASE("the assembler rejects the wgmma kernel on an older target") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");

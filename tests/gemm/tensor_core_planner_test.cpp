@@ -1,3 +1,4 @@
+#include "gemm/proof.hpp"
 #include "gemm/rewrites/cut_to_fit.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
@@ -214,6 +215,44 @@ TEST_CASE("a plan that may be forced on a product may be forced with alpha at 0"
     CHECK(family_of(make_plans(epilogue, h100(), best(problem, h100()).name).plans.at(0)) ==
           "plain");
   }
+}
+
+TEST_CASE("a long operand streams past a small one in one launch") {
+  const DeviceFacts device = GENERATE(h100(), a100());
+  for (const Type type : {Type::bf16, Type::f64}) {
+    INFO(device.name << ", " << name_of(type));
+    const Plan plan = best(product(800000, 24, 40, type), device);
+    CHECK_CONTAINS(plan.name, "tall:wide=0");
+    CHECK(plan.steps.size() == 1);
+    CHECK(plan.product()->grid.groups[0] == device.compute_units);
+    CHECK_CONTAINS(best(product(24, 800000, 24, type), device).name, "tall:wide=1");
+    CHECK(family_of(best(product(2000, 24, 40, type), device)) != "tall");
+    CHECK(family_of(best(product(800000, 1024, 256, type), device)) != "tall");
+  }
+}
+
+TEST_CASE("tall has few programs and proves each within its steps") {
+  std::set<runtime::ProgramSource> sources;
+  for (Index n = 8; n <= 128; n += 8) {
+    for (Index k = 8; k <= 128; k += 24) {
+      const Problem problem = product(500000 + n, n, k, Type::bf16);
+      const Plan plan = make_plans(problem, h100(), "tall:warps=8").plans.at(0);
+      if (sources.insert(plan.program().source).second)
+        CHECK_NOTHROW(plan_proof(plan.program(), problem, h100()));
+    }
+  }
+  CHECK(sources.size() <= 15);
+}
+
+TEST_CASE("tall refuses what it cannot hold or copy") {
+  const auto refusal = [](Index k, Type type, std::string_view plan) {
+    return refusal_of(product(500000, 32, k, type), h100(), plan);
+  };
+  CHECK_CONTAINS(refusal(72, Type::f16, "tall:tile_k=32,steps=2"), "must hold a k of 72");
+  CHECK_CONTAINS(refusal(8192, Type::f16, "tall"), "bytes of local memory exceed");
+  CHECK_CONTAINS(refusal(36, Type::f16, "tall:repack_a=0"), "must be repacked");
+  CHECK_CONTAINS(refusal(32, Type::c64, "tall"), "neither complex types");
+  CHECK_CONTAINS(refusal(32, Type::f16, "tall:warps=3"), "warps is 2, 4 or 8");
 }
 
 TEST_CASE("a tensor-core program does not depend on the sizes") {

@@ -121,7 +121,8 @@ const std::vector<std::string>& tensor_families() {
   static const auto families = [] {
     std::vector<std::string> some = families_for(Type::bf16);
     std::erase_if(some, [](const std::string& family) {
-      return family == "matrix" || std::ranges::count(strict_families(), family) > 0;
+      return family == "matrix" || family == "tall" ||
+             std::ranges::count(strict_families(), family) > 0;
     });
     return some;
   }();

@@ -58,7 +58,7 @@ int sm_version();
 /// All that the library has, as it lists them for a name that is none.
 std::vector<std::string> all_families();
 const std::vector<std::string>& strict_families();
-/// NVIDIA's, which take bf16 on the device, but no strict f32.
+/// NVIDIA's, which take bf16 of any shape on the device, but no strict f32.
 const std::vector<std::string>& tensor_families();
 
 /// How a test lays a matrix out.

@@ -10,6 +10,7 @@
   apply(direct_family)            \
   apply(wgmma_family)             \
   apply(mma_family)               \
+  apply(tall_family)              \
   apply(matrix_family)            \
   apply(skinny_family)            \
   apply(tiled_family)             \

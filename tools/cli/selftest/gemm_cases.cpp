@@ -170,6 +170,8 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device,
                              std::uint64_t seed) {
   const SizeList& sizes = quick ? quick_sizes : full_sizes;
   const std::size_t wanted = !quick ? variants.size() : is_last_resort ? input_types.size() : 2;
+  Size deepest = sizes[0];  // A plan may have a limit to k.
+  deepest.k = std::ranges::max(sizes, {}, &Size::k).k;
   std::vector<Case> own;
   std::set<const Variant*> taken;
   std::string refusal;
@@ -182,7 +184,7 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device,
       if (has_f32_math(variant.type)) variant.math = math;
       Forcing forcing{family};
       if (has(device.facts["types"], name_of(variant.type))) {
-        forcing = force(device, family, variant, sizes[0], quick);
+        forcing = force(device, family, variant, deepest, quick);
         should_run |= forcing.refusal.empty() || forcing.is_offered;
         refusal = forcing.refusal;
       }

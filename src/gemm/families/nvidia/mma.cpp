@@ -94,9 +94,7 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   if (auto reason = why_illegal(static_cast<const TensorTile&>(config), problem, device))
     return reason;
   if (auto reason = why_not_split(problem, config.split_k, config.teams)) return reason;
-  if (config.isa != 80 && config.isa != 90) return "isa is 80 or 90";
-  if (config.isa > device.sm_version)
-    return formatted("isa {} is beyond sm_{}", config.isa, device.sm_version);
+  if (auto reason = unless_it_has_isa(config.isa, device)) return reason;
   if (auto reason = unless_it_fits(local_bytes(config, problem), device)) return reason;
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }

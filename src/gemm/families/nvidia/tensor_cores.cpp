@@ -91,6 +91,12 @@ Reason unless_it_fits(Index local_bytes, const DeviceFacts& device) {
                    gpu_of(device).local_memory);
 }
 
+Reason unless_it_has_isa(int isa, const DeviceFacts& device) {
+  if (isa != 80 && isa != 90) return "isa is 80 or 90";
+  if (isa <= device.sm_version) return std::nullopt;
+  return formatted("isa {} is beyond sm_{}", isa, device.sm_version);
+}
+
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device) {
   if (auto reason = why_not_on_tensor_cores(problem, device)) return reason;
   if (!gpu_of(device).has_fast_tensor_cores &&

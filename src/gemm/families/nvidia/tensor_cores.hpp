@@ -1,4 +1,4 @@
-// What the two families for NVIDIA's tensor cores have in common.
+// What the families for NVIDIA's tensor cores have in common.
 #pragma once
 
 #include "gemm/cost.hpp"
@@ -21,7 +21,7 @@ struct FactorType {
 /// For strict f32, which no tensor core computes, this is tf32, and why_illegal() refuses.
 FactorType factor_type(const Problem& problem);
 
-/// The parameters that both families have. Extents count reals: two for a complex element.
+/// The parameters that all these families have. Extents count reals: two for a complex element.
 struct TensorTile {
   int tile_m, tile_n, tile_k, stages;
   int split_k = 1, stream_k = 0, fix_up = 0;
@@ -46,6 +46,7 @@ bool needs_conversion(const Problem& problem);
 bool is_copied_directly(const Side& side, const Problem& problem);
 
 Reason unless_it_fits(Index local_bytes, const DeviceFacts& device);
+Reason unless_it_has_isa(int isa, const DeviceFacts& device);
 
 /// Why the device's tensor cores would be no faster than its other units, or are missing.
 Reason why_no_gain(const Problem& problem, const DeviceFacts& device);

@@ -20,6 +20,15 @@ double drawing_cycles(const Side& side, double outers, bool is_shallow) {
   return outers * (line + (is_shallow ? filling_up : 0));
 }
 
+/// The cycles between two tiles anywhere on the device, if all draw the same small operand. It lies
+/// in only a few slices of the cache.
+double crowding_cycles(const Problem& problem) {
+  const Side& small = problem.m < problem.n ? problem.a : problem.b;
+  const Index bytes = std::min(problem.m, problem.n) * small.format().bytes(problem.k);
+  if (bytes > 32 << 10 || (problem.batch > 1 && !small.form.shared)) return 0;
+  return (5 + static_cast<double>(bytes) / 4096) * line_cycles(small.line_alignment);
+}
+
 /// The bytes of C that a compute unit writes in a cycle.
 double writing_rate(const WgmmaConfig& config, const Problem& problem) {
   constexpr double by_engine = 53, by_rows = 18, by_quads = 25, singly = 4.8, partial_sums = 20;
@@ -59,6 +68,8 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
   const double drawing =
       factor.terms * (drawing_cycles(rest.a, rows, is_shallow) +
                       drawing_cycles(rest.b, cols * problem.parts(), is_shallow));
+  const double crowding = crowding_cycles(rest) * static_cast<double>(device.compute_units) /
+                          static_cast<double>(ceil_div(problem.k, tile.k));
   const auto step_bytes =
       static_cast<double>(problem.a.format().bytes(std::min(problem.k, tile.k)) *
                           (std::min(problem.m, tile.m) + std::min(problem.n, tile.n)));
@@ -79,7 +90,7 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
                     .step_busy = multiplying * (config.strips() > 1 ? two_strips : 1),
                     .step_alone = std::max(load_latency / (config.stages - 1), step_latency),
                     .tile_busy = writing - hidden,
-                    .cache_rate = step_bytes / drawing,
+                    .cache_rate = step_bytes / std::max(drawing, crowding),
                     .set_up = write_tensor_maps + hidden,
                     .repacking = copies},
                    problem, device);
