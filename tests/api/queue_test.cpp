@@ -35,6 +35,7 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   Product gated(rig, {65, 65, 65, two_launches});
   Product free(rig, {.m = 65, .n = 65, .k = 65, .plan = two_launches, .seed = 2});
   Product empty(rig, {0, 1, 1});
+  check_exact(rig, free.spec);  // A proof must not find the driver held up by the gate.
   free.upload();
   cl::UserEvent gate(rig.context);
   const std::vector<cl::Event> gates{gate};
