@@ -31,6 +31,7 @@ typedef struct {
   long jobs, whole_tiles;   // the latter keep their k whole
   long spans, span_k;       // how many spans the others have, and their length but for the last
   long across, full_bands;  // of a matrix: its columns of tiles, and its bands with all their rows
+  long even_m, even_n;      // see share_evenly()
   Divisor cut_tiles, matrix_tiles, band_tiles, last_band_rows;
 } Schedule;
 

@@ -6,6 +6,7 @@
 // SPLIT_K       whether tiles are cut into spans
 // STREAM_K      whether some are left whole even so
 // JOB_M, JOB_N  a tile's extents, or 0 if they follow the problem's size and come with it
+// GRAIN_M       if not 0, tiles share C's rows evenly, in multiples of this; GRAIN_N likewise
 // JOB_BITS      32 or 64: the width of a job's number, and of its tile's extents
 // BAND          the rows of tiles in a band
 // ASSIGNMENT    which jobs a work-group takes: one of the four below
@@ -68,6 +69,14 @@ INLINE job_index take_quotient(job_index* number, const Divisor* by) {
 
 INLINE job_extent cut_off(job_extent tile, long left) { return left < tile ? left : tile; }
 
+// Places a tile along a side of C. The low half of `even` is the grains that each tile has, and its
+// high half is how many of the first tiles have one more.
+INLINE void share_evenly(long* start, job_extent* length, uint tile, long even, int grain) {
+  const uint each = even, longer = even >> 32;
+  *start = (long)(tile * each + min(tile, longer)) * grain;
+  *length = (each + (tile < longer)) * grain;
+}
+
 // The numbers go down each column of a band, and back and forth from band to band. So a GPU's jobs
 // in flight, and the next, share what is in its level-2 cache. A BAND of 1 is C's own order.
 INLINE Job job_at(const Problem* problem, job_index index) {
@@ -93,11 +102,17 @@ INLINE Job job_at(const Problem* problem, job_index index) {
     down = band * BAND + index;
     if (BAND > 1 && band % 2 != 0) across = (job_index)schedule->across - 1 - across;
   }
-  job.row = (long)down * tile_height(problem);
-  job.col = (long)across * tile_width(problem);
+  job.row = (long)down * tile_height(problem), job.rows = tile_height(problem);
+  job.col = (long)across * tile_width(problem), job.cols = tile_width(problem);
+#if GRAIN_M
+  share_evenly(&job.row, &job.rows, down, schedule->even_m, GRAIN_M);
+#endif
+#if GRAIN_N
+  share_evenly(&job.col, &job.cols, across, schedule->even_n, GRAIN_N);
+#endif
   job.first = SPLIT_K ? job.span * problem->schedule.span_k : 0;
-  job.rows = cut_off(tile_height(problem), problem->m - job.row);
-  job.cols = cut_off(tile_width(problem), problem->n - job.col);
+  job.rows = cut_off(job.rows, problem->m - job.row);
+  job.cols = cut_off(job.cols, problem->n - job.col);
   const long left = problem->k - job.first;
   job.depth = is_cut(&job) && left > problem->schedule.span_k ? problem->schedule.span_k : left;
   return job;
@@ -112,7 +127,12 @@ INLINE int team_id(void) { return TEAMS > 1 ? get_local_id(1) : 0; }
 // There is no loop, so a kernel need not leave its local memory fit for another job. A team that is
 // left over must still meet the barriers: it gets the last job, as if that had no rows.
 INLINE Job own_job(const Problem* problem) {
-  const job_index index = get_group_id(0) * TEAMS + team_id(), last = count_jobs(problem) - 1;
+  job_index index = get_group_id(0) * TEAMS + team_id();
+  const job_index last = count_jobs(problem) - 1;
+#if GRAIN_M || GRAIN_N
+  // A GPU deals its first jobs in rounds. Unshuffled, some units would get all the larger tiles.
+  if ((index | 15) <= last) index ^= index / 128 % 4 * 5;
+#endif
   Job job = job_at(problem, TEAMS > 1 ? min(index, last) : index);
   if (TEAMS > 1 && index > last) job.rows = 0;
   return job;

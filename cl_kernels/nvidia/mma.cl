@@ -3,9 +3,21 @@
 // this one.
 //
 // WARP_M, WARP_N  a warp's share of the tile
-// STAGES          the length of the ring
+// GRAIN_M         if not 0, a strip for each warp, and GRAIN_N a block: jobs have any number of
+// these STAGES          the length of the ring
 
 #define SLICES (TILE_K / SLICE)
+#define BLOCKS (WARP_N / 8)
+
+// The warps take the tile's strips in turn, and with a grain its blocks too. So they have equal
+// shares of a smaller tile.
+#define WARPS_N (TILE_N / WARP_N)
+#define STRIP_SPACING (16 * TILE_M / WARP_M)
+
+// How many of its strips, and of their blocks, each warp has to compute. Always constants.
+typedef struct {
+  int strips, blocks;
+} Share;
 
 typedef struct {
   word a[TERMS][STRIPS][4], b[TERMS][WARP_N / 16][4];
@@ -18,33 +30,34 @@ typedef struct {
   uint lane_a, lane_b, sign_b;
 } Ring;
 
-INLINE void fill(Ring* ring, int stage, bool whole) {
-  if (whole || ring->a.depth_left > 0) {
-    fetch(FORM_A, &ring->a, ring->stages + stage, whole);
-    fetch(FORM_B, &ring->b, ring->stages + stage, whole);
-  }
-  close_copy_group();
+INLINE void fill(Ring* ring, int stage, Share share, bool whole) {
+  const int cols = GRAIN_N ? share.blocks * BLOCK_SPACING : TILE_N;
+  fetch(FORM_A, &ring->a, ring->stages + stage, share.strips * STRIP_SPACING, whole);
+  fetch(FORM_B, &ring->b, ring->stages + stage, cols / ELEMENT_PARTS, whole);
 }
 
-INLINE void read_slice(Slice* to, const Ring* ring, int slice) {
+INLINE void read_slice(Slice* to, const Ring* ring, int slice, Share share) {
   const uint stage = address_of(ring->stages) + ring->stage;
   EACH (term, TERMS) {
     EACH (i, STRIPS) {
+      if (i >= share.strips) continue;
       read_fragment(FORM_A, to->a[term][i], stage + place_in_stage(FORM_A, term), ring->lane_a,
-                    16 * i, slice * SLICE, 0);
+                    STRIP_SPACING * i, slice * SLICE, 0);
     }
-    EACH (j, WARP_N / 16) {
+    EACH (j, BLOCKS / 2) {
+      if (2 * j >= share.blocks) continue;
       read_fragment(FORM_B, to->b[term][j], stage + place_in_stage(FORM_B, term), ring->lane_b,
-                    16 * j, slice * SLICE, ring->sign_b);
+                    2 * BLOCK_SPACING * j, slice * SLICE, ring->sign_b);
     }
   }
 }
 
-INLINE void multiply_slice(real sums[STRIPS][STRIP / 2], const Slice* slice) {
+INLINE void multiply_slice(Strips sums, const Slice* slice, Share share) {
   EACH (i, STRIPS)
-    EACH (turn, WARP_N / 8) {
+    EACH (turn, BLOCKS) {
       // Back and forth, so that each instruction reuses an operand of the one before.
-      const int j = i % 2 == 0 ? turn : WARP_N / 8 - 1 - turn;
+      const int j = i % 2 == 0 ? turn : BLOCKS - 1 - turn;
+      if (i >= share.strips || j >= share.blocks) continue;
 #if TERMS == 1
       multiply_in_warp(&sums[i][4 * j], slice->a[0][i], &slice->b[0][j / 2][j % 2 * 2]);
 #else
@@ -58,7 +71,7 @@ INLINE void multiply_slice(real sums[STRIPS][STRIP / 2], const Slice* slice) {
 }
 
 // Multiplies one stage, whose first slice is in `slice`, and refills it.
-INLINE void multiply_stage(real sums[STRIPS][STRIP / 2], Slice* slice, Ring* ring, bool whole) {
+INLINE void multiply_stage(Strips sums, Slice* slice, Ring* ring, Share share, bool whole) {
   EACH (s, SLICES) {
     const Slice present = *slice;
     const int spent = ring->stage;
@@ -67,10 +80,51 @@ INLINE void multiply_stage(real sums[STRIPS][STRIP / 2], Slice* slice, Ring* rin
       barrier(CLK_LOCAL_MEM_FENCE);
       ring->stage = spent == (STAGES - 1) * STAGE_BYTES ? 0 : spent + STAGE_BYTES;
     }
-    read_slice(slice, ring, (s + 1) % SLICES);
-    multiply_slice(sums, &present);
-    if (s == SLICES - 1) fill(ring, spent, whole);
+    read_slice(slice, ring, (s + 1) % SLICES, share);
+    multiply_slice(sums, &present, share);
+    if (s == SLICES - 1) {
+      // The products of f64 are slow enough to hide copies that do nothing, if no branch parts
+      // them.
+      if (whole | DOUBLE | (ring->a.depth_left > 0)) fill(ring, spent, share, whole);
+      close_copy_group();
+    }
   }
+}
+
+INLINE void multiply_job(Strips sums, Ring* ring, Job job, Share share) {
+  Slice slice;
+  read_slice(&slice, ring, 0, share);
+  int steps = steps_of(job);
+#if !DOUBLE && TEAMS == 1
+  // Away from the edges, the copies test nothing. Teams would not all take the same loop.
+  const bool inside = job.rows == TILE_M && job.cols * PARTS == TILE_N;
+  if (inside && (is_copied_ahead(FORM_A) || is_copied_ahead(FORM_B))) {
+#pragma unroll 1
+    for (; ring->a.depth_left >= DEPTH; --steps) multiply_stage(sums, &slice, ring, share, true);
+  }
+#endif
+#pragma unroll 1
+  for (; steps > 0; --steps) multiply_stage(sums, &slice, ring, share, false);
+}
+
+// Each size of tile has a loop of its own, since tests inside one would keep the compiler from
+// spreading the reads among the products. There are at most 16 sizes, and macros spell them out:
+// compilers decline to unroll so much.
+#define GRAINS_M (GRAIN_M ? STRIPS : 1)
+#define GRAINS_N (GRAIN_N ? BLOCKS : 1)
+
+INLINE void multiply_by_size(Strips sums, Ring* ring, Job job) {
+  const int size =
+      (job.rows - 1) / (JOB_M / GRAINS_M) * GRAINS_N + (job.cols - 1) / (JOB_N / GRAINS_N);
+#define SIZE(n)                                                                       \
+  if ((n) < GRAINS_M * GRAINS_N - 1 ? size == (n) : (n) == GRAINS_M * GRAINS_N - 1) { \
+    const Share share = {((n) / GRAINS_N + 1) * STRIPS / GRAINS_M,                    \
+                         ((n) % GRAINS_N + 1) * BLOCKS / GRAINS_N};                   \
+    multiply_job(sums, ring, job, share);                                             \
+    return;                                                                           \
+  }
+#define FOUR_SIZES(n) SIZE(n) SIZE(n + 1) SIZE(n + 2) SIZE(n + 3)
+  FOUR_SIZES(0) FOUR_SIZES(4) FOUR_SIZES(8) FOUR_SIZES(12)
 }
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
@@ -84,7 +138,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   a += listed_a(&problem, bias, job.entry) * OPERAND_BYTES;
   b += listed_b(&problem, bias, job.entry) * OPERAND_BYTES;
   const int warp = (int)get_local_id(0) / 32;
-  const int row = warp / (TILE_N / WARP_N) * WARP_M, col = warp % (TILE_N / WARP_N) * WARP_N;
+  const int row = warp / WARPS_N * 16, col = warp % WARPS_N * (GRAIN_N ? 8 : WARP_N);
   Ring ring = {make_loader(FORM_A, &problem, a, job),
                make_loader(FORM_B, &problem, b, job),
                stages[team_id()],
@@ -92,30 +146,22 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
                lane_offset(FORM_A, row),
                lane_offset(FORM_B, col),
                sign_of_b(&problem)};
-  real sums[STRIPS][STRIP / 2];
+  Strips sums;
   EACH (i, STRIPS)
     EACH (j, STRIP / 2) sums[i][j] = 0;
 
 #pragma unroll 1
-  for (int stage = 0; stage < STAGES; ++stage) fill(&ring, stage * STAGE_BYTES, false);
+  for (int stage = 0; stage < STAGES; ++stage) {
+    if (ring.a.depth_left > 0) fill(&ring, stage * STAGE_BYTES, (Share){STRIPS, BLOCKS}, false);
+    close_copy_group();
+  }
   AWAIT_COPY_GROUPS_BUT(STAGES - 1);
   barrier(CLK_LOCAL_MEM_FENCE);
-  Slice slice;
-  read_slice(&slice, &ring, 0);
+  multiply_by_size(sums, &ring, job);
 
-  // Away from the edges, the copies test nothing. Teams must all take the same loop.
-  int steps = steps_of(job);
-  const bool inside = job.rows == TILE_M && job.cols * PARTS == TILE_N;
-  if (inside & (TEAMS == 1) & (A_PITCHED || B_PITCHED)) {
-#pragma unroll 1
-    for (; ring.a.depth_left >= DEPTH; --steps) multiply_stage(sums, &slice, &ring, true);
-  }
-#pragma unroll 1
-  for (; steps > 0; --steps) multiply_stage(sums, &slice, &ring, false);
-
-  if (!complete_sums(&problem, scratch, job, warp, row, col, 16, sums)) return;
+  if (!complete_sums(&problem, scratch, job, warp, row, col, STRIP_SPACING, sums)) return;
   EACH (i, STRIPS) {
-    const Strip strip = strip_at(&problem, c, bias, job, row + 16 * i, col);
+    const Strip strip = strip_at(&problem, c, bias, job, row + STRIP_SPACING * i, col);
     const Bias strip_bias = fetch_bias(&strip);
     start_epilogue(&strip, &strip_bias, sums[i]);
     store_strip(&strip, sums[i]);

@@ -89,6 +89,12 @@ INLINE float positive_part(float x) {
 
 // ---- Copies that do not hold up the work-item ----
 
+// A sum that the compiler cannot see into. Else it keeps each of a row of addresses in registers.
+INLINE const __global uchar* advanced(const __global uchar* address, long bytes) {
+  __asm__ volatile("add.s64 %0, %0, %1;" : "+l"(address) : "l"(bytes));
+  return address;
+}
+
 INLINE void copy_16(uint to, const __global uchar* from) {
   __asm__ volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(from));
 }
@@ -99,13 +105,23 @@ INLINE void copy_up_to_16(uint to, const __global uchar* from, int bytes) {
                    "r"(bytes));
 }
 
-#if OPERAND_BYTES >= 4
-// One real, or else zeros.
-INLINE void copy_real(uint to, const __global uchar* from, bool wanted) {
-  __asm__ volatile("cp.async.ca.shared.global [%0], [%1], " TEXT(OPERAND_BYTES) ", %2;" ::"r"(to),
-                   "l"(from), "r"(wanted ? OPERAND_BYTES : 0));
+// The next two do nothing unless `wanted`. They have no branch, which would keep the compiler from
+// spreading the copies among the products.
+#define COPY_IF(wanted, cache, size, bytes)                                      \
+  __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %3, 0; @p cp.async." cache    \
+                   ".shared.global [%0], [%1], " TEXT(size) ", %2; }" ::"r"(to), \
+                   "l"(from), "r"(bytes), "r"((int)wanted))
+
+INLINE void copy_up_to_16_if(bool wanted, uint to, const __global uchar* from, int bytes) {
+  COPY_IF(wanted, "cg", 16, bytes);
 }
+
+// One real of 4 bytes or more, or 0 if it is not `inside`.
+INLINE void copy_real_if(bool wanted, uint to, const __global uchar* from, bool inside) {
+#if OPERAND_BYTES >= 4
+  COPY_IF(wanted, "ca", OPERAND_BYTES, inside ? OPERAND_BYTES : 0);
 #endif
+}
 
 INLINE void close_copy_group(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
 #define AWAIT_COPY_GROUPS_BUT(latest) \

@@ -5,6 +5,11 @@
 //
 // C_TURNED  whether C consists of whole, aligned runs that go down its columns
 
+// From one block to the next, in reals. It is more than 8 where warps take blocks in turn.
+#ifndef BLOCK_SPACING
+#define BLOCK_SPACING 8
+#endif
+
 #define PAIRS (STRIP / 4)
 
 // A strip as one lane sees it: from its first pair on.
@@ -26,7 +31,7 @@ INLINE Strip strip_at(const Problem* problem, __global output_t* c, const __glob
 }
 
 INLINE int row_of(int pair) { return pair % 2 * 8; }
-INLINE int col_of(int pair) { return pair / 2 * (8 / PARTS); }
+INLINE int col_of(int pair) { return pair / 2 * (BLOCK_SPACING / PARTS); }
 INLINE lanes get_pair(const real* sums, int pair) {
   return (lanes)(sums[2 * pair], sums[2 * pair + 1]);
 }
@@ -54,7 +59,7 @@ INLINE Bias fetch_bias(const Strip* strip) {
   Bias bias;
   EACH (i, BIAS_PAIRS) {
     const int row = per_row ? row_of(i) : 0;
-    const int col = per_row ? 0 : (32 * i + lane_id() / 4 * 4) * RUN;
+    const int col = per_row ? 0 : col_of(16 * i + lane_id() / 4 * 2);
     const int count = !per_row ? strip->cols - col : row < strip->rows ? RUN : 0;
     bias.pairs[i] = load_bias(&strip->epilogue, row, col, count);
   }

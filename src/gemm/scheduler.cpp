@@ -25,6 +25,12 @@ Index inverse_of(Index divisor) {
   return shift << 32 | ceil_div(Index{1} << shift, divisor);
 }
 
+/// As in share_evenly(), in cl_kernels/common/scheduler.cl.
+Index even_shares(Index side, Index tiles, Index grain) {
+  const Index grains = grain == 0 ? 0 : ceil_div(side, grain);
+  return grains % tiles << 32 | grains / tiles;
+}
+
 }  // namespace
 
 Spans spans_of(const Problem& problem, int split_k) {
@@ -79,6 +85,8 @@ std::vector<Index> Schedule::as_argument(const Problem& problem) const {
   const auto [count, length] = spans(problem);
   std::vector<Index> members{jobs(problem), tiles(problem) - cut, count, length,
                              across,        down / band};
+  members.insert(members.end(),
+                 {even_shares(problem.m, down, grain_m), even_shares(problem.n, across, grain_n)});
   for (const Index divisor :
        {cut, down * across, std::min<Index>(band, down) * across, down % band})
     members.insert(members.end(), {divisor, inverse_of(divisor)});
@@ -89,6 +97,8 @@ void Schedule::define_in(runtime::ProgramSource& source) const {
   constexpr std::array assignments{"ONE_EACH", "STRIDED", "CONSECUTIVE", "BY_LAYERS"};
   source.define("JOB_M", fixed_tile ? tile_m : 0);
   source.define("JOB_N", fixed_tile ? tile_n : 0);
+  source.define("GRAIN_M", grain_m);
+  source.define("GRAIN_N", grain_n);
   source.define("JOB_BITS", fixed_tile ? 32 : 64);
   source.define("BAND", band);
   source.define("ASSIGNMENT", assignments.at(static_cast<std::size_t>(assignment)));

@@ -27,6 +27,9 @@ struct Schedule {
   /// The tile is a constant of the program, and jobs are counted in 32 bits. Else it may follow the
   /// problem's size, and has no limit.
   bool fixed_tile = true;
+  /// If not 0, the tiles along that side of C share it evenly, in multiples of so many elements.
+  /// There are as many as otherwise, and none is larger. The tile must be fixed.
+  Index grain_m = 0, grain_n = 0;
   int split_k = 1;
   /// If not 0, the jobs in a wave. Then only the tiles of the last wave are cut into spans.
   int stream_k = 0;

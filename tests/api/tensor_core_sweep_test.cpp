@@ -71,7 +71,7 @@ std::string draw_tensor_configuration(Dice& dice, const std::string& family) {
   }
   const std::array<int, 8> sizes{dice.pick({16, 32, 64, 128, 256}),
                                  dice.pick({16, 32, 64, 128, 256}),
-                                 dice.pick({8, 16, 32, 64, 128}),
+                                 dice.pick({8, 16, 32, 64, 128, 256}),
                                  dice.pick({16, 32, 64, 128}),
                                  dice.pick({16, 32, 64, 128}),
                                  dice.pick({2, 3, 4, 6}),

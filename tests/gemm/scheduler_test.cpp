@@ -9,12 +9,13 @@
 #include <cl_kernels.hpp>
 
 #include <map>
+#include <set>
 
 namespace clgemm::engine {
 namespace {
 
 struct TakenJob {
-  cl_long group, entry, row, col, first, depth;
+  cl_long group, entry, row, col, first, depth, rows, cols;
 };
 
 /// Runs a kernel that only writes down the jobs that its work-groups take.
@@ -31,11 +32,17 @@ class JobLister {
         Problem problem;
         problem.m = m, problem.n = n, problem.k = k;
         for (int i = 0; i < (int)sizeof(Schedule) / 8; ++i) ((long*)&problem.schedule)[i] = members[i];
+      #if ASSIGNMENT == ONE_EACH
+        {
+          const job_index index = get_group_id(0);
+          const Job job = own_job(&problem);
+      #else
         EACH_JOB (index, &problem) {
           const Job job = job_at(&problem, index);
-          __global long* own = to + 6 * index;
+      #endif
+          __global long* own = to + 8 * index;
           own[0] = get_group_id(0), own[1] = job.entry, own[2] = job.row, own[3] = job.col;
-          own[4] = job.first, own[5] += job.depth;
+          own[4] = job.first, own[5] += job.depth, own[6] = job.rows, own[7] = job.cols;
         }
       })"});
     program_ = cl::Program(context_, source.text());
@@ -111,6 +118,19 @@ TEST_CASE("the scheduler's inverses divide every job's number rightly") {
     for (const Index number : {Index{0}, divisor - 1, divisor, last - 1, last, Index{1} << 29})
       CHECK((number * (inverse & UINT32_MAX) >> (inverse >> 32)) == number / divisor);
   }
+}
+
+TEST_CASE("tiles with a grain share C evenly and are each taken once") {
+  const Schedule even{.tile_m = 16, .tile_n = 8, .grain_m = 4, .grain_n = 2};
+  const Problem problem = test::product(35, 20, 1, Type::f32, 50);
+  using Tile = std::array<Index, 4>;
+  std::map<Tile, std::multiset<Index>> entries, expected;
+  for (const TakenJob& job : JobLister(even).jobs(even, problem, even.jobs(problem)))
+    entries[{job.row, job.rows, job.col, job.cols}].insert(job.entry);
+  for (const auto& [row, rows] : {std::pair{0, 12}, {12, 12}, {24, 11}})
+    for (const auto& [col, cols] : {std::pair{0, 8}, {8, 6}, {14, 6}})
+      for (Index entry = 0; entry < 50; ++entry) expected[{row, rows, col, cols}].insert(entry);
+  CHECK(entries == expected);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // The mma family, for NVIDIA's GPUs from sm_80 on. See cl_kernels/nvidia/mma.cl.
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/families/nvidia/tensor_cores.hpp"
 
@@ -9,12 +10,17 @@
 namespace clgemm::engine {
 namespace {
 
+/// What a fix-up may take for the spans that it reads.
+constexpr int fix_up_registers = 64;
+
 struct MmaConfig : TensorTile {
   int warp_m, warp_n;
   int teams = 1;
   int isa = 80;
 
-  Index items() const { return Index{32} * (tile_m / warp_m) * (tile_n / warp_n); }
+  int warps_m() const { return tile_m / warp_m; }
+  int warps_n() const { return tile_n / warp_n; }
+  Index items() const { return Index{32} * warps_m() * warps_n(); }
 
   static constexpr std::string_view family = "mma";
   static constexpr auto parameters() {
@@ -36,9 +42,22 @@ struct MmaConfig : TensorTile {
   }
 };
 
+/// Whether tiles shrink to fit C. Only products of f64 take long enough for that to pay, and teams
+/// share their barriers.
+bool shrinks(const MmaConfig& config, const Problem& problem) {
+  return is_double(problem.sums()) && config.teams == 1;
+}
+
 Schedule schedule_of(const MmaConfig& config, const Problem& problem) {
   Schedule schedule = config.schedule(problem);
   schedule.teams = config.teams;
+  if (shrinks(config, problem)) {
+    // The tiles of a wave then make about a square, which draws least on memory.
+    schedule.band = std::max(1024 / config.tile_m, 8);
+    // A strip, or a block of 8 reals, for each warp.
+    schedule.grain_m = Index{16} * config.warps_m();
+    schedule.grain_n = 8 * config.warps_n() / problem.parts();
+  }
   return schedule;
 }
 
@@ -52,11 +71,11 @@ Index local_bytes(const MmaConfig& config, const Problem& problem) {
   return config.stage_bytes(problem) * config.stages * config.teams + 128;
 }
 
-/// A work-item's sums, and its fragments of two slices.
-Index registers_of(const MmaConfig& config, const FactorType& factor) {
-  const Index words = Index{config.warp_m} * config.warp_n / 32 +
-                      Index{2} * factor.terms * (config.warp_m + config.warp_n) / 4;
-  return factor.bytes == 8 ? 2 * words : words;
+/// A work-item's sums, and its fragments of so many `slices`.
+Index registers_of(const MmaConfig& config, const FactorType& factor, double slices) {
+  const double words = config.warp_m / 32.0 * config.warp_n +
+                       slices * factor.terms * (config.warp_m + config.warp_n) / 4;
+  return static_cast<Index>(factor.bytes == 8 ? 2 * words : words);
 }
 
 Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
@@ -71,21 +90,15 @@ Reason why_misshapen(const MmaConfig& config, const Problem& problem) {
         unless_multiple("tile_k", config.tile_k, "a slice of", factor.slice())}) {
     if (reason) return reason;
   }
-  if (config.tile_k * factor.bytes > 128)
-    return formatted("tile_k {} exceeds 128 bytes", config.tile_k);
+  if (config.tile_k * factor.bytes > 512)
+    return formatted("tile_k {} exceeds 512 bytes", config.tile_k);
   // With more, a work-item could not count on 255 registers.
   if (const Index items = config.items() * config.teams; items > 256)
     return formatted("{} work-items exceed 256", items);
-  if (const Index words = registers_of(config, factor); words > 224)
+  if (const Index words = registers_of(config, factor, 2); words > 224)
     return formatted("sums and fragments in {} registers exceed 224", words);
-  if (std::min(config.a_bytes(problem), config.b_bytes(problem)) < 16 * config.items())
-    return "a tile has less than 16 bytes for each work-item";
   if (std::max(config.a_bytes(problem), config.b_bytes(problem)) > 256 * config.items())
     return "a tile has more than 16 copies for each work-item";
-  const Index longest = std::max(config.a_bytes(problem), config.b_bytes(problem)) / config.tile_k *
-                        (problem.sums() == Type::c64 ? 2 : 1);
-  if (longest > 16 * config.items())
-    return "a line of a tile has more than 16 bytes for each work-item";
   return std::nullopt;
 }
 
@@ -99,79 +112,157 @@ Reason why_illegal(const MmaConfig& config, const Problem& problem, const Device
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }
 
-/// The cycles that copying a step of one operand into local memory takes of a compute unit.
-double copying_cost(bool direct, Index bytes, const FactorType& factor) {
-  // In a cycle: bytes in 16-byte copies, or else elements of 4 bytes or more, or shorter ones.
-  constexpr double copy_runs = 86, copy_words = 5.7, copy_short = 4.4;
-  const double rate =
-      direct ? copy_runs : (factor.bytes >= 4 ? copy_words : copy_short) * factor.bytes;
-  return static_cast<double>(bytes * factor.terms) / rate;
+Index resident_tiles(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
+  // The compiler reads the next slice into registers as this one leaves them.
+  const Index registers = registers_of(config, factor_type(problem), 1.5);
+  const Gpu& gpu = gpu_of(device);
+  return config.teams * gpu.resident_groups(config.items() * config.teams,
+                                            registers + gpu.address_registers,
+                                            local_bytes(config, problem));
 }
 
-Index resident_tiles(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const Gpu& gpu = gpu_of(device);
-  return config.teams *
-         gpu.resident_groups(config.items() * config.teams,
-                             registers_of(config, factor_type(problem)) + gpu.address_registers,
-                             local_bytes(config, problem));
+/// What has been fitted to drawn shapes on an H200. Times are in cycles, and rates for one cycle.
+struct Fit {
+  double multiplying;  ///< Multiply-adds, times the bytes of a factor.
+  /// Bytes: of fragments, of 16-byte copies, from the level-2 cache, and of an aligned C.
+  double reading, copying, drawing, writing;
+  double not_overlapped;  ///< What multiplying does not hide of moving, or the other way round.
+  double alone;  ///< How much of that a step adds to its waits, if it has the unit to itself.
+  double warp_step, warp_start, copy_latency, tile_latency;
+  double writing_alone;  ///< How many times as long that takes, if nothing overlaps it.
+  /// The bytes that a line costs beyond its own, and as many more for each that it lacks of 128 in
+  /// its alignment.
+  double line_bytes, misaligned;
+};
+
+constexpr Fit f64_fit{.multiplying = 960,
+                      .reading = 500,
+                      .copying = 100,
+                      .drawing = 60,
+                      .writing = 70,
+                      .not_overlapped = 0.09,
+                      .alone = 0.65,
+                      .warp_step = 4,
+                      .warp_start = 80,
+                      .copy_latency = 840,
+                      .tile_latency = 2200,
+                      .writing_alone = 5.5,
+                      .line_bytes = 40,
+                      .misaligned = 0.4};
+constexpr Fit shorter_fit{.multiplying = 3490,
+                          .reading = 320,
+                          .copying = 340,
+                          .drawing = 48,
+                          .writing = 51,
+                          .not_overlapped = 0.46,
+                          .alone = 1.37,
+                          .warp_step = 42,
+                          .warp_start = 66,
+                          .copy_latency = 450,
+                          .tile_latency = 2000,
+                          .writing_alone = 0.6,
+                          .line_bytes = 0,
+                          .misaligned = 0.84};
+
+/// A tile's side, as far as it is inside C and as far as it is computed.
+struct Extent {
+  double inside, mean, largest;
+};
+
+Extent extent_of(Index side, Index tile, Index grain, int parts) {
+  if (grain == 0) grain = tile;
+  const Index tiles = ceil_div(side, tile), grains = ceil_div(side, grain);
+  const auto reals = [&](Index elements) { return static_cast<double>(elements * parts); };
+  return {reals(side) / static_cast<double>(tiles),
+          reals(grains * grain) / static_cast<double>(tiles),
+          reals(ceil_div(grains, tiles) * grain)};
 }
 
 double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  // Multiply-adds in a cycle: of f64, and of one byte. Longer factors take longer in proportion.
-  constexpr double f64_rate = 150, byte_rate = 2800;
-  // Bytes in a cycle.
-  constexpr double read_fragments = 690, write_aligned = 29, write_unaligned = 12, cache_rate = 82;
-  // Cycles: for a copy that runs ahead, for a load that does not, and for a tile.
-  constexpr double copy_latency = 980, load_latency = 2700, start_warp = 80, tile_latency = 2100;
-  // Multiplying hides all but this much of moving, or the other way round. Alone on its unit, a
-  // step hides all but that much in its waits.
-  constexpr double not_overlapped = 0.4, not_hidden = 0.6;
-  constexpr Index tensor_cores = 4;
+  // Without 16-byte copies: elements in a cycle, and the wait for those that are not copied ahead.
+  constexpr double copying_singly = 4.5, load_latency = 2700, unaligned_c = 2.4, tensor_cores = 4;
 
   const FactorType factor = factor_type(problem);
+  const Fit& fit = factor.bytes == 8 ? f64_fit : shorter_fit;
+  const Schedule schedule = schedule_of(config, problem);
+  const Extent rows = extent_of(problem.m, schedule.tile_m, schedule.grain_m, 1);
+  const Extent cols = extent_of(problem.n, schedule.tile_n, schedule.grain_n, problem.parts());
   const bool direct_a = config.repack_a != 0 || is_copied_directly(problem.a, problem);
   const bool direct_b = config.repack_b != 0 || is_copied_directly(problem.b, problem);
   const double warps = static_cast<double>(config.items()) / 32;
-  const double rate = factor.bytes == 8 ? f64_rate : byte_rate / factor.bytes / factor.products();
-  const double multiplying = 1.0 * config.tile_m * config.tile_n * config.tile_k / rate;
-  const double fragment_bytes =
-      warps * (config.warp_m + config.warp_n) * config.tile_k * factor.bytes * factor.terms;
-  const double moving = fragment_bytes / read_fragments +
-                        copying_cost(direct_a, config.a_bytes(problem), factor) +
-                        copying_cost(direct_b, config.b_bytes(problem), factor);
-  const double busy =
-      std::max(multiplying, moving) + not_overlapped * std::min(multiplying, moving);
-  // Single elements of under 4 bytes are not copied ahead.
+  const double line = config.tile_k * factor.bytes;
+
+  const auto step = [&](double m, double n) {
+    const auto rate = [&](bool direct) {
+      return direct ? fit.copying : copying_singly * factor.bytes;
+    };
+    const double multiplying = m * n * line * factor.products() / fit.multiplying;
+    const double moving = line * factor.terms *
+                          ((m * config.warps_n() + n * config.warps_m()) / fit.reading +
+                           m / rate(direct_a) + n / rate(direct_b));
+    return std::max(multiplying, moving) + fit.not_overlapped * std::min(multiplying, moving);
+  };
+  // With few warps, some of a compute unit's tensor cores have none.
+  const double few_warps = std::max(tensor_cores / warps, 1.0);
   const bool ahead = (direct_a && direct_b) || factor.bytes >= 4;
-  const double waiting = ahead ? copy_latency / (config.stages - 1) : load_latency;
+  const double waiting = ahead ? fit.copy_latency / (config.stages - 1) : load_latency;
   const bool aligned = problem.c.form.aligned || config.split_k > 1;
-  const double writing = config.c_bytes(problem) / (aligned ? write_aligned : write_unaligned);
+  const double writing = rows.mean * cols.mean * size_of(problem.c.type) / problem.parts() /
+                         fit.writing * (aligned ? 1 : unaligned_c);
+
+  const Problem copied = after(config.repacking(problem), problem);
+  const auto drawn = [&](const Side& side, double outers, Index all) {
+    // The lines of a tile that takes them whole follow each other.
+    const bool along_k = side.form.along_k;
+    if (along_k ? problem.k <= config.tile_k : outers == static_cast<double>(all)) return outers;
+    const double extra = fit.line_bytes + fit.misaligned * (128 - side.line_alignment);
+    return outers * (1 + extra / (along_k ? line : outers * factor.bytes));
+  };
+  const auto nominal = static_cast<double>(std::min(problem.m, schedule.tile_m) +
+                                           std::min(problem.n, schedule.tile_n));
   return cycles_of(
       {.tile = config.extents(problem),
        .split_k = config.split_k,
        .stream_k = config.stream_k,
        .fix_up = config.fixes_up(),
+       .spans_at_once =
+           spans_at_once(config.warp_m / 16 * config.warp_n, fix_up_registers, problem),
        .resident = resident_tiles(config, problem, device),
-       .step_busy = busy,
-       // With few warps, some of a compute unit's tensor cores have none.
-       .step_alone = not_hidden * std::max(busy, multiplying * tensor_cores / warps) + waiting,
-       .tile_busy = writing + start_warp * warps,
-       .tile_alone = writing + tile_latency,
-       .cache_rate = cache_rate,
+       .step_busy = step(rows.mean, cols.mean) + fit.warp_step * warps,
+       .step_alone = fit.alone * few_warps * step(rows.largest, cols.largest) + waiting,
+       .tile_busy = writing + fit.warp_start * warps,
+       .tile_alone = fit.writing_alone * few_warps * writing + fit.tile_latency,
+       .cache_rate = fit.drawing * nominal /
+                     (drawn(copied.a, rows.inside, problem.m) +
+                      drawn(copied.b, cols.inside / problem.parts(), problem.n)),
        .repacking = config.repacking(problem)},
       problem, device);
 }
 
+/// Whether no line of the operand, as the kernel gets it, ends inside 16 bytes.
+bool has_whole_runs(const Side& side, int repacked) {
+  return side.form.aligned && size_of(side.type) >= 4 && repacked == 0;
+}
+
 Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Product product = tensor_product(config, config.warp_n, config.warp_m / 16, problem, device);
+  Product product =
+      tensor_product(config, config.warp_n, config.warp_m / 16, problem, device, fix_up_registers);
   product.schedule = schedule_of(config, problem);
   product.grid = grid_of(config, problem, device);
   product.reliance = local_bytes(config, problem) > device.local_memory
                          ? Reliance::more_local_memory
                          : Reliance::inline_ptx;
   product.cost = cost_of(config, problem, device);
+  if (shrinks(config, problem)) {
+    product.source.define("BLOCK_SPACING", 8 * config.warps_n());
+    // With their tails these are nearly two tiles, so that the proof takes the largest loop.
+    for (Index* side : {&product.proof.m, &product.proof.n})
+      *side = std::max(2 * *side - 24, *side * 3 / 2 - 4);
+  }
   product.source.define("WARP_M", config.warp_m);
   product.source.define("WARP_N", config.warp_n);
+  product.source.define("A_WHOLE_RUNS", has_whole_runs(problem.a, config.repack_a));
+  product.source.define("B_WHOLE_RUNS", has_whole_runs(problem.b, config.repack_b));
   product.source.define("ISA", config.isa);
   product.source.include({cl_kernels::mma_loader, cl_kernels::mma});
   return tensor_plan(std::move(product), config, problem, device);
@@ -181,22 +272,34 @@ Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFact
 std::vector<MmaConfig> shapes_for(const FactorType& factor) {
   if (factor.terms > 1)
     return {{{128, 64, 64, 3}, 32, 32}, {{128, 64, 32, 2}, 64, 32}, {{64, 64, 32, 3}, 32, 32}};
-  // For thin products, and in teams for batches of small matrices.
-  std::vector<MmaConfig> shapes{{{32, 32, 128, 4}, 16, 16},
-                                {{16, 32, 128, 6}, 16, 16},
-                                {{32, 16, 128, 6}, 16, 16},
-                                {{16, 16, std::max(32, 8 * factor.bytes), 2}, 16, 16, 4}};
+  // For thin products, whose lines of k should be long.
+  std::vector<MmaConfig> shapes{{{16, 64, 256, 4}, 16, 16},
+                                {{64, 16, 256, 4}, 16, 16},
+                                {{32, 32, 256, factor.bytes == 8 ? 3 : 4}, 16, 16}};
   if (factor.bytes == 8) {
-    shapes.insert(shapes.begin(), {{{128, 64, 128, 4}, 64, 32},
-                                   {{128, 64, 64, 3}, 64, 32},
-                                   {{64, 128, 128, 4}, 32, 32},
-                                   {{64, 64, 128, 2}, 32, 32}});
+    // Three warps to a tensor core do more for f64 than larger shares for each.
+    shapes.insert(shapes.begin(), {{{64, 64, 128, 4}, 32, 32},
+                                   {{64, 64, 128, 4}, 64, 16},
+                                   {{128, 128, 128, 4}, 64, 32},
+                                   {{32, 128, 128, 3}, 32, 32},
+                                   {{128, 32, 128, 3}, 32, 32},
+                                   {{32, 64, 128, 3}, 32, 32},
+                                   {{32, 32, 128, 3}, 32, 32},
+                                   {{16, 16, 128, 2}, 16, 16, 4}});
   } else {
     shapes.insert(shapes.begin(), {{{256, 128, 128, 3}, 64, 64},
                                    {{128, 128, 128, 3}, 64, 64},
                                    {{128, 128, 64, 2}, 64, 64},
                                    {{64, 64, 128, 2}, 32, 32},
-                                   {{32, 32, 64, 2}, 32, 32, 4}});
+                                   // For batches of small matrices.
+                                   {{64, 64, 32, 2}, 32, 64},
+                                   {{32, 64, 128, 3}, 32, 32},
+                                   {{64, 32, 128, 3}, 32, 32},
+                                   {{16, 64, 128, 3}, 16, 32},
+                                   {{16, 64, 64, 2}, 16, 64, 2},
+                                   {{64, 16, 64, 2}, 64, 16, 2},
+                                   {{32, 32, 64, 2}, 32, 32, 4},
+                                   {{16, 16, 128, 3}, 16, 16, 4}});
   }
   return shapes;
 }

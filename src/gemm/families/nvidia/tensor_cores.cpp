@@ -21,7 +21,7 @@ bool is_read_either_way(Type type) { return is_16_bit(type) || is_double(type); 
 
 /// One for each warp of each cut tile.
 Index counters_of(const TensorTile& tile, const Problem& problem) {
-  constexpr Index most_warps = 12;
+  const Index most_warps = std::max(8, tile.tile_m / 16);
   return tile.schedule(problem).cut_tiles(problem) * most_warps;
 }
 
