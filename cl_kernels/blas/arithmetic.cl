@@ -18,10 +18,7 @@ INLINE real root(real x) {
   return isfinite(better) ? better : near;
 }
 
-#if DOUBLE || CPU
-INLINE lanes quotients(lanes x, real y) { return x / y; }
-#else
-#if FUSED
+#if FUSED || DOUBLE || CPU
 INLINE lanes left_over(lanes x, lanes near, lanes y) { return fma(-near, y, x); }
 #else
 INLINE lanes upper_half(lanes x) { return WIDE(as_float)(WIDE(as_uint)(x) & 0xfffff000u); }
@@ -35,6 +32,9 @@ INLINE lanes left_over(lanes x, lanes near, lanes y) {
 }
 #endif
 
+#if DOUBLE || CPU
+INLINE lanes quotients(lanes x, real y) { return x / y; }
+#else
 INLINE lanes quotients(lanes x, real y) {
   const lanes near = x / y, better = near + left_over(x, near, (lanes)y) / y;
   return (isfinite(better) & (near != 0)) ? better : near;

@@ -7,7 +7,7 @@ INLINE long count_runs(const Product* product) { return CEIL_DIV(size_of(product
 INLINE lanes with_diagonal(lanes sums, const Factors* in, long row, int count) {
   const Product* const product = in->product;
   const bool unit = product->along.unit_diagonal;
-  if (!unit && !product->real_diagonal) return sums;
+  if (PLAIN || (!unit && !product->real_diagonal)) return sums;
   if (row < product->cols.first || row >= product->cols.end) return sums;
   const lanes x = widen_output(read_output(x_at(in, row), product->x.row_stride, count));
   element terms[RUN];
@@ -43,14 +43,14 @@ INLINE Range span_of(const Product* product, Range rows, long span) {
 KERNEL void multiply(const Product product, const __global input_t* restrict a,
                      const __global output_t* x, __global output_t* y, __global lanes* partials) {
   __local lanes sums[SUMS];
-  const long blocks = ceil_over(size_of(product.rows), product.block);
+  const long blocks = product.blocks;
 
   EACH_JOB (job, product.batch * product.spans * blocks) {
     const long vector = over(job, blocks), turn = job - vector * blocks;
-    const Factors in = {&product, a, x, over(vector, product.spans)};
+    const Factors in = {&product, a, x, product.batch == 1 ? 0 : over(vector, product.spans)};
     const long span = vector - in.entry * product.spans;
     // Blocks come from the two ends in turn, so that any run of jobs has its share of a triangle.
-    const long block = turn % 2 == 0 ? turn / 2 : blocks - 1 - turn / 2;
+    const long block = PLAIN ? turn : turn % 2 == 0 ? turn / 2 : blocks - 1 - turn / 2;
     const Range rows = piece_of(product.rows, block, product.block);
     sum_block(sums, &in, rows, span_of(&product, rows, span));
 
@@ -70,7 +70,7 @@ KERNEL void multiply(const Product product, const __global input_t* restrict a,
 
 KERNEL void add_spans(const Product product, const __global lanes* partials, __global output_t* y) {
   __local lanes sums[ITEMS];
-  const long runs = count_runs(&product), blocks = ceil_over(size_of(product.rows), product.block);
+  const long runs = count_runs(&product), blocks = product.blocks;
   const int teams = product.block / RUN;
 
   EACH_JOB (job, product.batch * blocks) {

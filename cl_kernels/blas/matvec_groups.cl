@@ -1,11 +1,15 @@
 // The sums of a block of rows, in a GPU's work-group. Each run of rows has a team. Neighbouring
 // work-items read neighbouring runs of memory: for dots they are of one team, for axpys not.
 
-INLINE void step_axpys(lanes* sums, Walk* walk, int count, const Product* product) {
-  const View a = product->down.view;
-  const lanes run = input_run(walk->a, A_STEP(a.row_stride), count, a.conjugate);
-  *sums = times(repeated(output_element(walk->x, product->x.conjugate)), run, *sums);
+INLINE void fetch_axpy(input_lanes* run, output_lanes* factor, Walk* walk, int count,
+                       const Product* product) {
+  *run = input_run(walk->a, A_STEP(product->down.view.row_stride), count);
+  *factor = read_output(walk->x, PARTS, 1);
   advance(walk);
+}
+
+INLINE void use_axpy(lanes* sums, input_lanes run, lanes factor) {
+  *sums = times(repeated(first_of(factor)), widen_input(run), *sums);
 }
 
 // A member's part of the sums of up to RUN rows.
@@ -14,10 +18,13 @@ INLINE lanes take_axpys(const Factors* in, Range rows, Range cols, Team team) {
   const Range shared = overlap(cols, stored_by_all(part, rows));
   Walk walk = walk_from(in, part, rows.first, shared.first + team.member, team.size);
   lanes sums = 0;
+  input_lanes runs[AXPYS_DEPTH];
+  output_lanes factors[AXPYS_DEPTH];
   REPEAT(turns_of(team, size_of(shared)), AXPYS_DEPTH,
-         step_axpys(&sums, &walk, size_of(rows), in->product));
+         fetch_axpy(&runs[slot], &factors[slot], &walk, size_of(rows), in->product),
+         use_axpy(&sums, runs[slot], factors_for(part, factors[slot], in->product)));
   element each[RUN];
-  take_apart(sums, each);
+  take_apart(conjugate_if(part->view.conjugate, sums), each);
   add_rests(each, in, part, rows, cols, shared, team);
   return run_of(each);
 }

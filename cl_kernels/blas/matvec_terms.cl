@@ -7,7 +7,7 @@
 // CONTIGUOUS     whether the elements of those lines are neighbours
 // RUNS_ALIGNED   whether each run that starts at a multiple of RUN is contiguous and aligned
 // BUNCH          the rows whose dot products are taken together
-// DOTS_DEPTH     how many turns of their loop are unrolled, and AXPYS_DEPTH likewise
+// DOTS_DEPTH     how many turns of their loop are in flight, and AXPYS_DEPTH likewise
 
 typedef struct {
   long first, end;
@@ -22,17 +22,29 @@ typedef struct {
   Range rows, cols;
   long batch;
   long block, spans;  // a job has so many rows, and one of so many spans of their columns
+  long blocks;        // in `rows`
 } Product;
 
-// So many turns, unrolled `depth` at a time. Not every compiler would do that for a pragma.
-#define REPEAT(turns, depth, statement)                                                          \
-  do {                                                                                           \
-    long left = (turns);                                                                         \
-    _Pragma("nounroll") for (; left >= (depth); left -= (depth)) UNROLL(turn, depth, statement); \
-    _Pragma("nounroll") for (; left > 0; --left) statement;                                      \
+// So many turns, each of which fetches into a `slot`, and then uses it. A GPU fills `depth` slots
+// at a time. It uses them in the next round of the loop, for within one NVIDIA's compiler would put
+// off each load until its use, to save registers.
+#if ITEMS == 1
+#define REPEAT(turns, depth, fetch, use) \
+  _Pragma("nounroll") for (long left = (turns), slot = 0; left > 0; --left) fetch, use
+#else
+#define REPEAT(turns, depth, fetch, use)           \
+  do {                                             \
+    long left = (turns);                           \
+    int full = up_to(depth, left);                 \
+    UNROLL(slot, depth, if (slot < full) fetch);   \
+    _Pragma("nounroll") while (full > 0) {         \
+      UNROLL(slot, depth, if (slot < full) use);   \
+      left -= full, full = up_to(depth, left);     \
+      UNROLL(slot, depth, if (slot < full) fetch); \
+    }                                              \
   } while (false)
+#endif
 
-#define ITEM ((int)get_local_id(0))
 #define A_STEP(stride) (CONTIGUOUS ? PARTS : (stride))
 
 #if ITEMS == 1
@@ -67,67 +79,19 @@ INLINE Range stored_by_all(const Region* a, Range rows) {
   return range(first_col(a, rows.end - 1), end_col(a, rows.first));
 }
 
-#if PARTS == 2
-typedef JOIN(REAL, 2) element;
-
-INLINE element add_product(element sum, element a, element x) {
-  return MAD((element)x.y, (element)(-a.y, a.x), MAD((element)x.x, a, sum));
-}
-
-#define first_of(run) (run).s01
-
-INLINE lanes run_of(const element each[RUN]) {
-  real parts[WIDTH];
-  UNROLL(i, WIDTH, parts[i] = i % 2 == 0 ? each[i / 2].x : each[i / 2].y);
-  return WIDE(vload)(0, parts);
-}
-
-INLINE void take_apart(lanes run, element each[RUN]) {
-  real parts[WIDTH];
-  WIDE(vstore)(run, 0, parts);
-  UNROLL(i, RUN, each[i] = (element)(parts[2 * i], parts[2 * i + 1]));
-}
-#else
-typedef real element;
-#define add_product(sum, a, x) MAD(a, x, sum)
-#define first_of(run) (run).s0
-#define run_of(each) WIDE(vload)(0, each)
-#define take_apart(run, each) WIDE(vstore)((lanes)(run), 0, each)
-#endif
-
-INLINE lanes repeated(element x) {
-  element each[RUN];
-  UNROLL(i, RUN, each[i] = x);
-  return run_of(each);
-}
-
-INLINE element total_of(lanes x) {
-  element each[RUN];
-  take_apart(x, each);
-  UNROLL(round, LOG_WIDTH + 1 - PARTS, {
-    const int apart = RUN / 2 >> round;
-    UNROLL(i, RUN / 2, if (i < apart) each[i] += each[i + apart]);
-  });
-  return each[0];
-}
-
-// Defines two readers. A GPU's has no branches, which would keep it from loading far ahead; past
-// `count` elements, it repeats the last.
-#define DEFINE_READERS(role)                                                                      \
-  INLINE element role##_element(const __global role##_t* from, bool conjugate) {                  \
-    return first_of(conjugate_if(conjugate, widen_##role(read_##role(from, PARTS, 1))));          \
-  }                                                                                               \
-  INLINE lanes role##_run(const __global role##_t* from, long step, int count, bool conjugate) {  \
-    if (RUNS_ALIGNED)                                                                             \
-      return conjugate_if(conjugate, widen_##role(*ALIGNED(const __global, role##_lanes, from))); \
-    if (ITEMS == 1) return conjugate_if(conjugate, widen_##role(read_##role(from, step, count))); \
-    element each[RUN];                                                                            \
-    UNROLL(i, RUN, each[i] = role##_element(from + min(i, count - 1) * step, conjugate));         \
-    return run_of(each);                                                                          \
+// Reads a run as it is stored, so that nothing waits for it yet. A GPU's reader has no branches,
+// which would keep it from loading far ahead; past `count` elements, it repeats the last.
+#define DEFINE_RUN_READER(role)                                                         \
+  INLINE role##_lanes role##_run(const __global role##_t* from, long step, int count) { \
+    if (RUNS_ALIGNED) return *ALIGNED(const __global, role##_lanes, from);              \
+    if (ITEMS == 1) return read_##role(from, step, count);                              \
+    role##_t each[WIDTH];                                                               \
+    UNROLL(i, WIDTH, each[i] = from[min(i / PARTS, count - 1) * step + i % PARTS]);     \
+    return WIDE(vload)(0, each);                                                        \
   }
 
-DEFINE_READERS(input)
-DEFINE_READERS(output)
+DEFINE_RUN_READER(input)
+DEFINE_RUN_READER(output)
 
 // One entry of the batch.
 typedef struct {
@@ -162,7 +126,7 @@ typedef struct {
 } Walk;
 
 INLINE Walk walk_from(const Factors* in, const Region* part, long row, long col, long stride) {
-  const long growth = AXPYS ? part->col_growth * stride : 0;
+  const long growth = PLAIN ? 0 : AXPYS * part->col_growth * stride;
   const Walk walk = {a_at(in, part, row, col), x_at(in, col),
                      part->view.col_stride * stride + growth * col + growth * (stride + 1) / 2,
                      growth * stride, in->product->x.row_stride * stride};
@@ -196,6 +160,7 @@ INLINE element sum_of_rest(const Factors* in, const Region* part, long row, Rang
 
 INLINE void add_rests(element sums[BUNCH], const Factors* in, const Region* part, Range rows,
                       Range cols, Range done, Team team) {
+  if (PLAIN & AXPYS) return;  // all its columns are shared
   if (size_of(done) == size_of(overlap(cols, stored_by_any(part, rows)))) return;
 #pragma nounroll
   for (int i = 0; i < size_of(rows); ++i) {
@@ -210,16 +175,23 @@ INLINE void add_rests(element sums[BUNCH], const Factors* in, const Region* part
 }
 
 // `lines` say how far each row lies from the one that is walked.
-INLINE void step_dots(lanes dots[BUNCH], Walk* walk, const long lines[BUNCH],
-                      const Product* product) {
-  const View a = product->along.view, x = product->x;
-  const lanes factors = output_run(walk->x, x.row_stride, RUN, x.conjugate);
-  UNROLL(i, BUNCH, {
-    const lanes run = input_run(walk->a + lines[i], A_STEP(a.col_stride), RUN, a.conjugate);
-    dots[i] = times(factors, run, dots[i]);
-  });
+INLINE void fetch_dots(input_lanes runs[BUNCH], output_lanes* factors, Walk* walk,
+                       const long lines[BUNCH], const Product* product) {
+  *factors = output_run(walk->x, product->x.row_stride, RUN);
+  UNROLL(i, BUNCH,
+         runs[i] = input_run(walk->a + lines[i], A_STEP(product->along.view.col_stride), RUN));
   walk->a += walk->a_step;
   walk->x += walk->x_step;
+}
+
+// As conj(a) * x = conj(a * conj(x)), a loop can leave its matrix as it is. It takes x so, and
+// conjugates its sums instead.
+INLINE lanes factors_for(const Region* part, output_lanes stored, const Product* product) {
+  return conjugate_if(product->x.conjugate != part->view.conjugate, widen_output(stored));
+}
+
+INLINE void use_dots(lanes dots[BUNCH], const input_lanes runs[BUNCH], lanes factors) {
+  UNROLL(i, BUNCH, dots[i] = times(factors, widen_input(runs[i]), dots[i]));
 }
 
 // A member's part of the sums of up to BUNCH rows. Past the last row, that one stands in.
@@ -236,9 +208,12 @@ INLINE void take_dots(element sums[BUNCH], const Factors* in, Range rows, Range 
       lines[i] = a_at(in, part, min(rows.first + i, rows.end - 1), col) - walk.a;
       dots[i] = 0;
     });
+    input_lanes runs[DOTS_DEPTH][BUNCH];
+    output_lanes factors[DOTS_DEPTH];
     REPEAT(turns_of(team, size_of(shared) / RUN), DOTS_DEPTH,
-           step_dots(dots, &walk, lines, in->product));
-    UNROLL(i, BUNCH, sums[i] = total_of(dots[i]));
+           fetch_dots(runs[slot], &factors[slot], &walk, lines, in->product),
+           use_dots(dots, runs[slot], factors_for(part, factors[slot], in->product)));
+    UNROLL(i, BUNCH, sums[i] = total_of(conjugate_if(part->view.conjugate, dots[i])));
   }
   add_rests(sums, in, part, rows, cols, shared, team);
 }

@@ -40,7 +40,8 @@ INLINE void add_pass(__local real* sums, const Factors* in, Range rows, long col
     lanes run = LOAD_LOCAL(sums);
     EACH (j, PASS) {
       const __global input_t* const at = lines[j] + i * step;
-      run = times(factors[j], input_run(at, step, RUN, part->view.conjugate), run);
+      run = times(factors[j],
+                  conjugate_if(part->view.conjugate, widen_input(input_run(at, step, RUN))), run);
     }
     STORE_LANES(__local, lanes, sums, run);
   }

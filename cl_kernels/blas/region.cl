@@ -2,6 +2,11 @@
 //
 // ITEMS       the size of a work-group
 // FIXED_GRID  whether the number of work-groups is fixed; else each has one job
+// PLAIN       whether every Region stores all its elements. That spares a job a third of its code
+
+#ifndef PLAIN
+#define PLAIN 0
+#endif
 
 #if FIXED_GRID
 #define EACH_JOB(job, count)                                                 \
@@ -45,10 +50,12 @@ typedef struct {
   long unit_diagonal;
 } Region;
 
-INLINE long first_col(const Region* region, long row) { return max(row - region->below, 0L); }
+INLINE long first_col(const Region* region, long row) {
+  return PLAIN ? 0 : max(row - region->below, 0L);
+}
 
 INLINE long end_col(const Region* region, long row) {
-  return min(row + region->above + 1, region->cols);
+  return PLAIN ? region->cols : min(row + region->above + 1, region->cols);
 }
 
 INLINE bool holds(const Region* region, long row, long col) {
@@ -56,6 +63,7 @@ INLINE bool holds(const Region* region, long row, long col) {
 }
 
 INLINE long locate(const Region* region, long entry, long row, long col) {
+  if (PLAIN) return LOCATE(region->view, entry, row, col);
   return LOCATE(region->view, entry, row, col) + region->row_growth * (row * (row + 1) / 2) +
          region->col_growth * (col * (col + 1) / 2);
 }

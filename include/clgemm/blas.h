@@ -40,8 +40,8 @@ typedef struct clgemm_blas_options {
   const cl_event* wait_for; /**< `wait_count` of them. */
   cl_event* done;           /**< Receives an event that covers the whole call. Release it. */
   cl_event* started;        /**< Receives the first launch's event, for profiling. Release it. */
-  /** Forces the kernels for GPUs, "groups", those for CPUs, "threads", or their fallback,
-   *  "unoptimised". Routines that run on GEMM also take its plans. */
+  /** Forces the kernels for GPUs, "relay" or "groups", those for CPUs, "threads", or their
+   *  fallback, "unoptimised". Routines that run on GEMM also take its plans. */
   const char* plan;
   clgemm_f32_math f32_math; /**< For routines that run on GEMM. Overrides CLGEMM_F32_MATH. */
   int32_t index_base;       /**< What a search adds to its result: 1 counts as Fortran does. */

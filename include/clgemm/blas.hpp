@@ -52,7 +52,7 @@ struct BlasOptions {
   EventList wait_for = {};  ///< The call starts after these events.
   EventOut done = {};       ///< Covers the whole call.
   EventOut started = {};    ///< The first launch, for profiling.
-  std::string plan = {};    ///< "groups", "threads", "unoptimised", or a plan of GEMM.
+  std::string plan = {};    ///< "relay", "groups", "threads", "unoptimised", or GEMM's.
   F32Math f32_math = F32Math::by_default;  ///< Overrides CLGEMM_F32_MATH.
   std::int32_t index_base = 0;             ///< What a search adds to its result.
   bool skip_nan = false;                   ///< A search ranks NaN last, and not first.

@@ -19,6 +19,7 @@ add_library(
   trial.cpp
   workspace.cpp
   steps.cpp
+  substitution.cpp
   sweep.cpp
   symmetric.cpp
   triangular.cpp

@@ -3,6 +3,7 @@
 #include "blas/blend.hpp"
 #include "blas/matvec.hpp"
 #include "blas/rules.hpp"
+#include "blas/substitution.hpp"
 #include "core/arithmetic.hpp"
 
 namespace clgemm::blas {
@@ -26,6 +27,12 @@ Index diagonal_block(const Steps& steps, const Band& band, Index n) {
   return band.below + band.above <= block / 2 ? n : block;
 }
 
+/// x[rows] = inverse(A[rows, rows]) * x[rows], with one work-group for each entry of the batch.
+void solve_block(Steps& steps, const View& a, const View& x, Range rows) {
+  if (steps.group_size(2) > 1) return solve_in_group(steps, a, x, rows);
+  MatVec(steps, a, Mirror::nothing, x, x).solve(rows);
+}
+
 /// Each diagonal block is solved, and then taken out of the rows that it reaches.
 void substitute(Steps& steps, const View& a, const View& x) {
   MatVec matrix(steps, a, Mirror::nothing, x, x);
@@ -35,7 +42,7 @@ void substitute(Steps& steps, const View& a, const View& x) {
   for (Index turn = 0; turn < blocks; ++turn) {
     const Index first = (lower ? turn : blocks - 1 - turn) * size;
     const Range block{first, std::min(first + size, n)};
-    matrix.solve(block);
+    solve_block(steps, a, x, block);
     const Range reached = lower
                               ? Range{block.end, std::min(block.end + round_up(band.below, 16), n)}
                               : Range{std::max<Index>(first - round_up(band.above, 16), 0), first};
@@ -51,7 +58,7 @@ void substitute_widened(Steps& steps, const View& a, const View& x) {
                   Type::f32,
                   {n, 1, 1, pitch, 0, batch, pitch}};
   // In one launch, no partial sum passes through x.
-  if (wide.buffer == nullptr) return MatVec(steps, a, Mirror::nothing, x, x).solve({0, n});
+  if (wide.buffer == nullptr) return solve_block(steps, a, x, {0, n});
   blend(steps, 1, x, 0, wide);
   substitute(steps, a, wide);
   blend(steps, 1, wide, 0, x);
@@ -81,7 +88,7 @@ void trmv(Steps& steps, View a, View x) {
 }
 
 void trsv(Steps& steps, View a, View x) {
-  if (!prepare_triangle(steps, a, x)) return;
+  if (!prepare_triangle(steps, a, x) || solve_in_relay(steps, a, x)) return;
   if (is_16_bit(a.type)) return substitute_widened(steps, a, x);
   substitute(steps, a, x);
 }

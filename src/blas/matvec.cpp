@@ -27,6 +27,27 @@ Index power_below(Index value) {
 
 Index power_above(Index value) { return power_below(2 * value - 1); }
 
+/// Each element of x that is loaded serves as many rows as a run has elements. With one, x would
+/// take as much of the cache's bandwidth as the matrix does.
+Index run_of(const Steps& steps, const View& a) {
+  const Index run = stored_width(steps, a.type) / parts_of(a.type);
+  const bool widens = !steps.in_threads() && steps.gpu().is_known && a.structure.is_plain();
+  return std::max<Index>(run, widens ? 2 : 1);
+}
+
+/// The work-items along each side of a square.
+constexpr Index square_items = 16;
+
+/// Larger squares leave fewer partial sums, but keep the device busy less evenly.
+Index side_of_squares(const Steps& steps, const View& a, Mirror mirror, Index items) {
+  if (mirror == Mirror::nothing || a.structure.band || items != square_items * square_items)
+    return 0;
+  const Index side =
+      square_items * std::max<Index>(has_few_registers(steps) ? 2 : 4, run_of(steps, a));
+  const Index local_bytes = 2 * square_items * (side + 1) * size_of(sum_type(a.type));
+  return local_bytes <= steps.device().local_memory ? side : 0;
+}
+
 RegionArgument without_diagonal(const View& triangle) {
   RegionArgument region = region_argument(triangle);
   (triangle.structure.triangle == Triangle::lower ? region.above : region.below) = -1;
@@ -38,7 +59,9 @@ RegionArgument without_diagonal(const View& triangle) {
 MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y)
     : steps_(&steps),
       items_(steps.group_size(a.structure.is_plain() ? 128 : 256)),
-      run_(stored_width(steps, a.type) / parts_of(a.type)),
+      run_(run_of(steps, a)),
+      square_(side_of_squares(steps, a, mirror, items_)),
+      plain_(items_ > 1 && a.structure.is_plain()),
       dots_(mirror != Mirror::nothing || lies_along_rows(a)),
       axpys_(mirror != Mirror::nothing || !dots_) {
   set_operands(a, mirror, x, y);
@@ -72,11 +95,15 @@ bool MatVec::is_aligned() const {
          (!axpys_ || a_.layout.rows % run_ == 0);
 }
 
+bool MatVec::reaches_far() const { return plain_ && axpys_ && aligned_ && steps_->gpu().is_known; }
+
 ProgramSource MatVec::make_source() const {
   const bool threads = items_ == 1;
   const int width = static_cast<int>(run_) * parts_of(a_.type);
-  const Index in_flight = has_few_registers(*steps_) ? 4 : 8;  // Runs of the matrix.
+  const Index bytes_in_flight = has_few_registers(*steps_) ? 64 : reaches_far() ? 256 : 128;
+  const Index in_flight = bytes_in_flight / std::max<Index>(run_ * size_of(a_.type), 16);  // Runs.
   ProgramSource source = start_source(*steps_, a_.type, x_.type, width, items_);
+  source.define("PLAIN", plain_);
   source.define("DOTS", dots_);
   source.define("AXPYS", axpys_);
   source.define("CONTIGUOUS", along_rows(a_).layout.col_stride == 1);
@@ -85,13 +112,17 @@ ProgramSource MatVec::make_source() const {
   source.define("DOTS_DEPTH", threads ? 1 : std::max<Index>(in_flight / run_, 1));
   source.define("AXPYS_DEPTH", in_flight);
   source.define("PASS", 8);
-  source.define("TILE", std::min(tile, items_ == 1 ? tile : items_ * run_));
+  source.define("TILE", tile);
+  source.define("SQUARE", square_);
   source.define("SUMS", threads ? most_sums(a_.type, steps_->device()) / run_ + 8 : items_);
-  source.include({cl_kernels::write_run, cl_kernels::matvec_terms,
+  source.include({cl_kernels::write_run, cl_kernels::elements, cl_kernels::matvec_terms,
                   threads ? cl_kernels::matvec_threads : cl_kernels::matvec_groups,
                   cl_kernels::matvec});
-  if (dots_ != axpys_ && a_.structure.triangle != Triangle::both)
+  if (square_ > 0) source.include({cl_kernels::matvec_squares});
+  if (dots_ != axpys_ && a_.structure.triangle != Triangle::both) {
     source.include({cl_kernels::matvec_in_place});
+    if (threads) source.include({cl_kernels::matvec_solve});
+  }
   return source;
 }
 
@@ -114,7 +145,9 @@ Index MatVec::block_in_groups() const {
   if (axpys_) {
     const Index per_unit = runs * product_.batch / steps_->device().compute_units;
     const Index widest = dots_ ? 16 : 32;
-    const Index breadth = std::clamp(power_below(per_unit), piece, widest);
+    // Half a piece costs a short product less than a second launch does.
+    const bool halves = reaches_far() && per_unit >= piece / 2 && launches_to_read() < 8;
+    const Index breadth = std::clamp(power_below(per_unit), halves ? piece / 2 : piece, widest);
     team = std::min(team, std::max<Index>(items_ / breadth, 1));
   }
   return run_ * std::min(items_ / std::min(team, items_), power_above(runs));
@@ -141,12 +174,16 @@ Index MatVec::count_spans() const {
     const Index most = terms / 65536, full = 2 * device.compute_units;
     return most < 4 || jobs >= full ? 1 : std::min(most, full / std::gcd(jobs, full));
   }
-  constexpr Index least_terms = 64, waits = 2, registers = 64;  // Of a work-item in a span.
+  constexpr Index least_terms = 64, waits = 2;  // Of a work-item in a span.
   const engine::Gpu& gpu = steps_->gpu();
   const Index most = terms / (least_terms * items_);
+  const Index registers = reaches_far() ? 256 : gpu.is_known ? 128 : 64;
   const Index full = device.compute_units * gpu.resident_groups(items_, registers, 0);
-  if (!outlasts_a_launch(gpu, most * waits) || jobs >= full / 2) return 1;
-  return std::min(most, full / jobs);
+  if (!outlasts_a_launch(gpu, most * waits)) return 1;
+  if (jobs < full / 2) return std::min(most, full / jobs);
+  // The few long jobs of a second wave would leave the memory idle.
+  const bool straggles = jobs > full && jobs < 2 * full && outlasts_a_launch(gpu, most);
+  return straggles && plain_ && dots_ ? 4 : 1;
 }
 
 void MatVec::divide(bool may_split) {
@@ -164,20 +201,51 @@ Index MatVec::turns(Index rows, Index terms) const {
   return ceil_div(rows * (terms + around_a_sum), items_) + around_a_sum;
 }
 
+double MatVec::launches_to_read() const {
+  const engine::Gpu& gpu = steps_->gpu();
+  const double elements =
+      static_cast<double>(product_.batch) * static_cast<double>(product_.rows.size() * depth());
+  const double rate = gpu.memory_rate * static_cast<double>(steps_->device().compute_units);
+  return elements * size_of(a_.type) / rate / gpu.device_launch;
+}
+
+bool MatVec::takes_squares() const {
+  return square_ > 0 && product_.rows.size() >= 2 * square_ && launches_to_read() / 2 > 1;
+}
+
 void MatVec::launch_jobs(cl_mem partials) {
-  const auto grid = [&](Index spans, Index terms) {
-    const Index blocks = ceil_div(product_.rows.size(), product_.block);
-    return steps_->grid(product_.batch * spans * blocks, items_, turns(product_.block, terms));
+  product_.blocks = ceil_div(product_.rows.size(), product_.block);
+  const Grid grid = steps_->grid(product_.batch * product_.spans * product_.blocks, items_,
+                                 turns(product_.block, ceil_div(depth(), product_.spans)));
+  const auto proof = [&](Trial& trial) {
+    const Index n = reaches_far() ? 267 : 139;  // More turns than are in flight.
+    if (partials == nullptr) return prove_products(trial, n, {Way::whole});
+    // Once this has passed, the first kernel counts as proved without the second too.
+    prove_products(trial, n, {Way::whole, Way::spans});
   };
-  const auto proof = [&](Trial& trial) { prove_jobs(trial, partials != nullptr); };
   steps_->launch(
-      source_, "multiply", grid(product_.spans, ceil_div(depth(), product_.spans)),
+      source_, "multiply", grid,
       {product_, {a_.buffer, x_.buffer, partials == nullptr ? y_.buffer : nullptr, partials}},
       proof);
-  if (partials == nullptr) return;
+  if (partials != nullptr) launch_add_spans(partials, proof);
+}
+
+void MatVec::launch_squares(cl_mem partials) {
+  const Index squares = product_.spans * (product_.spans + 1) / 2;
+  const auto proof = [&](Trial& trial) { prove_products(trial, 2 * square_ + 11, {Way::squares}); };
+  steps_->launch(source_, "multiply_squares",
+                 steps_->grid(product_.batch * squares, items_, square_),
+                 {product_, {a_.buffer, x_.buffer, partials}}, proof);
+  launch_add_spans(partials, proof);
+}
+
+void MatVec::launch_add_spans(cl_mem partials, const std::function<void(Trial&)>& proof) {
   product_.block = run_ * items_ / std::min(items_, power_above(ceil_div(product_.spans, 2)));
-  steps_->launch(source_, "add_spans", grid(1, product_.spans), {product_, {partials, y_.buffer}},
-                 proof);
+  product_.blocks = ceil_div(product_.rows.size(), product_.block);
+  steps_->launch(
+      source_, "add_spans",
+      steps_->grid(product_.batch * product_.blocks, items_, turns(product_.block, product_.spans)),
+      {product_, {partials, y_.buffer}}, proof);
 }
 
 void MatVec::launch_in_place(InPlace what) {
@@ -191,6 +259,10 @@ void MatVec::launch_in_place(InPlace what) {
 void MatVec::multiply(Scalar alpha, Scalar beta) {
   product_.alpha = argument(alpha, a_.type);
   product_.beta = argument(beta, a_.type);
+  if (takes_squares()) {
+    product_.spans = ceil_div(product_.rows.size(), square_);
+    if (cl_mem partials = steps_->workspace(partial_bytes())) return launch_squares(partials);
+  }
   divide(true);
   cl_mem partials = product_.spans > 1 ? steps_->workspace(partial_bytes()) : nullptr;
   if (product_.spans > 1 && partials == nullptr) divide(false);

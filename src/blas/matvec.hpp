@@ -25,7 +25,7 @@ class MatVec {
 
   /// y[rows] -= A[rows, cols] * x[cols]. Both ranges start at multiples of 16.
   void subtract(Range rows, Range cols);
-  /// x[rows] = inverse(A[rows, rows]) * x[rows], with one work-group for each entry of the batch.
+  /// x[rows] = inverse(A[rows, rows]) * x[rows], with one thread for each entry of the batch.
   void solve(Range rows);
 
  private:
@@ -38,14 +38,20 @@ class MatVec {
     Range rows, cols;
     Index batch;
     Index block, spans;
+    Index blocks;
   };
 
   void set_operands(const View& a, Mirror mirror, const View& x, const View& y);
   bool is_aligned() const;
+  /// Whether a few work-items, each with many loads in flight, are to keep the memory busy. They
+  /// start sooner than many would, and seldom need spans.
+  bool reaches_far() const;
   ProgramSource make_source() const;
 
   /// The most terms that a row has.
   Index depth() const;
+  /// How long the memory takes for all rows' terms.
+  double launches_to_read() const;
   Index block_in_groups() const;
   Index block_in_threads(bool may_split) const;
   Index count_spans() const;
@@ -55,21 +61,29 @@ class MatVec {
   /// Of so many rows with so many terms each, in one job.
   Index turns(Index rows, Index terms) const;
 
+  /// Whether to read a symmetric matrix once, which takes a second launch and many partial sums.
+  bool takes_squares() const;
+
   /// Into `partials` and from there to y, or if that is null straight to y.
   void launch_jobs(cl_mem partials);
+  void launch_squares(cl_mem partials);
+  void launch_add_spans(cl_mem partials, const std::function<void(Trial&)>& proof);
   enum class InPlace { multiply, solve };
   void launch_in_place(InPlace what);
 
   /// A small product for this program, whatever the storage of its matrix.
   struct Round;
   std::vector<Round> rounds(Trial& trial, Index n) const;
-  void prove_jobs(Trial& trial, bool in_spans) const;
+  enum class Way { whole, spans, squares };
+  void prove_products(Trial& trial, Index n, std::initializer_list<Way> ways) const;
   void prove_in_place(Trial& trial, InPlace what) const;
 
   Steps* steps_;
   View a_, x_, y_;
   Index items_;
-  Index run_;  ///< Elements that a work-item moves at a time.
+  Index run_;     ///< Elements that a work-item moves at a time.
+  Index square_;  ///< The side of matvec_squares.cl's jobs, or 0 if the program lacks them.
+  bool plain_;    ///< Whether the program is for dense matrices alone.
   bool dots_, axpys_, aligned_;
   Argument product_{};
   ProgramSource source_;

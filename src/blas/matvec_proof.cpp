@@ -14,7 +14,8 @@ struct MatVec::Round {
 
 std::vector<MatVec::Round> MatVec::rounds(Trial& trial, Index n) const {
   const bool mirrored = dots_ && axpys_, triangular = a_.structure.triangle != Triangle::both;
-  std::vector<Structure> structures{{}, {.band = Band{2 * run_ + 9, 2}}};
+  std::vector<Structure> structures{{}, {}};
+  if (!plain_) structures[1].band = Band{2 * run_ + 9, 2};
   if (triangular) {
     structures = {
         {.triangle = Triangle::lower},
@@ -45,25 +46,29 @@ std::vector<MatVec::Round> MatVec::rounds(Trial& trial, Index n) const {
   return all;
 }
 
-void MatVec::prove_jobs(Trial& trial, bool in_spans) const {
-  constexpr Index n = 139, spans = 3, most_partial_bytes = 2 * spans * 2 * n * 16;
-  cl_mem partials = in_spans ? trial.steps.workspace(most_partial_bytes) : nullptr;
+void MatVec::prove_products(Trial& trial, Index n, std::initializer_list<Way> ways) const {
+  constexpr Index spans = 3;
+  const Index most_partial_bytes = 2 * spans * 2 * n * 16;
+  cl_mem partials = trial.steps.workspace(most_partial_bytes);
   for (auto& [product, a, mirror, vectors] : rounds(trial, n)) {
     const Layout& shape = a.view.layout;
     const Sample x = trial.vector(x_.type, shape.cols, shape.batch, vectors);
     const Scalar alpha = some_scalar(a_.type, 0.5),
                  beta = shape.batch == 1 ? 0 : some_scalar(a_.type, 2);
-    // Once this has passed, the first kernel counts as proved without the second too.
-    for (const Index count : {Index{1}, spans}) {
-      if (count > 1 && !in_spans) continue;
+    for (const Way way : ways) {
       const Sample y = trial.vector(y_.type, shape.rows, shape.batch, vectors);
       trial.expect(y, reference::Update{{{alpha, a.stored(mirror), x.stored()}}, beta, y.stored()});
       product.set_operands(a.view, mirror, x.view, y.view);
       product.product_.alpha = argument(alpha, a_.type);
       product.product_.beta = argument(beta, a_.type);
       product.divide(false);
-      product.product_.spans = count;
-      product.launch_jobs(count > 1 ? partials : nullptr);
+      if (way == Way::squares) {
+        product.product_.spans = ceil_div(shape.rows, square_);
+        product.launch_squares(partials);
+      } else {
+        product.product_.spans = way == Way::spans ? spans : 1;
+        product.launch_jobs(way == Way::spans ? partials : nullptr);
+      }
     }
   }
 }

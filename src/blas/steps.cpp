@@ -11,7 +11,7 @@ namespace clgemm::blas {
 namespace {
 
 /// In the order of Style.
-constexpr std::array<std::string_view, 3> style_names{"groups", "threads", "unoptimised"};
+constexpr std::array<std::string_view, 4> style_names{"relay", "groups", "threads", "unoptimised"};
 
 std::optional<Style> style_named(std::string_view plan) {
   const auto* name = std::ranges::find(style_names, plan);
@@ -23,17 +23,26 @@ std::optional<Style> style_named(std::string_view plan) {
 /// build, and crashes at the launch.
 bool takes_threads(const DeviceFacts& device) { return !device.is_zink(); }
 
+/// OpenCL does not promise that a work-group goes on while another waits, nor that they see each
+/// other's writes. NVIDIA's driver does, and so do a CPU's threads.
+bool takes_relay(const DeviceFacts& device) {
+  return device.sm_version > 0 || (device.kind == DeviceKind::cpu && !device.is_mesa());
+}
+
 /// A forced plan of GEMM brings the style that suits its family.
 Style first_style(std::string_view plan, const DeviceFacts& device) {
-  if (plan.empty()) return device.kind == DeviceKind::cpu ? Style::threads : Style::groups;
+  if (plan.empty()) {
+    if (device.kind == DeviceKind::cpu) return Style::threads;
+    return takes_relay(device) ? Style::relay : Style::groups;
+  }
   if (const std::optional<Style> style = style_named(plan)) return *style;
   try {
     const engine::Tier tier = engine::family_named(engine::PlanName::parse(plan).family).tier;
     return tier == engine::Tier::cpu ? Style::threads : Style::groups;
   } catch (const Error& error) {
-    throw Error(
-        error.status(),
-        formatted("{}; this routine also takes threads, groups and unoptimised", error.what()));
+    throw Error(error.status(),
+                formatted("{}; this routine also takes relay, groups, threads and unoptimised",
+                          error.what()));
   }
 }
 
@@ -41,6 +50,7 @@ Style first_style(std::string_view plan, const DeviceFacts& device) {
 std::optional<Style> fallback(Style style, Status failure) {
   const bool miscompiled = failure == Status::build_failed;
   const bool too_large = failure == Status::unsupported || failure == Status::out_of_resources;
+  if (style == Style::relay && (miscompiled || too_large)) return Style::groups;
   if (style == Style::groups && (miscompiled || too_large)) return Style::threads;
   if (style == Style::threads && miscompiled) return Style::unoptimised;
   return std::nullopt;
@@ -57,13 +67,16 @@ void check_launch(const char* kernel, const Grid& grid, Index local_bytes,
 std::string Steps::list(runtime::StepList& list, engine::Engine& engine, const Request& request,
                         const std::function<void(Steps&)>& routine) {
   for (Style style = first_style(request.plan, list.device());;) {
-    if (style != Style::groups && !takes_threads(list.device()))
+    if (style == Style::relay && !takes_relay(list.device()))
+      throw Error(Status::unsupported, "this runtime's work-groups cannot wait for each other");
+    if (style > Style::groups && !takes_threads(list.device()))
       throw Error(Status::unsupported, "Mesa's zink cannot run the routines' kernels for CPUs");
     try {
       Steps steps(list, engine, request, style);
       routine(steps);
       if (list.empty()) return "none";
       if (!steps.gemm_plan_.empty()) return steps.gemm_plan_;
+      if (style == Style::relay && !steps.relays_) style = Style::groups;
       return std::string(style_names.at(static_cast<std::size_t>(style)));
     } catch (const Error& error) {
       const std::optional<Style> next = fallback(style, error.status());
@@ -128,6 +141,11 @@ cl_mem Steps::counters() {
   if (list_.why_no_room(runtime::with_counters(workspace_bytes_))) return nullptr;
   list_.use_counters(workspace_bytes_);
   return runtime::scratch_buffer();
+}
+
+void Steps::start_relay(Index bytes) {
+  relays_ = true;
+  list_.zero_scratch(0, bytes);
 }
 
 void Steps::launch(ProgramSource source, const char* name, const Grid& grid,

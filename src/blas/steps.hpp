@@ -18,6 +18,7 @@ class Trial;
 
 /// Each kernel pattern comes in these styles. Each is the fallback of the one before.
 enum class Style {
+  relay,        ///< As the next, but work-groups may wait for each other. Only TRSV's do.
   groups,       ///< Neighbouring work-items take neighbouring elements, as GPUs need.
   threads,      ///< A work-group of one item is a CPU's thread. Nearly any device runs it.
   unoptimised,  ///< The same with the compiler's optimiser off, for a compiler that gets it wrong.
@@ -40,7 +41,7 @@ class Steps {
   const DeviceFacts& device() const { return list_.device(); }
   const engine::Gpu& gpu() const { return engine::gpu_of(device()); }
   const cl::Context& context() const { return list_.context(); }
-  bool in_threads() const { return style_ != Style::groups; }
+  bool in_threads() const { return style_ > Style::groups; }
   const Request& request() const { return request_; }
 
   /// The largest power of two up to `wanted` that the device allows along axis 0. 1 for threads.
@@ -67,6 +68,9 @@ class Steps {
   /// The buffer that holds the counters of runtime/counters.hpp, or null if there is no room. It is
   /// that of the workspace, which must be asked for first. Arguments::add_counters() says where.
   cl_mem counters();
+  bool may_relay() const { return style_ == Style::relay; }
+  /// A step that clears so many bytes of the workspace, in which the next one's work-groups meet.
+  void start_relay(Index bytes);
   /// A copy of host memory, for the steps to read until the next is made.
   cl_mem upload(std::span<const std::byte> bytes) { return list_.upload(bytes); }
 
@@ -96,6 +100,7 @@ class Steps {
   Style style_;
   std::vector<Claim> claims_;
   Index workspace_bytes_ = 0;
+  bool relays_ = false;
   std::string gemm_plan_;  ///< That of the largest product.
   double gemm_work_ = 0;
 };

@@ -48,6 +48,12 @@ HostMatrix result_of(const Rig& rig, Exercise& call, const BlasOptions& options)
   return call.download(rig.queue).front();
 }
 
+bool can_relay(const Rig& rig) {
+  Exercise empty({.routine = "trsv", .n = 0});
+  return error_of([&] { result_of(rig, empty, {.plan = "relay"}); }).status() !=
+         Status::unsupported;
+}
+
 /// Sets what is stored of a square or dense operand.
 template <class Function>
 void assign(exercise::Operand& operand, Function value) {
@@ -119,6 +125,87 @@ TEST_CASE("an Inf in x reaches only the elements that depend on it") {
       });
 }
 
+TEST_CASE("a symmetric matrix that is read once is right, and an Inf in x makes no NaN") {
+  SKIP_IF_CRAMPED();
+  SKIP_IF_SIMULATED();
+  const Rig rig;
+  // So much that it pays on the device, in an odd and an even number of squares.
+  const bool on_cpu = rig.device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU;
+  const Index n = GENERATE(300, 333),
+              batch = on_cpu ? 2 * rig.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() : 256;
+  for (const char* routine : {"hemv", "hpmv"}) {
+    check_each_orientation(rig,
+                           {.routine = routine,
+                            .type = Type::c32,
+                            .n = n,
+                            .batch = batch,
+                            .increment_x = -2,
+                            .alpha = 2,
+                            .beta = -1},
+                           "groups");
+  }
+  Exercise call({.routine = "symv", .n = n, .batch = batch});
+  assign(call.operand("A"), [](Index, Index) { return 1; });
+  call.operand("x").set(0, n - 1, 0, infinity);
+  const HostMatrix result = result_of(rig, call, {.plan = "groups"});
+  for (Index row = 0; row < n; ++row) CHECK(result.at(0, row, 0) == infinity);
+}
+
+TEST_CASE("a solve in relay is right for any storage, and does without scratch") {
+  SKIP_IF_CRAMPED();
+  SKIP_IF_SIMULATED();
+  Rig rig;
+  if (!can_relay(rig)) SKIP_TEST("the runtime's work-groups cannot wait for each other");
+  std::vector types{Type::f32};
+  if (sweep_factor() > 1) types.assign(blas_types.begin(), blas_types.end());
+  for (const Type type : types) {
+    if (!rig.supports(type)) continue;
+    for (const char* routine : {"trsv", "tpsv", "tbsv"}) {
+      for (const Index width : {0, 5, 200}) {
+        check_each_orientation(rig,
+                               {.routine = routine,
+                                .type = type,
+                                .n = 512 + width,
+                                .below = width,
+                                .above = width,
+                                .batch = 1 + width % 3,
+                                .unit_diagonal = width == 5,
+                                .increment_x = width == 5 ? -2 : 1},
+                               "relay");
+        CHECK(last_plan() == "relay");
+      }
+    }
+  }
+  rig.handle.set_scratch_limit(0);
+  check(rig, {.routine = "trsv", .n = 600}, {.plan = "relay"});
+  CHECK(last_plan() == "groups");
+}
+
+TEST_CASE("a relay hands on any NaN") {
+  SKIP_IF_CRAMPED();
+  SKIP_IF_SIMULATED();
+  const Rig rig;
+  if (!can_relay(rig)) SKIP_TEST("the runtime's work-groups cannot wait for each other");
+  constexpr Index n = 300;
+  Exercise call({.routine = "trsv", .n = n, .unit_diagonal = true});
+  std::ranges::fill(call.operand("x").host.bytes, std::byte{0xff});
+  CHECK(std::isnan(result_of(rig, call, {.plan = "relay"}).at(0, n - 1, 0).real()));
+}
+
+TEST_CASE("a solve takes pivots that have no reciprocal, and keeps an Inf to itself") {
+  SKIP_IF_SIMULATED();
+  const std::string plan = EACH_STYLE();
+  const Rig rig;
+  constexpr Index n = 200;
+  Exercise call({.routine = "tbsv", .n = n});
+  const auto pivot = [](Index row, Index) { return row == 9 ? 0x1.8p127 : row == 150 ? 0 : 3; };
+  assign(call.operand("A"), pivot);
+  assign(call.operand("x"), [](Index row, Index) { return row == 9 ? 0x1.8p126 : 1.5; });
+  std::vector<double> expected(n, 0.5);
+  expected[150] = infinity;
+  CHECK(values_of(result_of(rig, call, {.plan = plan})) == expected);
+}
+
 TEST_CASE("with no columns, or with alpha = 0, y is scaled and nothing else is read") {
   Rig rig;
   const double beta = GENERATE(0.0, 1.0, 3.0);
@@ -169,7 +256,8 @@ TEST_CASE("a solve divides exactly where it can, and squares no complex pivot") 
   Exercise real({.routine = "tbsv", .n = 1000});
   assign(real.operand("A"), [](Index row, Index) { return static_cast<double>(row + 1); });
   assign(real.operand("x"), [](Index row, Index) { return 7.0 * static_cast<double>(row + 1); });
-  CHECK(values_of(result_of(rig, real, {})) == std::vector<double>(1000, 7));
+  const std::string plan = GENERATE("", "groups");
+  CHECK(values_of(result_of(rig, real, {.plan = plan})) == std::vector<double>(1000, 7));
 
   for (const double size : {0x1p100, 0x1p-100}) {
     Exercise complex({.routine = "trsv", .type = Type::c32, .n = 1});
