@@ -79,7 +79,8 @@ INLINE Partial no_partial(void) { return candidate(LEAST_KEY, UINT_MAX); }
 
 INLINE Partial merge(Partial a, Partial b) {
   const bool wins = BEATS(b.key, a.key) | (!BEATS(a.key, b.key) & (b.index < a.index));
-  return wins ? b : a;
+  // Given a choice of whole structs with padding, NVIDIA's compiler keeps them in memory.
+  return candidate(wins ? b.key : a.key, wins ? b.index : a.index);
 }
 
 INLINE Partial condense(Tally tally, long first) {
