@@ -57,7 +57,7 @@ std::vector<std::pair<std::string, Problem>> forms_of(const Problem& plain) {
 
 /// Those that would race if none spilled, the last resort, and what matrix units do only if asked.
 std::vector<Plan> plans_for(const Problem& problem, const DeviceFacts& device) {
-  const engine::Field field(problem, device, false);
+  const engine::Field field(problem, device);
   const engine::Gauge none_spills = [](const Plan&) { return 0; };
   std::vector<Plan> plans;
   for (const std::vector<Plan>* kind : {&field.portable, &field.on_matrix_units}) {
