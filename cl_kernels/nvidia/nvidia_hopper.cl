@@ -105,10 +105,6 @@ INLINE void write_map(__global uchar* map, __local uint* words, const Tensor* te
       "cp.async.bulk.commit_group;\n"
       "cp.async.bulk.wait_group.read 0;" ::"l"(map)
       : "memory");
-#ifndef NOPRE
-  // Else the first copy with each map would wait for it.
-  if (lane_id() == 0) __asm__ volatile("prefetch.tensormap [%0];" ::"l"(map) : "memory");
-#endif
 }
 
 INLINE void load_box(uint to, const __global uchar* map, int x, int line, int plane, uint barrier) {

@@ -108,8 +108,9 @@ INLINE void let_tile_pass(Ring* ring, Staging* staging, int steps) {
 }
 
 // The work of warp number `warp` of a team: STRIPS times 16 rows of each of the team's tiles.
-INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __global output_t* c, const __global bias_t* bias,
-                          __global uint* scratch, Ring ring, Staging staging, int team, int warp) {
+INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __global output_t* c,
+                          const __global bias_t* bias, __global uint* scratch, Ring ring,
+                          Staging staging, int team, int warp) {
   const int panel = warp / 4 * STRIPS, row = 64 * panel + warp % 4 * 16;
   Turns turns = {turn_of(ring, team), turn_of(ring, 1 - team), team == 0};
   Strips sums;

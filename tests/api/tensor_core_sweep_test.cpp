@@ -123,6 +123,8 @@ void sweep(const std::string& family, int part) {
     // units.
     for (Index* extent : {&spec.m, &spec.n}) *extent = *extent <= 32 ? *extent : 16 + *extent % 16;
     spec.batch = 300;
+    if (contains(spec.plan, "stream_k=0,fix_up=1"))
+      spec.plan += ",stream_k=132";  // or counters run out
     spec.beta = spec.beta == 0.0 ? 1 : 0;
     spec.bias_per_row = !spec.bias_per_row;
     check_exact(rig, spec);

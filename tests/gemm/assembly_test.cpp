@@ -86,6 +86,19 @@ TEST_CASE("the wgmma kernels assemble after the PTX edit") {
   }
 }
 
+TEST_CASE("wgmma's other ways assemble and keep their products in flight") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  for (const char* way :
+       {"tile_m=256,tile_n=176,skew=2,split_k=2,fix_up=1", "tile_m=192,tile_n=144,mirror=1",
+        "tile_m=128,tile_n=192,teams=2,split_k=3,stream_k=132,fix_up=0"}) {
+    const Plan plan =
+        make_plans(cube(1032, Type::bf16), h100(), std::string("wgmma:") + way).plans.at(0);
+    INFO(plan.name);
+    CHECK_EMPTY(assembler.assemble(plan, h100()));
+  }
+}
+
 TEST_CASE("the mma kernels assemble for each architecture") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");

@@ -79,6 +79,8 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
   const double multiplying = rows_at_work * config.tile_n * factor.products() / sums_per_cycle;
   const double writing =
       rows * cols * size_of(problem.c.type) / writing_rate(config, problem) + start_tile;
+  // However little of a tile is inside C, a warp goes through all its columns.
+  const double by_one_warp = config.strips() * config.tile_n * (config.boxes > 0 ? 3.3 : 7.1);
   const double hidden = config.teams > 1 ? (1 - not_hidden_by_team) * writing : 0;
   return cycles_of({.tile = tile,
                     .split_k = config.split_k,
@@ -90,6 +92,7 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
                     .step_busy = multiplying * (config.strips() > 1 ? two_strips : 1),
                     .step_alone = std::max(load_latency / (config.stages - 1), step_latency),
                     .tile_busy = writing - hidden,
+                    .tile_alone = by_one_warp / config.teams,
                     .cache_rate = step_bytes / std::max(drawing, crowding),
                     .set_up = write_tensor_maps + hidden,
                     .repacking = copies},
