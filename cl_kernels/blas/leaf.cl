@@ -57,9 +57,9 @@ INLINE long count_leaves(const Leaves* job) {
 
 // Element (row, col) of A, in the first of the lanes; 0 outside the triangle. For a solve, all but
 // the diagonal is negated.
-INLINE lanes read_a(const Leaf* leaf, const __global input_t* a, int row, int col) {
+INLINE lanes read_a(const Leaf* leaf, const __global input_t* element, int row, int col) {
   const int count = col <= row && row < leaf->rows ? 1 : 0;
-  const lanes x = read_run(a + LOCATE(leaf->a, 0, row, col), 0, count, leaf->a.conjugate);
+  const lanes x = read_run(element, 0, count, leaf->a.conjugate);
   return (SOLVE ? row != col : false) ? -x : x;
 }
 

@@ -11,7 +11,9 @@
 INLINE void pack_triangle(__local real* block, const Leaf* leaf, const __global input_t* a) {
   for (int top = 0; top < leaf->rows; top += ROWS) {
     for (int p = 0; p < top + ROWS; ++p, block += ROWS * PARTS)
-      EACH (r, ROWS) keep(block + r * PARTS, read_a(leaf, a, top + r, p));
+      EACH (r, ROWS) {
+        keep(block + r * PARTS, read_a(leaf, a + LOCATE(leaf->a, 0, top + r, p), top + r, p));
+      }
   }
 }
 

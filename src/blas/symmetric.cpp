@@ -11,7 +11,13 @@ namespace clgemm::blas {
 namespace {
 
 /// The side of the squares that an update of rank k computes whole, for the sake of half of each.
-Index update_leaf(const Steps& steps) { return steps.in_threads() ? 128 : 256; }
+/// On a GPU, smaller ones must save more than the launch that they add.
+Index update_leaf(const Steps& steps, const View& a) {
+  const Index parts = parts_of(a.type);
+  const bool is_long =
+      a.layout.cols * parts * parts >= (steps.device().compute_units << 16) / a.layout.rows;
+  return steps.in_threads() || (is_long && !is_16_bit(a.type)) ? 128 : 256;
+}
 
 View mirrored(const View& view, Mirror mirror) {
   return view.transposed().conjugated(mirror == Mirror::hermitian);
@@ -34,7 +40,7 @@ void spell_out(Steps& steps, Mirror mirror, const View& a, Index first, const Vi
 
 void update_rank_k(Steps& steps, Mirror mirror, Scalar alpha, const View& a, Scalar beta,
                    const View& c) {
-  const Index n = c.layout.rows, batch = c.layout.batch, leaf = std::min(update_leaf(steps), n);
+  const Index n = c.layout.rows, batch = c.layout.batch, leaf = std::min(update_leaf(steps, a), n);
   const Workspace workspace(steps, sum_type(a.type), leaf, leaf, batch > 1 ? batch : n / leaf,
                             true);
   const auto right = [&](const Blocks& blocks) { return mirrored(blocks.cols_of(a), mirror); };

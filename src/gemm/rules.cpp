@@ -4,6 +4,7 @@
 #include "gemm/call.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 namespace clgemm::engine {
@@ -101,6 +102,10 @@ Scalar checked_scalar(const char* name, Scalar value, Type input) {
       throw refusal("is not a whole number, but the sums are");
     if (value.real() < INT32_MIN || value.real() > INT32_MAX) throw refusal("overflows");
   }
+  // A list has thousands of these, so the usual ones take a short cut.
+  if (is_double(input)) return value;
+  if (!is_complex(input) && !is_integer(input) && std::abs(value.real()) <= FLT_MAX)
+    return static_cast<float>(value.real());
   const Scalar rounded = round_to(sum_type(input), value);
   if (std::isinf(rounded.real()) != std::isinf(value.real()) ||
       std::isinf(rounded.imag()) != std::isinf(value.imag()))
