@@ -32,8 +32,14 @@ INLINE lanes left_over(lanes x, lanes near, lanes y) {
 }
 #endif
 
-#if DOUBLE || CPU
+#if CPU
 INLINE lanes quotients(lanes x, real y) { return x / y; }
+#elif DOUBLE
+// A GPU takes several times as long to divide 0, which pads its tiles and fills an identity.
+INLINE lanes quotients(lanes x, real y) {
+  const lanes result = (x == 0 ? (lanes)0x1p-100 : x) / y;
+  return x == 0 ? x * result : result;
+}
 #else
 INLINE lanes quotients(lanes x, real y) {
   const lanes near = x / y, better = near + left_over(x, near, (lanes)y) / y;

@@ -43,16 +43,18 @@ INLINE void read_tile(__local real* tile, const Leaves* job, const Leaf* leaf,
   }
 }
 
-// Unrolled, this would share its addresses with read_tile(), and they would fill the registers.
+// Wholly unrolled, this would share its addresses with read_tile(), and they would fill the
+// registers.
 INLINE void write_tile(const __local real* tile, const Leaves* job, const Leaf* leaf,
                        __global input_t* b, const __global sum_t* sums) {
   const Line line = own_line(job, leaf);
   tile += line.place, b += line.b, sums += line.sums;
-#pragma unroll 8
-  for (int turn = 0; turn < line.inside; ++turn) {
-    const Run run = {0, 0, 1};
-    write_b(job, leaf, b, sums, run, kept(tile));
-    tile += line.place_step, b += line.b_step, sums += line.sums_step;
+  for (int left = line.inside; left > 0; left -= ROWS) {
+    EACH (turn, ROWS) {
+      const Run run = {0, 0, turn < left};
+      write_b(job, leaf, b, sums, run, kept(tile));
+      tile += line.place_step, b += line.b_step, sums += line.sums_step;
+    }
   }
 }
 

@@ -37,6 +37,7 @@ typedef struct {
 
 typedef struct {
   long m, n, k, batch;
+  long taper;  // how much less of k an entry has than its neighbour
   View a, b, c, bias;
   Scalar alpha, beta;
   long job_m, job_n;  // a job's tile of C

@@ -5,6 +5,7 @@
 //
 // SPLIT_K       whether tiles are cut into spans
 // STREAM_K      whether some are left whole even so
+// TAPER         1 if entries start later and later in k, -1 if they end later and later, or 0
 // JOB_M, JOB_N  a tile's extents, or 0 if they follow the problem's size and come with it
 // GRAIN_M       if not 0, tiles share C's rows evenly, in multiples of this; GRAIN_N likewise
 // JOB_BITS      32 or 64: the width of a job's number, and of its tile's extents
@@ -115,6 +116,13 @@ INLINE Job job_at(const Problem* problem, job_index index) {
   job.cols = cut_off(job.cols, problem->n - job.col);
   const long left = problem->k - job.first;
   job.depth = is_cut(&job) && left > problem->schedule.span_k ? problem->schedule.span_k : left;
+#if TAPER
+  // The longest jobs go first, and the shortest fill the gaps at the end.
+  const long shortfall = job.entry * problem->taper;
+  job.depth -= shortfall;
+  if (TAPER > 0) job.first = shortfall;
+  if (TAPER < 0) job.entry = problem->batch - 1 - job.entry;
+#endif
   return job;
 }
 

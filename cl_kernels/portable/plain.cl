@@ -19,7 +19,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP_N, GROUP_M, 1))) void gemm(
       for (long col = get_global_id(0); col < job.cols; col += get_global_size(0)) {
         real sum[WIDTH];
         WIDE(vstore)((lanes)0, 0, sum);
-        for (long p = 0; p < job.depth; ++p) {
+        for (long p = job.first; p < job.first + job.depth; ++p) {
           real x[WIDTH], y[WIDTH];
           read_element(x, own_a + LOCATE(problem.a, job.entry, row, p), problem.a.conjugate);
           read_element(y, own_b + LOCATE(problem.b, job.entry, p, col), problem.b.conjugate);

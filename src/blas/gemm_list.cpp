@@ -24,15 +24,15 @@ void check_scalars(std::vector<ListedGemm>& entries, const View& left) {
 
 void claim(Steps& steps, List entries, const Views& views) {
   const auto listed = [&](Operand operand) {
-    return ListOperand{views[operand], [&, operand](std::size_t i) -> std::optional<Index> {
+    return ListOperand{views[operand], entries.size(),
+                       [&, operand](std::size_t i) -> std::optional<Index> {
                          if (operand != c && (!multiplies(entries[i]) || views[c].layout.empty()))
                            return std::nullopt;
                          return entries[i].offsets[operand];
                        }};
   };
   const bool reads_c = std::ranges::any_of(entries, [](auto& entry) { return entry.beta != 0.0; });
-  claim_list(steps, entries.size(), listed(c), reads_c ? Access::read_write : Access::write,
-             listed(a), listed(b));
+  claim_list(steps, listed(c), reads_c ? Access::read_write : Access::write, listed(a), listed(b));
 }
 
 /// The operand in all the entries as a strided batch, if its offsets are evenly spaced.
@@ -75,12 +75,18 @@ bool is_large(const Views& views, const DeviceFacts& device) {
 void multiply(Steps& steps, const Views& views, List entries) {
   if (entries.empty() || multiply_at_once(steps, views, entries)) return;
   // To upload a list takes about as long as a launch.
-  if (entries.size() <= 2 || is_large(views, steps.device()) || !steps.gemm_takes_lists()) {
+  if (entries.size() <= 2 || is_large(views, steps.device()) ||
+      !steps.gemm_takes(engine::Batches::listed_too)) {
     for (const ListedGemm& entry : entries) multiply_at_once(steps, views, {&entry, 1});
     return;
   }
   const auto first = [&](Operand operand) { return *as_batch(views, operand, entries.first(1)); };
-  steps.gemm(entries[0].alpha, first(a), first(b), entries[0].beta, first(c), {{entries}});
+  steps.gemm({.alpha = entries[0].alpha,
+              .a = first(a),
+              .b = first(b),
+              .beta = entries[0].beta,
+              .c = first(c),
+              .list = engine::List{entries}});
 }
 
 }  // namespace

@@ -34,8 +34,11 @@ Leaves::Leaves(Steps& steps, Triangular what, Type type, bool has_sums)
     const auto local_bytes = [&] {
       return size_ * (across + 1) * 2 * element / parts + rows * (size_ + 4) * element;
     };
-    for (size_ = 128; size_ > 16 && (size_ / rows * across > steps.group_size(256) ||
-                                     local_bytes() > device.local_memory);)
+    // In f64, GEMM is so much faster than these that it pays to give it one more level.
+    const bool halved = what == Triangular::multiply && has_sums && type == Type::f64 &&
+                        steps.gpu().has_fast_tensor_cores;
+    for (size_ = halved ? 64 : 128; size_ > 16 && (size_ / rows * across > steps.group_size(256) ||
+                                                   local_bytes() > device.local_memory);)
       (across > 8 ? across : size_) /= 2;
     items_ = size_ / rows * across;
     cols_ = across * 2 / parts;

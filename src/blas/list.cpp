@@ -8,10 +8,7 @@
 namespace clgemm::blas {
 namespace {
 
-struct Place {
-  Index offset;
-  std::size_t entry;
-};
+using Place = ListOperand::Place;
 
 /// An operand in all the entries that use it.
 struct Copies {
@@ -54,35 +51,31 @@ runtime::Placement locate(const Copies& copies, const Place& place, Access acces
   }
 }
 
-Copies copies_of(const ListOperand& operand, std::size_t count) {
+Copies copies_of(ListOperand operand) {
   const View& view = operand.view;
   Copies copies{view};
   if (view.layout.batch != 1) {
     refuse(Status::invalid_shape, view,
            formatted("its batch is {}, but must be 1 in a list", view.layout.batch));
   }
-  if (view.layout.empty()) return copies;
-  const auto refuse_offset = [&](std::size_t entry) {
-    refuse(Status::invalid_shape, view,
-           formatted("the offset {} of entry {} is too large for any memory",
-                     *operand.offset(entry), entry));
-  };
-  copies.places.reserve(count);
-  for (std::size_t entry = 0; entry < count; ++entry) {
-    const std::optional<Index> offset = operand.offset(entry);
-    if (!offset) continue;
-    Place place{0, entry};
-    if (__builtin_add_overflow(view.layout.offset, *offset, &place.offset)) refuse_offset(entry);
-    copies.places.push_back(place);
+  if (view.layout.empty() || operand.places.empty()) return copies;
+  copies.places = std::move(operand.places);
+  copies.lowest = copies.highest = copies.places.front();
+  for (const Place& place : copies.places) {
+    if (place.offset < copies.lowest.offset) copies.lowest = place;
+    if (place.offset > copies.highest.offset) copies.highest = place;
   }
-  if (copies.places.empty()) return copies;
-  const auto [lowest, highest] = std::ranges::minmax(copies.places, {}, &Place::offset);
-  copies.lowest = lowest, copies.highest = highest;
-  for (const Place& end : {lowest, highest}) {
-    const std::optional<Reach> reach = reach_of(copies.at(end).layout);
-    if (!reach) refuse_offset(end.entry);
-    copies.lead = end.offset - reach->lowest;
+  for (Place* end : {&copies.lowest, &copies.highest}) {
+    const Index given = end->offset;
+    const bool overflows = __builtin_add_overflow(view.layout.offset, given, &end->offset);
+    const std::optional<Reach> reach = overflows ? std::nullopt : reach_of(copies.at(*end).layout);
+    if (!reach) {
+      refuse(Status::invalid_shape, view,
+             formatted("the offset {} of entry {} is too large for any memory", given, end->entry));
+    }
+    copies.lead = end->offset - reach->lowest;
   }
+  for (Place& place : copies.places) place.offset += view.layout.offset;
   return copies;
 }
 
@@ -172,9 +165,10 @@ Error in_entry(const Error& error, std::size_t entry) {
           error.operand(), error.opencl_code()};
 }
 
-void claim_list(Steps& steps, std::size_t count, const ListOperand& output, Access access,
-                const ListOperand& input, const ListOperand& second_input) {
-  std::array all{copies_of(output, count), copies_of(input, count), copies_of(second_input, count)};
+void claim_list(Steps& steps, ListOperand output, Access access, ListOperand input,
+                ListOperand second_input) {
+  std::array all{copies_of(std::move(output)), copies_of(std::move(input)),
+                 copies_of(std::move(second_input))};
   const Copies& outputs = all[0];
   for (Copies& copies : all) {
     if (copies.places.empty()) continue;

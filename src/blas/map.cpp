@@ -243,8 +243,8 @@ void axpy_list(Steps& steps, std::span<const clgemm_axpy_entry> entries, const V
     return alphas[i] != 0.0 ? std::optional(entries[i].x_offset) : std::nullopt;
   };
   const auto y_offset = [&](std::size_t i) { return entries[i].y_offset; };
-  claim_list(steps, entries.size(), {map.vectors[1], y_offset}, Access::read_write,
-             {map.vectors[0], x_offset});
+  claim_list(steps, {map.vectors[1], entries.size(), y_offset}, Access::read_write,
+             {map.vectors[0], entries.size(), x_offset});
   if (y.layout.empty()) return;
 
   const Index parts = parts_of(x.type);

@@ -166,21 +166,22 @@ void Steps::launch(ProgramSource source, const char* name, const Grid& grid,
   list_.launch(kernel, grid, arguments, writes_output);
 }
 
-void Steps::gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c,
-                 const std::optional<engine::List>& list) {
-  const auto plan = engine_.gemm(
-      list_,
-      {.alpha = alpha, .a = a, .b = b, .beta = beta, .c = c, .math = request_.math, .list = list},
-      style_named(request_.plan) ? "" : request_.plan, workspace_bytes_);
-  const double work = static_cast<double>(c.layout.batch * c.layout.rows * c.layout.cols) *
-                      static_cast<double>(a.layout.cols);
+void Steps::gemm(engine::Operands product) {
+  product.math = request_.math;
+  const auto plan = engine_.gemm(list_, product, style_named(request_.plan) ? "" : request_.plan,
+                                 workspace_bytes_);
+  const Layout& c = product.c.layout;
+  const double work =
+      static_cast<double>(c.batch * c.rows * c.cols) * static_cast<double>(product.a.layout.cols);
   if (plan != nullptr && work >= gemm_work_) gemm_work_ = work, gemm_plan_ = plan->name;
 }
 
-bool Steps::gemm_takes_lists() const {
+bool Steps::gemm_takes(engine::Batches batches) const {
   if (request_.plan.empty() || style_named(request_.plan)) return true;
-  return engine::family_named(engine::PlanName::parse(request_.plan).family).batches ==
-         engine::Batches::listed_too;
+  const engine::PlanName name = engine::PlanName::parse(request_.plan);
+  // A taper rules out some values of the parameters.
+  return engine::family_named(name.family).batches >= batches &&
+         (batches < engine::Batches::tapered_too || name.settings.empty());
 }
 
 }  // namespace clgemm::blas

@@ -79,10 +79,12 @@ class Steps {
               const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof);
 
   /// C = alpha * A * B + beta * C, with the plan and the arithmetic that the caller asked for.
-  void gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c,
-            const std::optional<engine::List>& list = {});
-  /// Unless the caller has forced a family that takes none.
-  bool gemm_takes_lists() const;
+  void gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c) {
+    gemm({.alpha = alpha, .a = a, .b = b, .beta = beta, .c = c});
+  }
+  void gemm(engine::Operands product);
+  /// Unless the caller has forced a plan that may not.
+  bool gemm_takes(engine::Batches batches) const;
 
  private:
   Steps(runtime::StepList& list, engine::Engine& engine, const Request& request, Style style)

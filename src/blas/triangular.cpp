@@ -47,12 +47,55 @@ void recurse(Steps& steps, Triangular what, const Leaves& leaves, Scalar alpha,
   }
 }
 
-/// With the sums apart from B, no block of a product waits for another, and a level is one launch.
+/// The height of a taper's bands: that of GEMM's large tiles.
+constexpr Index band = 128;
+
+/// A taper is one batch, has no spans to make up for few tiles, and does without Hopper's wgmma.
+bool suits_a_taper(const Steps& steps, const View& b) {
+  const Layout& at = b.layout;
+  const bool is_strict = !has_f32_math(b.type) || steps.request().math == F32Math::strict;
+  return at.batch == 1 && at.rows >= 3 * band && is_strict && !is_16_bit(b.type) &&
+         at.rows * at.cols >= steps.device().compute_units * 64 * 64 &&
+         steps.gemm_takes(engine::Batches::tapered_too);
+}
+
+/// Sets the sums to the products of all that lies beside the diagonal's squares, band by band.
+void multiply_bands(Steps& steps, Scalar alpha, const System& system) {
+  const auto& [a, b, sums] = system;
+  const Index m = b.layout.rows, last = (m - 1) / band * band, whole = m / band * band;
+  const auto multiply = [&](const Blocks& bands, Index taper) {
+    steps.gemm({.alpha = alpha,
+                .a = bands.rows_of(a).block(0, bands.col, bands.rows, bands.cols),
+                .b = b.block(bands.col, 0, bands.cols, b.layout.cols),
+                .beta = 0,
+                .c = bands.rows_of(*sums),
+                .taper = taper});
+  };
+  if (a.structure.triangle == Triangle::upper) {
+    scale(steps, 0, Blocks{last, 0, m - last, 0}.rows_of(*sums));
+    multiply({0, band, band, m - band, last / band, band}, band);
+  } else {
+    scale(steps, 0, Blocks{0, 0, band, 0}.rows_of(*sums));
+    multiply({band, 0, band, whole - band, whole / band - 1, band}, -band);
+    multiply({whole, 0, m - whole, whole}, 0);
+  }
+}
+
+/// With the sums apart from B, no block of a product waits for another. So a level is one launch,
+/// and with a taper, so are all levels from the bands' height up.
 void multiply_by_levels(Steps& steps, const Leaves& leaves, Scalar alpha, const System& system) {
   const auto& [a, b, sums] = system;
+  const bool tapers = leaves.size() <= band && suits_a_taper(steps, b);
+  if (tapers) {
+    multiply_bands(steps, alpha, system);
+  } else {
+    scale(steps, 0, *sums);
+  }
   for (const Blocks& blocks :
-       off_diagonal_blocks(b.layout.rows, leaves.size(), a.structure.triangle, b.layout.batch))
+       off_diagonal_blocks(b.layout.rows, leaves.size(), a.structure.triangle, b.layout.batch)) {
+    if (tapers && std::max(blocks.rows, blocks.cols) >= band) break;
     steps.gemm(alpha, blocks.of(a), blocks.cols_of(b), 1, blocks.rows_of(*sums));
+  }
   leaves.apply(alpha, a, b, sums);
 }
 
@@ -67,10 +110,10 @@ bool apply_with_sums(Steps& steps, Triangular what, Scalar alpha, const View& a,
     for (Index first = 0; first < n; first += workspace.lines()) {
       const View columns = part.of(b).block(0, first, m, std::min(workspace.lines(), n - first));
       const System system{part.of(a), columns, workspace.like(columns, by_rows)};
-      scale(steps, 0, *system.sums);
       if (what == Triangular::multiply) {
         multiply_by_levels(steps, leaves, alpha, system);
       } else {
+        scale(steps, 0, *system.sums);
         recurse(steps, what, leaves, alpha, system);
       }
     }

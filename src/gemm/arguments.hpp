@@ -6,7 +6,6 @@
 
 #include <array>
 #include <bit>
-#include <cstddef>
 #include <cstdint>
 
 namespace clgemm::engine::arguments {
@@ -17,7 +16,7 @@ struct View {
 };
 
 /// Two f32, two f64 or one i32.
-using Scalar = std::array<std::byte, 16>;
+using Scalar = std::array<std::uint64_t, 2>;
 
 /// `scale` turns the layout's units into reals.
 inline View argument(const Layout& layout, Index scale = 1, bool conjugate = false) {
@@ -31,11 +30,10 @@ inline View argument(const runtime::View& view) {
 
 /// The value has passed checked_scalar().
 inline Scalar argument(clgemm::Scalar value, Type input) {
-  if (is_double(input)) return std::bit_cast<Scalar>(std::array{value.real(), value.imag()});
-  if (is_integer(input))
-    return std::bit_cast<Scalar>(std::array{static_cast<std::int32_t>(value.real()), 0, 0, 0});
-  return std::bit_cast<Scalar>(
-      std::array{static_cast<float>(value.real()), static_cast<float>(value.imag()), 0.0F, 0.0F});
+  const auto word = [](auto bits) { return std::bit_cast<std::uint64_t>(bits); };
+  if (is_double(input)) return {word(value.real()), word(value.imag())};
+  if (is_integer(input)) return {word(std::array{static_cast<std::int32_t>(value.real()), 0})};
+  return {word(std::array{static_cast<float>(value.real()), static_cast<float>(value.imag())})};
 }
 
 }  // namespace clgemm::engine::arguments

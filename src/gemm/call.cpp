@@ -102,6 +102,7 @@ Call make_canonical(Operands call, Index k, Placements places) {
            .b = side_of(call.b.transposed(), places.b),
            .c = output_side_of(call.c, places.c),
            .c_readable = places.c.readable,
+           .taper = call.taper,
            .epilogue = {call.bias ? std::optional(call.bias->type) : std::nullopt, call.activation},
            .math = call.math_in_force()}};
 }

@@ -18,6 +18,7 @@ struct Operands {
   Activation activation = Activation::none;
   F32Math math = F32Math::strict;  ///< As the call or the environment asks; never by_default.
   std::optional<List> list;
+  Index taper = 0;  ///< As in Problem.
 
   /// Only f32 and c32 have other modes than strict.
   F32Math math_in_force() const { return has_f32_math(a.type) ? math : F32Math::strict; }

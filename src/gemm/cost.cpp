@@ -67,6 +67,12 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
   const double cut_jobs = std::min(cut * real(spans.count), fill_one_wave ? full : HUGE_VAL);
   double cycles =
       work.set_up + waves(tiles - cut, problem.k, tiles - cut) + waves(cut_jobs, spans.length, cut);
+  if (problem.taper != 0) {
+    // Jobs of all lengths share the units out evenly, but the longest must still get through.
+    const Index mean = problem.k - std::abs(problem.taper) * (problem.batch - 1) / 2;
+    cycles = work.set_up + overlapped({tiles / full * waves(full, mean, full / 2),
+                                       waves(std::ceil(std::min(tiles / 2, full)), problem.k, 1)});
+  }
 
   // A copy reads its operand once, and writes at least as much.
   const double growth = copies.terms > 1 ? copies.terms / 2.0 : 1;

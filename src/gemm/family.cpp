@@ -59,6 +59,7 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   source.define("BIAS_PARTS", parts_of(bias.value_or(problem.c.type)));
   source.define("HAS_ACTIVATION", activation != Activation::none);
   source.define("ACTIVATION", name_of(activation));
+  source.define("TAPER", std::clamp<Index>(problem.taper, -1, 1));
   source.define("LISTED", problem.listed);
   source.define("C_ALIGNED", c_aligned);
   source.include({cl_kernels::scheduler, cl_kernels::list, cl_kernels::epilogue});
@@ -79,6 +80,7 @@ Plan plan_of(Product product, const Problem& problem) {
                                       {"n", problem.n},
                                       {"k", problem.k},
                                       {"batch", problem.batch},
+                                      {"taper", std::abs(problem.taper)},
                                       {"a", OfCall{Operand::a}},
                                       {"b", OfCall{Operand::b}},
                                       {"c", OfCall{Operand::c}},

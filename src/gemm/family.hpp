@@ -24,8 +24,9 @@ struct Offer {
 /// The planner tries them in this order. Within one, costs decide.
 enum class Tier { cpu, gpu, last_resort };
 
-/// For lists, a kernel adds listed_a() and listed_b() to its operands, and finds C by the epilogue.
-enum class Batches { strided, listed_too };
+/// Each includes those before. For lists, a kernel adds listed_a() and listed_b() to its operands,
+/// and finds C by the epilogue. For a taper, it takes k from its job alone.
+enum class Batches { strided, listed_too, tapered_too };
 
 struct Family {
   std::string_view name;

@@ -43,11 +43,10 @@ runtime::View List::upload(Type input, runtime::StepList& steps) const {
   const auto scalar = [&](Scalar z) {
     return arguments::argument(conjugated ? std::conj(z) : z, input);
   };
-  std::vector<EntryArgument> table;
-  table.reserve(entries.size());
-  for (const ListEntry& entry : entries) {
+  std::vector<EntryArgument> table(entries.size());
+  for (auto row = table.begin(); const ListEntry& entry : entries) {
     const auto [a, b, c] = offsets_from_first(entry, *this);
-    table.push_back({{a * parts, b * parts, c * parts}, scalar(entry.alpha), scalar(entry.beta)});
+    *row++ = {{a * parts, b * parts, c * parts}, scalar(entry.alpha), scalar(entry.beta)};
   }
   return {.buffer = steps.upload(std::as_bytes(std::span(table))),
           .type = Type::i32,

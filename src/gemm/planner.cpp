@@ -10,8 +10,9 @@
 namespace clgemm::engine {
 namespace {
 
-Reason why_no_list(const Family& family, const Problem& problem) {
-  if (problem.listed && family.batches != Batches::listed_too) return "it takes no lists";
+Reason why_not_this_batch(const Family& family, const Problem& problem) {
+  if (problem.listed && family.batches < Batches::listed_too) return "it takes no lists";
+  if (problem.taper != 0 && family.batches < Batches::tapered_too) return "it takes no taper";
   return std::nullopt;
 }
 
@@ -20,9 +21,9 @@ Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::strin
   Overrides overrides;
   for (const auto& [parameter, value] : name.settings) overrides[parameter] = value;
   const Family& family = family_named(name.family);
-  const Reason no_list = why_no_list(family, problem);
-  Offer offer = no_list ? Offer{.refusals = {{std::string(family.name), *no_list}}}
-                        : family.offer(problem, device, overrides);
+  const Reason unfit = why_not_this_batch(family, problem);
+  Offer offer = unfit ? Offer{.refusals = {{std::string(family.name), *unfit}}}
+                      : family.offer(problem, device, overrides);
   if (offer.plans.empty()) {
     const Refusal& first = offer.refusals.front();
     throw Error(Status::plan_refused, formatted("{} is refused: {}", first.name, first.reason));
@@ -32,7 +33,7 @@ Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::strin
 
 Reason why_passed_over(const Family& family, const Problem& problem, const DeviceFacts& device) {
   if (problem.k == 0 && family.tier != Tier::last_resort) return "alpha or k is 0";
-  if (auto reason = why_no_list(family, problem)) return reason;
+  if (auto reason = why_not_this_batch(family, problem)) return reason;
   return family.why_unsuited == nullptr ? std::nullopt : family.why_unsuited(problem, device);
 }
 

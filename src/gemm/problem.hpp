@@ -52,6 +52,10 @@ struct Problem {
   Side a, b, c;
   bool c_readable = true;
   bool listed = false;  ///< The batch is a List, and so has no bias.
+  /// If positive, each entry of the batch starts so many steps of k later than the one before. If
+  /// negative, each ends so many earlier than the next. It is a multiple of 64, and leaves each
+  /// some.
+  Index taper = 0;
   Epilogue epilogue;
   F32Math math = F32Math::strict;  ///< Never by_default, and strict unless A and B are f32 or c32.
 

@@ -40,6 +40,8 @@ Problem shrink(Problem problem, const Extents& least) {
   if (c.aligned && c.pitched) problem.n = round_up(problem.n, 8);
   problem.k = with_tail(least.k, (a.aligned && a.along_k) || (b.aligned && b.along_k));
   problem.batch = 2;
+  problem.taper = std::clamp<Index>(problem.taper, -64, 64);
+  problem.k += std::abs(problem.taper);
   a.shared = c.shared = false;
   return problem;
 }
@@ -51,12 +53,15 @@ Trial::Storage storage_of(const Side& side, bool by_rows) {
           .shared = form.shared};
 }
 
-/// One period of the product.
-HostMatrix periodic_sums(HostView a, HostView b) {
-  a.layout.rows = std::min(a.layout.rows, row_period);
-  b.layout.cols = std::min(b.layout.cols, col_period);
-  const HostMatrix c(sum_type(a.type),
-                     Layout::dense(a.layout.rows, b.layout.cols, Order::row_major, a.layout.batch));
+/// One period of the product in an entry of the two.
+HostMatrix periodic_sums(HostView a, HostView b, Index entry, Index taper) {
+  const Index first = taper > 0 ? entry * taper : 0;
+  const Index depth = a.layout.cols - (taper > 0 ? entry * taper : (entry - 1) * taper);
+  a.layout = a.layout.block(0, first, std::min(a.layout.rows, row_period), depth);
+  b.layout = b.layout.block(first, 0, depth, std::min(b.layout.cols, col_period));
+  for (Layout* layout : {&a.layout, &b.layout})
+    layout->offset = layout->index(entry, 0, 0), layout->batch = 1;
+  const HostMatrix c(sum_type(a.type), Layout::dense(a.layout.rows, b.layout.cols));
   return reference::compute({.a = a, .b = b, .c = c.view()});
 }
 
@@ -89,8 +94,10 @@ Operands make_round(Trial& trial, const Problem& problem, Trial::Matrix a, Trial
                                     trial.small_values(bias_type));
   bias.view.layout = bias.host.layout = bias.host.layout.broadcast(m, n, batch);
 
-  const auto right = [=, sums = periodic_sums(a.host, b.host)](Index entry, Index row, Index col) {
-    Scalar value = alpha * sums.at(entry, row % row_period, col % col_period);
+  const std::array sums{periodic_sums(a.host, b.host, 0, problem.taper),
+                        periodic_sums(a.host, b.host, 1, problem.taper)};
+  const auto right = [=](Index entry, Index row, Index col) {
+    Scalar value = alpha * sums.at(entry).at(0, row % row_period, col % col_period);
     if (beta != 0.0) value += beta * c.host.at(entry, row, col);
     if (listed && entry == 0) value = -value;
     if (epilogue.bias) value += bias.host.at(entry, row, col);

@@ -99,6 +99,19 @@ TEST_CASE("an Inf in B reaches only the rows that depend on it") {
   }
 }
 
+TEST_CASE("TRMM is exact where its bands of rows go as one tapered batch") {
+  SKIP_IF_SIMULATED();
+  const Rig rig;
+  const std::string plan = EACH_PLAN("tiled", "plain");
+  const Index units = rig.device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    for (const Index m : {384, 411}) {
+      check(rig, {.routine = "trmm", .m = m, .n = 11 * units, .triangle = triangle, .alpha = 2},
+            {.plan = plan});
+    }
+  }
+}
+
 TEST_CASE("TRSM is backward stable on an ill-conditioned triangle") {
   SKIP_IF_SIMULATED();
   const Rig rig;

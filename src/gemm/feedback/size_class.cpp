@@ -69,7 +69,7 @@ std::optional<Problem> size_class_of(const Problem& problem, const DeviceFacts& 
   rounded.k = power_of_two_from(problem.k);
   rounded.batch = power_of_two_from(problem.batch);
   rounded.c_readable = true;
-  rounded.listed = false;
+  rounded.listed = false, rounded.taper = 0;
   rounded.a.form.strided = rounded.b.form.strided = rounded.c.form.strided = false;
   rounded.a.line_alignment = rounded.b.line_alignment = rounded.c.line_alignment = 128;
   if (effort_of(rounded) < least_effort_to_race) return std::nullopt;

@@ -53,7 +53,9 @@ void add_piece(Plan& plan, Plan piece, Index entry, Index row, Index col) {
 
 void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) {
   // The portable kernels are almost as fast without their copies.
-  if (plan.scratch_bytes() <= limit || plan.program().reliance == Reliance::none) return;
+  if (plan.scratch_bytes() <= limit || plan.program().reliance == Reliance::none ||
+      problem.taper != 0)
+    return;
   const std::optional<Problem> full = largest_piece(plan, problem, device, limit);
   if (!full || ceil_div(problem.batch, full->batch) * ceil_div(problem.m, full->m) *
                        ceil_div(problem.n, full->n) >

@@ -20,6 +20,7 @@ runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
 }  // namespace
 
 Reason why_not_split(const Problem& problem, int split_k, int teams) {
+  if (problem.taper != 0 && split_k * teams > 1) return "a taper allows neither spans nor teams";
   if (split_k == 1) return std::nullopt;
   if (teams > 1)
     return "teams share their barriers, so they cannot have spans of different lengths";

@@ -321,6 +321,6 @@ Offer offer_mma(const Problem& problem, const DeviceFacts& device, const Overrid
 }  // namespace
 
 extern const Family mma_family{MmaConfig::family, Tier::gpu, offer_mma, why_no_gain,
-                               Batches::listed_too};
+                               Batches::tapered_too};
 
 }  // namespace clgemm::engine

@@ -68,6 +68,6 @@ Offer offer_plain(const Problem& problem, const DeviceFacts& device, const Overr
 }  // namespace
 
 extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer_plain, nullptr,
-                                 Batches::listed_too};
+                                 Batches::tapered_too};
 
 }  // namespace clgemm::engine

@@ -258,6 +258,6 @@ Offer offer_tiled(const Problem& problem, const DeviceFacts& device, const Overr
 }  // namespace
 
 extern const Family tiled_family{TiledConfig::family, Tier::gpu, offer_tiled, nullptr,
-                                 Batches::listed_too};
+                                 Batches::tapered_too};
 
 }  // namespace clgemm::engine
