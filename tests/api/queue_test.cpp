@@ -52,7 +52,8 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   const auto held = (lets_calls_overtake(rig.device) ? 2 : 1) * one_block;
   CHECK(rig.handle.statistics().scratch_bytes == held);
   rig.queue.flush();
-  const bool overtook = eventually([&] { return !is_pending(done) && !is_pending(nothing_done); });
+  const bool overtook = lets_calls_overtake(rig.device) &&
+                        eventually([&] { return !is_pending(done) && !is_pending(nothing_done); });
   gate.setStatus(CL_COMPLETE);
   CHECK_EMPTY(gated.compare(gated.download()));
   CHECK_EMPTY(free.compare(free.download()));
@@ -69,8 +70,7 @@ TEST_CASE("calls take turns on scratch that fills the limit") {
   Rig rig(out_of_order);
   std::deque<Product> products;
   for (unsigned seed = 1; seed <= 6; ++seed)
-    products.emplace_back(rig,
-                          Spec{.m = 65, .n = 65, .k = 65, .plan = two_launches, .seed = seed});
+    products.emplace_back(rig, Spec{.m = 65, .n = 65, .k = 65, .plan = two_launches, .seed = seed});
   products.front().run();
   const auto one_block = rig.handle.statistics().scratch_bytes;
   rig.handle.set_scratch_limit(one_block);
