@@ -94,8 +94,8 @@ INLINE void copy_ahead(Form form, const Loader* loader, uint stage, int used, bo
         }
       }
       const Place next = place_of(form, (turn + 1) * ITEMS * run);
-      from = advanced(from, (next.outer - skip.outer) * source->outer_stride +
-                                (next.p - skip.p) * source->k_stride);
+      from = further_by(from, (next.outer - skip.outer) * source->outer_stride +
+                                  (next.p - skip.p) * source->k_stride);
     }
   }
 }

@@ -90,7 +90,7 @@ INLINE float positive_part(float x) {
 // ---- Copies that do not hold up the work-item ----
 
 // A sum that the compiler cannot see into. Else it keeps each of a row of addresses in registers.
-INLINE const __global uchar* advanced(const __global uchar* address, long bytes) {
+INLINE const __global uchar* further_by(const __global uchar* address, long bytes) {
   __asm__ volatile("add.s64 %0, %0, %1;" : "+l"(address) : "l"(bytes));
   return address;
 }
