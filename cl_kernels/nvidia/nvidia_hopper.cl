@@ -144,7 +144,7 @@ INLINE ulong describe_tile(uint address) {
   return upsample(eight_lines | 1u << 30, start | panels << 16);
 }
 
-INLINE ulong advanced(ulong description, int bytes) {
+INLINE ulong moved_on(ulong description, int bytes) {
   return as_ulong(as_uint2(description) + (uint2)(bytes >> 4, 0));
 }
 

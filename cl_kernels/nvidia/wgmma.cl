@@ -9,7 +9,7 @@
 #define SLICES (TILE_K / SLICE)
 
 INLINE ulong slice_of(Form form, ulong stage, int term, int slice) {
-  return advanced(stage, place_in_stage(form, term) + slice * (form.along_k ? 32 : SLICE * 128));
+  return moved_on(stage, place_in_stage(form, term) + slice * (form.along_k ? 32 : SLICE * 128));
 }
 
 // Starts on `count` slices of one term of A and one of B.
@@ -55,7 +55,7 @@ INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, 
     await_phase(full(*ring), ring->phase);
     open_product_group();
     EACH (i, STRIPS)
-      start_slices(sums[i], advanced(a, i * PANEL_BYTES), 0, b, 0, 0, SLICES, step > 0);
+      start_slices(sums[i], moved_on(a, i * PANEL_BYTES), 0, b, 0, 0, SLICES, step > 0);
     close_product_group();
     if (step == steps - 1) pass_turn(turns);
     await_previous_group();

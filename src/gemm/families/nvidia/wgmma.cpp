@@ -162,22 +162,18 @@ WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFact
   const Problem problem = config.seen(given);
   // The tensor cores' truncation does not grow with k, as strict's rounding does.
   config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
-  const bool stages_c = problem.c.form.along_k && subtiles_of(config, problem) > 0;
-  config.boxes = overridden(overrides, "boxes",
-                            !stages_c                     ? 0
-                            : can_engine_write_c(problem) ? 2
-                                                          : 1);
+  const auto fits = [&] { return local_bytes(config, problem) <= gpu_of(device).local_memory; };
+  const int subtiles = problem.c.form.along_k ? subtiles_of(config, problem) : 0;
+  const int least_boxes = subtiles == 0 ? 0 : can_engine_write_c(problem) ? 2 : 1;
+  config.boxes = overridden(overrides, "boxes", least_boxes);
   config.held = most_held(config, problem);
-  config.stages = 12;
-  while (config.stages > 2 && local_bytes(config, problem) > gpu_of(device).local_memory)
-    --config.stages;
-  // What the stages leave lets the engine take more of a tile while the next is begun.
-  config.stages = overridden(overrides, "stages", config.stages);
-  for (WgmmaConfig more = config;
-       config.boxes > 1 &&
-       ++more.boxes + config.held <= subtiles_of(config, problem) * config.strips() &&
-       more.boxes <= 4 && local_bytes(more, problem) <= gpu_of(device).local_memory;)
-    config = more;
+  config.stages = overridden(overrides, "stages", 12);
+  while (config.stages > 2 && !fits()) --config.stages;
+  if (config.boxes == 2) {
+    // What the stages leave lets the engine take more of a tile while the next is begun.
+    config.boxes = std::clamp(subtiles * config.strips() - config.held, 2, 4);
+    while (config.boxes > 2 && !fits()) --config.boxes;
+  }
   return config;
 }
 
