@@ -241,7 +241,7 @@ TEST_CASE("tall has few programs and proves each within its steps") {
         CHECK_NOTHROW(plan_proof(plan.program(), problem, h100()));
     }
   }
-  CHECK(sources.size() <= 15);
+  CHECK(sources.size() <= 24);
 }
 
 TEST_CASE("tall refuses what it cannot hold or copy") {

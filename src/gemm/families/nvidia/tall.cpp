@@ -226,12 +226,12 @@ TallConfig fitted_to(const Problem& problem, const Overrides& overrides) {
   const auto depth = static_cast<unsigned>(std::clamp<Index>(problem.k * bytes, 64, 256));
   config.tile_k = static_cast<int>(std::bit_ceil(depth)) / bytes;
 
-  constexpr int tile_bytes = 4096;  // Of the stream, or of C.
-  const int line = std::max(config.tile_k * bytes, held * std::max(size_of(problem.c.type), 2));
-  int streamed = std::max<int>(std::bit_floor<unsigned>(tile_bytes / line), 16);
-  if (config.wide != 0) {
-    streamed = std::max(streamed, bytes == 8 ? 16 : 64);
-    config.tile_k = std::min(config.tile_k, 2 * tile_bytes / streamed / bytes);
+  // A tile moves some 4 KiB in and out. With more in flight, memory is a little slower.
+  const Index line = problem.k * bytes + small * size_of(problem.c.type);
+  int streamed = line <= 64 ? 64 : line <= 208 ? 32 : 16;
+  if (config.wide != 0 && bytes < 8) {
+    streamed = 64;
+    config.tile_k = std::min(config.tile_k, 128 / bytes);
   }
   std::tie(config.tile_m, config.tile_n) = config.by_role(streamed, held);
   return config;
