@@ -123,10 +123,14 @@ TEST_CASE("the copy engine does not write a row of C that ends inside 16 bytes")
   CHECK_CONTAINS(source(4092), "#define ENGINE_WRITES_C 0");
 }
 
-TEST_CASE("rows that start in the middle of 32 bytes get large tiles and the skew") {
+TEST_CASE("rows that start in the middle of 32 bytes cost more and get the skew") {
   const auto name = [](Index size) { return best(cube(size, Type::bf16), h100()).name; };
   CHECK_CONTAINS(name(3208), "skew=2");
-  CHECK(!contains(name(3208), "tile_m=128"));
+  const auto cost = [](Index size) {
+    const std::string plan = "wgmma:tile_m=128,tile_n=128,skew=0,split_k=1,repack_a=0,repack_b=0";
+    return make_plans(cube(size, Type::bf16), h100(), plan).plans.at(0).cost;
+  };
+  CHECK(cost(3192) > 1.5 * cost(3200));
   CHECK_CONTAINS(name(3200), "skew=0");
   CHECK_CONTAINS(refusal_of(cube(6151, Type::bf16), h100(), "wgmma:skew=1"), "read in place");
   CHECK_CONTAINS(refusal_of(product(63, 64, 72, Type::bf16), h100(), "wgmma:skew=2"), "an even m");
