@@ -2,9 +2,10 @@
 // stages in local memory, and each warp reads the next slice into registers while it multiplies
 // this one.
 //
-// WARP_M, WARP_N  a warp's share of the tile
-// GRAIN_M         if not 0, a strip for each warp, and GRAIN_N a block: jobs have any number of
-// these STAGES          the length of the ring
+// WARP_M, WARP_N    a warp's share of the tile
+// GRAIN_M, GRAIN_N  if not 0, a strip and a block for each warp; a job may have any number of them
+// SPANS_IN_STEP     from so many spans on, jobs of all sizes keep in step
+// STAGES            the length of the ring
 
 #define SLICES (TILE_K / SLICE)
 #define BLOCKS (WARP_N / 8)
@@ -113,9 +114,14 @@ INLINE void multiply_job(Strips sums, Ring* ring, Job job, Share share) {
 #define GRAINS_M (GRAIN_M ? STRIPS : 1)
 #define GRAINS_N (GRAIN_N ? BLOCKS : 1)
 
-INLINE void multiply_by_size(Strips sums, Ring* ring, Job job) {
-  const int size =
-      (job.rows - 1) / (JOB_M / GRAINS_M) * GRAINS_N + (job.cols - 1) / (JOB_N / GRAINS_N);
+// Smaller tiles run ahead. Where many spans stream through the level-2 cache at once, what they
+// read would leave it before their neighbours came. So there all go as the first, which is largest.
+INLINE int size_to_compute(const Problem* problem, Job job) {
+  if (is_cut(&job) && problem->schedule.spans >= SPANS_IN_STEP) job = job_at(problem, 0);
+  return (job.rows - 1) / (JOB_M / GRAINS_M) * GRAINS_N + (job.cols - 1) / (JOB_N / GRAINS_N);
+}
+
+INLINE void multiply_by_size(Strips sums, Ring* ring, Job job, int size) {
 #define SIZE(n)                                                                       \
   if ((n) < GRAINS_M * GRAINS_N - 1 ? size == (n) : (n) == GRAINS_M * GRAINS_N - 1) { \
     const Share share = {((n) / GRAINS_N + 1) * STRIPS / GRAINS_M,                    \
@@ -157,7 +163,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   }
   AWAIT_COPY_GROUPS_BUT(STAGES - 1);
   barrier(CLK_LOCAL_MEM_FENCE);
-  multiply_by_size(sums, &ring, job);
+  multiply_by_size(sums, &ring, job, size_to_compute(&problem, job));
 
   if (!complete_sums(&problem, scratch, job, warp, row, col, STRIP_SPACING, sums)) return;
   EACH (i, STRIPS) {

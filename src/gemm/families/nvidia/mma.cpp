@@ -13,6 +13,9 @@ namespace {
 /// What a fix-up may take for the spans that it reads.
 constexpr int fix_up_registers = 64;
 
+/// From so many spans on, a cut tile takes the largest tile's loop. See mma.cl.
+constexpr int spans_in_step = 8;
+
 struct MmaConfig : TensorTile {
   int warp_m, warp_n;
   int teams = 1;
@@ -130,39 +133,37 @@ struct Fit {
   double alone;  ///< How much of that a step adds to its waits, if it has the unit to itself.
   double warp_step, warp_start, copy_latency, tile_latency;
   double writing_alone;  ///< How many times as long that takes, if nothing overlaps it.
-  /// The bytes that a line costs beyond its own, and as many more for each that it lacks of 128 in
-  /// its alignment.
-  double line_bytes, misaligned;
+  double
+      misaligned;  ///< The bytes that a line costs more, for each that its alignment lacks of 128.
 };
 
-constexpr Fit f64_fit{.multiplying = 960,
+// Long products of f64 are bound by the card's power, and all that is moved takes some.
+constexpr Fit f64_fit{.multiplying = 1136,
                       .reading = 500,
-                      .copying = 100,
-                      .drawing = 60,
-                      .writing = 70,
-                      .not_overlapped = 0.09,
-                      .alone = 0.65,
-                      .warp_step = 4,
-                      .warp_start = 80,
+                      .copying = 90,
+                      .drawing = 63,
+                      .writing = 37,
+                      .not_overlapped = 0.45,
+                      .alone = 0.62,
+                      .warp_step = 0,
+                      .warp_start = 20,
                       .copy_latency = 840,
-                      .tile_latency = 2200,
-                      .writing_alone = 5.5,
-                      .line_bytes = 40,
-                      .misaligned = 0.4};
-constexpr Fit shorter_fit{.multiplying = 3490,
-                          .reading = 320,
-                          .copying = 340,
-                          .drawing = 48,
-                          .writing = 51,
-                          .not_overlapped = 0.46,
-                          .alone = 1.37,
-                          .warp_step = 42,
-                          .warp_start = 66,
-                          .copy_latency = 450,
+                      .tile_latency = 2370,
+                      .writing_alone = 2.4,
+                      .misaligned = 0.74};
+constexpr Fit shorter_fit{.multiplying = 2200,
+                          .reading = 217,
+                          .copying = 112,
+                          .drawing = 50,
+                          .writing = 28.5,
+                          .not_overlapped = 0.1,
+                          .alone = 0.65,
+                          .warp_step = 8.7,
+                          .warp_start = 44,
+                          .copy_latency = 600,
                           .tile_latency = 2000,
-                          .writing_alone = 0.6,
-                          .line_bytes = 0,
-                          .misaligned = 0.84};
+                          .writing_alone = 0.9,
+                          .misaligned = 0.8};
 
 /// A tile's side, as far as it is inside C and as far as it is computed.
 struct Extent {
@@ -202,6 +203,10 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
                            m / rate(direct_a) + n / rate(direct_b));
     return std::max(multiplying, moving) + fit.not_overlapped * std::min(multiplying, moving);
   };
+  const double longest_step = step(rows.largest, cols.largest);
+  const bool in_step =
+      config.split_k >= spans_in_step && schedule.cut_tiles(problem) == schedule.tiles(problem);
+  const Index resident = resident_tiles(config, problem, device);
   // With few warps, some of a compute unit's tensor cores have none.
   const double few_warps = std::max(tensor_cores / warps, 1.0);
   const bool ahead = (direct_a && direct_b) || factor.bytes >= 4;
@@ -209,13 +214,14 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
   const bool aligned = problem.c.form.aligned || config.split_k > 1;
   const double writing = rows.mean * cols.mean * size_of(problem.c.type) / problem.parts() /
                          fit.writing * (aligned ? 1 : unaligned_c);
+  const double tile_alone = fit.writing_alone * few_warps * writing + fit.tile_latency;
 
   const Problem copied = after(config.repacking(problem), problem);
   const auto drawn = [&](const Side& side, double outers, Index all) {
     // The lines of a tile that takes them whole follow each other.
     const bool along_k = side.form.along_k;
     if (along_k ? problem.k <= config.tile_k : outers == static_cast<double>(all)) return outers;
-    const double extra = fit.line_bytes + fit.misaligned * (128 - side.line_alignment);
+    const double extra = fit.misaligned * (128 - side.line_alignment);
     return outers * (1 + extra / (along_k ? line : outers * factor.bytes));
   };
   const auto nominal = static_cast<double>(std::min(problem.m, schedule.tile_m) +
@@ -227,11 +233,11 @@ double cost_of(const MmaConfig& config, const Problem& problem, const DeviceFact
        .fix_up = config.fixes_up(),
        .spans_at_once =
            spans_at_once(config.warp_m / 16 * config.warp_n, fix_up_registers, problem),
-       .resident = resident_tiles(config, problem, device),
-       .step_busy = step(rows.mean, cols.mean) + fit.warp_step * warps,
-       .step_alone = fit.alone * few_warps * step(rows.largest, cols.largest) + waiting,
-       .tile_busy = writing + fit.warp_start * warps,
-       .tile_alone = fit.writing_alone * few_warps * writing + fit.tile_latency,
+       .resident = resident,
+       .step_busy = (in_step ? longest_step : step(rows.mean, cols.mean)) + fit.warp_step * warps,
+       .step_alone = fit.alone * few_warps * longest_step + waiting,
+       .tile_busy = resident == 1 ? tile_alone : writing + fit.warp_start * warps,
+       .tile_alone = tile_alone,
        .cache_rate = fit.drawing * nominal /
                      (drawn(copied.a, rows.inside, problem.m) +
                       drawn(copied.b, cols.inside / problem.parts(), problem.n)),
@@ -259,6 +265,7 @@ Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFact
     for (Index* side : {&product.proof.m, &product.proof.n})
       *side = std::max(2 * *side - 24, *side * 3 / 2 - 4);
   }
+  product.source.define("SPANS_IN_STEP", spans_in_step);
   product.source.define("WARP_M", config.warp_m);
   product.source.define("WARP_N", config.warp_n);
   product.source.define("A_WHOLE_RUNS", has_whole_runs(problem.a, config.repack_a));
@@ -277,7 +284,7 @@ std::vector<MmaConfig> shapes_for(const FactorType& factor) {
                                 {{64, 16, 256, 4}, 16, 16},
                                 {{32, 32, 256, factor.bytes == 8 ? 3 : 4}, 16, 16}};
   if (factor.bytes == 8) {
-    // Three warps to a tensor core do more for f64 than larger shares for each.
+    // 64 x 64 has three warps to hide each other's waits, and 128 x 128 draws the least power.
     shapes.insert(shapes.begin(), {{{64, 64, 128, 4}, 32, 32},
                                    {{64, 64, 128, 4}, 64, 16},
                                    {{128, 128, 128, 4}, 64, 32},
