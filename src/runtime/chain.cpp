@@ -56,7 +56,7 @@ void Chain::zero(cl_mem buffer, Index offset, Index bytes) {
   advance(event);
 }
 
-void Chain::write(cl_mem buffer, std::span<const std::byte> bytes) {
+cl::Event Chain::write(cl_mem buffer, std::span<const std::byte> bytes) {
   using Copy = std::vector<std::byte>;
   auto copy = std::make_unique<Copy>(bytes.begin(), bytes.end());
   cl::Event written;
@@ -66,6 +66,7 @@ void Chain::write(cl_mem buffer, std::span<const std::byte> bytes) {
   written.setCallback(
       CL_COMPLETE, [](cl_event, cl_int, void* data) { delete static_cast<Copy*>(data); },
       copy.release());
+  return written;
 }
 
 void Chain::mark(bool out_of_order) {

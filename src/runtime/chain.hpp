@@ -42,7 +42,7 @@ class Chain {
   void zero(cl_mem buffer, Index offset, Index bytes);
 
   /// Writes a copy of `bytes`, whatever the events. For an in-order queue only.
-  void write(cl_mem buffer, std::span<const std::byte> bytes);
+  cl::Event write(cl_mem buffer, std::span<const std::byte> bytes);
 
   /// In place of launches, for a call with nothing to compute.
   void mark(bool out_of_order);

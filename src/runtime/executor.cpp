@@ -70,12 +70,12 @@ class Executor::Attempt final : public StepList {
     return found;
   }
 
-  cl_mem upload_buffer(std::size_t bytes) override {
+  UploadBuffer* upload_buffer(std::size_t bytes) override {
     if (runtime_.out_of_order || bytes > kept_upload_bytes) return nullptr;
     const std::scoped_lock lock(runtime_.mutex);
-    cl::Buffer& kept = executor_.upload_buffer_;
+    cl::Buffer& kept = executor_.upload_buffer_.buffer;
     if (kept() == nullptr) kept = cl::Buffer(context(), CL_MEM_READ_ONLY, kept_upload_bytes);
-    return kept();
+    return &executor_.upload_buffer_;
   }
 
   std::optional<Error> why_busy(Index bytes) {

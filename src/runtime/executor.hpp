@@ -28,7 +28,7 @@ class Executor {
   Runtime& runtime_;
   // These are guarded by the runtime's mutex. Entries stay as they are made.
   std::map<ProgramSource, std::map<std::string_view, std::variant<Kernel, Error>>> kernels_;
-  cl::Buffer upload_buffer_;
+  UploadBuffer upload_buffer_;
 };
 
 }  // namespace clgemm::runtime

@@ -24,6 +24,21 @@ Arguments Arguments::on(const Scratch& scratch) const {
   return bound;
 }
 
+void UploadBuffer::write(Chain& chain, const std::vector<std::byte>& bytes) {
+  const bool is_same = !bytes.empty() && contents.size() == bytes.size() &&
+                       std::memcmp(contents.data(), bytes.data(), bytes.size()) == 0;
+  const cl_int status = is_same ? written.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() : -1;
+  if (status == CL_COMPLETE) return;
+  if (status > CL_COMPLETE) {
+    // The first write is still in the queue, and may yet fail with a command before it.
+    chain.write(buffer(), bytes);
+    return;
+  }
+  contents.clear();
+  written = chain.write(buffer(), bytes);
+  contents = bytes;
+}
+
 const Kernel& StepList::kernel(const Program& program, const char* name, const Grid& grid,
                                const Proof& proof) {
   const Kernel& found = find_kernel(program, name, proof);
@@ -66,9 +81,9 @@ void StepList::zero_scratch(Index offset, Index bytes) {
 }
 
 cl_mem StepList::upload(std::span<const std::byte> bytes) {
-  if (cl_mem shared = upload_buffer(bytes.size())) {
+  if (UploadBuffer* shared = upload_buffer(bytes.size())) {
     steps_.emplace_back(Upload{shared, {bytes.begin(), bytes.end()}});
-    return shared;
+    return shared->buffer();
   }
   return uploads_.emplace_back(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.size(),
                                const_cast<std::byte*>(bytes.data()))();
@@ -88,7 +103,7 @@ void StepList::enqueue(Chain& chain, Scratch& scratch, Progress& progress) const
     if (const auto* zero = std::get_if<Zero>(&step)) {
       chain.zero(scratch.buffer(), zero->offset, zero->bytes);
     } else if (const auto* upload = std::get_if<Upload>(&step)) {
-      chain.write(upload->buffer, upload->bytes);
+      upload->to->write(chain, upload->bytes);
     } else {
       const auto& [kernel, grid, arguments, writes_output] = std::get<Launch>(step);
       if (arguments.takes_counters() && !scratch.counters_are_zero) {

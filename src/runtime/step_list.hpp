@@ -74,6 +74,16 @@ class Arguments {
   std::optional<std::size_t> counters_at_;
 };
 
+/// A buffer that successive uploads on an in-order queue share.
+struct UploadBuffer {
+  /// Does nothing if the buffer is known to hold these bytes, as when a caller repeats a list.
+  void write(Chain& chain, const std::vector<std::byte>& bytes);
+
+  cl::Buffer buffer;
+  std::vector<std::byte> contents;
+  cl::Event written;
+};
+
 /// The executor has one for each try at a call, and a Trial is one too.
 class StepList {
  public:
@@ -114,7 +124,7 @@ class StepList {
   virtual const Kernel& find_kernel(const Program& program, const char* name,
                                     const Proof& proof) = 0;
   /// One that successive uploads of so many bytes may share, or null.
-  virtual cl_mem upload_buffer(std::size_t /*bytes*/) { return nullptr; }
+  virtual UploadBuffer* upload_buffer(std::size_t /*bytes*/) { return nullptr; }
 
   std::size_t size() const { return steps_.size(); }
   Index scratch_bytes() const { return scratch_bytes_; }
@@ -137,7 +147,7 @@ class StepList {
     Index offset, bytes;
   };
   struct Upload {
-    cl_mem buffer;
+    UploadBuffer* to;
     std::vector<std::byte> bytes;
   };
 

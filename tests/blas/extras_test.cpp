@@ -191,6 +191,15 @@ TEST_CASE("even lists and short ones, which need no table, are exact") {
   check(rig, {.routine = "gemm_list", .m = 9, .n = 7, .k = 11, .batch = 2, .beta = 2});
 }
 
+TEST_CASE("a list may be repeated, and then changed in one scalar") {
+  const Rig rig;
+  for (const double alpha : {3, 3, 5, 3}) {
+    Exercise call(small_list(Type::f32));
+    call.gemm_entries.back().alpha = {alpha};
+    check(rig, call);
+  }
+}
+
 TEST_CASE("an entry with alpha = 0 reads neither A nor B") {
   const Rig rig;
   Exercise call(small_list(Type::f32));
