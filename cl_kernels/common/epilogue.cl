@@ -251,6 +251,8 @@ INLINE void deliver_run(const Destination* to, long row, int col, int count, lan
     return;
   }
 #endif
-  *partial_sums_at(to, row, col) = sums;
+  // A sum that is stored as it is must have a register next to its neighbours'. NVIDIA's are then
+  // in the same bank as their factors.
+  *partial_sums_at(to, row, col) = sums + (real)0;
 }
 #endif

@@ -36,7 +36,7 @@ TEST_CASE("partial sums are not rounded to a 16-bit C and the epilogue applies o
   CHECK(values_of(product.run()) == std::vector<double>(15, 3));
 }
 
-TEST_CASE("spans are added from first to last") {
+TEST_CASE("a few spans are added from first to last") {
   const std::string family = EACH_SPLITTING_FAMILY();
   const Rig rig;
   Product product(rig, {.m = 2,
@@ -52,6 +52,17 @@ TEST_CASE("spans are added from first to last") {
   });
   product.enqueue();
   CHECK(values_of(product.download()) == std::vector<double>(8, 1));
+}
+
+TEST_CASE("each of many spans is added once") {
+  SKIP_IF_SIMULATED();
+  const int spans = GENERATE(25, 97, 131);
+  const Rig rig;
+  check_exact(rig, {.m = 9,
+                    .n = 35,
+                    .k = Index{spans} * 64 - 5,
+                    .plan = "tiled:tile_m=32,tile_n=32,split_k=" + std::to_string(spans),
+                    .beta = 2});
 }
 
 TEST_CASE("a split product gives the same bits each time") {

@@ -11,8 +11,17 @@ namespace {
 
 constexpr std::string_view partial_sums = "partial sums";
 
+Index adding_items(const DeviceFacts& device) {
+  return std::min({Index{128}, device.max_group_size, device.max_group_extents[0]});
+}
+
+/// Only where that is known to be worth two barriers.
+bool shares_spans(const DeviceFacts& device) {
+  return gpu_of(device).is_known && adding_items(device) == 128;
+}
+
 runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
-  const Index items = std::min({Index{128}, device.max_group_size, device.max_group_extents[0]});
+  const Index items = adding_items(device);
   const Index widest = device.needs_widest_grid_first ? widest_striding_grid : Index{1} << 24;
   return {{std::min(ceil_div(runs, items), widest / items), 1, 1}, {items, 1, 1}};
 }
@@ -60,9 +69,11 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
   if (schedule.fix_up) return;
 
   program.source.define("SPANS_IN_FLIGHT", spans_in_flight(device));
+  program.source.define("SHARING_ITEMS", shares_spans(device) ? adding_items(device) : 0);
   program.source.include({cl_kernels::add_spans});
+  const Index sharers = span_sharers(spans.count, device);
   plan.steps.push_back({.kernel = "add_spans",
-                        .grid = grid_of(cut * rows * pitch / width, device),
+                        .grid = grid_of(cut * rows * pitch / width * sharers, device),
                         .arguments = product.arguments,
                         .strides = true,
                         .writes_c = true});
@@ -70,6 +81,11 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
 
 Index spans_in_flight(const DeviceFacts& device) {
   return device.kind == DeviceKind::cpu ? 16 : ceil_div(gpu_of(device).item_registers, 16);
+}
+
+Index span_sharers(Index spans, const DeviceFacts& device) {
+  if (!shares_spans(device) || spans <= 24) return 1;
+  return spans <= 96 ? 4 : 16;
 }
 
 bool splits_k(const Plan& plan) { return plan.start_of(partial_sums) >= 0; }

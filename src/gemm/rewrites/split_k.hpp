@@ -20,6 +20,9 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
 /// How many spans' sums a work-item has the registers to read at a time.
 Index spans_in_flight(const DeviceFacts& device);
 
+/// How many work-items share out the spans of each run of C.
+Index span_sharers(Index spans, const DeviceFacts& device);
+
 bool splits_k(const Plan& plan);
 
 /// The values of split_k above 1 that would spread `tiles` evenly over the device.
