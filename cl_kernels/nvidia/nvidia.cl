@@ -127,6 +127,23 @@ INLINE void close_copy_group(void) { __asm__ volatile("cp.async.commit_group;" :
 #define AWAIT_COPY_GROUPS_BUT(latest) \
   __asm__ volatile("cp.async.wait_group %0;" ::"n"(latest) : "memory")
 
+#define COPY_OR_CLEAR(cache, size)                                                 \
+  __asm__ volatile("{ .reg .pred p; setp.ge.s32 p, %2, %3; cp.async." cache        \
+                   ".shared.global.L2::128B [%0], [%1], " size ", p; }" ::"r"(to), \
+                   "l"(from), "r"(at), "r"(end))
+
+// 4 or 16 bytes if `at` is below `end`, and else zeros. Only 16 can bypass the level-1 cache.
+INLINE void copy_or_clear(uint to, const __global void* from, int bytes, bool cached, int at,
+                          int end) {
+  if (bytes == 4) {
+    COPY_OR_CLEAR("ca", "4");
+  } else if (cached) {
+    COPY_OR_CLEAR("ca", "16");
+  } else {
+    COPY_OR_CLEAR("cg", "16");
+  }
+}
+
 // ---- A warp's matrices ----
 
 INLINE ulong load_8_bytes(uint address) {

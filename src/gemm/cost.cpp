@@ -50,10 +50,11 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
         rows * real(problem.a.format().bytes(depth)) + cols * real(problem.b.format().bytes(depth));
     const auto wave = [&](double count) {
       const double each = std::ceil(count / real(device.compute_units));
+      const double paid = real(round_up(static_cast<Index>(each), work.abreast));
       // Units that idle leave their power to the others, and their way to the cache to a neighbour.
       const double at_work = count / each / real(device.compute_units);
-      const double haste = 1 - gpu.idle_gain * (1 - at_work);
-      return overlapped({haste * each * (steps * work.step_busy + work.tile_busy),
+      const double haste = work.is_short_of_power ? 1 - gpu.idle_gain * (1 - at_work) : 1;
+      return overlapped({haste * paid * (steps * work.step_busy + work.tile_busy),
                          steps * work.step_alone + work.tile_alone,
                          std::max(at_work, 0.5) * each * job_bytes / work.cache_rate,
                          streaming * tiles_worth / tiles * count / jobs});
@@ -63,7 +64,10 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
   };
   const Spans spans = schedule.spans(problem);
   // Short last spans that go several to a work-group count as one.
-  const bool fill_one_wave = work.stream_k > 0 && cut * real(spans.count - 1) < full;
+  const double free = full - cut * real(spans.count - 1);
+  const double last_span = real(problem.k - (spans.count - 1) * spans.length);
+  const bool fill_one_wave =
+      work.stream_k > 0 && free > 0 && std::ceil(cut / free) * last_span <= real(spans.length);
   const double cut_jobs = std::min(cut * real(spans.count), fill_one_wave ? full : HUGE_VAL);
   double cycles =
       work.set_up + waves(tiles - cut, problem.k, tiles - cut) + waves(cut_jobs, spans.length, cut);
@@ -82,8 +86,9 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
   const double partial_bytes = rows * cols * problem.sum_bytes();
   const bool adds_spans = work.split_k > 1 && !work.fix_up;
   if (adds_spans) {
+    const Index at_once = spans_in_flight(device) * span_sharers(spans.count, device);
     cycles += cut * real(spans.count) * partial_bytes / memory_rate +
-              real(ceil_div(spans.count, spans_in_flight(device))) * gpu.memory_latency;
+              real(ceil_div(spans.count, at_once)) * gpu.memory_latency;
   } else if (work.split_k > 1) {
     // All spans but one write their sums, at so many bytes in a cycle, and have them read in turn.
     constexpr double handing_over = 14.7;

@@ -16,12 +16,14 @@ struct Work {
   bool fix_up = false;
   int spans_at_once = 3;  ///< That a fix-up reads.
   Index resident;         ///< The tiles that a compute unit works on at once.
+  Index abreast = 1;      ///< Fewer tiles than this take as long, as they leave schedulers idle.
   double step_busy;       ///< What a step takes of the compute unit, which others cannot use.
   double step_alone = 0;  ///< What it takes with the unit to itself, waiting included.
   double tile_busy;       ///< The same two for starting a tile and writing it.
   double tile_alone = 0;
   double cache_rate;  ///< The bytes that a unit draws from the level-2 cache in a cycle, at most.
-  double set_up = 0;  ///< Once for the launch.
+  bool is_short_of_power = true;  ///< So that a unit is faster while others idle.
+  double set_up = 0;              ///< Once for the launch.
   Repacking repacking;
 };
 

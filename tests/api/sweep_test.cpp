@@ -26,6 +26,16 @@ std::string draw_configuration(Dice& dice, const std::string& family) {
                  {"lanes_k", dice.pick({1, 2, 3, 4, 8})},
                  {"split_k", dice.pick({1, 1, 2, 5})}});
   }
+  if (family == "ffma") {
+    return list({{"tile_m", dice.pick({16, 32, 48, 64, 96, 128})},
+                 {"tile_n", dice.pick({16, 32, 48, 64, 96, 128})},
+                 {"tile_k", dice.pick({8, 16, 32})},
+                 {"item_m", dice.pick({4, 8, 12, 16})},
+                 {"item_n", dice.pick({4, 8, 12})},
+                 {"stages", dice.pick({2, 3, 5})},
+                 {"split_k", dice.pick({1, 1, 2, 5})},
+                 {"stream_k", dice.pick({0, 3})}});
+  }
   if (family == "tiled") {
     return list({{"tile_m", dice.pick({8, 16, 24, 32, 48, 64, 128})},
                  {"tile_n", dice.pick({8, 16, 24, 32, 48, 64, 128})},
@@ -93,6 +103,25 @@ TEST_CASE("plain is exact on random problems in any work-group") {
 TEST_CASE("every legal packed configuration is exact") { sweep("packed", 6, true, 130); }
 TEST_CASE("every legal skinny configuration is exact") { sweep("skinny", 3, true, 140); }
 TEST_CASE("every legal tiled configuration is exact") { sweep("tiled", 6, true, 140); }
+
+TEST_CASE("every legal ffma configuration is exact") {
+  SKIP_UNLESS_TENSOR_CORES();
+  const Rig rig;
+  for (int number = 0; number < 16 * sweep_factor(); ++number) {
+    Dice dice(number);
+    Spec kind = draw_kind(dice, Spec{.type = Type::f32});
+    kind.plan = draw_legal_configuration(
+        dice, rig, kind, [](Dice& same) { return draw_configuration(same, std::string("ffma")); });
+    const Index unit = dice.pick({4, 1});
+    for (int problem = 0; problem < 12; ++problem) {
+      Spec spec = draw_problem(dice, kind, unit, number < 2 && problem >= 6, 280);
+      // Each operand must be contiguous one way, even if it is a single line.
+      spec.a.step = spec.b.step = 1;
+      if (std::min({spec.m, spec.n, spec.k}) == 1) spec.a.padding = spec.b.padding = 0;
+      check_exact(rig, spec);
+    }
+  }
+}
 
 TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
   SKIP_IF_SIMULATED();

@@ -130,6 +130,17 @@ TEST_CASE("the tall kernels assemble for each architecture") {
   }
 }
 
+TEST_CASE("the ffma kernels assemble with operands turned, kept and unaligned") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  Problem problem = GENERATE(cube(4096), product(500000, 32, 64), product(63, 63, 100001));
+  if (problem.n == 32) problem.epilogue = {Type::f32, relu};
+  const DeviceFacts device = problem.n == 32 ? a100() : h100();
+  const Plan plan = make_plans(problem, device, "ffma").plans.at(0);
+  INFO(plan.name);
+  CHECK_EMPTY(assembler.assemble(plan, device));
+}
+
 TEST_CASE("the assembler rejects the wgmma kernel on an older target") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");

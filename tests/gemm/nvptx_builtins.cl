@@ -40,3 +40,9 @@ LOAD_2(uint)
 LOAD_2(float)
 LOAD_2(double)
 #define vload2(index, at) load_2(at)
+
+#define convert_float4(x) (x)
+#define vload4(index, at) \
+  (float4)((at)[4 * (index)], (at)[4 * (index) + 1], (at)[4 * (index) + 2], (at)[4 * (index) + 3])
+#define vstore4(run, index, at) \
+  for (int lane = 0; lane < 4; ++lane) (at)[4 * (index) + lane] = (run)[lane]

@@ -58,7 +58,7 @@ TEST_CASE("a large product keeps all cores busy and a tiny one wakes only one") 
 
 TEST_CASE("a GPU gets tiles that fill it and hears why packed declined") {
   const Offer offer = make_plans(cube(4096), h200());
-  CHECK_CONTAINS(offer.plans.at(0).name, "tiled:tile_m=128,tile_n=128,");
+  CHECK_CONTAINS(offer.plans.at(0).name, "ffma:tile_m=128,tile_n=128,");
   CHECK(offer.refusals.at(0).name == "packed");
   CHECK(offer.refusals.at(0).reason == "it is for CPUs");
   CHECK(best(cube(512), h200()).product()->grid.groups[0] >= 64);
@@ -81,12 +81,12 @@ TEST_CASE("a family that takes no lists is not given one") {
 }
 
 TEST_CASE("large unaligned operands are repacked and the next plan needs no scratch") {
-  const Offer offer = make_plans(cube(4095), h200());
+  const Offer offer = make_plans(cube(4095), t4());
   CHECK((repacks(offer.plans.at(0), Operand::a) && repacks(offer.plans.at(0), Operand::b)));
   const auto next = std::ranges::find(offer.plans, 0, &Plan::scratch_bytes);
   REQUIRE(next != offer.plans.end());
   CHECK(next->name.starts_with("tiled"));
-  CHECK(best(cube(63), h200()).scratch_bytes() == 0);
+  CHECK(best(cube(63), t4()).scratch_bytes() == 0);
 }
 
 TEST_CASE("every plan keeps to the limits of the device and the last needs nothing") {

@@ -32,9 +32,9 @@ TEST_CASE("each card gets the fastest family that it has for each type") {
     for (const Problem& problem : each_type(4096)) names += family_of(best(problem, device)) + " ";
     return names;
   };
-  CHECK(families(h100()) == "wgmma wgmma wgmma wgmma wgmma wgmma wgmma mma mma tiled tiled ");
-  CHECK(families(a100()) == "mma mma mma mma mma mma mma mma mma tiled tiled ");
-  CHECK(families(rtx_4090()) == "mma mma mma mma mma tiled tiled tiled tiled tiled tiled ");
+  CHECK(families(h100()) == "wgmma wgmma wgmma wgmma wgmma wgmma wgmma mma mma ffma tiled ");
+  CHECK(families(a100()) == "mma mma mma mma mma mma mma mma mma ffma tiled ");
+  CHECK(families(rtx_4090()) == "mma mma mma mma mma ffma tiled tiled tiled ffma tiled ");
   CHECK(families(t4()) == "tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled ");
 }
 
@@ -143,16 +143,17 @@ TEST_CASE("an m just past a multiple of 64 is mirrored") {
   CHECK_CONTAINS(best(problem, h100()).name, "mirror=1");
 }
 
-TEST_CASE("split has the program of strict standing by and leaves a short k to strict") {
+TEST_CASE("split has the strict program of tiled standing by and leaves a short k to strict") {
   Problem problem = cube(8192, Type::f32, F32Math::split);
   const Plan plan = best(problem, h100());
   REQUIRE(plan.programs.size() == 2);
-  CHECK((plan.programs[1].source == best(cube(8192), h100()).program().source));
+  CHECK((plan.programs[1].source ==
+         make_plans(cube(8192), h100(), "tiled:split_k=1").plans.at(0).program().source));
   CHECK(plan.scratch_bytes() <= Index{1} << 30);
   problem.k = 256;
   CHECK(family_of(best(problem, h100())) == "wgmma");
   problem.k = 255;
-  CHECK(family_of(best(problem, h100())) == "tiled");
+  CHECK(family_of(best(problem, h100())) == "ffma");
 }
 
 TEST_CASE("pieces cover C once and keep to the limit and the program of the whole") {

@@ -113,7 +113,7 @@ std::vector<std::string> all_families() {
 }
 
 const std::vector<std::string>& strict_families() {
-  static const std::vector<std::string> families = families_for(Type::f32);
+  static const std::vector<std::string> families = families_for(Type::c32);
   return families;
 }
 

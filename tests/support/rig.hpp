@@ -14,7 +14,7 @@
 /// Runs the rest of a test once for each of these plans that the device has room for.
 #define EACH_PLAN(...) GENERATE(from_range(runnable({__VA_ARGS__})))
 
-/// The same for each of the library's families that takes strict f32 on the device.
+/// The same for each of the library's families that takes all types, in strict math, on the device.
 #define EACH_FAMILY() GENERATE(from_range(runnable(strict_families())))
 
 #define SKIP_UNLESS_SUPPORTED(rig, type) \

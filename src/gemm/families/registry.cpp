@@ -11,6 +11,7 @@
   apply(wgmma_family)             \
   apply(mma_family)               \
   apply(tall_family)              \
+  apply(ffma_family)              \
   apply(matrix_family)            \
   apply(skinny_family)            \
   apply(tiled_family)             \
