@@ -59,7 +59,7 @@ Schedule schedule_of(const MmaConfig& config, const Problem& problem) {
     schedule.band = std::max(1024 / config.tile_m, 8);
     // A strip, or a block of 8 reals, for each warp.
     schedule.grain_m = Index{16} * config.warps_m();
-    schedule.grain_n = 8 * config.warps_n() / problem.parts();
+    schedule.grain_n = Index{8} * config.warps_n() / problem.parts();
   }
   return schedule;
 }
@@ -133,8 +133,8 @@ struct Fit {
   double alone;  ///< How much of that a step adds to its waits, if it has the unit to itself.
   double warp_step, warp_start, copy_latency, tile_latency;
   double writing_alone;  ///< How many times as long that takes, if nothing overlaps it.
-  double
-      misaligned;  ///< The bytes that a line costs more, for each that its alignment lacks of 128.
+  /// The bytes that a line costs more, for each that its alignment lacks of 128.
+  double misaligned;
 };
 
 // Long products of f64 are bound by the card's power, and all that is moved takes some.
@@ -165,7 +165,7 @@ constexpr Fit shorter_fit{.multiplying = 2200,
                           .writing_alone = 0.9,
                           .misaligned = 0.8};
 
-/// A tile's side, as far as it is inside C and as far as it is computed.
+/// The reals along a side of the tiles: their mean inside C, and as they are computed.
 struct Extent {
   double inside, mean, largest;
 };
@@ -260,7 +260,7 @@ Plan make_plan(const MmaConfig& config, const Problem& problem, const DeviceFact
                          : Reliance::inline_ptx;
   product.cost = cost_of(config, problem, device);
   if (shrinks(config, problem)) {
-    product.source.define("BLOCK_SPACING", 8 * config.warps_n());
+    product.source.define("BLOCK_SPACING", Index{8} * config.warps_n());
     // With their tails these are nearly two tiles, so that the proof takes the largest loop.
     for (Index* side : {&product.proof.m, &product.proof.n})
       *side = std::max(2 * *side - 24, *side * 3 / 2 - 4);
