@@ -21,7 +21,8 @@ Spans spans_of_at_least(Index length, const Problem& problem) {
 Index inverse_of(Index divisor) {
   // Only numbers below 2^30 are divided so.
   divisor = std::clamp<Index>(divisor, 1, 1 << 30);
-  const Index shift = 30 + std::bit_width(static_cast<std::uint64_t>(divisor - 1));
+  const Index shift =
+      30 + static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(divisor - 1)));
   return shift << 32 | ceil_div(Index{1} << shift, divisor);
 }
 

@@ -51,7 +51,7 @@ void add_piece(Plan& plan, Plan piece, Index entry, Index row, Index col) {
   plan.insert(plan.steps.end(), piece);
 }
 
-void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) {
+void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) try {
   // The portable kernels are almost as fast without their copies.
   if (plan.scratch_bytes() <= limit || plan.program().reliance == Reliance::none ||
       problem.taper != 0)
@@ -62,8 +62,9 @@ void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, I
                    most_pieces)
     return;
 
-  plan.scratch.clear();
-  plan.steps.clear();
+  Plan in_pieces = plan;
+  in_pieces.scratch.clear();
+  in_pieces.steps.clear();
   std::map<Problem, Plan> plans;
   for (Index entry = 0; entry < problem.batch; entry += full->batch) {
     for (Index row = 0; row < problem.m; row += full->m) {
@@ -73,10 +74,14 @@ void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, I
         piece.m = std::min(piece.m, problem.m - row);
         piece.n = std::min(piece.n, problem.n - col);
         if (!plans.contains(piece)) plans.emplace(piece, plan_for(piece, plan, device));
-        add_piece(plan, plans.at(piece), entry, row, col);
+        add_piece(in_pieces, plans.at(piece), entry, row, col);
       }
     }
   }
+  plan = std::move(in_pieces);
+} catch (const Error& error) {
+  // What suits the whole may not suit a piece, whose last wave differs. The plan stays too large.
+  if (error.status() != Status::plan_refused) throw;
 }
 
 }  // namespace clgemm::engine
