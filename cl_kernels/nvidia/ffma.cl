@@ -61,8 +61,8 @@ INLINE void multiply_chunk(Sums sums, const __local uchar* from_a, const __local
     if (down < rows && col < cols) statement;                            \
   }
 
-// The band from `row` on. C has `rows` and `cols` from its first element on. The
-// stages of the epilogue take the whole band, so that its reads are in flight together.
+// The band from `row` on. C has `rows` and `cols` from its first element on. The stages of the
+// epilogue take the whole band, so that its reads are in flight together.
 INLINE void write_band(const Epilogue* to, const real* sums, int row, int rows, int cols) {
   lanes x[RUN * ACROSS], old[RUN * ACROSS];
   EACH (r, RUN * ACROSS) x[r] = old[r] = 0;

@@ -131,6 +131,7 @@ double cost_of(const FfmaConfig& config, const Problem& problem, const DeviceFac
   }
   const double busy = config.chunk() * step;
   const Index resident = resident_tiles(config, problem, device);
+  const Index abreast = ceil_div(Index{4} * 32, config.items());
   // Short last spans do not fill the gaps of a wave as neatly as planned.
   const Index span = config.schedule().spans(problem).length;
   const bool uneven = span != spans_of(problem, config.split_k).length;
@@ -139,14 +140,14 @@ double cost_of(const FfmaConfig& config, const Problem& problem, const DeviceFac
        .split_k = config.split_k,
        .stream_k = config.stream_k,
        .resident = resident,
-       .abreast = ceil_div(4 * 32, config.items()),
+       .abreast = abreast,
        .step_busy = busy,
        .step_alone = not_hidden * busy * std::max(4 / warps, 1.0),
        .tile_busy = area * write_sum + warps * start_warp,
        .tile_alone = tile_latency + sums * sum_latency,
        .cache_rate = config.tile_k < 32 ? half_lines : whole_lines,
        .is_short_of_power = false,
-       .set_up = uneven ? out_of_step * step * static_cast<double>(span * resident) : 0},
+       .set_up = uneven ? out_of_step * step * static_cast<double>(span * resident * abreast) : 0},
       problem, device);
 }
 
