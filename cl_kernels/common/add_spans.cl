@@ -52,7 +52,7 @@ __kernel void add_spans(const Problem problem, const __global input_t* a, const 
       barrier(CLK_LOCAL_MEM_FENCE);
     }
 #endif
-    if (!is_inside || share > 0) continue;
+    if (share > 0 || !is_inside) continue;
     const Epilogue epilogue =
         epilogue_at(&problem, c, bias, tile.entry, tile.row + row, tile.col + col);
     write_run(&epilogue, 0, 0, up_to(RUN, tile.cols - col), sums, true);
