@@ -97,11 +97,16 @@ bool MatVec::is_aligned() const {
 
 bool MatVec::reaches_far() const { return plain_ && axpys_ && aligned_ && steps_->gpu().is_known; }
 
+Index MatVec::runs_in_flight() const {
+  if (has_few_registers(*steps_)) return 4;
+  if (run_ * size_of(a_.type) > 16) return aligned_ ? 8 : 4;
+  return reaches_far() ? 16 : 8;
+}
+
 ProgramSource MatVec::make_source() const {
   const bool threads = items_ == 1;
   const int width = static_cast<int>(run_) * parts_of(a_.type);
-  const Index bytes_in_flight = has_few_registers(*steps_) ? 64 : reaches_far() ? 256 : 128;
-  const Index in_flight = bytes_in_flight / std::max<Index>(run_ * size_of(a_.type), 16);  // Runs.
+  const Index in_flight = runs_in_flight();
   ProgramSource source = start_source(*steps_, a_.type, x_.type, width, items_);
   source.define("PLAIN", plain_);
   source.define("DOTS", dots_);
@@ -177,13 +182,16 @@ Index MatVec::count_spans() const {
   constexpr Index least_terms = 64, waits = 2;  // Of a work-item in a span.
   const engine::Gpu& gpu = steps_->gpu();
   const Index most = terms / (least_terms * items_);
-  const Index registers = reaches_far() ? 256 : gpu.is_known ? 128 : 64;
+  // Those of a work-item, or its share of them where few are enough. Complex terms need more items.
+  const Index registers = reaches_far()  ? (is_complex(a_.type) ? 168 : 256)
+                          : gpu.is_known ? 96
+                                         : 64;
   const Index full = device.compute_units * gpu.resident_groups(items_, registers, 0);
   if (!outlasts_a_launch(gpu, most * waits)) return 1;
   if (jobs < full / 2) return std::min(most, full / jobs);
   // The few long jobs of a second wave would leave the memory idle.
-  const bool straggles = jobs > full && jobs < 2 * full && outlasts_a_launch(gpu, most);
-  return straggles && plain_ && dots_ ? 4 : 1;
+  const bool straggles = jobs > full && jobs < full + full / 3;
+  return straggles && plain_ && dots_ ? std::min<Index>(most, 4) : 1;
 }
 
 void MatVec::divide(bool may_split) {

@@ -46,6 +46,8 @@ class MatVec {
   /// Whether a few work-items, each with many loads in flight, are to keep the memory busy. They
   /// start sooner than many would, and seldom need spans.
   bool reaches_far() const;
+  /// Of the matrix, for each work-item.
+  Index runs_in_flight() const;
   ProgramSource make_source() const;
 
   /// The most terms that a row has.
