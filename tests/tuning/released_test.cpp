@@ -114,7 +114,7 @@ void check_all_serve(const std::filesystem::path& file) {
     engine::Offer offer;
     const engine::Record* record = tuning.advise(tuned.problem, offer);
     REQUIRE(record != nullptr);
-    CHECK(record->problem == tuned.problem);
+    CHECK(engine::describe(record->problem) == engine::describe(tuned.problem));
     check_settings(offer.plans.at(0).name, tuned.plan);
   }
 }
