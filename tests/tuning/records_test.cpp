@@ -259,6 +259,16 @@ TEST_CASE_METHOD(Shelf, "where the model won it keeps the neighbours") {
   CHECK_EMPTY(advice(single(1040)));
 }
 
+TEST_CASE_METHOD(Shelf, "a neighbour gets the tuned tile with a last wave and a skew of its own") {
+  // A wave leaves 12 of its 144 tiles over. The first neighbour has 121.
+  save(record_of(single(1536, Type::bf16),
+                 "wgmma:tile_m=128,tile_n=128,skew=0,split_k=11,stream_k=132,repack_a=0"));
+  CHECK_CONTAINS(advice(single(1536, Type::bf16)), "skew=0,split_k=11,stream_k=132");
+  CHECK_CONTAINS(advice(single(1408, Type::bf16)), "tile_m=128,tile_n=128,");
+  CHECK_CONTAINS(advice(single(1408, Type::bf16)), "split_k=1,");
+  CHECK_CONTAINS(advice(single(1528, Type::bf16)), "skew=2");
+}
+
 TEST_CASE_METHOD(Shelf, "a plan that is illegal for a neighbour gives way to the model") {
   save(record_of(single(256, Type::f32, F32Math::split), "mma"));
   CHECK_EMPTY(advice(single(240, Type::f32, F32Math::split)));

@@ -8,6 +8,27 @@
 #include "gemm/tuning/nearby.hpp"
 
 namespace clgemm::engine {
+namespace {
+
+/// Leaves to the planner what suits only the very shape that was tuned: the skew follows the pitch
+/// of A, and the cut of a last wave follows the number of tiles that are left over.
+Record for_neighbour(Record record) {
+  PlanName name = PlanName::parse(record.plan);
+  const auto exceeds = [&](std::string_view parameter, int least) {
+    const auto found = std::ranges::find(name.settings, parameter, &PlanName::Setting::parameter);
+    return found != name.settings.end() && found->value > least;
+  };
+  std::vector<std::string_view> open{"skew"};
+  if (exceeds("split_k", 1) && exceeds("stream_k", 0))
+    open.insert(open.end(), {"split_k", "stream_k", "fix_up"});
+  std::erase_if(name.settings, [&](const PlanName::Setting& setting) {
+    return std::ranges::count(open, setting.parameter) > 0;
+  });
+  record.plan = name.text();
+  return record;
+}
+
+}  // namespace
 
 Tuning::Tuning(const std::filesystem::path& file, const DeviceFacts& device) : device_(device) {
   TuningFile::Contents contents;
@@ -51,11 +72,13 @@ const Record* Tuning::advise(const Problem& problem, Offer& offer) const {
   if (nearest == nullptr) return nullptr;
 
   // Where the model won, it is trusted with the neighbours too.
-  if (nearest->plan == nearest->model_plan && least.first > 1 &&
+  const bool is_neighbour = least.first > 1;
+  if (nearest->plan == nearest->model_plan && is_neighbour &&
       (offer.plans.empty() || offer.plans.front().name != nearest->plan))
     return nullptr;
   try {
-    offer.plans.insert(offer.plans.begin(), plan_for(*nearest, problem));
+    offer.plans.insert(offer.plans.begin(),
+                       plan_for(is_neighbour ? for_neighbour(*nearest) : *nearest, problem));
     return nearest;
   } catch (const Error& error) {
     offer.refusals.push_back({nearest->plan, formatted("from tuning, but {}", error.what())});
