@@ -268,6 +268,9 @@ TEST_CASE("tall refuses what it cannot hold or copy") {
   CHECK_CONTAINS(refusal(36, Type::f16, "tall:repack_a=0"), "must be repacked");
   CHECK_CONTAINS(refusal(32, Type::c64, "tall"), "neither complex types");
   CHECK_CONTAINS(refusal(32, Type::f16, "tall:warps=3"), "warps is 2, 4 or 8");
+  Problem by_columns = product(500000, 16, 256, Type::f64);
+  by_columns.a.form.along_k = false, by_columns.b.form.along_k = true;
+  CHECK_CONTAINS(refusal_of(by_columns, h100(), "tall:tile_k=256,stages=1"), "a held tile exceeds");
 }
 
 TEST_CASE("a tensor-core program does not depend on the sizes") {

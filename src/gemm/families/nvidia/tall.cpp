@@ -130,8 +130,9 @@ Reason why_illegal(const TallConfig& config, const Problem& problem, const Devic
     return "an operand that 16-byte copies cannot take must be repacked";
   if (const Index words = sum_registers(config, problem); words > 128)
     return formatted("sums in {} registers exceed 128", words);
-  if (local_tiles(config, problem).first.line_bytes > 512)
-    return "a line of a streamed tile exceeds 512 bytes";
+  const auto [streamed, held] = local_tiles(config, problem);
+  if (streamed.line_bytes > 512) return "a line of a streamed tile exceeds 512 bytes";
+  if (held.line_bytes > 1024) return "a line of a held tile exceeds 1024 bytes";
   if (auto reason = unless_it_fits(local_bytes(config, problem), device)) return reason;
   return unless_launchable(grid_of(config, problem, device), 0, device);
 }
