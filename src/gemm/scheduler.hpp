@@ -33,7 +33,7 @@ struct Schedule {
   int split_k = 1;
   /// If not 0, the jobs in a wave. Then only the tiles of the last wave are cut into spans.
   int stream_k = 0;
-  /// The last job of a tile to end adds up its spans, in place of a second launch.
+  /// The jobs of a tile add up its spans, in place of a second launch.
   bool fix_up = false;
   Assignment assignment = Assignment::one_each;
   int band = 8;   ///< The rows of tiles in a band.

@@ -143,6 +143,20 @@ TEST_CASE("an m just past a multiple of 64 is mirrored") {
   CHECK_CONTAINS(best(problem, h100()).name, "mirror=1");
 }
 
+TEST_CASE("a forced tile or repack is mirrored only on request") {
+  Problem problem = product(140, 16896, 8192, Type::bf16);
+  problem.b.form.along_k = true;
+  for (const char* name : {"wgmma:tile_m=128,tile_n=144", "wgmma:repack_a=1"}) {
+    for (const Plan& plan : make_plans(problem, h100(), name).plans)
+      CHECK_CONTAINS(plan.name, "mirror=0");
+  }
+  const auto name = [&](const char* forced) {
+    return std::string(make_plans(problem, h100(), forced).plans.at(0).name);
+  };
+  CHECK_CONTAINS(name("wgmma"), "mirror=1");
+  CHECK_CONTAINS(name("wgmma:tile_m=128,mirror=1"), "tile_n=144");
+}
+
 TEST_CASE("split has the strict program of tiled standing by and leaves a short k to strict") {
   Problem problem = cube(8192, Type::f32, F32Math::split);
   const Plan plan = best(problem, h100());

@@ -183,10 +183,18 @@ std::pair<int, int> repacks_of(const Side& side, Index uses, const Problem& prob
   return {must, must || (side.line_alignment == 16 && uses >= 2048)};
 }
 
+/// Whether a parameter is forced that a mirror would give to the other operand.
+bool takes_sides(const Overrides& overrides) {
+  return std::ranges::any_of(std::array{"tile_m", "tile_n", "repack_a", "repack_b"},
+                             [&](const char* name) { return overrides.contains(name); });
+}
+
 Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
+  const bool may_mirror =
+      is_16_bit(given.a.type) && overridden(overrides, "mirror", !takes_sides(overrides)) != 0;
   std::vector<WgmmaConfig> candidates;
   for (const auto& [tile_m, tile_n, teams, mirror] : wgmma_shapes) {
-    if (mirror != 0 && (!is_16_bit(given.a.type) || given.m > 16 * tile_n)) continue;
+    if (mirror != 0 && (!may_mirror || given.m > 16 * tile_n)) continue;
     WgmmaConfig config{{tile_m, tile_n, 128 / factor_type(given).bytes, 2}};
     config.teams = teams;
     config.mirror = overridden(overrides, "mirror", mirror);
