@@ -14,7 +14,7 @@ namespace {
 using Block = ScratchPool::Block;
 using After = ScratchPool::After;
 
-/// Each call looks at all the blocks, so with this many it would rather wait than add another.
+/// Each call looks at all the blocks, so with more than this, the oldest retire.
 constexpr std::size_t most_blocks = 32;
 
 cl_int status_of(const cl::Event& event) {
@@ -24,22 +24,21 @@ cl_int status_of(const cl::Event& event) {
 /// One that has failed never is, so that its failure does not spread to other calls.
 bool is_complete(const cl::Event& event) { return status_of(event) == CL_COMPLETE; }
 
+bool is_pending(const cl::Event& event) { return status_of(event) > CL_COMPLETE; }
+
 bool is_among(const cl::Event& event, After after) {
   return std::ranges::count(after, event()) > 0;
 }
 
-/// Whether waiting for a block's last use would have a call wait for one of these as well.
-bool adds_any(const std::vector<cl::Event>& events, const Block& block, After after) {
-  return !is_among(block.last_use, after) &&
-         std::ranges::any_of(events, [&](const cl::Event& event) {
-           return !is_among(event, after) && !is_complete(event);
-         });
+bool awaits_more_than(const Block& block, After after) {
+  return std::ranges::any_of(block.awaited, [&](const cl::Event& event) {
+    return !is_among(event, after) && !is_complete(event);
+  });
 }
 
-bool is_gated(const Block& block, After after) { return adds_any(block.gates, block, after); }
-
+/// Whether a turn on the block would have a call wait for events beyond its own.
 bool is_held_up(const Block& block, After after) {
-  return is_gated(block, after) || adds_any(block.commands, block, after);
+  return !is_among(block.last_use, after) && awaits_more_than(block, after);
 }
 
 }  // namespace
@@ -74,76 +73,67 @@ ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool ou
 Index ScratchPool::room(After after) {
   // A use that failed may have left the counters unfilled, or the use before it still running.
   blocks_.remove_if([](const Block& block) { return status_of(block.last_use) < CL_COMPLETE; });
-  Index room = limit_;
-  for (const Block& block : blocks_) room -= is_gated(block, after) ? block.bytes : 0;
+  forget_finished();
+  Index room = limit_ - retired_bytes_;
+  for (const Block& block : blocks_) room -= is_held_up(block, after) ? block.bytes : 0;
   return room;
 }
 
 Block& ScratchPool::take(Index bytes, After after) {
-  std::vector<cl::Event> gates, commands;
-  for (cl_event awaited : calls_overtake_ ? after : After{}) {
-    const cl::Event event(awaited, true);
-    if (is_complete(event)) continue;
-    (event.getInfo<CL_EVENT_COMMAND_TYPE>() == CL_COMMAND_USER ? gates : commands).push_back(event);
+  auto block = std::ranges::find_if(
+      blocks_, [&](const Block& one) { return one.bytes >= bytes && !is_held_up(one, after); });
+  if (block == blocks_.end()) {
+    // These are outgrown. OpenCL frees a buffer once the commands that use it have finished.
+    blocks_.remove_if([&](const Block& one) { return !is_held_up(one, after); });
+    block = add_block(bytes);
   }
-
-  const auto block = choose(bytes, after, gates.empty() && commands.empty());
   blocks_.splice(blocks_.end(), blocks_, block);
-  // The new use waits for all that the last one does, whose own event stands for its commands.
-  std::erase_if(commands, [&](const cl::Event& event) { return event() == block->last_use(); });
-  if (!std::ranges::all_of(block->commands, [&](const cl::Event& event) {
-        return is_among(event, after) || is_complete(event);
-      }))
-    commands.push_back(block->last_use);
-  for (const cl::Event& gate : block->gates)
-    if (!is_among(gate, after) && !is_complete(gate)) gates.push_back(gate);
-  block->gates = std::move(gates);
-  block->commands = std::move(commands);
+
+  std::vector<cl::Event> awaited;
+  for (cl_event handle : calls_overtake_ ? after : After{}) {
+    cl::Event event(handle, true);
+    // The last use counts only for what it is waiting for itself.
+    if (handle == block->last_use() ? awaits_more_than(*block, after) : !is_complete(event))
+      awaited.push_back(std::move(event));
+  }
+  block->awaited = std::move(awaited);
   return *block;
 }
 
-/// A command may wait for a user event unseen, so a call gets behind another's commands only when
-/// no block can be added. One that is ready to run may add more than those that would wait anyway.
-ScratchPool::Blocks::iterator ScratchPool::choose(Index bytes, After after, bool is_ready) {
-  auto behind_commands = blocks_.end();
-  Index room = limit_;
-  for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
-    if (!is_held_up(*block, after)) {
-      if (block->bytes >= bytes) return block;
-      continue;
-    }
-    room -= block->bytes;
-    if (behind_commands == blocks_.end() && block->bytes >= bytes && !is_gated(*block, after))
-      behind_commands = block;
-  }
-  const bool can_add = bytes <= room && blocks_.size() < (is_ready ? 2 : 1) * most_blocks;
-  if (!can_add && behind_commands != blocks_.end()) return behind_commands;
-
-  // These are outgrown. OpenCL frees a buffer once the commands that use it have finished.
-  blocks_.remove_if([&](const Block& block) {
-    return block.bytes < bytes && !(bytes <= room ? is_held_up : is_gated)(block, after);
-  });
-  return add_block(bytes);
-}
-
 ScratchPool::Blocks::iterator ScratchPool::add_block(Index bytes) {
+  if (blocks_.size() >= most_blocks) {
+    retired_.push_back({blocks_.front().bytes, blocks_.front().last_use});
+    retired_bytes_ += blocks_.front().bytes;
+    blocks_.pop_front();
+  }
   // Rounded up, so that a run of growing problems allocates only a few times.
   const Index ample = static_cast<Index>(std::bit_ceil<std::uint64_t>(bytes)) + counter_bytes;
   const Index size = std::min(limit_ - held(), ample);
   return blocks_.insert(blocks_.end(), Block{{make_scratch(context_, device_, size), size}});
 }
 
+/// Stops at the first that is busy, and sends it to the back, lest it hide the others for long.
+void ScratchPool::forget_finished() {
+  for (; !retired_.empty() && !is_pending(retired_.front().last_use); retired_.pop_front())
+    retired_bytes_ -= retired_.front().bytes;
+  if (!retired_.empty()) retired_.splice(retired_.end(), retired_, retired_.begin());
+}
+
 void ScratchPool::release_idle() {
-  blocks_.remove_if([](const Block& block) { return status_of(block.last_use) <= CL_COMPLETE; });
+  blocks_.remove_if([](const Block& block) { return !is_pending(block.last_use); });
+  forget_finished();
 }
 
 void ScratchPool::set_limit(std::uint64_t bytes) {
   limit_ = static_cast<Index>(std::min<std::uint64_t>(bytes, ceiling_));
-  if (held() > limit_) blocks_.clear();
+  if (held() <= limit_) return;
+  blocks_.clear();
+  retired_.clear();
+  retired_bytes_ = 0;
 }
 
 Index ScratchPool::held() const {
-  Index total = 0;
+  Index total = retired_bytes_;
   for (const Block& block : blocks_) total += block.bytes;
   return total;
 }

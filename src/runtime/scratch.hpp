@@ -27,14 +27,15 @@ struct Scratch {
 
 /// Calls take turns on a block. On an in-order queue that costs nothing, and there is one. On
 /// another a call waits for the block's last user, unless that one waits for events that it does
-/// not: such an event may be set only once this call has finished. It then gets another block.
+/// not: behind any of those may be a user event that is set only once this call has finished. It
+/// then gets another block.
 class ScratchPool {
  public:
   struct Block : Scratch {
     /// On an out-of-order queue, the taker waits for this unless it is null, and then sets it.
     cl::Event last_use;
-    /// What that use may still be waiting for: user events, and those of commands.
-    std::vector<cl::Event> gates, commands;
+    /// Once these are complete, that use finishes by itself.
+    std::vector<cl::Event> awaited;
   };
   /// The events after which a call starts.
   using After = std::span<const cl_event>;
@@ -42,7 +43,7 @@ class ScratchPool {
   /// `device` must outlive the pool.
   ScratchPool(cl::Context context, const DeviceFacts& device, bool out_of_order);
 
-  /// The most that a call can take: the limit, less what is held behind user events not its own.
+  /// The most that a call can take: the limit, less what is held behind events not its own.
   Index room(After after);
 
   /// A block of at least so many bytes, for which room() has just answered.
@@ -57,15 +58,22 @@ class ScratchPool {
 
  private:
   using Blocks = std::list<Block>;
+  /// A block that has been let go of. It counts against the limit until its last use has finished.
+  struct Retired {
+    Index bytes;
+    cl::Event last_use;
+  };
 
-  Blocks::iterator choose(Index bytes, After after, bool is_ready);
   Blocks::iterator add_block(Index bytes);
+  void forget_finished();
 
   cl::Context context_;
   const DeviceFacts& device_;
   bool calls_overtake_;
   Index ceiling_, limit_;
   Blocks blocks_;  ///< In the order of their last uses.
+  std::list<Retired> retired_;
+  Index retired_bytes_ = 0;
 };
 
 }  // namespace clgemm::runtime

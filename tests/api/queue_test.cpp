@@ -13,6 +13,15 @@ namespace {
 constexpr auto* two_launches = "tiled:repack_a=1,repack_b=1";
 constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
+/// The event of a command that waits for a gate, which the library cannot see from it.
+cl::Event command_behind(const cl::Event& gate, const cl::CommandQueue& queue) {
+  const std::vector gates{gate};
+  cl::Event command;
+  queue.enqueueMarkerWithWaitList(&gates, &command);
+  queue.flush();
+  return command;
+}
+
 TEST_CASE("the event covers every launch and the first launch can be timed") {
   SKIP_IF_CRAMPED();
   const Rig rig(CL_QUEUE_PROFILING_ENABLE | any_order());
@@ -38,14 +47,10 @@ TEST_CASE("a call does not wait for an unrelated one that holds scratch") {
   check_exact(rig, free.spec);  // A proof must not find the driver held up by the gate.
   free.upload();
   cl::UserEvent gate(rig.context);
-  const std::vector<cl::Event> gates{gate};
   const cl::CommandQueue other(rig.context, rig.device);
-  cl::Event behind_gate;
-  other.enqueueMarkerWithWaitList(&gates, &behind_gate);
-  other.flush();
   cl::Event done;
   cl::Event nothing_done;
-  gated.enqueue({.wait_for = {GENERATE(true, false) ? gates.front() : behind_gate}});
+  gated.enqueue({.wait_for = {GENERATE(true, false) ? gate : command_behind(gate, other)}});
   const auto one_block = rig.handle.statistics().scratch_bytes;
   free.enqueue({.done = &done});
   empty.enqueue({.done = &nothing_done});
@@ -76,25 +81,22 @@ TEST_CASE("calls take turns on scratch that fills the limit") {
   rig.handle.set_scratch_limit(one_block);
   for (Product& product : products) product.upload();
 
-  // Each waits for a command of its own, for the one gate, or for nothing.
+  // Each waits for the call before it, for the one gate, or for nothing.
   const int way = GENERATE(0, 1, 2);
-  const cl::CommandQueue other(rig.context, rig.device);
   cl::UserEvent gate(rig.context);
-  const std::vector<cl::Event> gates{gate};
+  std::vector<cl::Event> events;
+  if (way < 2) events.push_back(gate);
   for (Product& product : products) {
-    cl::Event command;
-    other.enqueueMarkerWithWaitList(&gates, &command);
-    product.enqueue({.wait_for = way == 0   ? std::vector{command}
-                                 : way == 1 ? gates
-                                            : std::vector<cl::Event>{}});
+    cl::Event done;
+    product.enqueue({.wait_for = events, .done = &done});
+    if (way == 0) events = {done};
   }
   CHECK(rig.handle.statistics().scratch_bytes == one_block);
   gate.setStatus(CL_COMPLETE);
-  other.finish();
   for (Product& product : products) CHECK_EMPTY(product.compare(product.download()));
 }
 
-TEST_CASE("no call takes its turn behind a user event that it does not wait for") {
+TEST_CASE("no call takes its turn behind an event that it does not wait for") {
   SKIP_UNLESS_GATES_WORK();
   SKIP_IF_CRAMPED();
   Rig rig(any_order());
@@ -103,13 +105,43 @@ TEST_CASE("no call takes its turn behind a user event that it does not wait for"
   product.run();
   rig.handle.set_scratch_limit(rig.handle.statistics().scratch_bytes);
   cl::UserEvent gate(rig.context);
+  const cl::CommandQueue other(rig.context, rig.device);
+  const cl::Event event = GENERATE(true, false) ? gate : command_behind(gate, other);
   cl::Event first;
-  product.enqueue({.wait_for = {gate}, .done = &first});
+  product.enqueue({.wait_for = {event}, .done = &first});
   Product second(rig, product.spec), third(rig, product.spec);
   second.enqueue({.wait_for = {first}});
   CHECK(error_of([&] { third.enqueue(); }).status() == Status::out_of_resources);
   gate.setStatus(CL_COMPLETE);
   third.run();
+}
+
+TEST_CASE("a call overtakes any number that wait for other events") {
+  SKIP_UNLESS_GATES_WORK();
+  SKIP_IF_CRAMPED();
+  const Rig rig(any_order());
+  if (!lets_calls_overtake(rig.device)) SKIP_TEST("the device runs no queue out of order");
+  const Spec spec{9, 10, 11, two_launches};
+  check_exact(rig, spec);
+  const auto one_block = rig.handle.statistics().scratch_bytes;
+  std::deque<Product> gated;
+  while (gated.size() < 70) gated.emplace_back(rig, spec).upload();
+  Product free(rig, spec);
+  free.upload();
+
+  const cl::CommandQueue other(rig.context, rig.device);
+  cl::UserEvent gate(rig.context);
+  for (Product& product : gated) product.enqueue({.wait_for = {command_behind(gate, other)}});
+  cl::Event done;
+  free.enqueue({.done = &done});
+  rig.queue.flush();
+  CHECK(eventually([&] { return !is_pending(done); }));
+  CHECK(rig.handle.statistics().scratch_bytes == 71 * one_block);
+  gate.setStatus(CL_COMPLETE);
+  for (Product& product : gated) CHECK_EMPTY(product.compare(product.download()));
+  rig.queue.finish();
+  free.run();
+  CHECK(rig.handle.statistics().scratch_bytes <= 32 * one_block);
 }
 
 TEST_CASE("a call may overlap with a narrower one of the same kernel") {
