@@ -46,14 +46,15 @@ void Chain::launch(const cl::Kernel& kernel, const Grid& grid, std::span<const s
   advance(event);
 }
 
-void Chain::zero(cl_mem buffer, Index offset, Index bytes) {
+void Chain::zero(cl_mem buffer, Index offset, Index bytes, cl::Event* done) {
   const cl_int word = 0;
   const auto after = latest();
   cl_event event = nullptr;
   check(clEnqueueFillBuffer(queue_(), buffer, &word, sizeof word, offset, bytes, after.size(),
-                            or_null(after), keep_events_ ? &event : nullptr),
+                            or_null(after), keep_events_ || done != nullptr ? &event : nullptr),
         "clEnqueueFillBuffer");
   advance(event);
+  if (done != nullptr) *done = last_;
 }
 
 cl::Event Chain::write(cl_mem buffer, std::span<const std::byte> bytes) {

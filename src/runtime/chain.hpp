@@ -39,7 +39,7 @@ class Chain {
   void launch(const cl::Kernel& kernel, const Grid& grid, std::span<const std::byte> block,
               std::span<const cl_mem> buffers);
 
-  void zero(cl_mem buffer, Index offset, Index bytes);
+  void zero(cl_mem buffer, Index offset, Index bytes, cl::Event* done = nullptr);
 
   /// Writes a copy of `bytes`, whatever the events. For an in-order queue only.
   cl::Event write(cl_mem buffer, std::span<const std::byte> bytes);

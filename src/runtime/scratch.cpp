@@ -71,7 +71,7 @@ ScratchPool::ScratchPool(cl::Context context, const DeviceFacts& device, bool ou
       limit_(ceiling_) {}
 
 Index ScratchPool::room(After after) {
-  // A use that failed may have left the counters unfilled, or the use before it still running.
+  // A use that failed may have left the use before it still running.
   blocks_.remove_if([](const Block& block) { return status_of(block.last_use) < CL_COMPLETE; });
   forget_finished();
   Index room = limit_ - retired_bytes_;

@@ -20,7 +20,8 @@ cl::Buffer make_scratch(const cl::Context& context, const DeviceFacts& device, I
 struct Scratch {
   cl::Buffer buffer;
   Index bytes = 0;
-  bool counters_are_zero = false;  ///< Once the steps that are in the queue have run.
+  /// The command that has filled them with zeros. Null if other steps have reached them since.
+  cl::Event counters_filled = {};
 
   Index counters() const { return round_down(bytes - counter_bytes, counter_alignment); }
 };

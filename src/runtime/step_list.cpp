@@ -7,6 +7,19 @@
 #include <utility>
 
 namespace clgemm::runtime {
+namespace {
+
+/// A fill that is still in the queue may yet fail with an event, so only a complete one counts.
+void fill_counters(Chain& chain, Scratch& scratch, bool lasts) {
+  cl::Event& filled = scratch.counters_filled;
+  const cl_int status =
+      filled() == nullptr ? -1 : filled.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+  if (status == CL_COMPLETE) return;
+  chain.zero(scratch.buffer(), scratch.counters(), counter_bytes,
+             lasts && status < CL_COMPLETE ? &filled : nullptr);
+}
+
+}  // namespace
 
 Kernel::Kernel(const cl::Program& program, const char* name, const cl::Device& device)
     : handle(program, name),
@@ -98,7 +111,7 @@ void StepList::clear() {
 
 void StepList::enqueue(Chain& chain, Scratch& scratch, Progress& progress) const {
   const bool spares_counters = bytes_without_counters_ <= scratch.counters();
-  if (!spares_counters) scratch.counters_are_zero = false;
+  if (!spares_counters) scratch.counters_filled = cl::Event();
   for (const auto& step : steps_) {
     if (const auto* zero = std::get_if<Zero>(&step)) {
       chain.zero(scratch.buffer(), zero->offset, zero->bytes);
@@ -106,10 +119,7 @@ void StepList::enqueue(Chain& chain, Scratch& scratch, Progress& progress) const
       upload->to->write(chain, upload->bytes);
     } else {
       const auto& [kernel, grid, arguments, writes_output] = std::get<Launch>(step);
-      if (arguments.takes_counters() && !scratch.counters_are_zero) {
-        chain.zero(scratch.buffer(), scratch.counters(), counter_bytes);
-        scratch.counters_are_zero = spares_counters;
-      }
+      if (arguments.takes_counters()) fill_counters(chain, scratch, spares_counters);
       const Arguments bound = arguments.on(scratch);
       progress.kernel = kernel;
       chain.launch(kernel->handle, grid, bound.block(), bound.buffers());

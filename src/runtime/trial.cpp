@@ -63,7 +63,7 @@ Verdict Trial::run(const Proof& proof, const cl::Program& program, const cl::Com
     if (auto wrong = trial.what_is_wrong(expected); !verdict.wrong)
       verdict.wrong = std::move(wrong);
   }
-  if (!verdict.wrong && scratch.counters_are_zero && !has_zero_counters(scratch, queue))
+  if (!verdict.wrong && scratch.counters_filled() != nullptr && !has_zero_counters(scratch, queue))
     verdict.wrong = "it left a counter that is not 0";
   return verdict;
 }

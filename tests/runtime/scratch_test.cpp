@@ -91,6 +91,21 @@ TEST_CASE_METHOD(Counting, "counters are filled again only if other steps have r
   CHECK(runtime.scratch.held() == all);
 }
 
+TEST_CASE_METHOD(Counting, "counters are filled again if their fill has failed with an event") {
+  if (!test::contains(
+          cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+          "Portable"))
+    SKIP_TEST("only PoCL is known to go on with an in-order queue after a failure");
+  CHECK(next_sum() == 0);
+  const Index all = runtime.scratch.held();
+  run([&](StepList& list) { soil(list, all); });
+  cl::UserEvent gate(context);
+  executor.run({{&gate(), 1}}, "the sum", [&](StepList& list) { count(list, sum(), 1, proof); });
+  gate.setStatus(CL_OUT_OF_RESOURCES);
+  clFinish(queue());
+  CHECK(next_sum() == 0);
+}
+
 TEST_CASE_METHOD(Counting, "a kernel that leaves a counter above 0 fails its proof") {
   proof = [](Trial& trial) { prove(trial, 1); };
   Program other = program();
