@@ -48,8 +48,8 @@ struct Stored {
 class ProductTask : public Task {
  public:
   /// `product` is the workload's, or differs from it only in leaving something out.
-  ProductTask(std::shared_ptr<const Workload> workload, const Product& product)
-      : workload_(std::move(workload)), product_(product) {
+  ProductTask(std::shared_ptr<const Workload> workload, const Product& product, Check check)
+      : workload_(std::move(workload)), product_(product), check_(check) {
     for (const HostMatrix* matrix : {&workload_->a, &workload_->b, &workload_->c}) {
       const Index step = std::max(matrix->layout.row_stride, matrix->layout.col_stride);
       operands.push_back({matrix, step, matrix == &workload_->c});
@@ -103,13 +103,13 @@ class ProductTask : public Task {
   }
 
   std::shared_ptr<Task> variant(std::string_view peer) const override {
-    if (peer == "f32") return product_task(widened(*workload_));
+    if (peer == "f32") return product_task(widened(*workload_), check_);
     if (!has_epilogue(product_))
       throw Unavailable("the product has no bias or activation to leave out");
     Product bare = product_;
     bare.bias.reset();
     bare.activation = Activation::none;
-    return std::make_shared<ProductTask>(workload_, bare);
+    return std::make_shared<ProductTask>(workload_, bare, check_);
   }
 
   Json judge(std::vector<HostMatrix> results, std::optional<F32Math> peers_math) override {
@@ -120,7 +120,7 @@ class ProductTask : public Task {
     const HostView result = workload_->view_of(results.front());
     const Type type = product_.c.type;
     // Anything that a sample finds is looked into in full.
-    if (reference::is_worth_sampling(expected)) {
+    if (check_ == Check::sample && reference::is_worth_sampling(expected)) {
       if (const auto verdict = reference::verify_sample(expected, result); verdict.right()) {
         Json check = to_json(verdict, type);
         check["method"] = "sample";
@@ -136,13 +136,14 @@ class ProductTask : public Task {
  private:
   std::shared_ptr<const Workload> workload_;
   Product product_;
+  Check check_;
 };
 
 }  // namespace
 
-std::shared_ptr<Task> product_task(Workload workload) {
+std::shared_ptr<Task> product_task(Workload workload, Check check) {
   const auto shared = std::make_shared<const Workload>(std::move(workload));
-  return std::make_shared<ProductTask>(shared, shared->product);
+  return std::make_shared<ProductTask>(shared, shared->product, check);
 }
 
 }  // namespace clgemm::cli::bench

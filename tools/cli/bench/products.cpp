@@ -18,7 +18,7 @@ Json time_case(const Device& device, const ProductOptions& given, const Names& p
                const std::vector<Entrant>& entrants, const BenchOptions& options) {
   const Product product = make_product(given);
   if (!options.host) device.check(product, plans);
-  const auto task = product_task(make_workload(product, given.seed));
+  const auto task = product_task(make_workload(product, given.seed), Check::sample);
   const bool first = options.measure == Measure::first_call;
   Json results = first ? Json::array({time_one_call(device, task, entrants[0])})
                        : race(device, task, entrants, {options.measure, options.rounds, 2});

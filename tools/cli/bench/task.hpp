@@ -110,7 +110,10 @@ class Task {
   std::vector<std::pair<const char*, double>> amounts;
 };
 
-std::shared_ptr<Task> product_task(Workload workload);
+/// How much of a large product is recomputed.
+enum class Check { full, sample };
+
+std::shared_ptr<Task> product_task(Workload workload, Check check = Check::full);
 /// `plans` of ours will share its buffers.
 std::shared_ptr<Task> routine_task(const exercise::Spec& call, Index plans);
 
