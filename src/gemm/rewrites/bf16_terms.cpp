@@ -21,7 +21,7 @@ Reason why_no_standby(const Problem& problem, const DeviceFacts& device) {
 void add_standby(Plan& plan, const Problem& problem, const DeviceFacts& device) {
   if (problem.math != F32Math::split) return;
   plan.scratch.push_back({exponents_region, region_alignment, true});
-  plan.insert(plan.product(), strict_plans(problem, device).plans.front());
+  plan.insert(plan.product(), strict_plans(problem, device).plans.at(0));
 }
 
 }  // namespace clgemm::engine

@@ -8,7 +8,7 @@
 
 namespace clgemm::engine {
 
-/// In other modes, these two do nothing.
+/// In other modes, these two do nothing. This one plans a product, so a family asks it only once.
 Reason why_no_standby(const Problem& problem, const DeviceFacts& device);
 /// `plan` has been repacked into terms.
 void add_standby(Plan& plan, const Problem& problem, const DeviceFacts& device);

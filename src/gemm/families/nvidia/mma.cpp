@@ -2,6 +2,7 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/families/nvidia/tensor_cores.hpp"
+#include "gemm/rewrites/bf16_terms.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -312,6 +313,8 @@ std::vector<MmaConfig> shapes_for(const FactorType& factor) {
 }
 
 Offer offer_mma(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+  if (auto reason = why_no_standby(problem, device))
+    return {.refusals = {{std::string(MmaConfig::family), *reason}}};
   const FactorType factor = factor_type(problem);
   std::vector<MmaConfig> candidates;
   for (MmaConfig config : shapes_for(factor)) {

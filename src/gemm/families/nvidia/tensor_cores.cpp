@@ -118,7 +118,6 @@ Reason why_illegal(const TensorTile& tile, const Problem& problem, const DeviceF
   if (tile.fixes_up() && counters_of(tile, problem) > most_counters)
     return "too many tiles are cut for a fix-up";
   if (auto reason = unless_countable(tile.schedule(problem), problem)) return reason;
-  if (auto reason = why_no_standby(problem, device)) return reason;
   return why_illegal(tile.repacking(problem), problem, device);
 }
 

@@ -2,6 +2,7 @@
 #include "gemm/families/nvidia/wgmma.hpp"
 
 #include "core/text.hpp"
+#include "gemm/rewrites/bf16_terms.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -190,11 +191,13 @@ bool takes_sides(const Overrides& overrides) {
 }
 
 Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
+  if (auto reason = why_no_standby(given, device))
+    return {.refusals = {{std::string(WgmmaConfig::family), *reason}}};
   const bool may_mirror =
       is_16_bit(given.a.type) && overridden(overrides, "mirror", !takes_sides(overrides)) != 0;
   std::vector<WgmmaConfig> candidates;
   for (const auto& [tile_m, tile_n, teams, mirror] : wgmma_shapes) {
-    if (mirror != 0 && (!may_mirror || given.m > 16 * tile_n)) continue;
+    if (mirror != 0 && (!may_mirror || given.m > Index{16} * tile_n)) continue;
     WgmmaConfig config{{tile_m, tile_n, 128 / factor_type(given).bytes, 2}};
     config.teams = teams;
     config.mirror = overridden(overrides, "mirror", mirror);
