@@ -28,10 +28,10 @@ TEST_CASE("ten times the size or the batch takes the same program and the same c
   SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
   const Rig rig;
-  const Spec usual{.m = 33, .n = 35, .k = 130, .plan = three_launches, .batch = 10};
+  const Spec usual{.m = 33, .n = 35, .k = 131, .plan = three_launches, .batch = 10};
   const Calls calls = calls_of(rig, Job(rig, usual));
   const Statistics before = rig.handle.statistics();
-  CHECK(calls.at("clEnqueueNDRangeKernel") == 4);
+  CHECK(calls.at("clEnqueueNDRangeKernel") == 3);
   for (Index Spec::*extent : {&Spec::m, &Spec::n, &Spec::k, &Spec::batch}) {
     Spec large = usual;
     large.*extent *= 10;
