@@ -309,6 +309,13 @@ TEST_CASE_METHOD(Shell, "bench gives OpenBLAS the same product in every order") 
       1, 2);
 }
 
+TEST_CASE_METHOD(Shell, "bench checks a sample of a large product and run checks all of it") {
+  const std::string product = " -m 512 -n 512 -k 256 --plan plain";
+  const Json report = json("bench --rounds 1 --against bare" + product);
+  CHECK(report["cases"][0]["results"][0]["check"]["method"] == "sample");
+  CHECK(json("run --repeat 1" + product)["check"]["method"] == "full");
+}
+
 TEST_CASE_METHOD(Shell, "bench gives CLBlast the same product") {
   check_contenders(
       json(
