@@ -137,12 +137,6 @@ cl_mem Steps::workspace(Index bytes) {
   return runtime::scratch_buffer();
 }
 
-cl_mem Steps::counters() {
-  if (list_.why_no_room(runtime::with_counters(workspace_bytes_))) return nullptr;
-  list_.use_counters(workspace_bytes_);
-  return runtime::scratch_buffer();
-}
-
 void Steps::start_relay(Index bytes) {
   relays_ = true;
   list_.zero_scratch(0, bytes);

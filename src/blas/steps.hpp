@@ -65,9 +65,6 @@ class Steps {
   Index workspace_limit() const { return list_.scratch_limit() / 2; }
   /// The call's one workspace, or null if there is no room. Ask until it is given.
   cl_mem workspace(Index bytes);
-  /// The buffer that holds the counters of runtime/counters.hpp, or null if there is no room. It is
-  /// that of the workspace, which must be asked for first. Arguments::add_counters() says where.
-  cl_mem counters();
   bool may_relay() const { return style_ == Style::relay; }
   /// A step that clears so many bytes of the workspace, in which the next one's work-groups meet.
   void start_relay(Index bytes);
