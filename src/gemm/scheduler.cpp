@@ -56,8 +56,10 @@ Spans Schedule::spans(const Problem& problem) const {
   const Index cut = cut_tiles(problem), longer = split_k - 1, free = stream_k - longer * cut;
   if (free <= 0 || free >= cut) return spans_of(problem, split_k);
   const Index each = ceil_div(cut, free);
-  // What tensor cores could multiply while a job hands over its sums.
-  const Index handing_over = size_of(problem.a.type) <= 2 ? std::min<Index>(448, problem.k / 4) : 0;
+  // While a job hands over its sums, tensor cores could multiply some 900 bytes of k.
+  const bool is_quick = size_of(problem.a.type) <= 2 || problem.math == F32Math::tf32;
+  const Index handing_over =
+      is_quick ? std::min<Index>(896 / size_of(problem.a.type), problem.k / 4) : 0;
   return spans_of_at_least(ceil_div((problem.k + handing_over) * each, longer * each + 1), problem);
 }
 

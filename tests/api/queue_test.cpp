@@ -113,6 +113,7 @@ TEST_CASE("no call takes its turn behind an event that it does not wait for") {
   second.enqueue({.wait_for = {first}});
   CHECK(error_of([&] { third.enqueue(); }).status() == Status::out_of_resources);
   gate.setStatus(CL_COMPLETE);
+  first.wait();
   third.run();
 }
 

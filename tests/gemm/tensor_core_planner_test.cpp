@@ -136,6 +136,15 @@ TEST_CASE("rows that start in the middle of 32 bytes cost more and get the skew"
   CHECK_CONTAINS(refusal_of(product(63, 64, 72, Type::bf16), h100(), "wgmma:skew=2"), "an even m");
 }
 
+TEST_CASE("tensor cores leave a last wave whole that is nearly full") {
+  for (Problem problem :
+       {cube(4096, Type::bf16), cube(4096, Type::i8), cube(4096, Type::f32, F32Math::tf32)}) {
+    problem.b.form.along_k = true;
+    INFO(best(problem, h100()).name);
+    CHECK(!splits_k(best(problem, h100())));
+  }
+}
+
 TEST_CASE("an m just past a multiple of 64 is mirrored") {
   Problem problem = product(140, 16896, 8192, Type::bf16);
   problem.b.form.along_k = true;
