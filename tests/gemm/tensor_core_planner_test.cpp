@@ -205,7 +205,7 @@ TEST_CASE("pieces cover C once and keep to the limit and the program of the whol
 
 TEST_CASE("a plan stays whole if a piece would be refused") {
   // The whole leaves 20 tiles over, and half of it 510, which are too many for a fix-up.
-  const Problem problem = product(64 * 34, 64 * 30 - 1, 8191, Type::bf16);
+  const Problem problem = product(2176, 1919, 8191, Type::bf16);
   const std::string name = "wgmma:tile_m=64,tile_n=64,mirror=0,split_k=2,stream_k=1000,fix_up=1";
   Plan plan = make_plans(problem, h100(), name).plans.at(0);
   const Index needed = plan.scratch_bytes();

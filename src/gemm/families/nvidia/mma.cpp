@@ -24,6 +24,7 @@ struct MmaConfig : TensorTile {
 
   int warps_m() const { return tile_m / warp_m; }
   int warps_n() const { return tile_n / warp_n; }
+  Index tiles(const Problem& problem) const { return schedule(problem).tiles(problem); }
   Index items() const { return Index{32} * warps_m() * warps_n(); }
 
   static constexpr std::string_view family = "mma";

@@ -38,10 +38,6 @@ Extents TensorTile::extents(const Problem& problem) const {
   return {tile_m, tile_n / problem.parts(), tile_k / problem.parts()};
 }
 
-Index TensorTile::tiles(const Problem& problem) const {
-  return tiles_of(problem, tile_m, tile_n / problem.parts());
-}
-
 Schedule TensorTile::schedule(const Problem& problem) const {
   return {.tile_m = tile_m,
           .tile_n = tile_n / problem.parts(),

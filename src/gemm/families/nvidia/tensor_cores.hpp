@@ -28,8 +28,7 @@ struct TensorTile {
   int repack_a = 0, repack_b = 0;
 
   bool fixes_up() const { return split_k > 1 && fix_up != 0; }
-  Extents extents(const Problem& problem) const;  ///< In elements.
-  Index tiles(const Problem& problem) const;
+  Extents extents(const Problem& problem) const;    ///< In elements.
   Schedule schedule(const Problem& problem) const;  ///< Which each family refines.
   Repacking repacking(const Problem& problem) const;
   /// The bytes of one term of one step: of A, of B, and of all terms of both.

@@ -18,7 +18,7 @@ struct WgmmaConfig : TensorTile {
   Problem seen(const Problem& problem) const {
     return mirror != 0 ? mirrored(problem) : skew == 2 ? by_parity(problem) : problem;
   }
-  Index tiles(const Problem& problem) const { return TensorTile::tiles(seen(problem)); }
+  Index tiles(const Problem& problem) const { return schedule(problem).tiles(seen(problem)); }
 
   /// A warp's strips of 16 rows.
   int strips() const { return teams > 1 || tile_m == 256 ? std::max(tile_m * teams / 128, 1) : 1; }
