@@ -26,11 +26,19 @@ typedef struct {
 } Product;
 
 // So many turns, each of which fetches into a `slot`, and then uses it. A GPU fills `depth` slots
-// at a time. It uses them in the next round of the loop, for within one NVIDIA's compiler would put
-// off each load until its use, to save registers.
+// at a time. With FETCHES_AHEAD it uses them in the next round of the loop, for within one NVIDIA's
+// compiler would put off each load until its use, to save registers.
 #if ITEMS == 1
 #define REPEAT(turns, depth, fetch, use) \
   _Pragma("nounroll") for (long left = (turns), slot = 0; left > 0; --left) fetch, use
+#elif !FETCHES_AHEAD
+#define REPEAT(turns, depth, fetch, use)                                        \
+  do {                                                                          \
+    long left = (turns);                                                        \
+    _Pragma("nounroll") for (; left >= (depth); left -= (depth))                \
+        UNROLL(slot, depth, (fetch, use));                                      \
+    _Pragma("nounroll") for (; left > 0; --left) UNROLL(slot, 1, (fetch, use)); \
+  } while (false)
 #else
 #define REPEAT(turns, depth, fetch, use)           \
   do {                                             \

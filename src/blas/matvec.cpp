@@ -29,8 +29,10 @@ Index power_above(Index value) { return power_below(2 * value - 1); }
 
 /// Each element of x that is loaded serves as many rows as a run has elements. With one, x would
 /// take as much of the cache's bandwidth as the matrix does.
-Index run_of(const Steps& steps, const View& a) {
+Index run_of(const Steps& steps, const View& a, Mirror mirror) {
   const Index run = stored_width(steps, a.type) / parts_of(a.type);
+  // A mirror takes dots and axpys in one kernel.
+  if (mirror != Mirror::nothing && has_few_registers(steps)) return std::min<Index>(run, 2);
   const bool widens = !steps.in_threads() && steps.gpu().is_known && a.structure.is_plain();
   return std::max<Index>(run, widens ? 2 : 1);
 }
@@ -40,10 +42,10 @@ constexpr Index square_items = 16;
 
 /// Larger squares leave fewer partial sums, but keep the device busy less evenly.
 Index side_of_squares(const Steps& steps, const View& a, Mirror mirror, Index items) {
-  if (mirror == Mirror::nothing || a.structure.band || items != square_items * square_items)
+  if (mirror == Mirror::nothing || a.structure.band || items != square_items * square_items ||
+      has_few_registers(steps))
     return 0;
-  const Index side =
-      square_items * std::max<Index>(has_few_registers(steps) ? 2 : 4, run_of(steps, a));
+  const Index side = square_items * std::max<Index>(4, run_of(steps, a, mirror));
   const Index local_bytes = 2 * square_items * (side + 1) * size_of(sum_type(a.type));
   return local_bytes <= steps.device().local_memory ? side : 0;
 }
@@ -59,7 +61,7 @@ RegionArgument without_diagonal(const View& triangle) {
 MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y)
     : steps_(&steps),
       items_(steps.group_size(a.structure.is_plain() ? 128 : 256)),
-      run_(run_of(steps, a)),
+      run_(run_of(steps, a, mirror)),
       square_(side_of_squares(steps, a, mirror, items_)),
       plain_(items_ > 1 && a.structure.is_plain()),
       dots_(mirror != Mirror::nothing || lies_along_rows(a)),
@@ -109,6 +111,7 @@ ProgramSource MatVec::make_source() const {
   const Index in_flight = runs_in_flight();
   ProgramSource source = start_source(*steps_, a_.type, x_.type, width, items_);
   source.define("PLAIN", plain_);
+  source.define("FETCHES_AHEAD", steps_->gpu().reads_ahead);
   source.define("DOTS", dots_);
   source.define("AXPYS", axpys_);
   source.define("CONTIGUOUS", along_rows(a_).layout.col_stride == 1);

@@ -80,7 +80,8 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
 }
 
 Index spans_in_flight(const DeviceFacts& device) {
-  return device.kind == DeviceKind::cpu ? 16 : ceil_div(gpu_of(device).item_registers, 16);
+  const Index registers = gpu_of(device).item_registers;
+  return device.kind == DeviceKind::cpu ? 16 : registers <= 128 ? 4 : ceil_div(registers, 16);
 }
 
 Index span_sharers(Index spans, const DeviceFacts& device) {
