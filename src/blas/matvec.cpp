@@ -31,8 +31,10 @@ Index power_above(Index value) { return power_below(2 * value - 1); }
 /// take as much of the cache's bandwidth as the matrix does.
 Index run_of(const Steps& steps, const View& a, Mirror mirror) {
   const Index run = stored_width(steps, a.type) / parts_of(a.type);
-  // A mirror takes dots and axpys in one kernel.
-  if (mirror != Mirror::nothing && has_few_registers(steps)) return std::min<Index>(run, 2);
+  // A mirror takes dots and axpys in one kernel, which needs some 48 registers for each element.
+  const Index registers = steps.gpu().item_registers;
+  if (mirror != Mirror::nothing && steps.device().kind != DeviceKind::cpu && registers < 255)
+    return std::min(run, std::max<Index>(power_below(registers / 48), 2));
   const bool widens = !steps.in_threads() && steps.gpu().is_known && a.structure.is_plain();
   return std::max<Index>(run, widens ? 2 : 1);
 }
