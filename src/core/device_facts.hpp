@@ -4,6 +4,7 @@
 #include "core/types.hpp"
 
 #include <array>
+#include <set>
 #include <string>
 
 namespace clgemm {
@@ -43,6 +44,8 @@ struct DeviceFacts {
   Index sub_group_size = 0;  ///< The fewest work-items that run in step, or 0 if it does not say.
   MatrixUnit matrix_unit = MatrixUnit::none;
   DotProduct dot_product = DotProduct::none;
+  /// The extensions of a CPU that kernels may use by inline assembly, such as "avx512_vnni".
+  std::set<std::string, std::less<>> instructions;
   /// If not 0, the runtime ends a work-item's loops, without a word, after so many turns in all.
   Index loop_limit = 0;
   /// PoCL 5's driver for CPUs aborts if a kernel is launched on a wider grid than ever before while

@@ -24,6 +24,7 @@ add_library(
   linux/per_thread.cpp
   linux/privacy.cpp
   linux/process.cpp
+  linux/processor.cpp
   linux/signals.cpp
   parallel.cpp)
 target_link_libraries(clgemm_platform PUBLIC clgemm_bare_platform)

@@ -1,6 +1,7 @@
 #include "runtime/devices.hpp"
 
 #include "core/text.hpp"
+#include "platform/processor.hpp"
 #include "runtime/chain.hpp"
 #include "runtime/vendors.hpp"
 
@@ -121,6 +122,7 @@ DeviceFacts probe(const cl::Device& device) {
     facts.max_group_size = std::min<Index>(facts.max_group_size, 32);
   facts.needs_widest_grid_first =
       facts.platform == "Portable Computing Language" && facts.kind == DeviceKind::cpu;
+  if (facts.needs_widest_grid_first) facts.instructions = clgemm::platform::instruction_sets();
   facts.emulates_local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() != CL_LOCAL;
   facts.has_f16 = extensions.find("cl_khr_fp16") != std::string::npos;
   facts.has_f64 = extensions.find("cl_khr_fp64") != std::string::npos;
