@@ -140,6 +140,18 @@ INLINE WIDE(ushort) narrow_bf16(lanes x) {
 }
 #endif
 
+// See cpu/masks.cl.
+#ifdef CAN_MASK
+#define RETURN_MASKED(type, is_contiguous, from, count) \
+  if (CAN_MASK(type) && (is_contiguous)) {              \
+    type all;                                           \
+    READ_MASKED(all, from, count);                      \
+    return all;                                         \
+  }
+#else
+#define RETURN_MASKED(type, is_contiguous, from, count)
+#endif
+
 // Defines role_t, role_lanes and two functions for an operand stored as `type`:
 //   read_role   up to `count` elements, `step` reals apart and with no alignment; the rest are 0
 //   widen_role  what was read, as reals
@@ -150,6 +162,7 @@ INLINE WIDE(ushort) narrow_bf16(lanes x) {
   INLINE lanes widen_##role(role##_lanes stored) { return JOIN(widen_, type)(stored); }         \
   INLINE role##_lanes read_##role(const __global role##_t* from, long step, int count) {        \
     if (parts == PARTS && step == PARTS && count >= RUN) return LOAD_LANES(role##_lanes, from); \
+    RETURN_MASKED(role##_lanes, parts == PARTS && step == PARTS, from, count * PARTS)           \
     role##_t some[WIDTH];                                                                       \
     UNROLL(i, WIDTH, {                                                                          \
       some[i] = 0;                                                                              \
@@ -164,6 +177,10 @@ DEFINE_OPERAND(output, OUTPUT, PARTS)
 INLINE void write_output(__global output_t* to, long step, int count, output_lanes stored) {
   if (step == PARTS && count >= RUN) {
     STORE_LANES(__global, output_lanes, to, stored);
+#ifdef CAN_MASK
+  } else if (CAN_MASK(output_lanes) && step == PARTS) {
+    WRITE_MASKED(to, stored, count * PARTS);
+#endif
   } else {
     output_t some[WIDTH];
     WIDE(vstore)(stored, 0, some);

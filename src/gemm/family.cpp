@@ -46,7 +46,9 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
   source.define("OVER_VULKAN", device.is_zink());
   source.define("SUB_GROUP", device.sub_group_size);
   source.define("CPU", device.kind == DeviceKind::cpu);
-  source.include({cl_kernels::unroll, cl_kernels::element, cl_kernels::problem});
+  source.include({cl_kernels::unroll});
+  if (device.kind == DeviceKind::cpu) source.include({cl_kernels::masks});
+  source.include({cl_kernels::element, cl_kernels::problem});
   return source;
 }
 
