@@ -46,6 +46,8 @@ struct DeviceFacts {
   DotProduct dot_product = DotProduct::none;
   /// The extensions of a CPU that kernels may use by inline assembly, such as "avx512_vnni".
   std::set<std::string, std::less<>> instructions;
+  /// Tells CPUs of one name apart, by a digest of the features that the host reports; else empty.
+  std::string processor;
   /// If not 0, the runtime ends a work-item's loops, without a word, after so many turns in all.
   Index loop_limit = 0;
   /// PoCL 5's driver for CPUs aborts if a kernel is launched on a wider grid than ever before while

@@ -153,8 +153,11 @@ std::optional<Error> Engine::try_to_list(Candidate& candidate, const Call& call,
       const std::scoped_lock lock(mutex_);
       if (error.status() != Status::out_of_resources) candidate.failure = error;
       // Only the model's plans are sure enough for their failure to speak against the driver.
-      if (error.status() == Status::build_failed && program.reliance != Reliance::none &&
-          !candidate.forced && candidate.record == nullptr)
+      const bool is_broken = error.status() == Status::build_failed && !candidate.forced &&
+                             candidate.record == nullptr;
+      const bool is_forbidden =
+          error.status() == Status::unsupported && program.reliance == Reliance::amx;
+      if ((is_broken && program.reliance != Reliance::none) || is_forbidden)
         disproved_.emplace(program.reliance, error);
       return error;
     }

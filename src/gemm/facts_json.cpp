@@ -15,7 +15,10 @@ struct Bounds {
 /// An enumeration's, in its order.
 using ValueNames = std::initializer_list<std::string_view>;
 
-/// Calls visit(key, member) for each fact, with the Bounds or ValueNames of those that have them.
+/// Marks a fact that only CPUs have, and that files may leave out.
+struct IfPresent {};
+
+/// Calls visit(key, member) for each fact, with any of those three that it has.
 void each_fact(auto& device, auto&& visit) {
   constexpr Bounds units{1, 1 << 16}, items{1, 1 << 30}, memory{1, Index{1} << 50};
   visit("name", device.name);
@@ -47,12 +50,15 @@ void each_fact(auto& device, auto&& visit) {
   visit("out_of_order_queues", device.has_out_of_order_queues);
   visit("loop_limit", device.loop_limit, Bounds{0, INT32_MAX});
   visit("needs_widest_grid_first", device.needs_widest_grid_first);
+  visit("instructions", device.instructions, IfPresent{});
+  visit("processor", device.processor, IfPresent{});
 }
 
 struct FactWriter {
   Json* json;
 
   void operator()(const char* key, const auto& value, Bounds = {}) const { (*json)[key] = value; }
+  void operator()(const char* key, const auto& value, IfPresent) const { (*json)[key] = value; }
   void operator()(const char* key, auto value, ValueNames names) const {
     (*json)[key] = std::data(names)[static_cast<std::size_t>(value)];
   }
@@ -64,6 +70,17 @@ class FactReader {
 
   void operator()(const char* key, std::string& text) const { text = with(key).text(key); }
   void operator()(const char* key, bool& flag) const { flag = with(key).flag(key); }
+
+  void operator()(const char* key, auto& value, IfPresent) const {
+    if (fields_.has(key)) (*this)(key, value);
+  }
+
+  void operator()(const char* key, std::set<std::string, std::less<>>& names) const {
+    const Json& list = with(key).list(key);
+    if (!std::ranges::all_of(list, &Json::is_string))
+      throw std::runtime_error(formatted(R"("{}" must be a list of strings)", key));
+    for (const Json& name : list) names.insert(name.get<std::string>());
+  }
 
   template <std::integral Number>
   void operator()(const char* key, Number& number, Bounds bounds) const {

@@ -6,6 +6,7 @@ add_library(
   disk_cache.cpp
   executor.cpp
   findings.cpp
+  instructions.cpp
   log.cpp
   opencl.cpp
   operand.cpp

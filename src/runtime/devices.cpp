@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "platform/processor.hpp"
 #include "runtime/chain.hpp"
+#include "runtime/instructions.hpp"
 #include "runtime/vendors.hpp"
 
 #include <algorithm>
@@ -64,29 +65,7 @@ std::string answer(const cl::Device& device, cl_device_info query) {
   return bytes;
 }
 
-}  // namespace
-
-std::vector<cl::Device> list_devices() {
-  // Some runtimes, PoCL among them, show no devices to a thread that races their start-up.
-  static std::mutex start_up;
-  const std::scoped_lock lock(start_up);
-
-  cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<cl::Platform> platforms;
-  cl::Platform::get(&platforms);
-  std::vector<cl::Device> all;
-  for (const cl::Platform& platform : platforms) {
-    // A platform without devices, or a broken one, must not hide the others.
-    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
-    std::vector<cl::Device> devices;
-    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    all.insert(all.end(), devices.begin(), devices.end());
-  }
-  return all;
-}
-
-DeviceFacts probe(const cl::Device& device) {
+DeviceFacts facts_from_driver(const cl::Device& device) {
   const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
   const auto extents = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
@@ -122,7 +101,6 @@ DeviceFacts probe(const cl::Device& device) {
     facts.max_group_size = std::min<Index>(facts.max_group_size, 32);
   facts.needs_widest_grid_first =
       facts.platform == "Portable Computing Language" && facts.kind == DeviceKind::cpu;
-  if (facts.needs_widest_grid_first) facts.instructions = clgemm::platform::instruction_sets();
   facts.emulates_local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() != CL_LOCAL;
   facts.has_f16 = extensions.find("cl_khr_fp16") != std::string::npos;
   facts.has_f64 = extensions.find("cl_khr_fp64") != std::string::npos;
@@ -131,6 +109,37 @@ DeviceFacts probe(const cl::Device& device) {
       (device.getInfo<CL_DEVICE_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   add_vendor_facts(facts, extensions, [&](cl_device_info query) { return answer(device, query); });
   facts.why_unusable = why_unusable(device, facts.version, extensions);
+  return facts;
+}
+
+}  // namespace
+
+std::vector<cl::Device> list_devices() {
+  // Some runtimes, PoCL among them, show no devices to a thread that races their start-up.
+  static std::mutex start_up;
+  const std::scoped_lock lock(start_up);
+
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<cl::Device> all;
+  for (const cl::Platform& platform : platforms) {
+    // A platform without devices, or a broken one, must not hide the others.
+    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+DeviceFacts probe(const cl::Device& device) {
+  DeviceFacts facts = facts_from_driver(device);
+  facts.instructions =
+      usable_instructions(facts, platform::instruction_sets(), withheld_instructions());
+  if (facts.kind == DeviceKind::cpu)
+    facts.processor = formatted("{:016x}", platform::processor_digest());
   return facts;
 }
 
@@ -164,7 +173,7 @@ std::size_t select_device(std::span<const DeviceFacts> devices, std::string_view
 cl::Device find_device(std::string_view selector) {
   const std::vector<cl::Device> all = list_devices();
   std::vector<DeviceFacts> facts(all.size());
-  std::ranges::transform(all, facts.begin(), probe);
+  std::ranges::transform(all, facts.begin(), facts_from_driver);
   return all[select_device(facts, selector)];
 }
 

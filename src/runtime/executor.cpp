@@ -1,6 +1,7 @@
 #include "runtime/executor.hpp"
 
 #include "core/text.hpp"
+#include "platform/processor.hpp"
 #include "runtime/ptx_edit.hpp"
 #include "runtime/trial.hpp"
 
@@ -147,6 +148,9 @@ const Kernel& Executor::kernel(const Program& program, const char* name, const P
 }
 
 Kernel Executor::build(const Program& program, const char* name, const Proof& proof) {
+  // Every kernel that is launched comes by here. A refusal is no fault of the program's.
+  if (program.reliance == Reliance::amx && !platform::obtain_amx())
+    throw Error(Status::unsupported, "the system does not let this process use AMX");
   const auto run_proof = [&](const cl::Program& built, const cl::CommandQueue& queue) {
     return Trial::run(proof, built, queue, runtime_.facts);
   };

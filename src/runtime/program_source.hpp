@@ -32,8 +32,8 @@ class ProgramSource {
   std::vector<std::string_view> parts_;
 };
 
-/// What a program needs of the driver that OpenCL does not promise.
-enum class Reliance { none, inline_ptx, more_local_memory, edited_ptx, matrix_units };
+/// What a program needs of the driver, or for `amx` of the system, that OpenCL does not promise.
+enum class Reliance { none, inline_ptx, more_local_memory, edited_ptx, matrix_units, amx };
 
 struct Program {
   std::string configuration;  ///< What messages call it.

@@ -23,6 +23,12 @@ std::mutex& build_mutex(const std::string& key) {
   return mutexes[std::hash<std::string>{}(key) % mutexes.size()];
 }
 
+/// A CPU's driver compiles for the host, and virtual machines of one name differ in their features.
+/// No kernel reads this macro. As an option it is in the keys of our cache, and of the driver's.
+std::string processor_option(const DeviceFacts& device) {
+  return device.processor.empty() ? "" : " -DPROCESSOR_" + device.processor;
+}
+
 }  // namespace
 
 std::string build_options(const DeviceFacts& device, const Settings& settings) {
@@ -276,7 +282,7 @@ Programs::Programs(const cl::Context& context, const cl::Device& device, const D
                    const Settings& settings, Log& log)
     : shared_(Shared::of(context, device)),
       facts_(facts),
-      options_(build_options(facts, settings)),
+      options_(build_options(facts, settings) + processor_option(facts)),
       disk_(settings.cache_folder),
       log_(log) {}
 

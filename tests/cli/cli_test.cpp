@@ -31,6 +31,15 @@ TEST_CASE_METHOD(Shell, "devices marks the default which a flag or the environme
   CHECK_CONTAINS(missing.err, "0: " + devices.at(0)["name"].get<std::string>());
 }
 
+TEST_CASE_METHOD(Shell, "devices shows the instructions that are not withheld") {
+  const Outcome typo = cli("devices", "CLGEMM_WITHHOLD_INSTRUCTIONS=avx2,amx");
+  CHECK(typo.status == 2);
+  CHECK_CONTAINS(typo.err, "CLGEMM_WITHHOLD_INSTRUCTIONS has \"amx\", but takes only avx2, ");
+  if (!contains(json("devices").dump(), "\"avx2\"")) SKIP_TEST("no device uses AVX2");
+  CHECK_CONTAINS(cli("devices").out, " avx2");
+  CHECK(!contains(json("devices", "CLGEMM_WITHHOLD_INSTRUCTIONS=all").dump(), "\"avx2\""));
+}
+
 TEST_CASE_METHOD(Shell, "with no OpenCL runtime it says what to install") {
   const Outcome outcome = cli("devices", "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=$PWD");
   CHECK(outcome.status == 3);

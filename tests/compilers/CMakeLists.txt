@@ -24,6 +24,7 @@ endfunction()
 clgemm_check_compiler("a slice has no private memory under Mesa" mali_g610 --mesa llvmpipe --slice)
 
 file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/devices/*.json)
+list(FILTER files EXCLUDE REGEX "/xeon_[^/]*$") # These checks are of GPUs.
 foreach(file ${files})
   get_filename_component(device ${file} NAME_WE)
   # The makers of these publish no compiler, so Mesa's stands in.

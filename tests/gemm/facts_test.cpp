@@ -111,6 +111,8 @@ TEST_CASE("facts survive a round trip, alone or in a report") {
                         .sub_group_size = 13,
                         .matrix_unit = MatrixUnit::xmx,
                         .dot_product = DotProduct::arm,
+                        .instructions = {"i", "j"},
+                        .processor = "c",
                         .loop_limit = 14,
                         .needs_widest_grid_first = true,
                         .emulates_local_memory = true,
@@ -153,6 +155,9 @@ TEST_CASE("bad facts are refused with the cause") {
     facts.erase(key);
     CHECK_CONTAINS(refusal_of_facts(facts.dump()), quoted + "is missing");
   }
+  auto numbered = nlohmann::json::parse(good);
+  numbered["instructions"] = {"avx2", 512};
+  CHECK_CONTAINS(refusal_of_facts(numbered.dump()), "must be a list of strings");
   CHECK_CONTAINS(refusal_of_facts(good.substr(0, 40)), "parse error");
   CHECK_CONTAINS(refusal_of_facts("[]"), "must be an object");
   CHECK_CONTAINS(refusal_of_facts(R"({"devices":[{},{}]})"), "must hold one device, not 2");

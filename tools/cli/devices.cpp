@@ -19,6 +19,7 @@ void print_listed_device(const Json& device) {
                 "{dot_product}",
                 device);
   }
+  if (!device["instructions"].empty()) print_field("  uses", "{instructions: }", device);
   print_field("  driver", "{platform} {driver}; {version}", device);
   print_field(
       "  memory",
