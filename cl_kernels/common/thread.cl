@@ -22,6 +22,24 @@ INLINE lanes read_run(const __global input_t* from, long step, int count, bool c
   return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
 }
 
+INLINE void transpose(lanes square[WIDTH]) {
+  EACH (round, LOG_WIDTH) {
+    lanes old[WIDTH];
+    EACH (i, WIDTH) old[i] = square[i];
+    EACH (i, WIDTH / 2) {
+      square[i] = SIDE_BY_SIDE(old[2 * i].even, old[2 * i + 1].even);
+      square[i + WIDTH / 2] = SIDE_BY_SIDE(old[2 * i].odd, old[2 * i + 1].odd);
+    }
+  }
+}
+
+INLINE void transpose_in_place(__local lanes* at) {
+  lanes square[WIDTH];
+  EACH (i, WIDTH) square[i] = at[i];
+  transpose(square);
+  EACH (i, WIDTH) at[i] = square[i];
+}
+
 // Reads a run of up to `count` elements from each of up to `lines` lines, and transposes them as
 // reals. A complex run x counts as two, x and i x.
 INLINE void read_transposed(lanes square[WIDTH], const __global input_t* from, long line_stride,
@@ -39,13 +57,5 @@ INLINE void read_transposed(lanes square[WIDTH], const __global input_t* from, l
     EACH (j, RUN) square[j * PARTS] = edge[j];
   }
   EACH (j, WIDTH - RUN) square[2 * j + 1] = times_i(square[2 * j]);
-
-  EACH (round, LOG_WIDTH) {
-    lanes old[WIDTH];
-    EACH (i, WIDTH) old[i] = square[i];
-    EACH (i, WIDTH / 2) {
-      square[i] = SIDE_BY_SIDE(old[2 * i].even, old[2 * i + 1].even);
-      square[i + WIDTH / 2] = SIDE_BY_SIDE(old[2 * i].odd, old[2 * i + 1].odd);
-    }
-  }
+  transpose(square);
 }

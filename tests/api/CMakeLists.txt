@@ -2,6 +2,7 @@ clgemm_add_tests(
   api
   SOURCES build_test.cpp
           c_interface_test.cpp
+          cpu_units_test.cpp
           direct_test.cpp
           integer_test.cpp
           math_mode_test.cpp

@@ -1,18 +1,12 @@
 // The matrix family's plans for other vendors' devices, run here on the models of
 // matrix_models.cl.
-#include "core/arithmetic.hpp"
 #include "core/text.hpp"
-#include "gemm/bind.hpp"
-#include "gemm/proof.hpp"
-#include "platform/process.hpp"
+#include "on_model.hpp"
 #include "problems.hpp"
-#include "reference/gemm.hpp"
-#include "runtime/trial.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
 #include "support/temporary.hpp"
 
-#include <random>
 #include <regex>
 
 namespace clgemm::engine {
@@ -49,123 +43,31 @@ std::vector<Modelled> each_unit_and_type() {
   return all;
 }
 
-/// A plan's program on the device under test, with a model for its unit.
-class OnModel {
- public:
-  static cl::Device device() {
-    return runtime::find_device(platform::environment("CLGEMM_DEVICE"));
-  }
-  static bool can_run() {
-    const DeviceFacts facts = runtime::probe(device());
-    return facts.max_group_size >= 512 && facts.local_memory >= 128 << 10;
-  }
+void edit(std::string& text, const char* pattern, const char* replacement) {
+  const std::string before =
+      std::exchange(text, std::regex_replace(text, std::regex(pattern), replacement));
+  REQUIRE(text != before);
+}
 
-  OnModel(const Plan& plan, const Modelled& unit, std::string_view fault = "NO_FAULT")
-      : facts_(unit.device) {
-    std::string text = plan.program().source.text();
-    // Only a kernel can declare local memory, so it hands the model's down to the instruction.
-    edit(text, R"(__local uint4 stages_a)", "__local uint model_registers[16 * ITEMS]; $&");
-    edit(text, R"((INLINE \w+ multiply_\w+\())", "$1__local uint* model_registers, ");
-    edit(text, R"(multiply_(block|slice|stage)\((?!__local))", "$&model_registers, ");
-    // PoCL is slow to compile each barrier.
-    edit(text, R"(_Pragma\("unroll"\))", R"(_Pragma("nounroll"))");
-    const std::string choice = formatted("#define MODEL_{}\n#define MODEL_{}\n", unit.model, fault);
-    program_ = cl::Program(context_, choice + test::read_file(CLGEMM_MATRIX_MODELS) + text);
-    try {
-      program_.build("-cl-std=CL1.2 -w");
-    } catch (const cl::Error&) {
-      FAIL(program_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device()));
-    }
-  }
+OnModel on_model(const Plan& plan, const Modelled& unit, std::string_view fault = "NO_FAULT") {
+  std::string text = plan.program().source.text();
+  // Only a kernel can declare local memory, so it hands the model's down to the instruction.
+  edit(text, R"(__local uint4 stages_a)", "__local uint model_registers[16 * ITEMS]; $&");
+  edit(text, R"((INLINE \w+ multiply_\w+\())", "$1__local uint* model_registers, ");
+  edit(text, R"(multiply_(block|slice|stage)\((?!__local))", "$&model_registers, ");
+  // PoCL is slow to compile each barrier.
+  edit(text, R"(_Pragma\("unroll"\))", R"(_Pragma("nounroll"))");
+  const std::string choice = formatted("#define MODEL_{}\n#define MODEL_{}\n", unit.model, fault);
+  return {choice + test::read_file(CLGEMM_MATRIX_MODELS) + text, unit.device};
+}
 
-  /// What is wrong, or nothing.
-  std::string run(const runtime::Proof& proof) const {
-    return Trial::run(proof, program_, queue_, facts_).wrong.value_or("");
-  }
-
-  std::string run_proof(const Plan& plan, const Problem& problem) const {
-    return run([&](Trial& trial) { prove(trial, plan.program(), problem); });
-  }
-
- private:
-  static void edit(std::string& text, const char* pattern, const char* replacement) {
-    const std::string before =
-        std::exchange(text, std::regex_replace(text, std::regex(pattern), replacement));
-    REQUIRE(text != before);
-  }
-
-  DeviceFacts facts_;
-  cl::Context context_{device()};
-  cl::CommandQueue queue_{context_, device()};
-  cl::Program program_;
-};
+bool models_can_run() {
+  const DeviceFacts facts = runtime::probe(OnModel::device());
+  return facts.max_group_size >= 512 && facts.local_memory >= 128 << 10;
+}
 
 #define SKIP_UNLESS_MODELS_RUN() \
-  if (!OnModel::can_run()) SKIP_TEST("the device has no room for the models")
-
-/// Whole runs where the forms say so, and otherwise as it is.
-Problem with_extents(Problem problem, Extents extents, Index batch) {
-  const auto [a, b, c] = std::tie(problem.a.form, problem.b.form, problem.c.form);
-  const auto fitted = [](Index extent, bool runs) { return runs ? round_up(extent, 4) : extent; };
-  problem.m = fitted(extents.m, a.aligned && !a.along_k);
-  problem.n = fitted(extents.n, (b.aligned && !b.along_k) || c.aligned);
-  problem.k = fitted(extents.k, (a.aligned && a.along_k) || (b.aligned && b.along_k));
-  problem.batch = batch;
-  return problem;
-}
-
-/// Unlike a proof's, these values have no period, and those of i8 take its whole range.
-void list_product(Trial& trial, const Plan& plan, const Problem& problem, bool strided) {
-  std::minstd_rand dice(static_cast<unsigned>(problem.k));
-  const auto make = [&](const Side& side, Index rows, Index cols, bool by_rows) {
-    const Form& form = side.form;
-    const Index alignment = form.pitched ? 16 / size_of(side.type) : form.aligned ? 4 : 1;
-    const int span = is_integer(side.type) ? 256 : 8;
-    return trial.matrix(side.type, rows, cols, problem.batch,
-                        {by_rows, alignment, strided && alignment == 1, form.shared},
-                        [&](Index, Index, Index) {
-                          const int value = static_cast<int>(dice() % span) - span / 2;
-                          return Scalar(value);
-                        });
-  };
-  const Trial::Matrix a = make(problem.a, problem.m, problem.k, problem.a.form.along_k);
-  const Trial::Matrix b = make(problem.b, problem.k, problem.n, !problem.b.form.along_k);
-  const Trial::Matrix c = make(problem.c, problem.m, problem.n, true);
-  const auto [bias_type, activation] = problem.epilogue;
-  Operands operands{2, a.view, b.view, -1, c.view, std::nullopt, activation};
-  reference::Gemm gemm{2, a.host, b.host, -1, c.host, std::nullopt, activation};
-  if (bias_type) {
-    const Trial::Matrix bias = make({*bias_type, {}}, 1, problem.n, true);
-    operands.bias = bias.view, gemm.bias = bias.host;
-    operands.bias->layout = bias.view.layout.broadcast(problem.m, problem.n, problem.batch);
-  }
-  const auto right = std::make_shared<HostMatrix>(reference::compute(gemm));
-  trial.expect(
-      c, [right](Index entry, Index row, Index col) { return right->at(entry, row, col); },
-      activation == Activation::gelu ? Trial::Match::closely : Trial::Match::exactly);
-
-  std::vector<const runtime::Kernel*> kernels;
-  kernels.reserve(plan.steps.size());
-  for (const Step& step : plan.steps)
-    kernels.push_back(&trial.kernel(plan.program(), step.kernel, step.grid, {}));
-  add_steps(plan, kernels, operands, 0, trial);
-}
-
-/// Any eight turns in a row give A and B each of their forms.
-Problem problem_of_turn(Type type, unsigned turn) {
-  const auto form = [](unsigned bits) {
-    return Form{.along_k = (bits & 1) != 0, .aligned = (bits & 2) != 0, .pitched = (bits & 4) != 0};
-  };
-  Problem problem = test::cube(4096, type);
-  problem.a.form = form(turn), problem.b.form = form(5 * turn + turn / 8);
-  problem.b.form.shared = turn % 5 == 0;
-  problem.c.form = {.along_k = true, .aligned = turn % 3 != 0};
-  if (!is_integer(type) && turn / 2 % 2 != 0) problem.c.type = Type::f32;
-  if (turn % 5 < 2) problem.epilogue.bias = problem.c.type;
-  if (turn % 7 == 1) problem.epilogue.activation = Activation::relu;
-  if (turn % 7 == 2 && !is_integer(type)) problem.epilogue.activation = Activation::gelu;
-  return problem;
-}
+  if (!models_can_run()) SKIP_TEST("the device has no room for the models")
 
 TEST_CASE("each unit's plans are exact on its model, in each type") {
   SKIP_UNLESS_MODELS_RUN();
@@ -182,7 +84,7 @@ TEST_CASE("each unit's plans are exact on its model, in each type") {
   const Plan& plan = plans[turn % plans.size()];
   INFO(unit.model << ", " << name_of(unit.type) << ", turn " << turn << ", " << plan.name);
 
-  const OnModel model(plan, unit);
+  const OnModel model = on_model(plan, unit);
   CHECK_EMPTY(model.run_proof(plan, problem));
   // Less than a block; one whole stage; and tails of many lengths.
   const auto [m, n, k] = plan.program().proof.least;
@@ -205,7 +107,7 @@ std::string proof_with_fault(const Modelled& unit, std::string_view fault) {
   Problem problem = test::cube(32, unit.type);
   problem.c.type = problem.sums();
   const Plan plan = make_plans(problem, unit.device, "matrix:lax=1").plans.at(0);
-  return OnModel(plan, unit, fault).run_proof(plan, problem);
+  return on_model(plan, unit, fault).run_proof(plan, problem);
 }
 
 TEST_CASE("a unit whose lanes are not as its kernel thinks fails the proof") {

@@ -2,6 +2,7 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/families/cpu/cores.hpp"
+#include "gemm/families/cpu/units.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -14,6 +15,7 @@ struct PackedConfig {
   int block_m, block_n, block_k;
   int carry_m;  ///< Rows of partial sums in local memory; 0 keeps them in C.
   int split_k = 1;
+  int unit = unit::reals;
 
   static Index tiles(const Problem& problem) { return nominal_tiles(problem); }
 
@@ -21,10 +23,15 @@ struct PackedConfig {
   static constexpr auto parameters() {
     using C = PackedConfig;
     using P = Parameter<C>;
-    return std::array{P{"width", &C::width},        P{"micro_m", &C::micro_m},
-                      P{"micro_n", &C::micro_n},    P{"block_m", &C::block_m},
-                      P{"block_n", &C::block_n},    P{"block_k", &C::block_k},
-                      P{"carry_m", &C::carry_m, 0}, P{"split_k", &C::split_k}};
+    return std::array{P{"width", &C::width},
+                      P{"micro_m", &C::micro_m},
+                      P{"micro_n", &C::micro_n},
+                      P{"block_m", &C::block_m},
+                      P{"block_n", &C::block_n},
+                      P{"block_k", &C::block_k},
+                      P{"carry_m", &C::carry_m, 0},
+                      P{"split_k", &C::split_k},
+                      P{"unit", &C::unit, unit::reals, unit::amx}};
   }
 };
 
@@ -32,33 +39,84 @@ bool c_can_hold_sums(const Problem& problem) {
   return problem.c_readable && !is_16_bit(problem.c.type);
 }
 
-Index local_bytes(const PackedConfig& config, Type type) {
-  const Index parts = parts_of(type);
-  const Index depth = config.block_k * parts;
-  const Index block_a = config.block_m / config.micro_m * (config.micro_m * depth + config.width);
-  const Index block_b_and_sums = (depth + 1 + config.carry_m) * config.block_n * parts;
-  const Index alignment = 512;  // runtimes round each array up
-  return (block_a + block_b_and_sums) * size_of(sum_type(type)) / parts + alignment;
+/// The steps of k in a vector. Blocks are whole multiples of it deep.
+int vector_k(const PackedConfig& config, const Problem& problem) {
+  return config.width * word_k(config.unit, problem) / problem.parts();
 }
 
-/// A group packs its own rows of A and columns of B, so large square shares are best, as long as
-/// every core gets one.
-Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
+/// The vectors that `lines` take in a block of words.
+Index squares_size(Index lines, Index depth, const PackedConfig& config, const Problem& problem) {
+  return ceil_div(lines, config.width) *
+         (ceil_div(depth, vector_k(config, problem)) * config.width + 1);
+}
+
+Index local_bytes(const PackedConfig& config, const Problem& problem) {
+  const Index parts = problem.parts();
+  const Index depth = config.block_k * parts;
+  const Index blocks =
+      config.unit == unit::reals
+          ? config.block_m / config.micro_m * (config.micro_m * depth + config.width) +
+                (depth + 1) * config.block_n * parts
+          : config.width * (squares_size(config.block_m, depth, config, problem) +
+                            squares_size(config.block_n, depth, config, problem));
+  const Index sums = Index{config.carry_m} * config.block_n * parts;
+  const Index alignment = 512;  // runtimes round each array up
+  return (blocks + sums) * problem.sum_bytes() / parts + alignment;
+}
+
+/// Sums are carried only between blocks of k, and a shallow block of words can be wider.
+Extents largest_job(const PackedConfig& config, const Problem& problem) {
+  const Index depth = spans_of(problem, config.split_k).length;
+  if (depth > config.block_k)
+    return {config.carry_m == 0 ? problem.m : config.carry_m, config.block_n, config.block_k};
+  if (config.unit == unit::reals) return {problem.m, config.block_n, config.block_k};
+  const Index panels = squares_size(config.block_n, config.block_k, config, problem) /
+                       squares_size(config.micro_n, depth, config, problem);
+  return {problem.m, panels * config.micro_n, config.block_k};
+}
+
+double reals_cycles(const PackedConfig& config, const Problem& problem, double rows, double cols,
+                    double depth) {
   const int parts = problem.parts();
   const int vectors = config.micro_n * parts / config.width;
   const double step = parts * step_cycles(config.micro_m, vectors);
   const double write_tile = 20 + 2.0 * config.micro_m * vectors;
   const double pack_a = problem.sum_bytes() / cpu_core.memory_rate;
   const double pack_b = 2 * parts * pack_a;
-  const auto cycles = [&](double rows, double cols, double depth) {
-    const double tiles = std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
-    return tiles * (depth * step + std::ceil(depth / config.block_k) * write_tile) +
-           depth * (rows * pack_a + cols * pack_b);
+  const double tiles = std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
+  return tiles * (depth * step + std::ceil(depth / config.block_k) * write_tile) +
+         depth * (rows * pack_a + cols * pack_b);
+}
+
+double words_cycles(const PackedConfig& config, const Problem& problem, double rows, double cols,
+                    double depth) {
+  const bool is_amx = config.unit == unit::amx;
+  const int vectors = config.micro_n / config.width;
+  const double squares = std::ceil(depth / vector_k(config, problem));
+  // AMX leaves out the quarters of a tile that lie outside C.
+  const double tiles = is_amx ? std::ceil(rows / 16) * std::ceil(cols / 16) / 4
+                              : std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
+  const double multiply = is_amx ? squares * step_cycles(unit::amx, 2, 2)
+                                 : std::ceil(depth / word_k(config.unit, problem)) *
+                                       step_cycles(config.unit, config.micro_m, vectors);
+  const double write_tile = 40 + 2.0 * config.micro_m * vectors;
+  const auto pack = [&](double lines, bool transposes) {
+    const double shuffles = transposes ? 4.0 * config.width : 0;
+    return lines * depth * size_of(problem.a.type) / cpu_core.memory_rate +
+           std::ceil(lines / config.width) * squares * (config.width + shuffles);
   };
-  const Extents unit{config.micro_m, config.micro_n, config.width / parts};
-  const Extents most{config.carry_m == 0 ? problem.m : config.carry_m, config.block_n,
-                     config.block_k};
-  return divide_among_cores(unit, most, config.split_k, cycles, problem, device);
+  return tiles * (multiply + std::ceil(depth / config.block_k) * write_tile) +
+         pack(rows, !problem.a.form.along_k) + pack(cols, problem.b.form.along_k);
+}
+
+/// A group packs its own rows of A and columns of B, so large square shares are best, as long as
+/// every core gets one.
+Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const auto cycles = std::bind_front(config.unit == unit::reals ? reals_cycles : words_cycles,
+                                      std::cref(config), std::cref(problem));
+  const Extents unit{config.micro_m, config.micro_n, vector_k(config, problem)};
+  return divide_among_cores(unit, largest_job(config, problem), config.split_k, cycles, problem,
+                            device);
 }
 
 double cost_of(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -68,20 +126,28 @@ double cost_of(const PackedConfig& config, const Problem& problem, const DeviceF
 Reason why_illegal(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   if (Reason reason = unless_threads_run(config.width, config.split_k, problem, device))
     return reason;
+  if (Reason reason = unless_cpu_has(config.unit, config.width, problem, device)) return reason;
   const int run = config.width / problem.parts();
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
-        unless_multiple("block_k", config.block_k, "a vector's", run),
+        unless_multiple("block_k", config.block_k, "a vector's", vector_k(config, problem)),
         unless_multiple("block_m", config.block_m, "micro_m", config.micro_m),
         unless_multiple("block_n", config.block_n, "micro_n", config.micro_n),
         unless_multiple("carry_m", config.carry_m, "micro_m", config.micro_m)}) {
     if (reason) return reason;
   }
-  if (const Index vectors = Index{config.micro_m} * config.micro_n / run; vectors > 32)
+  if (config.unit == unit::amx) {
+    if (config.micro_m != 32 || config.micro_n != 32) return "AMX's micro-tile is 32 x 32";
+    if (config.carry_m == 0) return "carry_m is 0, but AMX keeps partial sums in local memory";
+  } else if (const Index vectors = Index{config.micro_m} * config.micro_n / run; vectors > 32) {
     return formatted("a micro-tile of {} vectors exceeds 32 registers", vectors);
+  } else if (config.unit != unit::reals && config.width % config.micro_m != 0) {
+    return formatted("micro_m {} does not divide a square of {} rows", config.micro_m,
+                     config.width);
+  }
   if (config.carry_m == 0 && config.split_k == 1 && !c_can_hold_sums(problem))
     return "carry_m is 0, but a 16-bit or write-only C cannot hold partial sums";
-  return unless_launchable({}, local_bytes(config, problem.sums()), device);
+  return unless_launchable({}, local_bytes(config, problem), device);
 }
 
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -95,7 +161,12 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   product.source.define("CARRY_M", config.carry_m);
   product.source.define("A_ALONG_K", problem.a.form.along_k);
   product.source.define("B_ALONG_K", problem.b.form.along_k);
-  product.source.include({cl_kernels::packed_blocks, cl_kernels::packed});
+  use_unit(product, config.unit, problem);
+  product.source.include(
+      {cl_kernels::packed_tile,
+       config.unit == unit::reals ? cl_kernels::packed_reals : cl_kernels::packed_words,
+       config.unit == unit::amx ? cl_kernels::packed_amx : cl_kernels::packed_registers,
+       cl_kernels::packed});
 
   const Schedule schedule = product.schedule;
   Plan plan = plan_of(std::move(product), problem);
@@ -137,22 +208,50 @@ PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFact
   config.block_n = whole(budget.b_bytes / budget.depth / sum_size, config.micro_n);
   config.block_k = budget.depth / parts;
   if (budget.carry) {
-    const Index spare = device.local_memory - local_bytes(config, problem.sums());
+    const Index spare = device.local_memory - local_bytes(config, problem);
     config.carry_m = whole(std::min<Index>(spare / config.block_n / sum_size, 516), config.micro_m);
   }
   return config;
 }
 
+/// The same for a unit of words. Half of the cache is left to A, C and the core's other thread.
+PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
+                       const DeviceFacts& device) {
+  PackedConfig config{.width = register_width(problem.sums(), device), .unit = unit};
+  config.micro_m = rows;
+  config.micro_n = vectors * config.width;
+  const Index cache = std::min<Index>(device.local_memory, 2 << 20);
+  const int words = cache >= (512 << 10) ? 256 : 64;
+  config.block_k = words * word_k(unit, problem);
+  config.block_n = whole(cache / 4 / words / 4, config.micro_n);
+  // An A that is not contiguous in k is read in whole cache lines.
+  config.block_m = whole(problem.a.form.along_k ? config.width : 64, rows);
+  if (unit == unit::amx || !c_can_hold_sums(problem))
+    config.carry_m = whole(cache / 2 / config.block_n / 4, rows);
+  return config;
+}
+
 Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Overrides& overrides) {
+  const int width = register_width(problem.sums(), device);
   // The sums take three quarters of the registers.
-  const int widest = register_count(device) / 8;
-  std::vector candidates{fit(6, widest, problem, device)};
-  // Where C has few columns, narrower tiles may waste less.
-  const Index needed =
-      ceil_div(problem.n * problem.parts(), register_width(problem.sums(), device));
-  if (needed < Index{2} * widest && !is_tiny(problem)) {
-    for (int vectors = widest / 2; vectors > 0; vectors /= 2)
-      candidates.push_back(fit(8, vectors, problem, device));
+  const int sums = register_count(device) * 3 / 4;
+  const Index needed = ceil_div(problem.n * problem.parts(), width);
+  std::vector<PackedConfig> candidates;
+  for (const int unit : units_for(width, problem, device)) {
+    const auto add = [&](int rows, int vectors) {
+      candidates.push_back(unit == unit::reals ? fit(rows, vectors, problem, device)
+                                               : fit_words(unit, rows, vectors, problem, device));
+    };
+    if (unit == unit::amx) {
+      add(32, 2);
+      continue;
+    }
+    const int widest = unit == unit::reals ? sums / 6 : 3;
+    add(sums / widest, widest);
+    // Where C has few columns, narrower tiles may waste less.
+    if (needed >= Index{2} * widest || is_tiny(problem)) continue;
+    for (int vectors = (widest + 1) / 2; vectors > 0; vectors /= 2)
+      add(unit == unit::reals ? 8 : sums / 3, vectors);
   }
   return make_offer_with_splits(candidates, problem, device, overrides);
 }

@@ -1,15 +1,10 @@
-// Copies blocks of A and B into local memory, as reals in the order that the micro-kernel reads.
+// Blocks of reals, and the micro-kernel that multiplies them.
 // Beyond the edge of the matrix, rows of A and columns of B are 0; k is never padded.
 //
 // A complex product is a real one of twice the width and depth: A and C stay as they are, and each
 // element of B becomes the 2 x 2 matrix (re im; -im re).
-//
-// MICRO_M, MICRO_N           the tile of C that lives in registers
-// BLOCK_M, BLOCK_N, BLOCK_K  the blocks of A (for the level-1 cache) and B (for level 2)
-// A_ALONG_K, B_ALONG_K       whether the operand is nearest to contiguous in k
 
 #define TURN_K (8 / PARTS)  // steps of k in a turn of the micro-kernel's loop
-#define VECTORS (MICRO_N / RUN)
 #define DEPTH (BLOCK_K * PARTS)
 
 // A block of B is a row of panels, each DEPTH x VECTORS lanes. The extra step keeps panels from
@@ -21,9 +16,13 @@
 #define SLIVER (MICRO_M * DEPTH + WIDTH)
 #define IN_SLIVER(row, p) (A_ALONG_K ? (row)*DEPTH + (p)*PARTS : ((p)*MICRO_M + (row)) * PARTS)
 
+#define A_BLOCK (BLOCK_M / MICRO_M * SLIVER / WIDTH)
+#define B_BLOCK (BLOCK_N / MICRO_N * PANEL)
+
 // Copies the first BLOCK_M of the `left` rows that `a` has.
-INLINE void pack_a(__local real* block, const __global input_t* a, View view, long left,
+INLINE void pack_a(__local lanes* whole_block, const __global input_t* a, View view, long left,
                    int depth) {
+  __local real* block = (__local real*)whole_block;
   const int rows = up_to(BLOCK_M, left);
 #if A_ALONG_K
   for (int i = 0; i < rows; i += MICRO_M, block += SLIVER) {
@@ -65,15 +64,6 @@ INLINE void pack_a(__local real* block, const __global input_t* a, View view, lo
 #endif
 }
 
-// The micro-kernel prefetches one line of A for every TURN_K steps of k. This is where it starts on
-// the tile (i, j), such that the tiles between them cover the block at `a`.
-INLINE const __global input_t* prefetch_start(const __global input_t* a, View view, uint i, uint j,
-                                              uint panels) {
-  if (A_ALONG_K) return a + (i * MICRO_M + j % MICRO_M) * view.row_stride;
-  const uint tile = i * panels + j;
-  return a + tile % TURN_K * view.col_stride + min(tile / TURN_K * LINE, BLOCK_M - 1u) * PARTS;
-}
-
 INLINE void put_run(__local lanes* to, lanes run) {
   to[0] = run;
   if (PARTS == 2) to[VECTORS] = times_i(run);
@@ -110,4 +100,42 @@ INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, i
     }
   }
 #endif
+}
+
+// The micro-kernel prefetches one line of A for every TURN_K steps of k. This is where it starts,
+// such that the tiles between them cover the next block.
+INLINE const __global input_t* prefetch_start(const Tile* tile) {
+  const uint i = tile->i, j = tile->j, number = i * tile->panels + j;
+  if (A_ALONG_K) return tile->next_a + (i * MICRO_M + j % MICRO_M) * tile->a_row_stride;
+  return tile->next_a + number % TURN_K * tile->a_col_stride +
+         min(number / TURN_K * LINE, BLOCK_M - 1u) * PARTS;
+}
+
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
+                          const __local lanes* panel, long p) {
+  EACH (part, PARTS)
+    EACH_SUM (r, v) {
+      const lanes x = (lanes)sliver[IN_SLIVER(r, p) + part];
+      sums[r][v] = MAD(x, panel[(p * PARTS + part) * VECTORS + v], sums[r][v]);
+    }
+}
+
+// The micro-kernel. Its prefetches are spread out, since a burst of them would stall it. It steps
+// pointers, not an index: where two threads share a core, each instruction saved shows.
+INLINE void multiply(lanes sums[MICRO_M][VECTORS], const Tile* tile) {
+  const __local real* sliver = (const __local real*)tile->block_a + tile->i * SLIVER;
+  const __local lanes* panel = tile->block_b + tile->j * PANEL;
+  const __local lanes* const end = panel + tile->depth / TURN_K * TURN_K * PARTS * VECTORS;
+  const __global input_t* ahead = prefetch_start(tile);
+  EACH_SUM (r, v) sums[r][v] = 0;
+#pragma nounroll
+  while (panel != end) {
+    PREFETCH(ahead);
+    EACH (p, TURN_K) multiply_step(sums, sliver, panel, p);
+    ahead += TURN_K * tile->a_col_stride;
+    sliver += IN_SLIVER(0, TURN_K);
+    panel += TURN_K * PARTS * VECTORS;
+  }
+#pragma nounroll
+  for (int p = 0; p < tile->depth % TURN_K; ++p) multiply_step(sums, sliver, panel, p);
 }

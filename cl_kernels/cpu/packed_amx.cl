@@ -1,0 +1,113 @@
+// A tile of 32 x 32 sums on AMX. Registers 0 to 3 hold its quarters, 4 and 5 two squares of A, and
+// 6 and 7 two of B. Quarters outside C are left out.
+
+#define START_THREAD() ACQUIRE_TILES()
+#define END_THREAD() RELEASE_TILES()
+
+// Moves the quarters that are in use from or to sums that lie in rows, `pitch` bytes apart.
+#define EACH_QUARTER(move, at, pitch)                          \
+  {                                                            \
+    const size_t top = (size_t)(at), low = top + 16 * (pitch); \
+    move(0, top, pitch);                                       \
+    if (is_wide) move(1, top + 64, pitch);                     \
+    if (is_tall) move(2, low, pitch);                          \
+    if (is_tall && is_wide) move(3, low + 64, pitch);          \
+  }
+
+#if SPLIT_K
+INLINE void deliver_tile(const Destination* to, const Tile* tile, const lanes sums[32][2]) {
+  for (int r = 0; r < min(tile->rows, 32); ++r) {
+    deliver_run(to, tile->row + r, tile->col, 16, sums[r][0]);
+    if (tile->cols > 16) deliver_run(to, tile->row + r, tile->col + 16, 16, sums[r][1]);
+  }
+}
+#else
+// Whether C takes the sums as they are.
+INLINE bool is_plain(const Epilogue* epilogue) {
+  return can_skip_before_c(epilogue) && !reads_c(epilogue) && !HAS_ACTIVATION &&
+         epilogue->c_col_stride == 1;
+}
+
+INLINE void write_bytes(__global output_t* to, words all, int bytes) {
+#ifdef __AVX512BW__
+  __asm__("vmovdqu8 %1, %0 %{%2%}"
+          : "+m"(UNALIGNED(__global, words, to))
+          : "v"(all), "Yk"(first_bytes(bytes)));
+#else
+  for (int i = 0; i < min(bytes, 64); ++i) ((__global char*)to)[i] = ((char*)&all)[i];
+#endif
+}
+
+INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, const lanes sums[32][2]) {
+  if (!is_plain(epilogue)) return write_runs(epilogue, tile, sums);
+  __global output_t* c = c_at(epilogue, tile->row, tile->col);
+  const int bytes = min(tile->cols, 32) * sizeof(output_t);
+#pragma unroll 2
+  for (int r = 0; r < min(tile->rows, 32); ++r, c += epilogue->c_row_stride) {
+    if (sizeof(output_t) == 2) {
+      write_bytes(c, round_both(as_float16(sums[r][0]), as_float16(sums[r][1])), bytes);
+    } else {
+      write_bytes(c, as_uint16(sums[r][0]), bytes);
+      if (bytes > 64) write_bytes(c + 16, as_uint16(sums[r][1]), bytes - 64);
+    }
+  }
+}
+#endif
+
+#ifndef C_AHEAD
+#define C_AHEAD 0
+#endif
+#ifndef LOAD_B
+#define LOAD_B STREAM_TILE
+#endif
+
+INLINE void compute_tile(const Tile* tile, const Destination* to) {
+  const bool is_tall = tile->rows > 16, is_wide = tile->cols > 16;
+  const long pitch = GROUP_PITCH(tile->depth);
+  const __local lanes* a = tile->block_a + 2 * tile->i * pitch;
+  const __local lanes* b = tile->block_b + 2 * tile->j * pitch;
+  USING_TILES();
+  if (tile->first) {
+    ZERO_TILE(0);
+    ZERO_TILE(1);
+    ZERO_TILE(2);
+    ZERO_TILE(3);
+  } else {
+    EACH_QUARTER(STREAM_TILE, tile->carry, 128);
+  }
+#if !SPLIT_K
+  if (tile->last && C_AHEAD >= 0) prefetch_tile(to, tile->row, tile->col + C_AHEAD * 32);
+#endif
+
+  for (int p = 0; p < tile->depth; p += SQUARE_K, a += 16, b += 16) {
+    LOAD_TILE(4, a, 64);
+    LOAD_B(6, b, 64);
+    MULTIPLY_TILES(0, 4, 6);
+    if (is_wide) {
+      LOAD_B(7, b + pitch, 64);
+      MULTIPLY_TILES(1, 4, 7);
+    }
+    if (is_tall) {
+      LOAD_TILE(5, a + pitch, 64);
+      MULTIPLY_TILES(2, 5, 6);
+      if (is_wide) MULTIPLY_TILES(3, 5, 7);
+    }
+#ifndef NO_AHEAD
+    prefetch_square(tile, p);
+#endif
+  }
+
+  if (!tile->last) {
+    EACH_QUARTER(STORE_TILE, tile->carry, 128);
+    return;
+  }
+#if !SPLIT_K && !defined NO_DIRECT
+  if (sizeof(output_t) == 4 && is_plain(to) && tile->rows >= 32 && tile->cols >= 32) {
+    EACH_QUARTER(STORE_TILE, c_at(to, tile->row, tile->col), 4 * to->c_row_stride);
+    return;
+  }
+#endif
+  lanes sums[32][2];
+  EACH_QUARTER(STORE_TILE, sums, 128);
+  deliver_tile(to, tile, sums);
+}

@@ -1,0 +1,59 @@
+// Blocks of words. Both are squares (see squares.cl): A's by lines, and B's by words. They are as
+// compact as their depth allows, so a shallow block of B can be wider than BLOCK_N.
+
+// The extra vector keeps groups of lines from sharing cache sets.
+#define GROUP_PITCH(depth) (CEIL_DIV(depth, SQUARE_K) * WIDTH + 1)
+#define A_BLOCK (CEIL_DIV(BLOCK_M, WIDTH) * GROUP_PITCH(BLOCK_K))
+#define B_BLOCK (BLOCK_N / WIDTH * GROUP_PITCH(BLOCK_K))
+
+INLINE void pack_a(__local lanes* block, const __global input_t* a, View view, long left,
+                   int depth) {
+  const Lines rows = {a, view.row_stride, view.col_stride, up_to(BLOCK_M, left), depth};
+  pack_squares((__local words*)block, GROUP_PITCH(depth), rows, A_ALONG_K, true,
+               IS_LIFTED ? LIFT : (words)0);
+}
+
+INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, int cols,
+                   int depth) {
+  const int pitch = GROUP_PITCH(depth);
+  const Lines columns = {b, view.col_stride, view.row_stride, cols, depth};
+  pack_squares((__local words*)block, pitch, columns, B_ALONG_K, false, 0);
+#if IS_LIFTED
+  // The extra vector gets what the group's sums start from.
+  for (; cols > 0; cols -= WIDTH, block += pitch) {
+    lanes excess[4] = {0};
+    for (int p = 0; p < pitch - 1; p += 4)
+      EACH (i, 4) excess[i] = add_products(excess[i], LIFT, block[p + i]);
+    block[pitch - 1] = -(excess[0] + excess[1] + excess[2] + excess[3]);
+  }
+#endif
+}
+
+// Between them, the tiles of a sliver prefetch these steps of k of the same sliver in the next
+// block.
+INLINE void prefetch_square(const Tile* tile, int p) {
+  const __global input_t* corner =
+      tile->next_a + tile->i * MICRO_M * tile->a_row_stride + p * tile->a_col_stride;
+#pragma nounroll
+  for (int line = tile->j; line < (A_ALONG_K ? MICRO_M : SQUARE_K); line += tile->panels)
+    PREFETCH(corner + line * (A_ALONG_K ? tile->a_row_stride : tile->a_col_stride));
+}
+
+#if UNIT != AMX
+INLINE void multiply(lanes sums[MICRO_M][VECTORS], const Tile* tile) {
+  const long pitch = GROUP_PITCH(tile->depth);
+  const uint top = tile->i * MICRO_M;
+  const __local uint* sliver =
+      (const __local uint*)(tile->block_a + top / WIDTH * pitch + top % WIDTH);
+  const __local words* panel = (const __local words*)tile->block_b + tile->j * VECTORS * pitch;
+  EACH_SUM (r, v) sums[r][v] = IS_LIFTED ? WIDE(JOIN(as_, REAL))(panel[(v + 1) * pitch - 1]) : 0;
+
+  for (int p = 0; p < tile->depth; p += SQUARE_K, sliver += WIDTH * WIDTH) {
+    prefetch_square(tile, p);
+    const __local uint* const end = sliver + min(CEIL_DIV(tile->depth - p, WORD_K), WIDTH);
+#pragma nounroll
+    for (const __local uint* word = sliver; word != end; ++word, ++panel)
+      EACH_SUM (r, v) sums[r][v] = add_products(sums[r][v], word[r * WIDTH], panel[v * pitch]);
+  }
+}
+#endif

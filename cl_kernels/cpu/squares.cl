@@ -1,0 +1,118 @@
+// Brings an operand into words. It is a set of lines along k: the rows of A or the columns of B. A
+// square is WIDTH vectors with SQUARE_K steps of k of WIDTH lines. Beyond the edges it holds 0.
+
+#define SQUARE_K (WIDTH * WORD_K)
+#define FIELD_BITS (32 / WORD_K)
+#ifndef AHEAD
+#define AHEAD 4
+#endif
+
+#if WORD_K == 2
+typedef short field;
+#else
+typedef char field;
+#endif
+typedef field fields __attribute__((ext_vector_type(SQUARE_K)));
+typedef input_t inputs __attribute__((ext_vector_type(SQUARE_K)));
+
+// The strides count elements.
+typedef struct {
+  const __global input_t* start;
+  long across, along;  // from line to line, and along k
+  int count, depth;
+} Lines;
+
+// A bit for each of the first `bytes` of a vector.
+INLINE ulong first_bytes(int bytes) { return bytes >= 64 ? ~0ul : (1ul << max(bytes, 0)) - 1; }
+
+// The first `count` elements, `step` apart, of a line.
+INLINE words read_words(const __global input_t* from, long step, int count) {
+  inputs some = 0;
+  if (step == 1 && count >= SQUARE_K) {
+    some = LOAD_LANES(inputs, from);
+#ifdef __AVX512BW__
+  } else if (step == 1) {
+    __asm__("vmovdqu8 %1, %0 %{%2%}%{z%}"
+            : "=v"(some)
+            : "m"(LOAD_LANES(inputs, from)), "Yk"(first_bytes(count * (int)sizeof(input_t))));
+#endif
+  } else {
+#pragma nounroll
+    for (int p = 0; p < min(count, SQUARE_K); ++p) ((input_t*)&some)[p] = from[p * step];
+  }
+  return __builtin_astype(__builtin_convertvector(some, fields), words);
+}
+
+// One word of each of `count` lines, with the first `depth` of its steps.
+INLINE words gather_words(const __global input_t* from, long across, long along, int count,
+                          int depth) {
+  words all = 0;
+  EACH (p, WORD_K) {
+    if (p >= depth) continue;
+    const words step = __builtin_convertvector(read_input(from + p * along, across, count), words);
+    all |= (step & ~0u >> (32 - FIELD_BITS)) << p * FIELD_BITS;
+  }
+  return all;
+}
+
+// Lines that are contiguous in k come as a vector each. The next group is prefetched.
+INLINE void pack_along(__local words* block, int pitch, Lines lines, bool by_lines, words flip) {
+  for (; lines.count > 0; lines.count -= WIDTH, lines.start += WIDTH * lines.across) {
+    __local words* to = block;
+    for (int p = 0; p < lines.depth; p += SQUARE_K, to += WIDTH) {
+      const __global input_t* from = lines.start + p * lines.along;
+      if (lines.along == 1 && lines.count >= WIDTH && lines.depth - p >= SQUARE_K) {
+        words square[WIDTH];
+        EACH (i, WIDTH) {
+          if (!by_lines) PREFETCH(from + (WIDTH + i) * lines.across);
+          square[i] = read_words(from + i * lines.across, 1, SQUARE_K) ^ flip;
+        }
+        if (!by_lines) transpose((lanes*)square);
+        EACH (i, WIDTH) to[i] = square[i];
+      } else {
+        const int count = min(lines.count, WIDTH);
+#pragma unroll 2
+        for (int i = 0; i < count; ++i, from += lines.across)
+          to[i] = read_words(from, lines.along, lines.depth - p) ^ flip;
+        for (int i = count; i < WIDTH; ++i) to[i] = 0;
+        if (!by_lines) transpose_in_place((__local lanes*)to);
+      }
+    }
+    block += pitch;
+  }
+}
+
+// Other lines come a word at a time, from end to end of the operand's own rows or columns.
+INLINE void pack_across(__local words* block, int pitch, Lines lines, bool by_lines, words flip) {
+  const int groups = CEIL_DIV(lines.count, WIDTH);
+  for (; lines.depth > 0; block += WIDTH) {
+    for (int i = 0; i < WIDTH; ++i, lines.depth -= WORD_K, lines.start += WORD_K * lines.along) {
+      const int whole = lines.across == 1 && lines.depth >= WORD_K ? lines.count / WIDTH : 0;
+      int g = 0;
+      for (; g < whole; ++g) {
+        // The groups that share a cache line prefetch one step each.
+        const __global input_t* from = lines.start + g * WIDTH;
+        if (!by_lines) PREFETCH(from + (AHEAD * WORD_K + g % WORD_K) * lines.along);
+        block[g * pitch + i] = gather_words(from, 1, lines.along, WIDTH, WORD_K) ^ flip;
+      }
+      for (; g < groups; ++g) {
+        block[g * pitch + i] = gather_words(lines.start + g * WIDTH * lines.across, lines.across,
+                                            lines.along, lines.count - g * WIDTH, lines.depth) ^
+                               flip;
+      }
+    }
+    for (int g = 0; g < groups && by_lines; ++g)
+      transpose_in_place((__local lanes*)block + g * pitch);
+  }
+}
+
+// Each group of WIDTH lines becomes a row of squares, `pitch` vectors after the last. A vector of a
+// square is one line if `by_lines`, and else one word of all lines. Words are xored with `flip`.
+INLINE void pack_squares(__local words* block, int pitch, Lines lines, bool along_k, bool by_lines,
+                         words flip) {
+  if (along_k) {
+    pack_along(block, pitch, lines, by_lines, flip);
+  } else {
+    pack_across(block, pitch, lines, by_lines, flip);
+  }
+}

@@ -1,0 +1,126 @@
+// x86's instructions for short types. They run here if the processor has them, and else on
+// x86_model.cl.
+#include "core/text.hpp"
+#include "gemm/families/cpu/units.hpp"
+#include "on_model.hpp"
+#include "problems.hpp"
+#include "runtime/devices.hpp"
+#include "support/catch.hpp"
+#include "support/recorded_devices.hpp"
+#include "support/temporary.hpp"
+
+namespace clgemm::engine {
+namespace {
+
+struct CpuUnit {
+  int unit;
+  Type type;
+  int width;
+  std::string set;
+};
+
+const std::vector<CpuUnit>& cpu_units() {
+  static const std::vector<CpuUnit> all{
+      {unit::amx, Type::bf16, 16, "amx_bf16"},
+      {unit::amx, Type::i8, 16, "amx_int8"},
+      {unit::dot_products, Type::bf16, 16, "avx512_bf16"},
+      {unit::dot_products, Type::i8, 16, "avx512_vnni"},
+      {unit::dot_products, Type::i8, 8, "avx_vnni"},
+      {unit::i16_pairs, Type::i8, 16, "avx512bw"},
+      {unit::i16_pairs, Type::i8, 8, "avx2"},
+  };
+  return all;
+}
+
+DeviceFacts cpu_with(const CpuUnit& unit, Index cores = 2, Index cache = 256 << 10) {
+  DeviceFacts device = test::pocl(unit.width, cores, cache);
+  device.instructions = {unit.set};
+  if (unit.set == "amx_bf16") device.instructions.insert("avx512_bf16");
+  return device;
+}
+
+#define SKIP_UNLESS_POCL()                                                                     \
+  if (!runtime::probe(OnModel::device()).needs_widest_grid_first) SKIP_TEST("the model needs " \
+                                                                            "PoCL")
+
+OnModel on_x86_model(const Plan& plan, const DeviceFacts& device, const std::string& fault = "") {
+  return {fault + test::read_file(CLGEMM_X86_MODEL) + plan.program().source.text(), device};
+}
+
+/// In the plan's program: less than a square, the edges of tiles, and several blocks each way.
+void check_on_model(const Problem& problem, const DeviceFacts& device, const std::string& forced) {
+  const Plan plan = make_plans(problem, device, forced).plans.at(0);
+  INFO(name_of(problem.a.type) << ", " << plan.name);
+  const OnModel model = on_x86_model(plan, device);
+  CHECK_EMPTY(model.run_proof(plan, problem));
+  const auto [m, n, k] = plan.program().proof.least;
+  for (const auto& [extents, batch] : {std::pair<Extents, Index>({1, 1, 1}, 1),
+                                       {{3, 5, 7}, 3},
+                                       {{17, 16, 64}, 1},
+                                       {{16, 17, 65}, 2},
+                                       {{64, 96, 127}, 1},
+                                       {{m + 31, 33, k + 3}, 1},
+                                       {{5, 2 * n + 6, k - 1}, 1},
+                                       {{33, 5 * n + 1, 30}, 1}}) {
+    const Problem sized = with_extents(problem, extents, batch);
+    INFO(sized.m << " x " << sized.n << " x " << sized.k);
+    const Plan again = make_plans(sized, device, plan.name).plans.at(0);
+    REQUIRE(again.program().source == plan.program().source);
+    const bool strided = batch == 3 && plan.name.starts_with("packed");
+    CHECK_EMPTY(model.run([&](runtime::Trial& trial) {
+      list_product(trial, again, sized, strided);
+      list_product(trial, again, sized, false, 1, 0);
+    }));
+  }
+}
+
+TEST_CASE("packed is exact on a model of each of x86's units") {
+  SKIP_UNLESS_POCL();
+  const unsigned which = GENERATE(range(0U, static_cast<unsigned>(cpu_units().size())));
+  const CpuUnit& unit = cpu_units()[which];
+  // AMX meets all four layouts, since few machines that run the tests have it.
+  const unsigned turns = test::sweep_factor() > 1 ? 16 : unit.unit == unit::amx ? 4 : 1;
+  for (unsigned turn = 4 * which; turn < 4 * which + turns; ++turn) {
+    Problem problem = problem_of_turn(unit.type, turn + 2);
+    problem.a.form.along_k = (turn + which) % 2 == 0;
+    problem.b.form.along_k = (turn + which) / 2 % 2 == 0;
+    check_on_model(problem, cpu_with(unit),
+                   formatted("packed:unit={},split_k={}", unit.unit, turn % 5 == 1 ? 3 : 1));
+  }
+}
+
+TEST_CASE("an AMX whose words are not where the kernel thinks fails the proof") {
+  SKIP_UNLESS_POCL();
+  const DeviceFacts device = cpu_with(cpu_units()[0]);
+  const Problem problem = test::cube(512, Type::bf16);
+  const Plan plan = make_plans(problem, device, "packed:unit=3,split_k=1").plans.at(0);
+  CHECK(!on_x86_model(plan, device, "#define MODEL_MISPLACED\n").run_proof(plan, problem).empty());
+}
+
+TEST_CASE("a large product gets the unit that its CPU has, and one without stands by") {
+  for (const CpuUnit& unit : cpu_units()) {
+    for (const Index kib : {64, 256, 512, 1280, 2048, 32768}) {
+      INFO(unit.set << ", " << kib << " KiB");
+      const Offer offer = make_plans(test::cube(2000, unit.type), cpu_with(unit, 16, kib << 10));
+      CHECK_CONTAINS(offer.plans.at(0).name, formatted("unit={}", unit.unit));
+      CHECK(std::ranges::any_of(
+          offer.plans, [](const Plan& plan) { return test::contains(plan.name, "unit=0"); }));
+    }
+  }
+}
+
+TEST_CASE("no plan has an instruction that its CPU lacks") {
+  for (const CpuUnit& unit : cpu_units()) {
+    DeviceFacts device = cpu_with(unit);
+    device.instructions.erase(unit.set);
+    const Problem problem = test::cube(500, unit.type);
+    CHECK_CONTAINS(test::refusal_of(problem, device, formatted("packed:unit={}", unit.unit)),
+                   "the device has no " + unit.set);
+    device.instructions.clear();
+    for (const Plan& plan : make_plans(problem, device).plans)
+      CHECK(!test::contains(plan.program().source.text(), "#define UNIT "));
+  }
+}
+
+}  // namespace
+}  // namespace clgemm::engine
