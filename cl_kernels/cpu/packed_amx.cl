@@ -28,27 +28,25 @@ INLINE bool is_plain(const Epilogue* epilogue) {
          epilogue->c_col_stride == 1;
 }
 
-INLINE void write_bytes(__global output_t* to, words all, int bytes) {
-#ifdef __AVX512BW__
-  __asm__("vmovdqu8 %1, %0 %{%2%}"
-          : "+m"(UNALIGNED(__global, words, to))
-          : "v"(all), "Yk"(first_bytes(bytes)));
+INLINE void write_first(__global output_t* to, words all, int count) {
+#ifdef MASKS_BYTES
+  WRITE_MASKED(to, all, count);
 #else
-  for (int i = 0; i < min(bytes, 64); ++i) ((__global char*)to)[i] = ((char*)&all)[i];
+  for (int i = 0; i < count; ++i) to[i] = ((output_t*)&all)[i];
 #endif
 }
 
 INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, const lanes sums[32][2]) {
   if (!is_plain(epilogue)) return write_runs(epilogue, tile, sums);
   __global output_t* c = c_at(epilogue, tile->row, tile->col);
-  const int bytes = min(tile->cols, 32) * sizeof(output_t);
-#pragma unroll 2
+  const int cols = min(tile->cols, 32);
+#pragma nounroll
   for (int r = 0; r < min(tile->rows, 32); ++r, c += epilogue->c_row_stride) {
     if (sizeof(output_t) == 2) {
-      write_bytes(c, round_both(as_float16(sums[r][0]), as_float16(sums[r][1])), bytes);
+      write_first(c, round_both(as_float16(sums[r][0]), as_float16(sums[r][1])), cols);
     } else {
-      write_bytes(c, as_uint16(sums[r][0]), bytes);
-      if (bytes > 64) write_bytes(c + 16, as_uint16(sums[r][1]), bytes - 64);
+      write_first(c, as_uint16(sums[r][0]), min(cols, 16));
+      if (cols > 16) write_first(c + 16, as_uint16(sums[r][1]), cols - 16);
     }
   }
 }

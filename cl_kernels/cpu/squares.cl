@@ -22,19 +22,14 @@ typedef struct {
   int count, depth;
 } Lines;
 
-// A bit for each of the first `bytes` of a vector.
-INLINE ulong first_bytes(int bytes) { return bytes >= 64 ? ~0ul : (1ul << max(bytes, 0)) - 1; }
-
 // The first `count` elements, `step` apart, of a line.
 INLINE words read_words(const __global input_t* from, long step, int count) {
   inputs some = 0;
   if (step == 1 && count >= SQUARE_K) {
     some = LOAD_LANES(inputs, from);
-#ifdef __AVX512BW__
+#ifdef MASKS_BYTES
   } else if (step == 1) {
-    __asm__("vmovdqu8 %1, %0 %{%2%}%{z%}"
-            : "=v"(some)
-            : "m"(LOAD_LANES(inputs, from)), "Yk"(first_bytes(count * (int)sizeof(input_t))));
+    READ_MASKED(some, from, count);
 #endif
   } else {
 #pragma nounroll
@@ -71,7 +66,7 @@ INLINE void pack_along(__local words* block, int pitch, Lines lines, bool by_lin
         EACH (i, WIDTH) to[i] = square[i];
       } else {
         const int count = min(lines.count, WIDTH);
-#pragma unroll 2
+#pragma nounroll
         for (int i = 0; i < count; ++i, from += lines.across)
           to[i] = read_words(from, lines.along, lines.depth - p) ^ flip;
         for (int i = count; i < WIDTH; ++i) to[i] = 0;
