@@ -70,6 +70,7 @@ void use_unit(Product& product, int unit, const Problem& problem) {
   product.source.define("UNIT", unit);
   product.source.define("WORD_K", word_k(unit, problem));
   product.source.include({cl_kernels::x86, cl_kernels::squares});
+  if (unit == unit::amx) product.reliance = Reliance::amx;
 }
 
 }  // namespace clgemm::engine
