@@ -14,6 +14,15 @@
 #define ONE_THREAD __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes)))
 #endif
 
+// PoCL 4 to 6 crash on inline assembly in a kernel's own function. So where a program has
+// any, a function that stays apart holds it all. PoCL would inline one that asked for its group's
+// id.
+#ifdef UNIT
+#define HOLDS_ASSEMBLY static __attribute__((noinline))
+#else
+#define HOLDS_ASSEMBLY INLINE
+#endif
+
 #define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
 #define LOG_WIDTH ((WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1)
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))

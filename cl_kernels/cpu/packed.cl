@@ -3,9 +3,9 @@
 // compute_tile, for one kind of instruction.
 
 // `a` and `b` are where the job starts.
-INLINE void compute_job(const Problem* problem, const Job* job, const __global input_t* a,
-                        const __global input_t* b, Destination to, __local lanes* block_a,
-                        __local lanes* block_b, __local lanes* carried) {
+HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, const __global input_t* a,
+                                const __global input_t* b, Destination to, __local lanes* block_a,
+                                __local lanes* block_b, __local lanes* carried) {
   const long rows = job->rows;
   const int cols = job->cols;
   Tile tile = {.block_a = block_a,
@@ -48,7 +48,9 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
   __local lanes block_a[A_BLOCK], block_b[B_BLOCK];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
 
-  START_THREAD();
+#if USES_TILES
+  acquire_tiles();
+#endif
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);
     const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
@@ -57,5 +59,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
                 own_b + LOCATE(problem.b, job.entry, job.first, job.col),
                 destination_at(&problem, c, bias, scratch, &job, 0, 0), block_a, block_b, carried);
   }
-  END_THREAD();
+#if USES_TILES
+  release_tiles();
+#endif
 }

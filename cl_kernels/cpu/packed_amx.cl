@@ -1,9 +1,6 @@
 // A tile of 32 x 32 sums on AMX. Registers 0 to 3 hold its quarters, 4 and 5 two squares of A, and
 // 6 and 7 two of B. Quarters outside C are left out.
 
-#define START_THREAD() ACQUIRE_TILES()
-#define END_THREAD() RELEASE_TILES()
-
 // Moves the quarters that are in use from or to sums that lie in rows, `pitch` bytes apart.
 #define EACH_QUARTER(move, at, pitch)                          \
   {                                                            \
@@ -24,7 +21,7 @@ INLINE void deliver_tile(const Destination* to, const Tile* tile, const lanes su
 #else
 // Whether C takes the sums as they are.
 INLINE bool is_plain(const Epilogue* epilogue) {
-  return can_skip_before_c(epilogue) && !reads_c(epilogue) && !HAS_ACTIVATION &&
+  return !HAS_ACTIVATION && can_skip_before_c(epilogue) && !reads_c(epilogue) &&
          epilogue->c_col_stride == 1;
 }
 

@@ -36,9 +36,6 @@ INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, lanes sums[
 }
 #endif
 
-#define START_THREAD()
-#define END_THREAD()
-
 INLINE void compute_tile(const Tile* tile, const Destination* to) {
 #if !SPLIT_K
   if (!CARRY_M || tile->last) prefetch_tile(to, tile->row, tile->col);

@@ -8,11 +8,13 @@
 #define DOT_PRODUCTS 2  // VNNI and AVX512_BF16
 #define AMX 3
 
+#define USES_TILES (UNIT == AMX)
+
 typedef WIDE(uint) words;
 
 // VNNI takes its first factor as unsigned. That is given x + 128, and the excess of the sums is
 // taken away again, which is exact since they wrap.
-#define IS_LIFTED (UNIT == DOT_PRODUCTS && INTEGER)
+#define IS_LIFTED (UNIT == DOT_PRODUCTS && INTEGER == 1)
 #define LIFT ((words)0x80808080)
 
 #ifndef MODELLED  // The tests bring their own.
@@ -51,8 +53,10 @@ INLINE words round_both(float16 low, float16 high) {
 // system saves 8 KiB more at each switch.
 __constant uint tile_shapes[16] = {1,        0, 0, 0, 0x400040, 0x400040,   0x400040,
                                    0x400040, 0, 0, 0, 0,        0x10101010, 0x10101010};
-#define ACQUIRE_TILES() __asm__ volatile("ldtilecfg (%0)" ::"r"(tile_shapes) : "memory")
-#define RELEASE_TILES() __asm__ volatile("tilerelease")
+HOLDS_ASSEMBLY void acquire_tiles(void) {
+  __asm__ volatile("ldtilecfg (%0)" ::"r"(tile_shapes) : "memory");
+}
+HOLDS_ASSEMBLY void release_tiles(void) { __asm__ volatile("tilerelease"); }
 #define USING_TILES()  // in each function that does. Their values do not outlive it
 
 // A `pitch` is in bytes. STREAM_TILE keeps what it reads from crowding the level-1 cache.

@@ -89,8 +89,8 @@ __attribute__((noinline)) void model_multiply(int kind, ModelTile* sums, const M
   }
 }
 
-#define ACQUIRE_TILES()
-#define RELEASE_TILES()
+#define acquire_tiles()
+#define release_tiles()
 #define USING_TILES() \
   ModelTile tmm[8];   \
   model_fill(tmm, 8, 0x7fc07fc0)
