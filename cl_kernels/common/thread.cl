@@ -14,11 +14,11 @@
 #define ONE_THREAD __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(lanes)))
 #endif
 
-// PoCL 4 to 6 crash on inline assembly in a kernel's own function. So where a program has
-// any, a function that stays apart holds it all. PoCL would inline one that asked for its group's
-// id.
+// PoCL 4 to 6 crash on inline assembly in a kernel's own function. So where a program has any, a
+// function that stays apart holds it all. PoCL would inline one that asked for its group's id. Were
+// it not weak, the addresses of local arrays could be folded into it, and all threads share them.
 #ifdef UNIT
-#define HOLDS_ASSEMBLY static __attribute__((noinline))
+#define HOLDS_ASSEMBLY __attribute__((noinline, weak))
 #else
 #define HOLDS_ASSEMBLY INLINE
 #endif

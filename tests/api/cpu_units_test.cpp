@@ -51,6 +51,17 @@ TEST_CASE("each of the CPU's units is exact on random problems") {
   }
 }
 
+TEST_CASE("threads that use the CPU's units side by side keep their local memory apart") {
+  EACH_UNIT_HERE();
+  check_exact(Rig(), {.m = 40,
+                      .n = 40,
+                      .k = 1000,
+                      .plan = unit.plan + ",split_k=1",
+                      .type = unit.type,
+                      .a = {.shared = true},
+                      .batch = 400});
+}
+
 TEST_CASE("the CPU's units neither saturate nor let an infinity stray") {
   EACH_UNIT_HERE();
   const Rig rig;
