@@ -70,5 +70,6 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
         deliver_run(&to, row, col, job.cols - col, conjugate_if(wide.conjugate, run));
       }
     }
+    finish_job(&problem, c, bias, scratch, &job);
   }
 }

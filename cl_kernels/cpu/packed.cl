@@ -58,6 +58,7 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
     compute_job(&problem, &job, own_a + LOCATE(problem.a, job.entry, job.row, job.first),
                 own_b + LOCATE(problem.b, job.entry, job.first, job.col),
                 destination_at(&problem, c, bias, scratch, &job, 0, 0), block_a, block_b, carried);
+    finish_job(&problem, c, bias, scratch, &job);
   }
 #if USES_TILES
   release_tiles();

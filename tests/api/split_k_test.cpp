@@ -54,6 +54,26 @@ TEST_CASE("a few spans are added from first to last") {
   CHECK(values_of(product.download()) == std::vector<double>(8, 1));
 }
 
+TEST_CASE("a CPU's threads add spans in pairs") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
+  if (device_under_test().getInfo<CL_DEVICE_TYPE>() != CL_DEVICE_TYPE_CPU) SKIP_TEST("no CPU");
+  const Rig rig;
+  Product product(rig, {.m = 2, .n = 4, .k = Index{7} * 64, .plan = "packed:split_k=7"});
+  // ((2^24 + 1) + (1 + 1)) + ((1 + 1) - 2^24) loses a single 1. From first to last, all are lost.
+  product.a.set_all(1);
+  product.b.host.generate([](Index, Index p, Index) {
+    return p % 64 != 0 ? 0 : p == 0 ? 0x1p24 : p / 64 == 6 ? -0x1p24 : 1;
+  });
+  product.enqueue();
+  CHECK(values_of(product.download()) == std::vector<double>(8, 4));
+  // One span, some without a partner, and more than there are counters that stay at 0.
+  for (const auto& [k, batch] : {std::pair(60, 1), {700, 3}, {2100, 130}}) {
+    check_exact(rig,
+                {.m = 7, .n = 19, .k = k, .plan = "packed:split_k=33", .batch = batch, .beta = 2});
+  }
+}
+
 TEST_CASE("each of many spans is added once") {
   SKIP_IF_SIMULATED();
   const int spans = GENERATE(25, 97, 131);

@@ -9,7 +9,7 @@
 namespace clgemm::engine {
 namespace {
 
-constexpr std::string_view partial_sums = "partial sums";
+constexpr std::string_view partial_sums = "partial sums", many_counters = "many counters";
 
 Index adding_items(const DeviceFacts& device) {
   return std::min({Index{128}, device.max_group_size, device.max_group_extents[0]});
@@ -24,6 +24,19 @@ runtime::Grid grid_of(Index runs, const DeviceFacts& device) {
   const Index items = adding_items(device);
   const Index widest = device.needs_widest_grid_first ? widest_striding_grid : Index{1} << 24;
   return {{std::min(ceil_div(runs, items), widest / items), 1, 1}, {items, 1, 1}};
+}
+
+/// See cl_kernels/cpu/spans.cl. It needs coherent caches, which a CPU's family forced on another
+/// device cannot count on.
+bool adds_in_pairs(const Schedule& schedule, const DeviceFacts& device) {
+  return schedule.assignment == Assignment::consecutive && device.kind == DeviceKind::cpu;
+}
+
+/// Gives the product so many counters. More than the scratch keeps at 0 are filled for each call.
+void add_counters(Plan& plan, Index count) {
+  const bool are_many = count > most_counters;
+  plan.scratch.push_back({are_many ? many_counters : counters_region, 4 * count, are_many});
+  (*plan.product())["counters"] = StartOf{plan.scratch.back().name};
 }
 
 }  // namespace
@@ -67,6 +80,11 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
     program.proof.settings += ",stream_k=5";
   }
   if (schedule.fix_up) return;
+  if (adds_in_pairs(schedule, device)) {
+    program.source.define("ADDS_IN_PAIRS", 1);
+    product.writes_c = true;
+    return add_counters(plan, partials.batch);
+  }
 
   program.source.define("SPANS_IN_FLIGHT", spans_in_flight(device));
   program.source.define("SHARING_ITEMS", shares_spans(device) ? adding_items(device) : 0);

@@ -15,12 +15,11 @@ int floats_per_register(const DeviceFacts& device) {
   return static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
 }
 
-/// A second launch, which wakes every thread, and the partial sums' way there from other cores.
-double add_spans_cycles(Index spans, const Problem& problem, const DeviceFacts& device) {
-  const auto cores = static_cast<double>(device.compute_units);
-  const double bytes = static_cast<double>(problem.m * problem.n * problem.batch) *
-                       static_cast<double>(spans * problem.sum_bytes());
-  return cpu_core.wake_thread * (3 + cores / 2) + 4 * bytes / cpu_core.memory_rate / cores;
+/// The last job of a tile fetches another core's sums once for each level of the tree.
+double add_spans_cycles(Index elements, Index spans, const Problem& problem) {
+  const auto levels = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(spans - 1)));
+  const auto bytes = static_cast<double>(elements * problem.sum_bytes());
+  return (levels + 1) * (cpu_core.wake_thread / 10 + 2 * bytes / cpu_core.memory_rate);
 }
 
 }  // namespace
@@ -83,7 +82,8 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
           cpu_core.start_job + cycles(static_cast<double>(rows), static_cast<double>(cols),
                                       static_cast<double>(spans.length));
       const double turns = static_cast<double>(ceil_div(shares, cores)) + lag;
-      const double time = turns * each + (shares > 1 ? cpu_core.wake_thread : 0);
+      const double time = turns * each + (shares > 1 ? cpu_core.wake_thread : 0) +
+                          (split_k > 1 ? add_spans_cycles(rows * cols, spans.count, problem) : 0);
       if (time < best.cycles) best = {{rows, cols}, split_k, time};
       if (rows <= unit.m) break;
     }
@@ -92,8 +92,7 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
   // Equal steps: a short last one would cost a whole pass over the sums.
   best.share.k = round_up(ceil_div(spans.length, ceil_div(spans.length, most.k)), unit.k);
   // Scratch memory and another program must earn more than smaller shares alone would.
-  if (split_k > 1)
-    best.cycles = (1.03 + lag) * best.cycles + add_spans_cycles(spans.count, problem, device);
+  if (split_k > 1) best.cycles = 1.03 * best.cycles + cpu_core.wake_thread;
   return best;
 }
 
@@ -115,7 +114,7 @@ Product threads_product(const Division& division, int width, const Problem& prob
                   .strides = true,
                   .step_k = division.share.k,
                   .cost = division.cycles};
-  product.source.include({cl_kernels::thread});
+  product.source.include({cl_kernels::thread, cl_kernels::spans});
   return product;
 }
 
