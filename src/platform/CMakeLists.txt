@@ -17,6 +17,7 @@ endif()
 add_library(
   clgemm_platform STATIC
   linux/atomic_file.cpp
+  linux/busy_threads.cpp
   linux/child_process.cpp
   linux/file_attributes.cpp
   linux/files.cpp

@@ -17,6 +17,9 @@ add_executable(
   bench/clblast.cpp
   bench/contender.cpp
   bench/cublas.cpp
+  bench/mkl.cpp
+  bench/onednn.cpp
+  bench/openblas.cpp
   bench/peer.cpp
   bench/plot.cpp
   bench/product_task.cpp

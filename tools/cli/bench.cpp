@@ -10,14 +10,15 @@ namespace bench {
 namespace {
 
 void add_peers(Names& peers, const std::string& list) {
-  const Names known{"openblas", "clblast", "cublas", "f32", "bare", "none"};
+  const Names known{"openblas", "mkl", "onednn", "clblast", "cublas", "f32", "bare", "none"};
   for (const std::string& name : parse_list("--against", list, known))
     if (name != "none" && !has(peers, name)) peers.push_back(name);
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
   flags.each("--against", "PEERS",
-             "Any of openblas,clblast,cublas; f32, our own f32, for f16 and bf16; bare, our own "
+             "Any of openblas,mkl,onednn,clblast,cublas; f32, our own f32, for f16 and bf16; bare, "
+             "our own "
              "product without its bias and activation; or none. By default none for one product, "
              "else those that suit the device",
              [&](const std::string& list) { add_peers(options.against, list); });
@@ -31,6 +32,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   flags.toggle("--all-transposes", options.all_transposes, "Four cases, with A and B each way");
   flags.toggle("--host", options.host, "Time libclgemm_blas on host arrays, transfers included");
   flags.number("--rounds", options.rounds, 1, "Turns for each contender (9; 5 for many routines)");
+  flags.number("--turn-ms", options.turn_ms, 1, "The length of a turn (50; 10 for many routines)");
   add_product_flags(flags, options.product, &options.types);
   add_running_flags(flags, options, {"--plan", "--scratch-limit", "--seed"});
   add_routine_flags(flags, options);
@@ -42,7 +44,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   flags.excludes("--host", {"--measure", "--suite", "--shapes", "--routine", "--plan",
                             "--scratch-limit", "--math"});
   flags.excludes("--from", {"--host", "--suite", "--shapes", "--against", "--measure",
-                            "--all-transposes", "--rounds"});
+                            "--all-transposes", "--rounds", "--turn-ms"});
   flags.excludes("--from", {product_heading, storage_heading, running_heading, routine_heading});
 }
 
@@ -54,7 +56,20 @@ void direct_host_blas(const BenchOptions& options) {
   platform::set_environment("CLGEMM_F32_MATH", "strict");
 }
 
+/// After a call, a peer's threads spin for up to 0.2 s, and the next turn waits for them. A few
+/// milliseconds of it bridge the gaps between calls just as well. oneDNN would print its errors
+/// among our JSON.
+void direct_peers() {
+  for (const auto& [variable, value] : {std::pair("GOMP_SPINCOUNT", "50000"),
+                                        {"KMP_BLOCKTIME", "3"},
+                                        {"OPENBLAS_THREAD_TIMEOUT", "23"},
+                                        {"ONEDNN_VERBOSE", "0"}}) {
+    if (std::getenv(variable) == nullptr) platform::set_environment(variable, value);
+  }
+}
+
 Exit run(const BenchOptions& options) {
+  direct_peers();
   if (options.host) direct_host_blas(options);
   if (options.product.alpha == 0.0) throw UsageError("with alpha 0 there is no product to time");
   check_routine_flags(options);
@@ -78,6 +93,7 @@ Command bench_command() {
        "  clgemm-cli bench -m 8192 -n 8192 -k 8192 --host --against openblas\n"
        "  clgemm-cli bench --suite cpu --type f64 --plot cpu.svg\n"
        "  clgemm-cli bench --suite drawn --seed 7 --type bf16 --rounds 3\n"
+       "  clgemm-cli bench --suite drawn --against mkl,onednn,openblas --turn-ms 5\n"
        "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
        "  clgemm-cli bench --from mine.json --plot mine.svg\n"
        "  clgemm-cli bench --routine trsm -n 1024 --side right --triangle upper\n"

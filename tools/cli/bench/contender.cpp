@@ -57,4 +57,10 @@ std::unique_ptr<Contender> make_ours(const Device& device, std::shared_ptr<Task>
   return std::make_unique<Ours>(device, std::move(task), plan);
 }
 
+const OtherLibrary* library_named(std::string_view name) {
+  for (const auto* library : {&openblas_peer, &mkl_peer, &onednn_peer, &clblast_peer, &cublas_peer})
+    if (library->name == name) return library;
+  return nullptr;
+}
+
 }  // namespace clgemm::cli::bench

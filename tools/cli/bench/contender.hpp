@@ -48,6 +48,7 @@ struct OtherLibrary {
   /// Its version and threads, whatever the task. Throws Unavailable if it is missing.
   std::string (*describe)(const Device&);
   std::unique_ptr<Contender> (*make)(const Device&, std::shared_ptr<Task>);
+  bool is_on_host = false;
 };
 
 template <class Own>
@@ -55,6 +56,9 @@ std::unique_ptr<Contender> make(const Device& device, std::shared_ptr<Task> task
   return std::make_unique<Own>(device, std::move(task));
 }
 
-extern const OtherLibrary openblas_peer, clblast_peer, cublas_peer;
+extern const OtherLibrary openblas_peer, mkl_peer, onednn_peer, clblast_peer, cublas_peer;
+
+/// Null for one of our own entrants.
+const OtherLibrary* library_named(std::string_view name);
 
 }  // namespace clgemm::cli::bench

@@ -52,9 +52,15 @@ std::string Peer::blas_name() const {
   return blas_name(call_.routine.name.substr(0, call_.routine.name.find("_list")));
 }
 
-void Peer::offer(std::string symbol, std::string words, std::string remark) {
+void Peer::offer(std::string symbol, std::string words, std::string remark,
+                 std::optional<int> threads) {
   if (ways_.empty()) library_.find(symbol);
-  ways_.push_back({std::move(symbol), std::move(words), std::move(remark)});
+  ways_.push_back({std::move(symbol), std::move(words), std::move(remark), threads});
+}
+
+void Peer::offer_each_with(int threads, const std::string& remark) {
+  for (const Way& way : std::vector(ways_))
+    if (!way.threads) offer(way.symbol, way.words, way.remark + remark, threads);
 }
 
 void Peer::use_way(std::size_t way) {

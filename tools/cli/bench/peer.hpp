@@ -14,6 +14,7 @@ class Library {
   Library(std::initializer_list<const char*> names);
 
   void* find(const std::string& function) const;
+  bool has(const char* function) const { return loaded_.find(function) != nullptr; }
   /// The arguments are passed as the types that they have.
   template <class Result, class... Arguments>
   Result call(const std::string& function, Arguments... arguments) const {
@@ -39,6 +40,7 @@ class Peer : public Contender {
     /// With `batch`, one call does it all. A word that ends in [] is an array over the batch.
     std::string words;
     std::string remark;
+    std::optional<int> threads;  ///< Of a library on the host, if not all that it has.
   };
 
   Peer(std::shared_ptr<Task> task, const Library& library, std::string description);
@@ -49,7 +51,10 @@ class Peer : public Contender {
   std::string blas_name() const;
   std::string blas_words() const { return std::string(call_.routine.arguments); }
   /// Throws Unavailable if the library lacks the first way.
-  void offer(std::string symbol, std::string words, std::string remark = "");
+  void offer(std::string symbol, std::string words, std::string remark = "",
+             std::optional<int> threads = std::nullopt);
+  /// Once more each way so far that has all the threads.
+  void offer_each_with(int threads, const std::string& remark);
   const Way& way() const { return ways_[way_]; }
 
   /// Makes `function_` the call of the present way.
@@ -69,7 +74,7 @@ class Peer : public Contender {
   std::vector<std::size_t> offsets(const Place& place) const;
   /// Likewise, in a copy of the operand that is at `memory`.
   std::vector<std::byte*> addresses(const Place& place, void* memory) const;
-  bool takes_strides() const { return way().symbol.find("Strided") != std::string::npos; }
+  bool takes_strides() const { return way().symbol.find("trided") != std::string::npos; }
 
   BlasCall call_;
   std::string description_;

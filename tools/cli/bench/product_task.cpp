@@ -19,6 +19,22 @@ Workload widened(const Workload& narrow) {
   return wide;
 }
 
+/// Bytes from 0 to 127 mean the same whether they are read with a sign or without.
+Workload without_sign_bits(Workload workload) {
+  for (Bytes* bytes : {&workload.a.bytes, &workload.b.bytes}) {
+    for (std::byte& byte : std::span(bytes->data(), bytes->size())) byte &= std::byte{0x7f};
+  }
+  return workload;
+}
+
+Workload with_f32_output(const Workload& narrow) {
+  Workload wide{narrow.product, narrow.a, narrow.b};
+  Operand& c = wide.product.c;
+  c.type = Type::f32;
+  wide.c = narrow.product.beta == 0.0 ? blank(c) : converted(narrow.c, c);
+  return wide;
+}
+
 bool has_epilogue(const Product& product) {
   return product.bias || product.activation != Activation::none;
 }
@@ -54,6 +70,7 @@ class ProductTask : public Task {
       const Index step = std::max(matrix->layout.row_stride, matrix->layout.col_stride);
       operands.push_back({matrix, step, matrix == &workload_->c});
     }
+    if (product.bias) operands.push_back({&workload_->bias, 1, false});
     amounts = {{"gflops", product.flops()}};
   }
 
@@ -100,6 +117,15 @@ class ProductTask : public Task {
       add_gemv(op_for(b.plain, false), n, b.place, a.as_vector(!a.plain), c.as_vector(false));
     }
     return call;
+  }
+
+  const Product& product() const override { return product_; }
+
+  std::shared_ptr<Task> as_mkl_takes_it() override {
+    if (has_epilogue(product_)) throw Unavailable("its GEMM has no bias or activation");
+    if (is_integer(product_.a.type)) return product_task(without_sign_bits(*workload_), check_);
+    if (is_16_bit(product_.c.type)) return product_task(with_f32_output(*workload_), check_);
+    return shared_from_this();
   }
 
   std::shared_ptr<Task> variant(std::string_view peer) const override {

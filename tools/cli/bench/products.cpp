@@ -1,8 +1,10 @@
 // bench for GEMM: one product, its first calls, or many shapes.
+#include "cli/bench/contender.hpp"
 #include "cli/bench/race.hpp"
 #include "cli/bench/report.hpp"
 #include "cli/child.hpp"
 #include "cli/failure.hpp"
+#include "cli/timing.hpp"
 #include "core/text.hpp"
 #include "matrix_io/input_file.hpp"
 #include "matrix_io/output_file.hpp"
@@ -21,7 +23,7 @@ Json time_case(const Device& device, const ProductOptions& given, const Names& p
   const auto task = product_task(make_workload(product, given.seed), Check::sample);
   const bool first = options.measure == Measure::first_call;
   Json results = first ? Json::array({time_one_call(device, task, entrants[0])})
-                       : race(device, task, entrants, {options.measure, options.rounds, 2});
+                       : race(device, task, entrants, pace_of(options, 2));
 
   const Statistics statistics = device.handle.statistics();
   for (std::size_t i = 0; i < entrants.size(); ++i) {
@@ -88,12 +90,13 @@ void print_case(const Json& one) {
   std::fflush(stdout);
 }
 
+bool is_library(const Json& peer) { return library_named(text(peer.at("name"))) != nullptr; }
+
 class ShapeTable : Table {
  public:
   /// Prints the heading. The report's cases have their shapes at least.
-  ShapeTable(const Json& report, std::FILE* stream)
-      : Table(report, stream), cases_(report.at("cases")) {
-    for (const Json& one : cases_) {
+  ShapeTable(const Json& report, std::FILE* stream) : Table(report, stream) {
+    for (const Json& one : cases()) {
       name_width_ = std::max(name_width_, text(one.at("shape").at("name")).size());
       size_width_ = std::max(size_width_, format_size(one["shape"]).size());
     }
@@ -121,30 +124,40 @@ class ShapeTable : Table {
 
   void print_summary() const {
     print_line("");
-    print_line(format_field("clgemm", format_tuning(cases_)));
-    for (std::size_t i = 0; i < peers_.size(); ++i) {
-      Json summary = summary_of(cases_, i + 1);
-      summary["of"] = cases_.size();
-      const char* pattern = summary["shapes"] == 0
-                                ? "no shape to compare"
-                                : "geometric mean {geometric_mean:.3f} over {shapes} of {of} "
-                                  "shapes; worst {worst/speedup:.3f}, on {worst/shape}";
-      print_line(format_field(text(peers_[i]["name"]), format_members(pattern, summary)));
-      const char* of_part =
-          "{label:<12} {geometric_mean:.3f} over {shapes}; worst {worst/speedup:.3f}, on "
-          "{worst/shape}";
-      for (const Json& part : parts_of_summary(summary))
-        print_line(format_field("", format_members(of_part, part)));
-    }
+    print_line(format_field("clgemm", format_tuning(cases())));
+    for (std::size_t i = 0; i < peers_.size(); ++i)
+      print_summary(text(peers_[i]["name"]), summary_of(cases(), i + 1));
+    const auto launch = figure(report_, "empty_launch_seconds");
+    if (!launch && std::ranges::count_if(peers_, is_library) < 2) return;
+    print_summary("fastest", summary_of_fastest(report_));
+    if (!launch) return;
+    print_line(format_field(
+        "", formatted("for the shorter, an empty launch of {} is added to the peer's time",
+                      format_seconds(*launch))));
   }
 
  private:
+  void print_summary(const std::string& label, Json summary) const {
+    summary["of"] = cases().size();
+    const char* pattern = summary["shapes"] == 0
+                              ? "no shape to compare"
+                              : "geometric mean {geometric_mean:.3f} over {shapes} of {of} "
+                                "shapes; worst {worst/speedup:.3f}, on {worst/shape}";
+    print_line(format_field(label, format_members(pattern, summary)));
+    const char* of_part =
+        "{label:<12} {geometric_mean:.3f} over {shapes}; worst {worst/speedup:.3f}, on "
+        "{worst/shape}";
+    for (const Json& part : parts_of_summary(summary))
+      print_line(format_field("", format_members(of_part, part)));
+  }
+
   std::string left(std::string_view name, std::string_view size, std::string_view time,
                    std::string_view rate) const {
     return formatted("{:<{}} {:<{}} {:>9} {:>9}", name, name_width_, size, size_width_, time, rate);
   }
 
-  const Json& cases_;
+  const Json& cases() const { return report_.at("cases"); }
+
   std::size_t name_width_ = 14, size_width_ = 12;
 };
 
@@ -188,12 +201,21 @@ Exit measure(const BenchOptions& options, Json& report) {
   if (options.suite == "drawn") report["seed"] = options.seed_of_shapes();
   check_plot_peers(report, options);
   ShapeTable table(report, options.table_stream());
+  // A peer on the host launches nothing. What that spares it is timed beside each shape.
+  const bool has_library = std::ranges::any_of(peers_present(report), is_library);
+  const auto time_launch =
+      has_library && device.is_cpu() ? launch_timer(device, pace_of(options, 1)) : nullptr;
+  std::vector<double> launches;
   const auto run = [&](std::size_t i) {
-    return time_case(device, products[i].options, {options.plan()}, entrants, options);
+    Json one = time_case(device, products[i].options, {options.plan()}, entrants, options);
+    if (time_launch) launches.push_back(time_launch());
+    return one;
   };
   const Exit exit =
       run_cases(report["cases"], "shape", run, [&](const Json& one) { table.print_case(one); });
+  if (!launches.empty()) report["empty_launch_seconds"] = median(launches);
   table.print_summary();
+  if (has_library) report["fastest_peer"] = summary_of_fastest(report);
   std::size_t number = 0;
   for (Json& peer : report["peers"])
     if (!peer.contains("skipped")) peer.update(summary_of(report["cases"], ++number));

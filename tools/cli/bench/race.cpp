@@ -4,17 +4,12 @@
 #include "cli/bench/report.hpp"
 #include "cli/failure.hpp"
 #include "cli/timing.hpp"
+#include "platform/busy_threads.hpp"
 
 #include <thread>
 
 namespace clgemm::cli::bench {
 namespace {
-
-const OtherLibrary* library_named(std::string_view name) {
-  for (const OtherLibrary* library : {&openblas_peer, &clblast_peer, &cublas_peer})
-    if (library->name == name) return library;
-  return nullptr;
-}
 
 std::string describe(const Entrant& entrant, const Device& device) {
   if (const OtherLibrary* library = library_named(entrant.name)) return library->describe(device);
@@ -68,54 +63,77 @@ struct Runner {
   std::size_t result;
   std::unique_ptr<Contender> contender;
   std::vector<double> times;
+  bool is_rival = true;  ///< The empty kernel is none.
 };
+
+/// The threads of a library on the host spin for a while after a call, and would slow whoever came
+/// next. Some never stop.
+void wait_for_rest() {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 250ms;
+  while (platform::count_busy_threads() > 1 && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(1ms);
+}
 
 struct Turns : Pace {
   /// One turn, of about `turn_seconds` or one call. As much again goes before it, since a device's
   /// clock follows the power that the last contender drew. A call of many times that needs no
   /// run-up.
   double take(Contender& contender) const {
-    if (pause) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    if (rests) wait_for_rest();
     const double first = time_calls(contender, 1);
-    if (first > 10 * turn_seconds) return first;
-    const int calls = static_cast<int>(std::min(turn_seconds / first, 1000.0)) + 1;
+    if (needs_no_run_up(first)) return first;
+    const int calls = calls_of(first);
     if (measure == Measure::throughput) {
-      if (calls > 1) time_calls(contender, calls - 1);
-      return time_calls(contender, calls);
+      // The first call had threads to wake, so the run-up tells better how many fill a turn.
+      return time_calls(contender, calls > 1 ? calls_of(time_calls(contender, calls - 1)) : 1);
     }
     std::vector<double> times(calls);
     for (double& time : times) time = time_calls(contender, 1);
     return median(times);
   }
 
-  /// Leaves the contender on the way that had the best of two turns each, if that way is right.
-  void find_best_way(Contender& contender) const {
-    const std::size_t ways = contender.ways();
-    if (ways == 1) return;
-    std::pair<double, std::size_t> best{HUGE_VAL, 0};
-    for (std::size_t turn = 0; turn < 2 * ways; ++turn) {
+  /// The way that had the best of two turns. One that has lost its first by far gets no second,
+  /// unless that was a lone call, which may have set the library up.
+  std::size_t fastest_way(Contender& contender) const {
+    std::vector<double> times(contender.ways(), HUGE_VAL);
+    for (std::size_t turn = 0; times.size() > 1 && turn < 2 * times.size(); ++turn) {
+      double& time = times[turn % times.size()];
+      if (time > 2 * std::ranges::min(times) && !needs_no_run_up(time)) continue;
       try {
-        contender.use_way(turn % ways);
-        best = std::min(best, {take(contender), turn % ways});
+        contender.use_way(turn % times.size());
+        time = std::min(time, take(contender));
       } catch (const Unavailable&) {
         continue;  // If all are, way 0 will say why.
       }
     }
-    contender.use_way(best.second);
-    if (best.second == 0) return;
-    time_calls(contender, 1);
-    contender.use_way(is_wrong(contender.findings()) ? 0 : best.second);
+    return std::ranges::min_element(times) - times.begin();
   }
 
-  /// OpenBLAS's threads spin for a while after a call, and would slow whoever came next.
-  bool pause = false;
+  /// Leaves the contender on its fastest way, if that is right, and adds how it was judged.
+  void check_best_way(Contender& contender, Json& result) const {
+    for (const std::size_t way : {fastest_way(contender), std::size_t{0}}) {
+      if (contender.ways() > 1) contender.use_way(way);
+      check_one_call(contender, result);
+      if (way == 0 || !is_wrong(result)) return;
+    }
+  }
+
+  bool needs_no_run_up(double call) const { return call > 10 * turn_seconds; }
+  int calls_of(double call) const {
+    return static_cast<int>(std::min(turn_seconds / call, 1000.0)) + 1;
+  }
+
+  bool rests;
 };
 
-/// Its calls overrun a turn, and it has lost by far each time: more turns would tell little.
-bool is_outclassed(const Runner& runner, const Runner& first, const Pace& pace) {
-  return runner.times.size() >= pace.chances &&
-         std::ranges::min(runner.times) > pace.turn_seconds &&
-         std::ranges::min(ratios(runner.times, first.times)) > 3;
+/// Its calls overrun a turn, and even its best has lost by far: more turns would tell little.
+bool is_outclassed(const Runner& runner, const std::vector<Runner>& all, const Pace& pace) {
+  if (&runner == &all.front() || runner.times.size() < pace.chances) return false;
+  const double best = std::ranges::min(runner.times);
+  return best > pace.turn_seconds && std::ranges::any_of(all, [&](const Runner& other) {
+           return other.is_rival && best > 3 * median(other.times);
+         });
 }
 
 }  // namespace
@@ -131,9 +149,13 @@ std::vector<Entrant> entrants_of(const BenchOptions& options, const Names& usual
 }
 
 Names peers_that_suit(const Device& device) {
-  if (device.is_cpu()) return {"openblas", "clblast"};
+  if (device.is_cpu()) return {"openblas", "mkl", "onednn", "clblast"};
   if (text(device.facts["platform"]).starts_with("NVIDIA")) return {"cublas", "clblast"};
   return {"clblast"};
+}
+
+Pace pace_of(const BenchOptions& options, std::size_t chances) {
+  return {options.measure, options.rounds, chances, options.turn_ms * 1e-3};
 }
 
 Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
@@ -152,16 +174,18 @@ Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
 
 Json race(const Device& device, const std::shared_ptr<Task>& task,
           const std::vector<Entrant>& entrants, const Pace& pace) {
-  Turns turns{pace};
+  const auto is_on_host = [](const Entrant& entrant) {
+    const OtherLibrary* library = library_named(entrant.name);
+    return library != nullptr && library->is_on_host;
+  };
+  const Turns turns{pace, std::ranges::any_of(entrants, is_on_host)};
   Json results = Json::array();
   std::vector<Runner> runners;
   for (const Entrant& entrant : entrants) {
     Json result{{"name", entrant.name}};
     try {
       auto contender = enter(entrant, device, task);
-      turns.pause = turns.pause || entrant.name == "openblas";
-      turns.find_best_way(*contender);
-      check_one_call(*contender, result);
+      turns.check_best_way(*contender, result);
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
       result["skipped"] = cause.what();
@@ -174,13 +198,14 @@ Json race(const Device& device, const std::shared_ptr<Task>& task,
     results.push_back(result);
   }
   if (pace.measure == Measure::latency) {
-    runners.push_back({results.size(), make_ours(device, std::make_shared<EmptyKernel>(), "")});
+    runners.push_back(
+        {results.size(), make_ours(device, std::make_shared<EmptyKernel>(), ""), {}, false});
     results.push_back({{"name", "empty"}, {"detail", "an empty kernel of one work-item"}});
   }
 
   for (int round = 0; round < pace.rounds; ++round) {
     for (Runner& runner : runners)
-      if (!is_outclassed(runner, runners.front(), pace))
+      if (!is_outclassed(runner, runners, pace))
         runner.times.push_back(turns.take(*runner.contender));
   }
   for (const Runner& runner : runners) {
@@ -194,6 +219,12 @@ Json race(const Device& device, const std::shared_ptr<Task>& task,
     for (const auto& [key, amount] : task->amounts) result[key] = amount / seconds * 1e-9;
   }
   return results;
+}
+
+std::function<double()> launch_timer(const Device& device, const Pace& pace) {
+  const std::shared_ptr empty = make_ours(device, std::make_shared<EmptyKernel>(), "");
+  time_calls(*empty, 1);  // Some runtimes finish compiling at the first launch.
+  return [empty, turns = Turns{pace, true}] { return turns.take(*empty); };
 }
 
 Json time_one_call(const Device& device, const std::shared_ptr<Task>& task,

@@ -25,13 +25,18 @@ struct Pace {
   int rounds;
   /// The turns after which a peer stops, if it is slow and has lost by far in each.
   std::size_t chances;
-  double turn_seconds = 0.05;
+  double turn_seconds;
 };
+
+Pace pace_of(const BenchOptions& options, std::size_t chances);
 
 /// A result for each entrant, from warm calls in turns: back to back for throughput, or each waited
 /// for, and beside an empty kernel, for latency.
 Json race(const Device& device, const std::shared_ptr<Task>& task,
           const std::vector<Entrant>& entrants, const Pace& pace);
+/// Times the launch of an empty kernel as race() times a call, one turn for each call of the
+/// function. The device must outlive it.
+std::function<double()> launch_timer(const Device& device, const Pace& pace);
 /// With no warm-up.
 Json time_one_call(const Device& device, const std::shared_ptr<Task>& task, const Entrant& entrant);
 

@@ -1,5 +1,6 @@
 #include "cli/bench/report.hpp"
 
+#include "cli/bench/contender.hpp"
 #include "cli/flags.hpp"
 #include "cli/timing.hpp"
 
@@ -25,15 +26,18 @@ std::string kind_of(const std::string& name) {
   return numbered ? name.substr(0, dash) : "";
 }
 
+/// Of a case, if it has one.
+using Speedup = std::function<std::optional<double>(const Json&)>;
+using Wanted = std::function<bool(const std::string&)>;
+
 /// Of the shapes whose names are `wanted`.
-Json summarise(const Json& cases, std::size_t number,
-               const std::function<bool(const std::string&)>& wanted) {
+Json summarise(const Json& cases, const Speedup& speedup_of, const Wanted& wanted = {}) {
   std::vector<double> speedups;
   Json worst;
   for (const Json& one : cases) {
     const std::string name = text(one.at("shape").at("name"));
-    const auto speedup = figure(result_of(one, number), "speedup");
-    if (!speedup || !wanted(name)) continue;
+    const auto speedup = speedup_of(one);
+    if (!speedup || (wanted && !wanted(name))) continue;
     speedups.push_back(*speedup);
     if (worst.is_null() || *speedup < worst["speedup"].get<double>())
       worst = {{"shape", name}, {"speedup", *speedup}};
@@ -41,6 +45,36 @@ Json summarise(const Json& cases, std::size_t number,
   return {{"shapes", speedups.size()},
           {"geometric_mean", speedups.empty() ? Json() : Json(geometric_mean(speedups))},
           {"worst", worst}};
+}
+
+Json summarise_with_kinds(const Json& cases, const Speedup& speedup_of) {
+  Json summary = summarise(cases, speedup_of);
+  summary["without_odd"] = summarise(cases, speedup_of, [](const std::string& name) {
+    return name != "odd" && kind_of(name) != "odd";
+  });
+  Json& kinds = summary["kinds"] = Json::array();
+  Names seen{""};
+  for (const Json& one : cases) {
+    const std::string kind = kind_of(text(one["shape"]["name"]));
+    if (has(seen, kind)) continue;
+    seen.push_back(kind);
+    kinds.push_back({{"kind", kind}});
+    kinds.back().update(summarise(cases, speedup_of,
+                                  [&](const std::string& name) { return kind_of(name) == kind; }));
+  }
+  return summary;
+}
+
+/// The result of the library that leaves ours the least speed-up, or an empty one.
+Json fastest_library(const Json& one) {
+  Json fastest = Json::object();
+  for (const Json& result : one.value("results", Json::array())) {
+    const auto speedup = figure(result, "speedup");
+    if (speedup && library_named(text(result.at("name"))) != nullptr &&
+        *speedup < figure(fastest, "speedup").value_or(HUGE_VAL))
+      fastest = result;
+  }
+  return fastest;
 }
 
 }  // namespace
@@ -73,19 +107,25 @@ std::vector<Json> peers_present(const Json& report) {
 }
 
 Json summary_of(const Json& cases, std::size_t number) {
-  Json summary = summarise(cases, number, [](const std::string&) { return true; });
-  summary["without_odd"] = summarise(cases, number, [](const std::string& name) {
-    return name != "odd" && kind_of(name) != "odd";
-  });
-  Json& kinds = summary["kinds"] = Json::array();
-  Names seen{""};
-  for (const Json& one : cases) {
-    const std::string kind = kind_of(text(one["shape"]["name"]));
-    if (has(seen, kind)) continue;
-    seen.push_back(kind);
-    kinds.push_back({{"kind", kind}});
-    kinds.back().update(
-        summarise(cases, number, [&](const std::string& name) { return kind_of(name) == kind; }));
+  return summarise_with_kinds(
+      cases, [&](const Json& one) { return figure(result_of(one, number), "speedup"); });
+}
+
+Json summary_of_fastest(const Json& report) {
+  const Json& cases = report.at("cases");
+  Json summary = summarise_with_kinds(
+      cases, [](const Json& one) { return figure(fastest_library(one), "speedup"); });
+  const auto launch = figure(report, "empty_launch_seconds");
+  if (!launch) return summary;
+  constexpr double longest_short_call = 0.5e-3;
+  for (const bool is_short : {false, true}) {
+    summary[is_short ? "short" : "long"] =
+        summarise(cases, [&](const Json& one) -> std::optional<double> {
+          const Json peer = fastest_library(one);
+          const auto seconds = figure(peer, "seconds");
+          if (!seconds || (*seconds <= longest_short_call) != is_short) return std::nullopt;
+          return peer["speedup"].get<double>() * (is_short ? 1 + *launch / *seconds : 1);
+        });
   }
   return summary;
 }
@@ -95,6 +135,8 @@ std::vector<Json> parts_of_summary(const Json& summary) {
   for (const Json& kind : summary["kinds"]) parts.emplace_back(kind)["label"] = kind["kind"];
   if (const Json& rest = summary["without_odd"]; rest["shapes"] != summary["shapes"])
     parts.emplace_back(rest)["label"] = "all but odd";
+  for (const auto& [key, label] : {std::pair("long", "over 0.5 ms"), {"short", "shorter"}})
+    if (summary.contains(key)) parts.emplace_back(summary[key])["label"] = label;
   std::erase_if(parts, [](const Json& part) { return part["shapes"] == 0; });
   return parts;
 }

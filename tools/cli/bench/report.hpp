@@ -19,6 +19,10 @@ std::vector<Json> peers_present(const Json& report);
 /// The number of `shapes` on which both sides were right, and their `geometric_mean` and `worst`.
 /// The same is in `kinds` for those named KIND-NUMBER, each with its `kind`, and in `without_odd`.
 Json summary_of(const Json& cases, std::size_t number);
+/// The same against each shape's fastest library. With the report's `empty_launch_seconds` it has
+/// two more parts: `long` for shapes that take that peer over 0.5 ms, and `short` for the others,
+/// where the launch is added to the peer's time.
+Json summary_of_fastest(const Json& report);
 /// The parts of a summary that say more than the whole, each with a `label`.
 std::vector<Json> parts_of_summary(const Json& summary);
 /// "untuned", or on how many shapes a plan from the tuning file ran.
@@ -51,9 +55,9 @@ class Table {
 
  protected:
   const std::vector<Json> peers_;
+  const Json& report_;
 
  private:
-  const Json& report_;
   std::FILE* stream_;
   std::vector<std::string> excuses_;
 };

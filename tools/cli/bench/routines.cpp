@@ -140,7 +140,9 @@ Json time_call(const Device& device, const Spec& call, const std::vector<Entrant
 Exit time_routines(const BenchOptions& options) {
   const Device device(options);
   const std::vector<Spec> calls = calls_of(options, device.is_cpu());
-  const std::vector<Entrant> entrants = entrants_of(options, peers_that_suit(device));
+  Names usual = peers_that_suit(device);
+  std::erase(usual, "onednn");  // It has only GEMM.
+  const std::vector<Entrant> entrants = entrants_of(options, usual);
   std::vector<Entrant> present = entrants;
   Json report{{"version", clgemm_version()},
               {"device", device.facts},
@@ -151,7 +153,7 @@ Exit time_routines(const BenchOptions& options) {
   Exit exit = Exit::success;
   if (calls.size() == 1) {
     Json& one = cases[0];
-    one.update(time_call(device, calls[0], entrants, {options.measure, options.rounds, 1}));
+    one.update(time_call(device, calls[0], entrants, pace_of(options, 1)));
     exit = verdict_on(cases);
     if (!options.json) {
       const auto [key, unit] = rate_of(one["call"]);
@@ -161,9 +163,9 @@ Exit time_routines(const BenchOptions& options) {
       print_results(one["results"], key, unit);
     }
   } else {
-    constexpr double short_turn = 0.01;
-    const Pace pace{options.measure, options.was_given("--rounds") ? options.rounds : 5, 1,
-                    short_turn};
+    Pace pace = pace_of(options, 1);
+    if (!options.was_given("--rounds")) pace.rounds = 5;
+    if (!options.was_given("--turn-ms")) pace.turn_seconds = 0.01;
     const Table table(report, options.table_stream());
     table.print_line(format_device(device.facts));
     table.print_heading(formatted(call_columns, "routine", "type", "call", "time", "rate"),

@@ -3,6 +3,7 @@
 
 #include "cli/device.hpp"
 #include "exercise/exercise.hpp"
+#include "exercise/host_copy.hpp"
 
 #include <climits>
 #include <map>
@@ -75,13 +76,14 @@ struct BlasCall {
   Window window = {};
 };
 
-class Task {
+class Task : public std::enable_shared_from_this<Task> {
  public:
   /// An operand as it is before the call. Each contender works on a copy.
   struct Data {
     const HostMatrix* host;
     Index step;  ///< The leading dimension or increment.
     bool written;
+    std::weak_ptr<exercise::HostCopy> shared_copy = {};  ///< Of an input, for peers on the host.
   };
   /// The library's call, and a buffer for each operand.
   struct Launch {
@@ -95,6 +97,11 @@ class Task {
   virtual Launch load(const Device& device, const std::string& plan) = 0;
   /// For another library. Throws Unavailable for what BLAS cannot say.
   virtual BlasCall in_blas_terms() const { throw Unavailable("BLAS has no such call"); }
+  /// For one that knows only products. Their operands are A, B, C and any bias.
+  virtual const Product& product() const { throw Unavailable("it has only GEMM"); }
+  /// MKL's 16-bit products give f32, and its bytes are signed on one side only. So it gets the same
+  /// work with other data: C is f32, or no input is negative. For other types, this task itself.
+  virtual std::shared_ptr<Task> as_mkl_takes_it() { return shared_from_this(); }
   /// What the peer "f32" or "bare" does instead. Throws Unavailable.
   virtual std::shared_ptr<Task> variant(std::string_view) const {
     throw Unavailable("it is for GEMM alone");
