@@ -8,7 +8,7 @@ namespace clgemm::test {
 namespace {
 
 std::string bench(const std::string& routines) {
-  return "bench --rounds 1 --routine " + routines + " ";
+  return "bench --rounds 1 --turn-ms 1 --routine " + routines + " ";
 }
 
 /// Each result of each case must be right and timed. False if the peer is not installed.

@@ -9,9 +9,9 @@ using exercise::Routine;
 using exercise::Spec;
 using Kind = Routine::Kind;
 
-constexpr std::string_view flags_of_all[] = {"--routine", "--type",         "--math",    "--batch",
-                                             "--against", "--rounds",       "--measure", "--plan",
-                                             "--seed",    "--scratch-limit"};
+constexpr std::string_view flags_of_all[] = {"--routine", "--type",          "--math",    "--batch",
+                                             "--against", "--rounds",        "--measure", "--plan",
+                                             "--seed",    "--scratch-limit", "--turn-ms"};
 
 /// Flags that only some routines have a use for, and the arguments that they set.
 struct FlagUse {
