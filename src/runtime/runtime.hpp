@@ -13,6 +13,9 @@ namespace clgemm::runtime {
 
 struct Runtime {
   explicit Runtime(cl_command_queue callers_queue) : queue(callers_queue, true) {}
+  /// For tests, which pass the device off as another.
+  Runtime(cl_command_queue callers_queue, DeviceFacts pretended)
+      : queue(callers_queue, true), facts(std::move(pretended)) {}
 
   Index scratch_limit() {
     const std::scoped_lock lock(mutex);

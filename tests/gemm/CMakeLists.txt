@@ -1,6 +1,7 @@
 clgemm_add_tests(
   gemm
-  SOURCES assembly_test.cpp call_test.cpp cpu_planner_test.cpp cpu_units_test.cpp division_test.cpp
+  SOURCES amx_refusal_test.cpp
+          assembly_test.cpp call_test.cpp cpu_planner_test.cpp cpu_units_test.cpp division_test.cpp
           drawn_plans_test.cpp executor_test.cpp
           facts_test.cpp gpu_cost_test.cpp matrix_test.cpp on_model.cpp planner_test.cpp proof_test.cpp
           race_test.cpp
