@@ -64,7 +64,7 @@ KERNEL void multiply(const Product product, const __global input_t* restrict a,
         update_y(&product, y, in.entry, row, count, total);
       }
     }
-    MEET(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }
 
@@ -85,6 +85,6 @@ KERNEL void add_spans(const Product product, const __global lanes* partials, __g
     add_up_teams(sums, teams);
     if (ITEM < teams && run < runs)
       update_y(&product, y, entry, run * RUN, up_to(RUN, product.rows.end - run * RUN), sums[ITEM]);
-    MEET(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

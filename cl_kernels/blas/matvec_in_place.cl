@@ -16,13 +16,13 @@ KERNEL void multiply_in_place(const Product product, const __global input_t* res
     for (long turn = 0; turn * product.block < size_of(product.rows); ++turn) {
       const Range rows = block_in_turn(&product, turn, !is_lower(&product));
       sum_block(sums, &in, rows, product.cols);
-      MEET(CLK_GLOBAL_MEM_FENCE);
+      barrier(CLK_GLOBAL_MEM_FENCE);
       for (int run = ITEM; run * RUN < size_of(rows); run += ITEMS) {
         const long row = rows.first + run * RUN;
         const int count = up_to(RUN, rows.end - row);
         write_y(&product, x, entry, row, count, with_diagonal(sums[run], &in, row, count));
       }
-      MEET(CLK_LOCAL_MEM_FENCE);
+      barrier(CLK_LOCAL_MEM_FENCE);
     }
   }
 }

@@ -1,6 +1,6 @@
-// The terms of a matrix times a vector. Element `row` of the result is a sum over the columns that
-// the row stores. What several rows share is taken in whole runs, and the rest element by element.
-// So nothing is masked or padded, and no NaN or Inf can stray.
+// The terms of a matrix times a vector, in a GPU's work-groups. Element `row` of the result is a
+// sum over the columns that the row stores. What several rows share is taken in whole runs, and the
+// rest element by element. So nothing is masked or padded, and no NaN or Inf can stray.
 //
 // INPUT, OUTPUT  how the matrix, and the vectors, are stored
 // DOTS, AXPYS    whether there is a part that lies along its rows, and one down its columns
@@ -8,10 +8,6 @@
 // RUNS_ALIGNED   whether each run that starts at a multiple of RUN is contiguous and aligned
 // BUNCH          the rows whose dot products are taken together
 // DOTS_DEPTH     how many turns of their loop are in flight, and AXPYS_DEPTH likewise
-
-typedef struct {
-  long first, end;
-} Range;
 
 // As in src/blas/matvec.hpp. A symmetric matrix has both parts; else the two are the same.
 typedef struct {
@@ -28,10 +24,7 @@ typedef struct {
 // So many turns, each of which fetches into a `slot`, and then uses it. A GPU fills `depth` slots
 // at a time. With FETCHES_AHEAD it uses them in the next round of the loop, for within one NVIDIA's
 // compiler would put off each load until its use, to save registers.
-#if ITEMS == 1
-#define REPEAT(turns, depth, fetch, use) \
-  _Pragma("nounroll") for (long left = (turns), slot = 0; left > 0; --left) fetch, use
-#elif !FETCHES_AHEAD
+#if !FETCHES_AHEAD
 #define REPEAT(turns, depth, fetch, use)                                        \
   do {                                                                          \
     long left = (turns);                                                        \
@@ -55,24 +48,6 @@ typedef struct {
 
 #define A_STEP(stride) (CONTIGUOUS ? PARTS : (stride))
 
-#if ITEMS == 1
-#define MEET(fences)
-#else
-#define MEET(fences) barrier(fences)
-#endif
-
-INLINE Range range(long first, long end) {
-  const Range made = {first, end};
-  return made;
-}
-
-INLINE Range overlap(Range a, Range b) { return range(max(a.first, b.first), min(a.end, b.end)); }
-INLINE long size_of(Range a) { return max(a.end - a.first, 0L); }
-
-INLINE Range piece_of(Range whole, long index, long size) {
-  return overlap(whole, range(whole.first + index * size, whole.first + (index + 1) * size));
-}
-
 INLINE Range whole_runs(Range a) {
   const long first = RUNS_ALIGNED ? (a.first + RUN - 1) & -RUN : a.first;
   return range(first, first + ((a.end - first) & -RUN));
@@ -92,7 +67,6 @@ INLINE Range stored_by_all(const Region* a, Range rows) {
 #define DEFINE_RUN_READER(role)                                                         \
   INLINE role##_lanes role##_run(const __global role##_t* from, long step, int count) { \
     if (RUNS_ALIGNED) return *ALIGNED(const __global, role##_lanes, from);              \
-    if (ITEMS == 1) return read_##role(from, step, count);                              \
     role##_t each[WIDTH];                                                               \
     UNROLL(i, WIDTH, each[i] = from[min(i / PARTS, count - 1) * step + i % PARTS]);     \
     return WIDE(vload)(0, each);                                                        \
@@ -174,11 +148,7 @@ INLINE void add_rests(element sums[BUNCH], const Factors* in, const Region* part
   for (int i = 0; i < size_of(rows); ++i) {
     const element rest = sum_of_rest(in, part, rows.first + i, cols, done, team);
     // An index that is not constant would drive the sums out of a GPU's registers.
-#if ITEMS == 1
-    sums[i] += rest;
-#else
     UNROLL(j, BUNCH, sums[j] += j == i ? rest : (element)0);
-#endif
   }
 }
 
@@ -228,9 +198,9 @@ INLINE void take_dots(element sums[BUNCH], const Factors* in, Range rows, Range 
 
 // Item i has left its sums for team i % teams. Leaves each team's total in the first places.
 INLINE void add_up_teams(__local lanes* sums, int teams) {
-  MEET(CLK_LOCAL_MEM_FENCE);
+  barrier(CLK_LOCAL_MEM_FENCE);
   for (int apart = ITEMS / 2; apart >= teams; apart /= 2) {
     if (ITEM < apart) sums[ITEM] += sums[ITEM + apart];
-    MEET(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

@@ -11,6 +11,9 @@ add_library(
   map.cpp
   matvec.cpp
   matvec_proof.cpp
+  panel.cpp
+  panel_product.cpp
+  panel_proof.cpp
   plain_level3.cpp
   rank_update.cpp
   reduce.cpp

@@ -2,12 +2,21 @@
 
 #include "blas/blend.hpp"
 #include "blas/matvec.hpp"
+#include "blas/panel_product.hpp"
 #include "blas/rules.hpp"
 #include "blas/substitution.hpp"
 #include "core/arithmetic.hpp"
 
 namespace clgemm::blas {
 namespace {
+
+/// Hands `use` the launches that suit the style.
+template <class Use>
+void with_product(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y,
+                  Use use) {
+  if (takes_panels(steps)) return use(PanelProduct(steps, a, mirror, x, y));
+  use(MatVec(steps, a, mirror, x, y));
+}
 
 /// Checks and claims the operands of TRMV or TRSV. Returns whether there is anything to do.
 bool prepare_triangle(Steps& steps, View& a, View& x) {
@@ -23,19 +32,20 @@ bool prepare_triangle(Steps& steps, View& a, View& x) {
 /// How many rows one work-group solves in a launch.
 Index diagonal_block(const Steps& steps, const Band& band, Index n) {
   if (steps.device().loop_limit != 0) return 128;
-  const Index block = 512;
-  return band.below + band.above <= block / 2 ? n : block;
+  const Index block = takes_panels(steps) ? 1024 : 512;
+  // What a narrow band leaves for the other work-groups is not worth a launch.
+  const Index narrow = takes_panels(steps) ? block : block / 2;
+  return band.below + band.above <= narrow ? n : block;
 }
 
 /// x[rows] = inverse(A[rows, rows]) * x[rows], with one work-group for each entry of the batch.
 void solve_block(Steps& steps, const View& a, const View& x, Range rows) {
-  if (steps.group_size(2) > 1) return solve_in_group(steps, a, x, rows);
-  MatVec(steps, a, Mirror::nothing, x, x).solve(rows);
+  if (!takes_panels(steps)) return solve_in_group(steps, a, x, rows);
+  PanelProduct(steps, a, Mirror::nothing, x, x).solve(rows);
 }
 
 /// Each diagonal block is solved, and then taken out of the rows that it reaches.
 void substitute(Steps& steps, const View& a, const View& x) {
-  MatVec matrix(steps, a, Mirror::nothing, x, x);
   const Band band = Region(a.layout, a.structure).band;
   const Index n = a.layout.rows, size = diagonal_block(steps, band, n), blocks = ceil_div(n, size);
   const bool lower = a.structure.triangle == Triangle::lower;
@@ -46,7 +56,9 @@ void substitute(Steps& steps, const View& a, const View& x) {
     const Range reached = lower
                               ? Range{block.end, std::min(block.end + round_up(band.below, 16), n)}
                               : Range{std::max<Index>(first - round_up(band.above, 16), 0), first};
-    if (reached.size() > 0) matrix.subtract(reached, block);
+    if (reached.size() <= 0) continue;
+    with_product(steps, a, Mirror::nothing, x, x,
+                 [&](auto product) { product.subtract(reached, block); });
   }
 }
 
@@ -80,11 +92,12 @@ void gemv(Steps& steps, Mirror mirror, Scalar alpha, View a, View x, Scalar beta
   if (y.layout.empty()) return;
   if (alpha == 0.0 || a.layout.empty()) return claim_and_scale(steps, beta, y);
   steps.claim({{a, Access::read}, {x, Access::read}, {y, access_for(beta)}});
-  MatVec(steps, a, mirror, x, y).multiply(alpha, beta);
+  with_product(steps, a, mirror, x, y, [&](auto product) { product.multiply(alpha, beta); });
 }
 
 void trmv(Steps& steps, View a, View x) {
-  if (prepare_triangle(steps, a, x)) MatVec(steps, a, Mirror::nothing, x, x).multiply_in_place();
+  if (!prepare_triangle(steps, a, x)) return;
+  with_product(steps, a, Mirror::nothing, x, x, [](auto product) { product.multiply_in_place(); });
 }
 
 void trsv(Steps& steps, View a, View x) {

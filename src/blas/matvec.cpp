@@ -5,21 +5,14 @@
 #include <cl_kernels.hpp>
 
 #include <bit>
-#include <numeric>
 
 namespace clgemm::blas {
 namespace {
 
 /// The rows that a kernel in place takes at a time.
 constexpr Index tile = 32;
-/// The largest job for a runtime that cuts loops short.
-constexpr Index short_block = 16, short_span = 1024;
-
-/// A thread's sums, which are to stay in the level-1 cache. They share local memory with a tile,
-/// and rusticl counts both twice.
-Index most_sums(Type type, const DeviceFacts& device) {
-  return std::min<Index>(16384, device.local_memory / 8) / size_of(sum_type(type));
-}
+/// The longest span for a runtime that cuts loops short.
+constexpr Index short_span = 1024;
 
 Index power_below(Index value) {
   return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max<Index>(value, 1)));
@@ -35,7 +28,7 @@ Index run_of(const Steps& steps, const View& a, Mirror mirror) {
   const Index registers = steps.gpu().item_registers;
   if (mirror != Mirror::nothing && steps.device().kind != DeviceKind::cpu && registers < 255)
     return std::min(run, std::max<Index>(power_below(registers / 48), 2));
-  const bool widens = !steps.in_threads() && steps.gpu().is_known && a.structure.is_plain();
+  const bool widens = steps.gpu().is_known && a.structure.is_plain();
   return std::max<Index>(run, widens ? 2 : 1);
 }
 
@@ -52,12 +45,6 @@ Index side_of_squares(const Steps& steps, const View& a, Mirror mirror, Index it
   return local_bytes <= steps.device().local_memory ? side : 0;
 }
 
-RegionArgument without_diagonal(const View& triangle) {
-  RegionArgument region = region_argument(triangle);
-  (triangle.structure.triangle == Triangle::lower ? region.above : region.below) = -1;
-  return region;
-}
-
 }  // namespace
 
 MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const View& y)
@@ -65,7 +52,7 @@ MatVec::MatVec(Steps& steps, const View& a, Mirror mirror, const View& x, const 
       items_(steps.group_size(a.structure.is_plain() ? 128 : 256)),
       run_(run_of(steps, a, mirror)),
       square_(side_of_squares(steps, a, mirror, items_)),
-      plain_(items_ > 1 && a.structure.is_plain()),
+      plain_(a.structure.is_plain()),
       dots_(mirror != Mirror::nothing || lies_along_rows(a)),
       axpys_(mirror != Mirror::nothing || !dots_) {
   set_operands(a, mirror, x, y);
@@ -94,7 +81,7 @@ void MatVec::set_operands(const View& a, Mirror mirror, const View& x, const Vie
 }
 
 bool MatVec::is_aligned() const {
-  return items_ > 1 && has_aligned_rows(*steps_, along_rows(a_), run_) &&
+  return has_aligned_rows(*steps_, along_rows(a_), run_) &&
          (!dots_ || has_aligned_rows(*steps_, x_.transposed(), run_)) &&
          (!axpys_ || a_.layout.rows % run_ == 0);
 }
@@ -108,7 +95,6 @@ Index MatVec::runs_in_flight() const {
 }
 
 ProgramSource MatVec::make_source() const {
-  const bool threads = items_ == 1;
   const int width = static_cast<int>(run_) * parts_of(a_.type);
   const Index in_flight = runs_in_flight();
   ProgramSource source = start_source(*steps_, a_.type, x_.type, width, items_);
@@ -118,21 +104,16 @@ ProgramSource MatVec::make_source() const {
   source.define("AXPYS", axpys_);
   source.define("CONTIGUOUS", along_rows(a_).layout.col_stride == 1);
   source.define("RUNS_ALIGNED", aligned_);
-  source.define("BUNCH", threads ? 4 : run_);
-  source.define("DOTS_DEPTH", threads ? 1 : std::max<Index>(in_flight / run_, 1));
+  source.define("BUNCH", run_);
+  source.define("DOTS_DEPTH", std::max<Index>(in_flight / run_, 1));
   source.define("AXPYS_DEPTH", in_flight);
-  source.define("PASS", 8);
-  source.define("TILE", tile);
   source.define("SQUARE", square_);
-  source.define("SUMS", threads ? most_sums(a_.type, steps_->device()) / run_ + 8 : items_);
-  source.include({cl_kernels::write_run, cl_kernels::elements, cl_kernels::matvec_terms,
-                  threads ? cl_kernels::matvec_threads : cl_kernels::matvec_groups,
-                  cl_kernels::matvec});
+  source.define("SUMS", items_);
+  source.include({cl_kernels::write_run, cl_kernels::elements, cl_kernels::range,
+                  cl_kernels::matvec_terms, cl_kernels::matvec_groups, cl_kernels::matvec});
   if (square_ > 0) source.include({cl_kernels::matvec_squares});
-  if (dots_ != axpys_ && a_.structure.triangle != Triangle::both) {
+  if (dots_ != axpys_ && a_.structure.triangle != Triangle::both)
     source.include({cl_kernels::matvec_in_place});
-    if (threads) source.include({cl_kernels::matvec_solve});
-  }
   return source;
 }
 
@@ -144,7 +125,7 @@ Index MatVec::depth() const {
 
 /// A work-group's items are shared out between its rows and their terms. Each is to have a few
 /// turns, and neighbours are to read at least 128 bytes in one piece.
-Index MatVec::block_in_groups() const {
+Index MatVec::choose_block() const {
   constexpr Index piece = 8, turns_each = 8;
   const Index runs = ceil_div(product_.rows.size(), run_);
   Index team = power_below(depth() / turns_each);
@@ -163,27 +144,12 @@ Index MatVec::block_in_groups() const {
   return run_ * std::min(items_ / std::min(team, items_), power_above(runs));
 }
 
-/// Two blocks for each core, to even out a triangle. Axpys need long stretches of each column.
-Index MatVec::block_in_threads(bool may_split) const {
-  if (steps_->device().loop_limit != 0) return short_block;
-  const Index rows = product_.rows.size();
-  const Index most = most_sums(a_.type, steps_->device());
-  const Index wanted = ceil_div(2 * steps_->device().compute_units, product_.batch);
-  const Index least = axpys_ && may_split ? most : tile;
-  const Index blocks = std::min(round_up(ceil_div(rows, most), wanted), ceil_div(rows, least));
-  return round_up(ceil_div(rows, blocks), 16);
-}
-
 Index MatVec::count_spans() const {
   const DeviceFacts& device = steps_->device();
   if (device.loop_limit != 0) return ceil_div(depth(), short_span);
   const Index jobs = product_.batch * ceil_div(product_.rows.size(), product_.block);
   const Index terms = std::min(product_.block, product_.rows.size()) * depth();
   // Another launch must pay for itself, and the jobs must leave room on the device.
-  if (items_ == 1) {
-    const Index most = terms / 65536, full = 2 * device.compute_units;
-    return most < 4 || jobs >= full ? 1 : std::min(most, full / std::gcd(jobs, full));
-  }
   constexpr Index least_terms = 64, waits = 2;  // Of a work-item in a span.
   const engine::Gpu& gpu = steps_->gpu();
   const Index most = terms / (least_terms * items_);
@@ -200,7 +166,7 @@ Index MatVec::count_spans() const {
 }
 
 void MatVec::divide(bool may_split) {
-  product_.block = items_ == 1 ? block_in_threads(may_split) : block_in_groups();
+  product_.block = choose_block();
   product_.spans = may_split ? count_spans() : 1;
 }
 
@@ -261,12 +227,11 @@ void MatVec::launch_add_spans(cl_mem partials, const std::function<void(Trial&)>
       {product_, {partials, y_.buffer}}, proof);
 }
 
-void MatVec::launch_in_place(InPlace what) {
-  product_.block = items_ == 1 ? tile : std::min(tile, items_ * run_);
+void MatVec::launch_in_place() {
+  product_.block = std::min(tile, items_ * run_);
   const Index loops = turns(product_.rows.size(), depth()) + 4 * product_.rows.size();
-  steps_->launch(source_, what == InPlace::solve ? "solve" : "multiply_in_place",
-                 steps_->grid(product_.batch, items_, loops), {product_, {a_.buffer, x_.buffer}},
-                 [&](Trial& trial) { prove_in_place(trial, what); });
+  steps_->launch(source_, "multiply_in_place", steps_->grid(product_.batch, items_, loops),
+                 {product_, {a_.buffer, x_.buffer}}, [&](Trial& trial) { prove_in_place(trial); });
 }
 
 void MatVec::multiply(Scalar alpha, Scalar beta) {
@@ -286,7 +251,7 @@ void MatVec::multiply_in_place() {
   product_.alpha = argument(1.0, a_.type);
   divide(true);
   if (cl_mem partials = steps_->workspace(partial_bytes())) return launch_jobs(partials);
-  launch_in_place(InPlace::multiply);
+  launch_in_place();
 }
 
 void MatVec::subtract(Range rows, Range cols) {
@@ -296,11 +261,6 @@ void MatVec::subtract(Range rows, Range cols) {
   product_.cols = cols;
   divide(false);
   launch_jobs(nullptr);
-}
-
-void MatVec::solve(Range rows) {
-  product_.rows = product_.cols = rows;
-  launch_in_place(InPlace::solve);
 }
 
 }  // namespace clgemm::blas

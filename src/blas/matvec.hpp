@@ -1,16 +1,10 @@
-// The matrix-vector pattern: a matrix of any storage times a vector. See cl_kernels/blas/matvec.cl.
+// A matrix of any storage times a vector, in a GPU's work-groups. See cl_kernels/blas/matvec.cl.
 #pragma once
 
 #include "blas/mirror.hpp"
 #include "blas/source.hpp"
 
 namespace clgemm::blas {
-
-struct Range {
-  Index first = 0, end = 0;
-
-  Index size() const { return end - first; }
-};
 
 /// The launches that multiply by one matrix. The views have been claimed, and none is empty. The
 /// vectors are columns of one type: the matrix's, or that of its sums.
@@ -25,8 +19,6 @@ class MatVec {
 
   /// y[rows] -= A[rows, cols] * x[cols]. Both ranges start at multiples of 16.
   void subtract(Range rows, Range cols);
-  /// x[rows] = inverse(A[rows, rows]) * x[rows], with one thread for each entry of the batch.
-  void solve(Range rows);
 
  private:
   /// Member for member as Product in cl_kernels/blas/matvec_terms.cl.
@@ -54,8 +46,7 @@ class MatVec {
   Index depth() const;
   /// How long the memory takes for all rows' terms.
   double launches_to_read() const;
-  Index block_in_groups() const;
-  Index block_in_threads(bool may_split) const;
+  Index choose_block() const;
   Index count_spans() const;
   /// Sets the block and the spans.
   void divide(bool may_split);
@@ -70,15 +61,14 @@ class MatVec {
   void launch_jobs(cl_mem partials);
   void launch_squares(cl_mem partials);
   void launch_add_spans(cl_mem partials, const std::function<void(Trial&)>& proof);
-  enum class InPlace { multiply, solve };
-  void launch_in_place(InPlace what);
+  void launch_in_place();
 
   /// A small product for this program, whatever the storage of its matrix.
   struct Round;
   std::vector<Round> rounds(Trial& trial, Index n) const;
   enum class Way { whole, spans, squares };
   void prove_products(Trial& trial, Index n, std::initializer_list<Way> ways) const;
-  void prove_in_place(Trial& trial, InPlace what) const;
+  void prove_in_place(Trial& trial) const;
 
   Steps* steps_;
   View a_, x_, y_;

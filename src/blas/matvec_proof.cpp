@@ -73,15 +73,14 @@ void MatVec::prove_products(Trial& trial, Index n, std::initializer_list<Way> wa
   }
 }
 
-void MatVec::prove_in_place(Trial& trial, InPlace what) const {
+void MatVec::prove_in_place(Trial& trial) const {
   for (auto& [product, a, mirror, vectors] : rounds(trial, 75)) {
     const KnownProduct known(a, a_.type);
-    const bool solves = what == InPlace::solve;
-    const Sample x = trial.vector(x_.type, a.view.layout.rows, a.view.layout.batch, vectors,
-                                  solves ? known.product : known.factor);
-    trial.expect(x, solves ? known.factor : known.product);
+    const Sample x =
+        trial.vector(x_.type, a.view.layout.rows, a.view.layout.batch, vectors, known.factor);
+    trial.expect(x, known.product);
     product.set_operands(a.view, mirror, x.view, x.view);
-    product.launch_in_place(what);
+    product.launch_in_place();
   }
 }
 

@@ -1,8 +1,10 @@
 #include "blas/rank_update.hpp"
 
+#include "blas/panel.hpp"
 #include "blas/rules.hpp"
 #include "blas/sweep.hpp"
 #include "blas/trial.hpp"
+#include "core/arithmetic.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -22,14 +24,22 @@ struct Term {
   }
 };
 
-/// Member for member as in cl_kernels/blas/rank_update.cl.
+/// Member for member as in cl_kernels/blas/rank_update.cl and panel_update.cl.
 struct TermArgument {
   arguments::Scalar alpha;
   arguments::View left, right;
 };
 
+struct PanelJobs {
+  Index batch;
+  Index height, blocks;
+  Index spans;
+  Index lead;
+};
+
+template <class Jobs>
 struct UpdateArgument {
-  SweepArgument sweep;
+  Jobs jobs;
   RegionArgument a;
   std::array<TermArgument, 2> terms;
   std::int64_t real_diagonal;
@@ -56,18 +66,27 @@ Term checked_term(Scalar alpha, const View& x, const View& y, const View& a) {
   return term;
 }
 
-void prove(Trial& trial, Type type, bool mirrored, Index run, bool aligned);
+template <class Jobs>
+runtime::Arguments arguments_of(const Jobs& jobs, const Update& update, const View& a) {
+  const Term& term = update.term;
+  const UpdateArgument<Jobs> argument{
+      jobs,
+      region_argument(a),
+      {term_argument(term), term_argument(term.transposed().conjugated(update.hermitian))},
+      update.hermitian && is_complex(a.type) ? 1 : 0};
+  return {argument, {a.buffer, term.left.buffer, term.right.buffer}};
+}
 
-/// A is unconjugated and lies along its rows.
-void launch(Steps& steps, const Update& update, const View& a) {
-  const bool threads = steps.in_threads();
+void prove(Trial& trial, Type type, bool mirrored, Index run, bool aligned, bool contiguous);
+
+void launch_groups(Steps& steps, const Update& update, const View& a) {
   const int width = stored_width(steps, a.type);
   const Index run = width / parts_of(a.type);
-  const bool aligned = !threads && has_aligned_rows(steps, a, run);
+  const bool aligned = has_aligned_rows(steps, a, run);
   // Each element of an unaligned run takes an address of its own.
   const Index rows = has_few_registers(steps) && update.mirrored && !aligned ? 2 : 4;
   // Half of a triangle's patches are empty, so it gains by fewer.
-  const Index runs = threads ? 2048 : a.structure.is_plain() ? 1 : 2;
+  const Index runs = a.structure.is_plain() ? 1 : 2;
 
   ProgramSource source = sweep_source(steps, a.type, a.type, width);
   source.define("TERMS", update.mirrored ? 2 : 1);
@@ -75,29 +94,50 @@ void launch(Steps& steps, const Update& update, const View& a) {
   source.define("RUNS_ALIGNED", aligned);
   source.include({cl_kernels::single, cl_kernels::rank_update});
 
-  const Term& term = update.term;
   const Sweep sweep(steps, a.layout, {rows, runs * run, runs * (rows + 1)});
-  const UpdateArgument job{
-      sweep.argument,
-      region_argument(a),
-      {term_argument(term), term_argument(term.transposed().conjugated(update.hermitian))},
-      update.hermitian && is_complex(a.type) ? 1 : 0};
-  steps.launch(source, "rank_update", sweep.grid,
-               {job, {a.buffer, term.left.buffer, term.right.buffer}},
-               [&](Trial& trial) { prove(trial, a.type, update.mirrored, run, aligned); });
+  steps.launch(source, "rank_update", sweep.grid, arguments_of(sweep.argument, update, a),
+               [&](Trial& trial) { prove(trial, a.type, update.mirrored, run, aligned, aligned); });
+}
+
+void launch_panels(Steps& steps, const Update& update, const View& a) {
+  const Panels panels(steps, a);
+  ProgramSource source = panels.source(steps, a.type);
+  source.define("TERMS", update.mirrored ? 2 : 1);
+  source.include({cl_kernels::panel_update});
+
+  const Layout& shape = a.layout;
+  const Index wanted = jobs_for_each_entry(steps, a, shape.batch);
+  const Index blocks = steps.device().loop_limit != 0
+                           ? ceil_div(shape.rows, short_block)
+                           : std::min(wanted, ceil_div(shape.rows, Panels::lines));
+  const Index height = round_up(ceil_div(shape.rows, blocks), Panels::lines);
+  const Index spans = std::max(ceil_div(shape.cols, panels.block), wanted / blocks);
+  const Index width = ceil_div(shape.cols, spans);
+  const PanelJobs jobs{shape.batch, height, blocks, spans, panels.lead(width)};
+  steps.launch(source, "rank_update",
+               steps.grid(shape.batch * blocks * spans, 1, panel_turns(height, width)),
+               arguments_of(jobs, update, a), [&](Trial& trial) {
+                 prove(trial, a.type, update.mirrored, panels.run, false, panels.contiguous);
+               });
+}
+
+/// A is unconjugated and lies along its rows.
+void launch(Steps& steps, const Update& update, const View& a) {
+  (takes_panels(steps) ? launch_panels : launch_groups)(steps, update, a);
 }
 
 /// A wide matrix unless the term is mirrored, a Hermitian triangle, and a packed symmetric one.
-void prove(Trial& trial, Type type, bool mirrored, Index run, bool aligned) {
+void prove(Trial& trial, Type type, bool mirrored, Index run, bool aligned, bool contiguous) {
   for (const Triangle triangle : {Triangle::both, Triangle::lower, Triangle::upper}) {
     const bool whole = triangle == Triangle::both, hermitian = triangle == Triangle::lower;
     if (whole && mirrored) continue;
     const Index rows = whole ? 6 : 3 * run + 3, cols = whole ? 33 * run + 3 : rows;
     const Structure structure{.triangle = triangle,
                               .packed = triangle == Triangle::upper && !aligned};
-    const Sample a = trial.matrix(
-        type, rows, cols, 2,
-        {.alignment = aligned ? run : 1, .strided = hermitian && !aligned, .structure = structure});
+    const Sample a = trial.matrix(type, rows, cols, 2,
+                                  {.alignment = aligned ? run : 1,
+                                   .strided = hermitian && !contiguous,
+                                   .structure = structure});
     const Sample x = trial.vector(type, rows, 2, {.strided = hermitian});
     const Sample y = trial.vector(type, cols, 2, {.strided = hermitian, .conjugate = hermitian});
     const Scalar alpha = some_scalar(type, 2);

@@ -19,6 +19,12 @@ RegionArgument region_argument(const View& view) {
           view.structure.unit_diagonal ? 1 : 0};
 }
 
+RegionArgument without_diagonal(const View& triangle) {
+  RegionArgument region = region_argument(triangle);
+  (triangle.structure.triangle == Triangle::lower ? region.above : region.below) = -1;
+  return region;
+}
+
 int natural_width(const Steps& steps, Type type) {
   return steps.in_threads() ? engine::register_width(type, steps.device())
                             : engine::run_length(type) * parts_of(type);

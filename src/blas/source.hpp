@@ -9,6 +9,13 @@ namespace clgemm::blas {
 namespace arguments = engine::arguments;
 using arguments::argument;
 
+/// Member for member as in cl_kernels/blas/range.cl.
+struct Range {
+  Index first = 0, end = 0;
+
+  Index size() const { return end - first; }
+};
+
 /// Member for member as Region in cl_kernels/blas/region.cl.
 struct RegionArgument {
   arguments::View view;
@@ -19,6 +26,7 @@ struct RegionArgument {
 };
 
 RegionArgument region_argument(const View& view);
+RegionArgument without_diagonal(const View& triangle);
 
 /// The reals that a work-item moves at a time: a CPU's vector register, or 16 bytes of sums.
 int natural_width(const Steps& steps, Type type);

@@ -2,7 +2,7 @@
 // cl_kernels/blas/substitution.cl. The views have been claimed, and are not empty.
 #pragma once
 
-#include "blas/matvec.hpp"
+#include "blas/source.hpp"
 
 namespace clgemm::blas {
 

@@ -104,6 +104,27 @@ TEST_CASE("bands of any width are right, and the work grows only with the band")
   }
 }
 
+TEST_CASE("a thread is right where its vectors outgrow its local memory, with or without scratch") {
+  SKIP_IF_CRAMPED();
+  SKIP_IF_SIMULATED();
+  Rig rig;
+  SKIP_UNLESS_SUPPORTED(rig, Type::c64);
+  if (GENERATE(false, true)) rig.handle.set_scratch_limit(0);
+  // A block has at most 2048 of these elements.
+  for (const char* routine : {"gbmv", "hbmv", "tbmv", "tbsv"}) {
+    check_each_orientation(rig,
+                           {.routine = routine,
+                            .type = Type::c64,
+                            .m = 4300,
+                            .n = 4201,
+                            .below = 11,
+                            .above = 14,
+                            .unit_diagonal = true,
+                            .increment_x = -2},
+                           "threads");
+  }
+}
+
 TEST_CASE("an Inf in x reaches only the elements that depend on it") {
   SKIP_IF_SIMULATED();
   const std::string plan = EACH_STYLE();
@@ -147,8 +168,10 @@ TEST_CASE("a symmetric matrix that is read once is right, and an Inf in x makes 
   Exercise call({.routine = "symv", .n = n, .batch = batch});
   assign(call.operand("A"), [](Index, Index) { return 1; });
   call.operand("x").set(0, n - 1, 0, infinity);
-  const HostMatrix result = result_of(rig, call, {.plan = "groups"});
-  for (Index row = 0; row < n; ++row) CHECK(result.at(0, row, 0) == infinity);
+  for (const char* plan : {"threads", "groups"}) {
+    const HostMatrix result = result_of(rig, call, {.plan = plan});
+    for (Index row = 0; row < n; ++row) CHECK(result.at(0, row, 0) == infinity);
+  }
 }
 
 TEST_CASE("a solve in relay is right for any storage, and does without scratch") {
@@ -240,14 +263,15 @@ TEST_CASE("a 16-bit solve keeps f32 values until the end, if it has scratch") {
   Rig rig;
   const bool scratch = GENERATE(true, false);
   if (!scratch) rig.handle.set_scratch_limit(0);
-  constexpr Index n = 101;
+  const Index n = scratch ? 1101 : 101;  // Two launches of a thread, or two tiles of a work-group.
   // The first unknown is 1 / 3, and the last is 1024 - 3072 times that.
   Exercise call({.routine = "trsv", .type = Type::f16, .n = n});
-  assign(call.operand("A"), [](Index row, Index col) {
+  assign(call.operand("A"), [&](Index row, Index col) {
     return row == 0 ? 3 : row == col ? 1 : row - col == n - 1 ? 3072 : 0;
   });
-  assign(call.operand("x"), [](Index row, Index) { return row == n - 1 ? 1024 : 1; });
-  const double last = result_of(rig, call, {}).at(0, n - 1, 0).real();
+  assign(call.operand("x"), [&](Index row, Index) { return row == n - 1 ? 1024 : 1; });
+  const double last =
+      result_of(rig, call, {.plan = scratch ? "" : "groups"}).at(0, n - 1, 0).real();
   CHECK(std::abs(last - (scratch ? 0 : 0.25)) < 1e-3);
 }
 
@@ -256,14 +280,14 @@ TEST_CASE("a solve divides exactly where it can, and squares no complex pivot") 
   Exercise real({.routine = "tbsv", .n = 1000});
   assign(real.operand("A"), [](Index row, Index) { return static_cast<double>(row + 1); });
   assign(real.operand("x"), [](Index row, Index) { return 7.0 * static_cast<double>(row + 1); });
-  const std::string plan = GENERATE("", "groups");
+  const std::string plan = EACH_STYLE();
   CHECK(values_of(result_of(rig, real, {.plan = plan})) == std::vector<double>(1000, 7));
 
   for (const double size : {0x1p100, 0x1p-100}) {
     Exercise complex({.routine = "trsv", .type = Type::c32, .n = 1});
     complex.operand("A").set(0, 0, 0, Scalar(1, 2) * size);
     complex.operand("x").set(0, 0, 0, Scalar(-5, 10) * size);
-    CHECK(result_of(rig, complex, {.plan = "groups"}).at(0, 0, 0) == Scalar(3, 4));
+    CHECK(result_of(rig, complex, {.plan = plan}).at(0, 0, 0) == Scalar(3, 4));
   }
   // The parts of a pivot, or of x, add up to more than f32 holds.
   const Scalar huge = Scalar(3, 3) * 0x1p126;
@@ -272,7 +296,7 @@ TEST_CASE("a solve divides exactly where it can, and squares no complex pivot") 
     Exercise complex({.routine = "trsv", .type = Type::c32, .n = 1});
     complex.operand("A").set(0, 0, 0, pivot);
     complex.operand("x").set(0, 0, 0, x);
-    CHECK(result_of(rig, complex, {.plan = "groups"}).at(0, 0, 0) == x / pivot);
+    CHECK(result_of(rig, complex, {.plan = plan}).at(0, 0, 0) == x / pivot);
   }
 }
 
