@@ -12,7 +12,11 @@ HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, const __
                .block_b = block_b,
                .panels = CEIL_DIV(cols, MICRO_N),
                .a_row_stride = problem->a.row_stride,
-               .a_col_stride = problem->a.col_stride};
+               .a_col_stride = problem->a.col_stride,
+               .problem = problem,
+               .a = a,
+               .b = b,
+               .job_depth = job->depth};
 
   for (long first = 0; first < job->depth; first += problem->step_k) {
     tile.depth = min(problem->step_k, job->depth - first);

@@ -56,6 +56,48 @@ INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, const lanes
 #define LOAD_B STREAM_TILE
 #endif
 
+// A factor that is not new is in its registers already.
+#define MULTIPLY_SQUARES(a, b, is_new_a, is_new_b)        \
+  {                                                       \
+    if (is_new_a) LOAD_TILE(4, a, 64);                    \
+    if (is_new_b) LOAD_B(6, b, 64);                       \
+    MULTIPLY_TILES(0, 4, 6);                              \
+    if (is_wide && is_new_b) LOAD_B(7, b + pitch, 64);    \
+    if (is_wide) MULTIPLY_TILES(1, 4, 7);                 \
+    if (is_tall && is_new_a) LOAD_TILE(5, a + pitch, 64); \
+    if (is_tall) MULTIPLY_TILES(2, 5, 6);                 \
+    if (is_tall && is_wide) MULTIPLY_TILES(3, 5, 7);      \
+  }
+
+#if TERMS > 1
+// Terms that do not hold leave sums that are not finite. Then the tile is done again in f32.
+INLINE void mend_tile(lanes sums[32][2], const Tile* tile) {
+  const int rows = min(tile->rows, 32), vectors = tile->cols > 16 ? 2 : 1;
+  lanes zero = 0;
+  for (int r = 0; r < rows; ++r)
+    for (int v = 0; v < vectors; ++v) zero += sums[r][v] * 0;
+  if (!any(zero != 0)) return;
+
+  const View a = tile->problem->a, b = tile->problem->b;
+  for (int v = 0; v < vectors; ++v) {
+    for (int r = 0; r < rows; ++r) sums[r][v] = 0;
+    for (long first = 0; first < tile->job_depth; first += 16) {
+      const int steps = up_to(16, tile->job_depth - first), cols = tile->cols - 16 * v;
+      const __global float* from =
+          tile->b + first * b.row_stride + (tile->col + 16 * v) * b.col_stride;
+      lanes square[16];
+      if (B_ALONG_K) read_transposed(square, from, b.col_stride, b.row_stride, cols, steps, false);
+      for (int p = 0; !B_ALONG_K && p < steps; ++p)
+        square[p] = read_input(from + p * b.row_stride, b.col_stride, cols);
+      for (int r = 0; r < rows; ++r) {
+        const __global float* x = tile->a + (tile->row + r) * a.row_stride + first * a.col_stride;
+        for (int p = 0; p < steps; ++p) sums[r][v] += x[p * a.col_stride] * square[p];
+      }
+    }
+  }
+}
+#endif
+
 INLINE void compute_tile(const Tile* tile, const Destination* to) {
   const bool is_tall = tile->rows > 16, is_wide = tile->cols > 16;
   const long pitch = GROUP_PITCH(tile->depth);
@@ -75,18 +117,18 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
 #endif
 
   for (int p = 0; p < tile->depth; p += SQUARE_K, a += 16, b += 16) {
-    LOAD_TILE(4, a, 64);
-    LOAD_B(6, b, 64);
-    MULTIPLY_TILES(0, 4, 6);
-    if (is_wide) {
-      LOAD_B(7, b + pitch, 64);
-      MULTIPLY_TILES(1, 4, 7);
-    }
-    if (is_tall) {
-      LOAD_TILE(5, a + pitch, 64);
-      MULTIPLY_TILES(2, 5, 6);
-      if (is_wide) MULTIPLY_TILES(3, 5, 7);
-    }
+#if TERMS == 1
+    MULTIPLY_SQUARES(a, b, true, true);
+#else
+    // The six largest products, the smallest first. Each keeps a factor of the one before.
+    const long term = ROW_OF_SQUARES(tile->depth);
+    MULTIPLY_SQUARES(a + 2 * term, b, true, true);
+    MULTIPLY_SQUARES(a + term, b, true, false);
+    MULTIPLY_SQUARES(a + term, b + term, false, true);
+    MULTIPLY_SQUARES(a, b + term, true, false);
+    MULTIPLY_SQUARES(a, b + 2 * term, false, true);
+    MULTIPLY_SQUARES(a, b, false, true);
+#endif
 #ifndef NO_AHEAD
     prefetch_square(tile, p);
 #endif
@@ -97,12 +139,15 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
     return;
   }
 #if !SPLIT_K && !defined NO_DIRECT
-  if (sizeof(output_t) == 4 && is_plain(to) && tile->rows >= 32 && tile->cols >= 32) {
+  if (TERMS == 1 && sizeof(output_t) == 4 && is_plain(to) && tile->rows >= 32 && tile->cols >= 32) {
     EACH_QUARTER(STORE_TILE, c_at(to, tile->row, tile->col), 4 * to->c_row_stride);
     return;
   }
 #endif
   lanes sums[32][2];
   EACH_QUARTER(STORE_TILE, sums, 128);
+#if TERMS > 1
+  mend_tile(sums, tile);
+#endif
   deliver_tile(to, tile, sums);
 }

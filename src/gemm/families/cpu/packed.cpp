@@ -47,7 +47,7 @@ int vector_k(const PackedConfig& config, const Problem& problem) {
 /// The vectors that `lines` take in a block of words.
 Index squares_size(Index lines, Index depth, const PackedConfig& config, const Problem& problem) {
   return ceil_div(lines, config.width) *
-         (ceil_div(depth, vector_k(config, problem)) * config.width + 1);
+         (terms_of(problem) * ceil_div(depth, vector_k(config, problem)) * config.width + 1);
 }
 
 Index local_bytes(const PackedConfig& config, const Problem& problem) {
@@ -96,14 +96,16 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double r
   // AMX leaves out the quarters of a tile that lie outside C.
   const double tiles = is_amx ? std::ceil(rows / 16) * std::ceil(cols / 16) / 4
                               : std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
-  const double multiply = is_amx ? squares * step_cycles(unit::amx, 2, 2)
-                                 : std::ceil(depth / word_k(config.unit, problem)) *
-                                       step_cycles(config.unit, config.micro_m, vectors);
+  const double multiply =
+      is_amx ? squares * step_cycles(unit::amx, 2, 2) * (terms_of(problem) > 1 ? 4.5 : 1)
+             : std::ceil(depth / word_k(config.unit, problem)) *
+                   step_cycles(config.unit, config.micro_m, vectors);
   const double write_tile = 40 + 2.0 * config.micro_m * vectors;
   const auto pack = [&](double lines, bool transposes) {
     const double shuffles = transposes ? 4.0 * config.width : 0;
     return lines * depth * size_of(problem.a.type) / cpu_core.memory_rate +
-           std::ceil(lines / config.width) * squares * (config.width + shuffles);
+           std::ceil(lines / config.width) * squares * terms_of(problem) *
+               (config.width + shuffles);
   };
   return tiles * (multiply + std::ceil(depth / config.block_k) * write_tile) +
          pack(rows, !problem.a.form.along_k) + pack(cols, problem.b.form.along_k);
@@ -222,7 +224,7 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   config.micro_n = vectors * config.width;
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const int words = cache >= (512 << 10) ? 256 : 64;
-  config.block_k = words * word_k(unit, problem);
+  config.block_k = whole(words / terms_of(problem), config.width) * word_k(unit, problem);
   config.block_n = whole(cache / 4 / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m = whole(problem.a.form.along_k ? config.width : 64, rows);
