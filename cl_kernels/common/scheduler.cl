@@ -18,7 +18,7 @@
 // Every n-th. Work-groups that stay can load the next tile while they write the last, and those in
 // flight still have neighbouring jobs.
 #define STRIDED 2
-// Jobs that follow each other, as their matrices do in memory. This suits a CPU's own caches.
+// Jobs that follow each other, as their matrices do in memory. This suits a CPU: see dealer.cl.
 #define CONSECUTIVE 3
 // A job is a whole matrix. All work-groups in a layer of the grid, across axis 2, share every n-th.
 // Finding it takes no division, which a work-item with a single element of C could not afford.
@@ -145,17 +145,7 @@ INLINE Job own_job(const Problem* problem) {
   if (TEAMS > 1 && index > last) job.rows = 0;
   return job;
 }
-#elif ASSIGNMENT == CONSECUTIVE
-INLINE job_index first_job(const Problem* problem, job_index group) {
-  const job_index jobs = count_jobs(problem), groups = get_num_groups(0);
-  return jobs / groups * group + min(jobs % groups, group);
-}
-
-#define EACH_JOB(index, problem)                                \
-  for (job_index index = first_job(problem, get_group_id(0)),   \
-                 end = first_job(problem, get_group_id(0) + 1); \
-       index < end; ++index)
-#else
+#elif ASSIGNMENT != CONSECUTIVE
 #define JOB_AXIS (ASSIGNMENT == BY_LAYERS ? 2 : 0)
 
 // If all spans but the last leave some work-groups free, those take all the last ones. With

@@ -17,8 +17,9 @@
 // PoCL 4 to 6 crash on inline assembly in a kernel's own function. So where a program has any, a
 // function that stays apart holds it all. PoCL would inline one that asked for its group's id. Were
 // it not weak, the addresses of local arrays could be folded into it, and all threads share them.
+#define APART __attribute__((noinline, weak))
 #ifdef UNIT
-#define HOLDS_ASSEMBLY __attribute__((noinline, weak))
+#define HOLDS_ASSEMBLY APART
 #else
 #define HOLDS_ASSEMBLY INLINE
 #endif

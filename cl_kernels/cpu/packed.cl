@@ -2,10 +2,10 @@
 // job, and one block of A after another. The parts before this one bring pack_a, pack_b and
 // compute_tile, for one kind of instruction.
 
-// `a` and `b` are where the job starts.
+// `a` and `b` are where the job starts. If it `has_b`, that is one block, and packed already.
 HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, const __global input_t* a,
                                 const __global input_t* b, Destination to, __local lanes* block_a,
-                                __local lanes* block_b, __local lanes* carried) {
+                                __local lanes* block_b, __local lanes* carried, bool has_b) {
   const long rows = job->rows;
   const int cols = job->cols;
   Tile tile = {.block_a = block_a,
@@ -22,14 +22,15 @@ HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, const __
     tile.depth = min(problem->step_k, job->depth - first);
     tile.first = first == 0, tile.last = first + tile.depth == job->depth;
     tile.carry = carried;
-    pack_b(block_b, b + first * problem->b.row_stride, problem->b, cols, tile.depth);
+    if (!has_b) pack_b(block_b, b + first * problem->b.row_stride, problem->b, cols, tile.depth);
 
     for (long top = 0; top < rows; top += BLOCK_M) {
       const int height = up_to(BLOCK_M, rows - top);
       const __global input_t* from = a + top * tile.a_row_stride + first * tile.a_col_stride;
       pack_a(block_a, from, problem->a, rows - top, tile.depth);
-      tile.next_a = top + BLOCK_M < rows ? from + BLOCK_M * tile.a_row_stride
-                                         : a + (first + tile.depth) * tile.a_col_stride;
+      tile.next_a = top + BLOCK_M < rows || tile.last
+                        ? from + BLOCK_M * tile.a_row_stride
+                        : a + (first + tile.depth) * tile.a_col_stride;
 
       for (tile.i = 0; tile.i * MICRO_M < height; ++tile.i) {
         tile.row = top + tile.i * MICRO_M, tile.rows = height - tile.i * MICRO_M;
@@ -55,13 +56,19 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
 #if USES_TILES
   acquire_tiles();
 #endif
+  Job before = {0};
+  const __global input_t* b_before = b;
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);
     const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
-    const __global input_t* own_b = b + listed_b(&problem, bias, job.entry);
-    compute_job(&problem, &job, own_a + LOCATE(problem.a, job.entry, job.row, job.first),
-                own_b + LOCATE(problem.b, job.entry, job.first, job.col),
-                destination_at(&problem, c, bias, scratch, &job, 0, 0), block_a, block_b, carried);
+    const __global input_t* own_b =
+        b + listed_b(&problem, bias, job.entry) + LOCATE(problem.b, job.entry, job.first, job.col);
+    const bool has_b = own_b == b_before && job.cols == before.cols && job.depth == before.depth &&
+                       job.depth <= problem.step_k;
+    before = job, b_before = own_b;
+    compute_job(&problem, &job, own_a + LOCATE(problem.a, job.entry, job.row, job.first), own_b,
+                destination_at(&problem, c, bias, scratch, &job, 0, 0), block_a, block_b, carried,
+                has_b);
     finish_job(&problem, c, bias, scratch, &job);
   }
 #if USES_TILES

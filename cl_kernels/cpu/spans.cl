@@ -25,7 +25,7 @@ INLINE bool comes_second(__global uint* counter) {
 INLINE void finish_job(const Problem* problem, __global output_t* c, const __global bias_t* bias,
                        __global uint* scratch, const Job* job) {
   const int spans = problem->schedule.spans;
-  __global uint* counters = scratch + problem->counters / 4 + job->cut * spans;
+  __global uint* counters = scratch + problem->counters / 4 + DEALER_COUNTERS + job->cut * spans;
   const Epilogue epilogue = epilogue_at(problem, c, bias, job->entry, job->row, job->col);
   for (int apart = 1;; apart *= 2) {
     Job left = *job, right = *job;

@@ -16,6 +16,7 @@ struct Binder {
   const Operands& call;
   const View& bias;
   Index scratch_start;
+  bool has_counters;
   runtime::Arguments bound{};
 
   void operator()(Index number) { bound.add_member(number); }
@@ -41,13 +42,12 @@ struct Binder {
     Layout layout = matrices.layout;
     layout.offset = start_of(matrices.region) / matrices.real_bytes;
     bound.add_member(argument(layout));
-    bound.add_buffer(plan.scratch.empty() ? nullptr : runtime::scratch_buffer());
+    bound.add_buffer(plan.scratch.empty() && !has_counters ? nullptr : runtime::scratch_buffer());
   }
 
   void operator()(const StartOf& start) {
-    const Index byte = start_of(start.region);
-    if (start.region == counters_region && byte >= 0) return bound.add_counters();
-    bound.add_member(byte);
+    if (start.region == counters_region && has_counters) return bound.add_counters();
+    bound.add_member(start_of(start.region));
   }
 
   Index start_of(std::string_view region) const {
@@ -69,10 +69,16 @@ struct Binder {
 
 void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels,
                const Operands& operands, Index scratch_start, runtime::StepList& list) {
-  if (const Index counters = plan.start_of(counters_region); counters >= 0) {
-    list.use_counters(scratch_start + counters);
+  const Index counters = plan.start_of(counters_region);
+  const Index end = scratch_start + (counters >= 0 ? counters : plan.scratch_bytes());
+  const bool has_counters =
+      counters >= 0 ||
+      (list.lends_counters && std::ranges::any_of(plan.steps, &Step::gains_by_counters) &&
+       !list.why_no_room(runtime::with_counters(end)));
+  if (has_counters) {
+    list.use_counters(end);
   } else if (!plan.scratch.empty()) {
-    list.use_scratch(scratch_start + plan.scratch_bytes());
+    list.use_scratch(end);
   }
   for (const ScratchRegion& region : plan.scratch) {
     if (region.zeroed) list.zero_scratch(scratch_start + plan.start_of(region.name), region.bytes);
@@ -82,7 +88,7 @@ void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels
   const bool is_output = operands.c.buffer != runtime::scratch_buffer();
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
-    Binder binder{plan, operands, bias, scratch_start};
+    Binder binder{plan, operands, bias, scratch_start, has_counters};
     for (const Argument& member : step.arguments) std::visit(binder, member.value);
     list.launch(*kernels[i], step.grid, binder.bound, step.writes_c && is_output);
   }

@@ -76,29 +76,32 @@ Plan plan_of(Product product, const Problem& problem) {
   Plan plan{.cost = product.cost};
   plan.programs.push_back({{"", std::move(product.source), product.reliance}, {product.proof}});
   // Member for member as Problem in cl_kernels/common/problem.cl.
-  plan.steps.push_back({.kernel = "gemm",
-                        .grid = product.grid,
-                        .arguments = {{"m", problem.m},
-                                      {"n", problem.n},
-                                      {"k", problem.k},
-                                      {"batch", problem.batch},
-                                      {"taper", std::abs(problem.taper)},
-                                      {"a", OfCall{Operand::a}},
-                                      {"b", OfCall{Operand::b}},
-                                      {"c", OfCall{Operand::c}},
-                                      {"bias", OfCall{Operand::bias}},
-                                      {"alpha", Factor::alpha},
-                                      {"beta", Factor::beta},
-                                      {"job_m", product.schedule.tile_m},
-                                      {"job_n", product.schedule.tile_n},
-                                      {"schedule", product.schedule.as_argument(problem)},
-                                      {"step_k", product.step_k},
-                                      {"partials", InScratch{}},
-                                      {"exponents", StartOf{exponents_region}},
-                                      {"tensor_maps", StartOf{tensor_maps_region}},
-                                      {"counters", StartOf{counters_region}}},
-                        .strides = product.strides,
-                        .writes_c = true});
+  plan.steps.push_back(
+      {.kernel = "gemm",
+       .grid = product.grid,
+       .arguments = {{"m", problem.m},
+                     {"n", problem.n},
+                     {"k", problem.k},
+                     {"batch", problem.batch},
+                     {"taper", std::abs(problem.taper)},
+                     {"a", OfCall{Operand::a}},
+                     {"b", OfCall{Operand::b}},
+                     {"c", OfCall{Operand::c}},
+                     {"bias", OfCall{Operand::bias}},
+                     {"alpha", Factor::alpha},
+                     {"beta", Factor::beta},
+                     {"job_m", product.schedule.tile_m},
+                     {"job_n", product.schedule.tile_n},
+                     {"schedule", product.schedule.as_argument(problem)},
+                     {"step_k", product.step_k},
+                     {"partials", InScratch{}},
+                     {"exponents", StartOf{exponents_region}},
+                     {"tensor_maps", StartOf{tensor_maps_region}},
+                     {"counters", StartOf{counters_region}}},
+       .strides = product.strides,
+       .writes_c = true,
+       .gains_by_counters = product.schedule.assignment == Assignment::consecutive &&
+                            product.schedule.jobs(problem) > 1});
   return plan;
 }
 

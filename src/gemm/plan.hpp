@@ -79,6 +79,7 @@ struct Step {
   std::vector<Argument> arguments;
   bool strides = false;  ///< The kernel is right with any number of work-groups.
   bool writes_c = false;
+  bool gains_by_counters = false;  ///< It gets them if they are at hand, whatever the plan has.
 
   decltype(Argument::value)& operator[](std::string_view argument);
 };

@@ -158,6 +158,7 @@ void prove(Trial& trial, const Program& program, const Problem& problem) {
     Operands round = make_round(trial, small, a, b, factors, second);
     std::vector<ListEntry> entries;
     if (small.listed) list_backwards(round, entries);
+    trial.lends_counters = second && trial.device().kind == DeviceKind::cpu;
     add_steps(plan, kernels, round, 0, trial);
   }
 }

@@ -75,9 +75,8 @@ Index Schedule::groups(const Problem& problem, const DeviceFacts& device) const 
       if (split_k > 1 && stream_k > 0) return std::min<Index>(count, stream_k);
       // As few as finish in the least number of rounds: they share more of their operands.
       return ceil_div(count, ceil_div(count, device.compute_units));
-    // So many balance the load well enough, and each takes many small matrices.
     case Assignment::consecutive:
-      return std::min({count, 64 * device.compute_units, widest_striding_grid});
+      return std::min({count, device.compute_units, widest_striding_grid});
     default: return std::min(count, widest_striding_grid);
   }
 }

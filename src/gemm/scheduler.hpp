@@ -22,6 +22,9 @@ Index tiles_of(const Problem& problem, Index height, Index width);
 /// Which jobs a work-group takes.
 enum class Assignment { one_each, strided, consecutive, by_layers };
 
+/// The first counters, by which consecutive jobs are dealt. See cl_kernels/cpu/dealer.cl.
+inline constexpr Index dealer_counters = most_counters / 2;
+
 struct Schedule {
   Index tile_m = 1, tile_n = 1;
   /// The tile is a constant of the program, and jobs are counted in 32 bits. Else it may follow the

@@ -26,7 +26,10 @@ class Executor::Attempt final : public StepList {
         executor_(executor),
         runtime_(executor.runtime_),
         events_(events),
-        setbacks_(setbacks) {}
+        setbacks_(setbacks) {
+    // Calls that share scratch take turns.
+    lends_counters = !runtime_.out_of_order && runtime_.facts.kind == DeviceKind::cpu;
+  }
 
   Index scratch_limit() const override { return runtime_.scratch_limit(); }
 

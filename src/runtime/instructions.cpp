@@ -22,7 +22,8 @@ constexpr auto known_sets = std::to_array<InstructionSet>({{"avx2", ""},
                                                            {"avx512_vnni", "avx512bw"},
                                                            {"avx512_bf16", "avx512bw"},
                                                            {"amx_int8", "avx512bw"},
-                                                           {"amx_bf16", "avx512bw"}});
+                                                           {"amx_bf16", "avx512bw"},
+                                                           {"rdpid", ""}});
 
 /// The first LLVM that can assemble them all.
 constexpr int least_llvm = 12;

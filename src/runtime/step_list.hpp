@@ -117,6 +117,9 @@ class StepList {
   void clear();
   bool empty() const { return steps_.empty(); }
 
+  /// Whether kernels that can do without counters may have them.
+  bool lends_counters = true;
+
  protected:
   StepList(const DeviceFacts& device, const cl::Context& context)
       : device_(device), context_(context) {}

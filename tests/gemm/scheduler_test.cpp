@@ -27,9 +27,14 @@ class JobLister {
     schedule.define_in(source);
     source.define("SPLIT_K", 1);
     source.define("STREAM_K", 1);
-    source.include({cl_kernels::scheduler, R"(
-      __kernel void list(long m, long n, long k, const __global long* members, __global long* to) {
+    source.define("DEALER_COUNTERS", dealer_counters);
+    source.include({cl_kernels::scheduler});
+    if (schedule.assignment == Assignment::consecutive) source.include({cl_kernels::dealer});
+    source.include({R"(
+      __kernel void list(long m, long n, long k, const __global long* members, __global long* to,
+                         __global uint* scratch, long counters) {
         Problem problem;
+        problem.counters = counters;
         problem.m = m, problem.n = n, problem.k = k;
         for (int i = 0; i < (int)sizeof(Schedule) / 8; ++i) ((long*)&problem.schedule)[i] = members[i];
       #if ASSIGNMENT == ONE_EACH
@@ -49,13 +54,15 @@ class JobLister {
     program_.build("-cl-std=CL1.2");
   }
 
-  std::vector<TakenJob> jobs(const Schedule& schedule, const Problem& problem, Index groups) {
+  std::vector<TakenJob> jobs(const Schedule& schedule, const Problem& problem, Index groups,
+                             bool has_counters = false) {
     std::vector<Index> members = schedule.as_argument(problem);
     std::vector<TakenJob> taken(schedule.jobs(problem));
     const cl::Buffer in(queue_, members.begin(), members.end(), true);
     const cl::Buffer out(queue_, taken.begin(), taken.end(), false);
-    cl::KernelFunctor<cl_long, cl_long, cl_long, cl::Buffer, cl::Buffer>(program_, "list")(
-        {queue_, cl::NDRange(groups), cl::NDRange(1)}, problem.m, problem.n, problem.k, in, out);
+    cl::KernelFunctor<cl_long, cl_long, cl_long, cl::Buffer, cl::Buffer, cl::Buffer, cl_long>(
+        program_, "list")({queue_, cl::NDRange(groups), cl::NDRange(1)}, problem.m, problem.n,
+                          problem.k, in, out, counters_, has_counters ? 0 : -1);
     cl::copy(queue_, out, taken.begin(), taken.end());
     return taken;
   }
@@ -65,6 +72,8 @@ class JobLister {
   cl::Context context_{device_};
   cl::CommandQueue queue_{context_, device_};
   cl::Program program_;
+  std::vector<cl_uint> zeros_ = std::vector<cl_uint>(dealer_counters);
+  cl::Buffer counters_{queue_, zeros_.begin(), zeros_.end(), false};
 };
 
 constexpr Schedule streamed{
@@ -91,6 +100,24 @@ TEST_CASE("the jobs cover each tile's k once whatever the wave") {
     }
     CHECK(std::ssize(reached) == schedule.tiles(problem));
     for (const auto& [tile, depth] : reached) CHECK(depth == problem.k);
+  }
+}
+
+TEST_CASE("a CPU's threads take each job once, call after call") {
+  if (runtime::probe(runtime::find_device(platform::environment("CLGEMM_DEVICE"))).kind !=
+      DeviceKind::cpu)
+    SKIP_TEST("the device is no CPU");
+  const Schedule dealt{.tile_m = 2, .tile_n = 3, .assignment = Assignment::consecutive};
+  JobLister lister(dealt);
+  for (const bool has_counters : {false, true}) {
+    for (const Index groups : {1, 2, 7, 127, 128, 4000}) {
+      for (const Index batch : {1, 2, 33, 1001}) {
+        INFO(groups << " groups, " << batch << " matrices");
+        const std::vector<TakenJob> jobs =
+            lister.jobs(dealt, test::product(5, 3, 9, Type::f32, batch), groups, has_counters);
+        CHECK(std::ranges::count(jobs, 9, &TakenJob::depth) == 3 * batch);
+      }
+    }
   }
 }
 

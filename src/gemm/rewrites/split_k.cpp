@@ -83,7 +83,7 @@ void split_into_spans(Plan& plan, const Schedule& schedule, int width, const Pro
   if (adds_in_pairs(schedule, device)) {
     program.source.define("ADDS_IN_PAIRS", 1);
     product.writes_c = true;
-    return add_counters(plan, partials.batch);
+    return add_counters(plan, dealer_counters + partials.batch);
   }
 
   program.source.define("SPANS_IN_FLIGHT", spans_in_flight(device));

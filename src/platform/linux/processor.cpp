@@ -74,6 +74,7 @@ std::set<std::string, std::less<>> instruction_sets() {
   if (avx512 && has_bits(cpu.newest.eax, {5})) sets.insert("avx512_bf16");
   if (tiles && has_bits(cpu.newer.edx, {25})) sets.insert("amx_int8");
   if (tiles && has_bits(cpu.newer.edx, {22})) sets.insert("amx_bf16");
+  if (has_bits(cpu.newer.ecx, {22})) sets.insert("rdpid");
   return sets;
 }
 

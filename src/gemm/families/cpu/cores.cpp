@@ -63,29 +63,33 @@ double step_cycles(int rows, int cols) {
 
 Division divide_among_cores(const Extents& unit, const Extents& most, int split_k,
                             const ShareCycles& cycles, const Problem& problem,
-                            const DeviceFacts& device) {
+                            const DeviceFacts& device, const Dealing& dealing) {
   const Index cores = device.compute_units;
   const Spans spans = spans_of(problem, split_k);
-  // The slowest of many cores ends about so much of a share late, which speaks for smaller shares.
-  const double lag = cores > 2 ? 0.08 : 0;
+  const auto depth = static_cast<double>(spans.length);
+  const double lag = cores > 2 ? dealing.lag : cores > 1 ? dealing.lag / 8 : 0;
   const Index fewest_m = ceil_div(problem.m, most.m);
   const Index fewest_n = ceil_div(problem.n, most.n);
   Division best{.cycles = std::numeric_limits<double>::infinity()};
-  for (Index across = fewest_n; across < fewest_n + cores; ++across) {
+  for (Index across = fewest_n; across < fewest_n + 2 * cores; ++across) {
     const Index cols = std::min(round_up(ceil_div(problem.n, across), unit.n), problem.n);
-    // Finer divisions than these only repeat more packing.
-    const Index finest = std::min(fewest_m + cores - 1, 2 * fewest_m + 4 * cores / across);
-    for (Index down = fewest_m; down <= finest; ++down) {
+    const Index columns = ceil_div(problem.n, cols) * problem.batch * spans.count;
+    const double kept = dealing.kept && spans.length <= most.k
+                            ? dealing.kept(0, static_cast<double>(cols), depth)
+                            : 0;
+    for (const Index each_core : {0, 1, 2, 3, 4, 6, 8, 16, 32}) {
+      // The most rows of jobs that give no core more than so many.
+      const Index down = std::max(each_core * cores / columns, fewest_m + (each_core > 1 ? 1 : 0));
       const Index rows = std::min(round_up(ceil_div(problem.m, down), unit.m), problem.m);
-      const Index shares = tiles_of(problem, rows, cols) * spans.count;
-      const double each =
-          cpu_core.start_job + cycles(static_cast<double>(rows), static_cast<double>(cols),
-                                      static_cast<double>(spans.length));
-      const double turns = static_cast<double>(ceil_div(shares, cores)) + lag;
-      const double time = turns * each + (shares > 1 ? cpu_core.wake_thread : 0) +
+      const Index jobs = ceil_div(problem.m, rows) * columns;
+      const double each = cpu_core.start_job - kept +
+                          cycles(static_cast<double>(rows), static_cast<double>(cols), depth);
+      const double even = std::max(static_cast<double>(jobs) / static_cast<double>(cores), 1.0);
+      const double turns = std::max(even + lag, std::ceil(even) + lag / 4);
+      const double changes = std::min(static_cast<double>(ceil_div(columns, cores)) + lag, turns);
+      const double time = turns * each + changes * kept + (jobs > 1 ? cpu_core.wake_thread : 0) +
                           (split_k > 1 ? add_spans_cycles(rows * cols, spans.count, problem) : 0);
       if (time < best.cycles) best = {{rows, cols}, split_k, time};
-      if (rows <= unit.m) break;
     }
     if (cols <= unit.n) break;
   }
@@ -102,19 +106,22 @@ Index nominal_tiles(const Problem& problem) {
 
 Product threads_product(const Division& division, int width, const Problem& problem,
                         const DeviceFacts& device) {
+  constexpr int down_first = 1 << 30;  // Jobs that follow each other then share their columns of B.
   const Schedule schedule{.tile_m = division.share.m,
                           .tile_n = division.share.n,
                           .fixed_tile = false,
                           .split_k = division.split_k,
                           .assignment = Assignment::consecutive,
-                          .band = 1};
+                          .band = down_first};
   Product product{.source = common_source(problem, device, width, false),
                   .schedule = schedule,
                   .grid = {{schedule.groups(problem, device), 1, 1}},
                   .strides = true,
                   .step_k = division.share.k,
                   .cost = division.cycles};
-  product.source.include({cl_kernels::thread, cl_kernels::spans});
+  product.source.define("KNOWS_CORE", device.instructions.contains("rdpid"));
+  product.source.define("DEALER_COUNTERS", dealer_counters);
+  product.source.include({cl_kernels::thread, cl_kernels::dealer, cl_kernels::spans});
   return product;
 }
 

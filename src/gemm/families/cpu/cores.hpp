@@ -37,10 +37,17 @@ struct Division {
 
 using ShareCycles = std::function<double(double rows, double cols, double depth)>;
 
+/// What decides how small jobs should be. See cl_kernels/cpu/dealer.cl.
+struct Dealing {
+  double lag = 0.3;  ///< The slowest of many threads ends about so much of a job late.
+  /// What a job of one step is spared if the thread's last had the same columns.
+  ShareCycles kept;
+};
+
 /// The quickest division into shares of whole `unit`s, up to the `most` that a group can hold.
 Division divide_among_cores(const Extents& unit, const Extents& most, int split_k,
                             const ShareCycles& cycles, const Problem& problem,
-                            const DeviceFacts& device);
+                            const DeviceFacts& device, const Dealing& dealing = {});
 
 /// All of a product but the family's own constants, kernel and proof.
 Product threads_product(const Division& division, int width, const Problem& problem,

@@ -64,15 +64,22 @@ Index local_bytes(const PackedConfig& config, const Problem& problem) {
   return (blocks + sums) * problem.sum_bytes() / parts + alignment;
 }
 
-/// Sums are carried only between blocks of k, and a shallow block of words can be wider.
-Extents largest_job(const PackedConfig& config, const Problem& problem) {
+/// With blocks of at most this `step`. Sums are carried only between blocks, and a shallow block of
+/// words can be wider.
+Extents largest_job(const PackedConfig& config, Index step, const Problem& problem) {
   const Index depth = spans_of(problem, config.split_k).length;
-  if (depth > config.block_k)
-    return {config.carry_m == 0 ? problem.m : config.carry_m, config.block_n, config.block_k};
-  if (config.unit == unit::reals) return {problem.m, config.block_n, config.block_k};
-  const Index panels = squares_size(config.block_n, config.block_k, config, problem) /
-                       squares_size(config.micro_n, depth, config, problem);
-  return {problem.m, panels * config.micro_n, config.block_k};
+  const Index steps = ceil_div(depth, step);
+  Extents most{problem.m, config.block_n, step};
+  const Index carried = Index{config.carry_m} * config.block_n;
+  if (config.unit != unit::reals) {
+    most.n = squares_size(config.block_n, config.block_k, config, problem) /
+             squares_size(config.micro_n, ceil_div(depth, steps), config, problem) * config.micro_n;
+  }
+  if (steps == 1 || carried == 0) return most;
+  most.n = std::min({most.n, round_up(problem.n, config.micro_n),
+                     round_down(carried / config.micro_m, config.micro_n)});
+  most.m = round_down(carried / most.n, config.micro_m);
+  return most;
 }
 
 double reals_cycles(const PackedConfig& config, const Problem& problem, double rows, double cols,
@@ -88,8 +95,8 @@ double reals_cycles(const PackedConfig& config, const Problem& problem, double r
          depth * (rows * pack_a + cols * pack_b);
 }
 
-double words_cycles(const PackedConfig& config, const Problem& problem, double rows, double cols,
-                    double depth) {
+double words_cycles(const PackedConfig& config, const Problem& problem, double step, double rows,
+                    double cols, double depth) {
   const bool is_amx = config.unit == unit::amx;
   const int vectors = config.micro_n / config.width;
   const double squares = std::ceil(depth / vector_k(config, problem));
@@ -107,18 +114,34 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double r
            std::ceil(lines / config.width) * squares * terms_of(problem) *
                (config.width + shuffles);
   };
-  return tiles * (multiply + std::ceil(depth / config.block_k) * write_tile) +
+  return tiles * (multiply + std::ceil(depth / step) * write_tile) +
          pack(rows, !problem.a.form.along_k) + pack(cols, problem.b.form.along_k);
 }
 
 /// A group packs its own rows of A and columns of B, so large square shares are best, as long as
 /// every core gets one.
 Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const auto cycles = std::bind_front(config.unit == unit::reals ? reals_cycles : words_cycles,
-                                      std::cref(config), std::cref(problem));
   const Extents unit{config.micro_m, config.micro_n, vector_k(config, problem)};
-  return divide_among_cores(unit, largest_job(config, problem), config.split_k, cycles, problem,
-                            device);
+  const auto in_steps_of = [&](Index step) {
+    const ShareCycles cycles = [&](double rows, double cols, double depth) {
+      return config.unit == unit::reals
+                 ? reals_cycles(config, problem, rows, cols, depth)
+                 : words_cycles(config, problem, static_cast<double>(step), rows, cols, depth);
+    };
+    // AMX falls to a quarter of its speed while the core's other thread uses it too.
+    return divide_among_cores(unit, largest_job(config, step, problem), config.split_k, cycles,
+                              problem, device,
+                              {.lag = config.unit == unit::amx ? 0.6 : 0.3, .kept = cycles});
+  };
+  Division best = in_steps_of(config.block_k);
+  if (config.unit == unit::reals) return best;
+  // Shallower blocks of words allow wider jobs.
+  for (const int parts : {2, 4}) {
+    const Index step = whole(config.block_k / parts, static_cast<int>(unit.k));
+    if (step >= problem.k) continue;
+    if (const Division other = in_steps_of(step); other.cycles < best.cycles) best = other;
+  }
+  return best;
 }
 
 double cost_of(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -223,13 +246,14 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   config.micro_m = rows;
   config.micro_n = vectors * config.width;
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
-  const int words = cache >= (512 << 10) ? 256 : 64;
+  const int words = cache >= (2 << 20) ? 1024 : cache >= (512 << 10) ? 256 : 64;
   config.block_k = whole(words / terms_of(problem), config.width) * word_k(unit, problem);
-  config.block_n = whole(cache / 4 / words / 4, config.micro_n);
+  config.block_n = whole(cache * (cache >= (2 << 20) ? 5 : 8) / 16 / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
-  config.block_m = whole(problem.a.form.along_k ? config.width : 64, rows);
+  config.block_m =
+      whole(problem.a.form.along_k ? config.width : 64 / size_of(problem.a.type), rows);
   if (unit == unit::amx || !c_can_hold_sums(problem))
-    config.carry_m = whole(cache / 2 / config.block_n / 4, rows);
+    config.carry_m = whole(cache * 5 / 16 / config.block_n / 4, rows);
   return config;
 }
 
