@@ -96,7 +96,7 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
   // Equal steps: a short last one would cost a whole pass over the sums.
   best.share.k = round_up(ceil_div(spans.length, ceil_div(spans.length, most.k)), unit.k);
   // Scratch memory and another program must earn more than smaller shares alone would.
-  if (split_k > 1) best.cycles = 1.03 * best.cycles + cpu_core.wake_thread;
+  if (split_k > 1) best.cycles = (1.03 + lag / 4) * best.cycles + cpu_core.wake_thread;
   return best;
 }
 
