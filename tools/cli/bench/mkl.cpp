@@ -38,7 +38,7 @@ std::string describe_mkl(const Device&) {
 
 class Mkl : public OnHost {
  public:
-  Mkl(const Device& device, const std::shared_ptr<Task>& task)
+  Mkl(const Device& device, std::shared_ptr<Task>&& task)
       : OnHost(task->as_mkl_takes_it(), mkl(), describe_mkl(device), mkl().threads) {
     if (call_.is_gemm() && is_integer(call_.type)) {
       offer_bytes();

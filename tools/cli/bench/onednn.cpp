@@ -49,7 +49,7 @@ const DnnlLibrary& dnnl() {
 
 std::string describe_onednn(const Device&) {
   const auto& [major, minor, patch] = *dnnl().call<const DnnlLibrary::Version*>("dnnl_version");
-  const std::string name = formatted("oneDNN {}.{}.{}", major, minor, patch);
+  std::string name = formatted("oneDNN {}.{}.{}", major, minor, patch);
   if (!dnnl().has("omp_get_max_threads")) return name;
   return formatted("{}, {} threads", name, dnnl().call<int>("omp_get_max_threads"));
 }
