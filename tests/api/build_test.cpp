@@ -101,7 +101,7 @@ TEST_CASE_METHOD(ColdCache, "plain in groups of one does not share the fate of l
 
 TEST_CASE_METHOD(ColdCache, "with no plan left the call fails and C is untouched") {
   SKIP_UNLESS_BUILDS_MAY_FAIL();
-  const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dproblem=+");
+  const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dgemm=+");
   const Rig rig;
   Product product(rig, {.m = 5, .n = 6, .k = 7, .beta = 1});
   const Error error = error_of([&] { product.enqueue(); });

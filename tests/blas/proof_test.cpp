@@ -38,7 +38,7 @@ TEST_CASE("a routine's last kernel is proved before its first one writes") {
   SKIP_UNLESS_BUILDS_MAY_FAIL();
   SKIP_IF_CRAMPED();
   // Only GEMM uses this name. A solve starts with a block on the diagonal.
-  const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dproblem=+ -w");
+  const TemporaryVariable options("CLGEMM_BUILD_OPTIONS", "-Dgemm=+ -w");
   const Rig rig;
   exercise::Exercise call({.routine = "trsm", .m = 300, .n = 3});
   call.upload(rig.context);

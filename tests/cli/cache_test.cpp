@@ -48,8 +48,7 @@ TEST_CASE_METHOD(ColdCache, "failures are listed and clear removes our own files
   CHECK(json("cache clear")["entries"].empty());
   CHECK(!fs::exists(folder / "cache"));
 
-  CHECK(cli("cache fill -m 3 -n 3 -k 3 --plan plain", "CLGEMM_BUILD_OPTIONS=-Dproblem=+").status ==
-        3);
+  CHECK(cli("cache fill -m 3 -n 3 -k 3 --plan plain", "CLGEMM_BUILD_OPTIONS=-Dgemm=+").status == 3);
   write_file(folder / "cache/programs/0123456789abcdef.bin", "cut short");
   const std::array others{"0123456789abcdef.bin", "programs/notes.bin",
                           "programs/0123456789abcdef.jpg", "programs/fedcba9876543210.bin/inner",

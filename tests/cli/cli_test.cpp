@@ -230,7 +230,7 @@ TEST_CASE_METHOD(Shell,
 
 TEST_CASE_METHOD(Shell, "a failed build exits with 3 and points to its report") {
   const Outcome outcome = cli("run -m 3 -n 3 -k 3 --plan plain",
-                              "CLGEMM_CACHE_DIR=cache CLGEMM_BUILD_OPTIONS=-Dproblem=+");
+                              "CLGEMM_CACHE_DIR=cache CLGEMM_BUILD_OPTIONS=-Dgemm=+");
   CHECK(outcome.status == 3);
   CHECK_CONTAINS(outcome.err, "compiler log:");
   CHECK_CONTAINS(outcome.err,

@@ -105,7 +105,7 @@ TEST_CASE_METHOD(Selftest, "a selftest times what it is asked to, and only right
   CHECK(!contains(cli(axpy).out, "GB/s"));
 
   const Json broken =
-      report("selftest --case speed.f32.1", 3, "CLGEMM_BUILD_OPTIONS=-Dproblem=+")["cases"][0];
+      report("selftest --case speed.f32.1", 3, "CLGEMM_BUILD_OPTIONS=-Dgemm=+")["cases"][0];
   CHECK(broken.contains("failed"));
   CHECK(!broken.contains("speed"));
 }
@@ -114,7 +114,7 @@ TEST_CASE_METHOD(Selftest, "a selftest's summary names no path, and serves as a 
   write_file(folder / "Ada Lovelace.json", "damaged");
   const std::string variables =
       "CLGEMM_CACHE_DIR='Ada Lovelace' CLGEMM_TUNING_FILE='Ada Lovelace.json' "
-      "CLGEMM_BUILD_OPTIONS='-Dproblem=+ -I/Lovelace'";
+      "CLGEMM_BUILD_OPTIONS='-Dgemm=+ -I/Lovelace'";
   const Json device = json("kernel -m 9 -n 9 -k 9")["device"];
   const std::string command = "selftest --quick --case gemm.i8.1";
   const std::string summary = cli(command, variables).out;
@@ -181,7 +181,7 @@ TEST_CASE_METHOD(Selftest, "a selftest counts each case of a routine that fails 
 }
 
 TEST_CASE_METHOD(Selftest, "a selftest counts each case of a program that fails its build") {
-  const Outcome outcome = cli("selftest --quick --type i8", "CLGEMM_BUILD_OPTIONS=-Dproblem=+");
+  const Outcome outcome = cli("selftest --quick --type i8", "CLGEMM_BUILD_OPTIONS=-Dgemm=+");
   CHECK(outcome.status == 3);
   CHECK_CONTAINS(outcome.out, "FAILED    gemm.i8.1: plain:");
   CHECK_CONTAINS(outcome.out, "failed to build");
