@@ -16,9 +16,11 @@
 #define FETCH(address)
 #endif
 
-// What is prefetched as line i is read at a place: first + place * step + i * apart.
+// As line i is read at a place, first + place * step + i * apart is prefetched. From the place
+// `turn` on, that is further by a `jump`.
 typedef struct {
   long first, step, apart;
+  long turn, jump;
 } Ahead;
 
 typedef struct {
@@ -30,14 +32,16 @@ typedef struct {
   Ahead ahead;
 } Panel;
 
-// Long lines are streams of their own. Short ones ask for the panel that lies `lead` lines on. If
-// they follow each other without gaps, they do that in the order of the memory, which the
-// processor's own prefetcher then carries on.
+// Long lines are streams of their own, which go on with the panel that lies `lead` lines on. Short
+// ones ask for that panel at once. If they follow each other without gaps, they do so in the order
+// of the memory, which the processor's own prefetcher then carries on.
 INLINE Ahead ahead_of(const Panel* panel, long pitch, long growth, long lead) {
-  const int length = panel->end - panel->first;
-  Ahead ahead = {panel->lines[0] + 16 * LINE * PARTS, PARTS, pitch};
-  if (length > 64 * LINE) return ahead;
-  ahead.first = panel->lines[0] + lead * (pitch + growth * (lead >> 1) + (panel->left > 0) * PARTS);
+  const int length = panel->end - panel->first, near = 16 * LINE;
+  const long next = lead * (pitch + growth * (lead >> 1) + (panel->left > 0) * PARTS);
+  Ahead ahead = {panel->lines[0] + near * PARTS, PARTS, pitch, panel->end - near,
+                 next - length * PARTS};
+  if (length > 4 * near) return ahead;
+  ahead.first = panel->lines[0] + next, ahead.jump = 0;
   if (pitch > (length + RUN) * PARTS) return ahead;
   ahead.first -= (PANEL - 1) * PARTS * panel->first;
   ahead.step = PANEL * PARTS, ahead.apart = WIDTH;
@@ -106,7 +110,9 @@ INLINE flags stored_by(const Panel* panel, int i, int at) {
 
 INLINE lanes read_line(const __global input_t* a, const Panel* panel, int i, long at, bool edge) {
   const __global input_t* const from = a + panel->lines[i] + at * panel->step;
-  if (CONTIGUOUS) FETCH(a + panel->ahead.first + at * panel->ahead.step + i * panel->ahead.apart);
+  const Ahead ahead = panel->ahead;
+  if (CONTIGUOUS)
+    FETCH(a + ahead.first + at * ahead.step + (at < ahead.turn ? 0 : ahead.jump) + i * ahead.apart);
   return widen_input(edge ? read_chosen(from, panel->step, stored_by(panel, i, at))
                           : read_input(from, panel->step, RUN));
 }
