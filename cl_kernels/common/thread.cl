@@ -59,6 +59,14 @@ INLINE void read_transposed(lanes square[WIDTH], const __global input_t* from, l
       PREFETCH(from + j * line_stride + 4 * LINE * PARTS);
       square[j * PARTS] = read_run(from + j * line_stride, PARTS, RUN, conjugate);
     }
+#ifdef CAN_MASK
+  } else if (CAN_MASK(input_lanes) && step == PARTS) {
+    EACH (j, RUN) {
+      input_lanes some = 0;
+      if (j < lines) READ_MASKED(some, from + j * line_stride, min(count, RUN) * PARTS);
+      square[j * PARTS] = conjugate_if(conjugate, widen_input(some));
+    }
+#endif
   } else {
     lanes edge[RUN];
 #pragma nounroll

@@ -15,6 +15,7 @@ clgemm_add_tests(
           tall_test.cpp
           tensor_core_sweep_test.cpp
           tensor_core_test.cpp
+          unpacked_test.cpp
           values_test.cpp
   LIBRARIES clgemm_test_rig)
 

@@ -88,7 +88,7 @@ void sweep(const std::string& family, int programs, bool any_configuration, Inde
 // A family that refused every product would otherwise drop out of the tests in silence.
 TEST_CASE("the portable families run on any device with room for them") {
   SKIP_IF_CRAMPED();
-  for (const char* family : {"packed", "direct", "skinny", "tiled", "plain"})
+  for (const char* family : {"packed", "direct", "unpacked", "skinny", "tiled", "plain"})
     CHECK(std::ranges::count(strict_families(), family) == 1);
   CHECK(tensor_families().empty() == (sm_version() < 80));
 }

@@ -55,7 +55,7 @@ TEST_CASE("an empty product succeeds and gives a usable event") {
 TEST_CASE("partial sums stay out of a 16-bit C and the epilogue applies once") {
   SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
-  const std::string plan = EACH_PLAN("packed", "direct", "skinny", "tiled", "plain",
+  const std::string plan = EACH_PLAN("packed", "direct", "unpacked", "skinny", "tiled", "plain",
                                      "packed:split_k=20", "direct:split_k=20");
   const Type type = GENERATE(Type::f16, Type::bf16);
   Rig rig;

@@ -33,7 +33,7 @@ TEST_CASE("a CPU reads the wide operand of a thin product in place and packs a s
       CHECK_CONTAINS(chosen(few, 3000, 2000), "wide_a=0");
       CHECK_CONTAINS(chosen(3000, few / 2 + 1, 2000), "wide_a=1");
     }
-    for (const Index size : {16, 1000, 4096}) CHECK_CONTAINS(chosen(size, size, size), "packed");
+    for (const Index size : {16, 1000, 4096}) CHECK(chosen(size, size, size).starts_with("packed"));
     CHECK_CONTAINS(chosen(2000, 2000, 48), "packed");
   }
 }
@@ -46,10 +46,32 @@ TEST_CASE("an operand that is contiguous in neither direction is never read in p
   CHECK_CONTAINS(offer.refusals.at(0).reason, "contiguous in neither direction");
 }
 
-TEST_CASE("a tile is no wider than a tall C") {
-  CHECK_CONTAINS(best(shape(50000, 32, 24), sixteen_avx512_cores()).name, "micro_n=32,");
-  CHECK_CONTAINS(best(shape(50000, 64, 24), sixteen_avx512_cores()).name, "micro_n=64,");
-  CHECK_CONTAINS(best(shape(50000, 8, 24), two_avx2_cores()).name, "micro_n=8,");
+TEST_CASE("a packed tile is no wider than a tall C") {
+  const auto packed = [](Index n, const DeviceFacts& device) {
+    return make_plans(shape(50000, n, 24), device, "packed").plans.at(0).name;
+  };
+  CHECK_CONTAINS(packed(32, sixteen_avx512_cores()), "micro_n=32,");
+  CHECK_CONTAINS(packed(64, sixteen_avx512_cores()), "micro_n=64,");
+  CHECK_CONTAINS(packed(8, two_avx2_cores()), "micro_n=8,");
+}
+
+TEST_CASE("tall products and batches of small ones leave A unpacked, in few programs") {
+  const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
+  const Type type = GENERATE(Type::f32, Type::f64);
+  std::set<std::string> tall, batched;
+  for (Index side = 2; side <= 128; side += 1 + side / 8) {
+    Problem batch = shape(side, side, side, 0, type);
+    batch.batch = 10000;
+    const Plan plan = best(batch, device);
+    CHECK_CONTAINS(plan.name, "unpacked");
+    batched.insert(plan.program().source.text());
+    if (side < 16) continue;
+    const Plan tall_plan = best(shape(50000, side, 24, 0, type), device);
+    CHECK_CONTAINS(tall_plan.name, "unpacked");
+    tall.insert(tall_plan.program().source.text());
+  }
+  CHECK(tall.size() == 1);
+  CHECK(batched.size() <= 5);
 }
 
 TEST_CASE("thin and deep products keep all cores busy") {
@@ -73,7 +95,7 @@ TEST_CASE("k is split only for a small C and a plan without scratch remains") {
   CHECK(splits_k(deep.plans.at(0)));
   const auto plain = std::ranges::find(deep.plans, 0, &Plan::scratch_bytes);
   REQUIRE(plain != deep.plans.end());
-  CHECK((plain->name.starts_with("packed") || plain->name.starts_with("direct")));
+  CHECK((contains(plain->name, "packed") || plain->name.starts_with("direct")));
   CHECK(!splits_k(best(shape(2000, 2000, 100000), device)));
   CHECK(!splits_k(best(shape(48, 48, 256), device)));
 }
@@ -89,7 +111,7 @@ TEST_CASE("a sweep over m needs few programs on a CPU") {
   }
 }
 
-TEST_CASE("direct fits the local memory of every CPU runtime") {
+TEST_CASE("direct and unpacked fit the local memory of every CPU runtime") {
   for (const int width : {4, 8, 16}) {
     for (const Index kib : {64, 256, 512, 1280, 2048, 32768}) {
       for (const Type type : input_types) {
@@ -97,6 +119,7 @@ TEST_CASE("direct fits the local memory of every CPU runtime") {
           INFO(width << " wide, " << kib << " KiB, " << name_of(type) << ", " << transposes);
           const Problem problem = shape(1, 5000, 3000, transposes, type);
           CHECK_CONTAINS(best(problem, pocl(width, 8, kib << 10)).name, "direct");
+          CHECK(!make_plans(problem, pocl(width, 8, kib << 10), "unpacked").plans.empty());
         }
       }
     }

@@ -16,7 +16,7 @@ constexpr auto* repacked = "tiled:repack_a=1,repack_b=1";
 
 /// Each family that the device has and any further plans, and then the other interfaces.
 Interfaces ways(std::vector<std::string> plans = {}) {
-  plans.insert(plans.begin(), {"packed", "direct", "skinny", "tiled", "plain"});
+  plans.insert(plans.begin(), {"packed", "direct", "unpacked", "skinny", "tiled", "plain"});
   plans.insert(plans.end(), tensor_families().begin(), tensor_families().end());
   Interfaces all = all_interfaces;
   all.erase(all.begin());

@@ -8,6 +8,7 @@
 #define CLGEMM_EACH_FAMILY(apply) \
   apply(packed_family)            \
   apply(direct_family)            \
+  apply(unpacked_family)          \
   apply(wgmma_family)             \
   apply(mma_family)               \
   apply(tall_family)              \

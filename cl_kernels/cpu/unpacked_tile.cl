@@ -1,0 +1,105 @@
+// The micro-kernel of unpacked.cl, and the way of its sums to C. A tile has up to VECTORS
+// `vectors`, which is a constant wherever these functions are inlined; its last has `count`
+// elements.
+//
+// CARRY_M  the rows of sums that local memory holds from one block of k to the next. With 0, k is
+//          a single block, and so short that set-up counts for more than the loop over it.
+
+#define EACH_SUM(r, v) \
+  EACH (r, MICRO_M)    \
+    EACH (v, VECTORS)  \
+      if (v < vectors)
+
+// Whether complete sums can go straight from their registers to C.
+#define STRAIGHT (CONTIGUOUS & !SPLIT_K & !HAS_BIAS & !HAS_ACTIVATION)
+
+// Prefetches MICRO_M rows of a matrix, a piece of each at a time. All of it counts bytes. A span of
+// k has long rows, which the processor follows by itself.
+typedef struct {
+  size_t at;
+  long pitch, piece;
+} Sweep;
+
+INLINE void advance(Sweep* sweep, bool to_write) {
+#if defined(CLANG_FOR_CPU) && !SPLIT_K
+  EACH (r, MICRO_M) {
+    const void* const line = (const void*)(sweep->at + r * sweep->pitch);
+    to_write ? __builtin_prefetch(line, 1) : __builtin_prefetch(line, 0);
+  }
+  sweep->at += sweep->piece;
+#endif
+}
+
+// MICRO_M rows of A, over one block of k.
+typedef struct {
+  const __global input_t* rows[MICRO_M];  // past the edge, the last one stands in
+  long step;                              // along k
+  int depth;
+  Sweep next_a, next_c;  // a later strip's
+} Strip;
+
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], int vectors, int count, const Strip* strip,
+                          long at, Panel panel) {
+  EACH (part, PARTS) {
+    lanes runs[VECTORS];
+    EACH (v, VECTORS) {
+      if (v < vectors) runs[v] = panel_run(panel, part, v, v == vectors - 1, count);
+    }
+    EACH_SUM (r, v) {
+      const lanes x = widen_input((input_lanes)strip->rows[r][at + part]);
+      sums[r][v] = MAD(x, runs[v], sums[r][v]);
+    }
+  }
+}
+
+#define TURN_K (8 / PARTS)  // steps of k in a turn of the main loop
+
+// A turn's prefetches stand together, or their addresses would drive the rows' out of registers.
+INLINE void multiply(lanes sums[MICRO_M][VECTORS], int vectors, int count, Strip* strip,
+                     Panel panel, long panel_step) {
+  EACH_SUM (r, v) sums[r][v] = 0;
+  const int turns = CARRY_M ? (uint)strip->depth / TURN_K : 0;
+  long at = 0;
+#pragma nounroll
+  for (int turn = turns; turn > 0; --turn) {
+    advance(&strip->next_a, false);
+    advance(&strip->next_c, true);
+    EACH (p, TURN_K) {
+      multiply_step(sums, vectors, count, strip, at, panel);
+      at += strip->step, panel += panel_step;
+    }
+  }
+#pragma nounroll
+  for (int left = strip->depth - turns * TURN_K; left > 0; --left) {
+    multiply_step(sums, vectors, count, strip, at, panel);
+    at += strip->step, panel += panel_step;
+  }
+}
+
+#if STRAIGHT
+INLINE void finish_tile(const Epilogue* tile, lanes sums[MICRO_M][VECTORS], int vectors, int count,
+                        int rows, bool conjugate) {
+  EACH_SUM (r, v) {
+    if (r >= rows) continue;
+    sums[r][v] = finish_run(tile, r, v * RUN, v == vectors - 1 ? count : RUN,
+                            conjugate_if(conjugate, sums[r][v]), true);
+  }
+}
+
+// Writes the first `rows` of the tile at (row, col).
+INLINE void write_tile(Epilogue tile, long row, int col, lanes sums[MICRO_M][VECTORS], int vectors,
+                       int count, int rows, bool conjugate) {
+  tile.c_col_stride = PARTS;
+  tile.c = c_at(&tile, row, col);
+  // All loads come first, since one that overlaps a masked store waits until that is in the cache.
+  if (reads_c(&tile)) {
+    finish_tile(&tile, sums, vectors, count, rows, conjugate);
+  } else {
+    finish_tile(&tile, sums, vectors, count, MICRO_M, conjugate);
+  }
+  EACH_SUM (r, v) {
+    if (r > 0 && r >= rows) continue;
+    store_run(&tile, r, v * RUN, v == vectors - 1 ? count : RUN, sums[r][v]);
+  }
+}
+#endif
