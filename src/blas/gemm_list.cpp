@@ -105,7 +105,8 @@ void gemm_list(Steps& steps, std::vector<ListedGemm> entries, const View& left, 
     // These are not checked, and could be anything.
     if (!multiplies(entry)) entry.offsets[a] = entry.offsets[b] = 0;
   }
-  const auto rest = std::stable_partition(entries.begin(), entries.end(), multiplies);
+  const auto rest = std::stable_partition(std::ranges::find_if_not(entries, multiplies),
+                                          entries.end(), multiplies);
   multiply(steps, views, {entries.begin(), rest});
   multiply(steps, views, {rest, entries.end()});
 }

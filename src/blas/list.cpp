@@ -135,7 +135,8 @@ bool lie_in_turn(const Copies& copies) {
 /// probes, so the outputs must be the first.
 void check_apart(const Copies& outputs, Copies& probes) {
   if (outputs.places.empty() || outputs.placement.memory != probes.placement.memory) return;
-  std::ranges::stable_sort(probes.places, {}, &Place::offset);
+  if (!std::ranges::is_sorted(probes.places, {}, &Place::offset))
+    std::ranges::stable_sort(probes.places, {}, &Place::offset);
   if (&probes == &outputs && lie_in_turn(outputs)) return;
   Window window(outputs);
   Index patience = (1 << 22) + 16 * std::ssize(probes.places);
