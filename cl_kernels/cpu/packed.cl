@@ -27,7 +27,10 @@ HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, const __
     for (long top = 0; top < rows; top += BLOCK_M) {
       const int height = up_to(BLOCK_M, rows - top);
       const __global input_t* from = a + top * tile.a_row_stride + first * tile.a_col_stride;
-      pack_a(block_a, from, problem->a, rows - top, tile.depth);
+#if USES_TILES
+      tile.rows_in_place = is_made_of_squares(from, problem->a, height, &tile) ? from : 0;
+#endif
+      if (!tile.rows_in_place) pack_a(block_a, from, problem->a, rows - top, tile.depth);
       tile.next_a = top + BLOCK_M < rows || tile.last
                         ? from + BLOCK_M * tile.a_row_stride
                         : a + (first + tile.depth) * tile.a_col_stride;

@@ -33,40 +33,59 @@ INLINE void write_first(__global output_t* to, words all, int count) {
 #endif
 }
 
+INLINE void write_row(__global output_t* c, const lanes sums[2], int cols) {
+  if (sizeof(output_t) == 2) {
+    write_first(c, round_both(as_float16(sums[0]), as_float16(sums[1])), cols);
+  } else {
+    write_first(c, as_uint16(sums[0]), min(cols, 16));
+    if (cols > 16) write_first(c + 16, as_uint16(sums[1]), cols - 16);
+  }
+}
+
 INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, const lanes sums[32][2]) {
   if (!is_plain(epilogue)) return write_runs(epilogue, tile, sums);
   __global output_t* c = c_at(epilogue, tile->row, tile->col);
   const int cols = min(tile->cols, 32);
-#pragma nounroll
-  for (int r = 0; r < min(tile->rows, 32); ++r, c += epilogue->c_row_stride) {
-    if (sizeof(output_t) == 2) {
-      write_first(c, round_both(as_float16(sums[r][0]), as_float16(sums[r][1])), cols);
-    } else {
-      write_first(c, as_uint16(sums[r][0]), min(cols, 16));
-      if (cols > 16) write_first(c + 16, as_uint16(sums[r][1]), cols - 16);
-    }
+  if (tile->rows >= 32 && cols == 32) {
+    EACH (r, 32) write_row(c + r * epilogue->c_row_stride, sums[r], 32);
+  } else if (tile->rows >= 32 && cols <= 16) {
+    EACH (r, 32) write_row(c + r * epilogue->c_row_stride, sums[r], cols);
+  } else {
+    for (int r = 0; r < min(tile->rows, 32); ++r, c += epilogue->c_row_stride)
+      write_row(c, sums[r], cols);
   }
 }
 #endif
 
-#ifndef C_AHEAD
-#define C_AHEAD 0
+#ifndef FEW
+#define FEW 4
 #endif
+#ifndef DENSE
+#define DENSE 256
+#endif
+
+// Whether tiles should load a block of A from where it lies. A copy pays once many panels use it.
+INLINE bool is_made_of_squares(const __global input_t* a, View view, int rows, const Tile* tile) {
+  return A_ALONG_K == 1 && TERMS == 1 && tile->panels <= FEW && view.col_stride == 1 &&
+         rows % 16 == 0 && tile->depth % SQUARE_K == 0 &&
+         ((size_t)a | view.row_stride * sizeof(input_t)) % 64 == 0;
+}
+
 #ifndef LOAD_B
 #define LOAD_B STREAM_TILE
 #endif
 
 // A factor that is not new is in its registers already.
-#define MULTIPLY_SQUARES(a, b, is_new_a, is_new_b)        \
-  {                                                       \
-    if (is_new_a) LOAD_TILE(4, a, 64);                    \
-    if (is_new_b) LOAD_B(6, b, 64);                       \
-    MULTIPLY_TILES(0, 4, 6);                              \
-    if (is_wide && is_new_b) LOAD_B(7, b + pitch, 64);    \
-    if (is_wide) MULTIPLY_TILES(1, 4, 7);                 \
-    if (is_tall && is_new_a) LOAD_TILE(5, a + pitch, 64); \
-    if (is_tall) MULTIPLY_TILES(2, 5, 6);                 \
-    if (is_tall && is_wide) MULTIPLY_TILES(3, 5, 7);      \
+#define MULTIPLY_SQUARES(a, b, is_new_a, is_new_b)               \
+  {                                                              \
+    if (is_new_a) LOAD_TILE(4, a, a_pitch);                      \
+    if (is_new_b) LOAD_B(6, b, 64);                              \
+    MULTIPLY_TILES(0, 4, 6);                                     \
+    if (is_wide && is_new_b) LOAD_B(7, b + pitch, 64);           \
+    if (is_wide) MULTIPLY_TILES(1, 4, 7);                        \
+    if (is_tall && is_new_a) LOAD_TILE(5, a + a_below, a_pitch); \
+    if (is_tall) MULTIPLY_TILES(2, 5, 6);                        \
+    if (is_tall && is_wide) MULTIPLY_TILES(3, 5, 7);             \
   }
 
 #if TERMS > 1
@@ -101,7 +120,12 @@ INLINE void mend_tile(lanes sums[32][2], const Tile* tile) {
 INLINE void compute_tile(const Tile* tile, const Destination* to) {
   const bool is_tall = tile->rows > 16, is_wide = tile->cols > 16;
   const long pitch = GROUP_PITCH(tile->depth);
-  const __local lanes* a = tile->block_a + 2 * tile->i * pitch;
+  // In bytes: where A's upper square is, how far its rows are apart, the lower square and the next.
+  const bool in_place = tile->rows_in_place != 0;
+  const long a_pitch = in_place ? tile->a_row_stride * sizeof(input_t) : 64;
+  const long a_below = in_place ? 16 * a_pitch : 64 * pitch, a_next = in_place ? 64 : 1024;
+  size_t a =
+      (in_place ? (size_t)tile->rows_in_place : (size_t)tile->block_a) + 2 * tile->i * a_below;
   const __local lanes* b = tile->block_b + 2 * tile->j * pitch;
   USING_TILES();
   if (tile->first) {
@@ -113,33 +137,33 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
     EACH_QUARTER(STREAM_TILE, tile->carry, 128);
   }
 #if !SPLIT_K
-  if (tile->last && C_AHEAD >= 0) prefetch_tile(to, tile->row, tile->col + C_AHEAD * 32);
+  if (tile->last && to->c_row_stride * sizeof(output_t) > DENSE)
+    prefetch_tile(to, tile->row, tile->col);
 #endif
 
-  for (int p = 0; p < tile->depth; p += SQUARE_K, a += 16, b += 16) {
+  for (int p = 0; p < tile->depth; p += SQUARE_K, a += a_next, b += 16) {
 #if TERMS == 1
     MULTIPLY_SQUARES(a, b, true, true);
 #else
     // The six largest products, the smallest first. Each keeps a factor of the one before.
     const long term = ROW_OF_SQUARES(tile->depth);
-    MULTIPLY_SQUARES(a + 2 * term, b, true, true);
-    MULTIPLY_SQUARES(a + term, b, true, false);
-    MULTIPLY_SQUARES(a + term, b + term, false, true);
+    MULTIPLY_SQUARES(a + 128 * term, b, true, true);
+    MULTIPLY_SQUARES(a + 64 * term, b, true, false);
+    MULTIPLY_SQUARES(a + 64 * term, b + term, false, true);
     MULTIPLY_SQUARES(a, b + term, true, false);
     MULTIPLY_SQUARES(a, b + 2 * term, false, true);
     MULTIPLY_SQUARES(a, b, false, true);
 #endif
-#ifndef NO_AHEAD
-    prefetch_square(tile, p);
-#endif
+    if (!A_ALONG_K || tile->a_row_stride * sizeof(input_t) > DENSE) prefetch_square(tile, p);
   }
 
   if (!tile->last) {
     EACH_QUARTER(STORE_TILE, tile->carry, 128);
     return;
   }
-#if !SPLIT_K && !defined NO_DIRECT
-  if (TERMS == 1 && sizeof(output_t) == 4 && is_plain(to) && tile->rows >= 32 && tile->cols >= 32) {
+#if !SPLIT_K
+  if (TERMS == 1 && sizeof(output_t) == 4 && is_plain(to) && min(tile->rows, 32) % 16 == 0 &&
+      min(tile->cols, 32) % 16 == 0) {
     EACH_QUARTER(STORE_TILE, c_at(to, tile->row, tile->col), 4 * to->c_row_stride);
     return;
   }

@@ -26,6 +26,7 @@ typedef struct {
   const Problem* problem;  // These three are the whole job's.
   const __global input_t *a, *b;
   long job_depth;
+  const __global input_t* rows_in_place;  // those of the block of A, if it is not packed
 } Tile;
 
 #if !SPLIT_K

@@ -91,6 +91,11 @@ INLINE void pack_along(__local words* block, int pitch, Lines lines, bool by_lin
         }
         if (!by_lines) transpose((lanes*)square);
         EACH (i, WIDTH) to[i] = square[i];
+#ifdef MASKS_BYTES
+      } else if (by_lines && lines.along == 1 && lines.count >= WIDTH) {
+        EACH (i, WIDTH)
+          to[i] = read_words(from + i * lines.across, 1, lines.depth - p, lines.term) ^ flip;
+#endif
       } else {
         const int count = min(lines.count, WIDTH);
 #pragma nounroll

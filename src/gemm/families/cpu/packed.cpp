@@ -16,6 +16,8 @@ struct PackedConfig {
   int carry_m;  ///< Rows of partial sums in local memory; 0 keeps them in C.
   int split_k = 1;
   int unit = unit::reals;
+  int step_k = 0;  ///< How much of block_k to use; 0 leaves that to the costs.
+  int x_lag = 60, x_row = 40, x_a = 100;
 
   static Index tiles(const Problem& problem) { return nominal_tiles(problem); }
 
@@ -30,7 +32,11 @@ struct PackedConfig {
                       P{"block_n", &C::block_n},
                       P{"block_k", &C::block_k},
                       P{"carry_m", &C::carry_m, 0},
+                      P{"step_k", &C::step_k, 0},
                       P{"split_k", &C::split_k},
+                      P{"x_lag", &C::x_lag},
+                      P{"x_row", &C::x_row, 0},
+                      P{"x_a", &C::x_a},
                       P{"unit", &C::unit, unit::reals, unit::amx}};
   }
 };
@@ -114,8 +120,9 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
            std::ceil(lines / config.width) * squares * terms_of(problem) *
                (config.width + shuffles);
   };
-  return tiles * (multiply + std::ceil(depth / step) * write_tile) +
-         pack(rows, !problem.a.form.along_k) + pack(cols, problem.b.form.along_k);
+  return tiles * (multiply + std::ceil(depth / step) * write_tile) + rows * config.x_row +
+         pack(rows, !problem.a.form.along_k) * (problem.a.form.along_k ? config.x_a / 100.0 : 1) +
+         pack(cols, problem.b.form.along_k);
 }
 
 /// A group packs its own rows of A and columns of B, so large square shares are best, as long as
@@ -129,14 +136,14 @@ Division divide(const PackedConfig& config, const Problem& problem, const Device
                  : words_cycles(config, problem, static_cast<double>(step), rows, cols, depth);
     };
     // AMX falls to a quarter of its speed while the core's other thread uses it too.
-    return divide_among_cores(unit, largest_job(config, step, problem), config.split_k, cycles,
-                              problem, device,
-                              {.lag = config.unit == unit::amx ? 0.6 : 0.3, .kept = cycles});
+    return divide_among_cores(
+        unit, largest_job(config, step, problem), config.split_k, cycles, problem, device,
+        {.lag = config.unit == unit::amx ? config.x_lag / 100.0 : 0.3, .kept = cycles});
   };
-  Division best = in_steps_of(config.block_k);
-  if (config.unit == unit::reals) return best;
+  Division best = in_steps_of(config.step_k > 0 ? config.step_k : config.block_k);
+  if (config.unit == unit::reals || config.step_k > 0) return best;
   // Shallower blocks of words allow wider jobs.
-  for (const int parts : {2, 4}) {
+  for (const int parts : {2, 4, 8}) {
     const Index step = whole(config.block_k / parts, static_cast<int>(unit.k));
     if (step >= problem.k) continue;
     if (const Division other = in_steps_of(step); other.cycles < best.cycles) best = other;
@@ -156,11 +163,13 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
         unless_multiple("block_k", config.block_k, "a vector's", vector_k(config, problem)),
+        unless_multiple("step_k", config.step_k, "a vector's", vector_k(config, problem)),
         unless_multiple("block_m", config.block_m, "micro_m", config.micro_m),
         unless_multiple("block_n", config.block_n, "micro_n", config.micro_n),
         unless_multiple("carry_m", config.carry_m, "micro_m", config.micro_m)}) {
     if (reason) return reason;
   }
+  if (config.step_k > config.block_k) return "step_k exceeds block_k";
   if (config.unit == unit::amx) {
     if (config.micro_m != 32 || config.micro_n != 32) return "AMX's micro-tile is 32 x 32";
     if (config.carry_m == 0) return "carry_m is 0, but AMX keeps partial sums in local memory";
@@ -177,7 +186,12 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
 
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product = threads_product(divide(config, problem, device), config.width, problem, device);
-  product.proof = {config.block_m + config.micro_m, config.block_n, Index{2} * config.block_k};
+  const int step = std::min(
+      config.block_k, config.unit == unit::reals ? config.block_k : 2 * vector_k(config, problem));
+  product.proof = {
+      config.block_m + config.micro_m,
+      config.unit == unit::reals ? config.block_n : 2 * config.micro_n,
+      std::max(Index{2} * step, problem.math == F32Math::split ? least_k_for_terms : 0)};
   product.source.define("MICRO_M", config.micro_m);
   product.source.define("MICRO_N", config.micro_n);
   product.source.define("BLOCK_M", config.block_m);
@@ -195,6 +209,7 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
 
   const Schedule schedule = product.schedule;
   Plan plan = plan_of(std::move(product), problem);
+  plan.program().proof.settings = formatted(",step_k={}", step);
   split_into_spans(plan, schedule, config.width, problem, device);
   return plan;
 }
@@ -246,14 +261,14 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   config.micro_m = rows;
   config.micro_n = vectors * config.width;
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
-  const int words = cache >= (2 << 20) ? 1024 : cache >= (512 << 10) ? 256 : 64;
+  const int words = cache >= (2 << 20) ? 2048 : cache >= (512 << 10) ? 256 : 64;
   config.block_k = whole(words / terms_of(problem), config.width) * word_k(unit, problem);
-  config.block_n = whole(cache * (cache >= (2 << 20) ? 5 : 8) / 16 / words / 4, config.micro_n);
+  config.block_n = whole(cache / 2 / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m =
       whole(problem.a.form.along_k ? config.width : 64 / size_of(problem.a.type), rows);
   if (unit == unit::amx || !c_can_hold_sums(problem))
-    config.carry_m = whole(cache * 5 / 16 / config.block_n / 4, rows);
+    config.carry_m = whole((cache - local_bytes(config, problem)) / config.block_n / 4, rows);
   return config;
 }
 
