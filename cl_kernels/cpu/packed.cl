@@ -28,7 +28,7 @@ HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, const __
       const int height = up_to(BLOCK_M, rows - top);
       const __global input_t* from = a + top * tile.a_row_stride + first * tile.a_col_stride;
 #if USES_TILES
-      tile.rows_in_place = is_made_of_squares(from, problem->a, height, &tile) ? from : 0;
+      tile.rows_in_place = is_made_of_squares(from, problem->a, height, tile.depth) ? from : 0;
 #endif
       if (!tile.rows_in_place) pack_a(block_a, from, problem->a, rows - top, tile.depth);
       tile.next_a = top + BLOCK_M < rows || tile.last

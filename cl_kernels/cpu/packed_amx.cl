@@ -57,31 +57,19 @@ INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, const lanes
 }
 #endif
 
-#ifndef FEW
-#define FEW 4
-#endif
-#ifndef DENSE
-#define DENSE 256
-#endif
-
-// Whether tiles should load a block of A from where it lies. A copy pays once many panels use it.
-INLINE bool is_made_of_squares(const __global input_t* a, View view, int rows, const Tile* tile) {
-  return A_ALONG_K == 1 && TERMS == 1 && tile->panels <= FEW && view.col_stride == 1 &&
-         rows % 16 == 0 && tile->depth % SQUARE_K == 0 &&
-         ((size_t)a | view.row_stride * sizeof(input_t)) % 64 == 0;
+// Whether tiles can load a block of A from where it lies, a cache line for each row.
+INLINE bool is_made_of_squares(const __global input_t* a, View view, int rows, int depth) {
+  return (A_ALONG_K & (TERMS == 1)) && view.col_stride == 1 && rows % 16 == 0 &&
+         depth % SQUARE_K == 0 && ((size_t)a | view.row_stride * sizeof(input_t)) % 64 == 0;
 }
-
-#ifndef LOAD_B
-#define LOAD_B STREAM_TILE
-#endif
 
 // A factor that is not new is in its registers already.
 #define MULTIPLY_SQUARES(a, b, is_new_a, is_new_b)               \
   {                                                              \
     if (is_new_a) LOAD_TILE(4, a, a_pitch);                      \
-    if (is_new_b) LOAD_B(6, b, 64);                              \
+    if (is_new_b) STREAM_TILE(6, b, 64);                         \
     MULTIPLY_TILES(0, 4, 6);                                     \
-    if (is_wide && is_new_b) LOAD_B(7, b + pitch, 64);           \
+    if (is_wide && is_new_b) STREAM_TILE(7, b + pitch, 64);      \
     if (is_wide) MULTIPLY_TILES(1, 4, 7);                        \
     if (is_tall && is_new_a) LOAD_TILE(5, a + a_below, a_pitch); \
     if (is_tall) MULTIPLY_TILES(2, 5, 6);                        \
@@ -137,8 +125,7 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
     EACH_QUARTER(STREAM_TILE, tile->carry, 128);
   }
 #if !SPLIT_K
-  if (tile->last && to->c_row_stride * sizeof(output_t) > DENSE)
-    prefetch_tile(to, tile->row, tile->col);
+  if (tile->last) prefetch_tile(to, tile->row, tile->col);
 #endif
 
   for (int p = 0; p < tile->depth; p += SQUARE_K, a += a_next, b += 16) {
@@ -154,7 +141,7 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
     MULTIPLY_SQUARES(a, b + 2 * term, false, true);
     MULTIPLY_SQUARES(a, b, false, true);
 #endif
-    if (!A_ALONG_K || tile->a_row_stride * sizeof(input_t) > DENSE) prefetch_square(tile, p);
+    prefetch_square(tile, p);
   }
 
   if (!tile->last) {

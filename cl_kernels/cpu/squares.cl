@@ -4,9 +4,6 @@
 #define SQUARE_K (WIDTH * WORD_K)
 #define ROW_OF_SQUARES(depth) (CEIL_DIV(depth, SQUARE_K) * WIDTH)  // in vectors
 #define FIELD_BITS (32 / WORD_K)
-#ifndef AHEAD
-#define AHEAD 4
-#endif
 
 #if WORD_K == 2
 typedef short field;
@@ -114,12 +111,16 @@ INLINE void pack_across(__local words* block, int pitch, Lines lines, bool by_li
   const int groups = CEIL_DIV(lines.count, WIDTH);
   for (; lines.depth > 0; block += WIDTH) {
     for (int i = 0; i < WIDTH; ++i, lines.depth -= WORD_K, lines.start += WORD_K * lines.along) {
+      if (lines.depth <= 0) {
+        for (int g = 0; g < groups; ++g) block[g * pitch + i] = 0;
+        continue;
+      }
       const int whole = lines.across == 1 && lines.depth >= WORD_K ? lines.count / WIDTH : 0;
       int g = 0;
       for (; g < whole; ++g) {
         // The groups that share a cache line prefetch one step each.
         const __global input_t* from = lines.start + g * WIDTH;
-        if (!by_lines) PREFETCH(from + (AHEAD * WORD_K + g % WORD_K) * lines.along);
+        if (!by_lines) PREFETCH(from + (4 * WORD_K + g % WORD_K) * lines.along);
         block[g * pitch + i] = gather_words(from, 1, lines.along, WIDTH, WORD_K, lines.term) ^ flip;
       }
       for (; g < groups; ++g) {

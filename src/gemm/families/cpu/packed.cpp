@@ -17,7 +17,6 @@ struct PackedConfig {
   int split_k = 1;
   int unit = unit::reals;
   int step_k = 0;  ///< How much of block_k to use; 0 leaves that to the costs.
-  int x_lag = 60, x_row = 40, x_a = 100;
 
   static Index tiles(const Problem& problem) { return nominal_tiles(problem); }
 
@@ -25,19 +24,11 @@ struct PackedConfig {
   static constexpr auto parameters() {
     using C = PackedConfig;
     using P = Parameter<C>;
-    return std::array{P{"width", &C::width},
-                      P{"micro_m", &C::micro_m},
-                      P{"micro_n", &C::micro_n},
-                      P{"block_m", &C::block_m},
-                      P{"block_n", &C::block_n},
-                      P{"block_k", &C::block_k},
-                      P{"carry_m", &C::carry_m, 0},
-                      P{"step_k", &C::step_k, 0},
-                      P{"split_k", &C::split_k},
-                      P{"x_lag", &C::x_lag},
-                      P{"x_row", &C::x_row, 0},
-                      P{"x_a", &C::x_a},
-                      P{"unit", &C::unit, unit::reals, unit::amx}};
+    return std::array{P{"width", &C::width},        P{"micro_m", &C::micro_m},
+                      P{"micro_n", &C::micro_n},    P{"block_m", &C::block_m},
+                      P{"block_n", &C::block_n},    P{"block_k", &C::block_k},
+                      P{"carry_m", &C::carry_m, 0}, P{"step_k", &C::step_k, 0},
+                      P{"split_k", &C::split_k},    P{"unit", &C::unit, unit::reals, unit::amx}};
   }
 };
 
@@ -120,8 +111,10 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
            std::ceil(lines / config.width) * squares * terms_of(problem) *
                (config.width + shuffles);
   };
-  return tiles * (multiply + std::ceil(depth / step) * write_tile) + rows * config.x_row +
-         pack(rows, !problem.a.form.along_k) * (problem.a.form.along_k ? config.x_a / 100.0 : 1) +
+  // Rows of A that are contiguous arrive while the rows before are multiplied.
+  const double pack_a = problem.a.form.along_k ? 0.4 * pack(rows, false) : pack(rows, true);
+  constexpr double start_row = 40;  // Each row of C begins on another page.
+  return tiles * (multiply + std::ceil(depth / step) * write_tile) + rows * start_row + pack_a +
          pack(cols, problem.b.form.along_k);
 }
 
@@ -136,9 +129,9 @@ Division divide(const PackedConfig& config, const Problem& problem, const Device
                  : words_cycles(config, problem, static_cast<double>(step), rows, cols, depth);
     };
     // AMX falls to a quarter of its speed while the core's other thread uses it too.
-    return divide_among_cores(
-        unit, largest_job(config, step, problem), config.split_k, cycles, problem, device,
-        {.lag = config.unit == unit::amx ? config.x_lag / 100.0 : 0.3, .kept = cycles});
+    return divide_among_cores(unit, largest_job(config, step, problem), config.split_k, cycles,
+                              problem, device,
+                              {.lag = config.unit == unit::amx ? 1.0 : 0.3, .kept = cycles});
   };
   Division best = in_steps_of(config.step_k > 0 ? config.step_k : config.block_k);
   if (config.unit == unit::reals || config.step_k > 0) return best;
