@@ -53,9 +53,9 @@ TEST_CASE("each of the CPU's units is exact on random problems") {
 
 TEST_CASE("threads that use the CPU's units side by side keep their local memory apart") {
   EACH_UNIT_HERE();
-  check_exact(Rig(), {.m = 40,
+  check_exact(Rig(), {.m = 48,
                       .n = 40,
-                      .k = 1000,
+                      .k = 1024,
                       .plan = unit.plan + ",split_k=1",
                       .type = unit.type,
                       .a = {.shared = true},

@@ -47,11 +47,13 @@ Problem with_extents(Problem problem, Extents extents, Index batch) {
 }
 
 void list_product(Trial& trial, const Plan& plan, const Problem& problem, bool strided,
-                  Scalar alpha, Scalar beta) {
+                  Scalar alpha, Scalar beta, Index least_alignment) {
   std::minstd_rand dice(static_cast<unsigned>(problem.k));
   const auto make = [&](const Side& side, Index rows, Index cols, bool by_rows) {
     const Form& form = side.form;
-    const Index alignment = form.pitched ? 16 / size_of(side.type) : form.aligned ? 4 : 1;
+    const Index alignment = std::max<Index>(least_alignment, form.pitched ? 16 / size_of(side.type)
+                                                             : form.aligned ? 4
+                                                                            : 1);
     const int span = is_integer(side.type) ? 256 : 8;
     return trial.matrix(side.type, rows, cols, problem.batch,
                         {by_rows, alignment, strided && alignment == 1, form.shared},

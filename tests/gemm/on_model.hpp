@@ -30,7 +30,7 @@ Problem with_extents(Problem problem, Extents extents, Index batch);
 
 /// Unlike a proof's, these values have no period, and those of i8 take its whole range.
 void list_product(runtime::Trial& trial, const Plan& plan, const Problem& problem, bool strided,
-                  Scalar alpha = 2, Scalar beta = -1);
+                  Scalar alpha = 2, Scalar beta = -1, Index least_alignment = 1);
 
 /// Any eight turns in a row give A and B each of their forms.
 Problem problem_of_turn(Type type, unsigned turn);
