@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Usage: tools/on.sh RUNTIME COMMAND [ARGUMENTS]
 # Runs a command with one OpenCL runtime in sight, and with every kernel warning an error. The
-# runtimes are pocl, pocl7, intel, rusticl and oclgrind. If it is not installed, the status is 77.
+# runtimes are pocl, pocl5, pocl7, intel, rusticl and oclgrind. If it is missing, the status is 77.
 #
-#   CLGEMM_TEST_RUNTIMES  where tools/test.sh --wide installs pocl7 and intel
+#   CLGEMM_TEST_RUNTIMES  where tools/test.sh --wide installs pocl5, pocl7 and intel
 set -euo pipefail
 
 if (($# < 2)); then
-  echo "usage: $0 pocl|pocl7|intel|rusticl|oclgrind COMMAND [ARGUMENTS]" >&2
+  echo "usage: $0 pocl|pocl5|pocl7|intel|rusticl|oclgrind COMMAND [ARGUMENTS]" >&2
   exit 2
 fi
 runtime=$1
@@ -15,6 +15,10 @@ conda=${CLGEMM_TEST_RUNTIMES:-${XDG_CACHE_HOME:-$HOME/.cache}/clgemm-tests}
 
 case $runtime in
   pocl) driver=/etc/OpenCL/vendors/pocl.icd ;;
+  pocl5)
+    driver=$conda/pocl5/etc/OpenCL/vendors/pocl.icd
+    export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$conda/pocl5/lib/libstdc++.so.6
+    ;;
   pocl7) driver=$conda/pocl-cpu/etc/OpenCL/vendors/pocl.icd ;;
   intel)
     driver=$conda/intel-opencl-rt/etc/OpenCL/vendors/intel-ocl-cpu.icd

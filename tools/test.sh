@@ -13,9 +13,9 @@ source "$tools/setup.sh"
 
 export CLGEMM_TEST_RUNTIMES=${CLGEMM_TEST_RUNTIMES:-${XDG_CACHE_HOME:-$HOME/.cache}/clgemm-tests}
 
-# Usage: install_from_conda PACKAGE[=VERSION] [micromamba's options]
+# Usage: [conda_folder=NAME] install_from_conda PACKAGE[=VERSION] [micromamba's options]
 install_from_conda() {
-  local prefix=$CLGEMM_TEST_RUNTIMES/${1%%=*}
+  local prefix=$CLGEMM_TEST_RUNTIMES/${conda_folder:-${1%%=*}}
   [[ ! -e $prefix ]] || return 0
   have micromamba || die "$1 comes from conda-forge, but micromamba is not installed"
   say "installing $1 in $CLGEMM_TEST_RUNTIMES"
@@ -25,6 +25,7 @@ install_from_conda() {
 
 install_runtime() {
   case $1 in
+    pocl5) conda_folder=pocl5 install_from_conda pocl-cpu=5.0 ;;
     pocl7) install_from_conda pocl-cpu ;;
     intel) install_from_conda intel-opencl-rt ;;
   esac
@@ -96,7 +97,7 @@ test_wide() {
     esac
   }
   export CLGEMM_TEST_SWEEP=${CLGEMM_TEST_SWEEP:-3}
-  for runtime in pocl7 intel; do (install_runtime "$runtime") || true; done
+  for runtime in pocl5 pocl7 intel; do (install_runtime "$runtime") || true; done
   install_compilers
   record "${CLGEMM_DEVICE:-pocl}" test_default --build-config wide "$@"
   for runtime in pocl7 intel rusticl oclgrind; do

@@ -15,6 +15,9 @@ foreach(runtime pocl7 intel rusticl)
                           ${cli} selftest)
 endforeach()
 
+clgemm_add_command_test("runtimes: PoCL 5 takes the inline assembly of the CPU's units" WIDE ${on} pocl5
+                        $<TARGET_FILE:test_api> "*the CPU's units*")
+
 # A test of the tests: each of these options must draw a finding.
 function(clgemm_expect_finding title runtime option)
   set(name "runtimes: ${title}")
