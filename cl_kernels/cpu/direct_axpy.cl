@@ -9,7 +9,11 @@
 // The extra vector keeps lines from sharing cache sets.
 #define PITCH (BLOCK_K / RUN + 1)
 #define NARROW_BLOCK (BLOCK_LINES * PITCH)
-#define IN_BLOCK(line, run) ((line)*PITCH + (run))
+#define PACKED_LINES MICRO_NARROW
+
+INLINE void put_run(__local factors* block, int lines, int runs, uint line, int v, factors run) {
+  block[line * PITCH + v] = run;
+}
 
 // The sums lie in the order of their use: by strips of MICRO_WIDE elements, and then by lines.
 #define SUMS(lines, breadth) ((lines) * ((breadth) / RUN))
@@ -19,6 +23,8 @@
 INLINE int in_sums(int lines, int line, uint j) {
   return (j / MICRO_WIDE * lines + line) * VECTORS + j % MICRO_WIDE / RUN;
 }
+
+#define finish_sums(sums, lines, breadth)
 
 INLINE lanes part_of_run(const __local lanes* sums, int lines, int row, int col, int part) {
   if (!WIDE_A) return sums[in_sums(lines, row * PARTS + part, col)];
@@ -100,12 +106,12 @@ INLINE void multiply_block(__local lanes* sums, const __local lanes* block, Side
         for (const int until = max(left - quota, 0); left > until; --left, ahead += wide.along)
           EACH (l, CEIL_DIV(MICRO_WIDE, LINE)) PREFETCH(ahead + l * LINE * PARTS);
         __local lanes* const tile = sums + in_sums(tiles * MICRO_NARROW, top, j);
-        const __local real* const factors = narrow + top * PITCH * WIDTH;
+        const __local real* const narrow_tile = narrow + top * PITCH * WIDTH;
         if (top == last && whole) {
-          WITH_HEIGHT(height, lines - top,
-                      multiply(tile, height, factors, steps, strip, wide.along, copy, true));
+          WITH_HEIGHT(height, MICRO_NARROW, lines - top,
+                      multiply(tile, height, narrow_tile, steps, strip, wide.along, copy, true));
         } else {
-          multiply(tile, MICRO_NARROW, factors, steps, strip, 0, copy, false);
+          multiply(tile, MICRO_NARROW, narrow_tile, steps, strip, 0, copy, false);
         }
       }
     }

@@ -12,26 +12,77 @@
 typedef struct {
   const __global input_t* start;
   long across, along;  // from line to line, and along k
+  long depth;          // the steps of k that are left
   int extent;          // how many lines
   bool conjugate;
 } Side;
 
 INLINE Side side_of_a(const __global input_t* a, View view, const Job* job) {
-  const Side side = {a + LOCATE(view, job->entry, job->row, job->first), view.row_stride,
-                     view.col_stride, job->rows, view.conjugate != 0};
+  const Side side = {a + LOCATE(view, job->entry, job->row, job->first),
+                     view.row_stride,
+                     view.col_stride,
+                     job->depth,
+                     job->rows,
+                     view.conjugate != 0};
   return side;
 }
 
 INLINE Side side_of_b(const __global input_t* b, View view, const Job* job) {
-  const Side side = {b + LOCATE(view, job->entry, job->first, job->col), view.col_stride,
-                     view.row_stride, job->cols, view.conjugate != 0};
+  const Side side = {b + LOCATE(view, job->entry, job->first, job->col),
+                     view.col_stride,
+                     view.row_stride,
+                     job->depth,
+                     job->cols,
+                     view.conjugate != 0};
   return side;
 }
 
-// Makes the `call` with `height` a constant: how many lines a tile has when `left` remain. So each
-// height gets a micro-kernel of its own.
-#define WITH_HEIGHT(height, left, call)          \
-  EACH (missing, MICRO_NARROW) {                 \
-    const int height = MICRO_NARROW - missing;   \
-    if (height == min(left, MICRO_NARROW)) call; \
+// ---- What is multiplied: reals, or the words of x86.cl. A vector has VECTOR_K steps of k. ----
+
+#ifdef UNIT
+typedef words factors;
+#define VECTOR_K SQUARE_K
+#define read_factors(from, step, count, conjugate) read_words(from, step, count, 0)
+#else
+typedef lanes factors;
+#define VECTOR_K RUN
+#define IS_LIFTED 0
+#define read_factors read_run
+#define add_products(sums, x, y) MAD(x, y, sums)
+#endif
+
+#define VECTOR_REALS (VECTOR_K * PARTS)
+
+// ---- A wide operand that is contiguous in k goes by in strips of MICRO_WIDE lines. ----
+
+typedef struct {
+  const __global input_t* start;
+  long across;
+  int count;
+} Ahead;
+
+// Only the first tile of a strip reads it from memory. To keep memory busy, each tile prefetches
+// its share of the strip after the one at line `first`, be that in the next block of k or the next
+// job. A lone tile leaves that to the processor.
+INLINE Ahead lines_ahead(Side wide, int first, int depth, int tile, int tiles) {
+  const int next = min(first + MICRO_WIDE, wide.extent);
+  const bool turns = next == wide.extent && wide.depth > depth;
+  const int top = MICRO_WIDE * tile / tiles, bottom = MICRO_WIDE * (tile + 1) / tiles;
+  const Ahead ahead = {
+      wide.start + top * wide.across + (turns ? depth * PARTS : next * wide.across), wide.across,
+      tiles > 1 ? bottom - top : 0};
+  return ahead;
+}
+
+INLINE void prefetch_lines(Ahead ahead, long at) {
+#pragma nounroll
+  for (int i = 0; i < ahead.count; ++i) PREFETCH(ahead.start + i * ahead.across + at);
+}
+
+// Makes the `call` with `height` a constant: the lesser of `most` and `left`. So each height gets a
+// micro-kernel of its own.
+#define WITH_HEIGHT(height, most, left, call) \
+  EACH (missing, most) {                      \
+    const int height = (most)-missing;        \
+    if (height == min(left, most)) call;      \
   }

@@ -19,7 +19,13 @@ std::vector<UnitCase> units_here() {
                             {Type::i8, "packed:unit=3"},
                             {Type::bf16, "packed:unit=3"},
                             {Type::i8, "packed:unit=1,width=8,micro_m=4,micro_n=24,block_n=48"},
-                            {Type::i8, "packed:unit=2,width=8,micro_m=4,micro_n=24,block_n=48"}};
+                            {Type::i8, "packed:unit=2,width=8,micro_m=4,micro_n=24,block_n=48"},
+                            {Type::i8, "direct:unit=1,dot_lanes=4"},
+                            {Type::i8, "direct:unit=2,dot_lanes=4"},
+                            {Type::bf16, "direct:unit=2,dot_lanes=16"},
+                            {Type::i8, "direct:unit=3"},
+                            {Type::bf16, "direct:unit=3"},
+                            {Type::i8, "direct:unit=1,width=8,dot_lanes=8"}};
   std::erase_if(all, [&](const UnitCase& one) {
     const Product product(rig, {.m = 64, .n = 64, .k = 64, .type = one.type});
     const Error error = error_of([&] {
@@ -46,8 +52,17 @@ TEST_CASE("each of the CPU's units is exact on random problems") {
     Spec kind;
     for (int draw = 0; draw == 0 || kind.type != unit.type; ++draw) kind = draw_kind(dice, draw);
     kind.plan = unit.plan + formatted(",split_k={}", (which + number) % 4 == 3 ? 3 : 1);
-    for (int problem = 0; problem < 16; ++problem)
-      check_exact(rig, draw_problem(dice, kind, dice.pick({4, 1, 1}), false, 150));
+    for (int problem = 0; problem < 16; ++problem) {
+      Spec spec = draw_problem(dice, kind, dice.pick({4, 1, 1}), false, 150);
+      if (unit.plan.starts_with("direct")) {
+        // One operand must be contiguous in k.
+        Storage& wide = number % 2 == 0 ? spec.b : spec.a;
+        wide.order = number % 2 == 0 ? Order::col_major : Order::row_major;
+        wide.step = 1;
+        spec.k = std::max<Index>(spec.k, 2);
+      }
+      check_exact(rig, spec);
+    }
   }
 }
 

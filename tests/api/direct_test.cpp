@@ -8,10 +8,11 @@ namespace {
 std::string draw_configuration(Dice& dice, bool wide_a) {
   return formatted(
       "direct:wide_a={:d},width={},micro_narrow={},micro_wide={},block_narrow={},block_wide={},"
-      "block_k={},pass_k={},split_k={}",
-      wide_a, dice.pick({2, 4, 8, 16}), dice.pick({1, 2, 3, 4, 6}),
+      "block_k={},pass_k={},split_k={},dot_lanes={}",
+      wide_a, dice.pick({2, 4, 8, 16}), dice.pick({1, 2, 3, 4, 6, 12}),
       dice.pick({1, 3, 4, 6, 8, 16, 32}), dice.pick({4, 6, 12, 48}), dice.pick({8, 24, 48, 96}),
-      dice.pick({2, 6, 16, 40, 64}), dice.pick({1, 5, 16, 32}), dice.pick({1, 1, 3}));
+      dice.pick({2, 6, 16, 40, 64}), dice.pick({1, 5, 16, 32}), dice.pick({1, 1, 3}),
+      dice.pick({2, 4, 8, 16}));
 }
 
 /// The operand that plans with this `wide_a` read in place. A column-major C swaps the two.
@@ -56,7 +57,7 @@ TEST_CASE("direct is exact for each height of a tile and across the edges of its
   const bool wide_a = GENERATE(false, true);
   const Order order = GENERATE(Order::row_major, Order::col_major);
   const Rig rig;
-  Spec spec{.plan = formatted("direct:wide_a={:d},split_k=1", wide_a),
+  Spec spec{.plan = formatted("direct:wide_a={:d},dot_lanes=4,split_k=1", wide_a),
             .type = type,
             .a = {order, 1, 0, 1, true},
             .b = {order, 3, 0, 1, wide_a},
@@ -66,9 +67,10 @@ TEST_CASE("direct is exact for each height of a tile and across the edges of its
     spec.k = k;
     check_exact(rig, spec);
   };
-  for (Index narrow = 2; narrow <= 13; ++narrow) check(narrow, 60 + narrow, 30 + narrow);
+  for (Index narrow = 2; narrow <= 17; ++narrow) check(narrow, 60 + narrow, 30 + narrow);
   check(2, 9000, 9);
   check(2, 5, 70000);
+  check(17, 5, 70000);
   check(5, 2100, 19);
   check(5, 19, 2100);
   check(197, 67, 35);
@@ -77,16 +79,39 @@ TEST_CASE("direct is exact for each height of a tile and across the edges of its
 TEST_CASE("the direct kernels for AVX-512 are exact on any vector unit") {
   SKIP_IF_SIMULATED();
   SKIP_IF_CRAMPED();
-  const bool dots = GENERATE(false, true);
-  const std::string tile = dots ? "micro_narrow=4,micro_wide=6" : "micro_narrow=6,micro_wide=64";
+  const std::string tile =
+      GENERATE("micro_narrow=6,micro_wide=64", "micro_narrow=4,micro_wide=6,dot_lanes=16",
+               "micro_narrow=16,micro_wide=6,dot_lanes=4");
+  const bool dots = contains(tile, "dot_lanes");
   check_exact(Rig(),
-              {.m = 35,
+              {.m = 59,
                .n = 261,
                .k = 75,
-               .plan = "direct:width=16,wide_a=0,block_narrow=24,block_wide=192,block_k=32," + tile,
+               .plan = "direct:width=16,wide_a=0,block_narrow=48,block_wide=192,block_k=32," + tile,
                .a = by_columns,
                .b = dots ? by_columns : Storage{},
                .beta = 2});
+}
+
+TEST_CASE("direct keeps its copy of the narrow operand only for jobs that can use it") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
+  const Rig rig;
+  // One block of k or several, one block of rows or two, and an A that is shared or not.
+  for (const Index k : {30, 500}) {
+    for (const Index m : {4, 7}) {
+      for (const bool shared : {false, true}) {
+        check_exact(rig, {.m = m,
+                          .n = 70,
+                          .k = k,
+                          .plan = "direct:wide_a=0,width=4,micro_narrow=2,micro_wide=4,"
+                                  "block_narrow=4,block_wide=8,block_k=32,split_k=1",
+                          .a = {.shared = shared},
+                          .b = by_columns,
+                          .batch = 20});
+      }
+    }
+  }
 }
 
 TEST_CASE("in direct an infinity reaches only its own row and column") {

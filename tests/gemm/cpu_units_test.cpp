@@ -65,7 +65,8 @@ void check_on_model(const Problem& problem, const DeviceFacts& device, const std
                                        {{80, 40, 128}, 1},
                                        {{m + 31, 33, k + 3}, 1},
                                        {{5, 2 * n + 6, k - 1}, 1},
-                                       {{33, 5 * n + 1, 30}, 1}}) {
+                                       {{33, 5 * n + 1, 30}, 1},
+                                       {{19, 21, 1700}, 1}}) {
     const Problem sized = with_extents(problem, extents, batch);
     INFO(sized.m << " x " << sized.n << " x " << sized.k);
     const Plan again = make_plans(sized, device, plan.name).plans.at(0);
@@ -132,6 +133,23 @@ TEST_CASE("split on a model of AMX is exact, and gives way to f32 where its term
   }
 }
 
+TEST_CASE("direct is exact on a model of each of x86's units") {
+  SKIP_UNLESS_POCL();
+  const unsigned which = GENERATE(range(0U, static_cast<unsigned>(cpu_units().size())));
+  const CpuUnit& unit = cpu_units()[which];
+  const unsigned turns = test::sweep_factor() > 1 ? 16 : unit.unit == unit::amx ? 2 : 1;
+  for (unsigned turn = 2 * which; turn < 2 * which + turns; ++turn) {
+    Problem problem = problem_of_turn(unit.type, turn + 2);
+    const bool wide_a = (turn + which / 2) % 2 == 1;
+    (wide_a ? problem.a : problem.b).form.along_k = true;
+    (wide_a ? problem.b : problem.a).form.along_k = turn % 3 != 0;
+    check_on_model(
+        problem, cpu_with(unit),
+        formatted("direct:unit={},wide_a={:d},dot_lanes={},block_k=128,split_k={}", unit.unit,
+                  wide_a, (turn / 2 + turn / 8) % 2 == 0 ? 4 : unit.width, turn % 5 == 1 ? 3 : 1));
+  }
+}
+
 TEST_CASE("an AMX whose words are not where the kernel thinks fails the proof") {
   SKIP_UNLESS_POCL();
   const DeviceFacts device = cpu_with(cpu_units()[0]);
@@ -148,6 +166,24 @@ TEST_CASE("a large product gets the unit that its CPU has, and one without stand
       CHECK_CONTAINS(offer.plans.at(0).name, formatted("unit={}", unit.unit));
       CHECK(std::ranges::any_of(
           offer.plans, [](const Plan& plan) { return test::contains(plan.name, "unit=0"); }));
+    }
+  }
+}
+
+TEST_CASE("a thin product gets its CPU's unit in direct if the wide operand is contiguous in k") {
+  for (const CpuUnit& unit : cpu_units()) {
+    for (const Index kib : {64, 256, 512, 1280, 2048, 32768}) {
+      INFO(unit.set << ", " << kib << " KiB");
+      Problem problem = with_extents(test::cube(1, unit.type), {12, 4096, 2048}, 1);
+      problem.a.form.along_k = problem.b.form.along_k = true;
+      const DeviceFacts device = cpu_with(unit, 16, kib << 10);
+      const std::string name = make_plans(problem, device).plans.at(0).name;
+      CHECK_CONTAINS(name, "direct");
+      CHECK_CONTAINS(name, formatted("unit={}", unit.unit));
+      problem.b.form.along_k = false;
+      CHECK_CONTAINS(
+          test::refusal_of(problem, device, formatted("direct:wide_a=0,unit={}", unit.unit)),
+          "contiguous in k");
     }
   }
 }
