@@ -61,9 +61,11 @@ INLINE void read_transposed(lanes square[WIDTH], const __global input_t* from, l
     }
 #ifdef CAN_MASK
   } else if (CAN_MASK(input_lanes) && step == PARTS) {
+    const input_lanes zeros = 0;
     EACH (j, RUN) {
-      input_lanes some = 0;
-      if (j < lines) READ_MASKED(some, from + j * line_stride, min(count, RUN) * PARTS);
+      const size_t line = j < lines ? (size_t)(from + j * line_stride) : (size_t)&zeros;
+      input_lanes some;
+      READ_MASKED(some, (const input_t*)line, min(count, RUN) * PARTS);
       square[j * PARTS] = conjugate_if(conjugate, widen_input(some));
     }
 #endif

@@ -116,6 +116,29 @@ JOB_FUNCTION void compute_job(const Problem* restrict problem, const Job* restri
   }
 }
 
+#define ENTRIES_AHEAD (CARRY_M ? 1 : 64 / WIDTH)
+
+// Up to 2 KiB of a matrix, as if it were dense.
+INLINE void prefetch_matrix(const __global void* start, long bytes) {
+  const int end = up_to(2048, bytes);
+  int at = 0;
+#pragma nounroll
+  do PREFETCH((size_t)start + at);
+  while ((at += 64) < end);
+}
+
+// No processor foresees where a list's next matrices lie, and AMD's do not follow masked loads.
+INLINE void prefetch_entry(const Problem* problem, const __global input_t* a,
+                           const __global input_t* b, __global output_t* c,
+                           const __global bias_t* bias, long entry) {
+  const long m = problem->m, n = problem->n, k = problem->k;
+  prefetch_matrix(a + listed_a(problem, bias, entry) + LOCATE(problem->a, entry, 0, 0),
+                  m * k * PARTS * sizeof *a);
+  prefetch_matrix(b + listed_b(problem, bias, entry) + LOCATE(problem->b, entry, 0, 0),
+                  k * n * PARTS * sizeof *b);
+  prefetch_matrix(epilogue_at(problem, c, bias, entry, 0, 0).c, m * n * PARTS * sizeof *c);
+}
+
 __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
                               const __global input_t* b, __global output_t* c,
                               const __global bias_t* bias, __global uint* scratch) {
@@ -131,6 +154,9 @@ __kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
     Job job = job_at(&problem, index);
     const long stop = min((job.entry + 1) * bundle, problem.batch);
     for (job.entry *= bundle; job.entry < stop; ++job.entry) {
+#if LISTED || !CARRY_M
+      prefetch_entry(&problem, a, b, c, bias, min(job.entry + ENTRIES_AHEAD, problem.batch - 1));
+#endif
       const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
       const __global input_t* own_b = b + listed_b(&problem, bias, job.entry);
       const Destination to = destination_at(&problem, c, bias, scratch, &job, 0, 0);

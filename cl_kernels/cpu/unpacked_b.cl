@@ -78,6 +78,8 @@ INLINE Panel panels_of(Copy* copy, const __global input_t* b, const View* view, 
   } while (BLOCK_N > MICRO_N && cols > 0);
   return copy->panels;
 }
+
+#define prefetch_panel(panel) (void)0
 #else
 typedef const __global input_t* Panel;
 
@@ -91,4 +93,7 @@ INLINE lanes panel_run(Panel panel, int part, int v, bool is_last, int count) {
 }
 
 #define panels_of(copy, b, view, cols, depth, conjugate) (b)
+
+// AMD's processors do not follow masked loads by themselves.
+INLINE void prefetch_panel(Panel panel) { PREFETCH(panel); }
 #endif

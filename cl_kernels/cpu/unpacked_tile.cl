@@ -65,6 +65,7 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], int vectors, int count, Strip
     advance(&strip->next_a, false);
     advance(&strip->next_c, true);
     EACH (p, TURN_K) {
+      prefetch_panel(panel + 32 * panel_step);
       multiply_step(sums, vectors, count, strip, at, panel);
       at += strip->step, panel += panel_step;
     }
@@ -94,7 +95,7 @@ INLINE void write_tile(Epilogue tile, long row, int col, lanes sums[MICRO_M][VEC
   // All loads come first, since one that overlaps a masked store waits until that is in the cache.
   if (reads_c(&tile)) {
     finish_tile(&tile, sums, vectors, count, rows, conjugate);
-  } else {
+  } else if (PARTS == 2 || !can_skip_before_c(&tile)) {
     finish_tile(&tile, sums, vectors, count, MICRO_M, conjugate);
   }
   EACH_SUM (r, v) {

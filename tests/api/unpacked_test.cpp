@@ -91,6 +91,7 @@ TEST_CASE("batches of matrices under 16 a side are exact in every layout") {
     for (Storage* storage : {&spec.a, &spec.b, &spec.c}) storage->padding = dice.below(2);
     spec.plan = "unpacked";
     check_exact(rig, spec);
+    CHECK_CONTAINS(last_plan(), "carry_m=0");
   }
 }
 

@@ -74,6 +74,18 @@ TEST_CASE("tall products and batches of small ones leave A unpacked, in few prog
   CHECK(batched.size() <= 5);
 }
 
+TEST_CASE("a large batch of matrices under 16 a side gets the program with the least set-up") {
+  const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
+  const Type type = GENERATE(Type::f32, Type::f64);
+  for (int number = 0; number < 4 * 5 * 5 * 5; ++number) {
+    const auto side = [&](int digit) { return std::array{2, 3, 8, 13, 15}.at(number / digit % 5); };
+    Problem problem = shape(side(4), side(20), side(100), number % 4, type);
+    problem.batch = 50000;
+    INFO(problem.m << " x " << problem.n << " x " << problem.k << ", " << number % 4);
+    CHECK_CONTAINS(best(problem, device).name, "carry_m=0,copy_b=");
+  }
+}
+
 TEST_CASE("thin and deep products keep all cores busy") {
   const Index cores = GENERATE(2, 6, 16, 64);
   const DeviceFacts device = pocl(16, cores, 2 << 20);

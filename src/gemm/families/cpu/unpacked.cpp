@@ -18,7 +18,8 @@ struct UnpackedConfig {
   int copy_b;
   int split_k = 1;
 
-  static Index tiles(const Problem& problem) { return nominal_tiles(problem); }
+  /// Spans are dealt like any jobs, so up to four for each core are worth trying.
+  static Index tiles(const Problem& problem) { return nominal_tiles(problem) / 4; }
 
   static constexpr std::string_view family = "unpacked";
   static constexpr auto parameters() {
@@ -63,7 +64,7 @@ double unpacked_cycles(const UnpackedConfig& config, const Problem& problem, dou
   const double panels = std::ceil(cols / config.micro_n);
   const double vectors = std::ceil(cols * parts / config.width) / panels;
   // Each element of a short type is widened anew for each panel.
-  const double widen = size_of(problem.a.type) < 4 ? 1.5 * config.micro_m : 0;
+  const double widen = size_of(problem.a.type) < 4 ? 3.0 * config.micro_m : 0;
   const double multiply_adds = (is_integer(problem.sums()) ? 3 : 1) * vectors * config.micro_m;
   const double step = std::max(multiply_adds + widen, vectors + config.micro_m) / 2 + 0.5;
   const double leave = std::ceil(depth / config.block_k) * (15 + vectors * config.micro_m);
@@ -75,16 +76,27 @@ double unpacked_cycles(const UnpackedConfig& config, const Problem& problem, dou
          std::min(multiply, fetch) / 2;
 }
 
+/// The problem as the scheduler sees it. The kernel works out how many entries a bundle has.
+Problem in_bundles(const UnpackedConfig& config, Problem problem, const DeviceFacts& device) {
+  const Index bundle = ceil_div(problem.batch, bundles_per_core * device.compute_units);
+  if (config.split_k == 1) problem.batch = ceil_div(problem.batch, bundle);
+  return problem;
+}
+
 Division divide(const UnpackedConfig& config, const Problem& problem, const DeviceFacts& device) {
+  const Problem bundles = in_bundles(config, problem, device);
+  const double bundle = static_cast<double>(problem.batch) / static_cast<double>(bundles.batch);
+  const auto cycles = [&](double rows, double cols, double depth) {
+    return bundle * unpacked_cycles(config, problem, rows, cols, depth);
+  };
+  const auto kept = [&](double /*rows*/, double cols, double depth) {
+    return b_cycles(config, problem, cols, depth);
+  };
   const int run = config.width / problem.parts();
   const bool carries = spans_of(problem, config.split_k).length > config.block_k;
   const Extents most{carries ? config.carry_m : problem.m, config.block_n, config.block_k};
-  const auto cycles = std::bind_front(unpacked_cycles, std::cref(config), std::cref(problem));
-  const Dealing dealing{.kept = [&](double /*rows*/, double cols, double depth) {
-    return b_cycles(config, problem, cols, depth);
-  }};
-  return divide_among_cores({config.micro_m, run, run}, most, config.split_k, cycles, problem,
-                            device, dealing);
+  return divide_among_cores({config.micro_m, run, run}, most, config.split_k, cycles, bundles,
+                            device, {.kept = kept});
 }
 
 double cost_of(const UnpackedConfig& config, const Problem& problem, const DeviceFacts& device) {
@@ -113,12 +125,7 @@ Reason why_illegal(const UnpackedConfig& config, const Problem& problem,
 }
 
 Plan make_plan(const UnpackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  // The scheduler hands out bundles of entries, and the kernel works out how many each has.
-  Problem bundles = problem;
-  if (config.split_k == 1)
-    bundles.batch =
-        ceil_div(problem.batch, ceil_div(problem.batch, bundles_per_core * device.compute_units));
-
+  const Problem bundles = in_bundles(config, problem, device);
   Product product = threads_product(divide(config, problem, device), config.width, bundles, device);
   product.proof = {Index{2} * config.micro_m, Index{2} * config.micro_n,
                    config.carry_m == 0 ? config.block_k / 2 : config.block_k};
