@@ -15,6 +15,13 @@
 #define FROM_FRONT 1
 #define FROM_BACK 0x10000
 
+// What one thread wrote before a fence and an atomic operation, another reads after the same two.
+#ifdef CLANG_FOR_CPU
+#define FENCE() __atomic_thread_fence(__ATOMIC_ACQ_REL)
+#else
+#define FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
+
 #if KNOWS_CORE
 APART uint own_core(void) {
   ulong node_and_core;

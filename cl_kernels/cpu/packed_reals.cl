@@ -1,5 +1,5 @@
 // Blocks of reals, and the micro-kernel that multiplies them.
-// Beyond the edge of the matrix, rows of A and columns of B are 0; k is never padded.
+// Beyond the edge of the matrix, packed rows of A and columns of B are 0; k is never padded.
 //
 // A complex product is a real one of twice the width and depth: A and C stay as they are, and each
 // element of B becomes the 2 x 2 matrix (re im; -im re).
@@ -7,9 +7,9 @@
 #define TURN_K (8 / PARTS)  // steps of k in a turn of the micro-kernel's loop
 #define DEPTH (BLOCK_K * PARTS)
 
-// A block of B is a row of panels, each DEPTH x VECTORS lanes. The extra step keeps panels from
-// sharing cache sets.
-#define PANEL ((DEPTH + 1) * VECTORS)
+// A block of B is a row of panels, VECTORS lanes wide. They are as compact as their depth allows,
+// so a shallow block can be wider than BLOCK_N. The extra step keeps them from sharing cache sets.
+#define PANEL(depth) ((CEIL_DIV(depth, RUN) * WIDTH + 1) * VECTORS)
 
 // A block of A is a column of slivers, MICRO_M rows each. They keep the order that A has, so that
 // copying them takes no shuffles.
@@ -17,7 +17,7 @@
 #define IN_SLIVER(row, p) (A_ALONG_K ? (row)*DEPTH + (p)*PARTS : ((p)*MICRO_M + (row)) * PARTS)
 
 #define A_BLOCK (BLOCK_M / MICRO_M * SLIVER / WIDTH)
-#define B_BLOCK (BLOCK_N / MICRO_N * PANEL)
+#define B_BLOCK (BLOCK_N / MICRO_N * PANEL(BLOCK_K))
 
 // Copies the first BLOCK_M of the `left` rows that `a` has.
 INLINE void pack_a(__local lanes* whole_block, const __global input_t* a, View view, long left,
@@ -41,7 +41,7 @@ INLINE void pack_a(__local lanes* whole_block, const __global input_t* a, View v
     }
   }
 #else
-  // A whole vector may hold more than a sliver's rows: the next step overwrites the excess.
+  // A vector may hold more than a sliver's rows: the next step overwrites the excess.
   const int reach = (MICRO_M + RUN - 1) / RUN * RUN;
   const int whole = view.row_stride == PARTS ? up_to(rows, left - reach + 1) : 0;
   for (int p = 0; p < depth; ++p, a += view.col_stride) {
@@ -51,7 +51,11 @@ INLINE void pack_a(__local lanes* whole_block, const __global input_t* a, View v
       PREFETCH(a + i * PARTS + 3 * view.col_stride);
       EACH (v, reach / RUN) {
         const lanes run = read_run(a + (i + v * RUN) * PARTS, PARTS, RUN, view.conjugate);
+#if MICRO_M * PARTS == 8 && WIDTH == 16
+        *(__local JOIN(REAL, 8)*)to = run.lo;
+#else
         STORE_LANES(__local, lanes, to + v * WIDTH, run);
+#endif
       }
     }
     for (; i < rows; i += MICRO_M, to += SLIVER) {
@@ -71,10 +75,10 @@ INLINE void put_run(__local lanes* to, lanes run) {
 
 INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, int cols,
                    int depth) {
-  const uint vectors = (cols + MICRO_N - 1) / MICRO_N * VECTORS;
+  const uint vectors = CEIL_DIV(cols, RUN), pitch = PANEL(depth);
 #if B_ALONG_K
   for (uint v = 0; v < vectors; ++v, b += RUN * view.col_stride, cols -= RUN) {
-    __local lanes* to = block + v / VECTORS * PANEL + v % VECTORS;
+    __local lanes* to = block + v / VECTORS * pitch + v % VECTORS;
     for (int p = 0; p < depth; p += RUN, to += WIDTH * VECTORS) {
       // The columns of (re im; -im re) are the conjugate, and i times that.
       lanes square[WIDTH];
@@ -89,13 +93,13 @@ INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, i
     __local lanes* to = block;
     uint v = 0;
     for (const __global input_t* from = b; v < whole;
-         v += VECTORS, from += MICRO_N * PARTS, to += PANEL) {
+         v += VECTORS, from += MICRO_N * PARTS, to += pitch) {
       EACH (l, (MICRO_N + LINE - 1) / LINE) PREFETCH(from + 4 * view.row_stride + l * LINE * PARTS);
       EACH (u, VECTORS) put_run(to + u, read_run(from + u * WIDTH, PARTS, RUN, view.conjugate));
     }
     for (; v < vectors; ++v) {
       put_run(
-          block + v / VECTORS * PANEL + v % VECTORS,
+          block + v / VECTORS * pitch + v % VECTORS,
           read_run(b + v * RUN * view.col_stride, view.col_stride, cols - v * RUN, view.conjugate));
     }
   }
@@ -111,31 +115,60 @@ INLINE const __global input_t* prefetch_start(const Tile* tile) {
          min(number / TURN_K * LINE, BLOCK_M - 1u) * PARTS;
 }
 
-INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const __local real* sliver,
-                          const __local lanes* panel, long p) {
+// Where the micro-kernel finds the rows of a sliver. In place, the last row stands in for those
+// beyond the edge.
+#if A_IN_PLACE
+typedef const __global real* Row;
+#define STEP_IN_ROW 1
+
+INLINE Row row_of_sliver(const Tile* tile, int r) {
+  return tile->rows_in_place + (tile->i * MICRO_M + min(r, tile->rows - 1)) * tile->a_row_stride;
+}
+#else
+typedef const __local real* Row;
+#define STEP_IN_ROW IN_SLIVER(0, 1)
+
+INLINE Row row_of_sliver(const Tile* tile, int r) {
+  return (Row)tile->block_a + tile->i * SLIVER + IN_SLIVER(r, 0);
+}
+#endif
+
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row rows[MICRO_M], long p,
+                          const __local lanes* step, int vectors) {
   EACH (part, PARTS)
     EACH_SUM (r, v) {
-      const lanes x = (lanes)sliver[IN_SLIVER(r, p) + part];
-      sums[r][v] = MAD(x, panel[(p * PARTS + part) * VECTORS + v], sums[r][v]);
+      const lanes x = (lanes)rows[r][p * STEP_IN_ROW + part];
+      if (v < vectors) sums[r][v] = MAD(x, step[part * VECTORS + v], sums[r][v]);
     }
 }
 
-// The micro-kernel. Its prefetches are spread out, since a burst of them would stall it. It steps
-// pointers, not an index: where two threads share a core, each instruction saved shows.
-INLINE void multiply(lanes sums[MICRO_M][VECTORS], const Tile* tile) {
-  const __local real* sliver = (const __local real*)tile->block_a + tile->i * SLIVER;
-  const __local lanes* panel = tile->block_b + tile->j * PANEL;
-  const __local lanes* const end = panel + tile->depth / TURN_K * TURN_K * PARTS * VECTORS;
+// The micro-kernel, for the first so many `vectors` of a panel. Its prefetches are spread out,
+// since a burst of them would stall it.
+INLINE void multiply_vectors(lanes sums[MICRO_M][VECTORS], const Tile* tile, int vectors) {
+  Row rows[MICRO_M];
+  EACH (r, MICRO_M) rows[r] = row_of_sliver(tile, r);
+  const __local lanes* panel = tile->block_b + tile->j * PANEL(tile->depth);
   const __global input_t* ahead = prefetch_start(tile);
-  EACH_SUM (r, v) sums[r][v] = 0;
+  const int turn = vectors == VECTORS ? TURN_K : TURN_K / 2;
+  const __local lanes* const end = panel + tile->depth / turn * turn * PARTS * VECTORS;
 #pragma nounroll
-  while (panel != end) {
+  for (; panel != end; panel += turn * PARTS * VECTORS) {
     PREFETCH(ahead);
-    EACH (p, TURN_K) multiply_step(sums, sliver, panel, p);
-    ahead += TURN_K * tile->a_col_stride;
-    sliver += IN_SLIVER(0, TURN_K);
-    panel += TURN_K * PARTS * VECTORS;
+    ahead += turn * tile->a_col_stride;
+    EACH (q, TURN_K) {
+      if (q < turn) multiply_step(sums, rows, q, panel + q * PARTS * VECTORS, vectors);
+    }
+    EACH (r, MICRO_M) rows[r] += turn * STEP_IN_ROW;
   }
 #pragma nounroll
-  for (int p = 0; p < tile->depth % TURN_K; ++p) multiply_step(sums, sliver, panel, p);
+  for (int p = 0; p < tile->depth % turn; ++p, panel += PARTS * VECTORS)
+    multiply_step(sums, rows, p, panel, vectors);
+}
+
+INLINE void multiply(lanes sums[MICRO_M][VECTORS], const Tile* tile) {
+  EACH_SUM (r, v) sums[r][v] = 0;
+  const int vectors = min(CEIL_DIV(tile->cols, RUN), VECTORS);
+  EACH (v, VECTORS) {
+    if (vectors == VECTORS - v) multiply_vectors(sums, tile, VECTORS - v);
+  }
 }

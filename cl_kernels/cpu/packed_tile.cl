@@ -3,6 +3,7 @@
 // MICRO_M, MICRO_N           the tile of C that lives in registers
 // BLOCK_M, BLOCK_N, BLOCK_K  the blocks of A (for the level-1 cache) and B (for level 2)
 // A_ALONG_K, B_ALONG_K       whether the operand is nearest to contiguous in k
+// A_IN_PLACE                 whether the micro-kernel reads all of A where it is
 // CARRY_M                    0 if C holds the partial sums between blocks of k. Else they stay in
 //                            local memory, which has room for so many rows of BLOCK_N
 

@@ -6,12 +6,6 @@
 #ifndef ADDS_IN_PAIRS
 #define finish_job(problem, c, bias, scratch, job)
 #else
-#ifdef CLANG_FOR_CPU
-#define FENCE() __atomic_thread_fence(__ATOMIC_ACQ_REL)
-#else
-#define FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
-#endif
-
 // Of two threads, the second to come sees all that the first wrote, and leaves the counter at 0.
 INLINE bool comes_second(__global uint* counter) {
   FENCE();

@@ -132,14 +132,43 @@ TEST_CASE("the packed kernels for AVX-512 are exact on any vector unit") {
   const std::string shape =
       type == Type::c64 ? "width=8,micro_n=16,block_n=32" : "width=16,micro_n=64,block_n=128";
   const Storage order = type == Type::f16 ? Storage{} : by_columns;
-  check_exact(rig, {.m = 67,
-                    .n = 261,
-                    .k = 75,
-                    .plan = "packed:block_m=24,block_k=16,carry_m=30," + shape,
-                    .type = type,
-                    .a = order,
-                    .b = order,
-                    .beta = 2});
+  // The last panel has each number of vectors.
+  for (const Index n : {261, 18, 44, 57}) {
+    check_exact(rig, {.m = 67,
+                      .n = n,
+                      .k = 75,
+                      .plan = "packed:block_m=24,block_k=16,carry_m=30," + shape,
+                      .type = type,
+                      .a = order,
+                      .b = order,
+                      .beta = 2});
+  }
+}
+
+TEST_CASE("packed gives the same bits whichever thread takes which rows") {
+  SKIP_IF_SIMULATED();
+  SKIP_IF_CRAMPED();
+  const std::string carry = GENERATE("0", "1200");
+  Rig rig;
+  // Three long jobs leave a thread idle while another is busy.
+  Product product(rig, {.m = 1197,
+                        .n = 13,
+                        .k = 900,
+                        .plan = "packed:width=4,micro_m=4,micro_n=16,block_m=4,block_n=16,"
+                                "block_k=128,split_k=1,carry_m=" +
+                                carry,
+                        .batch = 3,
+                        .beta = 2});
+  product.randomise();
+  const auto bits = [&] {
+    product.c.buffer = cl::Buffer();
+    return product.bits();
+  };
+  const std::vector<std::byte> first = bits();
+  for (int call = 0; call < 20; ++call) CHECK((bits() == first));
+  // Without counters, each job stays with one thread.
+  rig.handle.set_scratch_limit(0);
+  CHECK((bits() == first));
 }
 
 TEST_CASE("each pair of orders is exact across the edges of blocks") {

@@ -87,8 +87,15 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
       const double even = std::max(static_cast<double>(jobs) / static_cast<double>(cores), 1.0);
       const double turns = std::max(even + lag, std::ceil(even) + lag / 4);
       const double changes = std::min(static_cast<double>(ceil_div(columns, cores)) + lag, turns);
-      const double time = turns * each + changes * kept + (jobs > 1 ? cpu_core.wake_thread : 0) +
-                          (split_k > 1 ? add_spans_cycles(rows * cols, spans.count, problem) : 0);
+      double time = turns * each + changes * kept;
+      if (dealing.least_rows > 0 && rows > 2 * dealing.least_rows && cores > 1) {
+        const double last_rows =
+            cycles(static_cast<double>(dealing.least_rows), static_cast<double>(cols), depth);
+        const double packings = std::min(static_cast<double>(ceil_div(columns, cores)), even);
+        time = std::min(time, even * each + packings * kept + last_rows / 2);
+      }
+      if (jobs > 1) time += cpu_core.wake_thread;
+      if (split_k > 1) time += add_spans_cycles(rows * cols, spans.count, problem);
       if (time < best.cycles) best = {{rows, cols}, split_k, time};
     }
     if (cols <= unit.n) break;

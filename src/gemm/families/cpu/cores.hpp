@@ -42,6 +42,8 @@ struct Dealing {
   double lag = 0.3;  ///< The slowest of many threads ends about so much of a job late.
   /// What a job of one step is spared if the thread's last had the same columns.
   ShareCycles kept;
+  /// If not 0, idle threads take over rows of a job, down to about so many.
+  Index least_rows = 0;
 };
 
 /// The quickest division into shares of whole `unit`s, up to the `most` that a group can hold.

@@ -36,14 +36,20 @@ bool c_can_hold_sums(const Problem& problem) {
   return problem.c_readable && !is_16_bit(problem.c.type);
 }
 
+/// Whether the micro-kernel can take its elements of A from where they are.
+bool reads_a_in_place(const PackedConfig& config, const Problem& problem) {
+  return config.unit == unit::reals && problem.a.form.along_k && !problem.a.form.strided &&
+         problem.a.type == problem.sums() && problem.parts() == 1;
+}
+
 /// The steps of k in a vector. Blocks are whole multiples of it deep.
 int vector_k(const PackedConfig& config, const Problem& problem) {
   return config.width * word_k(config.unit, problem) / problem.parts();
 }
 
-/// The vectors that `lines` take in a block of words.
+/// The vectors that `lines` take in a block of B, or of words.
 Index squares_size(Index lines, Index depth, const PackedConfig& config, const Problem& problem) {
-  return ceil_div(lines, config.width) *
+  return ceil_div(lines * problem.parts(), config.width) *
          (terms_of(problem) * ceil_div(depth, vector_k(config, problem)) * config.width + 1);
 }
 
@@ -61,17 +67,15 @@ Index local_bytes(const PackedConfig& config, const Problem& problem) {
   return (blocks + sums) * problem.sum_bytes() / parts + alignment;
 }
 
-/// With blocks of at most this `step`. Sums are carried only between blocks, and a shallow block of
-/// words can be wider.
+/// With blocks of at most this `step`. Sums are carried only between blocks, and a shallow block
+/// can be wider.
 Extents largest_job(const PackedConfig& config, Index step, const Problem& problem) {
   const Index depth = spans_of(problem, config.split_k).length;
   const Index steps = ceil_div(depth, step);
   Extents most{problem.m, config.block_n, step};
   const Index carried = Index{config.carry_m} * config.block_n;
-  if (config.unit != unit::reals) {
-    most.n = squares_size(config.block_n, config.block_k, config, problem) /
-             squares_size(config.micro_n, ceil_div(depth, steps), config, problem) * config.micro_n;
-  }
+  most.n = squares_size(config.block_n, config.block_k, config, problem) /
+           squares_size(config.micro_n, ceil_div(depth, steps), config, problem) * config.micro_n;
   if (steps == 1 || carried == 0) return most;
   most.n = std::min({most.n, round_up(problem.n, config.micro_n),
                      round_down(carried / config.micro_m, config.micro_n)});
@@ -79,17 +83,28 @@ Extents largest_job(const PackedConfig& config, Index step, const Problem& probl
   return most;
 }
 
-double reals_cycles(const PackedConfig& config, const Problem& problem, double rows, double cols,
-                    double depth) {
+/// To pack a block of B takes as long as to multiply so many rows by it.
+int rows_of_packing(const PackedConfig& config) { return config.unit == unit::reals ? 20 : 100; }
+
+double reals_cycles(const PackedConfig& config, const Problem& problem, double step, double rows,
+                    double cols, double depth) {
   const int parts = problem.parts();
   const int vectors = config.micro_n * parts / config.width;
-  const double step = parts * step_cycles(config.micro_m, vectors);
-  const double write_tile = 20 + 2.0 * config.micro_m * vectors;
-  const double pack_a = problem.sum_bytes() / cpu_core.memory_rate;
-  const double pack_b = 2 * parts * pack_a;
-  const double tiles = std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
-  return tiles * (depth * step + std::ceil(depth / config.block_k) * write_tile) +
-         depth * (rows * pack_a + cols * pack_b);
+  const double panels = std::floor(cols / config.micro_n);
+  const auto rest =
+      static_cast<int>(std::ceil((cols - panels * config.micro_n) * parts / config.width));
+  const double multiply = parts * (panels * step_cycles(config.micro_m, vectors) +
+                                   (rest > 0 ? step_cycles(config.micro_m, rest) : 0));
+  // A sliver starts on new pages in each block, and a tile at an edge is written run by run.
+  const double write = config.micro_m * (40 + 6 * panels * vectors + 16 * rest);
+  const double fetch = problem.sum_bytes() / cpu_core.memory_rate;
+  // Slivers that straddle cache lines are dearer to take from an A that is not contiguous in k.
+  const bool straddles = !problem.a.form.along_k && config.micro_m % 8 != 0;
+  const double fetch_a = fetch * (reads_a_in_place(config, problem) ? 0.55 : straddles ? 2.0 : 1.5);
+  // In place, most of the fetching hides behind the arithmetic, if there is enough of that.
+  const double sliver = std::max(multiply + config.micro_m * fetch_a, config.micro_m * 2 * fetch);
+  return std::ceil(rows / config.micro_m) * (depth * sliver + std::ceil(depth / step) * write) +
+         depth * cols * 1.5 * parts * fetch;
 }
 
 double words_cycles(const PackedConfig& config, const Problem& problem, double step, double rows,
@@ -121,21 +136,26 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
 /// A group packs its own rows of A and columns of B, so large square shares are best, as long as
 /// every core gets one.
 Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  const Extents unit{config.micro_m, config.micro_n, vector_k(config, problem)};
+  const bool is_reals = config.unit == unit::reals;
+  const Extents unit{config.micro_m, is_reals ? config.width / problem.parts() : config.micro_n,
+                     vector_k(config, problem)};
   const auto in_steps_of = [&](Index step) {
     const ShareCycles cycles = [&](double rows, double cols, double depth) {
-      return config.unit == unit::reals
-                 ? reals_cycles(config, problem, rows, cols, depth)
-                 : words_cycles(config, problem, static_cast<double>(step), rows, cols, depth);
+      return (is_reals ? reals_cycles : words_cycles)(config, problem, static_cast<double>(step),
+                                                      rows, cols, depth);
     };
+    const bool shares_rows =
+        is_reals && config.split_k == 1 && (config.carry_m == 0 || problem.k <= step);
     // AMX falls to a quarter of its speed while the core's other thread uses it too.
     return divide_among_cores(unit, largest_job(config, step, problem), config.split_k, cycles,
                               problem, device,
-                              {.lag = config.unit == unit::amx ? 1.0 : 0.3, .kept = cycles});
+                              {.lag = config.unit == unit::amx ? 1.0 : 0.3,
+                               .kept = cycles,
+                               .least_rows = shares_rows ? rows_of_packing(config) : 0});
   };
   Division best = in_steps_of(config.step_k > 0 ? config.step_k : config.block_k);
-  if (config.unit == unit::reals || config.step_k > 0) return best;
-  // Shallower blocks of words allow wider jobs.
+  if (config.step_k > 0) return best;
+  // Shallower blocks allow wider jobs.
   for (const int parts : {2, 4, 8}) {
     const Index step = whole(config.block_k / parts, static_cast<int>(unit.k));
     if (step >= problem.k) continue;
@@ -179,11 +199,9 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
 
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product = threads_product(divide(config, problem, device), config.width, problem, device);
-  const int step = std::min(
-      config.block_k, config.unit == unit::reals ? config.block_k : 2 * vector_k(config, problem));
+  const int step = std::min(config.block_k, std::max(2 * vector_k(config, problem), 32));
   product.proof = {
-      config.block_m + config.micro_m,
-      config.unit == unit::reals ? config.block_n : 2 * config.micro_n,
+      config.block_m + config.micro_m, 2 * config.micro_n,
       std::max(Index{2} * step, problem.math == F32Math::split ? least_k_for_terms : 0)};
   product.source.define("MICRO_M", config.micro_m);
   product.source.define("MICRO_N", config.micro_n);
@@ -193,12 +211,14 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   product.source.define("CARRY_M", config.carry_m);
   product.source.define("A_ALONG_K", problem.a.form.along_k);
   product.source.define("B_ALONG_K", problem.b.form.along_k);
+  product.source.define("A_IN_PLACE", reads_a_in_place(config, problem));
+  product.source.define("ROWS_OF_PACKING", rows_of_packing(config));
   use_unit(product, config.unit, problem);
   product.source.include(
       {cl_kernels::packed_tile,
        config.unit == unit::reals ? cl_kernels::packed_reals : cl_kernels::packed_words,
        config.unit == unit::amx ? cl_kernels::packed_amx : cl_kernels::packed_registers,
-       cl_kernels::packed});
+       cl_kernels::packed_rows, cl_kernels::packed});
 
   const Schedule schedule = product.schedule;
   Plan plan = plan_of(std::move(product), problem);
@@ -207,42 +227,28 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   return plan;
 }
 
-/// How a level-2 cache is best spent.
-struct Budget {
-  int depth;      ///< Real steps of k in a block.
-  int a_rows;     ///< In a block of an A that is not contiguous in k: whole cache lines of it.
-  Index b_bytes;  ///< In a block of B.
-  bool carry;     ///< Whether the partial sums stay in local memory.
-};
-
-/// CPU runtimes give the size of that cache, or less, as their local memory.
-Budget budget_for(const Problem& problem, Index cache) {
-  const bool must_carry = !c_can_hold_sums(problem);
-  // Where a share of C fits as well, memory sees each element of C once, not once for each block.
-  if (cache >= (2 << 20)) return {128, 96, 256 << 10, true};
-  const Index b_bytes = must_carry ? cache * 3 / 8 : cache / 2;
-  if (cache < (256 << 10)) return {64, 6, b_bytes, must_carry};
-  // An A that is not contiguous in k is dearer to pack, so each block of it should serve more
-  // columns.
-  const int depth = problem.a.form.along_k || must_carry ? 256 : 128;
-  return {depth, 192 / problem.sum_bytes(), b_bytes, must_carry};
-}
-
-/// The configuration that the device's caches suggest for a tile of `rows` x `vectors`.
+/// The configuration that the device's caches suggest for a tile of `rows` x `vectors`. CPU
+/// runtimes give the size of the level-2 cache, or less, as their local memory.
 PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFacts& device) {
   const int parts = problem.parts();
   const int sum_size = problem.sum_bytes();
-  const Budget budget = budget_for(problem, device.local_memory);
+  const Index cache = std::min<Index>(device.local_memory, 2 << 20);
+  const bool must_carry = !c_can_hold_sums(problem);
+  // The largest caches are those of cores with two threads.
+  const Index b_bytes = std::min<Index>(must_carry ? cache * 3 / 8 : cache / 2, 576 << 10);
+  const int depth = cache >= (1 << 20) ? 768 : cache >= (256 << 10) ? 256 : 64;
 
   PackedConfig config{.width = register_width(problem.sums(), device)};
   config.micro_m = rows;
   config.micro_n = vectors * config.width / parts;
-  config.block_m = problem.a.form.along_k ? rows : whole(budget.a_rows, rows);
-  config.block_n = whole(budget.b_bytes / budget.depth / sum_size, config.micro_n);
-  config.block_k = budget.depth / parts;
-  if (budget.carry) {
-    const Index spare = device.local_memory - local_bytes(config, problem);
-    config.carry_m = whole(std::min<Index>(spare / config.block_n / sum_size, 516), config.micro_m);
+  // An A that is not contiguous in k is read in whole cache lines.
+  const int a_rows = depth == 64 ? 1 : (rows == 8 ? 128 : 192) / sum_size;
+  config.block_m = problem.a.form.along_k ? rows : whole(a_rows, rows);
+  config.block_n = whole(b_bytes / depth / sum_size, config.micro_n);
+  config.block_k = depth / parts;
+  if (must_carry) {
+    const Index spare = std::min(cache - local_bytes(config, problem), cache / 2);
+    config.carry_m = whole(spare / config.block_n / sum_size, config.micro_m);
   }
   return config;
 }
@@ -282,6 +288,7 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
     }
     const int widest = unit == unit::reals ? sums / 6 : 3;
     add(sums / widest, widest);
+    if (widest == 4 && !problem.a.form.along_k && !is_tiny(problem)) add(8, 3);
     // Where C has few columns, narrower tiles may waste less.
     if (needed >= Index{2} * widest || is_tiny(problem)) continue;
     for (int vectors = (widest + 1) / 2; vectors > 0; vectors /= 2)
