@@ -17,6 +17,18 @@ INLINE void pack_triangle(__local real* block, const Leaf* leaf, const __global 
   }
 }
 
+// A complex run counts as two of reals: itself, and one with its parts exchanged.
+INLINE void transpose_runs(lanes square[RUN]) {
+  lanes reals[WIDTH];
+  EACH (i, WIDTH) reals[i] = square[i / PARTS];
+  EACH (i, WIDTH - RUN) {
+    SET_EVEN(reals[2 * i + 1], square[i].odd);
+    SET_ODD(reals[2 * i + 1], square[i].even);
+  }
+  transpose(reals);
+  EACH (i, RUN) square[i] = reals[i * PARTS];
+}
+
 // Copies `cols` columns from `first` on into the strip, or out of it.
 INLINE void move_strip(bool in, __local lanes* strip, const Leaves* job, const Leaf* leaf,
                        __global input_t* b, const __global sum_t* sums, int first, int cols) {
@@ -31,18 +43,25 @@ INLINE void move_strip(bool in, __local lanes* strip, const Leaves* job, const L
     }
     return;
   }
-  for (int col = 0; col < (in ? STRIP : cols); ++col) {
+#pragma nounroll
+  for (int v = 0; v < VECTORS; ++v) {
     for (int row = 0; row < leaf->rows; row += RUN) {
-      const Run run = {row, first + col, col < cols ? leaf->rows - row : 0};
-      __local real* place = (__local real*)(strip + row * VECTORS) + col * PARTS;
-      real each[WIDTH];
-      if (in) WIDE(vstore)(read_b(job, leaf, b, sums, run), 0, each);
-      EACH (i, WIDTH) {
-        __local real* one = place + i / PARTS * VECTORS * WIDTH + i % PARTS;
-        if (in) *one = each[i];
-        if (!in) each[i] = *one;
+      __local lanes* const rows = strip + row * VECTORS + v;
+      lanes square[RUN];
+      if (!in) {
+        EACH (i, RUN) square[i] = rows[i * VECTORS];
+        transpose_runs(square);
       }
-      if (!in) write_b(job, leaf, b, sums, run, WIDE(vload)(0, each));
+#pragma nounroll
+      for (int j = 0, col = v * RUN; j < RUN; ++j, ++col) {
+        const Run run = {row, first + col, col < cols ? leaf->rows - row : 0};
+        if (in) square[j] = read_b(job, leaf, b, sums, run);
+        if (!in) write_b(job, leaf, b, sums, run, square[j]);
+      }
+      if (in) {
+        transpose_runs(square);
+        EACH (i, RUN) rows[i * VECTORS] = square[i];
+      }
     }
   }
 }
@@ -82,8 +101,12 @@ KERNEL void leaves(const Leaves job, const __global input_t* a, __global input_t
       move_strip(true, strip, &job, &leaf, b, sums, first, cols);
       for (int turn = 0; turn < slivers; ++turn) {
         const int i = SOLVE ? turn : slivers - 1 - turn;
-        if (!job.by_columns)
+        if (job.by_columns) {
+          for (int col = first + STRIP; col < first + 2 * STRIP; ++col)
+            PREFETCH(b + LOCATE(leaf.b, 0, i * ROWS, col));
+        } else {
           EACH (r, ROWS) PREFETCH(b + LOCATE(leaf.b, 0, i * ROWS + r, first + 2 * STRIP - 1));
+        }
         finish_rows(strip, block + SLIVER_AT(i), i * ROWS, job.unit_diagonal);
       }
       move_strip(false, strip, &job, &leaf, b, sums, first, cols);
