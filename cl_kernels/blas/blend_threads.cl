@@ -2,15 +2,17 @@
 
 // `diagonal` is that of the run's first element.
 INLINE void put_run(const Blend* blend, __global output_t* to, long diagonal, int count, lanes x) {
-  if (diagonal > blend->lowest && diagonal + count <= blend->highest) {
-    put(blend, to, count, x, false);
-    return;
+  const long first = max(blend->lowest - diagonal, 0L), step = ALONG(blend->to.col_stride);
+  const long end = min(blend->highest + 1 - diagonal, (long)count);
+  if (first >= end) return;
+  if (first > 0) {
+    real each[2 * WIDTH] = {0};
+    WIDE(vstore)(x, 0, each);
+    x = WIDE(vload)(0, each + first * PARTS);
   }
-  real each[2 * WIDTH] = {0};
-  WIDE(vstore)(x, 0, each);
-#pragma nounroll
-  for (int i = 0; i < count; ++i)
-    put_one(blend, to + i * blend->to.col_stride, diagonal + i, WIDE(vload)(0, each + i * PARTS));
+  put(blend, to + first * step, end - first, x, false);
+  const long real_one = blend->real_diagonal - diagonal;
+  if (PARTS == 2 ? real_one >= first && real_one < end : false) to[real_one * step + 1] = 0;
 }
 
 // Up to RUN rows of a square.
@@ -31,6 +33,13 @@ INLINE void blend_rows(const Blend* blend, const __global input_t* from, __globa
   }
   for (int c = 0; c < cols; c += RUN) {
     if (!touches(blend, 0, diagonal + c, rows, RUN)) continue;
+    // A square's lines are too short for the processor's own prefetcher. The next is to its right.
+    if (touches(blend, 0, diagonal + c + TILE, rows, RUN)) {
+      EACH (i, RUN) {
+        PREFETCH(from + STEP_TO(source, 0, c + TILE + i));
+        PREFETCH(to + STEP_TO(target, i, c + TILE));
+      }
+    }
     lanes turned[WIDTH];
     // Every other line of a complex square is a row's conjugate.
     read_transposed(turned, from + STEP_TO(source, 0, c), source.col_stride,

@@ -105,7 +105,9 @@ KERNEL void leaves(const Leaves job, const __global input_t* a, __global input_t
           for (int col = first + STRIP; col < first + 2 * STRIP; ++col)
             PREFETCH(b + LOCATE(leaf.b, 0, i * ROWS, col));
         } else {
-          EACH (r, ROWS) PREFETCH(b + LOCATE(leaf.b, 0, i * ROWS + r, first + 2 * STRIP - 1));
+          EACH (r, ROWS)
+            EACH (v, VECTORS)
+              PREFETCH(b + LOCATE(leaf.b, 0, i * ROWS + r, first + 2 * STRIP - 1 - v * RUN));
         }
         finish_rows(strip, block + SLIVER_AT(i), i * ROWS, job.unit_diagonal);
       }
