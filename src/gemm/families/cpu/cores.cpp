@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <limits>
+#include <utility>
 
 namespace clgemm::engine {
 namespace {
@@ -15,11 +16,10 @@ int floats_per_register(const DeviceFacts& device) {
   return static_cast<int>(std::bit_floor<unsigned>(std::clamp(device.vector_width, 4, 16)));
 }
 
-/// The last job of a tile fetches another core's sums once for each level of the tree.
-double add_spans_cycles(Index elements, Index spans, const Problem& problem) {
-  const auto levels = static_cast<double>(std::bit_width(static_cast<std::uint64_t>(spans - 1)));
+/// To fetch a tile of sums from another core, and add it to one's own.
+double add_tile_cycles(Index elements, const Problem& problem) {
   const auto bytes = static_cast<double>(elements * problem.sum_bytes());
-  return (levels + 1) * (cpu_core.wake_thread / 10 + 2 * bytes / cpu_core.memory_rate);
+  return cpu_core.wake_thread / 10 + 2 * bytes / cpu_core.memory_rate;
 }
 
 }  // namespace
@@ -71,31 +71,36 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
   const Index fewest_m = ceil_div(problem.m, most.m);
   const Index fewest_n = ceil_div(problem.n, most.n);
   Division best{.cycles = std::numeric_limits<double>::infinity()};
-  for (Index across = fewest_n; across < fewest_n + 2 * cores; ++across) {
-    const Index cols = std::min(round_up(ceil_div(problem.n, across), unit.n), problem.n);
+  const auto levels =
+      static_cast<double>(std::bit_width(static_cast<std::uint64_t>(spans.count - 1)));
+  const auto cycles_of = [&](const ShareCycles& part, Index rows, Index cols) {
+    return part(static_cast<double>(rows), static_cast<double>(cols), depth);
+  };
+  for (Index across = fewest_n, cols = 0; across < fewest_n + 2 * cores; ++across) {
+    const Index evenly_n = std::min(round_up(ceil_div(problem.n, across), unit.n), problem.n);
+    if (std::exchange(cols, evenly_n) == evenly_n) continue;
     const Index columns = ceil_div(problem.n, cols) * problem.batch * spans.count;
-    const double kept = dealing.kept && spans.length <= most.k
-                            ? dealing.kept(0, static_cast<double>(cols), depth)
-                            : 0;
+    const auto own_columns = static_cast<double>(ceil_div(columns, cores));
+    const double kept =
+        dealing.kept && spans.length <= most.k ? cycles_of(dealing.kept, 0, cols) : 0;
+    const bool shares_rows = dealing.least_rows > 0 && cores > 1;
+    const double last_rows = shares_rows ? cycles_of(cycles, dealing.least_rows, cols) : 0;
+    Index rows = 0;
     for (const Index each_core : {0, 1, 2, 3, 4, 6, 8, 16, 32}) {
       // The most rows of jobs that give no core more than so many.
       const Index down = std::max(each_core * cores / columns, fewest_m + (each_core > 1 ? 1 : 0));
-      const Index rows = std::min(round_up(ceil_div(problem.m, down), unit.m), problem.m);
+      const Index evenly_m = std::min(round_up(ceil_div(problem.m, down), unit.m), problem.m);
+      if (std::exchange(rows, evenly_m) == evenly_m) continue;
       const Index jobs = ceil_div(problem.m, rows) * columns;
-      const double each = cpu_core.start_job - kept +
-                          cycles(static_cast<double>(rows), static_cast<double>(cols), depth);
+      // On average a job adds one tile of sums, and the last to end one for each level of the tree.
+      const double add_tile = split_k > 1 ? add_tile_cycles(rows * cols, problem) : 0;
+      const double each = cpu_core.start_job + cycles_of(cycles, rows, cols) - kept + add_tile;
       const double even = std::max(static_cast<double>(jobs) / static_cast<double>(cores), 1.0);
       const double turns = std::max(even + lag, std::ceil(even) + lag / 4);
-      const double changes = std::min(static_cast<double>(ceil_div(columns, cores)) + lag, turns);
-      double time = turns * each + changes * kept;
-      if (dealing.least_rows > 0 && rows > 2 * dealing.least_rows && cores > 1) {
-        const double last_rows =
-            cycles(static_cast<double>(dealing.least_rows), static_cast<double>(cols), depth);
-        const double packings = std::min(static_cast<double>(ceil_div(columns, cores)), even);
-        time = std::min(time, even * each + packings * kept + last_rows / 2);
-      }
-      if (jobs > 1) time += cpu_core.wake_thread;
-      if (split_k > 1) time += add_spans_cycles(rows * cols, spans.count, problem);
+      double time = turns * each + std::min(own_columns + lag, turns) * kept;
+      if (shares_rows && rows > 2 * dealing.least_rows)
+        time = std::min(time, even * each + std::min(own_columns, even) * kept + last_rows / 2);
+      time += levels * add_tile + (jobs > 1 ? cpu_core.wake_thread : 0);
       if (time < best.cycles) best = {{rows, cols}, split_k, time};
     }
     if (cols <= unit.n) break;

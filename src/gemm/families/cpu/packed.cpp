@@ -133,8 +133,8 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
          pack(cols, problem.b.form.along_k);
 }
 
-/// A group packs its own rows of A and columns of B, so large square shares are best, as long as
-/// every core gets one.
+/// A job fetches its own rows of A and columns of B, which speaks for large ones. To keep every
+/// core busy to the end speaks for small ones.
 Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   const bool is_reals = config.unit == unit::reals;
   const Extents unit{config.micro_m, is_reals ? config.width / problem.parts() : config.micro_n,
