@@ -3,8 +3,10 @@
 
 #ifdef CLANG_FOR_CPU
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#define PREFETCH_NEAR(address) __builtin_prefetch((const void*)(size_t)(address), 0, 3)
 #else
 #define PREFETCH(address)
+#define PREFETCH_NEAR(address)
 #endif
 
 // The hints keep Intel's runtime from vectorising across work-items as well.

@@ -78,7 +78,8 @@ HOLDS_ASSEMBLY void multiply_block(__local lanes* sums, const __local words* blo
           MULTIPLY_TILES(2, 5, 6);
           if (two_narrow) MULTIPLY_TILES(3, 5, 7);
         }
-        prefetch_lines(ahead, p);
+        // A lone tile asks for enough cache lines at a time by itself.
+        if (tiles > 1) prefetch_lines(ahead, p);
       }
       EACH_QUARTER(STORE_TILE);
     }

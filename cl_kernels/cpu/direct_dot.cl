@@ -107,7 +107,14 @@ INLINE void multiply(lanes dots[MICRO_SUMS], int height, const __local factors* 
   const long end = depth / VECTOR_K * VECTOR_REALS;
 #pragma nounroll
   for (long at = 0; at != end; at += VECTOR_REALS) {
-    prefetch_lines(ahead, at);
+    if (PIECES == 1 && ahead.count == MICRO_WIDE) {
+      // A lone tile of so few lines only waits for memory, which serves one strip at a time best.
+      const long near = at + 8 * LINE * PARTS;
+      const long to = near < end ? near : near - end + (ahead.start - strip[0]);
+      EACH (j, MICRO_WIDE) PREFETCH_NEAR(strip[j] + to);
+    } else {
+      prefetch_lines(ahead, at);
+    }
     EACH (p, PIECES) {
       EACH (j, MICRO_WIDE)
         multiply_piece(dots, height, narrow, j,

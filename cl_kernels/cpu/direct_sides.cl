@@ -63,14 +63,14 @@ typedef struct {
 
 // Only the first tile of a strip reads it from memory. To keep memory busy, each tile prefetches
 // its share of the strip after the one at line `first`, be that in the next block of k or the next
-// job. A lone tile leaves that to the processor.
+// job.
 INLINE Ahead lines_ahead(Side wide, int first, int depth, int tile, int tiles) {
   const int next = min(first + MICRO_WIDE, wide.extent);
   const bool turns = next == wide.extent && wide.depth > depth;
   const int top = MICRO_WIDE * tile / tiles, bottom = MICRO_WIDE * (tile + 1) / tiles;
   const Ahead ahead = {
       wide.start + top * wide.across + (turns ? depth * PARTS : next * wide.across), wide.across,
-      tiles > 1 ? bottom - top : 0};
+      bottom - top};
   return ahead;
 }
 

@@ -99,37 +99,46 @@ Index local_bytes(const DirectConfig& config, const Problem& problem) {
   return (block + sums) * problem.sum_bytes() / parts + alignment;
 }
 
-/// The micro-kernels' part of a share.
-double multiply_cycles(const DirectConfig& config, const Problem& problem, double narrow,
-                       double wide, double depth, double blocks) {
-  const bool is_amx = config.unit == unit::amx, dots = takes_dots(config, problem);
-  const int each = register_lines(config, problem);
-  const int tallest = config.micro_narrow / each, vectors = wide_registers(config, problem);
-  const auto registers =
-      static_cast<int>(ceil_div(lines_of(static_cast<Index>(narrow), config, problem), each));
-  const int whole_tiles = registers / tallest;
-  const int pass = std::min(8 * (whole_tiles + 1), config.pass_k);
-  const double steps =
-      dots ? std::ceil(depth / vector_k(config, problem)) * (is_amx ? 1 : each) : depth;
-  const double visits = dots ? blocks : std::ceil(depth / pass);
+/// One step of a micro-kernel for `height` registers of the narrow operand.
+double step_of(int height, const DirectConfig& config, const Problem& problem,
+               const DeviceFacts& device) {
+  const int loads = wide_registers(config, problem);
+  const double step = step_cycles(config.unit, height, loads);
+  // Cores that have AMX are slow at bf16's dot products.
+  if (config.unit == unit::dot_products && !is_integer(problem.sums()))
+    return device.instructions.contains("amx_bf16") ? 4 * step : step;
   // Dot products widen short types anew for each tile.
   const int lane_bytes = size_of(problem.a.type) * word_k(config.unit, problem);
-  const double widen = dots && lane_bytes < 4 ? vectors : 0;
-  const auto tile = [&](int height) {
-    const double sums = is_amx ? 200
-                        : dots ? 30 + (2.0 + 2 * each) * tallest * vectors
-                               : 12 + height * vectors;
-    const double step = step_cycles(config.unit, height, vectors) + widen;
-    return height == 0 ? 0 : steps * step + visits * sums;
-  };
+  return takes_dots(config, problem) && lane_bytes < 4 ? step + loads : step;
+}
+
+/// The micro-kernels' part of a share whose `depth` comes in so many `blocks`.
+double multiply_cycles(const DirectConfig& config, const Problem& problem,
+                       const DeviceFacts& device, double narrow, double wide, double depth,
+                       double blocks) {
+  const int each = register_lines(config, problem);
+  const int tallest = config.micro_narrow / each, loads = wide_registers(config, problem);
+  const auto registers =
+      static_cast<int>(ceil_div(lines_of(static_cast<Index>(narrow), config, problem), each));
+  const int whole_tiles = registers / tallest, rest = registers % tallest;
+  const double tiles = whole_tiles + (rest > 0 ? 1 : 0);
+  const double step = whole_tiles * step_of(tallest, config, problem, device) +
+                      (rest > 0 ? step_of(rest, config, problem, device) : 0);
+  const double strips = std::ceil(wide / config.micro_wide);
+  const double runs = std::ceil(depth / vector_k(config, problem));
+
+  // Loads in place, and their prefetches, cost a few hundredths more than those of packed blocks.
+  if (!takes_dots(config, problem)) {
+    const double passes = std::ceil(depth / std::min(8 * (whole_tiles + 1), config.pass_k));
+    return 1.08 * strips * (depth * step + passes * (12 * tiles + registers * loads));
+  }
   // AMX leaves out the quarters of a tile that lie outside C.
-  const double strips = is_amx ? std::ceil(wide / 16) / 2 : std::ceil(wide / config.micro_wide);
-  // Loads in place, and their prefetches, cost so much more than those of packed blocks.
+  if (config.unit == unit::amx)
+    return 1.04 * std::ceil(wide / 16) / 2 * (runs * step + blocks * tiles * 200);
   // Tiles of whole vectors go through a strip faster than the caches bring it back.
-  const double in_place = !dots                                            ? 1.08
-                          : each == 1 && registers > tallest && widen == 0 ? 1.25
-                                                                           : 1.04;
-  return in_place * strips * (whole_tiles * tile(tallest) + tile(registers % tallest));
+  const double waits = each == 1 && tiles > 1 ? 1.25 : 1.04;
+  const double add_lanes = 30 + (2.0 + 2 * each) * tallest * loads;
+  return waits * strips * (runs * each * step + blocks * tiles * add_lanes);
 }
 
 /// The wide operand's way to the core.
@@ -137,7 +146,8 @@ double fetch_cycles(const DirectConfig& config, const Problem& problem, const De
                     double wide, double depth) {
   const Index extent = config.wide_a != 0 ? problem.m : problem.n;
   const int element = size_of(wide_side(config, problem).type);
-  const bool cached = extent <= device.compute_units * device.local_memory / element / problem.k;
+  const Index spare_cache = device.compute_units * device.local_memory / 4;
+  const bool cached = extent <= spare_cache / element / problem.k;
   // Each time that a share jumps over the others' part of a line, memory loses so many bytes' time.
   const bool jumps = !takes_dots(config, problem) && wide < static_cast<double>(extent);
   const double lost = jumps && !cached ? 512 : 0;
@@ -164,7 +174,7 @@ double share_cycles(const DirectConfig& config, const Problem& problem, const De
   const int parts = problem.parts();
   const double run = 1.0 * config.width / parts;
   const bool dots = takes_dots(config, problem);
-  const double multiply = multiply_cycles(config, problem, narrow, wide, depth, blocks);
+  const double multiply = multiply_cycles(config, problem, device, narrow, wide, depth, blocks);
   const double fetch = fetch_cycles(config, problem, device, wide, depth);
   // Prefetching hides about half of the shorter of the two.
   const double stream = std::max(multiply, fetch) + std::min(multiply, fetch) / 2;
@@ -326,7 +336,9 @@ DirectConfig fit_axpy(int wide_a, const Problem& problem, const DeviceFacts& dev
 DirectConfig fit_dots(DirectConfig config, const Problem& problem, const DeviceFacts& device) {
   const bool is_amx = config.unit == unit::amx, has_32 = register_count(device) == 32;
   config.micro_narrow = register_lines(config, problem) * (is_amx ? 2 : has_32 ? 4 : 3);
-  config.micro_wide = is_amx ? 32 : has_32 ? 6 : 4;
+  // Pairs of i16 need a register for their products.
+  const int of_16 = config.unit == unit::i16_pairs ? 3 : 4;
+  config.micro_wide = is_amx ? 32 : has_32 ? 6 : of_16;
 
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const Index lines = std::min<Index>(whole(cache >> 12, 24), is_amx ? 256 : 96);
