@@ -30,42 +30,29 @@ INLINE void aim_sweeps(Strip* strip, const __global input_t* a, const View* view
 #endif
 }
 
-// Multiplies the strip at row `top` by a block of B. Sums that cannot go to C yet are left in
-// `kept`, which holds a strip column by column.
-INLINE void multiply_strip(Strip strip, Panel panel, const View* b, int rows, int cols,
-                           __local lanes* kept, bool adds, bool writes, const Destination* to,
-                           long top, bool conjugate) {
-  int col = 0;
+// Multiplies a strip by the panels of a block of B.
+INLINE void multiply_strip(Strip strip, Panel panel, long step, int cols, Outlet outlet) {
   do {
-    const int needed = panel_vectors(cols - col);
-    const int count = clamp(cols - col - (needed - 1) * RUN, 1, RUN);
-    EACH (fewer, VECTORS) {
-      const int vectors = VECTORS - fewer;
-      if (vectors != needed) continue;
-      lanes sums[MICRO_M][VECTORS];
-      multiply(sums, vectors, count, &strip, panel, panel_step(b));
-#if STRAIGHT
-      if (writes) {
-        write_tile(*to, top, col, sums, vectors, count, rows, conjugate);
-        continue;
-      }
-#endif
-      if (adds)
-        EACH_SUM (r, v) sums[r][v] += kept[v * MICRO_M + r];
-      EACH_SUM (r, v) kept[v * MICRO_M + r] = sums[r][v];
-    }
-    panel += panel_size(needed, strip.depth), kept += needed * MICRO_M, col += needed * RUN;
-  } while (BLOCK_N > MICRO_N && col < cols);
+    const int vectors = panel_vectors(cols);
+    const int count = clamp(cols - (vectors - 1) * RUN, 1, RUN);
+    // A loop over the widths would leave it to chance whether each becomes a constant.
+    if (vectors == 1) compute_tile(1, count, &strip, panel, step, &outlet);
+    if (VECTORS > 1 && vectors == 2) compute_tile(2, count, &strip, panel, step, &outlet);
+    if (VECTORS > 2 && vectors == 3) compute_tile(3, count, &strip, panel, step, &outlet);
+    if (VECTORS > 3 && vectors == 4) compute_tile(4, count, &strip, panel, step, &outlet);
+    panel += panel_size(vectors, strip.depth), cols -= vectors * RUN;
+    outlet.kept += vectors * MICRO_M, outlet.col += vectors * RUN;
+  } while (BLOCK_N > MICRO_N && cols > 0);
 }
 
-INLINE void deliver_strip(const Destination* to, long top, int rows, int cols,
-                          const __local lanes* kept, bool conjugate) {
+INLINE void deliver_strip(const Outlet* outlet, int cols) {
 #pragma nounroll
-  for (int r = 0; r < rows; ++r) {
+  for (int r = 0; r < outlet->rows; ++r) {
 #pragma nounroll
     for (int col = 0; col < cols; col += RUN) {
-      const lanes sums = kept[vectors_in(col) * MICRO_M + r];
-      deliver_run(to, top + r, col, cols - col, conjugate_if(conjugate, sums));
+      const lanes sums =
+          conjugate_if(outlet->conjugate, outlet->kept[vectors_in(col) * MICRO_M + r]);
+      deliver_run(outlet->to, outlet->row + r, col, cols - col, sums);
     }
   }
 }
@@ -87,7 +74,6 @@ JOB_FUNCTION void compute_job(const Problem* restrict problem, const Job* restri
   // conj(x) y = conj(x conj(y)), so A can be taken as it is.
   const bool conjugate = PARTS == 2 && problem->a.conjugate;
   const bool is_one_block = CARRY_M == 0 || job->depth <= problem->step_k;
-  const bool writes = is_one_block & STRAIGHT;
   Strip strip;
   strip.step = A_ALONG_K ? NEAR(problem->a.col_stride) : problem->a.col_stride;
 
@@ -103,10 +89,15 @@ JOB_FUNCTION void compute_job(const Problem* restrict problem, const Job* restri
       const int rows = up_to(MICRO_M, job->rows - top);
       strip.rows[0] = a + top * a_pitch;
       EACH (r, MICRO_M - 1) strip.rows[r + 1] = strip.rows[r] + (r + 1 < rows ? a_pitch : 0);
-      __local lanes* const kept = carried + (is_one_block ? 0 : top * vectors_in(cols));
-      multiply_strip(strip, panels, &problem->b, rows, cols, kept, left < job->depth, writes, to,
-                     top, conjugate);
-      if (last && !writes) deliver_strip(to, top, rows, cols, kept, conjugate);
+      const Outlet outlet = {.to = to,
+                             .kept = carried + (is_one_block ? 0 : top * vectors_in(cols)),
+                             .row = top,
+                             .rows = rows,
+                             .adds = left < job->depth,
+                             .writes = is_one_block & STRAIGHT,
+                             .conjugate = conjugate};
+      multiply_strip(strip, panels, panel_step(&problem->b), cols, outlet);
+      if (last && !outlet.writes) deliver_strip(&outlet, cols);
       strip.next_a.at += MICRO_M * a_pitch * sizeof(input_t);
       strip.next_c.at += MICRO_M * strip.next_c.pitch;
     } while ((top += MICRO_M) < job->rows);

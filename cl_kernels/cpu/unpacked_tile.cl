@@ -64,7 +64,9 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], int vectors, int count, Strip
   for (int turn = turns; turn > 0; --turn) {
     advance(&strip->next_a, false);
     advance(&strip->next_c, true);
-    EACH (p, TURN_K) {
+    // Unless the step is a constant, each row in each step would get an address of its own.
+#pragma unroll((A_ALONG_K & CONTIGUOUS) ? TURN_K : 1)
+    for (int p = 0; p < TURN_K; ++p) {
       prefetch_panel(panel + 32 * panel_step);
       multiply_step(sums, vectors, count, strip, at, panel);
       at += strip->step, panel += panel_step;
@@ -77,6 +79,16 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], int vectors, int count, Strip
   }
 }
 
+// Where a tile's sums go.
+typedef struct {
+  const Destination* to;
+  __local lanes* kept;  // vector by vector, if they cannot go to C yet
+  long row;
+  int col, rows;
+  bool adds, writes;  // whether earlier sums are kept there, and whether these go to C instead
+  bool conjugate;
+} Outlet;
+
 #if STRAIGHT
 INLINE void finish_tile(const Epilogue* tile, lanes sums[MICRO_M][VECTORS], int vectors, int count,
                         int rows, bool conjugate) {
@@ -87,20 +99,31 @@ INLINE void finish_tile(const Epilogue* tile, lanes sums[MICRO_M][VECTORS], int 
   }
 }
 
-// Writes the first `rows` of the tile at (row, col).
-INLINE void write_tile(Epilogue tile, long row, int col, lanes sums[MICRO_M][VECTORS], int vectors,
-                       int count, int rows, bool conjugate) {
+INLINE void write_tile(const Outlet* outlet, lanes sums[MICRO_M][VECTORS], int vectors, int count) {
+  Epilogue tile = *outlet->to;
   tile.c_col_stride = PARTS;
-  tile.c = c_at(&tile, row, col);
+  tile.c = c_at(&tile, outlet->row, outlet->col);
   // All loads come first, since one that overlaps a masked store waits until that is in the cache.
   if (reads_c(&tile)) {
-    finish_tile(&tile, sums, vectors, count, rows, conjugate);
+    finish_tile(&tile, sums, vectors, count, outlet->rows, outlet->conjugate);
   } else if (PARTS == 2 || !can_skip_before_c(&tile)) {
-    finish_tile(&tile, sums, vectors, count, MICRO_M, conjugate);
+    finish_tile(&tile, sums, vectors, count, MICRO_M, outlet->conjugate);
   }
   EACH_SUM (r, v) {
-    if (r > 0 && r >= rows) continue;
+    if (r > 0 && r >= outlet->rows) continue;
     store_run(&tile, r, v * RUN, v == vectors - 1 ? count : RUN, sums[r][v]);
   }
 }
 #endif
+
+INLINE void compute_tile(int vectors, int count, Strip* strip, Panel panel, long panel_step,
+                         const Outlet* outlet) {
+  lanes sums[MICRO_M][VECTORS];
+  multiply(sums, vectors, count, strip, panel, panel_step);
+#if STRAIGHT
+  if (outlet->writes) return write_tile(outlet, sums, vectors, count);
+#endif
+  if (outlet->adds)
+    EACH_SUM (r, v) sums[r][v] += outlet->kept[v * MICRO_M + r];
+  EACH_SUM (r, v) outlet->kept[v * MICRO_M + r] = sums[r][v];
+}

@@ -119,6 +119,7 @@ Reason why_illegal(const UnpackedConfig& config, const Problem& problem,
         unless_multiple("carry_m", config.carry_m, "micro_m", config.micro_m)}) {
     if (reason) return reason;
   }
+  if (config.micro_n > 4 * run) return formatted("micro_n {} exceeds four vectors", config.micro_n);
   if (const Index vectors = Index{config.micro_m} * config.micro_n / run; vectors > 32)
     return formatted("a micro-tile of {} vectors exceeds 32 registers", vectors);
   return unless_launchable({}, local_bytes(config, problem), device);
@@ -159,7 +160,8 @@ UnpackedConfig fit_unpacked(const Problem& problem, const DeviceFacts& device) {
 
   // Reading in place is quick where few strips pass, B's rows are near, and masks take their edge.
   const bool has_masks = device.instructions.contains("avx2");
-  config.copy_b = !can_leave_b(problem) || problem.m > 128 || problem.n > short_side || !has_masks;
+  config.copy_b = !can_leave_b(problem) || problem.m > (is_roomy ? 128 : 32) ||
+                  problem.n > short_side || !has_masks;
   if (std::max({problem.m, problem.n, problem.k}) <= little_side) {
     config.micro_m = 4;
     config.micro_n = problem.n > run ? 2 * run : run;
