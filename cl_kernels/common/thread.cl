@@ -4,9 +4,11 @@
 #ifdef CLANG_FOR_CPU
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
 #define PREFETCH_NEAR(address) __builtin_prefetch((const void*)(size_t)(address), 0, 3)
+#define PREFETCH_TO_WRITE(address) __builtin_prefetch((const void*)(size_t)(address), 1, 3)
 #else
 #define PREFETCH(address)
 #define PREFETCH_NEAR(address)
+#define PREFETCH_TO_WRITE(address)
 #endif
 
 // The hints keep Intel's runtime from vectorising across work-items as well.

@@ -38,7 +38,7 @@ INLINE void prefetch_tile(const Epilogue* epilogue, long row, int col) {
   const int line = 64 / sizeof(output_t);
   EACH (r, MICRO_M)
     EACH (i, (MICRO_N * PARTS + line - 1) / line) {
-      PREFETCH(end + r * epilogue->c_row_stride - i * line);
+      PREFETCH_TO_WRITE(end + r * epilogue->c_row_stride - i * line);
     }
 }
 
