@@ -10,6 +10,8 @@
 #include "support/recorded_devices.hpp"
 #include "support/temporary.hpp"
 
+#include <set>
+
 namespace clgemm::engine {
 namespace {
 
@@ -186,6 +188,19 @@ TEST_CASE("a thin product gets its CPU's unit in direct if the wide operand is c
           "contiguous in k");
     }
   }
+}
+
+TEST_CASE("a layer of short types goes to AMX from a few rows on, in few programs") {
+  const DeviceFacts device = test::recorded_device("xeon_emerald_rapids");
+  Problem problem = with_extents(test::cube(1, GENERATE(Type::bf16, Type::i8)), {1, 3072, 4096}, 1);
+  problem.a.form.along_k = problem.b.form.along_k = true;
+  std::set<std::string> sources;
+  for (; problem.m <= 1024; problem.m += 1 + problem.m / 8) {
+    const Plan plan = make_plans(problem, device).plans.at(0);
+    if (problem.m > 6) CHECK_CONTAINS(plan.name, "unit=3");
+    sources.insert(plan.program().source.text());
+  }
+  CHECK(sources.size() <= 6);
 }
 
 TEST_CASE("no plan has an instruction that its CPU lacks") {

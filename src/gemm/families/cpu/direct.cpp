@@ -127,14 +127,15 @@ double multiply_cycles(const DirectConfig& config, const Problem& problem,
   const double strips = std::ceil(wide / config.micro_wide);
   const double runs = std::ceil(depth / vector_k(config, problem));
 
-  // Loads in place, and their prefetches, cost a few hundredths more than those of packed blocks.
   if (!takes_dots(config, problem)) {
+    // Loads in place, and their prefetches, cost a little more than those of packed blocks.
     const double passes = std::ceil(depth / std::min(8 * (whole_tiles + 1), config.pass_k));
     return 1.08 * strips * (depth * step + passes * (12 * tiles + registers * loads));
   }
-  // AMX leaves out the quarters of a tile that lie outside C.
+  // AMX leaves out the quarters of a tile that lie outside C. Its steps are quicker than packed's,
+  // but a tile's sums go through local memory several times.
   if (config.unit == unit::amx)
-    return 1.04 * std::ceil(wide / 16) / 2 * (runs * step + blocks * tiles * 200);
+    return std::ceil(wide / 16) / 2 * (0.8 * runs * step + blocks * tiles * 500);
   // Tiles of whole vectors go through a strip faster than the caches bring it back.
   const double waits = each == 1 && tiles > 1 ? 1.25 : 1.04;
   const double add_lanes = 30 + (2.0 + 2 * each) * tallest * loads;
@@ -185,10 +186,8 @@ double share_cycles(const DirectConfig& config, const Problem& problem, const De
   const double gather = config.wide_a != 0 && !dots ? 1.5 * config.width * parts : 0;
   // Nothing has prefetched the first pass.
   const double cold_start = dots ? 500 : 1500;
-  // Partial sums go to memory, and come back to another core.
-  const double partials = config.split_k > 1 ? 3 * rows * cols * problem.sum_bytes() : 0;
   return cold_start + stream + copy_cycles(config, problem, narrow, depth) + edges +
-         partials / cpu_core.memory_rate + rows * std::ceil(cols / run) * (12 + gather);
+         rows * std::ceil(cols / run) * (12 + gather);
 }
 
 /// The largest share with up to so many narrow lines, as (wide, narrow, k). Memory serves long
