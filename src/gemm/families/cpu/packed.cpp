@@ -201,7 +201,7 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   Product product = threads_product(divide(config, problem, device), config.width, problem, device);
   const int step = std::min(config.block_k, std::max(2 * vector_k(config, problem), 32));
   product.proof = {
-      config.block_m + config.micro_m, 2 * config.micro_n,
+      config.block_m + config.micro_m, Index{2} * config.micro_n,
       std::max(Index{2} * step, problem.math == F32Math::split ? least_k_for_terms : 0)};
   product.source.define("MICRO_M", config.micro_m);
   product.source.define("MICRO_N", config.micro_n);
