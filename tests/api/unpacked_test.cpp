@@ -62,7 +62,7 @@ TEST_CASE("unpacked is exact for each width of a panel and across the edges of i
   Spec spec = kind;
   const auto check = [&](Index m, Index n, Index k) {
     std::tie(spec.m, spec.n, spec.k) = std::tie(m, n, k);
-    spec.c.padding = m % 3, spec.beta = n % 2 * -3;
+    spec.c.padding = m % 3, spec.beta = n % 2 == 0 ? 0 : -3;
     check_exact(rig, spec);
   };
   for (Index n = 17; n <= 84; n += 3) check(17 + n % 9, n, 17 + n % 11);
