@@ -15,18 +15,8 @@ INLINE void pack_a(__local lanes* block, const __global input_t* a, View view, l
 
 INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, int cols,
                    int depth) {
-  const int pitch = GROUP_PITCH(depth);
   const Lines columns = {b, view.col_stride, view.row_stride, cols, depth};
-  pack_squares((__local words*)block, pitch, columns, B_ALONG_K, false, 0);
-#if IS_LIFTED
-  // The extra vector gets what the group's sums start from.
-  for (; cols > 0; cols -= WIDTH, block += pitch) {
-    lanes excess[4] = {0};
-    for (int p = 0; p < pitch - 1; p += 4)
-      EACH (i, 4) excess[i] = add_products(excess[i], LIFT, block[p + i]);
-    block[pitch - 1] = -(excess[0] + excess[1] + excess[2] + excess[3]);
-  }
-#endif
+  pack_columns(block, GROUP_PITCH(depth), columns, B_ALONG_K);
 }
 
 // Between them, the tiles of a sliver prefetch these steps of k of the same sliver in the next

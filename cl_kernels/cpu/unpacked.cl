@@ -58,7 +58,7 @@ INLINE void deliver_strip(const Outlet* outlet, int cols) {
 }
 
 // PoCL compiles twice what is inlined into a kernel, which only the least matrices repay.
-#if defined(CLANG_FOR_CPU) && CARRY_M
+#if defined(UNIT) || (defined(CLANG_FOR_CPU) && CARRY_M)
 #define JOB_FUNCTION APART
 #else
 #define JOB_FUNCTION INLINE

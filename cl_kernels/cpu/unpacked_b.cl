@@ -31,6 +31,20 @@ typedef struct {
 #if COPY_B
 typedef const __local lanes* Panel;
 
+#ifdef UNIT
+// Each vector of a panel is a group of squares.
+#define GROUP (ROW_OF_SQUARES(BLOCK_K) + 1)
+
+INLINE long panel_step(const View* view) { return 1; }
+INLINE long panel_size(int vectors, int depth) { return vectors * GROUP; }
+
+INLINE void copy_block(__local lanes* block, const __global input_t* b, const View* view, int cols,
+                       int depth, bool conjugate) {
+  const Lines columns = {b, B_ALONG_K ? view->col_stride : NEAR(view->col_stride),
+                         B_ALONG_K ? NEAR(view->row_stride) : view->row_stride, cols, depth};
+  pack_columns(block, GROUP, columns, B_ALONG_K);
+}
+#else
 INLINE long panel_step(const View* view) { return PARTS * VECTORS; }
 INLINE long panel_size(int vectors, int depth) { return vectors_in(depth) * WIDTH * VECTORS; }
 
@@ -64,18 +78,23 @@ INLINE void copy_panel(__local lanes* panel, const __global input_t* b, const Vi
 #endif
 }
 
-// The first panel of the block at `b`. Jobs that follow each other may well have the same.
-INLINE Panel panels_of(Copy* copy, const __global input_t* b, const View* view, int cols, int depth,
-                       bool conjugate) {
-  if (b == copy->from && cols == copy->cols && depth == copy->depth) return copy->panels;
-  copy->from = b, copy->cols = cols, copy->depth = depth;
-  __local lanes* panel = copy->panels;
+INLINE void copy_block(__local lanes* panel, const __global input_t* b, const View* view, int cols,
+                       int depth, bool conjugate) {
   do {
     const int vectors = panel_vectors(cols);
     copy_panel(panel, b, view, vectors, cols, depth, conjugate);
     panel += panel_size(vectors, depth);
     b += vectors * RUN * view->col_stride, cols -= vectors * RUN;
   } while (BLOCK_N > MICRO_N && cols > 0);
+}
+#endif
+
+// The first panel of the block at `b`. Jobs that follow each other may well have the same.
+INLINE Panel panels_of(Copy* copy, const __global input_t* b, const View* view, int cols, int depth,
+                       bool conjugate) {
+  if (b == copy->from && cols == copy->cols && depth == copy->depth) return copy->panels;
+  copy->from = b, copy->cols = cols, copy->depth = depth;
+  copy_block(copy->panels, b, view, cols, depth, conjugate);
   return copy->panels;
 }
 

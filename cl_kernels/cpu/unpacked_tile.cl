@@ -38,6 +38,27 @@ typedef struct {
   Sweep next_a, next_c;  // a later strip's
 } Strip;
 
+#ifdef UNIT
+#define STEP_K WORD_K
+#define TURN_K 16  // steps of k in a turn of the main loop
+
+INLINE lanes first_sums(Panel panel, int v) {
+  return IS_LIFTED ? panel[(v + 1) * GROUP - 1] : (lanes)0;
+}
+
+// The rows of A consist of whole words.
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], int vectors, int count, const Strip* strip,
+                          long at, Panel panel) {
+  EACH_SUM (r, v) {
+    const words x = (words)(LOAD_LANES(uint, strip->rows[r] + at)) ^ (IS_LIFTED ? LIFT : (words)0);
+    sums[r][v] = add_products(sums[r][v], x, WIDE(as_uint)(panel[v * GROUP]));
+  }
+}
+#else
+#define STEP_K 1
+#define TURN_K (8 / PARTS)
+#define first_sums(panel, v) 0
+
 INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], int vectors, int count, const Strip* strip,
                           long at, Panel panel) {
   EACH (part, PARTS) {
@@ -51,13 +72,12 @@ INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], int vectors, int count, 
     }
   }
 }
-
-#define TURN_K (8 / PARTS)  // steps of k in a turn of the main loop
+#endif
 
 // A turn's prefetches stand together, or their addresses would drive the rows' out of registers.
 INLINE void multiply(lanes sums[MICRO_M][VECTORS], int vectors, int count, Strip* strip,
                      Panel panel, long panel_step) {
-  EACH_SUM (r, v) sums[r][v] = 0;
+  EACH_SUM (r, v) sums[r][v] = first_sums(panel, v);
   const int turns = CARRY_M ? (uint)strip->depth / TURN_K : 0;
   long at = 0;
 #pragma nounroll
@@ -65,17 +85,17 @@ INLINE void multiply(lanes sums[MICRO_M][VECTORS], int vectors, int count, Strip
     advance(&strip->next_a, false);
     advance(&strip->next_c, true);
     // Unless the step is a constant, each row in each step would get an address of its own.
-#pragma unroll((A_ALONG_K & CONTIGUOUS) ? TURN_K : 1)
-    for (int p = 0; p < TURN_K; ++p) {
+#pragma unroll((A_ALONG_K & CONTIGUOUS) ? TURN_K / STEP_K : 1)
+    for (int p = 0; p < TURN_K; p += STEP_K) {
       prefetch_panel(panel + 32 * panel_step);
       multiply_step(sums, vectors, count, strip, at, panel);
-      at += strip->step, panel += panel_step;
+      at += STEP_K * strip->step, panel += panel_step;
     }
   }
 #pragma nounroll
-  for (int left = strip->depth - turns * TURN_K; left > 0; --left) {
+  for (int left = strip->depth - turns * TURN_K; left > 0; left -= STEP_K) {
     multiply_step(sums, vectors, count, strip, at, panel);
-    at += strip->step, panel += panel_step;
+    at += STEP_K * strip->step, panel += panel_step;
   }
 }
 

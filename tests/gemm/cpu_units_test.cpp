@@ -152,6 +152,18 @@ TEST_CASE("direct is exact on a model of each of x86's units") {
   }
 }
 
+TEST_CASE("unpacked is exact on a model of x86's dot products") {
+  SKIP_UNLESS_POCL();
+  for (unsigned turn = 0; turn < (test::sweep_factor() > 1 ? 18U : 3U); ++turn) {
+    const CpuUnit& unit = cpu_units()[2 + turn % 3];
+    Problem problem = problem_of_turn(unit.type, turn + 1);
+    problem.a.form = {.along_k = true, .aligned = true};
+    problem.b.form.along_k = turn % 2 == 1;
+    check_on_model(problem, cpu_with(unit),
+                   formatted("unpacked:unit=2,split_k={}", turn % 5 == 2 ? 3 : 1));
+  }
+}
+
 TEST_CASE("an AMX whose words are not where the kernel thinks fails the proof") {
   SKIP_UNLESS_POCL();
   const DeviceFacts device = cpu_with(cpu_units()[0]);
@@ -201,6 +213,12 @@ TEST_CASE("a layer of short types goes to AMX from a few rows on, in few program
     sources.insert(plan.program().source.text());
   }
   CHECK(sources.size() <= 6);
+}
+
+TEST_CASE("Intel's slow dot products of bf16 are passed over") {
+  DeviceFacts device = test::recorded_device("xeon_emerald_rapids");
+  device.instructions.erase("amx_bf16");
+  CHECK_CONTAINS(test::best(test::cube(2000, Type::bf16), device).name, "unit=0");
 }
 
 TEST_CASE("no plan has an instruction that its CPU lacks") {

@@ -51,7 +51,11 @@ Reason unless_cpu_has(int unit, int width, const Problem& problem, const DeviceF
 std::vector<int> units_for(int width, const Problem& problem, const DeviceFacts& device) {
   const auto has = [&](int unit) { return !unless_cpu_has(unit, width, problem, device); };
   std::vector units{unit::reals};
-  if (has(unit::dot_products)) {
+  // From Sapphire Rapids on, Intel's dot products of bf16 have half the rate of f32's
+  // multiply-adds.
+  const bool is_slow = problem.a.type == Type::bf16 && device.vendor == "GenuineIntel" &&
+                       device.instructions.contains("avx_vnni");
+  if (has(unit::dot_products) && !is_slow) {
     units.push_back(unit::dot_products);
   } else if (has(unit::i16_pairs)) {
     units.push_back(unit::i16_pairs);

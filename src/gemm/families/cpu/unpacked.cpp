@@ -2,6 +2,7 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "gemm/families/cpu/cores.hpp"
+#include "gemm/families/cpu/units.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -17,6 +18,7 @@ struct UnpackedConfig {
   int carry_m;  ///< Rows of partial sums in local memory; with 0, k must be a single block.
   int copy_b;
   int split_k = 1;
+  int unit = unit::reals;
 
   /// Spans are dealt like any jobs, so up to four for each core are worth trying.
   static Index tiles(const Problem& problem) { return nominal_tiles(problem) / 4; }
@@ -25,10 +27,15 @@ struct UnpackedConfig {
   static constexpr auto parameters() {
     using C = UnpackedConfig;
     using P = Parameter<C>;
-    return std::array{P{"width", &C::width},         P{"micro_m", &C::micro_m, 1, 16},
-                      P{"micro_n", &C::micro_n},     P{"block_n", &C::block_n},
-                      P{"block_k", &C::block_k, 8},  P{"carry_m", &C::carry_m, 0},
-                      P{"copy_b", &C::copy_b, 0, 1}, P{"split_k", &C::split_k}};
+    return std::array{P{"width", &C::width},
+                      P{"micro_m", &C::micro_m, 1, 16},
+                      P{"micro_n", &C::micro_n},
+                      P{"block_n", &C::block_n},
+                      P{"block_k", &C::block_k, 8},
+                      P{"carry_m", &C::carry_m, 0},
+                      P{"copy_b", &C::copy_b, 0, 1},
+                      P{"split_k", &C::split_k},
+                      P{"unit", &C::unit, unit::reals, unit::dot_products}};
   }
 };
 
@@ -53,7 +60,8 @@ Index local_bytes(const UnpackedConfig& config, const Problem& problem) {
 /// What a job spends on B, however few rows it has.
 double b_cycles(const UnpackedConfig& config, const Problem& problem, double cols, double depth) {
   const double run = 1.0 * config.width / problem.parts();
-  const double steps = problem.b.form.along_k ? 5 * std::ceil(depth / run) * run : 2 * depth;
+  const double words = depth / word_k(config.unit, problem);
+  const double steps = problem.b.form.along_k ? 5 * std::ceil(words / run) * run : words + depth;
   return config.copy_b * std::ceil(cols / run) * problem.parts() * steps +
          cols * depth * size_of(problem.b.type) / cpu_core.memory_rate;
 }
@@ -63,13 +71,17 @@ double unpacked_cycles(const UnpackedConfig& config, const Problem& problem, dou
   const int parts = problem.parts();
   const double panels = std::ceil(cols / config.micro_n);
   const double vectors = std::ceil(cols * parts / config.width) / panels;
-  // Each element of a short type is widened anew for each panel.
-  const double widen = size_of(problem.a.type) < 4 ? 3.0 * config.micro_m : 0;
-  const double multiply_adds = (is_integer(problem.sums()) ? 3 : 1) * vectors * config.micro_m;
+  // Each element of a short type is widened anew for each panel, and each word of i8 is lifted.
+  const bool is_reals = config.unit == unit::reals, integer = is_integer(problem.sums());
+  const double widen = (is_reals && size_of(problem.a.type) < 4 ? 3.0
+                        : integer                               ? 1.0
+                                                                : 0) *
+                       config.micro_m;
+  const double multiply_adds = (is_reals && integer ? 3 : 1) * vectors * config.micro_m;
   const double step = std::max(multiply_adds + widen, vectors + config.micro_m) / 2 + 0.5;
   const double leave = std::ceil(depth / config.block_k) * (15 + vectors * config.micro_m);
-  const double multiply =
-      std::ceil(rows / config.micro_m) * panels * (depth * parts * step + leave);
+  const double multiply = std::ceil(rows / config.micro_m) * panels *
+                          (depth / word_k(config.unit, problem) * parts * step + leave);
   const double fetch = rows * depth * size_of(problem.a.type) / cpu_core.memory_rate;
   // Prefetching hides about half of the shorter of the two.
   return b_cycles(config, problem, cols, depth) + std::max(multiply, fetch) +
@@ -107,6 +119,10 @@ Reason why_illegal(const UnpackedConfig& config, const Problem& problem,
                    const DeviceFacts& device) {
   if (Reason reason = unless_threads_run(config.width, config.split_k, problem, device))
     return reason;
+  if (Reason reason = unless_cpu_has(config.unit, config.width, problem, device)) return reason;
+  if (config.unit == unit::i16_pairs) return "unit 1 would need a widened copy of A";
+  if (config.unit != unit::reals && !(problem.a.form.along_k && problem.a.form.aligned))
+    return "the rows of A do not consist of whole words";
   if (config.copy_b == 0 && !can_leave_b(problem))
     return "copy_b is 0, but B is not f32 or f64 in contiguous rows";
   if (config.carry_m == 0 && (problem.k > config.block_k || config.split_k > 1))
@@ -114,7 +130,8 @@ Reason why_illegal(const UnpackedConfig& config, const Problem& problem,
   const int run = config.width / problem.parts();
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
-        unless_multiple("block_k", config.block_k, "a vector's", run),
+        unless_multiple("block_k", config.block_k, "a vector's",
+                        run * word_k(config.unit, problem)),
         unless_multiple("block_n", config.block_n, "micro_n", config.micro_n),
         unless_multiple("carry_m", config.carry_m, "micro_m", config.micro_m)}) {
     if (reason) return reason;
@@ -140,6 +157,7 @@ Plan make_plan(const UnpackedConfig& config, const Problem& problem, const Devic
   product.source.define("B_ALONG_K", problem.b.form.along_k);
   product.source.define(
       "CONTIGUOUS", !problem.a.form.strided && !problem.b.form.strided && !problem.c.form.strided);
+  use_unit(product, config.unit, problem);
   product.source.include({cl_kernels::unpacked_b, cl_kernels::unpacked_tile, cl_kernels::unpacked});
 
   const Schedule schedule = product.schedule;
@@ -150,11 +168,14 @@ Plan make_plan(const UnpackedConfig& config, const Problem& problem, const Devic
 }
 
 /// The configuration that the problem, the registers and the cache suggest.
-UnpackedConfig fit_unpacked(const Problem& problem, const DeviceFacts& device) {
+UnpackedConfig fit_unpacked(int unit, const Problem& problem, const DeviceFacts& device) {
   const int parts = problem.parts();
   const int widest = register_width(problem.sums(), device);
   const auto reals = static_cast<unsigned>(std::clamp<Index>(problem.n * parts, 4, 16));
-  UnpackedConfig config{.width = std::min(static_cast<int>(std::bit_ceil(reals)), widest)};
+  UnpackedConfig config{.width = unit == unit::reals
+                                     ? std::min(static_cast<int>(std::bit_ceil(reals)), widest)
+                                     : widest,
+                        .unit = unit};
   const int run = config.width / parts;
   const bool is_roomy = register_count(device) == 32;
 
@@ -166,7 +187,7 @@ UnpackedConfig fit_unpacked(const Problem& problem, const DeviceFacts& device) {
     config.micro_m = 4;
     config.micro_n = problem.n > run ? 2 * run : run;
     config.block_n = problem.n > config.micro_n ? little_side : config.micro_n;
-    config.block_k = little_side;
+    config.block_k = little_side * word_k(unit, problem);
     return config;
   }
   // The sums take three quarters of the registers.
@@ -183,11 +204,15 @@ UnpackedConfig fit_unpacked(const Problem& problem, const DeviceFacts& device) {
 
 Offer offer_unpacked(const Problem& problem, const DeviceFacts& device,
                      const Overrides& overrides) {
-  UnpackedConfig config = fit_unpacked(problem, device);
-  if (overridden(overrides, "split_k", 1) > 1 ||
-      problem.k > overridden(overrides, "block_k", config.block_k))
-    config.carry_m = std::max(config.carry_m, config.micro_m);
-  return make_offer_with_splits<UnpackedConfig>({config}, problem, device, overrides);
+  std::vector<UnpackedConfig> candidates;
+  for (const int unit : units_for(register_width(problem.sums(), device), problem, device)) {
+    if (unit != unit::reals && unit != unit::dot_products) continue;
+    UnpackedConfig& config = candidates.emplace_back(fit_unpacked(unit, problem, device));
+    if (overridden(overrides, "split_k", 1) > 1 ||
+        problem.k > overridden(overrides, "block_k", config.block_k))
+      config.carry_m = std::max(config.carry_m, config.micro_m);
+  }
+  return make_offer_with_splits(candidates, problem, device, overrides);
 }
 
 Reason unless_short(const Problem& problem, const DeviceFacts& device) {
