@@ -128,7 +128,8 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
   };
   // Rows of A that are contiguous arrive while the rows before are multiplied.
   const double pack_a = problem.a.form.along_k ? 0.4 * pack(rows, false) : pack(rows, true);
-  constexpr double start_row = 40;  // Each row of C begins on another page.
+  // Each row of C begins on another page, unless the job has all of it.
+  const double start_row = cols < static_cast<double>(problem.n) ? 40 : 0;
   return tiles * (multiply + std::ceil(depth / step) * write_tile) + rows * start_row + pack_a +
          pack(cols, problem.b.form.along_k);
 }

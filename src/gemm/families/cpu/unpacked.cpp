@@ -73,13 +73,13 @@ double unpacked_cycles(const UnpackedConfig& config, const Problem& problem, dou
   const double vectors = std::ceil(cols * parts / config.width) / panels;
   // Each element of a short type is widened anew for each panel, and each word of i8 is lifted.
   const bool is_reals = config.unit == unit::reals, integer = is_integer(problem.sums());
-  const double widen = (is_reals && size_of(problem.a.type) < 4 ? 3.0
-                        : integer                               ? 1.0
-                                                                : 0) *
-                       config.micro_m;
+  const bool is_short = size_of(problem.a.type) < 4;
+  const double widen = (is_reals && is_short ? 3.0 : integer ? 1.0 : 0) * config.micro_m;
   const double multiply_adds = (is_reals && integer ? 3 : 1) * vectors * config.micro_m;
   const double step = std::max(multiply_adds + widen, vectors + config.micro_m) / 2 + 0.5;
-  const double leave = std::ceil(depth / config.block_k) * (15 + vectors * config.micro_m);
+  // Their sums are few for each vector of C, which may have to be rounded too.
+  const double store = is_16_bit(problem.c.type) ? 5 : is_short ? 2.5 : 1;
+  const double leave = std::ceil(depth / config.block_k) * (15 + store * vectors * config.micro_m);
   const double multiply = std::ceil(rows / config.micro_m) * panels *
                           (depth / word_k(config.unit, problem) * parts * step + leave);
   const double fetch = rows * depth * size_of(problem.a.type) / cpu_core.memory_rate;
