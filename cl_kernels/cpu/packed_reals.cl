@@ -133,11 +133,11 @@ INLINE Row row_of_sliver(const Tile* tile, int r) {
 }
 #endif
 
-INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row rows[MICRO_M], long p,
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row sliver[MICRO_M], long p,
                           const __local lanes* step, int vectors) {
   EACH (part, PARTS)
     EACH_SUM (r, v) {
-      const lanes x = (lanes)rows[r][p * STEP_IN_ROW + part];
+      const lanes x = (lanes)sliver[r][p * STEP_IN_ROW + part];
       if (v < vectors) sums[r][v] = MAD(x, step[part * VECTORS + v], sums[r][v]);
     }
 }
@@ -145,8 +145,8 @@ INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row rows[MICRO_M],
 // The micro-kernel, for the first so many `vectors` of a panel. Its prefetches are spread out,
 // since a burst of them would stall it.
 INLINE void multiply_vectors(lanes sums[MICRO_M][VECTORS], const Tile* tile, int vectors) {
-  Row rows[MICRO_M];
-  EACH (r, MICRO_M) rows[r] = row_of_sliver(tile, r);
+  Row sliver[MICRO_M];
+  EACH (r, MICRO_M) sliver[r] = row_of_sliver(tile, r);
   const __local lanes* panel = tile->block_b + tile->j * PANEL(tile->depth);
   const __global input_t* ahead = prefetch_start(tile);
   const int turn = vectors == VECTORS ? TURN_K : TURN_K / 2;
@@ -156,13 +156,13 @@ INLINE void multiply_vectors(lanes sums[MICRO_M][VECTORS], const Tile* tile, int
     PREFETCH(ahead);
     ahead += turn * tile->a_col_stride;
     EACH (q, TURN_K) {
-      if (q < turn) multiply_step(sums, rows, q, panel + q * PARTS * VECTORS, vectors);
+      if (q < turn) multiply_step(sums, sliver, q, panel + q * PARTS * VECTORS, vectors);
     }
-    EACH (r, MICRO_M) rows[r] += turn * STEP_IN_ROW;
+    EACH (r, MICRO_M) sliver[r] += turn * STEP_IN_ROW;
   }
 #pragma nounroll
   for (int p = 0; p < tile->depth % turn; ++p, panel += PARTS * VECTORS)
-    multiply_step(sums, rows, p, panel, vectors);
+    multiply_step(sums, sliver, p, panel, vectors);
 }
 
 INLINE void multiply(lanes sums[MICRO_M][VECTORS], const Tile* tile) {
