@@ -1,6 +1,8 @@
 // A tile of 32 x 32 sums on AMX. Registers 0 to 3 hold its quarters, 4 and 5 two squares of A, and
 // 6 and 7 two of B. Quarters outside C are left out.
 
+#define SUMS_ARE_C (TERMS == 1 && sizeof(output_t) == 4)  // in type, and without a second look
+
 // Moves the quarters that are in use from or to sums that lie in rows, `pitch` bytes apart.
 #define EACH_QUARTER(move, at, pitch)                          \
   {                                                            \
@@ -59,8 +61,9 @@ INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, const lanes
 
 // Whether tiles can load a block of A from where it lies, a cache line for each row.
 INLINE bool is_made_of_squares(const __global input_t* a, View view, int rows, int depth) {
-  return (A_ALONG_K & (TERMS == 1)) && view.col_stride == 1 && rows % 16 == 0 &&
-         depth % SQUARE_K == 0 && ((size_t)a | view.row_stride * sizeof(input_t)) % 64 == 0;
+  if (TERMS > 1) return false;
+  return A_ALONG_K && view.col_stride == 1 && rows % 16 == 0 && depth % SQUARE_K == 0 &&
+         ((size_t)a | view.row_stride * sizeof(input_t)) % 64 == 0;
 }
 
 // A factor that is not new is in its registers already.
@@ -149,8 +152,8 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
     return;
   }
 #if !SPLIT_K
-  if (TERMS == 1 && sizeof(output_t) == 4 && is_plain(to) && min(tile->rows, 32) % 16 == 0 &&
-      min(tile->cols, 32) % 16 == 0) {
+  const bool has_whole_quarters = (min(tile->rows, 32) | min(tile->cols, 32)) % 16 == 0;
+  if (SUMS_ARE_C && has_whole_quarters && is_plain(to)) {
     EACH_QUARTER(STORE_TILE, c_at(to, tile->row, tile->col), 4 * to->c_row_stride);
     return;
   }

@@ -49,7 +49,8 @@ DeviceFacts cpu_with(const CpuUnit& unit, Index cores = 2, Index cache = 256 << 
       "PoCL")
 
 OnModel on_x86_model(const Plan& plan, const DeviceFacts& device, const std::string& fault = "") {
-  return {fault + test::read_file(CLGEMM_X86_MODEL) + plan.program().source.text(), device};
+  return {fault + test::read_file(CLGEMM_X86_MODEL) + plan.program().source.text(), device,
+          "-Werror"};
 }
 
 /// In the plan's program: less than a square, the edges of tiles, and several blocks each way.

@@ -19,10 +19,10 @@ cl::Device OnModel::device() {
   return runtime::find_device(platform::environment("CLGEMM_DEVICE"));
 }
 
-OnModel::OnModel(const std::string& source, DeviceFacts facts)
+OnModel::OnModel(const std::string& source, DeviceFacts facts, const std::string& warnings)
     : facts_(std::move(facts)), program_(context_, source) {
   try {
-    program_.build("-cl-std=CL1.2 -w");
+    program_.build(("-cl-std=CL1.2 " + warnings).c_str());
   } catch (const cl::Error&) {
     FAIL(program_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device()));
   }

@@ -12,7 +12,7 @@ class OnModel {
   static cl::Device device();
 
   /// `source` is the model and then the program, which was planned for a device with these facts.
-  OnModel(const std::string& source, DeviceFacts facts);
+  OnModel(const std::string& source, DeviceFacts facts, const std::string& warnings = "-w");
 
   /// What is wrong, or nothing.
   std::string run(const runtime::Proof& proof) const;

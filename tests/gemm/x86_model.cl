@@ -5,6 +5,9 @@
 
 #define MODELLED
 
+// Its vectors may be wider than those of the processor that runs it.
+#pragma clang diagnostic ignored "-Wpsabi"
+
 float model_flush(float x) { return fabs(x) < FLT_MIN ? 0 : x; }
 
 uint model_bf16(uint sum, uint x, uint y) {
