@@ -27,7 +27,7 @@ typedef struct {
 // themselves.
 INLINE lanes term_of(lanes x, int term) {
   lanes leading = 0;
-  if (term == TERMS - 1) x = as_uint16(x) * 2 - 1 < as_uint(0x1p-58f) * 2 - 1 ? (lanes)NAN : x;
+  if (term == TERMS - 1) x = as_uint16(x) * 2 - 1 < as_uint(0x1p-50f) * 2 - 1 ? (lanes)NAN : x;
   for (int i = 0; i <= term; ++i) {
     x -= leading;
     leading = as_float16((as_uint16(x) + 0x8000) & 0xffff0000);

@@ -71,10 +71,12 @@ void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels
                const Operands& operands, Index scratch_start, runtime::StepList& list) {
   const Index counters = plan.start_of(counters_region);
   const Index end = scratch_start + (counters >= 0 ? counters : plan.scratch_bytes());
+  const bool may_borrow = plan.scratch.empty() && list.lends_counters &&
+                          std::ranges::any_of(plan.steps, [](const Step& step) {
+                            return step.groups_without_counters > 0;
+                          });
   const bool has_counters =
-      counters >= 0 ||
-      (list.lends_counters && std::ranges::any_of(plan.steps, &Step::gains_by_counters) &&
-       !list.why_no_room(runtime::with_counters(end)));
+      counters >= 0 || (may_borrow && !list.why_no_room(runtime::with_counters(end)));
   if (has_counters) {
     list.use_counters(end);
   } else if (!plan.scratch.empty()) {
@@ -90,7 +92,10 @@ void add_steps(const Plan& plan, std::span<const runtime::Kernel* const> kernels
     const Step& step = plan.steps[i];
     Binder binder{plan, operands, bias, scratch_start, has_counters};
     for (const Argument& member : step.arguments) std::visit(binder, member.value);
-    list.launch(*kernels[i], step.grid, binder.bound, step.writes_c && is_output);
+    runtime::Grid grid = step.grid;
+    if (!has_counters && plan.scratch.empty())
+      grid.groups[0] = std::max(grid.groups[0], step.groups_without_counters);
+    list.launch(*kernels[i], grid, binder.bound, step.writes_c && is_output);
   }
 }
 

@@ -73,6 +73,7 @@ Plan plan_of(Product product, const Problem& problem) {
   // The proof then has 18 tiles, which leaves some of four or eight teams over.
   if (product.schedule.teams > 1) product.proof.m *= 2, product.proof.n *= 2;
 
+  const Index jobs = product.schedule.jobs(problem);
   Plan plan{.cost = product.cost};
   plan.programs.push_back({{"", std::move(product.source), product.reliance}, {product.proof}});
   // Member for member as Problem in cl_kernels/common/problem.cl.
@@ -100,8 +101,10 @@ Plan plan_of(Product product, const Problem& problem) {
                      {"counters", StartOf{counters_region}}},
        .strides = product.strides,
        .writes_c = true,
-       .gains_by_counters = product.schedule.assignment == Assignment::consecutive &&
-                            product.schedule.jobs(problem) > 1});
+       .groups_without_counters =
+           product.schedule.assignment == Assignment::consecutive && jobs > 1
+               ? std::min({jobs, 64 * product.grid.groups[0], widest_striding_grid})
+               : 0});
   return plan;
 }
 

@@ -79,7 +79,9 @@ struct Step {
   std::vector<Argument> arguments;
   bool strides = false;  ///< The kernel is right with any number of work-groups.
   bool writes_c = false;
-  bool gains_by_counters = false;  ///< It gets them if they are at hand, whatever the plan has.
+  /// If not 0, it deals its own jobs if counters are at hand, whatever the plan has. Without them
+  /// it gets so many work-groups, for the runtime to deal.
+  Index groups_without_counters = 0;
 
   decltype(Argument::value)& operator[](std::string_view argument);
 };

@@ -114,6 +114,7 @@ TEST_CASE("split on a model of AMX is exact, and gives way to f32 where its term
                              {0x1p90, 0x1.8p-140},
                              {largest, 0.5},
                              {0x1.000002p-60, 0x1p-60},
+                             {0x1.000002p-56, 0x1p-56},
                              {HUGE_VAL, 3}}) {
     INFO(x << " times " << y);
     const auto a = [x = x](Index, Index row, Index p) {

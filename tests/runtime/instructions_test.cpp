@@ -44,15 +44,15 @@ TEST_CASE_METHOD(Xeon, "only PoCL's own drivers for CPUs get the host's instruct
 
 TEST_CASE_METHOD(Xeon, "a compiler that is too old, or aims lower, is not given what it lacks") {
   device.version = "OpenCL 3.0 PoCL HSTR: cpu-x86_64-conda-linux-gnu-haswell";
-  CHECK(usable() == "avx2 avx_vnni");
+  CHECK(usable() == "avx2 avx_vnni rdpid");
   device.platform_version = "OpenCL 2.0 pocl 1.8  Linux, None+Asserts, RELOC, LLVM 11.1.0, SLEEF";
   CHECK_EMPTY(usable());
 }
 
 TEST_CASE_METHOD(Xeon, "a set that is withheld or masked takes those that build on it along") {
   const auto [withheld, left] = GENERATE(table<std::string, std::string>(
-      {{"amx_int8, amx_bf16,avx_vnni", "avx2 avx512_bf16 avx512_vnni avx512bw"},
-       {"avx512bw", "avx2 avx_vnni"},
+      {{"amx_int8, amx_bf16,avx_vnni rdpid", "avx2 avx512_bf16 avx512_vnni avx512bw"},
+       {"avx512bw,rdpid", "avx2 avx_vnni"},
        {"all", ""}}));
   const test::TemporaryVariable variable("CLGEMM_WITHHOLD_INSTRUCTIONS", withheld);
   CHECK(usable() == left);

@@ -81,8 +81,7 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
     if (std::exchange(cols, evenly_n) == evenly_n) continue;
     const Index columns = ceil_div(problem.n, cols) * problem.batch * spans.count;
     const auto own_columns = static_cast<double>(ceil_div(columns, cores));
-    const double kept =
-        dealing.kept && spans.length <= most.k ? cycles_of(dealing.kept, 0, cols) : 0;
+    const double kept = spans.length <= most.k ? cycles_of(dealing.kept, 0, cols) : 0;
     const bool shares_rows = dealing.least_rows > 0 && cores > 1;
     const double last_rows = shares_rows ? cycles_of(cycles, dealing.least_rows, cols) : 0;
     Index rows = 0;

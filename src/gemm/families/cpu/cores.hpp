@@ -49,7 +49,7 @@ struct Dealing {
 /// The quickest division into shares of whole `unit`s, up to the `most` that a group can hold.
 Division divide_among_cores(const Extents& unit, const Extents& most, int split_k,
                             const ShareCycles& cycles, const Problem& problem,
-                            const DeviceFacts& device, const Dealing& dealing = {});
+                            const DeviceFacts& device, const Dealing& dealing);
 
 /// All of a product but the family's own constants, kernel and proof.
 Product threads_product(const Division& division, int width, const Problem& problem,

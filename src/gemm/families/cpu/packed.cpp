@@ -50,7 +50,9 @@ int vector_k(const PackedConfig& config, const Problem& problem) {
 /// The vectors that `lines` take in a block of B, or of words.
 Index squares_size(Index lines, Index depth, const PackedConfig& config, const Problem& problem) {
   return ceil_div(lines * problem.parts(), config.width) *
-         (terms_of(problem) * ceil_div(depth, vector_k(config, problem)) * config.width + 1);
+         (terms_of(config.unit, problem) * ceil_div(depth, vector_k(config, problem)) *
+              config.width +
+          1);
 }
 
 Index local_bytes(const PackedConfig& config, const Problem& problem) {
@@ -115,15 +117,15 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
   // AMX leaves out the quarters of a tile that lie outside C.
   const double tiles = is_amx ? std::ceil(rows / 16) * std::ceil(cols / 16) / 4
                               : std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
-  const double multiply =
-      is_amx ? squares * step_cycles(unit::amx, 2, 2) * (terms_of(problem) > 1 ? 4.5 : 1)
-             : std::ceil(depth / word_k(config.unit, problem)) *
-                   step_cycles(config.unit, config.micro_m, vectors);
+  const double multiply = is_amx ? squares * step_cycles(unit::amx, 2, 2) *
+                                       (terms_of(config.unit, problem) > 1 ? 4.5 : 1)
+                                 : std::ceil(depth / word_k(config.unit, problem)) *
+                                       step_cycles(config.unit, config.micro_m, vectors);
   const double write_tile = 40 + 2.0 * config.micro_m * vectors;
   const auto pack = [&](double lines, bool transposes) {
     const double shuffles = transposes ? 4.0 * config.width : 0;
     return lines * depth * size_of(problem.a.type) / cpu_core.memory_rate +
-           std::ceil(lines / config.width) * squares * terms_of(problem) *
+           std::ceil(lines / config.width) * squares * terms_of(config.unit, problem) *
                (config.width + shuffles);
   };
   // Rows of A that are contiguous arrive while the rows before are multiplied.
@@ -262,7 +264,7 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   config.micro_n = vectors * config.width;
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const int words = cache >= (2 << 20) ? 2048 : cache >= (512 << 10) ? 256 : 64;
-  config.block_k = whole(words / terms_of(problem), config.width) * word_k(unit, problem);
+  config.block_k = whole(words / terms_of(unit, problem), config.width) * word_k(unit, problem);
   config.block_n = whole(cache / 2 / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m =

@@ -68,7 +68,9 @@ int word_k(int unit, const Problem& problem) {
   return unit == unit::reals ? 1 : unit != unit::i16_pairs && is_integer(problem.a.type) ? 4 : 2;
 }
 
-int terms_of(const Problem& problem) { return problem.a.type == Type::f32 ? 3 : 1; }
+int terms_of(int unit, const Problem& problem) {
+  return unit != unit::reals && problem.a.type == Type::f32 ? 3 : 1;
+}
 
 double step_cycles(int unit, int rows, int cols) {
   // Alone, a product of tiles takes 16 cycles. Where threads share a core, loads set the pace.
@@ -80,7 +82,7 @@ void use_unit(Product& product, int unit, const Problem& problem) {
   if (unit == unit::reals) return;
   product.source.define("UNIT", unit);
   product.source.define("WORD_K", word_k(unit, problem));
-  product.source.define("TERMS", terms_of(problem));
+  product.source.define("TERMS", terms_of(unit, problem));
   product.source.include({cl_kernels::x86, cl_kernels::squares});
   if (unit == unit::amx) product.reliance = Reliance::amx;
 }
