@@ -13,18 +13,18 @@ struct UnitCase {
 /// Those that the device has. The others are printed.
 std::vector<UnitCase> units_here() {
   const Rig rig(common_context(), 0);
-  std::vector<UnitCase> all{{Type::i8, "packed:unit=1"},
+  std::vector<UnitCase> all{{Type::i8, "packed:unit=3"},
+                            {Type::bf16, "packed:unit=3"},
+                            {Type::i8, "direct:unit=3"},
+                            {Type::bf16, "direct:unit=3"},
+                            {Type::i8, "packed:unit=1"},
                             {Type::i8, "packed:unit=2"},
                             {Type::bf16, "packed:unit=2"},
-                            {Type::i8, "packed:unit=3"},
-                            {Type::bf16, "packed:unit=3"},
                             {Type::i8, "packed:unit=1,width=8,micro_m=4,micro_n=24,block_n=48"},
                             {Type::i8, "packed:unit=2,width=8,micro_m=4,micro_n=24,block_n=48"},
                             {Type::i8, "direct:unit=1,dot_lanes=4"},
                             {Type::i8, "direct:unit=2,dot_lanes=4"},
                             {Type::bf16, "direct:unit=2,dot_lanes=16"},
-                            {Type::i8, "direct:unit=3"},
-                            {Type::bf16, "direct:unit=3"},
                             {Type::i8, "direct:unit=1,width=8,dot_lanes=8"}};
   std::erase_if(all, [&](const UnitCase& one) {
     const Product product(rig, {.m = 64, .n = 64, .k = 64, .type = one.type});

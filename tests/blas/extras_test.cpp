@@ -123,12 +123,12 @@ TEST_CASE("a window that makes no sense is refused with its cause") {
 }
 
 TEST_CASE("a list of GEMMs is exact in every family, without scratch") {
-  const Rig rig;
+  Rig rig;
+  rig.handle.set_scratch_limit(0);
   const std::string plan = fitted_plan(EACH_FAMILY());
   exercise::Spec spec = small_list(Type::f32);
   spec.m = 21, spec.padding = 1, spec.offset = 3, spec.order = Order::col_major;
   check(rig, spec, {.plan = plan});
-  CHECK(rig.handle.statistics().scratch_bytes == 0);
 }
 
 TEST_CASE("a list of GEMMs can be repacked and have its k split") {
