@@ -41,9 +41,7 @@ INLINE Square square_at(const Blend* blend, long index) {
   const long strip = over(index, across);
   Square square;
   square.entry = over(strip, down);
-  // Rows from the top and from the bottom alternate, which shares a triangle evenly among threads.
-  const long turn = strip - square.entry * down;
-  square.row = (turn % 2 == 0 ? turn / 2 : down - 1 - turn / 2) * HEIGHT(blend);
+  square.row = from_both_ends(strip - square.entry * down, down) * HEIGHT(blend);
   square.col = (index - strip * across) * LENGTH(blend);
   square.cols = up_to(LENGTH(blend), blend->cols - square.col);
   square.rows = up_to(HEIGHT(blend), blend->rows - square.row);

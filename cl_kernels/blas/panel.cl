@@ -161,8 +161,3 @@ INLINE void stage(__local lanes* to, const __global output_t* x, View view, long
 INLINE Range widened(Range some, long before, long after) {
   return range(some.first - max(before, 0L), some.end + max(after, 0L));
 }
-
-// Blocks come from the two ends in turn, so that any run of them has its share of a triangle.
-INLINE long from_both_ends(long turn, long blocks) {
-  return turn % 2 == 0 ? turn / 2 : blocks - 1 - turn / 2;
-}

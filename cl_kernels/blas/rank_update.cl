@@ -138,12 +138,8 @@ KERNEL void rank_update(const Update update, __global output_t* a, const __globa
                         const __global input_t* right) {
   Vectors vectors;
   vectors.of[0] = left, vectors.of[1] = right;
-  const long jobs = update.sweep.jobs;
-  // A thread takes a triangle's jobs from both ends in turn, which gives each the same work.
-  const bool folded = FIXED_GRID ? min(update.a.below, update.a.above) == 0 : false;
-  EACH_JOB (job, jobs) {
+  EACH_JOB (job, update.sweep.jobs) {
     Patch patch;
-    if (find_patch(&update.sweep, !folded ? job : job % 2 ? jobs - 1 - job / 2 : job / 2, &patch))
-      update_patch(&update, a, vectors, patch);
+    if (find_patch(&update.sweep, job, &patch)) update_patch(&update, a, vectors, patch);
   }
 }

@@ -41,6 +41,11 @@ INLINE long over(ulong a, ulong b) {
 #endif
 #define ceil_over(a, b) over((a) + (b)-1, b)
 
+// Blocks come from the two ends in turn, so that any run of them has its share of a triangle.
+INLINE long from_both_ends(long turn, long blocks) {
+  return turn % 2 == 0 ? turn / 2 : blocks - 1 - turn / 2;
+}
+
 // As in src/core/structure.hpp, but the offset, the strides and the growths count reals.
 typedef struct {
   View view;

@@ -65,6 +65,18 @@ void PanelProduct::prove_products(Trial& trial) const {
       product.launch_jobs(whole ? nullptr : partials);
     }
   }
+  if (axpys_) return;
+
+  // Dot products take x a block at a time.
+  const Index rows = Panels::lines + 1, cols = panels_.block + 3;
+  const Sample a =
+      trial.matrix(a_.type, rows, cols, 1, {.by_rows = true, .strided = !panels_.contiguous});
+  const Sample x = trial.vector(x_.type, cols, 1), y = trial.vector(y_.type, rows, 1);
+  trial.expect(y, reference::Update{{{1, a.stored(), x.stored()}}, 0, y.stored()});
+  PanelProduct product(trial.steps, a.view, Mirror::nothing, x.view, y.view);
+  product.set_scalars(1, 0);
+  product.cut_rows(1);
+  product.launch_jobs(nullptr);
 }
 
 void PanelProduct::prove_solves(Trial& trial) const {
