@@ -27,5 +27,6 @@ add_library(
   linux/process.cpp
   linux/processor.cpp
   linux/signals.cpp
+  linux/topology.cpp
   parallel.cpp)
 target_link_libraries(clgemm_platform PUBLIC clgemm_bare_platform)

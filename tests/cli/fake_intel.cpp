@@ -1,6 +1,7 @@
 // As much of MKL and oneDNN as bench calls for real products, computed element by element. MKL's
 // plain GEMM is slow, so that its other ways win. oneDNN has a kernel only for a C that lies by
-// rows, and none for f16: its reference implementation, which must not run, aborts.
+// rows, and none for f16: its reference implementation, which must not run, aborts. The two
+// share a count of threads, as libraries on one OpenMP do, and oneDNN aborts on a single one.
 #include "core/host_matrix.hpp"
 
 #include <chrono>
@@ -41,6 +42,7 @@ void multiply(double alpha, const Matrix& a, const Matrix& b, const Matrix& c, E
           sum += alpha * a.at(entry, i, l) * b.at(entry, l, j);
         if (epilogue.beta != 0) sum += epilogue.beta * c.at(entry, i, j);
         if (epilogue.has_relu) sum = std::max(sum, 0.0);
+        if (c.type == Type::i32) sum = std::min<double>(sum, INT32_MAX);
         store_element(c.type, c.data, c.layout.index(entry, i, j), sum);
       }
     }
@@ -48,6 +50,12 @@ void multiply(double alpha, const Matrix& a, const Matrix& b, const Matrix& c, E
 }
 
 constexpr int plain = 111;
+
+constexpr int all_threads = 2;
+/// More than any machine has cores. On so many, oneDNN is slow.
+constexpr int crowd = 4096;
+const bool is_crowded = std::getenv("FAKE_OPENMP_IS_CROWDED") != nullptr;
+int shared_threads = is_crowded ? crowd : all_threads;
 
 Matrix by_columns(Type type, void* data, int op, Index rows, Index cols, Index ld, Index batch = 1,
                   Index stride = 0) {
@@ -79,9 +87,19 @@ extern "C" {
 void MKL_Get_Version_String(char* text, int size) {
   std::snprintf(text, size, "Intel(R) oneAPI Math Kernel Library Version 2031.4-Product Build 1");
 }
-int MKL_Get_Max_Threads() { return 2; }
+struct MklVersion {
+  int major, minor, update;
+  const char *status, *build, *processor, *platform;
+};
+void MKL_Get_Version(MklVersion* version) { *version = {2031, 0, 4, "", "", "abacuses", ""}; }
+int MKL_Get_Max_Threads() {
+  if (std::getenv("FAKE_MKL_IS_INCOMPLETE") != nullptr) std::_Exit(2);
+  return all_threads;
+}
 void MKL_Set_Dynamic(int) {}
-void MKL_Set_Num_Threads(int) {}
+void MKL_Set_Num_Threads(int count) { shared_threads = count; }
+int omp_get_max_threads() { return shared_threads; }
+void omp_set_num_threads(int count) { shared_threads = count; }
 
 void cblas_sgemm_batch_strided(int, int op_a, int op_b, int m, int n, int k, float alpha, void* a,
                                int lda, int stride_a, void* b, int ldb, int stride_b, float beta,
@@ -164,7 +182,8 @@ struct DnnlArgument {
 };
 int dnnl_primitive_execute(const Primitive* primitive, void*, int count,
                            const DnnlArgument* arguments) {
-  if (primitive->is_reference) std::abort();
+  if (primitive->is_reference || shared_threads < all_threads) std::abort();
+  if (shared_threads == crowd) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   std::map<int, Matrix> given;
   for (const auto& [role, memory] : std::span(arguments, count)) given[role] = *memory;
   constexpr int source = 1, destination = 17, weights = 33, bias = 41, scale = 4097;

@@ -1,5 +1,6 @@
 // bench against MKL and oneDNN, and against whichever peer is the fastest.
 #include "cli/shell.hpp"
+#include "platform/topology.hpp"
 
 #include <cmath>
 
@@ -35,14 +36,44 @@ TEST_CASE_METHOD(IntelPeers, "MKL gets each type and batch in the form that it t
        {"--type bf16 --out-type f32", ""},
        {"--type i8 --transpose-b", "; s8 by u8, on inputs without their sign bits"}}));
   INFO(flags);
-  CHECK(outcome_of("mkl", flags, fakes()) == "MKL 2031.4, 2 threads" + remarks);
+  CHECK(outcome_of("mkl", flags, fakes()) == "MKL 2031.4 for abacuses, 2 threads" + remarks);
+}
+
+TEST_CASE_METHOD(IntelPeers, "MKL's bytes are so small that their sums do not overflow") {
+  const Json report =
+      json(bench + "-m 2 -n 2 -k 4000 --alpha 200 --type i8 --against mkl", fakes());
+  CHECK(report["cases"][0]["results"][1].contains("speedup"));
+}
+
+TEST_CASE_METHOD(IntelPeers, "an MKL that would end the process is skipped") {
+  const std::string variables = fakes() + " FAKE_MKL_IS_INCOMPLETE=1";
+  CHECK_CONTAINS(outcome_of("mkl", "", variables), "no: a process that tried it failed");
+  write_file(folder / "shapes.csv", "m,n,k\n4,4,4\n");
+  CHECK(cli(bench + "--shapes shapes.csv --type bf16", variables).status == 0);
+}
+
+TEST_CASE_METHOD(IntelPeers, "a peer keeps its threads beside one that runs on fewer") {
+  for (const std::string peers : {"mkl,onednn", "onednn,mkl"}) {
+    const Json report =
+        json(bench + "-m 13 -n 7 -k 5 --batch 8 --stride-b 0 --against " + peers, fakes());
+    CHECK_CONTAINS(report.dump(), "each thread makes calls of its own");
+    CHECK_CONTAINS(report.dump(), "oneDNN 3.45.6, 2 threads; brg_matmul");
+  }
+}
+
+TEST_CASE_METHOD(IntelPeers, "oneDNN is also tried with one thread for each core") {
+  const int cores = platform::count_physical_cores();
+  if (cores < 2) SKIP_TEST("it takes two cores");
+  CHECK_CONTAINS(
+      outcome_of("onednn", "--type bf16", fakes() + " OMP_NUM_THREADS= FAKE_OPENMP_IS_CROWDED=1"),
+      "4096 threads; brg_matmul; on " + std::to_string(cores) + " of them");
 }
 
 TEST_CASE_METHOD(IntelPeers, "oneDNN gets the whole product, and never runs its reference") {
   const auto [flags, expected] = GENERATE(table<std::string, std::string>(
-      {{"--type bf16 --batch 3 --stride-a 0 --transpose-b --offset-a 3", "3.45.6; brg_matmul"},
+      {{"--type bf16 --batch 3 --stride-a 0 --transpose-b --offset-a 3", "2 threads; brg_matmul"},
        {"--order col --alpha 2 --beta 3 --bias row --activation relu", "; brg_matmul, mirrored"},
-       {"--transpose-a --ldb 9 --beta 2", "oneDNN 3.45.6; "},
+       {"--transpose-a --ldb 9 --beta 2", "oneDNN 3.45.6, 2 threads; "},
        {"--type f16", "no: it has only its reference implementation"},
        {"--type i8 --beta 1", "no: it scales and adds to integers in f32"},
        {"--type c32", "no: it has no c32"}}));

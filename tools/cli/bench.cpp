@@ -1,4 +1,5 @@
 // clgemm-cli bench
+#include "cli/bench/contender.hpp"
 #include "cli/bench/options.hpp"
 #include "cli/command.hpp"
 #include "platform/process.hpp"
@@ -68,11 +69,17 @@ void direct_peers() {
   }
 }
 
+bool may_meet_mkl(const BenchOptions& options) {
+  if (options.was_given("--against")) return has(options.against, "mkl");
+  return options.has_shapes() || !options.routines.empty();
+}
+
 Exit run(const BenchOptions& options) {
   direct_peers();
   if (options.host) direct_host_blas(options);
   if (options.product.alpha == 0.0) throw UsageError("with alpha 0 there is no product to time");
   check_routine_flags(options);
+  if (may_meet_mkl(options)) probe_mkl();
   if (!options.routines.empty()) return time_routines(options);
   if (options.has_shapes() && options.measure == Measure::first_call)
     throw UsageError("--measure first-call is for one product, not for --suite or --shapes");

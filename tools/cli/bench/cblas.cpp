@@ -50,6 +50,12 @@ void OnHost::offer_products(const std::string& symbol, const std::string& words,
   if (can_share) offer(symbol, words, remark + "; each thread makes calls of its own", 1);
 }
 
+/// Libraries may share OpenMP's count of threads, so another's turn may have changed it.
+int OnHost::prepare(int calls) {
+  use_threads(way().threads.value_or(threads_));
+  return Peer::prepare(calls);
+}
+
 void OnHost::enqueue() {
   if (!call_.is_gemm() || takes_strides()) return Peer::enqueue();
   if (!team_) return multiply(0, call_.batch);
@@ -80,7 +86,6 @@ void OnHost::multiply_with(Index first, Index end) const {
 }
 
 void OnHost::compose() {
-  use_threads(way().threads.value_or(threads_));
   team_.reset();
   if (way().threads == 1) team_.emplace(threads_);
   Peer::compose();

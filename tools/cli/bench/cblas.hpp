@@ -9,6 +9,7 @@ namespace clgemm::cli::bench {
 
 class OnHost : public Peer {
  public:
+  int prepare(int calls) final;
   void enqueue() override;
   void finish() override {}
 

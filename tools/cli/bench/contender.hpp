@@ -58,6 +58,10 @@ std::unique_ptr<Contender> make(const Device& device, std::shared_ptr<Task> task
 
 extern const OtherLibrary openblas_peer, mkl_peer, onednn_peer, clblast_peer, cublas_peer;
 
+/// An MKL that lacks one of its parts ends the process that calls it, so a child tries it first.
+/// This process must not have used OpenCL yet.
+void probe_mkl();
+
 /// Null for one of our own entrants.
 const OtherLibrary* library_named(std::string_view name);
 

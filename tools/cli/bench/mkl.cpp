@@ -1,5 +1,6 @@
 // Intel's MKL: CBLAS, with strided batches and products of 16-bit types and bytes.
 #include "cli/bench/cblas.hpp"
+#include "cli/child.hpp"
 #include "core/text.hpp"
 #include "platform/process.hpp"
 #include "platform/threads.hpp"
@@ -21,9 +22,26 @@ struct MklLibrary : Library {
   int threads;
 };
 
+/// Why it must not be loaded here, if so.
+std::string& mkl_mishap() {
+  static std::string found;
+  return found;
+}
+
 const MklLibrary& mkl() {
+  if (!mkl_mishap().empty()) throw Unavailable(mkl_mishap());
   static const MklLibrary loaded;
   return loaded;
+}
+
+/// Those that its kernels are for. On other makers' it may take generic ones.
+std::string mkl_processors() {
+  struct {
+    std::array<int, 4> numbers;
+    const char *status, *build, *processor, *platform;
+  } version{};
+  if (mkl().has("MKL_Get_Version")) mkl().call<void>("MKL_Get_Version", &version);
+  return version.processor != nullptr ? version.processor : "unknown processors";
 }
 
 std::string describe_mkl(const Device&) {
@@ -32,8 +50,8 @@ std::string describe_mkl(const Device&) {
   mkl().call<void>("MKL_Get_Version_String", text.data(), int{text.size() - 1});
   std::string_view version = text.data();
   version.remove_prefix(std::min(version.find_first_of("0123456789"), version.size()));
-  return formatted("MKL {}, {} threads", version.substr(0, version.find_first_of("- ")),
-                   mkl().threads);
+  return formatted("MKL {} for {}, {} threads", version.substr(0, version.find_first_of("- ")),
+                   mkl_processors(), mkl().threads);
 }
 
 class Mkl : public OnHost {
@@ -89,6 +107,25 @@ class Mkl : public OnHost {
 };
 
 }  // namespace
+
+void probe_mkl() try {
+  // It loads its threads and its kernels only for a call.
+  const auto multiply = [](const Json&) -> Json {
+    try {
+      constexpr int n = 8, order = int(Cblas::col_major), op = int(Cblas::plain);
+      std::array<float, std::size_t{n} * n> a{}, c{};
+      mkl().call<void>("cblas_sgemm", order, op, op, n, n, n, 1.0F, a.data(), n, a.data(), n, 0.0F,
+                       c.data(), n);
+      return true;
+    } catch (const Unavailable&) {
+      return false;  // This process can find that out unharmed.
+    }
+  };
+  Budget budget(no_limit);
+  Child(multiply, budget).ask({}, 60);
+} catch (const std::runtime_error& cause) {
+  mkl_mishap() = formatted("a process that tried it failed ({})", cause.what());
+}
 
 const OtherLibrary mkl_peer{"mkl", describe_mkl, make<Mkl>, true};
 

@@ -2,6 +2,8 @@
 #include "cli/bench/host_operands.hpp"
 #include "cli/bench/peer.hpp"
 #include "core/text.hpp"
+#include "platform/process.hpp"
+#include "platform/topology.hpp"
 
 namespace clgemm::cli::bench {
 namespace {
@@ -21,6 +23,14 @@ struct DnnlLibrary : Library {
       throw Unavailable("this build of it needs Intel's OpenCL runtime for CPUs, and finds none");
     require("dnnl_engine_create", &engine, cpu, std::size_t{0});
     require("dnnl_stream_create", &stream, engine, in_order);
+    if (!has("omp_get_max_threads")) return;
+    threads = call<int>("omp_get_max_threads");
+    if (platform::environment("OMP_NUM_THREADS").empty()) cores = platform::count_physical_cores();
+  }
+
+  /// For the next calls, and the primitives that are made next.
+  void use_threads(int count) const {
+    if (threads > 0) call<void>("omp_set_num_threads", count);
   }
 
   template <class... Arguments>
@@ -40,6 +50,8 @@ struct DnnlLibrary : Library {
   }
 
   void *engine = nullptr, *stream = nullptr;
+  int threads = 0;  ///< As it was when the library was loaded; 0 without OpenMP.
+  int cores = 0;    ///< 0 if they are unknown, or the user has chosen the threads.
 };
 
 const DnnlLibrary& dnnl() {
@@ -50,8 +62,8 @@ const DnnlLibrary& dnnl() {
 std::string describe_onednn(const Device&) {
   const auto& [major, minor, patch] = *dnnl().call<const DnnlLibrary::Version*>("dnnl_version");
   std::string name = formatted("oneDNN {}.{}.{}", major, minor, patch);
-  if (!dnnl().has("omp_get_max_threads")) return name;
-  return formatted("{}, {} threads", name, dnnl().call<int>("omp_get_max_threads"));
+  if (dnnl().threads == 0) return name;
+  return formatted("{}, {} threads", name, dnnl().threads);
 }
 
 int dnnl_type(Type type) {
@@ -191,28 +203,26 @@ class OneDnn : public Contender {
     if (is_integer(product_.a.type) &&
         (product_.alpha != 1.0 || product_.beta != 0.0 || product_.bias))
       throw Unavailable("it scales and adds to integers in f32");
-    // It prefers C by rows. A single row or column may be either.
-    const bool by_rows = equation(false).c.lies_by_rows();
-    std::optional<Unavailable> refusal;
-    for (const bool mirrored : {!by_rows, by_rows}) try {
-        const Equation sides = equation(mirrored);
-        if (!sides.c.lies_by_rows() && !ways_.empty()) break;
-        offer_function(sides);
-        const auto matmul = std::make_shared<Matmul>(product_, sides);
-        ways_.push_back({formatted("{}{}", matmul->name(), mirrored ? ", mirrored" : ""),
-                         [matmul] { return matmul->run(); }});
-      } catch (const Unavailable& cause) {
-        if (!refusal) refusal = cause;
-      }
-    if (ways_.empty()) throw Unavailable(*refusal);
+    offer_ways(dnnl().threads);
+    if (dnnl().cores > 1 && dnnl().cores < dnnl().threads) offer_ways(dnnl().cores);
   }
 
+  /// Libraries may share OpenMP's count of threads, so another's turn may have changed it.
+  int prepare(int calls) override {
+    dnnl().use_threads(ways_[way_].threads);
+    return Contender::prepare(calls);
+  }
   void enqueue() override {
     if (const int status = ways_[way_].run(); status != 0)
       throw Unavailable(formatted("{} fails with status {}", ways_[way_].name, status));
   }
   void finish() override { dnnl().require("dnnl_stream_wait", dnnl().stream); }
-  std::string detail() const override { return description_ + "; " + ways_[way_].name; }
+  std::string detail() const override {
+    const Way& way = ways_[way_];
+    return formatted(
+        "{}; {}{}", description_, way.name,
+        way.threads == dnnl().threads ? "" : formatted("; on {} of them", way.threads));
+  }
   std::size_t ways() const override { return ways_.size(); }
   void use_way(std::size_t way) override {
     way_ = way;
@@ -222,8 +232,28 @@ class OneDnn : public Contender {
  private:
   struct Way {
     std::string name;
+    int threads;
     std::function<int()> run;
   };
+
+  void offer_ways(int threads) {
+    dnnl().use_threads(threads);
+    const std::size_t before = ways_.size();
+    // It prefers C by rows. A single row or column may be either.
+    const bool by_rows = equation(false).c.lies_by_rows();
+    std::optional<Unavailable> refusal;
+    for (const bool mirrored : {!by_rows, by_rows}) try {
+        const Equation sides = equation(mirrored);
+        if (!sides.c.lies_by_rows() && ways_.size() > before) break;
+        if (ways_.size() == before) offer_function(sides, threads);
+        const auto matmul = std::make_shared<Matmul>(product_, sides);
+        ways_.push_back({formatted("{}{}", matmul->name(), mirrored ? ", mirrored" : ""), threads,
+                         [matmul] { return matmul->run(); }});
+      } catch (const Unavailable& cause) {
+        if (!refusal) refusal = cause;
+      }
+    if (ways_.empty()) throw Unavailable(*refusal);
+  }
 
   Equation equation(bool mirrored) {
     const auto tensor = [&](std::size_t number, const Operand& operand) {
@@ -237,13 +267,12 @@ class OneDnn : public Contender {
   }
 
   /// Other kernels stand behind dnnl_sgemm than behind the primitive.
-  void offer_function(const Equation& sides) {
+  void offer_function(const Equation& sides, int threads) {
     if (product_.a.type != Type::f32 || product_.c.type != Type::f32 || product_.batch() > 1 ||
-        sides.bias || product_.activation != Activation::none || !sides.c.lies_by_rows() ||
-        !ways_.empty())
+        sides.bias || product_.activation != Activation::none || !sides.c.lies_by_rows())
       return;
     const auto op = [](const Tensor& side) { return side.lies_by_rows() ? 'N' : 'T'; };
-    ways_.push_back({"dnnl_sgemm", [=, this, name = std::string("dnnl_sgemm")] {
+    ways_.push_back({"dnnl_sgemm", threads, [=, this, name = std::string("dnnl_sgemm")] {
                        const auto& [a, b, c, bias] = sides;
                        return dnnl().call<int>(
                            name, op(a), op(b), c.at.rows, c.at.cols, a.at.cols,

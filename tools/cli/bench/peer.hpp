@@ -28,7 +28,7 @@ class Library {
 
 class Peer : public Contender {
  public:
-  int prepare(int calls) final;
+  int prepare(int calls) override;
   void enqueue() override;
   std::string detail() const final;
   std::size_t ways() const final { return ways_.size(); }

@@ -19,10 +19,15 @@ Workload widened(const Workload& narrow) {
   return wide;
 }
 
-/// Bytes from 0 to 127 mean the same whether they are read with a sign or without.
+/// Bytes from 0 to 127 mean the same whether they are read with a sign or without. Their products
+/// do not cancel, so long sums get smaller ones yet, and leave half of i32's range for beta * C.
 Workload without_sign_bits(Workload workload) {
+  const double terms = static_cast<double>(workload.product.k()) * std::abs(workload.product.alpha);
+  std::uint8_t most = 0x7f;
+  while (terms * most * most > 1 << 30) most /= 2;
+  if (most == 0) throw Unavailable("its sums of unsigned bytes would overflow");
   for (Bytes* bytes : {&workload.a.bytes, &workload.b.bytes}) {
-    for (std::byte& byte : std::span(bytes->data(), bytes->size())) byte &= std::byte{0x7f};
+    for (std::byte& byte : std::span(bytes->data(), bytes->size())) byte &= std::byte{most};
   }
   return workload;
 }

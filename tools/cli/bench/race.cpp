@@ -26,6 +26,21 @@ std::unique_ptr<Contender> enter(const Entrant& entrant, const Device& device,
                    entrant.plan);
 }
 
+bool is_on_host(const Entrant& entrant) {
+  const OtherLibrary* library = library_named(entrant.name);
+  return library != nullptr && library->is_on_host;
+}
+
+/// Each notes its count of threads when it is loaded, which must be before another changes
+/// OpenMP's.
+void load_host_libraries(const std::vector<Entrant>& entrants, const Device& device) {
+  for (const Entrant& entrant : entrants) try {
+      if (is_on_host(entrant)) describe(entrant, device);
+    } catch (const Unavailable&) {
+      continue;  // It says why when it enters.
+    }
+}
+
 /// The floor under any call: launching a kernel that does nothing.
 class EmptyKernel : public Task {
   Launch load(const Device& device, const std::string&) override {
@@ -174,16 +189,13 @@ Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
 
 Json race(const Device& device, const std::shared_ptr<Task>& task,
           const std::vector<Entrant>& entrants, const Pace& pace) {
-  const auto is_on_host = [](const Entrant& entrant) {
-    const OtherLibrary* library = library_named(entrant.name);
-    return library != nullptr && library->is_on_host;
-  };
   const Turns turns{pace, std::ranges::any_of(entrants, is_on_host)};
   Json results = Json::array();
   std::vector<Runner> runners;
   for (const Entrant& entrant : entrants) {
     Json result{{"name", entrant.name}};
     try {
+      if (is_on_host(entrant)) load_host_libraries(entrants, device);
       auto contender = enter(entrant, device, task);
       turns.check_best_way(*contender, result);
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
