@@ -64,7 +64,8 @@ TEST_CASE("a convolution without scratch takes complex and 16-bit types") {
 }
 
 TEST_CASE("a convolution with one tap needs no columns") {
-  const Rig rig;
+  Rig rig;
+  rig.handle.set_scratch_limit(16000);  // Room for them, but not for a CPU's counters.
   check(rig, {.routine = "convgemm", .m = 13, .k = 6, .batch = 2, .window = {{5, 1}, {7, 1}}});
   CHECK(rig.handle.statistics().scratch_bytes == 0);
 }

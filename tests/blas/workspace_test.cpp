@@ -1,5 +1,6 @@
 // How a routine's workspace and GEMM share a handle's scratch.
 #include "blas/harness.hpp"
+#include "core/text.hpp"
 
 #include <atomic>
 #include <thread>
@@ -21,11 +22,16 @@ Index scratch_of(const Rig& rig) {
   return static_cast<Index>(rig.handle.statistics().scratch_bytes);
 }
 
+/// The bytes by which a CPU's threads meet to add up spans.
+Index counters_of(const Rig& rig) {
+  return rig.device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU ? 16384 : 0;
+}
+
 TEST_CASE("a GEMM that needs most of the scratch and a routine keep using one block") {
   SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
-  rig.handle.set_scratch_limit(3584);
+  rig.handle.set_scratch_limit(3584 + counters_of(rig));
   Product product(rig, {16, 16, 4000, "packed:split_k=3"});
   product.run();
   const Index held = scratch_of(rig);
@@ -40,21 +46,22 @@ TEST_CASE("a routine's products are planned for the scratch beside its workspace
   SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
-  rig.handle.set_scratch_limit(3584);
+  rig.handle.set_scratch_limit(3584 + counters_of(rig));
   const std::vector<HostMatrix> first = check(rig, deep_update(), {.plan = "packed:split_k=2"});
-  CHECK(scratch_of(rig) <= 3584);
+  CHECK(scratch_of(rig) <= 3584 + counters_of(rig));
   check(rig, shallow_update());
   CHECK(check(rig, deep_update(), {.plan = "packed:split_k=2"})[0].bytes == first[0].bytes);
 
   const Error error = error_of([&] { check(rig, deep_update(), {.plan = "packed:split_k=3"}); });
-  CHECK_CONTAINS(error.what(), "needs 3072 bytes of scratch; the limit is 2560");
+  CHECK_CONTAINS(error.what(), formatted("needs {} bytes of scratch; the limit is {}",
+                                         3072 + counters_of(rig), 2560 + counters_of(rig)));
 }
 
 TEST_CASE("another thread's workspace neither refuses a GEMM its scratch nor is overwritten") {
   SKIP_IF_CRAMPED();
   SKIP_IF_SIMULATED();
   Rig rig;
-  rig.handle.set_scratch_limit(3584);
+  rig.handle.set_scratch_limit(3584 + counters_of(rig));
   Product product(rig, {16, 16, 4000, "packed:split_k=3"});
   Exercise update(shallow_update());
   const std::vector<HostMatrix> expected = check(rig, update);

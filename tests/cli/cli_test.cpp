@@ -272,7 +272,7 @@ TEST_CASE_METHOD(Shell, "bad usage and bad input exit with 2 and name the cause"
       {"run -m 1 -n 1 -k 1 --type i8 --bias half.mtx", "half.mtx: element (0, 0) is 0.5, but i32"},
       {"run -m 3 -n 3 -k 3 --type i8 --alpha 0.5", "alpha"},
       {"kernel -m 3 -n 3 -k 3 --type f16 --math tf32", "--math is for f32 and c32, not f16"},
-      {"bench -m 3 -n 3 -k 3 --against mkl", "mkl"},
+      {"bench -m 3 -n 3 -k 3 --against blis", "blis"},
       {"bench -m 3 -n 3 -k 0", "empty product"},
   }));
   INFO(arguments);
