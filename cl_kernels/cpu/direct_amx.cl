@@ -30,7 +30,7 @@ INLINE lanes sums_of_run(const __local lanes* sums, int lines, int breadth, uint
 INLINE void copy_edge(words copy[16], const __global input_t* from, long across, int count,
                       int depth) {
 #pragma nounroll
-  for (int i = 0; i < 16; ++i) copy[i] = i < count ? read_words(from + i * across, 1, depth, 0) : 0;
+  for (int i = 0; i < 16; ++i) copy[i] = i < count ? read_words(from + i * across, 1, depth) : 0;
 }
 
 #define LOAD_WIDE(t, j)                                                 \

@@ -14,7 +14,7 @@ INLINE void read_square(factors square[WIDTH], Side narrow, int line, int p, int
 #ifdef UNIT
 #pragma nounroll
   for (int i = 0; i < WIDTH; ++i, p += WORD_K, from += WORD_K * narrow.along)
-    square[i] = gather_words(from, narrow.across, narrow.along, count, depth - p, 0);
+    square[i] = gather_words(from, narrow.across, narrow.along, count, depth - p);
   transpose((lanes*)square);
 #else
   read_transposed(square, from, narrow.along, narrow.across, depth - p, count, narrow.conjugate);

@@ -42,7 +42,7 @@ INLINE Side side_of_b(const __global input_t* b, View view, const Job* job) {
 #ifdef UNIT
 typedef words factors;
 #define VECTOR_K SQUARE_K
-#define read_factors(from, step, count, conjugate) read_words(from, step, count, 0)
+#define read_factors(from, step, count, conjugate) read_words(from, step, count)
 #else
 typedef lanes factors;
 #define VECTOR_K RUN

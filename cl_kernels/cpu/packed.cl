@@ -13,11 +13,7 @@ HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, Stint* s
                .block_b = block_b,
                .panels = CEIL_DIV(cols, MICRO_N),
                .a_row_stride = problem->a.row_stride,
-               .a_col_stride = problem->a.col_stride,
-               .problem = problem,
-               .a = a,
-               .b = b,
-               .job_depth = job->depth};
+               .a_col_stride = problem->a.col_stride};
 
   for (long first = stint->block * problem->step_k; first < job->depth; first += problem->step_k) {
 #if !CARRY_M && !SPLIT_K

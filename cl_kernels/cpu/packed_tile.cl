@@ -24,9 +24,6 @@ typedef struct {
   __local lanes* carry;
   const __global input_t* next_a;  // the block that is packed next, to be prefetched
   long a_row_stride, a_col_stride;
-  const Problem* problem;  // These three are the whole job's.
-  const __global input_t *a, *b;
-  long job_depth;
   const __global input_t* rows_in_place;  // those of the block of A, if it is not packed
 } Tile;
 

@@ -2,7 +2,7 @@
 // compact as their depth allows, so a shallow block of B can be wider than BLOCK_N.
 
 // The extra vector keeps groups of lines from sharing cache sets.
-#define GROUP_PITCH(depth) (TERMS * ROW_OF_SQUARES(depth) + 1)
+#define GROUP_PITCH(depth) (ROW_OF_SQUARES(depth) + 1)
 #define A_BLOCK (CEIL_DIV(BLOCK_M, WIDTH) * GROUP_PITCH(BLOCK_K))
 #define B_BLOCK (BLOCK_N / WIDTH * GROUP_PITCH(BLOCK_K))
 
@@ -26,8 +26,7 @@ INLINE void prefetch_square(const Tile* tile, int p) {
       tile->next_a + tile->i * MICRO_M * tile->a_row_stride + p * tile->a_col_stride;
 #pragma nounroll
   for (int line = tile->j; line < (A_ALONG_K ? MICRO_M : SQUARE_K); line += tile->panels)
-    EACH (part, sizeof(input_t) == 4 ? 2 : 1)
-      PREFETCH(corner + line * (A_ALONG_K ? tile->a_row_stride : tile->a_col_stride) + part * LINE);
+    PREFETCH(corner + line * (A_ALONG_K ? tile->a_row_stride : tile->a_col_stride));
 }
 
 #if UNIT != AMX

@@ -18,32 +18,10 @@ typedef struct {
   const __global input_t* start;
   long across, along;  // from line to line, and along k
   int count, depth;
-  int term;  // which of them to take
 } Lines;
 
-#if TERMS > 1
-// Each term is the leading 8 bits of what the others before it leave, rounded. Products of the
-// terms of a tiny x could underflow, so it gets NaN. So do Inf and the largest numbers, of
-// themselves.
-INLINE lanes term_of(lanes x, int term) {
-  lanes leading = 0;
-  if (term == TERMS - 1) x = as_uint16(x) * 2 - 1 < as_uint(0x1p-50f) * 2 - 1 ? (lanes)NAN : x;
-  for (int i = 0; i <= term; ++i) {
-    x -= leading;
-    leading = as_float16((as_uint16(x) + 0x8000) & 0xffff0000);
-  }
-  return term == TERMS - 1 ? x : leading;
-}
-
-INLINE words read_words(const __global input_t* from, long step, int count, int term) {
-  return round_both(term_of(read_input(from, step, count), term),
-                    term_of(read_input(from + WIDTH * step, step, count - WIDTH), term));
-}
-
-INLINE words as_fields(input_lanes x, int term) { return as_uint16(term_of(x, term)) >> 16; }
-#else
 // The first `count` elements, `step` apart, of a line.
-INLINE words read_words(const __global input_t* from, long step, int count, int term) {
+INLINE words read_words(const __global input_t* from, long step, int count) {
   inputs some = 0;
   if (step == 1 && count >= SQUARE_K) {
     some = LOAD_LANES(inputs, from);
@@ -58,18 +36,14 @@ INLINE words read_words(const __global input_t* from, long step, int count, int 
   return __builtin_astype(__builtin_convertvector(some, fields), words);
 }
 
-INLINE words as_fields(input_lanes x, int term) {
-  return __builtin_convertvector(x, words) & ~0u >> (32 - FIELD_BITS);
-}
-#endif
-
 // One word of each of `count` lines, with the first `depth` of its steps.
 INLINE words gather_words(const __global input_t* from, long across, long along, int count,
-                          int depth, int term) {
+                          int depth) {
   words all = 0;
   EACH (p, WORD_K) {
     if (p >= depth) continue;
-    all |= as_fields(read_input(from + p * along, across, count), term) << p * FIELD_BITS;
+    const words step = __builtin_convertvector(read_input(from + p * along, across, count), words);
+    all |= (step & ~0u >> (32 - FIELD_BITS)) << p * FIELD_BITS;
   }
   return all;
 }
@@ -84,20 +58,19 @@ INLINE void pack_along(__local words* block, int pitch, Lines lines, bool by_lin
         words square[WIDTH];
         EACH (i, WIDTH) {
           if (!by_lines) PREFETCH(from + (WIDTH + i) * lines.across);
-          square[i] = read_words(from + i * lines.across, 1, SQUARE_K, lines.term) ^ flip;
+          square[i] = read_words(from + i * lines.across, 1, SQUARE_K) ^ flip;
         }
         if (!by_lines) transpose((lanes*)square);
         EACH (i, WIDTH) to[i] = square[i];
 #ifdef MASKS_BYTES
       } else if (by_lines && lines.along == 1 && lines.count >= WIDTH) {
-        EACH (i, WIDTH)
-          to[i] = read_words(from + i * lines.across, 1, lines.depth - p, lines.term) ^ flip;
+        EACH (i, WIDTH) to[i] = read_words(from + i * lines.across, 1, lines.depth - p) ^ flip;
 #endif
       } else {
         const int count = min(lines.count, WIDTH);
 #pragma nounroll
         for (int i = 0; i < count; ++i, from += lines.across)
-          to[i] = read_words(from, lines.along, lines.depth - p, lines.term) ^ flip;
+          to[i] = read_words(from, lines.along, lines.depth - p) ^ flip;
         for (int i = count; i < WIDTH; ++i) to[i] = 0;
         if (!by_lines) transpose_in_place((__local lanes*)to);
       }
@@ -121,13 +94,12 @@ INLINE void pack_across(__local words* block, int pitch, Lines lines, bool by_li
         // The groups that share a cache line prefetch one step each.
         const __global input_t* from = lines.start + g * WIDTH;
         if (!by_lines) PREFETCH(from + (4 * WORD_K + g % WORD_K) * lines.along);
-        block[g * pitch + i] = gather_words(from, 1, lines.along, WIDTH, WORD_K, lines.term) ^ flip;
+        block[g * pitch + i] = gather_words(from, 1, lines.along, WIDTH, WORD_K) ^ flip;
       }
       for (; g < groups; ++g) {
-        block[g * pitch + i] =
-            gather_words(lines.start + g * WIDTH * lines.across, lines.across, lines.along,
-                         lines.count - g * WIDTH, lines.depth, lines.term) ^
-            flip;
+        block[g * pitch + i] = gather_words(lines.start + g * WIDTH * lines.across, lines.across,
+                                            lines.along, lines.count - g * WIDTH, lines.depth) ^
+                               flip;
       }
     }
     for (int g = 0; g < groups && by_lines; ++g)
@@ -135,17 +107,14 @@ INLINE void pack_across(__local words* block, int pitch, Lines lines, bool by_li
   }
 }
 
-// Each group of WIDTH lines becomes a row of squares for each term, `pitch` vectors after the last.
-// A vector of a square is one line if `by_lines`, and else one word of all lines. Words are xored
-// with `flip`.
+// Each group of WIDTH lines becomes a row of squares, `pitch` vectors after the last. A vector of a
+// square is one line if `by_lines`, and else one word of all lines. Words are xored with `flip`.
 INLINE void pack_squares(__local words* block, int pitch, Lines lines, bool along_k, bool by_lines,
                          words flip) {
-  for (lines.term = 0; lines.term < TERMS; ++lines.term, block += ROW_OF_SQUARES(lines.depth)) {
-    if (along_k) {
-      pack_along(block, pitch, lines, by_lines, flip);
-    } else {
-      pack_across(block, pitch, lines, by_lines, flip);
-    }
+  if (along_k) {
+    pack_along(block, pitch, lines, by_lines, flip);
+  } else {
+    pack_across(block, pitch, lines, by_lines, flip);
   }
 }
 

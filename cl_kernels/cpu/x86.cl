@@ -3,7 +3,6 @@
 //
 // UNIT    I16_PAIRS, DOT_PRODUCTS or AMX
 // WORD_K  2 or 4
-// TERMS   3 if A and B are f32, each taken as the sum of so many bf16; else 1
 
 #define I16_PAIRS 1     // AVX2 and AVX-512, on i8 that is widened
 #define DOT_PRODUCTS 2  // VNNI and AVX512_BF16

@@ -1,4 +1,4 @@
-// The math modes split and tf32, on a device that has them.
+// The math modes split and tf32, on a GPU that has them.
 #include "reference/verify.hpp"
 #include "support/rig.hpp"
 
@@ -57,38 +57,6 @@ TEST_CASE("split is no less accurate than strict") {
                                           draw);
       INFO(family << ", " << name_of(type) << ", " << name << ", k = " << k);
       CHECK(split <= strict);
-    }
-  }
-}
-
-TEST_CASE("on AMX split is no less accurate than strict, even where its terms fail") {
-  const Rig rig;
-  if (!contains(describe_device(select_device()), "amx_bf16")) SKIP_TEST("the device has no AMX");
-  const auto near = [](double least) -> Draw {
-    return [least](std::mt19937& engine) {
-      return std::uniform_real_distribution<>(least, 2 * least)(engine) *
-             (engine() % 2 == 0 ? 1 : -1);
-    };
-  };
-  const Draw at_times_tiny = [](std::mt19937& engine) {
-    return std::normal_distribution<>()(engine) * (engine() % 20000 == 0 ? 1e-39 : 1);
-  };
-  const std::vector<std::pair<std::string, Draw>> distributions{
-      {"normal", std::normal_distribution<>()},
-      {"from 0 to 1", std::uniform_real_distribution<>(0, 1)},
-      {"log-normal", std::lognormal_distribution<>(0, 1)},
-      {"wide log-normal", std::lognormal_distribution<>(0, 2)},
-      {"at times tiny", at_times_tiny},
-      {"the least that it takes", near(0x1p-50)},
-      {"so small that terms would be flushed", near(0x1p-57)}};
-  for (const auto& [name, draw] : distributions) {
-    for (const Index k : {256, 301, 1024, 4096, 30000}) {
-      Spec spec{.m = 64, .n = 48, .k = k, .plan = "plain", .math = F32Math::strict};
-      const double strict = error_in_norm(rig, spec, draw);
-      spec.plan = "packed:unit=3,split_k=1", spec.math = F32Math::split;
-      const double split = error_in_norm(rig, spec, draw);
-      INFO(name << ", k = " << k);
-      CHECK(split <= 1.001 * strict);
     }
   }
 }

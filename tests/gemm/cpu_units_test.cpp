@@ -1,7 +1,6 @@
 // x86's instructions for short types. They run here if the processor has them, and else on
 // x86_model.cl.
 #include "core/text.hpp"
-#include "gemm/bind.hpp"
 #include "gemm/families/cpu/units.hpp"
 #include "on_model.hpp"
 #include "problems.hpp"
@@ -94,46 +93,6 @@ TEST_CASE("packed is exact on a model of each of x86's units") {
     problem.b.form.along_k = (turn + which) / 2 % 2 == 0;
     check_on_model(problem, cpu_with(unit),
                    formatted("packed:unit={},split_k={}", unit.unit, turn % 5 == 1 ? 3 : 1));
-  }
-}
-
-TEST_CASE("split on a model of AMX is exact, and gives way to f32 where its terms fail") {
-  SKIP_UNLESS_POCL();
-  const bool along_k = GENERATE(false, true);
-  const DeviceFacts device = cpu_with(cpu_units()[0]);
-  Problem problem = test::product(70, 51, 301);
-  problem.math = F32Math::split;
-  problem.a.form = problem.b.form = {.along_k = along_k};
-  const Plan plan = make_plans(problem, device, "packed:unit=3,split_k=1").plans.at(0);
-  const OnModel model = on_x86_model(plan, device);
-  CHECK_EMPTY(model.run_proof(plan, problem));
-
-  // One row of A and one column of B hold nothing but these, at the same step of k.
-  constexpr double largest = std::numeric_limits<float>::max();
-  for (const auto& [x, y] : {std::pair(0x1.000002p-120, 0x1p100),
-                             {0x1p90, 0x1.8p-140},
-                             {largest, 0.5},
-                             {0x1.000002p-60, 0x1p-60},
-                             {0x1.000002p-56, 0x1p-56},
-                             {HUGE_VAL, 3}}) {
-    INFO(x << " times " << y);
-    const auto a = [x = x](Index, Index row, Index p) {
-      return row != 66 ? (p == 7 ? 0 : 1.0) : p == 7 ? x : 0;
-    };
-    const auto b = [y = y](Index, Index p, Index col) {
-      return col != 50 ? (p == 7 ? 1 : 2.0) : p == 7 ? y : 0;
-    };
-    CHECK_EMPTY(model.run([&, x = x, y = y](runtime::Trial& trial) {
-      const auto c = trial.matrix(Type::f32, 70, 51, 1, {}, nullptr);
-      trial.expect(c, [=](Index, Index row, Index col) {
-        return row == 66 ? (col == 50 ? x * y : x) : col == 50 ? 0 : 600;
-      });
-      const Operands operands{1, trial.matrix(Type::f32, 70, 301, 1, {.by_rows = along_k}, a).view,
-                              trial.matrix(Type::f32, 301, 51, 1, {.by_rows = !along_k}, b).view, 0,
-                              c.view};
-      const std::array kernels{&trial.kernel(plan.program(), "gemm", plan.product()->grid, {})};
-      add_steps(plan, kernels, operands, 0, trial);
-    }));
   }
 }
 

@@ -250,7 +250,6 @@ Reason why_illegal(const DirectConfig& config, const Problem& problem, const Dev
   if (wide_side(config, problem).form.strided)
     return "the wide operand is contiguous in neither direction";
   if (Reason reason = unless_cpu_has(config.unit, config.width, problem, device)) return reason;
-  if (terms_of(config.unit, problem) > 1) return "f32 cannot be taken as bf16 terms in place";
   const bool dots = takes_dots(config, problem);
   if (!dots && config.unit != unit::reals)
     return "words need a wide operand that is contiguous in k";

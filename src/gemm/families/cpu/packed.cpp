@@ -50,9 +50,7 @@ int vector_k(const PackedConfig& config, const Problem& problem) {
 /// The vectors that `lines` take in a block of B, or of words.
 Index squares_size(Index lines, Index depth, const PackedConfig& config, const Problem& problem) {
   return ceil_div(lines * problem.parts(), config.width) *
-         (terms_of(config.unit, problem) * ceil_div(depth, vector_k(config, problem)) *
-              config.width +
-          1);
+         (ceil_div(depth, vector_k(config, problem)) * config.width + 1);
 }
 
 Index local_bytes(const PackedConfig& config, const Problem& problem) {
@@ -117,16 +115,14 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
   // AMX leaves out the quarters of a tile that lie outside C.
   const double tiles = is_amx ? std::ceil(rows / 16) * std::ceil(cols / 16) / 4
                               : std::ceil(rows / config.micro_m) * std::ceil(cols / config.micro_n);
-  const double multiply = is_amx ? squares * step_cycles(unit::amx, 2, 2) *
-                                       (terms_of(config.unit, problem) > 1 ? 4.5 : 1)
+  const double multiply = is_amx ? squares * step_cycles(unit::amx, 2, 2)
                                  : std::ceil(depth / word_k(config.unit, problem)) *
                                        step_cycles(config.unit, config.micro_m, vectors);
   const double write_tile = 40 + 2.0 * config.micro_m * vectors;
   const auto pack = [&](double lines, bool transposes) {
     const double shuffles = transposes ? 4.0 * config.width : 0;
     return lines * depth * size_of(problem.a.type) / cpu_core.memory_rate +
-           std::ceil(lines / config.width) * squares * terms_of(config.unit, problem) *
-               (config.width + shuffles);
+           std::ceil(lines / config.width) * squares * (config.width + shuffles);
   };
   // Rows of A that are contiguous arrive while the rows before are multiplied.
   const double pack_a = problem.a.form.along_k ? 0.4 * pack(rows, false) : pack(rows, true);
@@ -203,9 +199,7 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   Product product = threads_product(divide(config, problem, device), config.width, problem, device);
   const int step = std::min(config.block_k, std::max(2 * vector_k(config, problem), 32));
-  product.proof = {
-      config.block_m + config.micro_m, Index{2} * config.micro_n,
-      std::max(Index{2} * step, problem.math == F32Math::split ? least_k_for_terms : 0)};
+  product.proof = {config.block_m + config.micro_m, Index{2} * config.micro_n, Index{2} * step};
   product.source.define("MICRO_M", config.micro_m);
   product.source.define("MICRO_N", config.micro_n);
   product.source.define("BLOCK_M", config.block_m);
@@ -264,7 +258,7 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   config.micro_n = vectors * config.width;
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const int words = cache >= (2 << 20) ? 2048 : cache >= (512 << 10) ? 256 : 64;
-  config.block_k = whole(words / terms_of(unit, problem), config.width) * word_k(unit, problem);
+  config.block_k = words * word_k(unit, problem);
   config.block_n = whole(cache / 2 / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m =

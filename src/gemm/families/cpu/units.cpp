@@ -23,7 +23,6 @@ constexpr std::array instructions{
     Instruction{unit::dot_products, Type::bf16, 16, "avx512_bf16"},
     Instruction{unit::amx, Type::i8, 16, "amx_int8"},
     Instruction{unit::amx, Type::bf16, 16, "amx_bf16"},
-    Instruction{unit::amx, Type::f32, 16, "amx_bf16"},
 };
 
 }  // namespace
@@ -35,14 +34,10 @@ Reason unless_cpu_has(int unit, int width, const Problem& problem, const DeviceF
   });
   if (found == instructions.end())
     return formatted("unit {} takes no {} at width {}", unit, name_of(problem.a.type), width);
-  if (problem.a.type == Type::f32 &&
-      (problem.math != F32Math::split || problem.k < least_k_for_terms))
-    return formatted("AMX takes f32 only in the math mode split, from a k of {}",
-                     least_k_for_terms);
   if (width > device.vector_width)
     return formatted("the runtime compiles for vectors of {} words", device.vector_width);
-  // AMX's sums and terms become bf16 in vector registers.
-  const bool rounds = unit == unit::amx && !is_integer(problem.a.type);
+  // AMX's sums are rounded to bf16 in vector registers.
+  const bool rounds = unit == unit::amx && is_16_bit(problem.c.type);
   for (const std::string_view set : {found->set, rounds ? "avx512_bf16" : found->set})
     if (!device.instructions.contains(set)) return formatted("the device has no {}", set);
   return std::nullopt;
@@ -65,11 +60,7 @@ std::vector<int> units_for(int width, const Problem& problem, const DeviceFacts&
 }
 
 int word_k(int unit, const Problem& problem) {
-  return unit == unit::reals ? 1 : unit != unit::i16_pairs && is_integer(problem.a.type) ? 4 : 2;
-}
-
-int terms_of(int unit, const Problem& problem) {
-  return unit != unit::reals && problem.a.type == Type::f32 ? 3 : 1;
+  return unit == unit::reals ? 1 : unit == unit::i16_pairs ? 2 : 4 / size_of(problem.a.type);
 }
 
 double step_cycles(int unit, int rows, int cols) {
@@ -82,7 +73,6 @@ void use_unit(Product& product, int unit, const Problem& problem) {
   if (unit == unit::reals) return;
   product.source.define("UNIT", unit);
   product.source.define("WORD_K", word_k(unit, problem));
-  product.source.define("TERMS", terms_of(unit, problem));
   product.source.include({cl_kernels::x86, cl_kernels::squares});
   if (unit == unit::amx) product.reliance = Reliance::amx;
 }

@@ -18,9 +18,6 @@ std::vector<int> units_for(int width, const Problem& problem, const DeviceFacts&
 /// The steps of k that a lane takes at a time.
 int word_k(int unit, const Problem& problem);
 
-/// The words that stand for each of an operand's: f32 is the sum of three bf16.
-int terms_of(int unit, const Problem& problem);
-
 /// One step of a micro-kernel that loads `rows` and `cols` registers, and multiplies each pair.
 double step_cycles(int unit, int rows, int cols);
 

@@ -131,7 +131,7 @@ Reason why_illegal(const UnpackedConfig& config, const Problem& problem,
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
         unless_multiple("block_k", config.block_k, "a vector's",
-                        run * word_k(config.unit, problem)),
+                        Index{run} * word_k(config.unit, problem)),
         unless_multiple("block_n", config.block_n, "micro_n", config.micro_n),
         unless_multiple("carry_m", config.carry_m, "micro_m", config.micro_m)}) {
     if (reason) return reason;
