@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "on_model.hpp"
 #include "problems.hpp"
+#include "runtime/devices.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
 #include "support/temporary.hpp"
