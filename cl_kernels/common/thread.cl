@@ -1,5 +1,7 @@
 // What the kernels for CPUs share. A work-group of one item is one thread running plain vector
 // code.
+//
+// AMD_CPU  such cores follow several lines of plain loads by themselves, but no masked loads
 
 #ifdef CLANG_FOR_CPU
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)

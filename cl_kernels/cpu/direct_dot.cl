@@ -111,7 +111,8 @@ INLINE void multiply(lanes dots[MICRO_SUMS], int height, const __local factors* 
       // A lone tile of so few lines only waits for memory, which serves one strip at a time best.
       const long near = at + 8 * LINE * PARTS;
       const long to = near < end ? near : near - end + (ahead.start - strip[0]);
-      EACH (j, MICRO_WIDE) PREFETCH_NEAR(strip[j] + to);
+      if (!AMD_CPU)
+        EACH (j, MICRO_WIDE) PREFETCH_NEAR(strip[j] + to);
     } else {
       prefetch_lines(ahead, at);
     }

@@ -13,15 +13,16 @@
 // Whether complete sums can go straight from their registers to C.
 #define STRAIGHT (CONTIGUOUS & !SPLIT_K & !HAS_BIAS & !HAS_ACTIVATION)
 
-// Prefetches MICRO_M rows of a matrix, a piece of each at a time. All of it counts bytes. A span of
-// k has long rows, which the processor follows by itself.
+// Prefetches MICRO_M rows of a matrix, a piece of each at a time. All of it counts bytes. In a span
+// of k, rows along k are long, and the processor follows them by itself.
 typedef struct {
   size_t at;
   long pitch, piece;
 } Sweep;
 
 INLINE void advance(Sweep* sweep, bool to_write) {
-#if defined(CLANG_FOR_CPU) && !SPLIT_K
+#ifdef CLANG_FOR_CPU
+  if (SPLIT_K & (A_ALONG_K | !AMD_CPU | to_write)) return;
   EACH (r, MICRO_M) {
     const void* const line = (const void*)(sweep->at + r * sweep->pitch);
     to_write ? __builtin_prefetch(line, 1) : __builtin_prefetch(line, 0);

@@ -130,6 +130,7 @@ Product threads_product(const Division& division, int width, const Problem& prob
                   .strides = true,
                   .step_k = division.share.k,
                   .cost = division.cycles};
+  product.source.define("AMD_CPU", is_amd_cpu(device));
   product.source.define("KNOWS_CORE", device.instructions.contains("rdpid"));
   product.source.define("DEALER_COUNTERS", dealer_counters);
   product.source.include({cl_kernels::thread, cl_kernels::dealer, cl_kernels::spans});

@@ -19,6 +19,9 @@ Reason unless_threads_run(int width, int split_k, const Problem& problem,
 /// then serve all shapes.
 bool is_tiny(const Problem& problem);
 
+/// They prefetch otherwise than Intel's. See cl_kernels/common/thread.cl.
+inline bool is_amd_cpu(const DeviceFacts& device) { return device.vendor == "AuthenticAMD"; }
+
 /// The reals of `type` in a vector register.
 int register_width(Type type, const DeviceFacts& device);
 int register_count(const DeviceFacts& device);

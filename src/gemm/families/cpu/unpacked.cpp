@@ -182,7 +182,8 @@ UnpackedConfig fit_unpacked(int unit, const Problem& problem, const DeviceFacts&
   // Reading in place is quick where few strips pass, B's rows are near, and masks take their edge.
   const bool has_masks = device.instructions.contains("avx2");
   config.copy_b = !can_leave_b(problem) || problem.m > (is_roomy ? 128 : 32) ||
-                  problem.n > short_side || !has_masks;
+                  problem.n > short_side || !has_masks ||
+                  (is_amd_cpu(device) && problem.k > short_side && problem.n > Index{3} * run);
   if (std::max({problem.m, problem.n, problem.k}) <= little_side) {
     config.micro_m = 4;
     config.micro_n = problem.n > run ? 2 * run : run;
