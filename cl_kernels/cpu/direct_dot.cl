@@ -107,12 +107,14 @@ INLINE void multiply(lanes dots[MICRO_SUMS], int height, const __local factors* 
   const long end = depth / VECTOR_K * VECTOR_REALS;
 #pragma nounroll
   for (long at = 0; at != end; at += VECTOR_REALS) {
-    if (PIECES == 1 && ahead.count == MICRO_WIDE) {
+    const bool is_lone = ahead.count == MICRO_WIDE;
+    if (AMD_CPU & is_lone) {
+      // The processor does better unaided.
+    } else if (PIECES == 1 && is_lone) {
       // A lone tile of so few lines only waits for memory, which serves one strip at a time best.
       const long near = at + 8 * LINE * PARTS;
       const long to = near < end ? near : near - end + (ahead.start - strip[0]);
-      if (!AMD_CPU)
-        EACH (j, MICRO_WIDE) PREFETCH_NEAR(strip[j] + to);
+      EACH (j, MICRO_WIDE) PREFETCH_NEAR(strip[j] + to);
     } else {
       prefetch_lines(ahead, at);
     }
