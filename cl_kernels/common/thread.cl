@@ -30,6 +30,13 @@
 #define HOLDS_ASSEMBLY INLINE
 #endif
 
+// PoCL also takes half as long to build a long function that stays apart.
+#ifdef CLANG_FOR_CPU
+#define LONG_FUNCTION APART
+#else
+#define LONG_FUNCTION HOLDS_ASSEMBLY
+#endif
+
 #define LINE (64 / (int)sizeof(input_t) / PARTS)  // elements per cache line
 #define LOG_WIDTH ((WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1)
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))

@@ -3,10 +3,10 @@
 // compute_tile, for one kind of instruction.
 
 // `a` and `b` are where the job starts. If it `has_b`, that is one block, and packed already.
-HOLDS_ASSEMBLY void compute_job(const Problem* problem, const Job* job, Stint* stint,
-                                const __global input_t* a, const __global input_t* b,
-                                Destination to, __local lanes* block_a, __local lanes* block_b,
-                                __local lanes* carried, bool has_b) {
+LONG_FUNCTION void compute_job(const Problem* problem, const Job* job, Stint* stint,
+                               const __global input_t* a, const __global input_t* b, Destination to,
+                               __local lanes* block_a, __local lanes* block_b,
+                               __local lanes* carried, bool has_b) {
   const long highest = stint->first * stint->bite;
   const int cols = job->cols;
   Tile tile = {.block_a = block_a,

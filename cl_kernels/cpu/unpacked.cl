@@ -57,11 +57,11 @@ INLINE void deliver_strip(const Outlet* outlet, int cols) {
   }
 }
 
-// PoCL compiles twice what is inlined into a kernel, which only the least matrices repay.
-#if defined(UNIT) || (defined(CLANG_FOR_CPU) && CARRY_M)
-#define JOB_FUNCTION APART
+// Only the least matrices repay inlining.
+#if CARRY_M
+#define JOB_FUNCTION LONG_FUNCTION
 #else
-#define JOB_FUNCTION INLINE
+#define JOB_FUNCTION HOLDS_ASSEMBLY
 #endif
 
 // `a` and `b` are where the job starts.
