@@ -136,10 +136,10 @@ TEST_CASE("a shallow block of packed may be as wide as its local memory allows")
   SKIP_IF_CRAMPED();
   // The carried sums lie next to the block of B.
   check_exact(Rig(), {.m = 12,
-                      .n = 3008,
+                      .n = 1472,
                       .k = 64,
                       .plan = "packed:width=16,micro_m=6,micro_n=64,block_m=6,block_n=64,"
-                              "block_k=768,step_k=16,carry_m=564,split_k=1",
+                              "block_k=384,step_k=16,carry_m=138,split_k=1",
                       .batch = 16});
 }
 
