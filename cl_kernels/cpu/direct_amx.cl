@@ -2,8 +2,6 @@
 // left factors as they lie in memory. Registers 0 to 3 hold a tile's sums, 4 and 5 two squares of
 // the wide operand, and 6 and 7 two of the narrow one. Quarters outside C are left out.
 
-// The extra vector keeps groups of lines from sharing cache sets.
-#define GROUP_PITCH(depth) (ROW_OF_SQUARES(depth) + 1)
 #define NARROW_BLOCK (BLOCK_LINES / 16 * GROUP_PITCH(BLOCK_K))
 
 INLINE void pack_narrow(__local words* block, Side narrow, int lines, int depth) {

@@ -1,8 +1,6 @@
 // Blocks of words. Both are squares (see squares.cl): A's by lines, and B's by words. They are as
 // compact as their depth allows, so a shallow block of B can be wider than BLOCK_N.
 
-// The extra vector keeps groups of lines from sharing cache sets.
-#define GROUP_PITCH(depth) (ROW_OF_SQUARES(depth) + 1)
 #define A_BLOCK (CEIL_DIV(BLOCK_M, WIDTH) * GROUP_PITCH(BLOCK_K))
 #define B_BLOCK (BLOCK_N / WIDTH * GROUP_PITCH(BLOCK_K))
 

@@ -3,6 +3,8 @@
 
 #define SQUARE_K (WIDTH * WORD_K)
 #define ROW_OF_SQUARES(depth) (CEIL_DIV(depth, SQUARE_K) * WIDTH)  // in vectors
+// The extra vector keeps groups of lines from sharing cache sets.
+#define GROUP_PITCH(depth) (ROW_OF_SQUARES(depth) + 1)
 #define FIELD_BITS (32 / WORD_K)
 
 #if WORD_K == 2

@@ -33,7 +33,7 @@ typedef const __local lanes* Panel;
 
 #ifdef UNIT
 // Each vector of a panel is a group of squares.
-#define GROUP (ROW_OF_SQUARES(BLOCK_K) + 1)
+#define GROUP GROUP_PITCH(BLOCK_K)
 
 INLINE long panel_step(const View* view) { return 1; }
 INLINE long panel_size(int vectors, int depth) { return vectors * GROUP; }

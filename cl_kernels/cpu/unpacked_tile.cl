@@ -14,7 +14,7 @@
 #define STRAIGHT (CONTIGUOUS & !SPLIT_K & !HAS_BIAS & !HAS_ACTIVATION)
 
 // Prefetches MICRO_M rows of a matrix, a piece of each at a time. All of it counts bytes. In a span
-// of k, rows along k are long, and the processor follows them by itself.
+// of k the processor follows A by itself, except that AMD's do not if A lies along m.
 typedef struct {
   size_t at;
   long pitch, piece;
@@ -25,7 +25,7 @@ INLINE void advance(Sweep* sweep, bool to_write) {
   if (SPLIT_K & (A_ALONG_K | !AMD_CPU | to_write)) return;
   EACH (r, MICRO_M) {
     const void* const line = (const void*)(sweep->at + r * sweep->pitch);
-    to_write ? __builtin_prefetch(line, 1) : __builtin_prefetch(line, 0);
+    to_write ? PREFETCH_TO_WRITE(line) : PREFETCH_NEAR(line);
   }
   sweep->at += sweep->piece;
 #endif
