@@ -17,7 +17,7 @@ if(CLGEMM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(clgemm_test_main PRIVATE -Wno-maybe-uninitialized)
 endif()
 
-add_library(clgemm_test_rig STATIC support/dice.cpp support/rig.cpp)
+add_library(clgemm_test_rig STATIC support/dice.cpp support/layer.cpp support/rig.cpp)
 target_link_libraries(clgemm_test_rig PUBLIC clgemm_test_main clgemm clgemm_opencl clgemm_reference)
 target_include_directories(clgemm_test_rig PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_options(clgemm_test_rig PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -15,8 +15,10 @@ INLINE lanes sum_of_spans(const __global lanes* partial, long runs, int spans) {
   return sums;
 }
 
-__kernel void add_spans(const Problem problem, const __global input_t* a, const __global input_t* b,
-                        __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
+__kernel void add_spans(Problem problem, const __global input_t* a, const __global input_t* b,
+                        __global output_t* c, const __global bias_t* bias,
+                        __global uint* scratch EXTRA_BUFFERS) {
+  FIND_EXTRAS(problem);
 #if TERMS == 3
   if (!terms_hold(&problem, scratch)) return;
 #endif

@@ -89,6 +89,7 @@ INLINE lanes with_half(lanes x, int first, int step, __typeof__(x.even) some) {
 #define STORED_f64 double
 #define STORED_i8 char
 #define STORED_i32 uint
+#define STORED_byte uchar  // of a format that formats.cl decodes
 
 INLINE lanes widen_f32(WIDE(float) x) { return WIDE(JOIN(convert_, REAL))(x); }
 #define widen_f64(x) (x)
@@ -96,6 +97,7 @@ INLINE lanes widen_f32(WIDE(float) x) { return WIDE(JOIN(convert_, REAL))(x); }
 #define narrow_f64(x) (x)
 #define widen_i8(x) WIDE(as_uint)(WIDE(convert_int)(x))
 #define widen_i32(x) (x)
+#define widen_byte(x) WIDE(convert_float)(x)
 #define narrow_i32(x) (x)
 
 #if SHORT_INPUT

@@ -1,19 +1,28 @@
-// All that is done to sums: C = activation(alpha * sums + beta * C + bias). It comes in four
-// stages, each for one run, which a kernel calls in this order:
+// All that is done to sums: C = activation(alpha * scaled sums + beta * C + bias) * gate +
+// residual. It comes in four stages, each for one run, which a kernel calls in this order:
 //
 //   before_c  takes the bias
 //   with_c    takes the old C, and is left out unless reads_c()
-//   after_c   ends with the activation
+//   after_c   ends with the activation, and with the matrices beside C
 //   rounded   gives what C stores
 //
 // Between them a kernel may move data as suits it. Most have no such need, and call deliver_run.
 //
 // HAS_BIAS, BIAS, BIAS_PARTS  whether there is a bias, and how it is stored
 // ACTIVATION                  none, relu, gelu, gelu_tanh or silu; for integers, none or relu
-// C_ALIGNED                   whether all of C consists of whole, aligned runs
+// A_LINE_SCALES, B_LINE_SCALES  0 for none, 1 for a single scale, 2 for one to a row or column
+// HAS_GATE, HAS_RESIDUAL, HAS_PRE_ACTIVATION  which matrices there are beside C
+// C_ALIGNED                   whether all of C, and of those, consists of whole, aligned runs
 // QUICK_STRIPS                if defined, strips have quicker ways to a 16-bit C
 
 DEFINE_OPERAND(bias, BIAS, BIAS_PARTS)
+
+#define HAS_SCALES (A_LINE_SCALES | B_LINE_SCALES)
+#define HAS_BESIDE (HAS_GATE | HAS_RESIDUAL | HAS_PRE_ACTIVATION)
+
+#if HAS_SCALES
+DEFINE_OPERAND(scales, f32, 1)
+#endif
 
 // ---- Activations ----
 
@@ -75,26 +84,58 @@ INLINE float gelu_tanh_tail(float t) {
 
 // ---- The operands. A run has up to `count` elements of one row. ----
 
-// One matrix of C and of the bias, from some element on, and the scalars.
+// A matrix beside C.
+typedef struct {
+  __global output_t* first;
+  long row_stride, col_stride;
+} Beside;
+
+#define BESIDE(view)                                              \
+  {                                                               \
+    EXTRA_AT(output_t, view, entry, row, col), (view).row_stride, \
+        C_ALIGNED ? 1 : (view).col_stride                         \
+  }
+
+// One matrix of C and of the rest, from some element on, and the scalars.
 typedef struct {
   __global output_t* c;
   const __global bias_t* bias;
   long c_row_stride, c_col_stride, bias_row_stride, bias_col_stride;
   long conjugate_bias;  // Mesa 26 keeps a struct in memory if its initialiser must zero a gap.
   Scalar alpha, beta;
+#if HAS_SCALES
+  const __global float *a_scales, *b_scales;
+  long a_scale_stride, b_scale_stride;
+#endif
+#if HAS_BESIDE
+  Beside gate, residual, pre_activation;
+#endif
 } Epilogue;
 
 INLINE Epilogue epilogue_at(const Problem* problem, __global output_t* c,
                             const __global bias_t* bias, long entry, long row, long col) {
-  Epilogue epilogue = {c + LOCATE(problem->c, entry, row, col),
-                       HAS_BIAS ? bias + LOCATE(problem->bias, entry, row, col) : bias,
-                       problem->c.row_stride,
-                       C_ALIGNED ? PARTS : problem->c.col_stride,
-                       problem->bias.row_stride,
-                       problem->bias.col_stride,
-                       problem->bias.conjugate != 0,
-                       problem->alpha,
-                       problem->beta};
+  Epilogue epilogue = {
+    c + LOCATE(problem->c, entry, row, col),
+    HAS_BIAS ? bias + LOCATE(problem->bias, entry, row, col) : bias,
+    problem->c.row_stride,
+    C_ALIGNED ? PARTS : problem->c.col_stride,
+    problem->bias.row_stride,
+    problem->bias.col_stride,
+    problem->bias.conjugate != 0,
+    problem->alpha,
+    problem->beta,
+#if HAS_SCALES
+    EXTRA_AT(const float, problem->a_scales, entry, row, 0),
+    EXTRA_AT(const float, problem->b_scales, entry, 0, col),
+    problem->a_scales.row_stride,
+    problem->b_scales.col_stride,
+#endif
+#if HAS_BESIDE
+    BESIDE(problem->gate),
+    BESIDE(problem->residual),
+    BESIDE(problem->pre_activation),
+#endif
+  };
 #if LISTED
   const __global ListEntry* own = entry_of(bias, problem->bias.offset, entry);
   epilogue.c += own->offsets[2];
@@ -133,6 +174,42 @@ INLINE void store_c(const Epilogue* epilogue, long row, int col, int count, outp
   }
 }
 
+#if HAS_BESIDE
+INLINE __global output_t* beside_at(const Beside* matrix, long row, int col) {
+  return matrix->first + row * matrix->row_stride + col * matrix->col_stride;
+}
+
+// The `count` may be 0 or less.
+INLINE lanes read_beside(const Beside* matrix, long row, int col, int count) {
+  const __global output_t* from = beside_at(matrix, row, col);
+  if (!C_ALIGNED) return widen_output(read_output(from, matrix->col_stride, count));
+  return count > 0 ? widen_output(*ALIGNED(const __global, output_lanes, from)) : (lanes)0;
+}
+
+INLINE void write_beside(const Beside* matrix, long row, int col, int count, output_lanes stored) {
+  if (count <= 0) return;
+  if (C_ALIGNED) {
+    *ALIGNED(__global, output_lanes, beside_at(matrix, row, col)) = stored;
+  } else {
+    write_output(beside_at(matrix, row, col), matrix->col_stride, count, stored);
+  }
+}
+#endif
+
+// The sums, times the scales of their row of A and their columns of B.
+INLINE lanes scaled(const Epilogue* epilogue, long row, int col, int count, lanes sums) {
+#if HAS_SCALES
+  if (count <= 0) return sums;
+  if (A_LINE_SCALES)
+    sums *= epilogue->a_scales[A_LINE_SCALES == 2 ? row * epilogue->a_scale_stride : 0];
+  if (B_LINE_SCALES == 1) sums *= *epilogue->b_scales;
+  if (B_LINE_SCALES == 2)
+    sums *= read_scales(epilogue->b_scales + col * epilogue->b_scale_stride,
+                        epilogue->b_scale_stride, count);
+#endif
+  return sums;
+}
+
 // ---- The stages ----
 
 // How a kernel goes through them. Run by run, the sums are added last, to the bias and C. Tensor
@@ -156,21 +233,36 @@ INLINE lanes with_c(const Epilogue* epilogue, lanes x, output_lanes old) {
   return scale_add(epilogue->beta, widen_output(old), x);
 }
 
-// Only BY_RUNS needs the `sums` again. The activation waits for the `last` part of k.
-INLINE lanes after_c(Pace pace, const Epilogue* epilogue, lanes sums, lanes x, bool last) {
-  if (pace == BY_RUNS) x = scale_add(epilogue->alpha, sums, x);
-  if (!last) return x;
+INLINE output_lanes rounded(Pace pace, lanes x) {
+#ifdef QUICK_STRIPS
+  if (pace == BY_STRIPS) return round_pair(x);
+#endif
+  return JOIN(narrow_, OUTPUT)(x);
+}
+
+INLINE lanes activated(Pace pace, lanes x) {
 #ifdef QUICK_STRIPS
   if (pace == BY_STRIPS) return JOIN(quickly_, ACTIVATION)(x);
 #endif
   return JOIN(activate_, ACTIVATION)(x);
 }
 
-INLINE output_lanes rounded(Pace pace, lanes x) {
-#ifdef QUICK_STRIPS
-  if (pace == BY_STRIPS) return round_pair(x);
+// Only BY_RUNS needs the `sums` again. The rest waits for the `last` part of k.
+INLINE lanes after_c(Pace pace, const Epilogue* epilogue, long row, int col, int count, lanes sums,
+                     lanes x, bool last) {
+  if (pace == BY_RUNS) x = scale_add(epilogue->alpha, scaled(epilogue, row, col, count, sums), x);
+  if (!last) return x;
+#if HAS_PRE_ACTIVATION
+  write_beside(&epilogue->pre_activation, row, col, count, rounded(pace, x));
 #endif
-  return JOIN(narrow_, OUTPUT)(x);
+  x = activated(pace, x);
+#if HAS_GATE
+  x *= read_beside(&epilogue->gate, row, col, count);
+#endif
+#if HAS_RESIDUAL
+  x += read_beside(&epilogue->residual, row, col, count);
+#endif
+  return x;
 }
 
 // ---- Run by run ----
@@ -182,7 +274,7 @@ INLINE lanes finish_run(const Epilogue* epilogue, long row, int col, int count, 
   if (HAS_BIAS && last) bias = bias_value(epilogue, load_bias(epilogue, row, col, count));
   lanes x = before_c(BY_RUNS, epilogue, sums, bias);
   if (reads_c(epilogue)) x = with_c(epilogue, x, load_c(epilogue, row, col, count));
-  return after_c(BY_RUNS, epilogue, sums, x, last);
+  return after_c(BY_RUNS, epilogue, row, col, count, sums, x, last);
 }
 
 INLINE void store_run(const Epilogue* epilogue, long row, int col, int count, lanes x) {

@@ -7,11 +7,17 @@
 #define STREAM_K 0
 #endif
 
-// Offsets and strides count reals, not elements.
+// Offsets and strides count reals, not elements. For a format with blocks, they count bytes.
 typedef struct {
   long offset, row_stride, col_stride, batch_stride;
   long conjugate;
 } View;
+
+// A View as the host gives it, whose last member the kernel fills in.
+typedef struct {
+  long offset, row_stride, col_stride, batch_stride;
+  ulong buffer;
+} Extra;
 
 typedef struct {
   real re, im;
@@ -36,8 +42,8 @@ typedef struct {
 } Schedule;
 
 typedef struct {
-  long m, n, k, batch;
-  long taper;  // how much less of k an entry has than its neighbour
+  long m, n, k, batch;  // the last counts the groups, if there are any
+  long taper;           // how much less of k an entry has than its neighbour
   View a, b, c, bias;
   Scalar alpha, beta;
   long job_m, job_n;  // a job's tile of C
@@ -46,7 +52,31 @@ typedef struct {
   View partials;                // their sums, in the scratch: a tile for each job
   long exponents, tensor_maps;  // the bytes of the scratch at which these start, or -1
   long counters;                // likewise: words that are 0 at the start, and must be at the end
+#if HAS_EXTRAS
+  Extra a_scales, b_scales, gate, residual, pre_activation, offsets;
+#endif
 } Problem;
+
+// The extras' buffers follow a kernel's others. It calls FIND_EXTRAS first, which notes them in the
+// Problem, so that they need not be handed from function to function. PoCL's work-items share that
+// argument, so all must write the same to it.
+#if HAS_EXTRAS
+#define EXTRA_BUFFERS                                                                              \
+  , const __global float *a_scales, const __global float *b_scales, const __global output_t *gate, \
+      const __global output_t *residual, __global output_t *pre_activation,                        \
+      const __global int *offsets
+#define FIND_EXTRA(problem, name) problem.name.buffer = (size_t)name
+#define FIND_EXTRAS(problem)                                                               \
+  FIND_EXTRA(problem, a_scales), FIND_EXTRA(problem, b_scales), FIND_EXTRA(problem, gate), \
+      FIND_EXTRA(problem, residual), FIND_EXTRA(problem, pre_activation),                  \
+      FIND_EXTRA(problem, offsets)
+#else
+#define EXTRA_BUFFERS
+#define FIND_EXTRAS(problem)
+#endif
+
+#define EXTRA_AT(type, view, entry, row, col) \
+  ((__global type*)(size_t)(view).buffer + LOCATE(view, entry, row, col))
 
 #define LOCATE(view, entry, row, col)                                          \
   ((view).offset + (entry) * (view).batch_stride + (row) * (view).row_stride + \

@@ -6,6 +6,7 @@
 // SPLIT_K       whether tiles are cut into spans
 // STREAM_K      whether some are left whole even so
 // TAPER         1 if entries start later and later in k, -1 if they end later and later, or 0
+// GROUPED       whether the entries are groups of A's rows, whose offsets only the device knows
 // JOB_M, JOB_N  a tile's extents, or 0 if they follow the problem's size and come with it
 // GRAIN_M       if not 0, tiles share C's rows evenly, in multiples of this; GRAIN_N likewise
 // JOB_BITS      32 or 64: the width of a job's number, and of its tile's extents
@@ -78,6 +79,33 @@ INLINE void share_evenly(long* start, job_extent* length, uint tile, long even, 
   *length = (each + (tile < longer)) * grain;
 }
 
+#if GROUPED
+// Each group's rows start a tile, and its tiles are numbered as a matrix's are. The host has
+// allowed for the most tiles that there can be, and those left over have no rows. An offset counts
+// as at least 0 and the one before, and at most m, so groups stay apart and inside whatever it
+// holds.
+INLINE void place_in_groups(const Problem* problem, job_index index, Job* job) {
+  const uint height = tile_height(problem), across = problem->schedule.across;
+  const int m = problem->m, groups = problem->batch;
+  job_index rest = index;
+  uint down = take_quotient(&rest, &problem->schedule.matrix_tiles), tiles = 0;
+  int group = 0, first = 0, end = clamp(*EXTRA_AT(const int, problem->offsets, 0, 0, 0), 0, m);
+  for (; group < groups; ++group, down -= tiles) {
+    first = end, end = clamp(*EXTRA_AT(const int, problem->offsets, 0, group + 1, 0), first, m);
+    tiles = ((uint)(end - first) + height - 1) / height;
+    if (down < tiles) break;
+  }
+  const bool exists = group < groups;
+  const uint band = down / BAND * BAND, rows = exists ? min(tiles - band, (uint)BAND) : 1;
+  rest += (job_index)(down - band) * across;
+  job->entry = exists ? group : 0;
+  job->row = exists ? first + (long)(band + rest % rows) * height : 0;
+  job->rows = exists ? cut_off(height, end - job->row) : 0;
+  job->col = exists ? (long)(rest / rows) * tile_width(problem) : 0;
+  job->cols = tile_width(problem);
+}
+#endif
+
 // The numbers go down each column of a band, and back and forth from band to band. So a GPU's jobs
 // in flight, and the next, share what is in its level-2 cache. A BAND of 1 is C's own order.
 INLINE Job job_at(const Problem* problem, job_index index) {
@@ -90,6 +118,9 @@ INLINE Job job_at(const Problem* problem, job_index index) {
     job.cut = index;
     index += whole_tiles(problem);
   }
+#if GROUPED
+  place_in_groups(problem, index, &job);
+#else
   job.entry = index;
   job_index down = 0, across = 0;
   if (ASSIGNMENT != BY_LAYERS) {
@@ -110,6 +141,7 @@ INLINE Job job_at(const Problem* problem, job_index index) {
 #endif
 #if GRAIN_N
   share_evenly(&job.col, &job.cols, across, schedule->even_n, GRAIN_N);
+#endif
 #endif
   job.first = SPLIT_K ? job.span * problem->schedule.span_k : 0;
   job.rows = cut_off(job.rows, problem->m - job.row);

@@ -2,11 +2,12 @@
 // sums stay in local memory until they are complete. The parts before this one bring pack_narrow,
 // multiply_block, finish_sums and sums_of_run, for one kind of instruction and layout.
 
-__kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
-                              const __global input_t* b, __global output_t* c,
-                              const __global bias_t* bias, __global uint* scratch) {
+__kernel ONE_THREAD void gemm(Problem problem, const __global input_t* a, const __global input_t* b,
+                              __global output_t* c, const __global bias_t* bias,
+                              __global uint* scratch EXTRA_BUFFERS) {
   __local factors block[NARROW_BLOCK];
   __local lanes sums[SUMS(BLOCK_LINES, BLOCK_WIDE) + SPARE];
+  FIND_EXTRAS(problem);
   Side copied = {0};
 
 #if USES_TILES

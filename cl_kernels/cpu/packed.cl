@@ -54,11 +54,12 @@ LONG_FUNCTION void compute_job(const Problem* problem, const Job* job, Stint* st
   }
 }
 
-__kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
-                              const __global input_t* b, __global output_t* c,
-                              const __global bias_t* bias, __global uint* scratch) {
+__kernel ONE_THREAD void gemm(Problem problem, const __global input_t* a, const __global input_t* b,
+                              __global output_t* c, const __global bias_t* bias,
+                              __global uint* scratch EXTRA_BUFFERS) {
   __local lanes block_a[A_BLOCK], block_b[B_BLOCK];
   __local lanes carried[CARRY_M ? CARRY_M * (BLOCK_N / RUN) : 1];
+  FIND_EXTRAS(problem);
 
 #if USES_TILES
   acquire_tiles();

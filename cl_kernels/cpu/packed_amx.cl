@@ -21,8 +21,8 @@ INLINE void deliver_tile(const Destination* to, const Tile* tile, const lanes su
 #else
 // Whether C takes the sums as they are.
 INLINE bool is_plain(const Epilogue* epilogue) {
-  return !HAS_ACTIVATION && can_skip_before_c(epilogue) && !reads_c(epilogue) &&
-         epilogue->c_col_stride == 1;
+  return !(HAS_ACTIVATION | HAS_SCALES | HAS_BESIDE) && can_skip_before_c(epilogue) &&
+         !reads_c(epilogue) && epilogue->c_col_stride == 1;
 }
 
 INLINE void write_first(__global output_t* to, words all, int count) {

@@ -13,8 +13,8 @@ INLINE void deliver_tile(const Destination* to, const Tile* tile, lanes sums[MIC
 INLINE void deliver_tile(const Epilogue* epilogue, const Tile* tile, lanes sums[MICRO_M][VECTORS]) {
   const bool whole =
       tile->rows >= MICRO_M && tile->cols >= MICRO_N && epilogue->c_col_stride == PARTS;
-  const bool extras = HAS_BIAS || HAS_ACTIVATION;
-  if (whole && !(tile->last && extras)) {
+  const bool needs_place = HAS_SCALES | (tile->last & (HAS_BIAS | HAS_ACTIVATION | HAS_BESIDE));
+  if (whole && !needs_place) {
     Epilogue dense = *epilogue;
     dense.c = c_at(epilogue, tile->row, tile->col);
     dense.c_col_stride = PARTS;

@@ -130,11 +130,12 @@ INLINE void prefetch_entry(const Problem* problem, const __global input_t* a,
   prefetch_matrix(epilogue_at(problem, c, bias, entry, 0, 0).c, m * n * PARTS * sizeof *c);
 }
 
-__kernel ONE_THREAD void gemm(const Problem problem, const __global input_t* a,
-                              const __global input_t* b, __global output_t* c,
-                              const __global bias_t* bias, __global uint* scratch) {
+__kernel ONE_THREAD void gemm(Problem problem, const __global input_t* a, const __global input_t* b,
+                              __global output_t* c, const __global bias_t* bias,
+                              __global uint* scratch EXTRA_BUFFERS) {
   __local lanes panels[COPY_B ? BLOCK_N / RUN * BLOCK_K * PARTS : 1];
   __local lanes carried[(CARRY_M ? CARRY_M : MICRO_M) * (BLOCK_N / RUN)];
+  FIND_EXTRAS(problem);
   Copy copy = {panels};
   // To the scheduler, a bundle of neighbours in the batch is one entry. So finding the next small
   // matrix takes no division.

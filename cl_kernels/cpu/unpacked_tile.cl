@@ -11,7 +11,7 @@
       if (v < vectors)
 
 // Whether complete sums can go straight from their registers to C.
-#define STRAIGHT (CONTIGUOUS & !SPLIT_K & !HAS_BIAS & !HAS_ACTIVATION)
+#define STRAIGHT (CONTIGUOUS & !SPLIT_K & !HAS_BIAS & !HAS_ACTIVATION & !HAS_SCALES & !HAS_BESIDE)
 
 // Prefetches MICRO_M rows of a matrix, a piece of each at a time. All of it counts bytes. In a span
 // of k the processor follows A by itself, except that AMD's do not if A lies along m.

@@ -57,9 +57,10 @@ INLINE void deliver_row(const Destination* to, int row, int cols, const block_su
 }
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) IN_SUB_GROUPS void gemm(
-    const Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
-    __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
+    Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
+    __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local uint4 stages_a[2 * STAGE_SLOTS(OF_A)], stages_b[2 * STAGE_SLOTS(OF_B)];
+  FIND_EXTRAS(problem);
   const Job job = own_job(&problem);
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   const uint warp_row = own_warp() / (TILE_N / WARP_N) * WARP_M;

@@ -64,21 +64,23 @@ INLINE void multiply_chunk(Sums sums, const __local uchar* from_a, const __local
 // The band from `row` on. C has `rows` and `cols` from its first element on. The stages of the
 // epilogue take the whole band, so that its reads are in flight together.
 INLINE void write_band(const Epilogue* to, const real* sums, int row, int rows, int cols) {
-  lanes x[RUN * ACROSS], old[RUN * ACROSS];
-  EACH (r, RUN * ACROSS) x[r] = old[r] = 0;
+  lanes x[RUN * ACROSS];
+  output_lanes old[RUN * ACROSS];
+  EACH (r, RUN * ACROSS) x[r] = 0, old[r] = 0;
   if (HAS_BIAS) IN_BAND(x[r] = bias_value(to, load_bias(to, down, col, cols - col)));
   if (reads_c(to)) {
     IN_BAND(old[r] = load_c(to, down, col, cols - col));
     EACH (r, RUN * ACROSS) x[r] = with_c(to, x[r], old[r]);
   }
-  IN_BAND(store_run(to, down, col, cols - col, after_c(BY_RUNS, to, vload4(r, sums), x[r], true)));
+  IN_BAND(store_run(to, down, col, cols - col,
+                    after_c(BY_RUNS, to, down, col, cols - col, vload4(r, sums), x[r], true)));
 }
 
 KERNEL_IN_GROUPS(ITEMS, 1)
-void gemm(const Problem problem, const __global input_t* restrict a,
-          const __global input_t* restrict b, __global output_t* c, const __global bias_t* bias,
-          __global uint* scratch) {
+void gemm(Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
+          __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local lanes ring[STAGES * STAGE_BYTES / sizeof(lanes)];
+  FIND_EXTRAS(problem);
   const Job job = own_job(&problem);
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
 

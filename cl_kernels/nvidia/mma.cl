@@ -134,9 +134,10 @@ INLINE void multiply_by_size(Strips sums, Ring* ring, Job job, int size) {
 }
 
 __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
-    const Problem problem, const __global uchar* restrict a, const __global uchar* restrict b,
-    __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
+    Problem problem, const __global uchar* restrict a, const __global uchar* restrict b,
+    __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local uchar stages[TEAMS][STAGES * STAGE_BYTES] __attribute__((aligned(128)));
+  FIND_EXTRAS(problem);
 #if TERMS == 3
   if (!terms_hold(&problem, scratch)) return;
 #endif

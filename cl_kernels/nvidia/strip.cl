@@ -171,6 +171,10 @@ INLINE void gather_old_c(const Strip* strip, real* sums) {
 
 // The first two stages, in place. The whole warp must call it.
 INLINE void start_epilogue(const Strip* strip, const Bias* bias, real* sums) {
+  if (HAS_SCALES)
+    EACH (p, PAIRS)
+      set_pair(sums, p,
+               scaled(&strip->epilogue, row_of(p), col_of(p), inside(strip, p), get_pair(sums, p)));
   spread_bias(&strip->epilogue, bias, sums);
   if (reads_c(&strip->epilogue)) gather_old_c(strip, sums);
 }
@@ -178,7 +182,8 @@ INLINE void start_epilogue(const Strip* strip, const Bias* bias, real* sums) {
 // The other two, for a pair that is about to leave.
 INLINE output_lanes result_of(const Strip* strip, const real* sums, int pair) {
   const lanes x = get_pair(sums, pair);
-  return rounded(BY_STRIPS, after_c(BY_STRIPS, &strip->epilogue, x, x, true));
+  return rounded(BY_STRIPS, after_c(BY_STRIPS, &strip->epilogue, row_of(pair), col_of(pair),
+                                    inside(strip, pair), x, x, true));
 }
 
 INLINE void store_strip(const Strip* strip, const real* sums) {

@@ -81,9 +81,10 @@ INLINE void store_staged(const Strip* strip, const real* sums, __local uchar* st
 }
 
 __kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1))) void gemm(
-    const Problem problem, const __global uchar* restrict a, const __global uchar* restrict b,
-    __global output_t* c, const __global bias_t* bias, __global uint* scratch) {
+    Problem problem, const __global uchar* restrict a, const __global uchar* restrict b,
+    __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local uchar memory[STEPS * HELD_BYTES + WARPS * WARP_BYTES] __attribute__((aligned(128)));
+  FIND_EXTRAS(problem);
   const int warp = (int)get_local_id(0) / 32, depth = problem.k;
   // A job is all of the stream. Its warps, of however many work-groups, take the tiles in turn:
   // memory is fastest if all that is in flight lies close together.

@@ -150,13 +150,14 @@ INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __glo
 }
 
 __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) void gemm(
-    const Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
-    const __global bias_t* bias, __global uint* scratch) {
+    Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
+    const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local struct {
     uchar stages[STAGES * STAGE_PITCH], buffers[TEAMS * WARPS * STAGING_BYTES + 128];  // never none
     uint drafts[MAPS][MAP_BYTES / 4];
     ulong barriers[2 * STAGES + TEAMS];
   } memory __attribute__((aligned(1024)));
+  FIND_EXTRAS(problem);
 #if TERMS == 3
   if (!terms_hold(&problem, scratch)) return;
 #endif

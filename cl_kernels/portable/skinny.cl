@@ -42,11 +42,11 @@ INLINE void fill_slab(__local real* slab, LineSums* sums) {
 }
 
 KERNEL_IN_GROUPS(ITEMS, 1)
-void gemm(const Problem problem, const __global input_t* restrict a,
-          const __global input_t* restrict b, __global output_t* c, const __global bias_t* bias,
-          __global uint* scratch) {
+void gemm(Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
+          __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local lanes thin_tiles[2][THIN * THIN_PITCH];
   __local lanes slabs[LANES_K][SLAB_RUNS + 1];
+  FIND_EXTRAS(problem);
 
   const Job job = own_job(&problem);
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);

@@ -26,13 +26,13 @@ INLINE void multiply(Sums sums, const Fragments* x) {
 }
 
 KERNEL_IN_GROUPS(ITEMS, TEAMS)
-void gemm(const Problem problem, const __global input_t* restrict a,
-          const __global input_t* restrict b, __global output_t* c, const __global bias_t* bias,
-          __global uint* scratch) {
+void gemm(Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
+          __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local lanes tiles_a[TEAMS][2][TILE_K * PITCH(TILE_M)];
   __local lanes tiles_b[TEAMS][2][TILE_K * PITCH(TILE_N)];
   __local lanes(*tile_a)[TILE_K * PITCH(TILE_M)] = tiles_a[team_id()];
   __local lanes(*tile_b)[TILE_K * PITCH(TILE_N)] = tiles_b[team_id()];
+  FIND_EXTRAS(problem);
 
 #if CAN_STAND_BY
   if (problem.exponents >= 0 && terms_hold(&problem, scratch)) return;

@@ -41,9 +41,9 @@ INLINE void multiply_blocks(Sums sums, Stream* streams_a, const Side* side_a, St
 }
 
 KERNEL_IN_GROUPS(ITEMS, TEAMS)
-void gemm(const Problem problem, const __global input_t* restrict a,
-          const __global input_t* restrict b, __global output_t* c, const __global bias_t* bias,
-          __global uint* scratch) {
+void gemm(Problem problem, const __global input_t* restrict a, const __global input_t* restrict b,
+          __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
+  FIND_EXTRAS(problem);
   const Job job = own_job(&problem);
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   const int id = get_local_id(0), row = id / ITEMS_N * RUN, col = id % ITEMS_N * RUN;

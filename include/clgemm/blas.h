@@ -230,7 +230,7 @@ typedef struct clgemm_axpy_entry {
 
 /** A GEMM, and an AXPY, for each of `count` entries, in no set order: no output may overlap another
  *  or an input. The list is in host memory, and is not needed once the function returns. A list of
- *  GEMMs takes all the types that clgemm_gemm() does. */
+ *  GEMMs takes the types that clgemm_gemm() does, if A and B have the same and need no decoding. */
 clgemm_status clgemm_gemm_list(clgemm_handle handle, size_t count, const clgemm_gemm_entry* entries,
                                const clgemm_matrix* a, const clgemm_matrix* b,
                                const clgemm_matrix* c, const clgemm_blas_options* options);

@@ -100,7 +100,10 @@ typedef struct clgemm_matrix {
   int64_t batch; /**< The number of matrices. An input with 1 serves every entry of C. */
   int64_t batch_stride;
   int64_t below, above; /**< With CLGEMM_BANDED: the diagonals on each side of the main one. */
-  int64_t reserved[3];  /**< Leave these 0. */
+  /** The byte of the buffer from which elements are counted, as for a tensor in a GGUF file. It is
+   *  a multiple of an element's size; for blocks, of 2, or for MXFP4 of 1. */
+  int64_t byte_offset;
+  int64_t reserved[2]; /**< Leave these 0. */
 } clgemm_matrix;
 
 /** One matrix at offset 0. A leading dimension `ld` of 0 means no padding. The batch stride is set
@@ -115,6 +118,15 @@ clgemm_matrix clgemm_transposed(clgemm_matrix matrix);
 
 /* ---- GEMM ---- */
 
+/** Factors for a matrix of fp8 or i8. Its element (row, col) stands for what is stored, times
+ *  element (row / block_rows, col / block_cols) of `values`. A block's length along k is a multiple
+ *  of 32, and the other is a power of two up to 256. Leave a length 0 if one scale serves that
+ *  whole side, or if each row of A or column of B has its own. */
+typedef struct clgemm_scales {
+  const clgemm_matrix* values; /**< f32, with one element for each block. */
+  int64_t block_rows, block_cols;
+} clgemm_scales;
+
 /** Zero means "not set" for each member but `size`. */
 typedef struct clgemm_gemm_options {
   size_t size;               /**< Set this to sizeof(clgemm_gemm_options). */
@@ -126,12 +138,24 @@ typedef struct clgemm_gemm_options {
   const char* plan;          /**< Forces a family or configuration: "tiled:tile_m=64,tile_n=32". */
   clgemm_activation activation;
   clgemm_f32_math f32_math; /**< Overrides CLGEMM_F32_MATH. It bears on f32 and c32 only. */
+  /** Needed for fp8, and for i8 unless C is i32. */
+  clgemm_scales a_scales, b_scales;
+  /** These three have C's shape and type, which must be a real floating-point one. */
+  const clgemm_matrix* gate;           /**< Multiplies what the activation gives. */
+  const clgemm_matrix* residual;       /**< Is added after that. */
+  const clgemm_matrix* pre_activation; /**< Receives what the activation is given. */
+  /** A row or column of i32, one more than there are groups, of which there may be 4096. Rows
+   *  offsets[g] up to offsets[g + 1] of A meet entry g of B's batch, of its scales' and of the
+   *  bias's. C's other rows stay as they are. Only the device reads the offsets. It takes each as
+   *  at least 0 and the one before, and at most m. */
+  const clgemm_matrix* group_offsets;
 } clgemm_gemm_options;
 
 /** Enqueues C = activation(alpha * A * B + beta * C + bias); A is m x k, B k x n and C m x n.
- *  A and B have one type. C has it too, or f32 if that type is f16 or bf16. The bias has C's type
- *  or f32. With i8, C and the bias are i32, alpha and beta are whole numbers that fit i32, and all
- *  arithmetic wraps modulo 2^32. `options` may be null.
+ *  If one of them is f64, c32 or c64, all are. Otherwise A and B may differ, C is f32, f16 or bf16,
+ *  and sums are f32. The bias has C's type or f32. Or else A and B are i8, C and the bias are i32,
+ *  alpha and beta are whole numbers that fit i32, and all arithmetic wraps modulo 2^32.
+ *  `options` may be null.
  *  After a failure no event is returned, and C is untouched unless the message says otherwise. */
 clgemm_status clgemm_gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                           const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,

@@ -176,6 +176,18 @@ class Handle {
   std::unique_ptr<clgemm_handle_s, Destroy> handle_;
 };
 
+/// As clgemm_scales. A matrix of one scale, or of one for each row or column, converts to it.
+struct Scales {
+  Matrix values;
+  std::int64_t block_rows = 0, block_cols = 0;
+
+  Scales(const Matrix& all, std::int64_t rows_each = 0, std::int64_t cols_each = 0)
+      : values(all), block_rows(rows_each), block_cols(cols_each) {}
+
+  /// Those of the transposed matrix.
+  Scales transposed() const { return {values.transposed(), block_cols, block_rows}; }
+};
+
 struct GemmOptions {
   EventList wait_for = {};          ///< The call starts after these events.
   EventOut done = {};               ///< Covers the whole call.
@@ -184,18 +196,38 @@ struct GemmOptions {
   Activation activation = Activation::none;
   std::string plan = {};  ///< Forces a family or a configuration: "tiled:tile_m=64,tile_n=32".
   F32Math f32_math = F32Math::by_default;  ///< Overrides CLGEMM_F32_MATH.
+  std::optional<Scales> a_scales = {}, b_scales = {};
+  std::optional<Matrix> gate = {};            ///< Multiplies what the activation gives.
+  std::optional<Matrix> residual = {};        ///< Is added after that.
+  std::optional<Matrix> pre_activation = {};  ///< Receives what the activation is given.
+  std::optional<Matrix> group_offsets = {};   ///< The rows of A for each entry of B's batch.
 };
 
 namespace detail {
+
+inline const clgemm_matrix* to_c(const std::optional<Matrix>& matrix) {
+  return matrix ? &*matrix : nullptr;
+}
+
+inline clgemm_scales to_c(const std::optional<Scales>& scales) {
+  if (!scales) return {};
+  return {&scales->values, scales->block_rows, scales->block_cols};
+}
 
 /// All but the events.
 inline clgemm_gemm_options to_c(const GemmOptions& options) {
   clgemm_gemm_options raw{};
   raw.size = sizeof raw;
-  raw.bias = options.bias ? &*options.bias : nullptr;
+  raw.bias = to_c(options.bias);
   raw.activation = static_cast<clgemm_activation>(options.activation);
   raw.f32_math = static_cast<clgemm_f32_math>(options.f32_math);
   raw.plan = options.plan.c_str();
+  raw.a_scales = to_c(options.a_scales);
+  raw.b_scales = to_c(options.b_scales);
+  raw.gate = to_c(options.gate);
+  raw.residual = to_c(options.residual);
+  raw.pre_activation = to_c(options.pre_activation);
+  raw.group_offsets = to_c(options.group_offsets);
   return raw;
 }
 

@@ -32,8 +32,19 @@ enum {
   CLGEMM_C64 = 4, /**< Two f64. */
   CLGEMM_F16 = 5,
   CLGEMM_BF16 = 6,
-  CLGEMM_I8 = 7, /**< Signed. For A and B only. */
-  CLGEMM_I32 = 8 /**< Signed. For C and the bias of a product of i8. */
+  CLGEMM_I8 = 7,  /**< Signed. For A and B only. */
+  CLGEMM_I32 = 8, /**< Signed. For C and the bias of a product of i8, and for offsets. */
+
+  /* The rest are for A and B only. */
+  CLGEMM_E4M3 = 9,  /**< fp8 up to 448, without infinities: OCP's, and PyTorch's e4m3fn. */
+  CLGEMM_E5M2 = 10, /**< fp8 up to 57344. */
+  /* GGUF's blocks, which run along k. A view of them counts elements all the same. */
+  CLGEMM_Q4_0 = 11, /**< 32 elements in 18 bytes. */
+  CLGEMM_Q8_0 = 12, /**< 32 in 34. */
+  CLGEMM_Q4_K = 13, /**< 256 in 144. */
+  CLGEMM_Q5_K = 14, /**< 256 in 176. */
+  CLGEMM_Q6_K = 15, /**< 256 in 210. */
+  CLGEMM_MXFP4 = 16 /**< 32 in 17. */
 };
 
 /** The arithmetic of f32 and c32 products. Where a device lacks a mode, strict runs. */

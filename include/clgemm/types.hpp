@@ -37,6 +37,14 @@ enum class Type : clgemm_type {
   bf16 = CLGEMM_BF16,
   i8 = CLGEMM_I8,
   i32 = CLGEMM_I32,
+  e4m3 = CLGEMM_E4M3,
+  e5m2 = CLGEMM_E5M2,
+  q4_0 = CLGEMM_Q4_0,
+  q8_0 = CLGEMM_Q8_0,
+  q4_k = CLGEMM_Q4_K,
+  q5_k = CLGEMM_Q5_K,
+  q6_k = CLGEMM_Q6_K,
+  mxfp4 = CLGEMM_MXFP4,
 };
 
 enum class F32Math : clgemm_f32_math {

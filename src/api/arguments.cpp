@@ -20,6 +20,23 @@ Structure read_structure(std::uint32_t flags, Band band, const char* name) {
           has(CLGEMM_BANDED) ? std::optional(band) : std::nullopt};
 }
 
+runtime::View at_byte(runtime::View view, Index byte_offset) {
+  if (byte_offset == 0) return view;
+  const int unit = has_blocks(view.type) ? alignment_of(view.type) : size_of(view.type);
+  if (byte_offset < 0 || byte_offset > max_index || byte_offset % unit != 0) {
+    runtime::refuse(
+        Status::invalid_stride, view,
+        formatted("its byte offset is {}, but for {} must be a multiple of {} from 0 to 2^56",
+                  byte_offset, name_of(view.type), unit));
+  }
+  if (has_blocks(view.type)) {
+    view.first_byte = byte_offset;
+  } else {
+    view.layout.offset = std::min(view.layout.offset, 2 * max_index) + byte_offset / unit;
+  }
+  return view;
+}
+
 void check_wait_list(const cl_event* events, std::size_t count) {
   if (count > 0) required(events, "wait_for");
   for (std::size_t i = 0; i < count; ++i) {

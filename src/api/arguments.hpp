@@ -35,6 +35,11 @@ Structure read_structure(std::uint32_t flags, Band band, const char* name);
 inline Band band_of(const clgemm_matrix& matrix) { return {matrix.below, matrix.above}; }
 inline Band band_of(const clgemm_host_array&) { return {}; }
 
+/// The view, so many bytes further on.
+runtime::View at_byte(runtime::View view, Index byte_offset);
+inline Index byte_offset_of(const clgemm_matrix& matrix) { return matrix.byte_offset; }
+inline Index byte_offset_of(const clgemm_host_array&) { return 0; }
+
 template <class Raw>
 runtime::View read_view(const Raw* matrix, const char* name) {
   if (matrix == nullptr) runtime::refuse(Status::invalid_argument, {name}, "the view is null");
@@ -43,13 +48,14 @@ runtime::View read_view(const Raw* matrix, const char* name) {
     runtime::refuse(Status::invalid_argument, {name},
                     "the view sets a flag or a member that this version lacks");
   }
-  return {name,
-          buffer_of(*matrix),
-          static_cast<Type>(matrix->type),
-          {matrix->rows, matrix->cols, matrix->row_stride, matrix->col_stride, matrix->offset,
-           matrix->batch, matrix->batch_stride},
-          (matrix->flags & CLGEMM_CONJUGATE) != 0,
-          read_structure(matrix->flags, band_of(*matrix), name)};
+  return at_byte({name,
+                  buffer_of(*matrix),
+                  static_cast<Type>(matrix->type),
+                  {matrix->rows, matrix->cols, matrix->row_stride, matrix->col_stride,
+                   matrix->offset, matrix->batch, matrix->batch_stride},
+                  (matrix->flags & CLGEMM_CONJUGATE) != 0,
+                  read_structure(matrix->flags, band_of(*matrix), name)},
+                 byte_offset_of(*matrix));
 }
 
 template <class Raw>
@@ -59,6 +65,18 @@ runtime::View read_plain_view(const Raw* matrix, const char* name) {
     runtime::refuse(Status::invalid_argument, view,
                     "GEMM takes no triangle, band or packed matrix");
   return view;
+}
+
+template <class Raw>
+std::optional<runtime::View> read_if_given(const Raw* matrix, const char* name) {
+  return matrix == nullptr ? std::nullopt : std::optional(read_plain_view(matrix, name));
+}
+
+template <class Scales>
+std::optional<engine::Scales> read_scales(const Scales& scales, const char* name) {
+  if (scales.values == nullptr && scales.block_rows == 0 && scales.block_cols == 0)
+    return std::nullopt;
+  return {{read_plain_view(scales.values, name), scales.block_rows, scales.block_cols}};
 }
 
 void check_wait_list(const cl_event* events, std::size_t count);
@@ -85,15 +103,23 @@ inline Scalar read_scalar(clgemm_scalar value) { return {value.real, value.imag}
 template <class Raw, class Options>
 engine::Operands read_operands(clgemm_scalar alpha, const Raw* a, const Raw* b, clgemm_scalar beta,
                                const Raw* c, const Options& options, F32Math default_math) {
-  return {
-      read_scalar(alpha),
-      read_plain_view(a, "A"),
-      read_plain_view(b, "B"),
-      read_scalar(beta),
-      read_plain_view(c, "C"),
-      options.bias == nullptr ? std::nullopt : std::optional(read_plain_view(options.bias, "bias")),
-      static_cast<Activation>(options.activation),
-      read_math(options, default_math)};
+  engine::Operands call{read_scalar(alpha),
+                        read_plain_view(a, "A"),
+                        read_plain_view(b, "B"),
+                        read_scalar(beta),
+                        read_plain_view(c, "C"),
+                        read_if_given(options.bias, "bias"),
+                        static_cast<Activation>(options.activation),
+                        read_math(options, default_math)};
+  if constexpr (requires { options.gate; }) {
+    call.a_scales = read_scales(options.a_scales, "A's scales");
+    call.b_scales = read_scales(options.b_scales, "B's scales");
+    call.gate = read_if_given(options.gate, "gate");
+    call.residual = read_if_given(options.residual, "residual");
+    call.pre_activation = read_if_given(options.pre_activation, "pre-activation");
+    call.offsets = read_if_given(options.group_offsets, "offsets");
+  }
+  return call;
 }
 
 }  // namespace clgemm::api

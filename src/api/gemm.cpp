@@ -17,17 +17,20 @@ using api::required;
 namespace {
 
 clgemm_gemm_options read_options(const clgemm_gemm_options* options) {
-  return api::read_options<offsetof(clgemm_gemm_options, f32_math) + sizeof(int32_t)>(
+  return api::read_options<offsetof(clgemm_gemm_options, a_scales),
+                           offsetof(clgemm_gemm_options, group_offsets) + sizeof(void*)>(
       options, "clgemm_gemm_options");
 }
 
 Json to_json(const engine::Plan& plan, const std::string& build_options) {
   Json launches = Json::array();
   for (const engine::Step& step : plan.steps) {
-    launches.push_back({{"kernel", step.program == 0 ? step.kernel : "standby"},
-                        {"program", step.program},
-                        {"groups", step.grid.groups},
-                        {"group_size", step.grid.group_size}});
+    launches.push_back(
+        {{"kernel",
+          step.program > 0 && step.kernel == std::string_view("gemm") ? "standby" : step.kernel},
+         {"program", step.program},
+         {"groups", step.grid.groups},
+         {"group_size", step.grid.group_size}});
   }
   Json programs = Json::array();
   for (const engine::Program& program : plan.programs) {

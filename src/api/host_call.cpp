@@ -13,7 +13,7 @@ HostView located(const clgemm_host_array& array, const runtime::View& view) {
   if (view.layout.empty())
     return {nullptr, view.type, {.rows = array.rows, .cols = array.cols, .batch = array.batch}};
   if (array.data == nullptr) refuse(Status::invalid_buffer, view, "the data is null");
-  const int part = size_of(view.type) / parts_of(view.type);
+  const int part = alignment_of(view.type);
   if (reinterpret_cast<std::uintptr_t>(array.data) % part != 0)
     refuse(Status::invalid_buffer, view, formatted("the data is not aligned to {} bytes", part));
   runtime::check_fit(view, array.bytes == 0 ? SIZE_MAX : array.bytes, "array");

@@ -95,6 +95,10 @@ void gemm_list(Steps& steps, std::vector<ListedGemm> entries, const View& left, 
                const View& product) {
   const Views views{left, right, product};
   for (const View& view : views) check_matrix(view);
+  if (right.type != left.type || is_integer(left.type) != is_integer(product.type)) {
+    refuse(Status::invalid_argument, right.type != left.type ? right : product,
+           "a list takes A and B of one type, and i8 only for a C of i32");
+  }
   engine::checked({.a = left, .b = right, .c = product});
   check_scalars(entries, left);
   claim(steps, entries, views);

@@ -1,6 +1,6 @@
 add_library(
-  clgemm_core STATIC bytes.cpp footprint.cpp host_matrix.cpp log.cpp parse_size.cpp
-                     printable.cpp structure.cpp text.cpp types.cpp)
+  clgemm_core STATIC blocks.cpp bytes.cpp footprint.cpp host_matrix.cpp log.cpp
+                     parse_size.cpp printable.cpp structure.cpp text.cpp types.cpp)
 target_include_directories(clgemm_core PUBLIC ${PROJECT_SOURCE_DIR}/include
                                               ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(clgemm_core PUBLIC clgemm_platform)

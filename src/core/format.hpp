@@ -36,6 +36,14 @@ inline constexpr std::array formats{
     Format{Type::bf16, "bf16", 1, 2, Type::bf16, Type::f32},
     Format{Type::i8, "i8", 1, 1, Type::i8, Type::i32},
     Format{Type::i32, "i32", 1, 4, Type::i32, Type::i32},
+    Format{Type::e4m3, "e4m3", 1, 1, Type::e4m3, Type::f32},
+    Format{Type::e5m2, "e5m2", 1, 1, Type::e5m2, Type::f32},
+    Format{Type::q4_0, "q4_0", 32, 18, Type::q4_0, Type::f32},
+    Format{Type::q8_0, "q8_0", 32, 34, Type::q8_0, Type::f32},
+    Format{Type::q4_k, "q4_k", 256, 144, Type::q4_k, Type::f32},
+    Format{Type::q5_k, "q5_k", 256, 176, Type::q5_k, Type::f32},
+    Format{Type::q6_k, "q6_k", 256, 210, Type::q6_k, Type::f32},
+    Format{Type::mxfp4, "mxfp4", 32, 17, Type::mxfp4, Type::f32},
 };
 
 /// A caller's number may be no type at all, and must get as far as its error message.

@@ -1,5 +1,7 @@
 #include "core/host_matrix.hpp"
 
+#include "core/blocks.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -9,12 +11,14 @@
 namespace clgemm {
 namespace {
 
-/// A 16-bit IEEE-style format: a sign, an exponent and `fraction_bits`.
-template <int fraction_bits>
+/// An IEEE-style format: a sign, an exponent and `fraction_bits`. Without infinities, its last
+/// exponent has numbers like the others, and NaN in place of the largest.
+template <class Bits, int fraction_bits, bool has_infinity = true>
 struct ShortFloat {
-  static constexpr int bias = (1 << (14 - fraction_bits)) - 1;
+  static constexpr int sign = 1 << (8 * sizeof(Bits) - 1);
   static constexpr int one = 1 << fraction_bits;
-  static constexpr int infinity = 0x8000 - one;
+  static constexpr int bias = sign / one / 2 - 1;
+  static constexpr int beyond = sign - (has_infinity ? one : 1);  ///< The first that is no number.
 
   static std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }
 
@@ -22,31 +26,33 @@ struct ShortFloat {
     return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
   }
 
-  static double decode(std::uint16_t bits) {
-    const int magnitude = bits & 0x7fff;
-    if (magnitude > infinity) return std::numeric_limits<double>::quiet_NaN();
+  static double decode(Bits bits) {
+    const int magnitude = bits & (sign - 1);
+    if (magnitude >= beyond + has_infinity) return std::numeric_limits<double>::quiet_NaN();
     const int exponent = std::max(magnitude / one, 1);
-    const double value = magnitude == infinity ? std::numeric_limits<double>::infinity()
-                                               : (magnitude - (exponent - 1) * one) *
-                                                     power_of_two(exponent - bias - fraction_bits);
+    const double value = magnitude == beyond ? std::numeric_limits<double>::infinity()
+                                             : (magnitude - (exponent - 1) * one) *
+                                                   power_of_two(exponent - bias - fraction_bits);
     return bits == magnitude ? value : -value;
   }
 
   // Straight from f64: a detour through f32 would round twice.
-  static std::uint16_t encode(double value) {
-    if (std::isnan(value)) return infinity + one / 2;
-    const double magnitude = std::min(std::abs(value), power_of_two(bias + 1));
+  static Bits encode(double value) {
+    if (std::isnan(value)) return beyond + (has_infinity ? one / 2 : 0);
+    const double magnitude = std::min(std::abs(value), power_of_two(bias + 2));
     const int exponent = std::max(static_cast<int>(bits_of(magnitude) >> 52) - 1023, 1 - bias);
     // The sum's last bit is worth one step, so the addition does the rounding.
     const double shift = power_of_two(exponent - fraction_bits + 52);
-    const std::uint64_t steps = bits_of(magnitude + shift) - bits_of(shift);
-    const int base = 0x8000 * static_cast<int>(bits_of(value) >> 63) + (exponent + bias - 1) * one;
-    return static_cast<std::uint16_t>(base + steps);
+    const auto steps = static_cast<int>(bits_of(magnitude + shift) - bits_of(shift));
+    return static_cast<Bits>(sign * static_cast<int>(bits_of(value) >> 63) +
+                             std::min((exponent + bias - 1) * one + steps, beyond));
   }
 };
 
-using F16 = ShortFloat<10>;
-using BF16 = ShortFloat<7>;
+using F16 = ShortFloat<std::uint16_t, 10>;
+using BF16 = ShortFloat<std::uint16_t, 7>;
+using E4M3 = ShortFloat<std::uint8_t, 3, false>;
+using E5M2 = ShortFloat<std::uint8_t, 2>;
 
 /// No byte of it is 0, and it is unlikely as a result.
 constexpr std::int32_t integer_nan = 0x5a5a5a5b;
@@ -82,8 +88,10 @@ Scalar load_element(Type type, const void* data, Index index) {
     case Type::bf16: return BF16::decode(read<std::uint16_t>(data, index));
     case Type::i8: return read<std::int8_t>(data, index);
     case Type::i32: return read<std::int32_t>(data, index);
+    case Type::e4m3: return E4M3::decode(read<std::uint8_t>(data, index));
+    case Type::e5m2: return E5M2::decode(read<std::uint8_t>(data, index));
+    default: return has_blocks(type) ? decode_element(type, data, index) : 0;
   }
-  return {};
 }
 
 void store_element(Type type, void* data, Index index, Scalar value) {
@@ -105,6 +113,9 @@ void store_reals(Type type, void* data, std::span<const double> values) {
     case Type::bf16: return store([](double x) { return BF16::encode(x); });
     case Type::i8: return store(wrapped<std::int8_t>);
     case Type::i32: return store(wrapped<std::int32_t>);
+    case Type::e4m3: return store([](double x) { return E4M3::encode(x); });
+    case Type::e5m2: return store([](double x) { return E5M2::encode(x); });
+    default: throw Error(Status::internal_error, "an element of a block cannot be stored");
   }
 }
 

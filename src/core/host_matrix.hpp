@@ -15,7 +15,8 @@ namespace clgemm {
 Scalar load_element(Type type, const void* data, Index index);
 
 /// Rounds to nearest, ties to even. A real type drops the imaginary part. An integer type wraps,
-/// and holds one fixed value, not 0, for NaN and Inf.
+/// and holds one fixed value, not 0, for NaN and Inf. Beyond its range, e4m3 has NaN. Blocks
+/// cannot be stored.
 void store_element(Type type, void* data, Index index, Scalar value);
 
 /// As store_element, for a run of real numbers. A complex element takes two.
@@ -53,7 +54,7 @@ struct HostMatrix {
   HostMatrix(Type element_type, const Layout& where)
       : type(element_type),
         layout(where),
-        bytes(static_cast<std::size_t>(where.end() * size_of(element_type))) {}
+        bytes(static_cast<std::size_t>(format_of(element_type).bytes(where.end()))) {}
 
   HostView view() const { return {bytes.data(), type, layout}; }
   Scalar at(Index entry, Index row, Index col) const { return view().at(entry, row, col); }

@@ -10,6 +10,7 @@ add_library(
   cl_kernels.cpp
   bind.cpp
   call.cpp
+  conversion.cpp
   cost.cpp
   engine.cpp
   family.cpp
@@ -28,6 +29,7 @@ add_library(
   proof.cpp
   rewrites/bf16_terms.cpp
   rewrites/cut_to_fit.cpp
+  rewrites/decode.cpp
   rewrites/repack.cpp
   rewrites/reshape.cpp
   rewrites/split_k.cpp

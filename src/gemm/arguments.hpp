@@ -24,8 +24,9 @@ inline View argument(const Layout& layout, Index scale = 1, bool conjugate = fal
           layout.batch_stride * scale, conjugate ? 1 : 0};
 }
 
+/// That of blocks counts bytes.
 inline View argument(const runtime::View& view) {
-  return argument(view.layout, parts_of(view.type), view.conjugate);
+  return argument(view.stored().layout, parts_of(view.type), view.conjugate);
 }
 
 /// The value has passed checked_scalar().

@@ -2,8 +2,6 @@
 
 #include "gemm/arguments.hpp"
 
-#include <utility>
-
 namespace clgemm::engine {
 namespace {
 
@@ -26,15 +24,17 @@ struct Binder {
   }
 
   void operator()(Factor factor) {
-    bound.add_member(argument(factor == Factor::alpha ? call.alpha : call.beta, call.a.type));
+    bound.add_member(argument(factor == Factor::alpha ? call.alpha : call.beta, call.c.type));
   }
 
-  void operator()(const OfCall& matrix) {
+  void operator()(OfCall matrix) {
     View view = view_of(matrix.operand);
-    view.layout.offset = view.layout.index(matrix.entry, matrix.row, matrix.col);
-    if (matrix.by_parity)
-      view.layout.batch_stride = std::exchange(view.layout.row_stride, 2 * view.layout.row_stride);
-    bound.add_member(argument(matrix.transposed ? view.transposed() : view));
+    if (const Scales* scales = scales_of(matrix.operand)) {
+      matrix.row /= std::max<Index>(scales->block_rows, 1);
+      matrix.col /= std::max<Index>(scales->block_cols, 1);
+    }
+    view.layout = matrix.of(view.layout);
+    bound.add_member(argument(view));
     bound.add_buffer(view.buffer);
   }
 
@@ -55,12 +55,23 @@ struct Binder {
     return start < 0 ? start : scratch_start + start;
   }
 
+  const Scales* scales_of(Operand operand) const {
+    if (operand == Operand::a_scales && call.a_scales) return &*call.a_scales;
+    return operand == Operand::b_scales && call.b_scales ? &*call.b_scales : nullptr;
+  }
+
+  /// What the call lacks has no buffer.
   View view_of(Operand operand) const {
     switch (operand) {
       case Operand::a: return call.a;
       case Operand::b: return call.b;
       case Operand::c: return call.c;
-      default: return bias;
+      case Operand::bias: return bias;
+      case Operand::gate: return call.gate.value_or(View{});
+      case Operand::residual: return call.residual.value_or(View{});
+      case Operand::pre_activation: return call.pre_activation.value_or(View{});
+      case Operand::offsets: return call.offsets.value_or(View{});
+      default: return scales_of(operand) != nullptr ? scales_of(operand)->values : View{};
     }
   }
 };

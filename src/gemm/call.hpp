@@ -8,7 +8,18 @@
 
 namespace clgemm::engine {
 
-/// C = activation(alpha * A * B + beta * C + bias)
+/// Element (row, col) of A or B has the scale (row / block_rows, col / block_cols). Once checked, a
+/// length is 0 if and only if one scale serves that whole side.
+struct Scales {
+  runtime::View values;
+  Index block_rows = 0, block_cols = 0;
+
+  Scales transposed() const { return {values.transposed(), block_cols, block_rows}; }
+};
+
+inline constexpr Index most_groups = 4096;
+
+/// C = activation(alpha * A * B + beta * C + bias) * gate + residual
 struct Operands {
   Scalar alpha;
   runtime::View a, b;
@@ -19,9 +30,25 @@ struct Operands {
   F32Math math = F32Math::strict;  ///< As the call or the environment asks; never by_default.
   std::optional<List> list;
   Index taper = 0;  ///< As in Problem.
+  std::optional<Scales> a_scales, b_scales;
+  std::optional<runtime::View> gate, residual, pre_activation;
+  std::optional<runtime::View> offsets;  ///< Of the groups. Once checked, a column.
+
+  Index groups() const { return offsets ? offsets->layout.rows - 1 : 0; }
+
+  /// Calls visit(view) for each that is there.
+  void each_view(auto visit) {
+    for (runtime::View* view : {&a, &b, &c}) visit(*view);
+    for (auto* view : {&bias, &gate, &residual, &pre_activation, &offsets})
+      if (*view) visit(**view);
+    for (auto* scales : {&a_scales, &b_scales})
+      if (*scales) visit((*scales)->values);
+  }
 
   /// Only f32 and c32 have other modes than strict.
-  F32Math math_in_force() const { return has_f32_math(a.type) ? math : F32Math::strict; }
+  F32Math math_in_force() const {
+    return has_f32_math(a.type) || has_f32_math(b.type) ? math : F32Math::strict;
+  }
 };
 
 /// Valid operands in canonical form: C is unconjugated and lies along its rows, every view has the
@@ -32,7 +59,8 @@ struct Call {
 };
 
 /// The rules that need neither a device nor memory: layouts, types, options, shapes and scalars.
-/// Returns the operands with their scalars rounded. These throw an Error.
+/// Returns the operands with their scalars rounded and their scales' blocks filled in. These throw
+/// an Error.
 Operands checked(const Operands& operands);
 void check_batch(const runtime::View& input, const runtime::View& output);
 void check_math(F32Math math);

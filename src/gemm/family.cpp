@@ -10,6 +10,18 @@ namespace {
 
 std::string_view storage_of(Type type) { return name_of(format_of(type).part); }
 
+/// 0 for none, 1 for a single one, or 2 for one to a line.
+int line_scales_of(const Side& side) {
+  return side.scaling && side.scaling->by_lines() ? 1 + side.scaling->outer : 0;
+}
+
+void define_format(runtime::ProgramSource& source, const std::string& operand, const Side& side) {
+  source.define(operand + "_FORMAT", name_of(side.type));
+  source.define(operand + "_BLOCK_SCALES", side.has_block_scales());
+  source.define(operand + "_SCALE_OUTER", side.scaling.value_or(Scaling{}).outer);
+  source.define(operand + "_SCALE_DEPTH", side.scaling.value_or(Scaling{}).depth);
+}
+
 }  // namespace
 
 int overridden(const Overrides& overrides, std::string_view name, int otherwise) {
@@ -36,8 +48,9 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
   source.define("DOUBLE", is_double(input));
   source.define("PARTS", parts_of(input));
   source.define("WIDTH", width);
-  source.define("INPUT", storage_of(input));
-  source.define("SHORT_INPUT", is_16_bit(input) || is_16_bit(output));
+  const bool is_coded = is_fp8(input) || has_blocks(input);
+  source.define("INPUT", is_coded ? "byte" : storage_of(input));
+  source.define("SHORT_INPUT", is_coded || is_16_bit(input) || is_16_bit(output));
   source.define("OUTPUT", storage_of(output));
   // CPU runtimes claim fma even where they emulate it.
   source.define("FUSED", !integer && device.has_fma && device.kind != DeviceKind::cpu);
@@ -54,8 +67,16 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
 
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned) {
-  const auto [bias, activation] = problem.epilogue;
-  runtime::ProgramSource source = arithmetic_source(problem.a.type, problem.c.type, device, width);
+  const auto [bias, activation, gate, residual, pre_activation] = problem.epilogue;
+  runtime::ProgramSource source = arithmetic_source(
+      problem.is_coded() ? any_coded_type : problem.a.type, problem.c.type, device, width);
+  source.define("HAS_EXTRAS", problem.has_extras());
+  source.define("GROUPED", problem.groups > 0);
+  source.define("HAS_GATE", gate);
+  source.define("HAS_RESIDUAL", residual);
+  source.define("HAS_PRE_ACTIVATION", pre_activation);
+  source.define("A_LINE_SCALES", line_scales_of(problem.a));
+  source.define("B_LINE_SCALES", line_scales_of(problem.b));
   source.define("HAS_BIAS", bias.has_value());
   source.define("BIAS", storage_of(bias.value_or(problem.c.type)));
   source.define("BIAS_PARTS", parts_of(bias.value_or(problem.c.type)));
@@ -65,6 +86,10 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   source.define("LISTED", problem.listed);
   source.define("C_ALIGNED", c_aligned);
   source.include({cl_kernels::scheduler, cl_kernels::list, cl_kernels::epilogue});
+  if (!problem.is_coded()) return source;
+  define_format(source, "A", problem.a);
+  define_format(source, "B", problem.b);
+  source.include({cl_kernels::formats});
   return source;
 }
 
@@ -83,7 +108,7 @@ Plan plan_of(Product product, const Problem& problem) {
        .arguments = {{"m", problem.m},
                      {"n", problem.n},
                      {"k", problem.k},
-                     {"batch", problem.batch},
+                     {"batch", problem.entries()},
                      {"taper", std::abs(problem.taper)},
                      {"a", OfCall{Operand::a}},
                      {"b", OfCall{Operand::b}},
@@ -105,6 +130,15 @@ Plan plan_of(Product product, const Problem& problem) {
            product.schedule.assignment == Assignment::consecutive && jobs > 1
                ? std::min({jobs, 64 * product.grid.groups[0], widest_striding_grid})
                : 0});
+  if (problem.has_extras()) {
+    std::vector<Argument>& arguments = plan.steps.back().arguments;
+    arguments.insert(arguments.end(), {{"a_scales", OfCall{Operand::a_scales}},
+                                       {"b_scales", OfCall{Operand::b_scales}},
+                                       {"gate", OfCall{Operand::gate}},
+                                       {"residual", OfCall{Operand::residual}},
+                                       {"pre_activation", OfCall{Operand::pre_activation}},
+                                       {"offsets", OfCall{Operand::offsets}}});
+  }
   return plan;
 }
 

@@ -35,6 +35,11 @@ struct Family {
   /// Why the planner passes the family over, if it ever does. It can still be forced.
   Reason (*why_unsuited)(const Problem&, const DeviceFacts&) = nullptr;
   Batches batches = Batches::strided;
+  /// Whether its kernel heeds all that the scheduler says of groups: a job's rows start and end
+  /// anywhere, and it may have none.
+  bool takes_groups = false;
+  /// Whether it is given a coded problem as it is. Else it gets what rewrites/decode.hpp leaves.
+  bool (*decodes)(const Problem&) = nullptr;
 };
 
 /// All that families/registry.cpp lists.
@@ -106,11 +111,15 @@ Offer make_offer(const std::vector<Config>& candidates, const Problem& problem,
   return offer;
 }
 
+/// As an `input`, it makes `input_t` a byte.
+inline constexpr Type any_coded_type = Type::q4_0;
+
 /// Element arithmetic on vectors of `width` reals, and the arguments.
 runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFacts& device,
                                          int width);
 
-/// That, the scheduler and the epilogue. plan_of() adds the scheduler's constants.
+/// That, the scheduler and the epilogue. plan_of() adds the scheduler's constants. For a coded
+/// problem, `input_t` is a byte, and formats.cl reads the operands.
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace clgemm::engine {
 namespace {
@@ -21,6 +22,12 @@ Index bytes_without_counters(std::span<const ScratchRegion> regions) {
 }
 
 }  // namespace
+
+Layout OfCall::of(Layout whole) const {
+  whole.offset = whole.index(entry, row, col);
+  if (by_parity) whole.batch_stride = std::exchange(whole.row_stride, 2 * whole.row_stride);
+  return transposed ? whole.transposed() : whole;
+}
 
 decltype(Argument::value)& Step::operator[](std::string_view argument) {
   const auto found = std::ranges::find(arguments, argument, &Argument::name);

@@ -7,10 +7,15 @@
 #include "runtime/grid.hpp"
 #include "runtime/program_source.hpp"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
+
+namespace clgemm::runtime {
+class Trial;
+}
 
 namespace clgemm::engine {
 
@@ -42,7 +47,10 @@ inline constexpr std::string_view exponents_region = "exponents",
 /// `most_counters` words, whatever its `bytes`.
 inline constexpr std::string_view counters_region = "counters";
 
-enum class Operand { a, b, c, bias };
+enum class Operand { a, b, c, bias, a_scales, b_scales, gate, residual, pre_activation, offsets };
+constexpr bool is_of_a(Operand of) { return of == Operand::a || of == Operand::a_scales; }
+constexpr bool is_of_b(Operand of) { return of == Operand::b || of == Operand::b_scales; }
+
 enum class Factor { alpha, beta };
 
 /// One of the call's matrices, from some element on.
@@ -51,6 +59,9 @@ struct OfCall {
   bool transposed = false;
   Index entry = 0, row = 0, col = 0;
   bool by_parity = false;  ///< Its even rows are one matrix of a batch, and its odd rows the next.
+
+  /// What that makes of the whole matrix.
+  Layout of(Layout whole) const;
 };
 
 /// Matrices that fill a region. The layout counts reals of so many bytes.
@@ -96,6 +107,9 @@ struct Proof {
   Extents least;
   std::string settings;
   Factors factors = Factors::whole;
+  std::optional<Problem> problem = {};  ///< What the program sees, if that is not the plan's.
+  /// For a program that multiplies nothing, in place of all the above.
+  std::function<void(runtime::Trial&)> own = {};
 };
 
 struct Program : runtime::Program {

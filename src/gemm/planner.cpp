@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "gemm/feedback/spills.hpp"
 #include "gemm/plan_name.hpp"
+#include "gemm/rewrites/decode.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
 #include <map>
@@ -13,7 +14,20 @@ namespace {
 Reason why_not_this_batch(const Family& family, const Problem& problem) {
   if (problem.listed && family.batches < Batches::listed_too) return "it takes no lists";
   if (problem.taper != 0 && family.batches < Batches::tapered_too) return "it takes no taper";
+  if (problem.groups > 0 && !family.takes_groups) return "it takes no groups";
   return std::nullopt;
+}
+
+bool needs_decoding(const Family& family, const Problem& problem) {
+  return problem.is_coded() && (family.decodes == nullptr || !family.decodes(problem));
+}
+
+Offer offer_of(const Family& family, const Problem& problem, const DeviceFacts& device,
+               const Overrides& overrides) {
+  if (!needs_decoding(family, problem)) return family.offer(problem, device, overrides);
+  Offer offer = family.offer(decoded(problem), device, overrides);
+  for (Plan& plan : offer.plans) decode(plan, problem, device);
+  return offer;
 }
 
 Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::string_view forced) {
@@ -23,7 +37,7 @@ Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::strin
   const Family& family = family_named(name.family);
   const Reason unfit = why_not_this_batch(family, problem);
   Offer offer = unfit ? Offer{.refusals = {{std::string(family.name), *unfit}}}
-                      : family.offer(problem, device, overrides);
+                      : offer_of(family, problem, device, overrides);
   if (offer.plans.empty()) {
     const Refusal& first = offer.refusals.front();
     throw Error(Status::plan_refused, formatted("{} is refused: {}", first.name, first.reason));
@@ -34,7 +48,8 @@ Offer forced_plans(const Problem& problem, const DeviceFacts& device, std::strin
 Reason why_passed_over(const Family& family, const Problem& problem, const DeviceFacts& device) {
   if (problem.k == 0 && family.tier != Tier::last_resort) return "alpha or k is 0";
   if (auto reason = why_not_this_batch(family, problem)) return reason;
-  return family.why_unsuited == nullptr ? std::nullopt : family.why_unsuited(problem, device);
+  if (family.why_unsuited == nullptr) return std::nullopt;
+  return family.why_unsuited(needs_decoding(family, problem) ? decoded(problem) : problem, device);
 }
 
 /// Sorts a tier's plans, and keeps the best few. Of the rest it keeps those that could stand in if
@@ -83,7 +98,7 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
         all.refusals.push_back({std::string(family->name), *reason});
         continue;
       }
-      Offer offer = family->offer(problem, device, {});
+      Offer offer = offer_of(*family, problem, device, {});
       std::ranges::move(offer.plans, std::back_inserter(plans));
       std::ranges::move(offer.refusals, std::back_inserter(all.refusals));
     }

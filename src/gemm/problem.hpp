@@ -26,14 +26,28 @@ struct Form {
   auto operator<=>(const Form&) const = default;
 };
 
-/// A, B or C.
+/// How many elements of A or B share a scale: so many rows of A or columns of B, over so many steps
+/// of k. 0 stands for all.
+struct Scaling {
+  int outer = 0, depth = 0;
+
+  /// Whether the epilogue can apply them, to the finished sums.
+  bool by_lines() const { return outer <= 1 && depth == 0; }
+
+  auto operator<=>(const Scaling&) const = default;
+};
+
+/// A, B or C. Blocks run along k, and are never `aligned`.
 struct Side {
   Type type = Type::f32;
   Form form;
   /// The bytes on which all its rows or columns start, from 16 to 128. Only costs depend on it.
   int line_alignment = 128;
+  std::optional<Scaling> scaling = {};
 
   Format format() const { return format_of(type); }
+  bool has_line_scales() const { return scaling && scaling->by_lines(); }
+  bool has_block_scales() const { return scaling && !scaling->by_lines(); }
 
   auto operator<=>(const Side&) const = default;
 };
@@ -42,6 +56,8 @@ struct Side {
 struct Epilogue {
   std::optional<Type> bias;
   Activation activation = Activation::none;
+  /// The matrices beside C, which have its type. C is `aligned` or `pitched` only if they are too.
+  bool gate = false, residual = false, pre_activation = false;
 
   auto operator<=>(const Epilogue&) const = default;
 };
@@ -56,11 +72,26 @@ struct Problem {
   /// negative, each ends so many earlier than the next. It is a multiple of 64, and leaves each
   /// some.
   Index taper = 0;
+  /// If not 0, the batch is 1, and A's rows come in so many groups, each with its own B and bias.
+  Index groups = 0;
   Epilogue epilogue;
-  F32Math math = F32Math::strict;  ///< Never by_default, and strict unless A and B are f32 or c32.
+  F32Math math = F32Math::strict;  ///< Never by_default, and strict unless A or B is f32 or c32.
+
+  /// The matrices of an operand that is not `shared`.
+  Index entries() const { return groups > 0 ? groups : batch; }
+
+  /// Whether A and B are not simply numbers of one type.
+  bool is_coded() const {
+    return a.type != b.type || has_blocks(a.type) || (takes_scales(a.type) && a.scaling);
+  }
+  /// Whether kernels take more than A, B, C and the bias.
+  bool has_extras() const {
+    return a.scaling || b.scaling || epilogue.gate || epilogue.residual ||
+           epilogue.pre_activation || groups > 0;
+  }
 
   /// The type of the sums, the reals in one and its bytes.
-  Type sums() const { return a.format().computes_as; }
+  Type sums() const { return c.format().computes_as; }
   int parts() const { return parts_of(sums()); }
   int sum_bytes() const { return size_of(sums()); }
   int run() const { return run_length(sums()); }

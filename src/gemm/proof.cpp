@@ -6,6 +6,8 @@
 #include "reference/gemm.hpp"
 #include "runtime/trial.hpp"
 
+#include <numeric>
+
 namespace clgemm::engine {
 namespace {
 
@@ -27,43 +29,152 @@ double term_filler(const Problem& problem, int operand, Index line, Index p) {
 /// What the elements of A are multiples of. Alpha undoes it.
 double unit_of_a(Factors factors) { return factors == Factors::subnormal ? 0x1p-24 : 1; }
 
+/// Groups of unequal size, of which one is empty. The first and last rows are in none, and two
+/// offsets are out of range.
+constexpr Index proof_groups = 4;
+Index offset_of(Index group, Index m) {
+  return std::array{Index{1}, m / 3, Index{-7}, m - 2, m - 1}.at(group);
+}
+
+/// Nothing if no group has the row.
+std::optional<Index> group_of(Index row, Index m) {
+  if (row < offset_of(0, m)) return std::nullopt;
+  for (Index group = 0; group < proof_groups; ++group)
+    if (row < offset_of(group + 1, m)) return group;
+  return std::nullopt;
+}
+
 /// The same kind of problem, with a tail on each of the plan's least extents.
-Problem shrink(Problem problem, const Extents& least) {
+Problem shrink(Problem problem, Extents least) {
   const auto with_tail = [](Index extent, bool whole_runs) {
     // A longer tail sends neighbouring work-items different ways, which compilers have got wrong.
     extent += std::min<Index>(extent / 4, 16);
     return whole_runs ? round_up(extent + 1, 4) : (extent + 2) | 1;
   };
+  for (const auto& [side, outer] : {std::pair(problem.a, &least.m), {problem.b, &least.n}}) {
+    const Scaling scaling = side.scaling.value_or(Scaling{});
+    *outer = std::max<Index>(*outer, scaling.outer);
+    least.k = std::max<Index>(least.k, std::min(scaling.depth, 1024));
+  }
+  if (problem.groups > 0) least.m = 2 * least.m + 4;
   const auto [a, b, c] = std::tie(problem.a.form, problem.b.form, problem.c.form);
   problem.m = with_tail(least.m, a.aligned && !a.along_k);
   problem.n = with_tail(least.n, (b.aligned && !b.along_k) || c.aligned);
   if (c.aligned && c.pitched) problem.n = round_up(problem.n, 8);
   problem.k = with_tail(least.k, (a.aligned && a.along_k) || (b.aligned && b.along_k));
-  problem.batch = 2;
+  problem.k = round_up(problem.k,
+                       std::max(problem.a.format().block_length, problem.b.format().block_length));
   problem.taper = std::clamp<Index>(problem.taper, -64, 64);
   problem.k += std::abs(problem.taper);
-  a.shared = c.shared = false;
+  a.shared = c.shared = problem.groups > 0;
+  problem.batch = problem.groups > 0 ? 1 : 2;
+  if (problem.groups > 0) problem.groups = proof_groups;
   return problem;
 }
 
 Trial::Storage storage_of(const Side& side, bool by_rows) {
   const Form& form = side.form;
   return {.by_rows = by_rows,
-          .alignment = std::max(form.aligned ? 4 : 1, form.pitched ? 16 / size_of(side.type) : 1),
+          .alignment = std::max(form.aligned ? 4 : 1,
+                                form.pitched ? 16 / std::gcd(size_of(side.type), 16) : 1),
           .shared = form.shared};
 }
 
-/// One period of the product in an entry of the two.
-HostMatrix periodic_sums(HostView a, HostView b, Index entry, Index taper) {
-  const Index first = taper > 0 ? entry * taper : 0;
-  const Index depth = a.layout.cols - (taper > 0 ? entry * taper : (entry - 1) * taper);
-  a.layout = a.layout.block(0, first, std::min(a.layout.rows, row_period), depth);
-  b.layout = b.layout.block(first, 0, depth, std::min(b.layout.cols, col_period));
-  for (Layout* layout : {&a.layout, &b.layout})
-    layout->offset = layout->index(entry, 0, 0), layout->batch = 1;
-  const HostMatrix c(sum_type(a.type), Layout::dense(a.layout.rows, b.layout.cols));
-  return reference::compute({.a = a, .b = b, .c = c.view()});
+/// A or B, with a row for each of its lines.
+struct Lines {
+  Trial::Matrix matrix;
+  std::optional<Trial::Matrix> scales;
+  Scaling scaling;
+  Index period;
+
+  double scale(Index entry, Index line, Index p) const {
+    if (!scales) return 1;
+    const auto block = [](Index i, int length) { return length == 0 ? 0 : i / length; };
+    return scales->host.at(entry, block(line, scaling.outer), block(p, scaling.depth)).real();
+  }
+
+  std::optional<Scales> as_operand() const {
+    if (!scales) return std::nullopt;
+    return {{scales->view, scaling.outer, scaling.depth}};
+  }
+};
+
+Lines make_lines(Trial& trial, const Problem& problem, bool is_b, Factors factors) {
+  const Side& side = is_b ? problem.b : problem.a;
+  const Index lines = is_b ? problem.n : problem.m, period = is_b ? col_period : row_period;
+  const auto value = [&](Index entry, Index line, Index p) {
+    line %= period;
+    const Scalar whole = is_b ? runtime::small_value(side.type, 2 + entry, p, line)
+                              : runtime::small_value(side.type, entry, line, p);
+    return (factors == Factors::not_negative ? std::abs(whole) : whole) *
+           term_filler(problem, is_b ? 1 : 0, line, p) * (is_b ? 1 : unit_of_a(factors));
+  };
+  const Trial::Storage storage = storage_of(side, side.form.along_k);
+  Lines factor{has_blocks(side.type)
+                   ? trial.blocks(side.type, lines, problem.k, problem.entries(), storage, period)
+                   : trial.matrix(side.type, lines, problem.k, problem.entries(), storage, value),
+               std::nullopt, side.scaling.value_or(Scaling{}), period};
+  if (!side.scaling) return factor;
+  const auto count = [](Index extent, int length) {
+    return length == 0 ? 1 : ceil_div(extent, length);
+  };
+  factor.scales = trial.matrix(
+      Type::f32, count(lines, factor.scaling.outer), count(problem.k, factor.scaling.depth),
+      problem.entries(), {.by_rows = is_b, .shared = side.form.shared && !is_b},
+      [&](Index entry, Index i, Index j) {
+        return std::array{0.5, 1.0, -1.0, 2.0, -0.5}.at((entry + i + 2 * j + is_b) % 5);
+      });
+  for (Layout* layout : {&factor.scales->view.layout, &factor.scales->host.layout})
+    *layout = layout->broadcast(layout->rows, layout->cols, layout->batch);
+  return factor;
 }
+
+/// The product, from one period of it for each entry, and for each piece of k that has its own
+/// scales.
+class Sums {
+ public:
+  Sums(const Lines& a, const Lines& b, const Problem& problem)
+      : a_(a), b_(b), depth_(std::gcd(a.scaling.depth, b.scaling.depth)) {
+    if (depth_ == 0) depth_ = problem.k;
+    pieces_ = depth_ == 0 ? 0 : ceil_div(problem.k, depth_);
+    const Index taper = problem.taper;
+    for (Index entry = 0; entry < problem.entries(); ++entry) {
+      const Index first = taper > 0 ? entry * taper : 0;
+      const Index end = taper < 0 ? problem.k + (1 - entry) * taper : problem.k;
+      for (Index piece = 0; piece < pieces_; ++piece) {
+        const Index from = first + piece * depth_, depth = std::min(depth_, end - from);
+        const HostMatrix x = period_of(a, entry, from, depth, problem.sums());
+        const HostMatrix y = period_of(b, entry, from, depth, problem.sums());
+        const HostMatrix c(problem.sums(), Layout::dense(x.layout.rows, y.layout.rows));
+        periods_.push_back(
+            reference::compute({.a = x.view(), .b = y.view().transposed(), .c = c.view()}));
+      }
+    }
+  }
+
+  Scalar at(Index entry, Index row, Index col) const {
+    Scalar sum = 0;
+    for (Index piece = 0; piece < pieces_; ++piece) {
+      sum += periods_[entry * pieces_ + piece].at(0, row % a_.period, col % b_.period) *
+             a_.scale(entry, row, piece * depth_) * b_.scale(entry, col, piece * depth_);
+    }
+    return sum;
+  }
+
+ private:
+  static HostMatrix period_of(const Lines& factor, Index entry, Index first, Index depth,
+                              Type sums) {
+    const HostView& all = factor.matrix.host;
+    HostMatrix some(is_integer(sums) ? Type::i8 : sums,
+                    Layout::dense(std::min(all.layout.rows, factor.period), depth));
+    some.generate([&](Index, Index line, Index p) { return all.at(entry, line, first + p); });
+    return some;
+  }
+
+  Lines a_, b_;
+  Index depth_, pieces_;
+  std::vector<HostMatrix> periods_;
+};
 
 /// Has the list take a batch of two backwards. The entries' scalars differ.
 void list_backwards(Operands& call, std::vector<ListEntry>& entries) {
@@ -77,43 +188,81 @@ void list_backwards(Operands& call, std::vector<ListEntry>& entries) {
 }
 
 /// The two rounds between them take every branch on scalars, conjugation and the bias's direction.
-Operands make_round(Trial& trial, const Problem& problem, Trial::Matrix a, Trial::Matrix b,
-                    Factors factors, bool second) {
+Operands make_round(Trial& trial, const Problem& problem, Lines a, Lines b, Factors factors,
+                    bool second) {
   const Scalar i = problem.parts() == 2 && second ? Scalar(0, 1) : 0;
   const Scalar alpha = (is_integer(problem.sums()) ? 3.0 : 0.25 / unit_of_a(factors)) + i;
   const Scalar beta = second && problem.c_readable ? 2.0 - i : 0.0;
-  const auto [m, n, batch] = std::tuple(problem.m, problem.n, problem.batch);
+  const Index m = problem.m, n = problem.n, entries = problem.entries();
   const Epilogue epilogue = problem.epilogue;
-  const bool listed = problem.listed;
+  const bool listed = problem.listed, grouped = problem.groups > 0;
   const Type output = problem.c.type, bias_type = epilogue.bias.value_or(output);
 
-  a.view.conjugate = a.host.conjugate = b.view.conjugate = b.host.conjugate = second;
-  const Trial::Matrix c = trial.matrix(output, m, n, batch, storage_of(problem.c, true),
-                                       beta != 0.0 ? trial.small_values(output) : nullptr);
-  Trial::Matrix bias = trial.matrix(bias_type, second ? m : 1, second ? 1 : n, batch, {},
+  for (Trial::Matrix* input : {&a.matrix, &b.matrix})
+    input->view.conjugate = input->host.conjugate = second;
+  const auto like_c = [&](bool is_read) {
+    return trial.matrix(output, m, n, entries, storage_of(problem.c, true),
+                        is_read ? trial.small_values(output) : nullptr);
+  };
+  const auto like_c_if = [&](bool exists, bool is_read) {
+    return exists ? like_c(is_read) : Trial::Matrix{};
+  };
+  // The rows outside all groups must be seen to stay.
+  const Trial::Matrix c = like_c(beta != 0.0 || grouped);
+  Trial::Matrix bias = trial.matrix(bias_type, second ? m : 1, second ? 1 : n, entries, {},
                                     trial.small_values(bias_type));
-  bias.view.layout = bias.host.layout = bias.host.layout.broadcast(m, n, batch);
+  bias.view.layout = bias.host.layout = bias.host.layout.broadcast(m, n, entries);
+  const Trial::Matrix gate = like_c_if(epilogue.gate, true),
+                      residual = like_c_if(epilogue.residual, true);
+  const Trial::Matrix pre_activation = like_c_if(epilogue.pre_activation, grouped);
 
-  const std::array sums{periodic_sums(a.host, b.host, 0, problem.taper),
-                        periodic_sums(a.host, b.host, 1, problem.taper)};
-  const auto right = [=](Index entry, Index row, Index col) {
-    Scalar value = alpha * sums.at(entry).at(0, row % row_period, col % col_period);
+  const auto before = [=, sums = Sums(a, b, problem)](Index entry, Index row, Index col) {
+    Scalar value = alpha * sums.at(entry, row, col);
     if (beta != 0.0) value += beta * c.host.at(entry, row, col);
     if (listed && entry == 0) value = -value;
-    if (epilogue.bias) value += bias.host.at(entry, row, col);
-    return Scalar(reference::activate(epilogue.activation, value.real()), value.imag());
+    return epilogue.bias ? value + bias.host.at(entry, row, col) : value;
+  };
+  const auto after = [=](Index entry, Index row, Index col) {
+    Scalar value = before(entry, row, col);
+    value.real(reference::activate(epilogue.activation, value.real()));
+    if (epilogue.gate) value *= gate.host.at(entry, row, col).real();
+    return epilogue.residual ? value + residual.host.at(entry, row, col) : value;
+  };
+  const auto expect = [&](const Trial::Matrix& result, auto right, Trial::Match match) {
+    trial.expect(
+        result,
+        [=](Index entry, Index row, Index col) {
+          const std::optional<Index> own = grouped ? group_of(row, m) : entry;
+          return own ? right(*own, row, col) : result.host.at(entry, row, col);
+        },
+        match);
   };
   // Only the smooth activations are not exact. Their argument is, so this need not allow for k.
   const bool exact = epilogue.activation == Activation::none || epilogue.activation == relu;
-  trial.expect(c, right, exact ? Trial::Match::exactly : Trial::Match::closely);
-  return {alpha, a.view, b.view, beta, c.view, bias.view, epilogue.activation, problem.math};
+  expect(c, after, exact ? Trial::Match::exactly : Trial::Match::closely);
+  if (epilogue.pre_activation) expect(pre_activation, before, Trial::Match::exactly);
+
+  Operands call{alpha,  a.matrix.view, b.matrix.view.transposed(), beta,
+                c.view, bias.view,     epilogue.activation,        problem.math};
+  call.a_scales = a.as_operand();
+  if (const auto scales = b.as_operand()) call.b_scales = scales->transposed();
+  call.gate = gate.view, call.residual = residual.view, call.pre_activation = pre_activation.view;
+  if (grouped) {
+    call.offsets = trial
+                       .matrix(Type::i32, entries + 1, 1, 1, {},
+                               [&](Index, Index group, Index) {
+                                 return static_cast<double>(offset_of(group, m));
+                               })
+                       .view;
+  }
+  return call;
 }
 
 }  // namespace
 
 std::pair<Problem, Plan> plan_proof(const Program& program, const Problem& problem,
                                     const DeviceFacts& device) {
-  const Problem small = shrink(problem, program.proof.least);
+  const Problem small = shrink(program.proof.problem.value_or(problem), program.proof.least);
   // As if there were one compute unit, so that a work-group gets several tiles.
   DeviceFacts one_unit = device;
   one_unit.compute_units = 1;
@@ -131,6 +280,7 @@ std::pair<Problem, Plan> plan_proof(const Program& program, const Problem& probl
 }
 
 void prove(Trial& trial, const Program& program, const Problem& problem) {
+  if (program.proof.own) return program.proof.own(trial);
   Problem small;
   Plan plan;
   std::tie(small, plan) = plan_proof(program, problem, trial.device());
@@ -140,20 +290,8 @@ void prove(Trial& trial, const Program& program, const Problem& problem) {
     kernels.push_back(&trial.kernel(program, step.kernel, step.grid, {}));
 
   const Factors factors = program.proof.factors;
-  const auto value = [&](int operand, Index entry, Index line, Index p) {
-    const Scalar whole = operand == 0 ? runtime::small_value(small.a.type, entry, line, p)
-                                      : runtime::small_value(small.b.type, 2 + entry, p, line);
-    return (factors == Factors::not_negative ? std::abs(whole) : whole) *
-           term_filler(small, operand, line, p);
-  };
-  const Trial::Matrix a =
-      trial.matrix(small.a.type, small.m, small.k, small.batch,
-                   storage_of(small.a, small.a.form.along_k), [&](Index entry, Index row, Index p) {
-                     return value(0, entry, row % row_period, p) * unit_of_a(factors);
-                   });
-  const Trial::Matrix b = trial.matrix(
-      small.b.type, small.k, small.n, small.batch, storage_of(small.b, !small.b.form.along_k),
-      [&](Index entry, Index p, Index col) { return value(1, entry, col % col_period, p); });
+  const Lines a = make_lines(trial, small, false, factors);
+  const Lines b = make_lines(trial, small, true, factors);
   for (const bool second : {false, true}) {
     Operands round = make_round(trial, small, a, b, factors, second);
     std::vector<ListEntry> entries;

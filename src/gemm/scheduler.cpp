@@ -40,7 +40,9 @@ Spans spans_of(const Problem& problem, int split_k) {
 }
 
 Index tiles_of(const Problem& problem, Index height, Index width) {
-  return ceil_div(problem.m, height) * ceil_div(problem.n, width) * problem.batch;
+  // At most, since each group may end just after a tile has begun.
+  const Index ends = std::clamp<Index>(problem.groups, 1, problem.m);
+  return (problem.m + ends * (height - 1)) / height * ceil_div(problem.n, width) * problem.batch;
 }
 
 Index Schedule::cut_tiles(const Problem& problem) const {
@@ -89,8 +91,8 @@ std::vector<Index> Schedule::as_argument(const Problem& problem) const {
                              across,        down / band};
   members.insert(members.end(),
                  {even_shares(problem.m, down, grain_m), even_shares(problem.n, across, grain_n)});
-  for (const Index divisor :
-       {cut, down * across, std::min<Index>(band, down) * across, down % band})
+  for (const Index divisor : {cut, (problem.groups > 0 ? 1 : down) * across,
+                              std::min<Index>(band, down) * across, down % band})
     members.insert(members.end(), {divisor, inverse_of(divisor)});
   return members;
 }

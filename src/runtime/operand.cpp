@@ -43,6 +43,26 @@ void check_band(const View& view, const Band& band) {
                    width, spacing));
 }
 
+void check_blocks(const View& view) {
+  const Layout lines = view.has_blocks_in_rows() ? view.layout : view.layout.transposed();
+  const int length = format_of(view.type).block_length;
+  if (lines.col_stride != 1) {
+    refuse(Status::invalid_stride, view,
+           formatted("{} has no stride of 1 for blocks of {} to run along", describe(view),
+                     name_of(view.type)));
+  }
+  const auto check_whole = [&](Status status, const char* what, Index value) {
+    if (value % length == 0) return;
+    refuse(status, view,
+           formatted("its {} is {}, but {} comes in blocks of {} elements", what, value,
+                     name_of(view.type), length));
+  };
+  check_whole(Status::invalid_shape, "length along the blocks", lines.cols);
+  check_whole(Status::invalid_stride, "leading dimension", lines.rows > 1 ? lines.row_stride : 0);
+  check_whole(Status::invalid_stride, "batch stride", lines.batch > 1 ? lines.batch_stride : 0);
+  check_whole(Status::invalid_stride, "offset", lines.offset);
+}
+
 /// A sub-buffer's host address should be its parent's plus its origin. Intel's CPU runtime adds its
 /// size instead.
 bool adds_size_to_host_address(const cl::Context& context) {
@@ -54,6 +74,23 @@ bool adds_size_to_host_address(const cl::Context& context) {
 }
 
 }  // namespace
+
+View View::stored() const {
+  if (!has_blocks(type)) return *this;
+  const Format format = format_of(type);
+  const auto bytes = [&](Index elements) {
+    return elements / format.block_length * format.block_bytes;
+  };
+  const Layout lines = has_blocks_in_rows() ? layout : layout.transposed();
+  const Layout all{lines.rows,
+                   bytes(lines.cols),
+                   lines.rows > 1 ? bytes(lines.row_stride) : 0,
+                   1,
+                   first_byte + bytes(lines.offset),
+                   lines.batch,
+                   lines.batch > 1 ? bytes(lines.batch_stride) : 0};
+  return {name, buffer, Type::i8, has_blocks_in_rows() ? all : all.transposed()};
+}
 
 void refuse(Status status, const View& view, const std::string& cause) {
   throw Error(status, formatted("{}: {}", view.name, cause), view.name);
@@ -75,8 +112,9 @@ void check_layout(const View& view) {
         formatted("a band cannot have {} diagonals below and {} above", band->below, band->above));
   }
   if (layout.empty()) return;
-  if (!hull_of(layout, view.structure))
+  if (!hull_of(layout, view.structure) || !hull_of(view.stored().layout, view.structure))
     refuse(Status::invalid_shape, view, describe(layout) + " is too large for any memory");
+  if (has_blocks(view.type)) check_blocks(view);
   if (band) return check_band(view, *band);
   if (view.structure.packed && (layout.row_stride == 0) == (layout.col_stride == 0)) {
     refuse(Status::invalid_stride, view,
@@ -94,16 +132,18 @@ void check_layout(const View& view) {
 }
 
 void check_fit(const View& view, std::size_t bytes, const char* memory) {
+  const View stored = view.stored();
+  const char* units = has_blocks(view.type) ? "bytes" : "elements";
   const auto held =
-      static_cast<Index>(std::min<std::size_t>(bytes / size_of(view.type), INT64_MAX));
-  const auto [lowest, highest] = reach_of(hull_of(view.layout, view.structure).value()).value();
+      static_cast<Index>(std::min<std::size_t>(bytes / size_of(stored.type), INT64_MAX));
+  const auto [lowest, highest] = reach_of(hull_of(stored.layout, view.structure).value()).value();
   if (lowest < 0) {
     refuse(Status::buffer_too_small, view,
-           formatted("{} starts {} elements before the {}", describe(view), -lowest, memory));
+           formatted("{} starts {} {} before the {}", describe(view), -lowest, units, memory));
   }
   if (highest >= held) {
     refuse(Status::buffer_too_small, view,
-           formatted("{} needs {} elements; the {} holds {}", describe(view), highest + 1, memory,
+           formatted("{} needs {} {}; the {} holds {}", describe(view), highest + 1, units, memory,
                      held));
   }
 }
@@ -118,7 +158,8 @@ void check_apart(const View& output, const Placement& where, const View& other,
   const auto footprint = [](const View& view, const Placement& placement) {
     return Footprint{view.layout, size_of(view.type), placement.origin, view.structure};
   };
-  if (where.memory == others.memory && overlaps(footprint(other, others), footprint(output, where)))
+  if (where.memory == others.memory &&
+      overlaps(footprint(other.stored(), others), footprint(output, where)))
     refuse(Status::overlap, output, formatted("it shares memory with {}", other.name));
 }
 
@@ -146,7 +187,7 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
   const auto bytes = ask<std::size_t>(view, buffer, CL_MEM_SIZE);
   check_fit(view, bytes, "buffer");
 
-  const int part = size_of(view.type) / parts_of(view.type);
+  const int part = alignment_of(view.type);
   Placement placement{buffer, 0, readable};
   std::intptr_t skew = 0;  // From the whole buffer's host address to the one that `buffer` gives.
   if (auto* const parent = ask<cl_mem>(view, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {

@@ -17,17 +17,25 @@ struct View {
   Layout layout;
   bool conjugate = false;
   Structure structure = {};
+  Index first_byte = 0;  ///< Of the buffer, at which index 0 lies. It is 0 unless there are blocks.
 
   View transposed() const {
-    return {name, buffer, type, layout.transposed(), conjugate, structure.transposed()};
+    return {name, buffer, type, layout.transposed(), conjugate, structure.transposed(), first_byte};
   }
   View conjugated(bool wanted = true) const {
-    return {name, buffer, type, layout, conjugate != wanted, structure};
+    return {name, buffer, type, layout, conjugate != wanted, structure, first_byte};
   }
   /// Of a dense matrix. The block has no structure.
   View block(Index row, Index col, Index rows, Index cols) const {
-    return {name, buffer, type, layout.block(row, col, rows, cols), conjugate};
+    return {name, buffer, type, layout.block(row, col, rows, cols), conjugate, {}, first_byte};
   }
+
+  /// Whether it has blocks, and those run along its rows.
+  bool has_blocks_in_rows() const {
+    return has_blocks(type) && layout.cols > 1 && layout.col_stride == 1;
+  }
+  /// The memory that it takes: itself, or if it has blocks, their bytes as i8.
+  View stored() const;
 };
 
 enum class Access { read, write, read_write };
@@ -47,8 +55,8 @@ struct Placement {
   }
 };
 
-/// Throws unless the type is known, the extents are not negative, the indices are of a sane size
-/// and the rows or columns of a matrix keep clear of each other.
+/// Throws unless the type is known, the extents are not negative, the indices are of a sane size,
+/// the rows or columns of a matrix keep clear of each other, and blocks are whole.
 void check_layout(const View& view);
 
 /// Throws unless the view, which has passed check_layout and is not empty, lies inside so many

@@ -63,7 +63,7 @@ class Arguments {
   std::span<const std::byte> block() const { return {block_.data(), bytes_}; }
   std::span<const cl_mem> buffers() const { return {buffers_.data(), count_}; }
 
-  static constexpr std::size_t most_buffers = 8;
+  static constexpr std::size_t most_buffers = 12;
 
  private:
   static constexpr std::size_t most_bytes = argument_bytes - most_buffers * sizeof(cl_ulong);

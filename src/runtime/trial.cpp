@@ -1,6 +1,7 @@
 #include "runtime/trial.hpp"
 
 #include "core/arithmetic.hpp"
+#include "core/blocks.hpp"
 #include "core/text.hpp"
 #include "runtime/scratch.hpp"
 
@@ -86,10 +87,33 @@ Trial::Matrix Trial::matrix(Type type, Index rows, Index cols, Index batch, cons
       return true;
     });
   }
-  cl::Buffer buffer(context(), CL_MEM_COPY_HOST_PTR, host.bytes.size(), host.bytes.data());
-  const Memory& memory = memories_.emplace_back(Memory{std::move(host), std::move(buffer)});
-  return {{"", memory.buffer(), type, layout, storage.conjugate, storage.structure},
-          {memory.host.bytes.data(), type, layout, storage.conjugate}};
+  return place(std::move(host), layout, storage);
+}
+
+Trial::Matrix Trial::blocks(Type type, Index lines, Index length, Index batch,
+                            const Storage& storage, Index period) {
+  const Format format = format_of(type);
+  const Index margin = storage.alignment * format.block_length,
+              pitch = round_up(length + 1, margin);
+  const Layout layout{lines, length, pitch, 1, margin, batch, storage.shared ? 0 : lines * pitch};
+  HostMatrix host(type, Layout::dense(1, margin + (batch * lines + 1) * pitch));
+  std::memset(host.bytes.data(), 0xff, host.bytes.size());  // No block of these is finite.
+  salt_ += 8;
+  each_stored({lines, length / format.block_length, 0, 0, 0, batch, layout.batch_stride}, {},
+              [&](Index entry, Index line, Index block, Index) {
+                const Index index = layout.index(entry, line, block * format.block_length);
+                draw_exact_block(type, host.bytes.data() + format.bytes(index),
+                                 ((salt_ + entry) * period + line % period) * length + block);
+                return true;
+              });
+  return place(std::move(host), storage.by_rows ? layout : layout.transposed(), storage);
+}
+
+Trial::Matrix Trial::place(HostMatrix memory, const Layout& layout, const Storage& storage) {
+  cl::Buffer buffer(context(), CL_MEM_COPY_HOST_PTR, memory.bytes.size(), memory.bytes.data());
+  const auto& [host, kept] = memories_.emplace_back(Memory{std::move(memory), std::move(buffer)});
+  return {{"", kept(), host.type, layout, storage.conjugate, storage.structure},
+          {host.bytes.data(), host.type, layout, storage.conjugate}};
 }
 
 Values Trial::small_values(Type type) {

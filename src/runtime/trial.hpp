@@ -41,6 +41,10 @@ class Trial final : public StepList {
   /// Without `values`, its elements are NaN too. For integers, that is what NaN is stored as.
   Matrix matrix(Type type, Index rows, Index cols, Index batch, const Storage& storage,
                 const Values& values);
+  /// `lines` of blocks of small, exact values. Those of a line repeat after `period` lines. Its
+  /// alignment counts blocks.
+  Matrix blocks(Type type, Index lines, Index length, Index batch, const Storage& storage,
+                Index period);
   /// Small values, others each time.
   Values small_values(Type type);
 
@@ -67,6 +71,7 @@ class Trial final : public StepList {
         const DeviceFacts& device)
       : StepList(device, context), program_(program), queue_(queue) {}
 
+  Matrix place(HostMatrix memory, const Layout& layout, const Storage& storage);
   const Kernel& find_kernel(const Program& program, const char* name, const Proof& proof) override;
   std::optional<std::string> what_is_wrong(const Expectation& expected) const;
 

@@ -100,7 +100,7 @@ TEST_CASE_METHOD(Call, "types and scalars must go together") {
   SECTION("from a later version") {
     b.flags = 64;
     expect(Status::invalid_argument, "B", "that this version lacks");
-    a.reserved[2] = 1;
+    a.reserved[1] = 1;
     expect(Status::invalid_argument, "A", "that this version lacks");
   }
   SECTION("B") {

@@ -65,7 +65,8 @@ void list_product(Trial& trial, const Plan& plan, const Problem& problem, bool s
   const Trial::Matrix a = make(problem.a, problem.m, problem.k, problem.a.form.along_k);
   const Trial::Matrix b = make(problem.b, problem.k, problem.n, !problem.b.form.along_k);
   const Trial::Matrix c = make(problem.c, problem.m, problem.n, true);
-  const auto [bias_type, activation] = problem.epilogue;
+  const std::optional<Type> bias_type = problem.epilogue.bias;
+  const Activation activation = problem.epilogue.activation;
   Operands operands{alpha, a.view, b.view, beta, c.view, std::nullopt, activation};
   reference::Gemm gemm{alpha, a.host, b.host, beta, c.host, std::nullopt, activation};
   if (bias_type) {

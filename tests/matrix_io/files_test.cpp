@@ -56,7 +56,7 @@ HostMatrix one_by_one(double value) {
 TEST_CASE("any view of any type comes back exactly from every format") {
   std::mt19937 random(2);
   const auto below = [&](int limit) { return static_cast<Index>(random() % limit); };
-  for (const Type type : all_types)
+  for (const Type type : plain_types)
     for (int trial = 0; trial < 40; ++trial) {
       INFO(name_of(type) << " trial " << trial);
       Layout layout{below(6), below(6), below(19) - 9, below(19) - 9, 100, 1, below(50)};

@@ -19,7 +19,7 @@ ReadOptions options_for(std::string_view bytes) {
   const auto perhaps = [&](auto value) {
     return below(2) == 0 ? std::optional(value) : std::nullopt;
   };
-  const Type type = all_types[below(std::ssize(all_types))];
+  const Type type = plain_types[below(std::ssize(all_types))];
   const Index elements = std::ssize(bytes) / size_of(type);
   const Index rows = 1 + below(3);
   return {.format = perhaps(FileFormat(below(4))),

@@ -128,7 +128,7 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
                 product.type = types->front();
               });
   }
-  math.choice("--out-type", product.out_type, named(all_types),
+  math.choice("--out-type", product.out_type, named(plain_types),
               "Of C: the same, or f32 for f16 and bf16; i32 for i8");
   math.choice("--math", product.math, named(all_f32_maths),
               "For f32 and c32 (CLGEMM_F32_MATH, else strict)");
@@ -141,7 +141,7 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
   math.text("--bias", "row|col|FILE",
             "One random value per row or per column; for run and check, a file of m x 1 or 1 x n",
             [&](const std::string& value) { product.bias = value; });
-  math.choice("--bias-type", product.bias_type, named(all_types),
+  math.choice("--bias-type", product.bias_type, named(plain_types),
               "C's type, or f32 unless C is i32");
   math.choice("--activation", product.activation, named(all_activations),
               "For real types; i8 has only relu");

@@ -27,7 +27,7 @@ struct Span {
 /// What else a dump of this size could be.
 std::string hint_for(const RawOptions& raw, Index bytes) {
   std::vector<std::string_view> types;
-  for (const Type type : all_types)
+  for (const Type type : plain_types)
     if (Span(raw.layout).admits(bytes, type)) types.push_back(name_of(type));
   std::string hint = types.empty() ? "" : formatted("; {} would fit", joined(types, " or "));
   constexpr Index record_marks = 8;

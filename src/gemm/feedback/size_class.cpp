@@ -62,7 +62,7 @@ Index race_memory(const DeviceFacts& device) {
 }
 
 std::optional<Problem> size_class_of(const Problem& problem, const DeviceFacts& device) {
-  if (problem.k == 0) return std::nullopt;
+  if (problem.k == 0 || problem.is_coded() || problem.has_extras()) return std::nullopt;
   Problem rounded = problem;
   rounded.m = side_from(problem.m);
   rounded.n = side_from(problem.n);

@@ -27,7 +27,8 @@ StandIn::StandIn(const Problem& problem, runtime::Runtime& runtime, runtime::Ste
 }
 
 runtime::View StandIn::matrix(const Side& side, Index lines, Index length) {
-  const auto [type, form, line_alignment] = side;
+  const Type type = side.type;
+  const Form form = side.form;
   const Index alignment =
       std::max(form.aligned ? run_length(type) : 1, form.pitched ? 16 / size_of(type) : 1);
   const Index pitch = form.aligned || form.pitched ? round_up(length, alignment) : length | 1;

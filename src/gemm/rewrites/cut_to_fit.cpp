@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "gemm/planner.hpp"
+#include "gemm/rewrites/decode.hpp"
 
 namespace clgemm::engine {
 namespace {
@@ -24,7 +25,8 @@ std::optional<Problem> largest_piece(const Plan& plan, Problem piece, const Devi
     for (Index Problem::*extent : {&Problem::batch, &Problem::m, &Problem::n}) {
       Problem half = piece;
       half.*extent = round_up(ceil_div(piece.*extent, 2), extent == &Problem::batch ? 1 : boundary);
-      if (half.*extent >= piece.*extent || half.m * half.n * half.batch < least_piece) continue;
+      if (half.*extent >= piece.*extent || (piece.groups > 0 && extent == &Problem::m)) continue;
+      if (half.m * half.n * half.batch < least_piece && !decodes_first(plan)) continue;
       if (const Index bytes = plan_for(half, plan, device).scratch_bytes(); bytes < needed) {
         needed = bytes;
         best = half;
@@ -42,20 +44,19 @@ void add_piece(Plan& plan, Plan piece, Index entry, Index row, Index col) {
   for (Step& step : piece.steps) {
     for (Argument& argument : step.arguments) {
       auto* matrix = std::get_if<OfCall>(&argument.value);
-      if (matrix == nullptr) continue;
+      if (matrix == nullptr || matrix->operand == Operand::offsets) continue;
       matrix->entry += entry;
-      matrix->row += matrix->operand == Operand::b ? 0 : row;
-      matrix->col += matrix->operand == Operand::a ? 0 : col;
+      matrix->row += is_of_b(matrix->operand) ? 0 : row;
+      matrix->col += is_of_a(matrix->operand) ? 0 : col;
     }
   }
   plan.insert(plan.steps.end(), piece);
 }
 
 void cut_to_fit(Plan& plan, const Problem& problem, const DeviceFacts& device, Index limit) try {
-  // The portable kernels are almost as fast without their copies.
-  if (plan.scratch_bytes() <= limit || plan.program().reliance == Reliance::none ||
-      problem.taper != 0)
-    return;
+  if (plan.scratch_bytes() <= limit || problem.taper != 0) return;
+  // The portable kernels are almost as fast without a repack.
+  if (plan.program().reliance == Reliance::none && !decodes_first(plan)) return;
   const std::optional<Problem> full = largest_piece(plan, problem, device, limit);
   if (!full || ceil_div(problem.batch, full->batch) * ceil_div(problem.m, full->m) *
                        ceil_div(problem.n, full->n) >

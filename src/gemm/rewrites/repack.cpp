@@ -40,12 +40,13 @@ Index group_size(const DeviceFacts& device) {
 /// One operand's way into the scratch. Its lines run the way that it is nearer to contiguous.
 struct Copy {
   Copy(const Input& input, const Repacking& wanted, const Problem& problem) {
-    const auto [type, form, line_alignment] = problem.*input.side;
+    const Type type = (problem.*input.side).type;
+    const Form form = (problem.*input.side).form;
     along_k = wanted.along_k.value_or(form.along_k);
     turned = along_k != form.along_k;
     lines = form.along_k ? problem.*input.outer : problem.k;
     length = form.along_k ? problem.k : problem.*input.outer;
-    batch = form.shared ? 1 : problem.batch;
+    batch = form.shared ? 1 : problem.entries();
     real_bytes = wanted.terms > 1 ? 2 : size_of(type) / parts_of(type);
 
     // Zeros fill the copy's last 16 bytes.

@@ -25,8 +25,9 @@ void mirror(Plan& plan) {
   for (Program& program : plan.programs) std::swap(program.proof.least.m, program.proof.least.n);
   change_matrices(plan, [](OfCall& matrix) {
     matrix.transposed = !matrix.transposed;
-    if (matrix.operand == Operand::a || matrix.operand == Operand::b)
-      matrix.operand = matrix.operand == Operand::a ? Operand::b : Operand::a;
+    for (const auto& [x, y] :
+         {std::pair(Operand::a, Operand::b), {Operand::a_scales, Operand::b_scales}})
+      if (matrix.operand == x || matrix.operand == y) matrix.operand = matrix.operand == x ? y : x;
   });
 }
 
@@ -39,7 +40,7 @@ Problem by_parity(Problem problem) {
 }
 
 void part_by_parity(Plan& plan) {
-  change_matrices(plan, [](OfCall& matrix) { matrix.by_parity = matrix.operand != Operand::b; });
+  change_matrices(plan, [](OfCall& matrix) { matrix.by_parity = !is_of_b(matrix.operand); });
 }
 
 }  // namespace clgemm::engine

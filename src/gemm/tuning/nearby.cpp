@@ -13,7 +13,8 @@ constexpr double reach = 1.25;
 auto kind_of(const Problem& problem) {
   const auto [a, b] = std::tie(problem.a, problem.b);
   return std::tuple(a.type, b.type, problem.c.type, problem.math, problem.epilogue, a.form.along_k,
-                    a.form.shared, b.form.along_k, b.form.shared);
+                    a.form.shared, b.form.along_k, b.form.shared, a.scaling, b.scaling,
+                    problem.groups);
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ int data_type(Type type) {
     case Type::c64: return 5;
     case Type::i32: return 10;
     case Type::bf16: return 14;
+    default: return -1;
   }
-  return -1;
 }
 
 template <class... Arguments>

@@ -44,7 +44,7 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
   const runtime::Grid grid = grid_of(config, problem, device);
   const Index elements_per_item = ceil_div(problem.n, grid.groups[0] * config.group_n) *
                                   ceil_div(problem.m, grid.groups[1] * config.group_m) *
-                                  ceil_div(problem.batch, grid.groups[2]);
+                                  ceil_div(problem.entries(), grid.groups[2]);
   if (auto reason = unless_loops_finish(problem.k, elements_per_item, device)) return reason;
   return unless_launchable(grid, 0, device);
 }
@@ -67,7 +67,12 @@ Offer offer_plain(const Problem& problem, const DeviceFacts& device, const Overr
 
 }  // namespace
 
-extern const Family plain_family{PlainConfig::family, Tier::last_resort, offer_plain, nullptr,
-                                 Batches::tapered_too};
+extern const Family plain_family{PlainConfig::family,
+                                 Tier::last_resort,
+                                 offer_plain,
+                                 nullptr,
+                                 Batches::tapered_too,
+                                 true,
+                                 [](const Problem&) { return true; }};
 
 }  // namespace clgemm::engine

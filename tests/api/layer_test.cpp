@@ -1,0 +1,130 @@
+// What every family does with coded operands, and with the matrices beside C.
+#include "support/layer.hpp"
+
+#include "support/catch.hpp"
+
+namespace clgemm::test {
+
+TEST_CASE("each format of blocks is decoded, as B and as A, from any byte of its buffer") {
+  const Type type = GENERATE(from_range(block_types));
+  const Rig rig;
+  for (const char* plan : {"", "plain"}) {
+    check_layer(rig, {.m = 37,
+                      .n = 21,
+                      .k = 512,
+                      .plan = plan,
+                      .b = type,
+                      .padding = 1,
+                      .byte_offset = 6,
+                      .batch = 2});
+    check_layer(rig, {.m = 37, .n = 21, .k = 512, .plan = plan, .b = type, .c_by_rows = false});
+  }
+}
+
+TEST_CASE("A, B and C may each have another type") {
+  const Rig rig;
+  const std::string plan = GENERATE("", "plain");
+  for (const auto& [a, b, c] : {std::array{Type::f32, Type::f16, Type::f32},
+                                {Type::f32, Type::bf16, Type::bf16},
+                                {Type::f16, Type::bf16, Type::f16},
+                                {Type::bf16, Type::bf16, Type::f16},
+                                {Type::f16, Type::q8_0, Type::f32},
+                                {Type::bf16, Type::q4_k, Type::bf16}})
+    check_layer(rig, {.m = 33,
+                      .n = 45,
+                      .plan = plan,
+                      .a = a,
+                      .b = b,
+                      .c = c,
+                      .a_along_k = false,
+                      .beta = 2,
+                      .bias = true});
+}
+
+TEST_CASE("fp8 and i8 have scales for the tensor, the line or the block") {
+  const Rig rig;
+  const std::string plan = GENERATE("", "plain");
+  const LayerSpec base{.m = 37,
+                       .n = 70,
+                       .k = 101,
+                       .plan = plan,
+                       .a = Type::e4m3,
+                       .b = Type::e5m2,
+                       .padding = 3,
+                       .batch = 2};
+  const auto with = [&](ScaleBlocks of_a, ScaleBlocks of_b, auto change) {
+    LayerSpec spec = base;
+    spec.a_scales = of_a, spec.b_scales = of_b;
+    change(spec);
+    check_layer(rig, spec);
+  };
+  with({}, {}, [](LayerSpec&) {});
+  with({1}, {1},
+       [](LayerSpec& spec) { spec.a = spec.b = Type::i8, spec.c = Type::bf16, spec.alpha = 0.5; });
+  with({1, 32}, {32, 64}, [](LayerSpec& spec) { spec.c_by_rows = false; });
+  with({4}, {2, 32}, [](LayerSpec& spec) { spec.a_along_k = spec.b_along_k = false; });
+  with({}, {1}, [](LayerSpec& spec) { spec.a = Type::f16; });
+}
+
+TEST_CASE("every family applies scales, a gate and a residual, and keeps the pre-activation") {
+  const Rig rig;
+  const std::string plan = fitted_plan(EACH_FAMILY());
+  check_layer(rig, {.m = 13,
+                    .n = 43,
+                    .k = 700,
+                    .plan = plan,
+                    .b = Type::e4m3,
+                    .c = Type::bf16,
+                    .b_scales = {1},
+                    .batch = 2,
+                    .alpha = 2,
+                    .beta = -1,
+                    .bias = true,
+                    .activation = silu,
+                    .gate = true,
+                    .residual = true,
+                    .pre_activation = true});
+  check_layer(rig, {.m = 16,
+                    .n = 64,
+                    .k = 700,
+                    .plan = plan + (plan.starts_with("plain")             ? ""
+                                    : plan.find(':') == std::string::npos ? ":split_k=2"
+                                                                          : ",split_k=2"),
+                    .residual = true});
+}
+
+TEST_CASE("without a product, the matrices beside C still count") {
+  const Rig rig;
+  check_layer(rig, {.m = 5,
+                    .n = 7,
+                    .b = Type::q4_0,
+                    .alpha = 0,
+                    .beta = 1,
+                    .gate = true,
+                    .pre_activation = true});
+}
+
+TEST_CASE("weights that the scratch cannot hold decoded are taken in pieces") {
+  Rig rig;
+  rig.handle.set_scratch_limit(300 << 10);
+  const std::string plan = fitted_plan("tiled");
+  check_layer(rig, {.m = 3, .n = 700, .plan = plan, .b = Type::q6_k, .residual = true});
+  check_layer(rig, {.m = 3, .n = 700, .plan = plan, .b = Type::e4m3, .b_scales = {128, 128}});
+}
+
+TEST_CASE("groups may be empty, and offsets out of order or range touch nothing outside") {
+  const Rig rig;
+  const std::string plan = GENERATE("", "plain");
+  LayerSpec spec{
+      .m = 50, .n = 19, .k = 64, .plan = plan, .b = Type::q4_0, .bias = true, .residual = true};
+  for (const auto& offsets : {std::vector{0, 0, 17, 17, 18, 50},
+                              {3, 9, 40},
+                              {7, 7},
+                              {-5, 30, 10, INT32_MAX, INT32_MIN, 20}}) {
+    spec.offsets = offsets;
+    spec.c_by_rows = !spec.c_by_rows;
+    check_layer(rig, spec);
+  }
+}
+
+}  // namespace clgemm::test
