@@ -183,6 +183,33 @@ clgemm_status clgemm_explain_gemm_for(const char* facts, clgemm_scalar alpha,
  *  "none" if there was nothing to compute. Valid until this thread's next call. */
 const char* clgemm_last_plan(void);
 
+/* ---- Work that is done once ---- */
+
+/** The arguments of one clgemm_gemm. */
+typedef struct clgemm_gemm_call {
+  clgemm_scalar alpha;
+  const clgemm_matrix *a, *b;
+  clgemm_scalar beta;
+  const clgemm_matrix* c;
+  const clgemm_gemm_options* options; /**< May be null. */
+} clgemm_gemm_call;
+
+/** Plans the calls, and builds and proves their programs, so that making them on this handle builds
+ *  nothing. It touches no buffer or event, and null buffers count as aligned and large enough. All
+ *  calls are checked before any is built, and an error's message starts as in "call 3: ". */
+clgemm_status clgemm_build_ahead(clgemm_handle handle, size_t count, const clgemm_gemm_call* calls);
+
+/** Enqueues a copy of `b`, which is k x n and may be a batch, into the layout that this device
+ *  multiplies fastest by an A of type `activations`. `prepared` receives a view of the same type,
+ *  shape and values in a new buffer, which you must release. It serves clgemm_gemm as B or,
+ *  transposed, as A, beside any type, and with the scales of `b`. It may have CLGEMM_PANELS; then
+ *  change nothing but `batch`, and `offset` by whole batch strides.
+ *  `options` may be null. Its events are heeded, `f32_math` and `b_scales` tell of the products to
+ *  come, and the rest is ignored. */
+clgemm_status clgemm_prepare_weights(clgemm_handle handle, const clgemm_matrix* b,
+                                     clgemm_type activations, const clgemm_gemm_options* options,
+                                     clgemm_matrix* prepared);
+
 #ifdef __cplusplus
 }
 #endif

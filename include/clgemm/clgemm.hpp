@@ -283,4 +283,49 @@ inline std::string explain_gemm_for(const std::string& facts, Scalar alpha, cons
 /// The plan that ran this thread's latest successful call.
 inline std::string last_plan() { return clgemm_last_plan(); }
 
+/// The arguments of one gemm.
+struct GemmCall {
+  Scalar alpha;
+  Matrix a, b;
+  Scalar beta;
+  Matrix c;
+  GemmOptions options = {};
+};
+
+/// Builds all that the calls will need. Their buffers may be null.
+inline void build_ahead(const Handle& handle, const std::vector<GemmCall>& calls) {
+  std::vector<clgemm_gemm_options> options(calls.size());
+  std::vector<clgemm_gemm_call> raw(calls.size());
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const GemmCall& call = calls[i];
+    options[i] = detail::to_c(call.options);
+    raw[i] = {detail::to_c(call.alpha), &call.a, &call.b,
+              detail::to_c(call.beta),  &call.c, &options[i]};
+  }
+  detail::check(clgemm_build_ahead(handle.get(), raw.size(), raw.data()));
+}
+
+/// A view that owns its buffer, together with its copies. A Matrix made from it only borrows that.
+class PreparedWeights : public Matrix {
+ public:
+  /// Takes over the buffer.
+  explicit PreparedWeights(const clgemm_matrix& view)
+      : Matrix(view), owner_(view.buffer, clReleaseMemObject) {}
+
+ private:
+  std::shared_ptr<std::remove_pointer_t<cl_mem>> owner_;
+};
+
+/// Enqueues a copy of `b` into the layout that is fastest beside an A of type `activations`.
+inline PreparedWeights prepare_weights(const Handle& handle, const Matrix& b, Type activations,
+                                       const GemmOptions& options = {}) {
+  clgemm_gemm_options raw = detail::to_c(options);
+  clgemm_matrix prepared{};
+  detail::with_events(options, raw, [&] {
+    return clgemm_prepare_weights(handle.get(), &b, static_cast<clgemm_type>(activations), &raw,
+                                  &prepared);
+  });
+  return PreparedWeights(prepared);
+}
+
 }  // namespace clgemm

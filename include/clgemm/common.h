@@ -33,13 +33,14 @@ const clgemm_error* clgemm_last_error(void);
 /** A status in words, such as "buffer too small". */
 const char* clgemm_status_name(clgemm_status status);
 
-/* The flags of a view. All but the first are for the routines of <clgemm/blas.h>. */
+/* The flags of a view. All but the first and the last are for the routines of <clgemm/blas.h>. */
 #define CLGEMM_CONJUGATE 1u     /**< The view holds the conjugates of what is stored. */
 #define CLGEMM_LOWER 2u         /**< Only the lower triangle is stored. */
 #define CLGEMM_UPPER 4u         /**< Only the upper triangle is stored. */
 #define CLGEMM_UNIT_DIAGONAL 8u /**< The diagonal is all ones, and is not read. */
 #define CLGEMM_BANDED 16u       /**< Only the diagonals that the view counts are stored. */
 #define CLGEMM_PACKED 32u       /**< The triangle's rows or columns follow each other closely. */
+#define CLGEMM_PANELS 64u       /**< Set by clgemm_prepare_weights: only GEMM can read the view. */
 
 /** A scalar without an imaginary part. */
 clgemm_scalar clgemm_real(double value);

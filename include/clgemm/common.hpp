@@ -99,6 +99,8 @@ struct View : Raw {
                                              to_string(col) + ") leaves the " + to_string(rows) +
                                              " x " + to_string(cols) + " matrix");
     }
+    if ((this->flags & CLGEMM_PANELS) != 0)
+      throw Error(Status::invalid_argument, "weights that are prepared in panels have no blocks");
     if ((this->flags & CLGEMM_PACKED) != 0 ||
         ((this->flags & ~CLGEMM_CONJUGATE) != 0 && row != col)) {
       throw Error(Status::invalid_argument,

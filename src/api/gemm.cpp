@@ -1,10 +1,13 @@
 #include "api/arguments.hpp"
 #include "api/json.hpp"
+#include "api/public_view.hpp"
 #include "core/log.hpp"
 #include "core/text.hpp"
+#include "gemm/ahead.hpp"
 #include "gemm/facts_json.hpp"
 #include "gemm/log_line.hpp"
 #include "gemm/planner.hpp"
+#include "gemm/prepare.hpp"
 #include "gemm/rewrites/cut_to_fit.hpp"
 
 #include <utility>
@@ -150,4 +153,38 @@ const char* clgemm_last_plan() {
   const char* name = "";
   guarded([&] { name = api::thread_texts().plan.c_str(); });
   return name;
+}
+
+clgemm_status clgemm_build_ahead(clgemm_handle handle, size_t count,
+                                 const clgemm_gemm_call* calls) {
+  return guarded([&] {
+    clgemm_handle_s& own = required(handle, "handle");
+    if (count > 0) required(calls, "calls");
+    engine::build_ahead(own.engine, own.executor, own.runtime.facts, count, [&](std::size_t i) {
+      const auto& [alpha, a, b, beta, c, options] = calls[i];
+      const clgemm_gemm_options given = read_options(options);
+      return engine::Foreseen{
+          api::read_operands(alpha, a, b, beta, c, given, own.runtime.settings.f32_math),
+          api::read_plan(given)};
+    });
+  });
+}
+
+clgemm_status clgemm_prepare_weights(clgemm_handle handle, const clgemm_matrix* b,
+                                     clgemm_type activations, const clgemm_gemm_options* options,
+                                     clgemm_matrix* prepared) {
+  return guarded([&] {
+    const clgemm_gemm_options given = read_options(options);
+    clgemm_handle_s& own = required(handle, "handle");
+    clgemm_matrix& result = required(prepared, "prepared");
+    const runtime::Events events = api::read_events(given);
+    const runtime::View weights = api::read_plain_view(b, "B");
+    const engine::Use use{static_cast<Type>(activations), given.b_scales.values != nullptr,
+                          api::read_math(given, own.runtime.settings.f32_math)};
+    auto [buffer, copy] = engine::make_room_for(weights, use, own.runtime);
+    own.executor.run(events, "the prepared weights",
+                     [&](runtime::StepList& list) { engine::prepare(list, weights, copy); });
+    result = public_view(std::exchange(buffer(), nullptr), copy.type, copy.layout, copy.conjugate);
+    if (copy.in_panels) result.flags |= CLGEMM_PANELS;
+  });
 }

@@ -8,6 +8,8 @@ file(GLOB families CONFIGURE_DEPENDS families/*/*.cpp)
 add_library(
   clgemm_gemm STATIC
   cl_kernels.cpp
+  ahead.cpp
+  arrangement.cpp
   bind.cpp
   call.cpp
   conversion.cpp
@@ -26,6 +28,7 @@ add_library(
   log_line.cpp
   plan.cpp
   planner.cpp
+  prepare.cpp
   proof.cpp
   rewrites/bf16_terms.cpp
   rewrites/cut_to_fit.cpp

@@ -50,8 +50,9 @@ struct Engine::Choice {
 };
 
 std::shared_ptr<const Plan> Engine::gemm(runtime::StepList& list, const Operands& operands,
-                                         std::string_view forced, Index workspace) {
-  const std::optional<Call> call = validate(operands, runtime_, Buffers::required);
+                                         std::string_view forced, Index workspace,
+                                         Buffers buffers) {
+  const std::optional<Call> call = validate(operands, runtime_, buffers);
   if (!call) return nullptr;
   const Index start = round_up(workspace, region_alignment);
   const std::shared_ptr<Choice> choice =

@@ -27,7 +27,8 @@ class Engine {
   /// Adds the product to `list`, and returns its plan, or null if there is nothing to do. It leaves
   /// alone the first `workspace` bytes of the scratch.
   std::shared_ptr<const Plan> gemm(runtime::StepList& list, const Operands& operands,
-                                   std::string_view forced, Index workspace = 0);
+                                   std::string_view forced, Index workspace = 0,
+                                   Buffers buffers = Buffers::required);
 
   /// The plans that gemm would try. Those that it knows would fail count as refused. It builds
   /// and runs nothing.

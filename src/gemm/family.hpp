@@ -40,6 +40,8 @@ struct Family {
   bool takes_groups = false;
   /// Whether it is given a coded problem as it is. Else it gets what rewrites/decode.hpp leaves.
   bool (*decodes)(const Problem&) = nullptr;
+  /// Likewise for one that has an operand in panels, which is otherwise copied out of them first.
+  bool (*reads_panels)(const Problem&) = nullptr;
 };
 
 /// All that families/registry.cpp lists.

@@ -21,7 +21,8 @@ struct Form {
   /// Its rows or columns are contiguous, and each starts on 16 bytes, at a stride below 2^40 bytes
   /// that is not negative. So does each matrix of the batch. Only C's must end on 16 bytes too.
   bool pitched = false;
-  bool strided = false;  ///< Even in its nearer direction, it is not contiguous.
+  bool strided = false;    ///< Even in its nearer direction, it is not contiguous.
+  bool in_panels = false;  ///< See panels.hpp. It is then `along_k`, and not `strided`.
 
   auto operator<=>(const Form&) const = default;
 };

@@ -34,10 +34,13 @@ class Executor::Attempt final : public StepList {
   Index scratch_limit() const override { return runtime_.scratch_limit(); }
 
   std::optional<Error> why_no_room(Index bytes) override {
+    if (is_rehearsal) return std::nullopt;
     if (setbacks_.scratch && bytes > setbacks_.scratch->first) return setbacks_.scratch->second;
     const std::scoped_lock lock(runtime_.mutex);
     return why_busy(bytes);
   }
+
+  bool is_rehearsal = false;
 
   /// False after a setback.
   bool try_to_enqueue(std::string_view output) {
@@ -124,6 +127,14 @@ void Executor::run(const Events& events, std::string_view output,
     list_steps(attempt);
     if (attempt.try_to_enqueue(output)) return;
   }
+}
+
+void Executor::rehearse(const std::function<void(StepList&)>& list_steps) {
+  const Events none;
+  Setbacks setbacks;
+  Attempt attempt(*this, none, setbacks);
+  attempt.is_rehearsal = true;
+  list_steps(attempt);
 }
 
 const Kernel& Executor::kernel(const Program& program, const char* name, const Proof& proof) {

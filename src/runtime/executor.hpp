@@ -19,6 +19,9 @@ class Executor {
   void run(const Events& events, std::string_view output,
            const std::function<void(StepList&)>& list_steps);
 
+  /// Has `list_steps` build what it would for a call on an idle queue, and enqueues nothing.
+  void rehearse(const std::function<void(StepList&)>& list_steps);
+
  private:
   class Attempt;
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace clgemm::runtime {
@@ -23,8 +24,12 @@ class Log {
     Delay(const Delay&) = delete;
     ~Delay();
 
+    using Tellings = std::vector<std::function<void()>>;
+    /// For another thread to call instead.
+    Tellings take() { return std::exchange(tellings_, {}); }
+
    private:
-    std::vector<std::function<void()>> tellings_;
+    Tellings tellings_;
   };
 
   explicit Log(bool print) : print_(print) {}

@@ -18,12 +18,18 @@ struct View {
   bool conjugate = false;
   Structure structure = {};
   Index first_byte = 0;  ///< Of the buffer, at which index 0 lies. It is 0 unless there are blocks.
+  bool in_panels = false;  ///< See gemm/panels.hpp.
 
   View transposed() const {
-    return {name, buffer, type, layout.transposed(), conjugate, structure.transposed(), first_byte};
+    View view = *this;
+    view.layout = layout.transposed();
+    view.structure = structure.transposed();
+    return view;
   }
   View conjugated(bool wanted = true) const {
-    return {name, buffer, type, layout, conjugate != wanted, structure, first_byte};
+    View view = *this;
+    view.conjugate = conjugate != wanted;
+    return view;
   }
   /// Of a dense matrix. The block has no structure.
   View block(Index row, Index col, Index rows, Index cols) const {

@@ -1,6 +1,7 @@
 clgemm_add_tests(
   api
-  SOURCES build_test.cpp
+  SOURCES ahead_test.cpp
+          build_test.cpp
           c_interface_test.cpp
           cpu_units_test.cpp
           direct_test.cpp
