@@ -3,6 +3,7 @@
 #include "core/host_matrix.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 // The bytes of a block. d and dmin are f16.
@@ -31,6 +32,12 @@ void put_k_scales(std::span<std::uint8_t> packed, int part, int scale, int minim
     packed[part + 4] = scale % 16 + minimum % 16 * 16;
     packed[part - 4] += scale / 16 * 64, packed[part] += minimum / 16 * 64;
   }
+}
+
+std::uint64_t next_bits(std::uint64_t& seed) {
+  std::uint64_t bits = seed += 0x9e3779b97f4a7c15;
+  for (int round = 0; round < 2; ++round) bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
+  return bits;
 }
 
 }  // namespace
@@ -80,12 +87,34 @@ float decode_element(Type type, const void* blocks, Index index) {
   return scale * static_cast<float>(code - zero) - least;
 }
 
-void draw_exact_block(Type type, std::byte* block, std::uint64_t seed) {
-  const auto below = [&](int limit) {
-    std::uint64_t bits = seed += 0x9e3779b97f4a7c15;
-    for (int round = 0; round < 2; ++round) bits = (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
-    return static_cast<int>((bits >> 32) % limit);
+void draw_block(Type type, std::byte* block, std::uint64_t seed) {
+  const auto below = [&](int limit) { return static_cast<int>((next_bits(seed) >> 32) % limit); };
+  const std::span bytes(reinterpret_cast<std::uint8_t*>(block), size_of(type));
+  for (std::size_t at = 0; at < bytes.size(); at += 4) {
+    const auto bits = static_cast<std::uint32_t>(next_bits(seed) >> 32);
+    std::memcpy(&bytes[std::min(at, bytes.size() - 4)], &bits, 4);
+  }
+  const double largest = 0.5 + below(1024) / 1024.0, sign = 1 - 2 * below(2);
+  const auto put_half = [&](int byte, double value) {
+    store_element(Type::f16, block + byte, 0, value);
   };
+  if (type == Type::mxfp4) {
+    bytes[0] = 123 + below(3);
+  } else if (type == Type::q6_k) {
+    put_half(q6_d, sign * largest / (32 * 128));
+  } else if (type == Type::q4_k || type == Type::q5_k) {
+    put_half(0, 2 * largest / (63 * (type == Type::q4_k ? 15 : 31))), put_half(2, largest / 63);
+    for (int part = 0; part < 8; ++part) {
+      const int scale = 32 + below(32);
+      put_k_scales(bytes.subspan(k_scales), part, scale, 32 + below(32));
+    }
+  } else {
+    put_half(0, sign * largest / (type == Type::q4_0 ? 8 : 128));
+  }
+}
+
+void draw_exact_block(Type type, std::byte* block, std::uint64_t seed) {
+  const auto below = [&](int limit) { return static_cast<int>((next_bits(seed) >> 32) % limit); };
   const std::span bytes(reinterpret_cast<std::uint8_t*>(block), size_of(type));
   std::ranges::generate(bytes, [&] { return below(256); });
   const double d = std::array{0x1p-6, -0x1p-6, 0x1p-5}.at(below(3));

@@ -14,11 +14,30 @@ Matrix view(const cl::Buffer& buffer, const Operand& operand) {
   return public_view(buffer(), operand.type, operand.layout, operand.conjugate);
 }
 
-GemmOptions options_of(const Product& product, const cl::Buffer& bias, const std::string& plan) {
-  GemmOptions options{.activation = product.activation, .plan = plan, .f32_math = product.math};
-  if (product.bias) options.bias = view(bias, *product.bias);
-  return options;
-}
+/// The arguments of a call. Buffers may be null, for an explanation.
+struct Arguments {
+  Arguments(const Product& product, const ByRole<cl::Buffer>& buffers, const std::string& plan)
+      : a(view(buffers.a, product.a)),
+        b(view(buffers.b, product.b)),
+        c(view(buffers.c, product.c)),
+        options{.activation = product.activation, .plan = plan, .f32_math = product.math} {
+    const auto if_any = [](const cl::Buffer& buffer, const std::optional<Operand>& operand) {
+      return operand ? std::optional(view(buffer, *operand)) : std::nullopt;
+    };
+    options.bias = if_any(buffers.bias, product.bias);
+    options.gate = if_any(buffers.gate, product.gate);
+    options.residual = if_any(buffers.residual, product.residual);
+    options.pre_activation = if_any(buffers.pre_activation, product.pre_activation);
+    options.group_offsets = if_any(buffers.offsets, product.offsets);
+    if (const auto& of = product.a_scales)
+      options.a_scales = {view(buffers.a_scales, *of), of->blocks.lines, of->blocks.steps};
+    if (const auto& of = product.b_scales)
+      options.b_scales = {view(buffers.b_scales, *of), of->blocks.steps, of->blocks.lines};
+  }
+
+  Matrix a, b, c;
+  GemmOptions options;
+};
 
 cl_command_queue_properties queue_properties(const Options& options, const Json& facts) {
   if (!options.out_of_order) return 0;
@@ -52,10 +71,9 @@ Json explain_for(const std::string& facts_file, const Product& product, const st
     facts.remove_prefix(facts.find('{', label));
     facts = facts.substr(0, std::min({facts.find("}\n"), facts.find("}\r"), facts.size()}) + 1);
   }
-  const cl::Buffer none;
-  return Json::parse(explain_gemm_for(std::string(facts), product.alpha, view(none, product.a),
-                                      view(none, product.b), product.beta, view(none, product.c),
-                                      options_of(product, none, plan)));
+  const auto [a, b, c, options] = Arguments(product, {}, plan);
+  return Json::parse(
+      explain_gemm_for(std::string(facts), product.alpha, a, b, product.beta, c, options));
 }
 
 Device::Device(const Options& options)
@@ -77,10 +95,8 @@ Device::Device(const Options& options)
 }
 
 Json Device::explain(const Product& product, const std::string& plan) const {
-  const cl::Buffer none;
-  return Json::parse(explain_gemm(handle, product.alpha, view(none, product.a),
-                                  view(none, product.b), product.beta, view(none, product.c),
-                                  options_of(product, none, plan)));
+  const auto [a, b, c, options] = Arguments(product, {}, plan);
+  return Json::parse(explain_gemm(handle, product.alpha, a, b, product.beta, c, options));
 }
 
 Json Device::source_of(const ProductOptions& product, const std::string& plan) const try {
@@ -94,16 +110,13 @@ void Device::check(const Product& product, const std::vector<std::string>& plans
   for (const std::string& plan : plans) explain(product, plan);
 
   const auto most = facts["max_allocation"].get<Index>();
-  Index total = 0;
   for (const auto& [name, operand] :
        {std::pair('A', product.a), std::pair('B', product.b), std::pair('C', product.c)}) {
-    const Index bytes = operand.layout.end() * size_of(operand.type);
-    if (bytes > most) {
-      throw UsageError("{} takes {} bytes, but a buffer on {} holds at most {}", name, bytes,
-                       facts["name"].get<std::string>(), most);
-    }
-    total += bytes;
+    if (operand.bytes() <= most) continue;
+    throw UsageError("{} takes {} bytes, but a buffer on {} holds at most {}", name,
+                     operand.bytes(), facts["name"].get<std::string>(), most);
   }
+  const Index total = product.bytes();
   if (const auto memory = facts["global_memory"].get<Index>(); total > memory) {
     throw UsageError("the matrices take {} bytes, but {} has {}", total,
                      facts["name"].get<std::string>(), memory);
@@ -141,27 +154,22 @@ void read_buffer(const Device& device, const cl::Buffer& buffer, Bytes& bytes) {
   device.queue.enqueueReadBuffer(buffer, CL_TRUE, 0, bytes.size(), bytes.data());
 }
 
-Buffers::Buffers(const Device& on, const Workload& of)
-    : device(on),
-      workload(of),
-      a(upload(on, of.a)),
-      b(upload(on, of.b)),
-      c(upload(on, of.c)),
-      bias(upload(on, of.bias)) {}
+Buffers::Buffers(const Device& on, const Workload& of) : device(on), workload(of) {
+  for (std::size_t role = 0; role < role_count; ++role) (*this)[role] = upload(on, of[role]);
+}
 
-HostMatrix Buffers::result() const {
+HostMatrix Buffers::result(const cl::Buffer& output) const {
   HostMatrix matrix = blank(workload.product.c);
   device.queue.finish();
-  if (!matrix.bytes.empty()) read_buffer(device, c, matrix.bytes);
+  if (!matrix.bytes.empty()) read_buffer(device, output, matrix.bytes);
   return matrix;
 }
 
 std::function<void()> Buffers::call(const std::string& plan, const Product& product,
                                     const Handle& handle) const {
-  return [&handle, alpha = product.alpha, left = view(a, product.a), right = view(b, product.b),
-          beta = product.beta, output = view(c, product.c),
-          options = options_of(product, bias, plan)] {
-    gemm(handle, alpha, left, right, beta, output, options);
+  return [&handle, alpha = product.alpha, beta = product.beta,
+          with = Arguments(product, *this, plan)] {
+    gemm(handle, alpha, with.a, with.b, beta, with.c, with.options);
   };
 }
 

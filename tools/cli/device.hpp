@@ -50,7 +50,7 @@ cl::Buffer upload(const Device& device, const HostMatrix& matrix);
 void write_buffer(const Device& device, const cl::Buffer& buffer, const Bytes& bytes);
 void read_buffer(const Device& device, const cl::Buffer& buffer, Bytes& bytes);
 
-struct Buffers {
+struct Buffers : ByRole<cl::Buffer> {
   Buffers(const Device& on, const Workload& of);
 
   /// Enqueues `product` each time it is called. That is the workload's, or leaves something out.
@@ -60,12 +60,12 @@ struct Buffers {
     return call(plan, product, device.handle);
   }
   std::function<void()> call(const std::string& plan) const { return call(plan, workload.product); }
-  /// Waits for the queue, and reads C.
-  HostMatrix result() const;
+  /// Waits for the queue, and reads C or the pre-activation.
+  HostMatrix result(const cl::Buffer& output) const;
+  HostMatrix result() const { return result(c); }
 
   const Device& device;
   const Workload& workload;
-  cl::Buffer a, b, c, bias;
 };
 
 }  // namespace clgemm::cli

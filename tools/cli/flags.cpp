@@ -1,5 +1,6 @@
 #include "cli/flags.hpp"
 
+#include "cli/product.hpp"
 #include "exercise/routines.hpp"
 
 #include <cctype>
@@ -116,20 +117,38 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
   math.number("-n", product.n, Index{0}, "Columns of C");
   math.number("-k", product.k, Index{0}, "Terms in each sum");
   math.number("--batch", product.batch, Index{0}, "Products in a strided batch (1)");
+  auto operand_types = named(all_types);
+  std::erase(operand_types, std::pair<std::string, Type>("i32", Type::i32));
+  Names names(operand_types.size());
+  std::ranges::transform(operand_types, names.begin(), &std::pair<std::string, Type>::first);
   if (types == nullptr) {
-    math.choice("--type", product.type, named(input_types),
-                "Of A and B (the files' type, else f32)");
+    math.choice("--type", product.type, operand_types, "Of A and B (the files' type, else f32)");
   } else {
-    math.text("--type", joined(input_type_names(), "|"),
+    math.text("--type", joined(names, "|"),
               "Of A and B (f32); with --routine, one or several: f32,f64",
-              [types, &product](const std::string& given) {
-                for (const std::string& name : parse_list("--type", given, input_type_names(), "|"))
+              [types, names, &product](const std::string& given) {
+                for (const std::string& name : parse_list("--type", given, names, "|"))
                   types->push_back(*type_named(name));
                 product.type = types->front();
               });
   }
-  math.choice("--out-type", product.out_type, named(plain_types),
-              "Of C: the same, or f32 for f16 and bf16; i32 for i8");
+  math.choice("--b-type", product.b_type, operand_types, "Of B alone");
+  for (const auto& [flag, matrix, help] :
+       {std::tuple("--a-scales", &product.a,
+                   "For fp8 and i8: one for all (the default), for each row, or for each block of "
+                   "so many rows and steps of k, as 1x128"),
+        std::tuple("--b-scales", &product.b, "Likewise, with columns for rows")}) {
+    math.text(flag, "tensor|line|LINESxSTEPS", help,
+              [name = flag, &scales = matrix->scales](const std::string& given) {
+                scales = scale_blocks_named(given);
+                if (scales) return;
+                throw UsageError("{} takes tensor, line or a block such as 1x128, not \"{}\"", name,
+                                 given);
+              });
+  }
+  math.choice(
+      "--out-type", product.out_type, named(plain_types),
+      "Of C (that of an operand of plain numbers; bf16 for fp8; i32 for i8 without scales)");
   math.choice("--math", product.math, named(all_f32_maths),
               "For f32 and c32 (CLGEMM_F32_MATH, else strict)");
   math.scalar("--alpha", product.alpha, "A number such as 2 or 1+2i (1)");
@@ -145,6 +164,14 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
               "C's type, or f32 unless C is i32");
   math.choice("--activation", product.activation, named(all_activations),
               "For real types; i8 has only relu");
+  math.text("--gate", "random|FILE", "Multiplies what the activation gives; m x n",
+            [&](const std::string& value) { product.gate = value; });
+  math.text("--residual", "random|FILE", "Is added after that",
+            [&](const std::string& value) { product.residual = value; });
+  math.toggle("--pre-activation", product.pre_activation,
+              "Also store what the activation is given");
+  math.number("--groups", product.groups, 1,
+              "Share A's rows unevenly among so many matrices B; some get none");
 
   const Flags storage = flags.under(storage_heading);
   const std::vector<std::pair<std::string, Order>> orders{{"row", Order::row_major},

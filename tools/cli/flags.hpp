@@ -96,7 +96,7 @@ struct Flags {
 };
 
 inline constexpr const char* product_heading =
-    "The product, C = activation(alpha * op(A) * op(B) + beta * C + bias)";
+    "The product, C = activation(alpha * op(A) * op(B) + beta * C + bias) * gate + residual";
 inline constexpr const char* storage_heading = "Storage, counted in elements";
 inline constexpr const char* reading_heading =
     "Reading files; add -a, -b or -c to a flag for that file alone";

@@ -25,6 +25,11 @@ class UsageError : public std::runtime_error {
       : std::runtime_error(formatted(pattern, first, rest...)) {}
 };
 
+/// So many rows of A or columns of B share a scale, over so many steps of k. 0 stands for all.
+struct ScaleBlocks {
+  Index lines = 0, steps = 0;
+};
+
 /// How a matrix is stored, and how the product reads it.
 struct MatrixOptions {
   std::string file;
@@ -35,11 +40,12 @@ struct MatrixOptions {
   bool transpose = false;
   bool conjugate = false;
   matrix_io::ReadOptions reading{};
+  std::optional<ScaleBlocks> scales{};  ///< For A and B.
 };
 
 struct ProductOptions {
   std::optional<Index> m, n, k, batch;
-  std::optional<Type> type, out_type, bias_type;
+  std::optional<Type> type, b_type, out_type, bias_type;
   std::optional<F32Math> math;
   std::optional<Order> order;
   MatrixOptions a, b, c;
@@ -47,6 +53,9 @@ struct ProductOptions {
   Scalar beta = 0;
   std::string bias;  ///< "row", "col" or a file.
   Activation activation = Activation::none;
+  std::string gate, residual;  ///< "random" or a file.
+  bool pre_activation = false;
+  Index groups = 0;
   std::uint64_t seed = 1;
   matrix_io::ReadOptions reading{};  ///< For all files, where a matrix's own do not say.
 };

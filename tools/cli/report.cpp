@@ -21,20 +21,30 @@ Json to_json(const Product& product) {
     bias = {{"per", product.bias->layout.cols == product.n() ? "col" : "row"},
             {"type", name_of(product.bias->type)}};
   }
+  const auto scales = [](const std::optional<ScaleOperand>& of) {
+    return of ? Json(name_of(of->blocks)) : Json();
+  };
   return {{"type", name_of(product.a.type)},
+          {"b_type", name_of(product.b.type)},
+          {"a_scales", scales(product.a_scales)},
+          {"b_scales", scales(product.b_scales)},
           {"out_type", name_of(product.c.type)},
           {"math", name_of(product.math)},
           {"m", product.m()},
           {"n", product.n()},
           {"k", product.k()},
           {"batch", product.batch()},
-          {"alpha", number(product.alpha, product.a.type)},
-          {"beta", number(product.beta, product.a.type)},
+          {"groups", product.groups()},
+          {"alpha", number(product.alpha, product.c.type)},
+          {"beta", number(product.beta, product.c.type)},
           {"a", to_json(product.a)},
           {"b", to_json(product.b)},
           {"c", to_json(product.c)},
           {"bias", bias},
-          {"activation", name_of(product.activation)}};
+          {"activation", name_of(product.activation)},
+          {"gate", product.gate.has_value()},
+          {"residual", product.residual.has_value()},
+          {"pre_activation", product.pre_activation.has_value()}};
 }
 
 Json to_json(const Files& files) {
@@ -51,13 +61,22 @@ std::string format_device(const Json& facts) {
 void print_device(const Json& facts) { print_at_once(stdout, format_device(facts)); }
 
 std::string format_arithmetic(const Json& product) {
-  std::string line = text(product["type"]);
+  const auto input = [&](const char* type, const char* scales) {
+    return text(product[type]) +
+           (product[scales].is_null() ? "" : " scaled by " + text(product[scales]));
+  };
+  const std::string a = input("type", "a_scales"), b = input("b_type", "b_scales");
+  std::string line = a == b ? a : a + " times " + b;
   if (product["out_type"] != product["type"]) line += " to " + text(product["out_type"]);
   if (product["math"] != "strict") line += " with " + text(product["math"]) + " math";
   if (product["beta"] != 0 && product["beta"] != Json::array({0, 0}))
     line += ", beta = " + format_number(product["beta"], 6);
   if (!product["bias"].is_null()) line += ", bias per " + text(product["bias"]["per"]);
   if (product["activation"] != "none") line += ", " + text(product["activation"]);
+  if (product["gate"] == true) line += ", gate";
+  if (product["residual"] == true) line += ", residual";
+  if (product["pre_activation"] == true) line += ", pre-activation";
+  if (product["groups"] != 0) line += format_members(", {groups} groups", product);
   return line;
 }
 

@@ -1,8 +1,8 @@
-
 #include "cli/workload.hpp"
 
 #include "cli/progress_bar.hpp"
 #include "core/arithmetic.hpp"
+#include "core/blocks.hpp"
 #include "core/footprint.hpp"
 #include "exercise/exercise.hpp"
 #include "platform/parallel.hpp"
@@ -17,15 +17,27 @@ namespace {
 /// The elements that a thread takes at a time.
 constexpr Index share = 1 << 19;
 
+/// Random values of this type lie within plus and minus so much: those that are scaled fill their
+/// type, as a quantiser would have them.
+double range_of(Type type) {
+  switch (type) {
+    case Type::i8: return 0x1p7;
+    case Type::i32: return 0x1p31;
+    case Type::e4m3: return 448;
+    case Type::e5m2: return 57344;
+    default: return 1;
+  }
+}
+
 /// Numbers `position` onwards, into `count` adjacent reals.
 void store_random(Type type, std::byte* to, Index count, std::uint64_t seed, Index position) {
-  const double range = type == Type::i8 ? 0x1p7 : 0x1p31;
+  const double range = range_of(type);
   std::array<double, 256> values;
   for (Index done = 0; done < count; done += std::ssize(values)) {
     const std::span run(values.data(), std::min(std::ssize(values), count - done));
-    for (double& value : run) value = reference::uniform(seed, position++);
+    for (double& value : run) value = range * reference::uniform(seed, position++);
     if (is_integer(type))
-      for (double& value : run) value = std::floor(value * range);
+      for (double& value : run) value = std::floor(value);
     store_reals(type, to + done * size_of(type) / parts_of(type), run);
   }
 }
@@ -46,18 +58,48 @@ HostMatrix from_lines(const Operand& operand,
   platform::parallel_for(ceil_div(lines, step), [&](Index task) {
     for (Index line = task * step; line < std::min(lines, (task + 1) * step); ++line) {
       const Index start = at.index(line / at.rows, line % at.rows, 0);
-      store(line, at.cols, matrix.bytes.data() + start * size_of(operand.type));
+      store(line, at.cols, matrix.bytes.data() + format_of(operand.type).bytes(start));
     }
   });
   return matrix;
 }
 
-/// Uniform in [-1, 1), or over the whole range of an integer type. The gaps hold NaN.
+/// The gaps hold NaN.
 HostMatrix from_random(const Operand& operand, std::uint64_t seed) {
+  const Format format = format_of(operand.type);
   return from_lines(operand, [&](Index line, Index length, std::byte* to) {
-    const Index reals = length * parts_of(operand.type);
-    store_random(operand.type, to, reals, seed, line * reals);
+    const Index count = length * parts_of(format.type) / format.block_length;
+    if (!has_blocks(format.type)) return store_random(format.type, to, count, seed, line * count);
+    for (Index i = 0; i < count; ++i)
+      draw_block(format.type, to + i * format.block_bytes, seed + line * count + i);
   });
+}
+
+/// They differ by up to 4 times, and bring the values of `type` back to about 1.
+HostMatrix random_scales(const Operand& scales, Type type, std::uint64_t seed) {
+  HostMatrix matrix(scales.type, scales.layout);
+  Index position = 0;
+  matrix.generate([&](Index, Index, Index) {
+    return std::exp2(reference::uniform(seed, position++)) / range_of(type);
+  });
+  return matrix;
+}
+
+/// As a router shares tokens among experts: the busiest has about 8 times the rows of the idlest,
+/// and one in 8 has none.
+HostMatrix random_offsets(const Product& product, std::uint64_t seed) {
+  const Index groups = product.groups();
+  const auto first_empty = static_cast<Index>(seed % std::min<Index>(groups, 8));
+  std::vector<double> sums{0};
+  for (Index group = 0; group < groups; ++group) {
+    const bool is_empty = groups > 2 && group % 8 == first_empty;
+    sums.push_back(sums.back() + (is_empty ? 0 : std::exp2(1.5 * reference::uniform(seed, group))));
+  }
+  HostMatrix offsets(Type::i32, product.offsets->layout);
+  offsets.generate([&](Index, Index, Index group) {
+    return std::round(static_cast<double>(product.m()) * sums[group] / sums.back());
+  });
+  return offsets;
 }
 
 HostView as_operand(const HostMatrix& matrix, const Operand& operand) {
@@ -67,7 +109,11 @@ HostView as_operand(const HostMatrix& matrix, const Operand& operand) {
 }  // namespace
 
 HostMatrix blank(const Operand& operand) {
-  return exercise::poisoned(operand.type, operand.layout, operand.layout.end());
+  if (!has_blocks(operand.type))
+    return exercise::poisoned(operand.type, operand.layout, operand.layout.end());
+  HostMatrix blocks(operand.type, operand.layout);
+  std::fill_n(blocks.bytes.data(), blocks.bytes.size(), std::byte{0xff});
+  return blocks;
 }
 
 HostMatrix converted(HostMatrix matrix, const Operand& operand) {
@@ -103,10 +149,18 @@ Workload make_workload(const Product& product, std::uint64_t seed, Files* files)
     const std::uint64_t own_seed = engine();
     return is_given(file) ? take_matrix(*(files->*file), operand) : from_random(operand, own_seed);
   };
-  Workload workload{product, fill(&Files::a, product.a), fill(&Files::b, product.b)};
+  Workload workload{{fill(&Files::a, product.a), fill(&Files::b, product.b)}, product};
   const bool reads_c = product.beta != 0.0 || is_given(&Files::initial_c);
   workload.c = reads_c ? fill(&Files::initial_c, product.c) : blank(product.c);
   if (product.bias) workload.bias = fill(&Files::bias, *product.bias);
+  if (product.a_scales)
+    workload.a_scales = random_scales(*product.a_scales, product.a.type, engine());
+  if (product.b_scales)
+    workload.b_scales = random_scales(*product.b_scales, product.b.type, engine());
+  if (product.gate) workload.gate = from_random(*product.gate, engine());
+  if (product.residual) workload.residual = from_random(*product.residual, engine());
+  if (product.pre_activation) workload.pre_activation = blank(*product.pre_activation);
+  if (product.offsets) workload.offsets = random_offsets(product, engine());
   return workload;
 }
 

@@ -15,9 +15,9 @@ HostMatrix blank(const Operand& operand);
 /// layout agree already, nothing is copied.
 HostMatrix converted(HostMatrix matrix, const Operand& operand);
 
-struct Workload {
+/// Outputs are as before the call: NaN if they are not to be read.
+struct Workload : ByRole<HostMatrix> {
   Product product;
-  HostMatrix a, b, c, bias;  ///< C as it is before the call: NaN if it is not to be read.
 
   reference::Gemm gemm() const;
   /// A result as the product sees it.

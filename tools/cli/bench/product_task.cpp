@@ -33,7 +33,7 @@ Workload without_sign_bits(Workload workload) {
 }
 
 Workload with_f32_output(const Workload& narrow) {
-  Workload wide{narrow.product, narrow.a, narrow.b};
+  Workload wide{{narrow.a, narrow.b}, narrow.product};
   Operand& c = wide.product.c;
   c.type = Type::f32;
   wide.c = narrow.product.beta == 0.0 ? blank(c) : converted(narrow.c, c);

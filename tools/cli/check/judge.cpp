@@ -57,7 +57,7 @@ Comparison take_matrices(const Product& product, Files& files, bool few_digits, 
     return converted(take_matrix(file, operand), {in_f64 ? wide : operand.type, operand.layout});
   };
   const Operand c{in_f64 ? wide : output, product.c.layout};
-  Workload data{product, take_input(*files.a, product.a), take_input(*files.b, product.b)};
+  Workload data{{take_input(*files.a, product.a), take_input(*files.b, product.b)}, product};
   HostMatrix result = take_matrix(*files.result, c);
   if (files.bias && product.bias) data.bias = take_input(*files.bias, *product.bias);
   data.c = files.initial_c ? take_matrix(*files.initial_c, c)
