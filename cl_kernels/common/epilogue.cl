@@ -84,11 +84,11 @@ INLINE float gelu_tanh_tail(float t) {
 
 // ---- The operands. A run has up to `count` elements of one row. ----
 
-// A matrix beside C.
+// C, or a matrix beside it.
 typedef struct {
   __global output_t* first;
   long row_stride, col_stride;
-} Beside;
+} LikeC;
 
 #define BESIDE(view)                                              \
   {                                                               \
@@ -108,7 +108,7 @@ typedef struct {
   long a_scale_stride, b_scale_stride;
 #endif
 #if HAS_BESIDE
-  Beside gate, residual, pre_activation;
+  LikeC gate, residual, pre_activation;
 #endif
 } Epilogue;
 
@@ -159,47 +159,35 @@ INLINE __global output_t* c_at(const Epilogue* epilogue, long row, int col) {
   return epilogue->c + row * epilogue->c_row_stride + col * epilogue->c_col_stride;
 }
 
-// With C_ALIGNED, these two move a whole run whatever the `count`.
+// With C_ALIGNED, these four move a whole run whatever the `count`.
+INLINE output_lanes load_like_c(const __global output_t* from, long step, int count) {
+  return C_ALIGNED ? *ALIGNED(const __global, output_lanes, from) : read_output(from, step, count);
+}
+
+INLINE void store_like_c(__global output_t* to, long step, int count, output_lanes result) {
+  if (C_ALIGNED) {
+    *ALIGNED(__global, output_lanes, to) = result;
+  } else {
+    write_output(to, step, count, result);
+  }
+}
+
 INLINE output_lanes load_c(const Epilogue* epilogue, long row, int col, int count) {
-  const __global output_t* c = c_at(epilogue, row, col);
-  return C_ALIGNED ? *ALIGNED(const __global, output_lanes, c)
-                   : read_output(c, epilogue->c_col_stride, count);
+  return load_like_c(c_at(epilogue, row, col), epilogue->c_col_stride, count);
 }
 
 INLINE void store_c(const Epilogue* epilogue, long row, int col, int count, output_lanes result) {
-  if (C_ALIGNED) {
-    *ALIGNED(__global, output_lanes, c_at(epilogue, row, col)) = result;
-  } else {
-    write_output(c_at(epilogue, row, col), epilogue->c_col_stride, count, result);
-  }
+  store_like_c(c_at(epilogue, row, col), epilogue->c_col_stride, count, result);
 }
 
-#if HAS_BESIDE
-INLINE __global output_t* beside_at(const Beside* matrix, long row, int col) {
-  return matrix->first + row * matrix->row_stride + col * matrix->col_stride;
-}
-
-// The `count` may be 0 or less.
-INLINE lanes read_beside(const Beside* matrix, long row, int col, int count) {
-  const __global output_t* from = beside_at(matrix, row, col);
-  if (!C_ALIGNED) return widen_output(read_output(from, matrix->col_stride, count));
-  return count > 0 ? widen_output(*ALIGNED(const __global, output_lanes, from)) : (lanes)0;
-}
-
-INLINE void write_beside(const Beside* matrix, long row, int col, int count, output_lanes stored) {
-  if (count <= 0) return;
-  if (C_ALIGNED) {
-    *ALIGNED(__global, output_lanes, beside_at(matrix, row, col)) = stored;
-  } else {
-    write_output(beside_at(matrix, row, col), matrix->col_stride, count, stored);
-  }
-}
-#endif
+#define PLACE_IN(matrix, row, col) \
+  ((matrix).first + (row) * (matrix).row_stride + (col) * (matrix).col_stride)
+#define READ_BESIDE(matrix) \
+  widen_output(load_like_c(PLACE_IN(matrix, row, col), (matrix).col_stride, count))
 
 // The sums, times the scales of their row of A and their columns of B.
 INLINE lanes scaled(const Epilogue* epilogue, long row, int col, int count, lanes sums) {
 #if HAS_SCALES
-  if (count <= 0) return sums;
   if (A_LINE_SCALES)
     sums *= epilogue->a_scales[A_LINE_SCALES == 2 ? row * epilogue->a_scale_stride : 0];
   if (B_LINE_SCALES == 1) sums *= *epilogue->b_scales;
@@ -247,20 +235,21 @@ INLINE lanes activated(Pace pace, lanes x) {
   return JOIN(activate_, ACTIVATION)(x);
 }
 
-// Only BY_RUNS needs the `sums` again. The rest waits for the `last` part of k.
-INLINE lanes after_c(Pace pace, const Epilogue* epilogue, long row, int col, int count, lanes sums,
-                     lanes x, bool last) {
-  if (pace == BY_RUNS) x = scale_add(epilogue->alpha, scaled(epilogue, row, col, count, sums), x);
+// For BY_RUNS; strips take each of these steps as a whole. Most wait for the `last` part of k.
+INLINE lanes after_c(const Epilogue* epilogue, long row, int col, int count, lanes sums, lanes x,
+                     bool last) {
+  x = scale_add(epilogue->alpha, scaled(epilogue, row, col, count, sums), x);
   if (!last) return x;
 #if HAS_PRE_ACTIVATION
-  write_beside(&epilogue->pre_activation, row, col, count, rounded(pace, x));
+  store_like_c(PLACE_IN(epilogue->pre_activation, row, col), epilogue->pre_activation.col_stride,
+               count, rounded(BY_RUNS, x));
 #endif
-  x = activated(pace, x);
+  x = activated(BY_RUNS, x);
 #if HAS_GATE
-  x *= read_beside(&epilogue->gate, row, col, count);
+  x *= READ_BESIDE(epilogue->gate);
 #endif
 #if HAS_RESIDUAL
-  x += read_beside(&epilogue->residual, row, col, count);
+  x += READ_BESIDE(epilogue->residual);
 #endif
   return x;
 }
@@ -274,7 +263,7 @@ INLINE lanes finish_run(const Epilogue* epilogue, long row, int col, int count, 
   if (HAS_BIAS && last) bias = bias_value(epilogue, load_bias(epilogue, row, col, count));
   lanes x = before_c(BY_RUNS, epilogue, sums, bias);
   if (reads_c(epilogue)) x = with_c(epilogue, x, load_c(epilogue, row, col, count));
-  return after_c(BY_RUNS, epilogue, row, col, count, sums, x, last);
+  return after_c(epilogue, row, col, count, sums, x, last);
 }
 
 INLINE void store_run(const Epilogue* epilogue, long row, int col, int count, lanes x) {

@@ -46,6 +46,9 @@ typedef struct {
 
 INLINE bool is_cut(const Job* job) { return STREAM_K ? job->cut != WHOLE : SPLIT_K; }
 
+// Whether the groups have left it no rows. A team must go through the motions even so.
+INLINE bool is_void(const Job* job) { return (GROUPED & (TEAMS == 1)) ? job->rows == 0 : false; }
+
 // ---- From a job's number to its place ----
 
 INLINE job_extent tile_height(const Problem* problem) { return JOB_M ? JOB_M : problem->job_m; }
@@ -79,36 +82,50 @@ INLINE void share_evenly(long* start, job_extent* length, uint tile, long even, 
   *length = (each + (tile < longer)) * grain;
 }
 
+// How far a search through the groups has come: to a group, the rows of tiles before it, and its
+// first row. A work-group that keeps one reads each offset about once.
+typedef struct {
+  int group;
+  uint tiles_before;
+  int first;
+} Cursor;
+
 #if GROUPED
+// An offset counts as at least the one before and at most m, so groups stay apart and inside.
+INLINE int offset_at(const Problem* problem, int group, int before) {
+  return clamp(*EXTRA_AT(const int, problem->offsets, 0, group, 0), before, (int)problem->m);
+}
+
 // Each group's rows start a tile, and its tiles are numbered as a matrix's are. The host has
-// allowed for the most tiles that there can be, and those left over have no rows. An offset counts
-// as at least 0 and the one before, and at most m, so groups stay apart and inside whatever it
-// holds.
-INLINE void place_in_groups(const Problem* problem, job_index index, Job* job) {
-  const uint height = tile_height(problem), across = problem->schedule.across;
-  const int m = problem->m, groups = problem->batch;
-  job_index rest = index;
-  uint down = take_quotient(&rest, &problem->schedule.matrix_tiles), tiles = 0;
-  int group = 0, first = 0, end = clamp(*EXTRA_AT(const int, problem->offsets, 0, 0, 0), 0, m);
-  for (; group < groups; ++group, down -= tiles) {
-    first = end, end = clamp(*EXTRA_AT(const int, problem->offsets, 0, group + 1, 0), first, m);
-    tiles = ((uint)(end - first) + height - 1) / height;
-    if (down < tiles) break;
+// allowed for the most tiles that there can be, and those left over have no rows.
+INLINE void place_in_groups(const Problem* problem, job_index index, Cursor* at, Job* job) {
+  const uint height = tile_height(problem);
+  uint down = take_quotient(&index, &problem->schedule.matrix_tiles), tiles = 0;
+  if (at->group == 0 || down < at->tiles_before)
+    at->group = at->tiles_before = 0, at->first = offset_at(problem, 0, 0);
+  int end = 0;
+  for (; at->group < (int)problem->batch; ++at->group) {
+    end = offset_at(problem, at->group + 1, at->first);
+    tiles = ((uint)(end - at->first) + height - 1) / height;
+    if (down - at->tiles_before < tiles) break;
+    at->tiles_before += tiles, at->first = end;
   }
-  const bool exists = group < groups;
-  const uint band = down / BAND * BAND, rows = exists ? min(tiles - band, (uint)BAND) : 1;
-  rest += (job_index)(down - band) * across;
-  job->entry = exists ? group : 0;
-  job->row = exists ? first + (long)(band + rest % rows) * height : 0;
-  job->rows = exists ? cut_off(height, end - job->row) : 0;
-  job->col = exists ? (long)(rest / rows) * tile_width(problem) : 0;
+  job->entry = job->row = job->col = job->rows = 0;
   job->cols = tile_width(problem);
+  if (at->group == (int)problem->batch) return;
+  down -= at->tiles_before;
+  const uint band = down / BAND * BAND, band_rows = min(tiles - band, (uint)BAND);
+  index += down % BAND * (job_index)problem->schedule.across;
+  job->entry = at->group;
+  job->row = at->first + (long)(band + index % band_rows) * height;
+  job->col = (long)(index / band_rows) * tile_width(problem);
+  job->rows = cut_off(height, end - job->row);
 }
 #endif
 
 // The numbers go down each column of a band, and back and forth from band to band. So a GPU's jobs
 // in flight, and the next, share what is in its level-2 cache. A BAND of 1 is C's own order.
-INLINE Job job_at(const Problem* problem, job_index index) {
+INLINE Job job_from(const Problem* problem, job_index index, Cursor* cursor) {
   const Schedule* schedule = &problem->schedule;
   Job job;
   job.span = 0, job.cut = WHOLE;
@@ -119,7 +136,7 @@ INLINE Job job_at(const Problem* problem, job_index index) {
     index += whole_tiles(problem);
   }
 #if GROUPED
-  place_in_groups(problem, index, &job);
+  place_in_groups(problem, index, cursor, &job);
 #else
   job.entry = index;
   job_index down = 0, across = 0;
@@ -156,6 +173,12 @@ INLINE Job job_at(const Problem* problem, job_index index) {
   if (TAPER < 0) job.entry = problem->batch - 1 - job.entry;
 #endif
   return job;
+}
+
+INLINE Job job_at(const Problem* problem, job_index index) {
+  Cursor cursor;
+  cursor.group = 0;
+  return job_from(problem, index, &cursor);
 }
 
 // ---- A work-group's jobs ----

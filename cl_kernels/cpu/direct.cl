@@ -15,6 +15,7 @@ __kernel ONE_THREAD void gemm(Problem problem, const __global input_t* a, const 
 #endif
   EACH_JOB (index, &problem) {
     const Job job = job_at(&problem, index);
+    if (is_void(&job)) continue;
     const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
     const __global input_t* own_b = b + listed_b(&problem, bias, job.entry);
     Side wide = WIDE_A ? side_of_a(own_a, problem.a, &job) : side_of_b(own_b, problem.b, &job);

@@ -69,6 +69,7 @@ __kernel ONE_THREAD void gemm(Problem problem, const __global input_t* a, const 
   Hand hand = empty_hand(&problem, scratch);
   for (Stint stint = no_stint(&problem, &hand); find_stint(&stint, &problem, &hand);) {
     const Job job = job_at(&problem, stint.job);
+    if (is_void(&job)) continue;
     begin_stint(&stint, &job);
     const __global input_t* own_a = a + listed_a(&problem, bias, job.entry);
     const __global input_t* own_b =

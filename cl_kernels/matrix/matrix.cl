@@ -62,6 +62,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) IN_SUB_GROUPS void g
   __local uint4 stages_a[2 * STAGE_SLOTS(OF_A)], stages_b[2 * STAGE_SLOTS(OF_B)];
   FIND_EXTRAS(problem);
   const Job job = own_job(&problem);
+  if (is_void(&job)) return;
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   const uint warp_row = own_warp() / (TILE_N / WARP_N) * WARP_M;
   const uint warp_col = own_warp() % (TILE_N / WARP_N) * WARP_N;

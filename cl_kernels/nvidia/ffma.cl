@@ -73,7 +73,7 @@ INLINE void write_band(const Epilogue* to, const real* sums, int row, int rows, 
     EACH (r, RUN * ACROSS) x[r] = with_c(to, x[r], old[r]);
   }
   IN_BAND(store_run(to, down, col, cols - col,
-                    after_c(BY_RUNS, to, down, col, cols - col, vload4(r, sums), x[r], true)));
+                    after_c(to, down, col, cols - col, vload4(r, sums), x[r], true)));
 }
 
 KERNEL_IN_GROUPS(ITEMS, 1)
@@ -82,6 +82,7 @@ void gemm(Problem problem, const __global input_t* restrict a, const __global in
   __local lanes ring[STAGES * STAGE_BYTES / sizeof(lanes)];
   FIND_EXTRAS(problem);
   const Job job = own_job(&problem);
+  if (is_void(&job)) return;
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
 
   // The tail of k goes first, after `lead` steps of zeros. Whole chunks of those are left out.

@@ -117,7 +117,8 @@ INLINE void multiply_job(Strips sums, Ring* ring, Job job, Share share) {
 // Smaller tiles run ahead. Where many spans stream through the level-2 cache at once, what they
 // read would leave it before their neighbours came. So there all go as the first, which is largest.
 INLINE int size_to_compute(const Problem* problem, Job job) {
-  if (is_cut(&job) && problem->schedule.spans >= SPANS_IN_STEP) job = job_at(problem, 0);
+  if (!GROUPED && is_cut(&job) && problem->schedule.spans >= SPANS_IN_STEP)
+    job = job_at(problem, 0);
   return (job.rows - 1) / (JOB_M / GRAINS_M) * GRAINS_N + (job.cols - 1) / (JOB_N / GRAINS_N);
 }
 
@@ -142,6 +143,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, TEAMS, 1))) void gemm(
   if (!terms_hold(&problem, scratch)) return;
 #endif
   const Job job = own_job(&problem);
+  if (is_void(&job)) return;
   a += listed_a(&problem, bias, job.entry) * OPERAND_BYTES;
   b += listed_b(&problem, bias, job.entry) * OPERAND_BYTES;
   const int warp = (int)get_local_id(0) / 32;

@@ -46,11 +46,24 @@ INLINE int inside(const Strip* strip, int pair) {
   return row_of(pair) < strip->rows ? strip->cols - col_of(pair) : 0;
 }
 
-// A lane's share of the bias: its two rows', or one pair from each 64 columns.
+// A lane's share of the bias: its two rows', or one pair from each 64 columns. So too of the
+// scales.
 #define BIAS_PAIRS (STRIP > 128 ? (STRIP + 63) / 64 : 2)
 typedef struct {
   bias_lanes pairs[BIAS_PAIRS];
+#if HAS_SCALES
+  float of_rows[2];
+  lanes of_cols[BIAS_PAIRS];
+#endif
 } Bias;
+
+INLINE int col_of_share(int i) { return col_of(16 * i + lane_id() / 4 * 2); }
+
+// The pair for a block of columns, from the lane that has fetched it.
+INLINE lanes pair_for(const lanes* shares, int block) {
+  const int holder = block % 8 * 4 + lane_id() % 4;
+  return (lanes)(from_lane(shares[block / 8].x, holder), from_lane(shares[block / 8].y, holder));
+}
 
 INLINE bool is_per_row(const Epilogue* epilogue) { return epilogue->bias_col_stride == 0; }
 
@@ -59,18 +72,45 @@ INLINE Bias fetch_bias(const Strip* strip) {
   Bias bias;
   EACH (i, BIAS_PAIRS) {
     const int row = per_row ? row_of(i) : 0;
-    const int col = per_row ? 0 : col_of(16 * i + lane_id() / 4 * 2);
+    const int col = per_row ? 0 : col_of_share(i);
     const int count = !per_row ? strip->cols - col : row < strip->rows ? RUN : 0;
     bias.pairs[i] = load_bias(&strip->epilogue, row, col, count);
   }
+#if HAS_SCALES
+  const Epilogue* from = &strip->epilogue;
+  EACH (h, 2) {
+    if (A_LINE_SCALES == 1) bias.of_rows[h] = *from->a_scales;
+    if (A_LINE_SCALES == 2)
+      bias.of_rows[h] =
+          row_of(h) < strip->rows ? from->a_scales[row_of(h) * from->a_scale_stride] : 0;
+  }
+  EACH (i, BIAS_PAIRS) {
+    if (B_LINE_SCALES == 1) bias.of_cols[i] = *from->b_scales;
+    if (B_LINE_SCALES == 2)
+      bias.of_cols[i] = read_scales(from->b_scales + col_of_share(i) * from->b_scale_stride,
+                                    from->b_scale_stride, strip->cols - col_of_share(i));
+  }
+#endif
   return bias;
+}
+
+INLINE void scale_sums(const Bias* bias, real* sums) {
+#if HAS_SCALES
+  EACH (block, PAIRS / 2) {
+    const lanes of_cols = B_LINE_SCALES == 2 ? pair_for(bias->of_cols, block)
+                          : B_LINE_SCALES    ? (lanes)bias->of_cols[0].x
+                                             : (lanes)1;
+    EACH (h, 2)
+      set_pair(sums, 2 * block + h,
+               get_pair(sums, 2 * block + h) * (A_LINE_SCALES ? bias->of_rows[h] : 1) * of_cols);
+  }
+#endif
 }
 
 INLINE void give_bias(const Epilogue* epilogue, real* sums, int pair, lanes bias) {
   set_pair(sums, pair, before_c(BY_STRIPS, epilogue, get_pair(sums, pair), bias));
 }
 
-// Brings each pair its bias, from the lane that has fetched it.
 INLINE void spread_bias(const Epilogue* epilogue, const Bias* bias, real* sums) {
   lanes wide[BIAS_PAIRS];
   EACH (i, BIAS_PAIRS) wide[i] = bias_value(epilogue, bias->pairs[i]);
@@ -80,23 +120,44 @@ INLINE void spread_bias(const Epilogue* epilogue, const Bias* bias, real* sums) 
     return;
   }
   EACH (block, PAIRS / 2) {
-    const int holder = block % 8 * 4 + lane_id() % 4;
-    const lanes x =
-        (lanes)(from_lane(wide[block / 8].x, holder), from_lane(wide[block / 8].y, holder));
+    const lanes x = pair_for(wide, block);
     EACH (h, 2) give_bias(epilogue, sums, 2 * block + h, x);
   }
 }
 
-INLINE void give_old_c(const Epilogue* epilogue, real* sums, int pair, output_lanes old) {
-  set_pair(sums, pair, with_c(epilogue, get_pair(sums, pair), old));
+// What a matrix that is read does to the sums. The first after the activation brings that about,
+// while its own pieces are on their way.
+typedef enum { OLD_C, GATE, RESIDUAL } Role;
+
+INLINE void prepare_for(Role role, real* sums, int pair) {
+  if (role == (HAS_GATE ? GATE : RESIDUAL))
+    set_pair(sums, pair, activated(BY_STRIPS, get_pair(sums, pair)));
 }
 
-// So many pieces of the old C are read before the first is needed.
-#define READ_AHEAD(pieces)                          \
-  ((pieces) % 16 == 0 && STRIPS * STRIP <= 256 ? 16 \
-   : (pieces) % 8 == 0                         ? 8  \
-   : (pieces) % 4 == 0                         ? 4  \
-                                               : 2)
+INLINE void combine(Role role, const Epilogue* epilogue, real* sums, int pair, output_lanes read) {
+  const lanes x = get_pair(sums, pair);
+  set_pair(sums, pair,
+           role == OLD_C  ? with_c(epilogue, x, read)
+           : role == GATE ? x * widen_output(read)
+                          : x + widen_output(read));
+}
+
+// A pair that is about to leave. Unless it `is_final`, the activation is still to come.
+INLINE output_lanes pair_to_store(const real* sums, int pair, bool is_final) {
+  const lanes x = get_pair(sums, pair);
+  return rounded(BY_STRIPS, is_final ? x : activated(BY_STRIPS, x));
+}
+
+// So many pieces of a matrix are read before the first is needed.
+#ifndef AHEAD
+#define AHEAD 16
+#endif
+#define READ_AHEAD(pieces)                                \
+  ((pieces) % AHEAD == 0 && STRIPS * STRIP <= 256 ? AHEAD \
+   : (pieces) % 16 == 0 && STRIPS * STRIP <= 256  ? 16    \
+   : (pieces) % 8 == 0                            ? 8     \
+   : (pieces) % 4 == 0                            ? 4     \
+                                                  : 2)
 
 #define BY_QUADS (SHORT_OUTPUT && (C_ALIGNED || C_TURNED))
 
@@ -123,8 +184,8 @@ INLINE bool has_quad(const Strip* strip, int quad) {
   return row_of_quad(quad) < strip->rows && col_of_quad(quad) < strip->cols;
 }
 
-INLINE __global uint2* quad_at(const Strip* strip, int quad) {
-  return (__global uint2*)c_at(&strip->epilogue, row_of_quad(quad), col_of_quad(quad));
+INLINE __global uint2* quad_at(LikeC matrix, int quad) {
+  return (__global uint2*)PLACE_IN(matrix, row_of_quad(quad), col_of_quad(quad));
 }
 
 INLINE uint2 turned(uint2 words) {
@@ -138,67 +199,80 @@ INLINE uint2 traded(uint2 words) {
   return odd ? (uint2)(taken, words.y) : (uint2)(words.x, taken);
 }
 
-INLINE void gather_old_c(const Strip* strip, real* sums) {
+INLINE void gather(Role role, LikeC matrix, const Strip* strip, real* sums) {
   EACH (turn, QUADS / READ_AHEAD(QUADS)) {
     const int first = turn * READ_AHEAD(QUADS);
-    uint2 old[READ_AHEAD(QUADS)];
+    uint2 read[READ_AHEAD(QUADS)];
     EACH (i, READ_AHEAD(QUADS))
-      old[i] = has_quad(strip, first + i) ? *quad_at(strip, first + i) : (uint2)0;
+      read[i] = has_quad(strip, first + i) ? *quad_at(matrix, first + i) : (uint2)0;
+    EACH (i, READ_AHEAD(QUADS))
+      EACH (h, 2) prepare_for(role, sums, pair_of_quad(first + i, h));
     EACH (i, READ_AHEAD(QUADS)) {
-      const uint2 own = turned(traded(old[i]));
-      give_old_c(&strip->epilogue, sums, pair_of_quad(first + i, 0), as_ushort2(own.x));
-      give_old_c(&strip->epilogue, sums, pair_of_quad(first + i, 1), as_ushort2(own.y));
+      const uint2 own = turned(traded(read[i]));
+      EACH (h, 2)
+        combine(role, &strip->epilogue, sums, pair_of_quad(first + i, h), as_ushort2(own[h]));
     }
   }
 }
+
+INLINE void scatter(LikeC matrix, const Strip* strip, const real* sums, bool is_final) {
+  EACH (quad, QUADS) {
+    uint2 words;
+    EACH (h, 2) words[h] = as_uint(pair_to_store(sums, pair_of_quad(quad, h), is_final));
+    words = traded(turned(words));
+    if (has_quad(strip, quad)) *quad_at(matrix, quad) = words;
+  }
+}
 #else
-// Whether load_c and store_c may be given the pair.
+// Whether load_like_c and store_like_c may be given the pair.
 INLINE bool can_move(const Strip* strip, int pair) { return !C_ALIGNED || inside(strip, pair) > 0; }
 
-INLINE void gather_old_c(const Strip* strip, real* sums) {
+INLINE void gather(Role role, LikeC matrix, const Strip* strip, real* sums) {
   EACH (turn, PAIRS / READ_AHEAD(PAIRS)) {
     const int first = turn * READ_AHEAD(PAIRS);
-    output_lanes old[READ_AHEAD(PAIRS)];
+    output_lanes read[READ_AHEAD(PAIRS)];
     EACH (i, READ_AHEAD(PAIRS)) {
       const int p = first + i;
-      old[i] = can_move(strip, p) ? load_c(&strip->epilogue, row_of(p), col_of(p), inside(strip, p))
-                                  : (output_lanes)0;
+      read[i] = can_move(strip, p) ? load_like_c(PLACE_IN(matrix, row_of(p), col_of(p)),
+                                                 matrix.col_stride, inside(strip, p))
+                                   : (output_lanes)0;
     }
-    EACH (i, READ_AHEAD(PAIRS)) give_old_c(&strip->epilogue, sums, first + i, old[i]);
+    EACH (i, READ_AHEAD(PAIRS)) prepare_for(role, sums, first + i);
+    EACH (i, READ_AHEAD(PAIRS)) combine(role, &strip->epilogue, sums, first + i, read[i]);
+  }
+}
+
+INLINE void scatter(LikeC matrix, const Strip* strip, const real* sums, bool is_final) {
+  EACH (p, PAIRS) {
+    const output_lanes result = pair_to_store(sums, p, is_final);
+    if (can_move(strip, p))
+      store_like_c(PLACE_IN(matrix, row_of(p), col_of(p)), matrix.col_stride, inside(strip, p),
+                   result);
   }
 }
 #endif
 
-// The first two stages, in place. The whole warp must call it.
-INLINE void start_epilogue(const Strip* strip, const Bias* bias, real* sums) {
-  if (HAS_SCALES)
-    EACH (p, PAIRS)
-      set_pair(sums, p,
-               scaled(&strip->epilogue, row_of(p), col_of(p), inside(strip, p), get_pair(sums, p)));
-  spread_bias(&strip->epilogue, bias, sums);
-  if (reads_c(&strip->epilogue)) gather_old_c(strip, sums);
+INLINE LikeC c_of(const Strip* strip) {
+  return (LikeC){strip->epilogue.c, strip->epilogue.c_row_stride, strip->epilogue.c_col_stride};
 }
 
-// The other two, for a pair that is about to leave.
-INLINE output_lanes result_of(const Strip* strip, const real* sums, int pair) {
-  const lanes x = get_pair(sums, pair);
-  return rounded(BY_STRIPS, after_c(BY_STRIPS, &strip->epilogue, row_of(pair), col_of(pair),
-                                    inside(strip, pair), x, x, true));
+// All that reads memory, in place. The whole warp must call it.
+INLINE void start_epilogue(const Strip* strip, const Bias* bias, real* sums) {
+  scale_sums(bias, sums);
+  spread_bias(&strip->epilogue, bias, sums);
+  if (reads_c(&strip->epilogue)) gather(OLD_C, c_of(strip), strip, sums);
+#if HAS_BESIDE
+  if (HAS_PRE_ACTIVATION) scatter(strip->epilogue.pre_activation, strip, sums, true);
+  if (HAS_GATE) gather(GATE, strip->epilogue.gate, strip, sums);
+  if (HAS_RESIDUAL) gather(RESIDUAL, strip->epilogue.residual, strip, sums);
+#endif
+}
+
+// The rest, for one pair or for all.
+INLINE output_lanes result_of(const real* sums, int pair) {
+  return pair_to_store(sums, pair, HAS_GATE | HAS_RESIDUAL);
 }
 
 INLINE void store_strip(const Strip* strip, const real* sums) {
-#if BY_QUADS
-  EACH (quad, QUADS) {
-    const uint2 words =
-        traded(turned((uint2)(as_uint(result_of(strip, sums, pair_of_quad(quad, 0))),
-                              as_uint(result_of(strip, sums, pair_of_quad(quad, 1))))));
-    if (has_quad(strip, quad)) *quad_at(strip, quad) = words;
-  }
-#else
-  EACH (p, PAIRS) {
-    const output_lanes result = result_of(strip, sums, p);
-    if (can_move(strip, p))
-      store_c(&strip->epilogue, row_of(p), col_of(p), inside(strip, p), result);
-  }
-#endif
+  scatter(c_of(strip), strip, sums, HAS_GATE | HAS_RESIDUAL);
 }

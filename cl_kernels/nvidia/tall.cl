@@ -65,7 +65,7 @@ INLINE void store_staged(const Strip* strip, const real* sums, __local uchar* st
   __local uchar* own = staging + lane_row(0) * STAGING_PITCH + lane_col(0) * size;
   EACH (p, PAIRS) {
     *(__local output_lanes*)(own + row_of(p) * STAGING_PITCH + col_of(p) * size) =
-        result_of(strip, sums, p);
+        result_of(sums, p);
   }
   sync_warp();
   const int rows = min(strip->rows + lane_row(0), 16);

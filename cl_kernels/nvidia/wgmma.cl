@@ -117,8 +117,10 @@ INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __glo
   EACH (i, STRIPS)
     EACH (j, TILE_N / 2) sums[i][j] = 0;
   int whose = TEAMS - 1;
+  Cursor cursor = {0};
   EACH_JOB (index, problem) {
-    const Job job = job_at(problem, index);
+    const Job job = job_from(problem, index, &cursor);
+    if (GROUPED && job.rows == 0) continue;
     const int steps = skewed_steps(problem, job, skew_of(problem, a, job));
     whose = (whose + 1) % TEAMS;
     if (whose != team) {
@@ -140,7 +142,7 @@ INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __glo
       const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
       start_epilogue(&strip, &biases[i], sums[i]);
       if (STAGING_BUFFERS > 0) {
-        send_strip(&staging, &strip, sums[i], job, row + 64 * i, i == STRIPS - 1);
+        send_strip(&staging, sums[i], job, row + 64 * i, i == STRIPS - 1);
       } else {
         store_strip(&strip, sums[i]);
       }

@@ -41,6 +41,9 @@ INLINE bool is_used(int map) {
                                 : map != MAP_C || ENGINE_WRITES_C;
 }
 
+// Groups end anywhere, so their tiles load 64 rows or all.
+INLINE bool has_groups(Form form) { return GROUPED ? !form.is_b : false; }
+
 // The boxes of a tile have so many outer positions in all. A line is whole pieces of 16 bytes.
 INLINE int outers_loaded(Form form, int outers) {
   return form.along_k ? outers : (outers + 7) & -8;
@@ -52,8 +55,8 @@ INLINE Tensor operand_tensor(Form form, const Problem* problem, const __global u
   const uint depth = depth_of(problem->k),
              planes = TERMS * (source.batch_stride == 0 ? 1 : problem->batch);
   const long plane_stride = TERMS == 1 ? source.batch_stride : source.term_stride;
-  const uint outers =
-      outers_loaded(form, box == LAST_BOX ? form.tile : (uint)(source.outers - 1) % form.tile + 1);
+  const uint at_edge = has_groups(form) ? 64 : (uint)(source.outers - 1) % form.tile + 1;
+  const uint outers = outers_loaded(form, box == LAST_BOX ? form.tile : at_edge);
   if (form.along_k) {
     return (Tensor){source.first,
                     {depth, source.outers, planes},
@@ -82,7 +85,10 @@ INLINE int skewed_steps(const Problem* problem, Job job, int skew) {
   return tiles_along(depth_of(job.depth) + (job.first + job.depth == problem->k ? skew : 0), DEPTH);
 }
 
-INLINE int outers_of(Form form, Job job) { return form.is_b ? job.cols * PARTS : job.rows; }
+INLINE int outers_of(Form form, Job job) {
+  if (has_groups(form)) return job.rows <= 64 ? 64 : form.tile;
+  return form.is_b ? job.cols * PARTS : job.rows;
+}
 
 INLINE void load_operand(Form form, const Problem* problem, const __global uchar* maps, Job job,
                          int p, Ring ring) {
@@ -105,10 +111,30 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
   }
 }
 
+// All compute units end their tiles together, and memory could not serve them at once. So in a
+// tile's last steps, what its epilogue will read is brought to the level-2 cache, 16 rows at a
+// time.
+INLINE void prefetch_beside(const Problem* problem, Job job, int steps_left) {
+#if (HAS_GATE || HAS_RESIDUAL) && ENGINE_WRITES_C && !defined(NO_PREFETCH)
+  const int first = 16 * (steps_left - 1), bytes = job.cols * sizeof(output_t);
+  if (first >= job.rows) return;
+#pragma unroll 4
+  for (int row = first; row < min(first + 16, job.rows); ++row) {
+    if (HAS_GATE)
+      prefetch_bytes(EXTRA_AT(output_t, problem->gate, job.entry, job.row + row, job.col), bytes);
+    if (HAS_RESIDUAL)
+      prefetch_bytes(EXTRA_AT(output_t, problem->residual, job.entry, job.row + row, job.col),
+                     bytes);
+  }
+#endif
+}
+
 INLINE void load_tiles(const Problem* problem, const __global uchar* a, const __global uchar* maps,
                        Ring ring) {
+  Cursor cursor = {0};
   EACH_JOB (index, problem) {
-    const Job job = job_at(problem, index);
+    const Job job = job_from(problem, index, &cursor);
+    if (GROUPED && job.rows == 0) continue;
     const int skew = skew_of(problem, a, job), steps = skewed_steps(problem, job, skew);
     const int outers = outers_loaded(FORM_A, outers_of(FORM_A, job)) +
                        outers_loaded(FORM_B, outers_of(FORM_B, job));
@@ -119,6 +145,7 @@ INLINE void load_tiles(const Problem* problem, const __global uchar* a, const __
       arrive_expecting(full(ring), TERMS * 128 * outers);
       load_operand(FORM_A, problem, maps, job, p, ring);
       load_operand(FORM_B, problem, maps, job, p, ring);
+      prefetch_beside(problem, job, steps - step);
     }
   }
 }

@@ -15,7 +15,7 @@
 INLINE Tensor result_tensor(const Problem* problem, __global output_t* c) {
   const long size = sizeof(output_t);
   return (Tensor){c + problem->c.offset,
-                  {problem->n * PARTS, problem->m, problem->batch},
+                  {problem->n * PARTS, problem->m, GROUPED ? 1 : problem->batch},
                   {SUBTILE_REALS, 16, 1},
                   {problem->c.row_stride * size, problem->c.batch_stride * size}};
 }
@@ -32,6 +32,7 @@ typedef struct {
   __local uchar* buffers;
   int next;             // in bytes: the buffer that was used longest ago
   int col, row, entry;  // where the latest strip goes; `col` counts reals
+  int rows;             // from there to the end of its group
   bool holding;
   Subtile held[HELD_SUBTILES > 0 ? HELD_SUBTILES : 1];
 } Staging;
@@ -41,14 +42,14 @@ INLINE int start_of_subtile(int number) {
   return min(number * SUBTILE_REALS, STRIP - SUBTILE_REALS);
 }
 
-INLINE Subtile subtile_of(const Strip* strip, const real* sums, int number) {
+INLINE Subtile subtile_of(const real* sums, int number) {
   const int first = start_of_subtile(number) / 4;
   Subtile subtile;
 #if SHORT_OUTPUT
-  EACH (p, 16) subtile.words[p] = as_uint(result_of(strip, sums, first + p));
+  EACH (p, 16) subtile.words[p] = as_uint(result_of(sums, first + p));
 #else
   EACH (p, 8) {
-    const uint2 pair = as_uint2(result_of(strip, sums, first + p));
+    const uint2 pair = as_uint2(result_of(sums, first + p));
     subtile.words[2 * p] = pair.x;
     subtile.words[2 * p + 1] = pair.y;
   }
@@ -59,7 +60,7 @@ INLINE Subtile subtile_of(const Strip* strip, const real* sums, int number) {
 // Each store takes 32 neighbours in one row, where one from the registers would touch eight rows.
 INLINE void write_rows(const Staging* staging, const __local uchar* buffer, int first) {
   const Problem* problem = staging->problem;
-  const int rows = problem->m - staging->row;
+  const int rows = GROUPED ? staging->rows : problem->m - staging->row;
   EACH (turn, SUBTILE_REALS / 32) {
     const int own = 32 * turn + lane_id(), col = first + own;
     if (col >= problem->n * PARTS) continue;
@@ -92,25 +93,27 @@ INLINE void send_subtile(Staging* staging, const Subtile* subtile, int number) {
 #endif
   if (ENGINE_WRITES_C) publish_local_writes();
   sync_warp();
-  if (!ENGINE_WRITES_C) {
-    write_rows(staging, buffer, col);
+  // The engine would write on into the next group.
+  if (!ENGINE_WRITES_C || (GROUPED && staging->rows < 16)) {
+    if (!GROUPED || staging->rows > 0) write_rows(staging, buffer, col);
+    if (ENGINE_WRITES_C) store_nothing();
   } else if (lane == 0) {
     store_box(address_of(buffer), staging->map, col, staging->row, staging->entry);
   }
 }
 
 // Takes the strip that starts at `row` of the tile. What was held must have left.
-INLINE void send_strip(Staging* staging, const Strip* strip, const real* sums, Job job, int row,
-                       bool may_hold) {
+INLINE void send_strip(Staging* staging, const real* sums, Job job, int row, bool may_hold) {
   const int held = may_hold ? HELD_SUBTILES : 0;
   staging->col = job.col * PARTS;
   staging->row = job.row + row;
-  staging->entry = job.entry;
+  staging->rows = job.rows - row;
+  staging->entry = GROUPED ? 0 : job.entry;
   EACH (number, SUBTILES - held) {
-    const Subtile subtile = subtile_of(strip, sums, number);
+    const Subtile subtile = subtile_of(sums, number);
     send_subtile(staging, &subtile, number);
   }
-  EACH (i, held) staging->held[i] = subtile_of(strip, sums, SUBTILES - held + i);
+  EACH (i, held) staging->held[i] = subtile_of(sums, SUBTILES - held + i);
   staging->holding = true;
 }
 

@@ -49,6 +49,7 @@ void gemm(Problem problem, const __global input_t* restrict a, const __global in
   FIND_EXTRAS(problem);
 
   const Job job = own_job(&problem);
+  if (is_void(&job)) return;
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   Side thin = side_of(THIN_IS_A, &problem, a, b, &job);
   const Side broad = side_of(!THIN_IS_A, &problem, a, b, &job);

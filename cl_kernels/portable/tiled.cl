@@ -38,6 +38,7 @@ void gemm(Problem problem, const __global input_t* restrict a, const __global in
   if (problem.exponents >= 0 && terms_hold(&problem, scratch)) return;
 #endif
   const Job job = own_job(&problem);
+  if (is_void(&job)) return;
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
 
   // Lanes zigzag over their warp's tile, so that neighbours read the same local words.

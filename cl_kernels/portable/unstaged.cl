@@ -45,6 +45,7 @@ void gemm(Problem problem, const __global input_t* restrict a, const __global in
           __global output_t* c, const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   FIND_EXTRAS(problem);
   const Job job = own_job(&problem);
+  if (is_void(&job)) return;
   a += listed_a(&problem, bias, job.entry), b += listed_b(&problem, bias, job.entry);
   const int id = get_local_id(0), row = id / ITEMS_N * RUN, col = id % ITEMS_N * RUN;
   if (row >= job.rows || col >= job.cols) return;

@@ -140,13 +140,16 @@ Call make_canonical(Operands call, Index k, Placements places) {
     call.beta = std::conj(call.beta);
   }
   if (call.list) call.list = {call.list->entries, transpose, conjugate};
+  Side a = input_side_of(call.a, call.a_scales, places.a);
+  // A group starts at any row.
+  if (groups > 0 && !a.form.along_k) a.form.aligned = a.form.pitched = false;
   const auto b_scales = call.b_scales ? std::optional(call.b_scales->transposed()) : std::nullopt;
   return {call,
           {.m = call.c.layout.rows,
            .n = call.c.layout.cols,
            .k = k,
            .batch = whole.batch,
-           .a = input_side_of(call.a, call.a_scales, places.a),
+           .a = a,
            .b = input_side_of(call.b.transposed(), b_scales, places.b),
            .c = output_side_of(call, places),
            .c_readable = places.c.readable,

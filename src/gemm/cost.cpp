@@ -19,7 +19,13 @@ double overlapped(std::initializer_list<double> times) {
 
 double operand_bytes(Index outer, const Side& side, const Problem& problem) {
   return real(outer) * real(side.format().bytes(problem.k)) *
-         real(side.form.shared ? 1 : problem.batch);
+         real(side.form.shared ? 1 : std::max(problem.batch, problem.busy_groups()));
+}
+
+/// Of the tiles that groups might need, those that they will: each leaves half of one empty.
+double share_with_rows(Index height, const Problem& problem) {
+  const double whole = real(problem.m) / real(height), ends = real(problem.busy_groups());
+  return problem.groups == 0 ? 1 : std::max(whole + ends / 2, ends) / (whole + ends);
 }
 
 }  // namespace
@@ -39,9 +45,11 @@ double cycles_of(const Work& work, const Problem& problem, const DeviceFacts& de
                           .tile_n = work.tile.n,
                           .split_k = work.split_k,
                           .stream_k = work.stream_k};
-  const double tiles = real(schedule.tiles(problem)), cut = real(schedule.cut_tiles(problem));
+  const double exist = share_with_rows(work.tile.m, problem);
+  const double tiles = std::ceil(exist * real(schedule.tiles(problem)));
+  const double cut = std::ceil(exist * real(schedule.cut_tiles(problem)));
   const double full = real(device.compute_units * work.resident);
-  const double rows = real(std::min(problem.m, work.tile.m)),
+  const double rows = real(std::min(problem.typical().m, work.tile.m)),
                cols = real(std::min(problem.n, work.tile.n));
   const auto waves = [&](double jobs, Index depth, double tiles_worth) {
     if (jobs == 0) return 0.0;

@@ -49,7 +49,8 @@ Reason why_passed_over(const Family& family, const Problem& problem, const Devic
   if (problem.k == 0 && family.tier != Tier::last_resort) return "alpha or k is 0";
   if (auto reason = why_not_this_batch(family, problem)) return reason;
   if (family.why_unsuited == nullptr) return std::nullopt;
-  return family.why_unsuited(needs_decoding(family, problem) ? decoded(problem) : problem, device);
+  return family.why_unsuited(
+      (needs_decoding(family, problem) ? decoded(problem) : problem).typical(), device);
 }
 
 /// Sorts a tier's plans, and keeps the best few. Of the rest it keeps those that could stand in if

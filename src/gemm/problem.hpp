@@ -3,6 +3,7 @@
 
 #include "core/layout.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace clgemm::engine {
@@ -80,6 +81,18 @@ struct Problem {
 
   /// The matrices of an operand that is not `shared`.
   Index entries() const { return groups > 0 ? groups : batch; }
+
+  /// The groups that have rows, at most.
+  Index busy_groups() const { return std::min(groups, m); }
+  /// What to choose tiles by. Groups count as a batch, of matrices twice as tall as their mean.
+  Problem typical() const {
+    Problem even = *this;
+    if (groups == 0) return even;
+    even.batch = (busy_groups() + 1) / 2;
+    even.m = (m + even.batch - 1) / even.batch;
+    even.groups = 0;
+    return even;
+  }
 
   /// Whether A and B are not simply numbers of one type.
   bool is_coded() const {

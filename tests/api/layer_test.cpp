@@ -127,4 +127,72 @@ TEST_CASE("groups may be empty, and offsets out of order or range touch nothing 
   }
 }
 
+TEST_CASE("each family multiplies uneven groups, with k whole or split") {
+  const Rig rig;
+  const std::string family = EACH_FAMILY();
+  LayerSpec spec{.m = 300,
+                 .n = 72,
+                 .k = 200,
+                 .plan = fitted_plan(family),
+                 .a_along_k = false,
+                 .offsets = {2, 3, 3, 140, 157, 290, 297},
+                 .beta = 1,
+                 .bias = true};
+  if (family == "unpacked") {
+    CHECK_CONTAINS(error_of([&] { check_layer(rig, spec); }).what(), "it takes no groups");
+    return;
+  }
+  if (family != "plain") spec.plan += spec.plan == family ? ":split_k=2" : ",split_k=2";
+  check_layer(rig, spec);
+}
+
+TEST_CASE("tensor cores take groups, and the matrices beside C, in each way that they write") {
+  SKIP_UNLESS_TENSOR_CORES();
+  const Rig rig(common_context(), 0);
+  const auto [plan, c, padding] = GENERATE(table<std::string, Type, Index>(
+      {{"mma", Type::bf16, 0},
+       {"mma:split_k=2,fix_up=1", Type::f32, 1},
+       {"wgmma:tile_m=128,tile_n=256,split_k=1", Type::bf16, 0},
+       {"wgmma:tile_m=256,tile_n=128,split_k=1", Type::bf16, 1},
+       {"wgmma:tile_m=128,tile_n=128,teams=2,split_k=1", Type::f32, 0},
+       {"wgmma:tile_m=192,tile_n=128,split_k=2,fix_up=1", Type::f16, 0},
+       {"wgmma:tile_m=64,tile_n=32,split_k=3,fix_up=0", Type::bf16, 0}}));
+  if (plan.starts_with("wgmma") && sm_version() != 90) SKIP_TEST("the device is no Hopper");
+  check_layer(rig, {.m = 900,
+                    .n = 520,
+                    .k = 328,
+                    .plan = plan,
+                    .a = Type::bf16,
+                    .b = Type::bf16,
+                    .c = c,
+                    .padding = padding,
+                    .offsets = {2, 3, 3, 140, 157, 290, 297, 800, 897},
+                    .beta = 1,
+                    .bias = true,
+                    .activation = relu,
+                    .gate = true,
+                    .residual = true,
+                    .pre_activation = true});
+}
+
+TEST_CASE("tensor cores apply scales by lines before a gate, also to the transposed product") {
+  SKIP_UNLESS_TENSOR_CORES();
+  const Rig rig(common_context(), 0);
+  for (const std::string plan : {"mma", "tall", "wgmma:mirror=0", "wgmma:mirror=1"}) {
+    if (plan.starts_with("wgmma") && sm_version() != 90) continue;
+    check_layer(rig, {.m = 200,
+                      .n = 136,
+                      .k = 64,
+                      .plan = plan,
+                      .a = Type::e4m3,
+                      .b = Type::i8,
+                      .c = Type::bf16,
+                      .a_scales = {1},
+                      .b_scales = {1},
+                      .batch = 2,
+                      .activation = silu,
+                      .gate = true});
+  }
+}
+
 }  // namespace clgemm::test

@@ -100,11 +100,13 @@ Problem decoded(const Problem& coded) {
     if (side.type == type) continue;
     const Form form = side.form;
     const Index length = form.along_k ? problem.k : problem.*input.outer;
+    // A group starts at any row.
+    const bool starts_aligned = form.along_k || problem.groups == 0 || input.operand == Operand::b;
     side = {.type = type,
             .form = {.along_k = form.along_k,
-                     .aligned = length % run_length(type) == 0,
+                     .aligned = starts_aligned && length % run_length(type) == 0,
                      .shared = has_one_copy(input, coded),
-                     .pitched = true},
+                     .pitched = starts_aligned},
             .scaling = side.has_line_scales() ? side.scaling : std::nullopt};
   }
   // tf32 holds an f16 exactly, and gives weights as many digits, but with the range of f32.

@@ -37,12 +37,18 @@ Index group_size(const DeviceFacts& device) {
   return std::clamp<Index>(static_cast<Index>(std::bit_floor<std::uint64_t>(most)), 64, 256);
 }
 
+/// A group starts at any row of A, so only along k can its copy be aligned.
+bool copy_is_along_k(const Input& input, const Repacking& wanted, const Problem& problem) {
+  return (problem.groups > 0 && input.operand == Operand::a) ||
+         wanted.along_k.value_or((problem.*input.side).form.along_k);
+}
+
 /// One operand's way into the scratch. Its lines run the way that it is nearer to contiguous.
 struct Copy {
   Copy(const Input& input, const Repacking& wanted, const Problem& problem) {
     const Type type = (problem.*input.side).type;
     const Form form = (problem.*input.side).form;
-    along_k = wanted.along_k.value_or(form.along_k);
+    along_k = copy_is_along_k(input, wanted, problem);
     turned = along_k != form.along_k;
     lines = form.along_k ? problem.*input.outer : problem.k;
     length = form.along_k ? problem.k : problem.*input.outer;
@@ -97,7 +103,7 @@ Problem after(const Repacking& wanted, Problem problem) {
     if (!(wanted.*input.wanted)) continue;
     (problem.*input.side).line_alignment = 128;
     Form& form = (problem.*input.side).form;
-    form = {.along_k = wanted.along_k.value_or(form.along_k),
+    form = {.along_k = copy_is_along_k(input, wanted, problem),
             .aligned = true,
             .shared = form.shared,
             .pitched = true};

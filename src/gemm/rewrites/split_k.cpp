@@ -124,8 +124,9 @@ std::vector<int> last_wave_splits(Index tiles, Index wave, const Problem& proble
                                   const DeviceFacts& device) {
   constexpr Index most_waves = 12;
   // The gain is a part of one wave, which only a fitted cost can tell from the loss.
-  if (!gpu_of(device).is_known || why_not_split(problem, 2) || tiles % wave == 0 ||
-      tiles > most_waves * wave)
+  // Only the device knows the last wave of groups.
+  if (!gpu_of(device).is_known || problem.groups > 0 || why_not_split(problem, 2) ||
+      tiles % wave == 0 || tiles > most_waves * wave)
     return {};
   const auto filling = static_cast<int>(wave / (tiles % wave));
   std::vector<int> splits{2, 3, 4, 5, 6, 8};

@@ -208,7 +208,7 @@ Extents largest_share(const DirectConfig& config, Index narrow, const Problem& p
 /// A thread's jobs follow each other along the wide operand, and share their copy of the narrow one
 /// if that holds all their steps of k. So fewer lines at a time may be worth their while.
 Division divide(const DirectConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Problem upright = problem;
+  Problem upright = problem.typical();
   if (config.wide_a == 0) std::swap(upright.m, upright.n);
   const Index depth = spans_of(problem, config.split_k).length;
   const bool is_amx = config.unit == unit::amx;
@@ -380,7 +380,7 @@ Offer offer_direct(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family direct_family{DirectConfig::family, Tier::cpu, offer_direct, why_unsuited,
-                                  Batches::listed_too};
+extern const Family direct_family{DirectConfig::family, Tier::cpu,           offer_direct,
+                                  why_unsuited,         Batches::listed_too, true};
 
 }  // namespace clgemm::engine

@@ -147,7 +147,7 @@ Division divide(const PackedConfig& config, const Problem& problem, const Device
         is_reals && config.split_k == 1 && (config.carry_m == 0 || problem.k <= step);
     // AMX falls to a quarter of its speed while the core's other thread uses it too.
     return divide_among_cores(unit, largest_job(config, step, problem), config.split_k, cycles,
-                              problem, device,
+                              problem.typical(), device,
                               {.lag = config.unit == unit::amx ? 1.0 : 0.3,
                                .kept = cycles,
                                .least_rows = shares_rows ? rows_of_packing(config) : 0});
@@ -296,7 +296,7 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family packed_family{PackedConfig::family, Tier::cpu, offer_packed, unless_cpu,
-                                  Batches::listed_too};
+extern const Family packed_family{PackedConfig::family, Tier::cpu,           offer_packed,
+                                  unless_cpu,           Batches::listed_too, true};
 
 }  // namespace clgemm::engine

@@ -231,7 +231,7 @@ Offer offer_matrix(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family matrix_family{MatrixConfig::family, Tier::gpu, offer_matrix, why_no_use,
-                                  Batches::listed_too};
+extern const Family matrix_family{MatrixConfig::family, Tier::gpu,           offer_matrix,
+                                  why_no_use,           Batches::listed_too, true};
 
 }  // namespace clgemm::engine

@@ -205,7 +205,7 @@ Offer offer_ffma(const Problem& problem, const DeviceFacts& device, const Overri
 
 }  // namespace
 
-extern const Family ffma_family{FfmaConfig::family, Tier::gpu, offer_ffma, why_not_ffma,
-                                Batches::tapered_too};
+extern const Family ffma_family{FfmaConfig::family,   Tier::gpu, offer_ffma, why_not_ffma,
+                                Batches::tapered_too, true};
 
 }  // namespace clgemm::engine

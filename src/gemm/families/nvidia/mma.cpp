@@ -331,7 +331,7 @@ Offer offer_mma(const Problem& problem, const DeviceFacts& device, const Overrid
 
 }  // namespace
 
-extern const Family mma_family{MmaConfig::family, Tier::gpu, offer_mma, why_no_gain,
-                               Batches::tapered_too};
+extern const Family mma_family{MmaConfig::family,    Tier::gpu, offer_mma, why_no_gain,
+                               Batches::tapered_too, true};
 
 }  // namespace clgemm::engine

@@ -74,6 +74,7 @@ Reason why_not_skewed(const WgmmaConfig& config, const Problem& given) {
 }  // namespace
 
 Reason why_illegal(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device) {
+  if (given.groups > 0 && config.mirror + config.skew > 0) return "groups allow no mirror or skew";
   if (auto reason = why_not_skewed(config, given)) return reason;
   const Problem problem = config.seen(given);
   if (auto reason = why_foreign(problem, device)) return reason;
@@ -219,6 +220,7 @@ Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrid
 
 }  // namespace
 
-extern const Family wgmma_family{WgmmaConfig::family, Tier::gpu, offer_wgmma, why_unsuited};
+extern const Family wgmma_family{WgmmaConfig::family, Tier::gpu,        offer_wgmma,
+                                 why_unsuited,        Batches::strided, true};
 
 }  // namespace clgemm::engine

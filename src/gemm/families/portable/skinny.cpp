@@ -167,7 +167,7 @@ struct Shape {
 
 std::vector<SkinnyConfig> shapes_within(Index room, const Problem& problem) {
   const int run = problem.run();
-  const bool thin_is_a = problem.m <= problem.n;
+  const bool thin_is_a = problem.typical().m <= problem.n;
   std::vector<SkinnyConfig> candidates;
   for (const Shape& shape : {Shape{1, 16, 32, 4}, Shape{1, 4, 128, 4}, Shape{4, 4, 128, 1},
                              Shape{4, 32, 16, 2}, Shape{8, 64, 8, 4}, Shape{16, 64, 8, 2}}) {
@@ -196,7 +196,7 @@ Offer offer_skinny(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family skinny_family{SkinnyConfig::family, Tier::gpu, offer_skinny, why_unsuited,
-                                  Batches::listed_too};
+extern const Family skinny_family{SkinnyConfig::family, Tier::gpu,           offer_skinny,
+                                  why_unsuited,         Batches::listed_too, true};
 
 }  // namespace clgemm::engine

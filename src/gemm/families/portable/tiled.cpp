@@ -257,7 +257,7 @@ Offer offer_tiled(const Problem& problem, const DeviceFacts& device, const Overr
 
 }  // namespace
 
-extern const Family tiled_family{TiledConfig::family, Tier::gpu, offer_tiled, nullptr,
-                                 Batches::tapered_too};
+extern const Family tiled_family{TiledConfig::family,  Tier::gpu, offer_tiled, nullptr,
+                                 Batches::tapered_too, true};
 
 }  // namespace clgemm::engine

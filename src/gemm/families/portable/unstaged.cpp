@@ -126,7 +126,7 @@ Offer offer_unstaged(const Problem& problem, const DeviceFacts& device,
 
 }  // namespace
 
-extern const Family unstaged_family{UnstagedConfig::family, Tier::gpu, offer_unstaged,
-                                    why_staging_pays, Batches::listed_too};
+extern const Family unstaged_family{UnstagedConfig::family, Tier::gpu,           offer_unstaged,
+                                    why_staging_pays,       Batches::listed_too, true};
 
 }  // namespace clgemm::engine
