@@ -11,10 +11,9 @@ INLINE lanes sum_of(const Problem* problem, const __global uchar* a, const __glo
     const int count = up_to(RUN, problem->k - p);
     const lanes x = run_of_a(problem, a, job->entry, row, p, count);
     const lanes y = run_of_b(problem, b, job->entry, col, p, count);
-    sum = MAD(x.s0, y.s0, sum);
-    if (count > 1) sum = MAD(x.s1, y.s1, sum);
+    UNROLL(i, RUN, if (i < count) sum = MAD(x[i], y[i], sum));
   }
-  return (lanes)(sum, 0);
+  return (lanes)(sum, 0, 0, 0);
 }
 #else
 INLINE void read_element(real* to, const __global input_t* from, bool conjugate) {

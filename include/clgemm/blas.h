@@ -217,6 +217,21 @@ clgemm_status clgemm_trsm(clgemm_handle handle, clgemm_side side, clgemm_scalar 
 clgemm_status clgemm_omatcopy(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
                               const clgemm_matrix* b, const clgemm_blas_options* options);
 
+/** to = from, in another type, rounded to nearest with ties to even. `from` has any real type or
+ *  blocks, and `to` is f64, f32, f16, bf16, fp8 or i8; or else both are complex. Where `from` has
+ *  one row, column or entry, that serves all of `to`'s. The two may not overlap.
+ *
+ *  Either may have scales if it is fp8 or i8; else pass null. Their blocks may have any lengths,
+ *  and a length of 0 stands for one scale, or for one to each row or column. What is read is
+ *  multiplied by its scale, and what is stored is first divided by its own. Each result is an f32,
+ *  or an f64 if either matrix is.
+ *
+ *  i8 saturates, and has 0 for NaN. fp8 keeps NaN. With scales it saturates at its largest finite
+ *  number, Inf included; without, it overflows to Inf, or e4m3 to NaN. */
+clgemm_status clgemm_convert(clgemm_handle handle, const clgemm_matrix* from,
+                             const clgemm_scales* from_scales, const clgemm_matrix* to,
+                             const clgemm_scales* to_scales, const clgemm_blas_options* options);
+
 /** One call of a list. Its offsets add to those of the views, which have a batch of 1. */
 typedef struct clgemm_gemm_entry {
   clgemm_scalar alpha, beta;

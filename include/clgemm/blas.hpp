@@ -270,6 +270,18 @@ inline void omatcopy(const Handle& handle, Scalar alpha, const Matrix& a, const 
   detail::call(clgemm_omatcopy, handle, options, alpha, a, b);
 }
 
+inline void convert(const Handle& handle, const Matrix& from,
+                    const std::optional<Scales>& from_scales, const Matrix& to,
+                    const std::optional<Scales>& to_scales, const BlasOptions& options = {}) {
+  const clgemm_scales read = detail::to_c(from_scales), stored = detail::to_c(to_scales);
+  detail::call(clgemm_convert, handle, options, from, &read, to, &stored);
+}
+
+inline void convert(const Handle& handle, const Matrix& from, const Matrix& to,
+                    const BlasOptions& options = {}) {
+  convert(handle, from, std::nullopt, to, std::nullopt, options);
+}
+
 inline void gemm_list(const Handle& handle, const std::vector<GemmEntry>& entries, const Matrix& a,
                       const Matrix& b, const Matrix& c, const BlasOptions& options = {}) {
   detail::call(clgemm_gemm_list, handle, options, entries.size(), entries.data(), a, b, c);

@@ -1,4 +1,5 @@
 #include "api/routine.hpp"
+#include "blas/convert.hpp"
 #include "blas/convolution.hpp"
 #include "blas/gemm_list.hpp"
 
@@ -26,6 +27,18 @@ blas::SlidingWindow read_window(const clgemm_window* window) {
 }
 
 }  // namespace
+
+clgemm_status clgemm_convert(clgemm_handle handle, const clgemm_matrix* from,
+                             const clgemm_scales* from_scales, const clgemm_matrix* to,
+                             const clgemm_scales* to_scales, const clgemm_blas_options* options) {
+  const auto read = [](const clgemm_scales* scales, const char* name) {
+    return scales == nullptr ? std::nullopt : api::read_scales(*scales, name);
+  };
+  return run_routine("convert", handle, options, [&](Steps& steps, Views& view) {
+    blas::convert(steps, {view(from, "from"), read(from_scales, "from's scales")},
+                  {view(to, "to"), read(to_scales, "to's scales")});
+  });
+}
 
 clgemm_status clgemm_gemm_list(clgemm_handle handle, size_t count, const clgemm_gemm_entry* entries,
                                const clgemm_matrix* a, const clgemm_matrix* b,

@@ -2,6 +2,7 @@ add_library(
   clgemm_routines STATIC
   blend.cpp
   blocks.cpp
+  convert.cpp
   convolution.cpp
   gemm_list.cpp
   givens.cpp

@@ -11,7 +11,7 @@ void check_matrix(const View& view, Allowed allowed) {
     if (present && !may_be)
       refuse(Status::invalid_argument, view, formatted("the routine takes no {} here", what));
   };
-  forbid(is_fp8(view.type) || has_blocks(view.type), false, name_of(view.type));
+  forbid(is_fp8(view.type) || has_blocks(view.type), allowed.any_format, name_of(view.type));
   forbid(triangle, allowed.triangle, "triangle");
   forbid(structure.unit_diagonal, allowed.unit_diagonal, "unit diagonal");
   forbid(structure.band.has_value(), allowed.band, "band");

@@ -17,6 +17,7 @@ struct Allowed {
   bool unit_diagonal = false;
   bool band = false;
   bool packed = false;
+  bool any_format = false;  ///< fp8 and blocks too.
 };
 
 void check_matrix(const View& view, Allowed allowed = {});

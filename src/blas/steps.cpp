@@ -144,14 +144,19 @@ void Steps::start_relay(Index bytes) {
 
 void Steps::launch(ProgramSource source, const char* name, const Grid& grid,
                    const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof) {
+  const auto on_steps = [&](runtime::Trial& data) {
+    Steps steps(data, engine_, request_, style_);
+    Trial trial(data, steps);
+    proof(trial);
+  };
+  launch({{name, std::move(source)}, {.own = on_steps}}, name, grid, arguments);
+}
+
+void Steps::launch(engine::Program program, const char* name, const Grid& grid,
+                   const runtime::Arguments& arguments) {
   check_launch(name, grid, 0, device());
-  if (style_ == Style::unoptimised) source.add_option("-cl-opt-disable");
-  const runtime::Kernel& kernel =
-      list_.kernel({name, std::move(source)}, name, grid, [&](runtime::Trial& data) {
-        Steps steps(data, engine_, request_, style_);
-        Trial trial(data, steps);
-        proof(trial);
-      });
+  if (style_ == Style::unoptimised) program.source.add_option("-cl-opt-disable");
+  const runtime::Kernel& kernel = list_.kernel(program, name, grid, program.proof.own);
   check_launch(name, grid, kernel.local_bytes, device());
   const bool writes_output = std::ranges::any_of(claims_, [&](const Claim& claim) {
     return claim.access != Access::read &&

@@ -74,6 +74,9 @@ class Steps {
   /// If the kernel is new, `proof` first has it work on a small problem: see trial.hpp.
   void launch(ProgramSource source, const char* name, const Grid& grid,
               const runtime::Arguments& arguments, const std::function<void(Trial&)>& proof);
+  /// The same for a program of the engine's that has a proof of its own.
+  void launch(engine::Program program, const char* name, const Grid& grid,
+              const runtime::Arguments& arguments);
 
   /// C = alpha * A * B + beta * C, with the plan and the arithmetic that the caller asked for.
   void gemm(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c) {

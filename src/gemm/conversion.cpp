@@ -10,78 +10,127 @@
 namespace clgemm::engine {
 namespace {
 
-int conversion_width(const DeviceFacts& device) { return device.kind == DeviceKind::cpu ? 16 : 8; }
+/// How a work-group shares out its tile.
+struct ConversionTile {
+  int width;
+  Index group_runs, group_lines, item_runs, item_lines;
 
-/// The runs of a line that a work-group takes side by side, and its lines.
-std::pair<Index, Index> conversion_group(const DeviceFacts& device) {
-  if (device.kind == DeviceKind::cpu) return {1, 1};
-  const Index runs = std::min({Index{32}, device.max_group_size, device.max_group_extents[0]});
-  return {runs, std::min({Index{8}, device.max_group_size / runs, device.max_group_extents[1]})};
+  Index length() const { return group_runs * item_runs * width; }
+  Index lines() const { return group_lines * item_lines; }
+};
+
+ConversionTile tile_of(const Conversion& conversion, const DeviceFacts& device) {
+  using Walk = Conversion::Walk;
+  if (conversion.in_threads) {
+    if (conversion.walk >= Walk::along) return {16, 1, 1, 256, 2};
+    return {16, 1, 1, conversion.walk == Walk::across ? 2 : 16, 128};
+  }
+  // The broader end moves 16 bytes at a time.
+  const auto is_broad = [](Type type) { return !has_blocks(type) && size_of(type) > 2; };
+  const int width = is_broad(conversion.from.type) || is_broad(conversion.to.type) ? 4 : 8;
+  const Index items = std::min<Index>(256, device.max_group_size);
+  const Index runs =
+      std::min({static_cast<Index>(conversion.walk), items, device.max_group_extents[0]});
+  return {width, runs, std::min(items / runs, device.max_group_extents[1]), 4, 1};
 }
+
+/// One end's scales in a proof: powers of two, so that quotients are exact too.
+struct TrialScales {
+  Scaling scaling;
+  runtime::Trial::Matrix matrix;
+
+  static Index block(Index i, int length) { return length == 0 ? 0 : i / length; }
+  TrialScales(runtime::Trial& trial, const Conversion::End& end, Index lines, Index length)
+      : scaling(end.scaling.value_or(Scaling{})),
+        matrix(trial.matrix(Type::f32, block(lines, scaling.outer) + 1,
+                            block(length, scaling.depth) + 1, 2, {},
+                            [&, small = trial.small_values(Type::f32)](auto... at) {
+                              return end.scaling ? std::exp2(small(at...).real()) : 1;
+                            })) {}
+  double at(Index entry, Index line, Index p) const {
+    return matrix.host.at(entry, block(line, scaling.outer), block(p, scaling.depth)).real();
+  }
+};
 
 void prove_conversion(runtime::Trial& trial, const Conversion& conversion) {
   const DeviceFacts& device = trial.device();
-  const Scaling scaling = conversion.scaling.value_or(Scaling{});
-  const auto block = [](Index i, int length) { return length == 0 ? 0 : i / length; };
-  const Index lines = std::min(scaling.outer, 256) + 11;
-  // An aligned copy writes its padding.
-  const Index length = 512 + (has_blocks(conversion.from) || conversion.to_aligned ? 0 : 37);
-  const auto from = has_blocks(conversion.from)
-                        ? trial.blocks(conversion.from, lines, length, 2, {}, lines)
-                        : trial.matrix(conversion.from, lines, length, 2, {},
-                                       trial.small_values(conversion.from));
-  const auto scales =
-      trial.matrix(Type::f32, block(lines, scaling.outer) + 1, block(length, scaling.depth) + 1, 2,
-                   {}, trial.small_values(Type::f32));
-  const auto to = trial.matrix(conversion.to, lines, length, 2,
-                               {.alignment = conversion.to_aligned ? 32 : 1}, nullptr);
+  const ConversionTile tile = tile_of(conversion, device);
+  const Conversion::End source = conversion.from, target = conversion.to;
+  const Index lines = tile.lines() + 3;
+  const Index length = round_up(tile.length() + 37, format_of(source.type).block_length);
+  const auto storage = [](const Conversion::End& end) {
+    return runtime::Trial::Storage{.alignment = end.aligned ? 16 : 1};
+  };
+  const auto from = has_blocks(source.type)
+                        ? trial.blocks(source.type, lines, length, 2, storage(source), lines)
+                        : trial.matrix(source.type, lines, length, 2, storage(source),
+                                       trial.small_values(source.type));
+  const auto to = trial.matrix(target.type, lines, length, 2, storage(target), nullptr);
+  const TrialScales from_scales(trial, source, lines, length),
+      to_scales(trial, target, lines, length);
   trial.expect(to, [=](Index entry, Index line, Index p) {
-    const Scalar scale = scales.host.at(entry, block(line, scaling.outer), block(p, scaling.depth));
-    return from.host.at(entry, line, p) * (conversion.scaling ? scale : 1);
+    const double x = from.host.at(entry, line, p).real() * from_scales.at(entry, line, p) /
+                     to_scales.at(entry, line, p);
+    if (target.type == Type::i8) return std::clamp(x, -128.0, 127.0);
+    if (target.type == Type::e4m3) return std::clamp(x, -448.0, 448.0);
+    return conversion.negates ? -x : x;
   });
 
   runtime::Arguments bound;
   for (const Index extent : {lines, length, Index{2}}) bound.add_member(extent);
-  for (const runtime::View& view : {from.view, scales.view, to.view}) {
+  for (const runtime::View& view :
+       {from.view, from_scales.matrix.view, to.view, to_scales.matrix.view}) {
     bound.add_member(arguments::argument(view));
     bound.add_buffer(view.buffer);
   }
   // Too few work-groups for the job, so that they stride.
-  runtime::Grid grid = conversion_grid(1, 1, 1, device);
-  if (device.needs_widest_grid_first) grid.groups[1] = widest_striding_grid;
+  runtime::Grid grid = grid_of(conversion, 1, 1, 1, device);
+  if (device.needs_widest_grid_first) grid.groups[1] = widest_striding_grid / tile.group_lines;
   trial.launch(trial.kernel({}, "convert", grid, {}), grid, bound, true);
+}
+
+void define_end(runtime::ProgramSource& source, const std::string& name,
+                const Conversion::End& end) {
+  source.define(name, name_of(end.type));
+  source.define(name + "_DOUBLE", is_double(end.type));
+  source.define(name + "_ALIGNED", end.aligned);
+  source.define(name + "_SCALED", end.scaling.has_value());
+  source.define(name + "_SCALE_LINES", end.scaling.value_or(Scaling{}).outer);
+  source.define(name + "_SCALE_LENGTH", end.scaling.value_or(Scaling{}).depth);
 }
 
 }  // namespace
 
 Program program_of(const Conversion& conversion, const DeviceFacts& device) {
-  const Scaling scaling = conversion.scaling.value_or(Scaling{});
-  const auto [runs, lines] = conversion_group(device);
-  runtime::ProgramSource source =
-      arithmetic_source(any_coded_type, conversion.to, device, conversion_width(device));
-  source.define("FORMAT", name_of(conversion.from));
-  source.define("SCALED", conversion.scaling.has_value());
-  source.define("SCALE_LINES", scaling.outer);
-  source.define("SCALE_LENGTH", scaling.depth);
-  source.define("TO_ALIGNED", conversion.to_aligned);
-  source.define("GROUP_RUNS", runs);
-  source.define("GROUP_LINES", lines);
-  source.include({cl_kernels::formats, cl_kernels::convert});
-  return {{formatted("convert:{} to {}", name_of(conversion.from), name_of(conversion.to)),
-           std::move(source)},
+  const ConversionTile tile = tile_of(conversion, device);
+  const auto [from, to] = std::pair(conversion.from.type, conversion.to.type);
+  runtime::ProgramSource source = arithmetic_source(any_coded_type, Type::f32, device, tile.width);
+  define_end(source, "FROM", conversion.from);
+  define_end(source, "TO", conversion.to);
+  source.define("TO_SHORT", size_of(to) < 4);
+  source.define("SATURATES", conversion.to.scaling.has_value());
+  source.define("NEGATES", conversion.negates);
+  // Threads are the routines' way without anything that OpenCL does not promise.
+  source.define("SM_VERSION", conversion.in_threads ? 0 : device.sm_version);
+  source.define("GROUP_RUNS", tile.group_runs);
+  source.define("GROUP_LINES", tile.group_lines);
+  source.define("ITEM_RUNS", tile.item_runs);
+  source.define("ITEM_LINES", tile.item_lines);
+  source.include({cl_kernels::formats, cl_kernels::encode, cl_kernels::convert});
+  return {{formatted("convert:{} to {}", name_of(from), name_of(to)), std::move(source)},
           {.own = [conversion](runtime::Trial& trial) { prove_conversion(trial, conversion); }}};
 }
 
-runtime::Grid conversion_grid(Index lines, Index length, Index batch, const DeviceFacts& device) {
-  const auto [runs, abreast] = conversion_group(device);
-  const auto groups = [](Index extent, Index size) {
-    return std::min(ceil_div(extent, size), widest_striding_grid / size);
+runtime::Grid grid_of(const Conversion& conversion, Index lines, Index length, Index batch,
+                      const DeviceFacts& device) {
+  const ConversionTile tile = tile_of(conversion, device);
+  const auto groups = [](Index extent, Index each, Index items) {
+    return std::min(ceil_div(extent, each), widest_striding_grid / items);
   };
-  // A CPU's thread takes 8192 elements of a line.
-  const Index each = device.kind == DeviceKind::cpu ? 8192 : conversion_width(device);
-  const Index across = groups(ceil_div(length, each), runs), down = groups(lines, abreast);
-  return {{across, down, std::min(groups(batch, 1), (Index{1} << 30) / across / down)},
-          {runs, abreast, 1}};
+  const Index along = groups(length, tile.length(), tile.group_runs);
+  const Index across = groups(lines, tile.lines(), tile.group_lines);
+  return {{along, across, std::min(groups(batch, 1, 1), (Index{1} << 30) / along / across)},
+          {tile.group_runs, tile.group_lines, 1}};
 }
 
 }  // namespace clgemm::engine

@@ -68,20 +68,23 @@ void convert_first(Plan& plan, const Coded& input, Type type, const Problem& pro
     }
   }
 
-  Conversion conversion{side.type, type, std::nullopt, true};
+  Conversion conversion{.from = {side.type, side.form.pitched},
+                        .to = {type, true},
+                        .in_threads = device.kind == DeviceKind::cpu};
   if (side.scaling && side.has_block_scales())
-    conversion.scaling =
+    conversion.from.scaling =
         along_k ? *side.scaling : Scaling{side.scaling->depth, side.scaling->outer};
   const Index bytes = batch * lines * pitch * size_of(type);
   // Member for member as Conversion in cl_kernels/common/convert.cl.
   const Step step{.kernel = "convert",
-                  .grid = conversion_grid(lines, length, batch, device),
+                  .grid = grid_of(conversion, lines, length, batch, device),
                   .arguments = {{"lines", lines},
                                 {"length", length},
                                 {"batch", batch},
                                 {"from", OfCall{input.operand, transposed}},
-                                {"scales", OfCall{input.scales, transposed}},
-                                {"to", InScratch{input.region, copy, size_of(type)}}},
+                                {"from_scales", OfCall{input.scales, transposed}},
+                                {"to", InScratch{input.region, copy, size_of(type)}},
+                                {"to_scales", OfCall{input.scales, transposed}}},
                   .strides = true};
   plan.insert(plan.steps.begin(), {.programs = {program_of(conversion, device)},
                                    .scratch = {{input.region, bytes}},

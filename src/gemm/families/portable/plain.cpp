@@ -50,7 +50,7 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
 }
 
 Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Product product{.source = common_source(problem, device, 2, false),
+  Product product{.source = common_source(problem, device, problem.is_coded() ? 4 : 2, false),
                   .schedule = PlainConfig::schedule(problem),
                   .grid = grid_of(config, problem, device),
                   .strides = true,
