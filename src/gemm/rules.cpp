@@ -32,7 +32,13 @@ void check_types(const Operands& call) {
     check_type(call.b, b == a, "A's", a);
     check_type(call.c, c == a, "A's", a);
   } else if (is_whole) {
-    check_type(call.c, c == Type::i32, "that of the sums, if A and B have no scales:", Type::i32);
+    if (c == Type::f32 || is_16_bit(c)) {
+      refuse(
+          Status::invalid_argument, call.c,
+          formatted("its type is {}, but must be that of the sums, i32, unless A and B have scales",
+                    name_of(c)));
+    }
+    check_type(call.c, c == Type::i32, "that of the sums,", Type::i32);
   } else {
     check_type(call.c, c == Type::f32 || is_16_bit(c), "f32, f16 or", Type::bf16);
   }

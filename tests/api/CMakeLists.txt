@@ -6,6 +6,7 @@ clgemm_add_tests(
           cpu_units_test.cpp
           direct_test.cpp
           integer_test.cpp
+          layer_refusal_test.cpp
           layer_test.cpp
           math_mode_test.cpp
           memory_test.cpp

@@ -104,13 +104,13 @@ TEST_CASE_METHOD(Call, "types and scalars must go together") {
     expect(Status::invalid_argument, "A", "that this version lacks");
   }
   SECTION("B") {
-    b.type = CLGEMM_F16;
-    expect(Status::invalid_argument, "B", "its type is f16, but must be A's f32");
+    b.type = CLGEMM_C32;
+    expect(Status::invalid_argument, "B", "its type is c32, but must be A's f32");
   }
   SECTION("C") {
     a.type = b.type = CLGEMM_F16;
-    c.type = CLGEMM_BF16;
-    expect(Status::invalid_argument, "C", "must be f32 or A's f16");
+    c.type = CLGEMM_F64;
+    expect(Status::invalid_argument, "C", "must be f32, f16 or bf16");
   }
   SECTION("bias") {
     options.bias = row_major<Half>(buffer(3), 3, 1);
@@ -146,7 +146,7 @@ TEST_CASE_METHOD(Call, "integers go only with integers") {
     }
     a.type = b.type = CLGEMM_F32;
     c.type = CLGEMM_I32;
-    expect(Status::invalid_argument, "C", "its type is i32, but must be A's f32");
+    expect(Status::invalid_argument, "C", "its type is i32, but must be f32, f16 or bf16");
   }
   SECTION("bias") {
     for (const Type type : {Type::i8, Type::f32}) {
