@@ -13,7 +13,7 @@ extern "C" {
  *  offset + entry * batch_stride + row * row_stride + col * col_stride, counted in elements.
  *  Start from clgemm_host_row_major() or clgemm_host_col_major(), then change what differs. */
 typedef struct clgemm_host_array {
-  const void* data; /**< Only clgemm_reference_gemm() writes here, and only to its C. */
+  const void* data; /**< Only clgemm_reference_gemm() writes here, and only to its outputs. */
   size_t bytes;     /**< At `data`, so that a view that leaves them is refused. 0 if not known. */
   clgemm_type type;
   uint32_t flags; /**< CLGEMM_CONJUGATE, or 0. */
@@ -34,6 +34,13 @@ clgemm_host_array clgemm_host_col_major(const void* data, clgemm_type type, int6
 /** The same memory, with rows and columns exchanged. */
 clgemm_host_array clgemm_host_transposed(clgemm_host_array array);
 
+/** As clgemm_scales: element (row, col) of A or B stands for what is stored, times element
+ *  (row / block_rows, col / block_cols) of `values`. */
+typedef struct clgemm_host_scales {
+  const clgemm_host_array* values;
+  int64_t block_rows, block_cols;
+} clgemm_host_scales;
+
 /** Zero means "not set" for each member but `size`. */
 typedef struct clgemm_check_options {
   size_t size; /**< Set this to sizeof(clgemm_check_options). */
@@ -43,6 +50,15 @@ typedef struct clgemm_check_options {
   const clgemm_host_array* bias; /**< m x 1 (one per row) or 1 x n (one per column). */
   clgemm_activation activation;
   clgemm_f32_math f32_math; /**< The arithmetic to allow for in f32 and c32. By default, strict. */
+  /** The rest are as in clgemm_gemm_options. */
+  clgemm_host_scales a_scales, b_scales;
+  const clgemm_host_array* gate;
+  const clgemm_host_array* residual;
+  /** A second output: clgemm_reference_gemm() writes it, and the checks judge it. */
+  const clgemm_host_array* pre_activation;
+  /** Offsets that fall, or leave the rows of C, are an error. A row in no group must be as the
+   *  initial C has it. It is not judged without one, nor in the pre-activation. */
+  const clgemm_host_array* group_offsets;
 } clgemm_check_options;
 
 /** What explains a wrong result. Later versions may add to these. */
@@ -56,10 +72,15 @@ enum {
   CLGEMM_CAUSE_SCALED = 6,           /**< A factor on all of C, or on each line or block. */
   CLGEMM_CAUSE_SHIFTED = 7,          /**< An offset or a wrong leading dimension. */
   CLGEMM_CAUSE_PATTERN = 8,          /**< Errors that repeat, or lie on the edges of tiles. */
-  CLGEMM_CAUSE_LOW_PRECISION = 9,    /**< Inputs or sums in f16, bf16 or tf32. */
+  CLGEMM_CAUSE_LOW_PRECISION = 9,    /**< Inputs or sums in f16, bf16, tf32 or 8 bits. */
   CLGEMM_CAUSE_UNEXPLAINED = 10,     /**< None of the others. */
-  CLGEMM_CAUSE_EPILOGUE = 11,        /**< Bias, beta or the activation misapplied. */
-  CLGEMM_CAUSE_REPEATED_TERMS = 12   /**< Terms of the sum used twice. */
+  CLGEMM_CAUSE_EPILOGUE = 11,        /**< Bias, beta, activation, gate or residual misapplied. */
+  CLGEMM_CAUSE_REPEATED_TERMS = 12,  /**< Terms of the sum used twice. */
+  CLGEMM_CAUSE_NIBBLE_ORDER = 13,    /**< A block's codes unpacked in the wrong order. */
+  CLGEMM_CAUSE_ZERO_POINT = 14,      /**< A block's zero point or minimum missing or wrong. */
+  CLGEMM_CAUSE_SCALES = 15,          /**< Scales left out, or taken along the wrong axis. */
+  CLGEMM_CAUSE_SATURATION = 16,      /**< Sums that saturate, wrap or overflow in 16 bits. */
+  CLGEMM_CAUSE_WRONG_GROUP = 17      /**< Rows that met another group's weights. */
 };
 
 typedef struct clgemm_cause {
@@ -96,12 +117,14 @@ typedef struct clgemm_check_report {
   /** 1 if the check cannot tell: the errors exceed 1% of the product, yet rounding can cause them
    *  on this data. No element counts as wrong then, and the one cause is "unexplained". */
   int32_t undecided;
+  /** 1 if all of the above is about the pre-activation. C then has no wrong element. */
+  int32_t of_pre_activation;
 } clgemm_check_report;
 
-/** Computes C = activation(alpha * A * B + beta * C + bias) in higher precision, and rounds it
- * once. Shapes and types follow the rules of clgemm_gemm(). If the options have an initial C, beta
- * scales that instead. C may overlap the inputs. After a failure it is untouched. `options` may be
- * null. */
+/** Computes C = activation(alpha * A * B + beta * C + bias) * gate + residual in higher precision,
+ * and rounds it once. Shapes and types follow the rules of clgemm_gemm(). If the options have an
+ * initial C, beta scales that instead. C may overlap the inputs. After a failure it is untouched.
+ * `options` may be null. */
 clgemm_status clgemm_reference_gemm(clgemm_scalar alpha, const clgemm_host_array* a,
                                     const clgemm_host_array* b, clgemm_scalar beta,
                                     const clgemm_host_array* c,

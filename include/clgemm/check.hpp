@@ -78,7 +78,9 @@ auto col_major(Source&& source, std::int64_t rows, std::int64_t cols, std::int64
   return col_major(source, detail::type_of<T, Element>, rows, cols, ld);
 }
 
-/// The rest of activation(alpha * A * B + beta * C + bias).
+using HostScales = ScalesOf<HostArray>;
+
+/// The rest of activation(alpha * A * B + beta * C + bias) * gate + residual.
 struct CheckOptions {
   Scalar alpha = 1.0;
   Scalar beta = 0.0;
@@ -86,6 +88,10 @@ struct CheckOptions {
   std::optional<HostArray> bias = {};       ///< m x 1 or 1 x n.
   Activation activation = Activation::none;
   F32Math f32_math = F32Math::strict;  ///< The arithmetic to allow for.
+  std::optional<HostScales> a_scales = {}, b_scales = {};
+  std::optional<HostArray> gate = {}, residual = {};
+  std::optional<HostArray> pre_activation = {};  ///< reference_gemm() writes it; checks judge it.
+  std::optional<HostArray> group_offsets = {};
 };
 
 enum class CauseId : clgemm_cause_id {
@@ -101,6 +107,11 @@ enum class CauseId : clgemm_cause_id {
   unexplained = CLGEMM_CAUSE_UNEXPLAINED,
   epilogue = CLGEMM_CAUSE_EPILOGUE,
   repeated_terms = CLGEMM_CAUSE_REPEATED_TERMS,
+  nibble_order = CLGEMM_CAUSE_NIBBLE_ORDER,
+  zero_point = CLGEMM_CAUSE_ZERO_POINT,
+  scales = CLGEMM_CAUSE_SCALES,
+  saturation = CLGEMM_CAUSE_SATURATION,
+  wrong_group = CLGEMM_CAUSE_WRONG_GROUP,
 };
 
 struct Cause {
@@ -124,6 +135,8 @@ class CheckReport {
   /// Neither right nor wrong: rounding can explain errors so large that a fault would look the
   /// same.
   bool undecided() const { return report_->undecided != 0; }
+  /// Whether the report is about that output. C then has no wrong element.
+  bool of_pre_activation() const { return report_->of_pre_activation != 0; }
 
   std::int64_t rows() const { return report_->rows; }
   std::int64_t rows_recomputed() const { return report_->rows_recomputed; }
@@ -161,10 +174,22 @@ namespace detail {
 template <class Function, class... Results>
 void call_on_host(Function function, const HostArray& a, const HostArray& b, const HostArray& c,
                   const CheckOptions& options, Results*... results) {
-  const clgemm_check_options raw{sizeof raw, options.initial_c ? &*options.initial_c : nullptr,
-                                 options.bias ? &*options.bias : nullptr,
+  const auto array = [](const std::optional<HostArray>& view) { return view ? &*view : nullptr; };
+  const auto scales = [](const std::optional<HostScales>& of) {
+    return of ? clgemm_host_scales{&of->values, of->block_rows, of->block_cols}
+              : clgemm_host_scales{};
+  };
+  const clgemm_check_options raw{sizeof raw,
+                                 array(options.initial_c),
+                                 array(options.bias),
                                  static_cast<clgemm_activation>(options.activation),
-                                 static_cast<clgemm_f32_math>(options.f32_math)};
+                                 static_cast<clgemm_f32_math>(options.f32_math),
+                                 scales(options.a_scales),
+                                 scales(options.b_scales),
+                                 array(options.gate),
+                                 array(options.residual),
+                                 array(options.pre_activation),
+                                 array(options.group_offsets)};
   check(function(to_c(options.alpha), &a, &b, to_c(options.beta), &c, &raw, results...));
 }
 

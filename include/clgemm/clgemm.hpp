@@ -176,17 +176,7 @@ class Handle {
   std::unique_ptr<clgemm_handle_s, Destroy> handle_;
 };
 
-/// As clgemm_scales. A matrix of one scale, or of one for each row or column, converts to it.
-struct Scales {
-  Matrix values;
-  std::int64_t block_rows = 0, block_cols = 0;
-
-  Scales(const Matrix& all, std::int64_t rows_each = 0, std::int64_t cols_each = 0)
-      : values(all), block_rows(rows_each), block_cols(cols_each) {}
-
-  /// Those of the transposed matrix.
-  Scales transposed() const { return {values.transposed(), block_cols, block_rows}; }
-};
+using Scales = ScalesOf<Matrix>;
 
 struct GemmOptions {
   EventList wait_for = {};          ///< The call starts after these events.

@@ -144,4 +144,18 @@ inline clgemm_scalar to_c(Scalar value) { return {value.real(), value.imag()}; }
 
 inline std::string version() { return clgemm_version(); }
 
+/// As clgemm_scales. A matrix of one scale, or of one for each row or column, converts to it.
+template <class Values>
+struct ScalesOf {
+  Values values;
+  std::int64_t block_rows = 0, block_cols = 0;
+
+  template <class Given, class = std::enable_if_t<std::is_convertible_v<Given, Values>>>
+  ScalesOf(const Given& all, std::int64_t rows_each = 0, std::int64_t cols_each = 0)
+      : values(all), block_rows(rows_each), block_cols(cols_each) {}
+
+  /// Those of the transposed matrix.
+  ScalesOf transposed() const { return {values.transposed(), block_cols, block_rows}; }
+};
+
 }  // namespace clgemm

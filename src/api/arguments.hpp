@@ -111,14 +111,12 @@ engine::Operands read_operands(clgemm_scalar alpha, const Raw* a, const Raw* b, 
                         read_if_given(options.bias, "bias"),
                         static_cast<Activation>(options.activation),
                         read_math(options, default_math)};
-  if constexpr (requires { options.gate; }) {
-    call.a_scales = read_scales(options.a_scales, "A's scales");
-    call.b_scales = read_scales(options.b_scales, "B's scales");
-    call.gate = read_if_given(options.gate, "gate");
-    call.residual = read_if_given(options.residual, "residual");
-    call.pre_activation = read_if_given(options.pre_activation, "pre-activation");
-    call.offsets = read_if_given(options.group_offsets, "offsets");
-  }
+  call.a_scales = read_scales(options.a_scales, "A's scales");
+  call.b_scales = read_scales(options.b_scales, "B's scales");
+  call.gate = read_if_given(options.gate, "gate");
+  call.residual = read_if_given(options.residual, "residual");
+  call.pre_activation = read_if_given(options.pre_activation, "pre-activation");
+  call.offsets = read_if_given(options.group_offsets, "offsets");
   return call;
 }
 

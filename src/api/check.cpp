@@ -16,7 +16,7 @@ constexpr clgemm_cause_id to_c(diagnosis::CauseId id) {
 }
 
 static_assert(to_c(diagnosis::CauseId::swapped_operands) == CLGEMM_CAUSE_SWAPPED_OPERANDS &&
-              to_c(diagnosis::CauseId::repeated_terms) == CLGEMM_CAUSE_REPEATED_TERMS);
+              to_c(diagnosis::CauseId::wrong_group) == CLGEMM_CAUSE_WRONG_GROUP);
 
 clgemm_comparison to_c(const reference::Comparison& of) {
   return {of.entry,
@@ -50,20 +50,22 @@ class Report : public clgemm_check_report {
         text_(diagnosis::format_findings(all)),
         json_(api::to_text(all)) {
     const reference::Verdict& verdict = findings.verdict;
-    static_cast<clgemm_check_report&>(*this) = {.right = verdict.right() ? 1 : 0,
-                                                .rows = verdict.rows,
-                                                .rows_recomputed = verdict.rows,
-                                                .rows_unchecked = 0,
-                                                .wrong = verdict.wrong,
-                                                .relative_error = verdict.relative_error,
-                                                .worst = to_c(verdict.worst),
-                                                .mismatch_count = mismatches_.size(),
-                                                .mismatches = mismatches_.data(),
-                                                .cause_count = c_causes_.size(),
-                                                .causes = c_causes_.data(),
-                                                .text = text_.c_str(),
-                                                .json = json_.c_str(),
-                                                .undecided = verdict.undecided() ? 1 : 0};
+    static_cast<clgemm_check_report&>(*this) = {
+        .right = verdict.right() ? 1 : 0,
+        .rows = verdict.rows,
+        .rows_recomputed = verdict.rows,
+        .rows_unchecked = 0,
+        .wrong = verdict.wrong,
+        .relative_error = verdict.relative_error,
+        .worst = to_c(verdict.worst),
+        .mismatch_count = mismatches_.size(),
+        .mismatches = mismatches_.data(),
+        .cause_count = c_causes_.size(),
+        .causes = c_causes_.data(),
+        .text = text_.c_str(),
+        .json = json_.c_str(),
+        .undecided = verdict.undecided() ? 1 : 0,
+        .of_pre_activation = verdict.of_pre_activation ? 1 : 0};
   }
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;
@@ -79,17 +81,22 @@ Footprint footprint_of(const HostView& view) {
   return {view.layout, size_of(view.type), reinterpret_cast<std::intptr_t>(view.data)};
 }
 
+void check_apart(const std::optional<HostView>& view, const std::string& name,
+                 const HostView& result, const char* advice = "; copy it before the product") {
+  if (view && overlaps(footprint_of(*view), footprint_of(result)))
+    throw Error(Status::overlap, name + ": it shares memory with the result" + advice, name);
+}
+
 using Judge = Findings (*)(const reference::Gemm&, const HostView& result);
 
 Findings findings_of(HostCall call, Judge judge) {
   const HostView& result = call.result;
   if (result.layout.empty()) return {};
-  if (call.has_initial_c) {
-    if (overlaps(footprint_of(call.gemm.c), footprint_of(result))) {
-      throw Error(Status::overlap,
-                  "initial C: it shares memory with the result; copy it before the product",
-                  "initial C");
-    }
+  check_apart(call.gemm.gate, "gate", result);
+  check_apart(call.gemm.residual, "residual", result);
+  check_apart(call.gemm.pre_activation, "pre-activation", result, "");
+  if (call.gemm.knows_c) {
+    check_apart(call.gemm.c, "initial C", result);
     return judge(call.gemm, result);
   }
   if (call.gemm.beta != 0.0) {
@@ -112,10 +119,14 @@ clgemm_status report_on(Judge judge, const clgemm_check_report** report, Argumen
   });
 }
 
-void copy_into(const HostView& target, const HostMatrix& values) {
+/// Rows in no group are copied only if they are known.
+void copy_into(const HostView& target, const HostMatrix& values, const reference::Gemm& gemm) {
   const Layout& layout = target.layout;
+  const bool whole = gemm.offsets.empty() || gemm.knows_c;
+  const Index first = whole ? 0 : gemm.offsets.front(),
+              end = whole ? layout.rows : gemm.offsets.back();
   for (Index entry = 0; entry < layout.batch; ++entry) {
-    for (Index row = 0; row < layout.rows; ++row) {
+    for (Index row = first; row < end; ++row) {
       for (Index col = 0; col < layout.cols; ++col) {
         const Scalar value = values.at(entry, row, col);
         store_element(target.type, const_cast<void*>(target.data), layout.index(entry, row, col),
@@ -133,7 +144,13 @@ clgemm_status clgemm_reference_gemm(clgemm_scalar alpha, const clgemm_host_array
                                     const clgemm_check_options* options) {
   return guarded([&] {
     const HostCall call = read_host_call(alpha, a, b, beta, c, options);
-    if (!call.result.layout.empty()) copy_into(call.result, reference::compute(call.gemm));
+    if (call.result.layout.empty()) return;
+    const reference::Gemm &gemm = call.gemm, before = gemm.before_activation();
+    check_apart(gemm.pre_activation, "pre-activation", call.result, "");
+    // Either output may overlap the inputs.
+    const HostMatrix result = reference::compute(gemm);
+    if (gemm.pre_activation) copy_into(*gemm.pre_activation, reference::compute(before), before);
+    copy_into(call.result, result, gemm);
   });
 }
 

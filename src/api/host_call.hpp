@@ -9,9 +9,8 @@ namespace clgemm::api {
 
 /// Valid by the rules of clgemm_gemm, with each view inside its memory as far as that is known.
 struct HostCall {
-  reference::Gemm gemm;  ///< Its `c` is the initial C if there is one, and else the result.
+  reference::Gemm gemm;  ///< Its `c` is the initial C if it `knows_c`, and else the result.
   HostView result;
-  bool has_initial_c = false;
 };
 
 /// Throws an Error for the first thing that is wrong.

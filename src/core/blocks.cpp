@@ -79,12 +79,9 @@ BlockElement parse_element(Type type, const std::byte* block, int i) {
 
 float decode_element(Type type, const void* blocks, Index index) {
   const Format format = format_of(type);
-  const auto [scale, least, code, zero] = parse_element(
-      type,
-      static_cast<const std::byte*>(blocks) + index / format.block_length * format.block_bytes,
-      static_cast<int>(index % format.block_length));
-  // The product is exact, so it does not matter whether the compiler fuses the two.
-  return scale * static_cast<float>(code - zero) - least;
+  const std::byte* block =
+      static_cast<const std::byte*>(blocks) + index / format.block_length * format.block_bytes;
+  return parse_element(type, block, static_cast<int>(index % format.block_length)).value();
 }
 
 void draw_block(Type type, std::byte* block, std::uint64_t seed) {

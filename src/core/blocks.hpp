@@ -11,6 +11,9 @@ namespace clgemm {
 struct BlockElement {
   float scale, least;
   int code, zero;
+
+  /// The product is exact, so it does not matter whether the compiler fuses the two.
+  float value() const { return scale * static_cast<float>(code - zero) - least; }
 };
 
 /// Element `i` of one block.

@@ -29,16 +29,25 @@ class Reader {
   Feed feed(const Reading& reading, const Position& start, Index Position::*direction) {
     if (!reading.mismatch) {
       return direction == &Position::col
-                 ? feed_of_row(reading.view, start.entry, start.row)
-                 : feed_of_row(reading.view.transposed(), start.entry, start.col);
+                 ? feed_of_row(reading.input, start.entry, start.row)
+                 : feed_of_row(reading.input.transposed(), start.entry, start.col);
     }
     Position next = start;
     ++(next.*direction);
     const Index origin = reading.mismatch->assumed.address(start);
     const Index step = reading.mismatch->assumed.address(next) - origin;
-    return [this, &reading, origin, step](Piece piece, Index first) {
+    return [=, this, &reading](Piece piece, Index first) {
       for (Index done = 0; done < std::ssize(piece);)
         done += load(piece.subspan(done), reading, origin + (first + done) * step, step);
+      if (!reading.input.scales) return;
+      Position at = start;
+      at.*direction = first;
+      // Swapped operands may not have each other's shape.
+      const Layout& own = reading.input.layout();
+      for (Scalar& value : piece) {
+        value *= reading.input.scale_at(at.entry, at.row % own.rows, at.col % own.cols);
+        ++(at.*direction);
+      }
     };
   }
 
@@ -56,14 +65,14 @@ class Reader {
     }
     std::optional<Position> at = stored.position(address);
     if (!at) {
-      piece[0] = gap(reading.view, stored, address);
+      piece[0] = gap(reading.input.stored, stored, address);
       return 1;
     }
 
     // Without gaps, the line goes on to the end of its entry.
     const Index length = stored.length(), lines = stored.lines();
-    const Layout by_lines =
-        stored.order == Order::row_major ? reading.view.layout : reading.view.layout.transposed();
+    const Layout by_lines = stored.order == Order::row_major ? reading.input.layout()
+                                                             : reading.input.layout().transposed();
     Index line = stored.order == Order::row_major ? at->row : at->col;
     Index place = at->row + at->col - line;
     const Index down = step / stored.ld, along = step % stored.ld;
@@ -71,7 +80,7 @@ class Reader {
     if (step > 0) count = std::min(count, ceil_div((lines - line) * stored.ld - place, step));
     if (along > 0 && length < stored.ld) count = std::min(count, ceil_div(length - place, along));
     // A division for each element would take longer than all the rest.
-    gather(reading.view, piece.first(count), [&, ld = stored.ld] {
+    gather(reading.input.stored, piece.first(count), [&, ld = stored.ld] {
       const Index index = by_lines.index(at->entry, line, place);
       const bool carries = place + along >= ld;
       line += carries ? down + 1 : down;
@@ -161,15 +170,15 @@ Test test_of(const Scene& scene, const Reading& a, const Reading& b, const Sourc
     if (!from) return std::nullopt;
     // A kernel that read what is not known there would not have got it right.
     const auto unknown = probe.truth.right() ? std::optional(exactly(false)) : std::nullopt;
-    const Index k = scene.problem.k;
-    if (lies_outside(a, {from->entry, from->row, (k - 1) / 4}) ||
-        lies_outside(b, {from->entry, (k - 1) / 4, from->col}))
+    const Index k = scene.problem.k, entry = scene.entry_of_inputs(*from);
+    if (lies_outside(a, {entry, from->row, (k - 1) / 4}) ||
+        lies_outside(b, {entry, (k - 1) / 4, from->col}))
       return unknown;
     for (const Outside outside : {Outside::zero, Outside::wrapped}) {
       Reader reader(outside);
       const Sum product =
-          scene.dot(reader.feed(a, {from->entry, from->row, 0}, &Position::col),
-                    reader.feed(b, {from->entry, 0, from->col}, &Position::row), scene.all_terms());
+          scene.dot(reader.feed(a, {entry, from->row, 0}, &Position::col),
+                    reader.feed(b, {entry, 0, from->col}, &Position::row), scene.all_terms());
       // Reading nothing but zeros or NaN would explain any blank.
       if (reader.guessed() && (product.size == 0 || !is_finite(product.value()))) continue;
       // The initial C came along with the product, or was read where the product went.

@@ -39,9 +39,9 @@ struct Mismatch {
   Storage stored, assumed;
 };
 
-/// How a kernel reads A or B.
+/// How a kernel reads A or B. It takes scales from where it means to read.
 struct Reading {
-  HostView view;
+  Input input;
   std::optional<Mismatch> mismatch = {};
 };
 

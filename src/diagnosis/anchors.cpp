@@ -21,7 +21,7 @@ std::vector<double> fold(const std::vector<double>& before, Index period) {
 Anchor anchor_of(const Scene& scene, const Probe& probe) {
   const reference::Tolerance& tolerance = scene.problem.tolerance;
   const Comparison& truth = probe.truth;
-  const std::optional<Scalar> got = scene.before_activation(truth.got);
+  const std::optional<Scalar> got = scene.before_activation(probe);
   const Exact right = scene.finish(probe.product, probe.at);
   // The partial sums have errors of their own, and a larger value is stored more coarsely.
   const double reach =
@@ -60,9 +60,8 @@ PartialSums PartialSums::folded(Index period) const {
 AnchorCache::AnchorCache(const Scene& scene, const std::vector<Probe>& wrong) : scene_(scene) {
   for (const Probe& probe : wrong)
     if (std::isfinite(probe.truth.error)) probes_.push_back(&probe);
-  std::ranges::stable_partition(probes_, [&](const Probe* probe) {
-    return scene.before_activation(probe->truth.got).has_value();
-  });
+  std::ranges::stable_partition(
+      probes_, [&](const Probe* probe) { return scene.before_activation(*probe).has_value(); });
   anchors_.reserve(probes_.size());
 }
 

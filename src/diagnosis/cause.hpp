@@ -20,14 +20,21 @@ enum class CauseId {
   low_precision,
   unexplained,
   epilogue,
-  repeated_terms
+  repeated_terms,
+  nibble_order,
+  zero_point,
+  scales,
+  saturation,
+  wrong_group
 };
 
 /// "swapped-operands", and so on. The text ends in a null character and is never freed.
 constexpr std::string_view name_of(CauseId id) {
   constexpr std::array names{"swapped-operands", "transposed",  "layout",   "unwritten",
                              "short-sum",        "scaled",      "shifted",  "pattern",
-                             "low-precision",    "unexplained", "epilogue", "repeated-terms"};
+                             "low-precision",    "unexplained", "epilogue", "repeated-terms",
+                             "nibble-order",     "zero-point",  "scales",   "saturation",
+                             "wrong-group"};
   return names.at(static_cast<std::size_t>(id));
 }
 

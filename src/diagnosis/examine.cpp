@@ -20,12 +20,13 @@ bool holds_whole_numbers(const HostView& matrix) {
 reference::Gemm noting_whole_numbers(reference::Gemm gemm) {
   const reference::Problem problem(gemm);
   gemm.whole_numbers =
-      !is_integer(problem.type) && is_whole(problem.alpha) &&
+      !is_integer(problem.type) && !problem.a.is_coded() && !problem.b.is_coded() &&
+      is_whole(problem.alpha) &&
       std::ranges::all_of(problem.addends,
                           [](const auto& addend) {
                             return is_whole(addend.factor) && holds_whole_numbers(addend.view);
                           }) &&
-      holds_whole_numbers(problem.a) && holds_whole_numbers(problem.b);
+      (problem.k == 0 || (holds_whole_numbers(gemm.a) && holds_whole_numbers(gemm.b)));
   return gemm;
 }
 
@@ -52,7 +53,10 @@ Findings examine(const reference::Gemm& gemm, const HostView& result) {
   if (verdict.right()) return {verdict};
   if (verdict.undecided()) return {verdict, std::move(map), {why_undecided()}};
   map.mark_the_rest_right();
-  std::vector<Cause> causes = explain(noted.within(verdict.bound), result, map);
+  std::vector<Cause> causes =
+      verdict.of_pre_activation
+          ? explain(noted.before_activation().within(verdict.bound), *gemm.pre_activation, map)
+          : explain(noted.within(verdict.bound), result, map);
   return {verdict, std::move(map), std::move(causes)};
 }
 

@@ -39,7 +39,7 @@ double grain_of(const Scene& scene, const std::vector<Probe>& wrong) {
     whole = whole && is_whole(probe.truth.got) && is_whole(probe.truth.expected);
     // Alpha, the addends and the activation may disguise whole numbers.
     const Scalar right = scene.finish(probe.product, probe.at).value;
-    const Scalar got = scene.before_activation(probe.truth.got).value_or(right);
+    const Scalar got = scene.before_activation(probe).value_or(right);
     const double steps = ((got - right) / scene.factors.alpha).real();
     whole_steps = whole_steps && is_whole(probe.product.value()) &&
                   std::abs(steps - std::rint(steps)) <= 0.01 * std::min(std::abs(steps), 5.0);

@@ -84,6 +84,9 @@ std::string paragraph(std::string_view label, std::string_view words) {
 std::string format_verdict(const Json& verdict) {
   std::string lines =
       line("check", formatted("every element of {} rows recomputed", verdict["rows"].get<Index>()));
+  if (verdict["output"] != "C")
+    lines += line("output",
+                  "the pre-activation, to which all that follows refers; C has no wrong element");
   if (verdict["bound"] == "usual") {
     lines +=
         line("bound",
@@ -185,6 +188,7 @@ Json to_json(const reference::Verdict& verdict, Type type) {
           {"verdict", verdict.right()       ? "right"
                       : verdict.undecided() ? "undecided"
                                             : "wrong"},
+          {"output", verdict.of_pre_activation ? "pre-activation" : "C"},
           {"method", "full"},
           {"bound", tightened ? "usual" : "worst-case"},
           {"screen_loosened", false},

@@ -26,10 +26,13 @@ Sum dot_of(Piece x, Piece y, const reference::Problem& problem) {
 
 }  // namespace
 
-Feed feed_of_row(const HostView& view, Index entry, Index row) {
+Feed feed_of_row(const Input& input, Index entry, Index row) {
   return [=](Piece piece, Index first) {
-    Index index = view.layout.index(entry, row, first - 1);
-    gather(view, piece, [&] { return index += view.layout.col_stride; });
+    const Layout& layout = input.layout();
+    Index index = layout.index(entry, row, first - 1);
+    gather(input.stored, piece, [&] { return index += layout.col_stride; });
+    if (!input.scales) return;
+    for (Scalar& value : piece) value = value.real() * input.scales->at(entry, row, first++);
   };
 }
 
@@ -53,20 +56,20 @@ Scene::Scene(const reference::Gemm& gemm, const HostView& got)
     : problem(gemm),
       result(got),
       initial(gemm.c),
-      bias(gemm.bias),
+      bias(problem.entries > 0 ? gemm.bias : std::nullopt),
       factors{problem.alpha, round_to(sum_type(problem.type), gemm.beta)} {
-  if (bias) bias->layout = bias->layout.broadcast(problem.m, problem.n, problem.batch);
+  if (bias) bias->layout = bias->layout.broadcast(problem.m, problem.n, problem.entries);
 }
 
 Values Scene::row_of_a(const Position& at) const {
   Values row(problem.k);
-  for (Index p = 0; p < problem.k; ++p) row[p] = problem.a.at(at.entry, at.row, p);
+  feed_of_a(at)(row, 0);
   return row;
 }
 
 Values Scene::col_of_b(const Position& at) const {
   Values col(problem.k);
-  for (Index p = 0; p < problem.k; ++p) col[p] = problem.b.at(at.entry, p, at.col);
+  feed_of_b(at)(col, 0);
   return col;
 }
 
@@ -85,6 +88,8 @@ Sum Scene::dot(const Feed& a, const Feed& b, const Stretches& terms) const {
 
 Exact Scene::finish(const Sum& product, const Position& at, const Position& initial_at,
                     const Factors& with) const {
+  if (problem.entry_of_inputs(at.entry, at.row) == reference::no_group)
+    return {.value = value_at(initial, at), .is_kept = true};
   Sum total;
   std::uint32_t wrapped = 0;
   const auto add = [&](Scalar factor, const Sum& part) {
@@ -97,9 +102,12 @@ Exact Scene::finish(const Sum& product, const Position& at, const Position& init
   };
   if (with.alpha != 0.0) add(with.alpha, product);
   if (with.beta != 0.0) add_value(with.beta, value_at(initial, initial_at));
-  if (bias) add_value(with.bias, value_at(*bias, at));
+  if (bias) add_value(with.bias, bias_at(at));
   if (is_integer(problem.type)) return {.value = static_cast<std::int32_t>(wrapped)};
-  return {total.value(), total.size, product.size, total.remainder()};
+  Exact exact{total.value(), total.size, product.size, total.remainder()};
+  if (problem.gate) exact.gate = value_at(*problem.gate, at).real();
+  if (problem.residual) exact.residual = value_at(*problem.residual, at).real();
+  return exact;
 }
 
 Probe Scene::probe(const Position& at) const {
@@ -112,7 +120,12 @@ bool Scene::is_blank(const Position& at) const {
   return got == 0.0 || std::isnan(got.real()) || got == value_at(initial, at);
 }
 
-std::optional<Scalar> Scene::before_activation(Scalar got) const {
+std::optional<Scalar> Scene::before_activation(const Probe& probe) const {
+  Scalar got = probe.truth.got;
+  if (problem.entry_of_inputs(probe.at.entry, probe.at.row) == reference::no_group)
+    return std::nullopt;
+  if (problem.residual) got -= value_at(*problem.residual, probe.at);
+  if (problem.gate) got /= value_at(*problem.gate, probe.at).real();
   if (!is_finite(got)) return std::nullopt;
   if (activation() == Activation::none) return got;
   if (got.real() <= 0) return std::nullopt;

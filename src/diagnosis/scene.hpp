@@ -11,6 +11,7 @@ namespace clgemm::diagnosis {
 
 using reference::Comparison;
 using reference::Exact;
+using reference::Input;
 using reference::Sum;
 
 /// A row of A or a column of B.
@@ -38,7 +39,7 @@ void gather(const HostView& view, Piece piece, Next next) {
     for (Scalar& value : piece) value = std::conj(value);
 }
 
-Feed feed_of_row(const HostView& view, Index entry, Index row);
+Feed feed_of_row(const Input& input, Index entry, Index row);
 
 /// `count` terms of a sum, whose factors start at these places along k.
 struct Stretch {
@@ -71,11 +72,18 @@ inline Scalar value_at(const HostView& view, const Position& at) {
 struct Scene {
   Scene(const reference::Gemm& gemm, const HostView& got);
 
+  /// The position's entry, or its group. A row in none takes the first, and finish() ignores that.
+  Index entry_of_inputs(const Position& at) const {
+    return std::max<Index>(problem.entry_of_inputs(at.entry, at.row), 0);
+  }
+
   Values row_of_a(const Position& at) const;
   Values col_of_b(const Position& at) const;
-  Feed feed_of_a(const Position& at) const { return feed_of_row(problem.a, at.entry, at.row); }
+  Feed feed_of_a(const Position& at) const {
+    return feed_of_row(problem.a, entry_of_inputs(at), at.row);
+  }
   Feed feed_of_b(const Position& at) const {
-    return feed_of_row(problem.b.transposed(), at.entry, at.col);
+    return feed_of_row(problem.b.transposed(), entry_of_inputs(at), at.col);
   }
 
   Stretches all_terms() const { return {Stretch::of_terms(0, problem.k)}; }
@@ -89,7 +97,9 @@ struct Scene {
   Scalar scaled_initial(const Position& at) const {
     return factors.beta == 0.0 ? 0 : factors.beta * value_at(initial, at);
   }
-  Scalar bias_at(const Position& at) const { return bias ? value_at(*bias, at) : 0; }
+  Scalar bias_at(const Position& at) const {
+    return bias ? bias->at(entry_of_inputs(at), at.row, at.col) : 0;
+  }
 
   /// The element at `at`, before the activation, if its product is this one. The initial C is taken
   /// from `initial_at`.
@@ -113,8 +123,8 @@ struct Scene {
   bool is_blank(const Position& at) const;
 
   Activation activation() const { return problem.tolerance.activation; }
-  /// What an element was before the activation, if its value tells.
-  std::optional<Scalar> before_activation(Scalar got) const;
+  /// What the probe's element was before the activation, if its value tells.
+  std::optional<Scalar> before_activation(const Probe& probe) const;
 
   reference::Problem problem;
   HostView result, initial;

@@ -82,8 +82,8 @@ Audit::Audit(const HostMatrix& before, const HostMatrix& after, const Standard& 
 }
 
 void Audit::expect(const Stored& output, const Formula& formula, const Slack& slack) {
-  const Tolerance tolerance(standard_.input, before_.type, formula.terms, 1, Activation::none,
-                            standard_.math,
+  const Tolerance tolerance(Arithmetic::of(standard_.input, standard_.math), before_.type,
+                            formula.terms, 1, Activation::none,
                             formula.terms < long_sum ? Bound::worst_case : Bound::usual, slack);
   const bool whole = standard_.whole && formula.keeps_whole;
   const double whole_below = whole ? 1 / unit_roundoff(sum_type(before_.type)) : 0;
@@ -172,7 +172,7 @@ void Audit::verify_as_gemm(const Update& update, const std::function<Scalar(Posi
                   .b = b.view(),
                   .beta = update.beta,
                   .c = (update.beta == 0.0 ? after : before).view(),
-                  .math = standard_.math,
+                  .math = Arithmetic::of(standard_.input, standard_.math).math,
                   .slack = standard_.whole ? Slack{} : slack,
                   .whole_numbers = standard_.whole};
   const bool samples = standard_.samples && is_worth_sampling(gemm);

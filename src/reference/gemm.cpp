@@ -21,19 +21,24 @@ double activate(Activation activation, double x) {
   return x;
 }
 
+Gemm Gemm::before_activation() const {
+  Gemm gemm = *this;
+  gemm.activation = Activation::none;
+  gemm.gate = gemm.residual = gemm.pre_activation = std::nullopt;
+  gemm.knows_c = false;
+  return gemm;
+}
+
 HostMatrix compute(const Gemm& gemm) {
   const Problem problem(gemm);
   HostMatrix result(problem.type,
                     Layout::dense(problem.m, problem.n, Order::row_major, problem.batch));
-  recompute(problem, gemm.progress, [&](const Tile& tile) {
+  recompute(problem, {}, {}, gemm.progress, [&](const Tile& tile) {
     const Window& at = tile.window();
-    for (Index i = 0; i < at.rows; ++i) {
-      for (Index j = 0; j < at.cols; ++j) {
-        const Scalar value = tile.at(i, j).value;
-        result.set(at.entry, at.row + i, at.col + j,
-                   {activate(gemm.activation, value.real()), value.imag()});
-      }
-    }
+    for (Index i = 0; i < at.rows; ++i)
+      for (Index j = 0; j < at.cols; ++j)
+        result.set(problem.entry_of_c(at.entry), at.row[i], at.col[j],
+                   problem.tolerance.expected(tile.at(i, j)));
   });
   return result;
 }

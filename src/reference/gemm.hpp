@@ -1,10 +1,11 @@
 // GEMM on the host, in higher precision, as the standard that kernels are held to.
 #pragma once
 
-#include "core/host_matrix.hpp"
+#include "reference/input.hpp"
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 namespace clgemm::reference {
 
@@ -23,9 +24,10 @@ struct Slack {
   std::optional<Type> arithmetic = {};
 };
 
-/// activation(alpha * a * b + beta * c + bias), with the library's own rules: `a` and `b` are not
-/// read if alpha is 0, nor `c` if beta is 0; a batch of 1 and the bias are broadcast; the scalars
-/// count as rounded to the type of the sums. Integers wrap modulo 2^32, before the activation.
+/// activation(alpha * a * b + beta * c + bias) * gate + residual, with the library's own rules: `a`
+/// and `b` are not read if alpha is 0, nor `c` if beta is 0; a batch of 1 and the bias are
+/// broadcast; the scalars count as rounded to the type of the sums. Integers wrap modulo 2^32,
+/// before the activation.
 struct Gemm {
   Scalar alpha = 1;
   HostView a;  ///< m x k
@@ -43,11 +45,21 @@ struct Gemm {
   /// from one at a time.
   std::function<void(double)> progress = {};
 
+  std::optional<Scales> a_scales = {}, b_scales = {};
+  std::optional<HostView> gate = {}, residual = {};
+  std::optional<HostView> pre_activation = {};  ///< A second result, which verify() judges too.
+  /// If there are any, the rows from offsets[g] up to offsets[g + 1] meet entry g of `b`, of its
+  /// scales and of the bias. The other rows are those of `c`.
+  std::vector<Index> offsets = {};
+  bool knows_c = true;  ///< If not, rows in no group may hold anything.
+
   Gemm within(Bound other) const {
     Gemm gemm = *this;
     gemm.bound = other;
     return gemm;
   }
+  /// The product whose result is this one's pre-activation.
+  Gemm before_activation() const;
 };
 
 /// NaN stays NaN, and -Inf gives 0.

@@ -9,13 +9,14 @@
 namespace clgemm::reference {
 namespace {
 
-/// The value of every bit pattern of a 16-bit type.
+/// The value of every bit pattern of a type of 8 or 16 bits.
 template <Type type>
 const float* values_of() {
   static const std::vector<float> table = [] {
-    std::vector<float> values(1 << 16);
+    std::vector<float> values(1 << 8 * size_of(type));
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const auto bits = static_cast<std::uint16_t>(i);
+      const auto bits =
+          static_cast<std::conditional_t<is_fp8(type), std::uint8_t, std::uint16_t>>(i);
       values[i] = static_cast<float>(load_element(type, &bits, 0).real());
     }
     return values;
@@ -38,6 +39,10 @@ struct Gather {
       const float* table =
           view.type == Type::f16 ? values_of<Type::f16>() : values_of<Type::bf16>();
       copy<std::uint16_t>(part, to, [table](std::uint16_t bits) { return table[bits]; });
+    } else if (is_fp8(view.type)) {
+      const float* table =
+          view.type == Type::e4m3 ? values_of<Type::e4m3>() : values_of<Type::e5m2>();
+      copy<std::uint8_t>(part, to, [table](std::uint8_t bits) { return table[bits]; });
     } else if (view.type == Type::i8) {
       copy<std::int8_t>(part, to, widen);
     } else if (view.type == Type::i32) {
@@ -52,10 +57,11 @@ struct Gather {
   template <class Stored, class Convert>
   void copy(int part, double* to, Convert convert) const {
     const Index element = size_of(view.type);
-    const Index row_step = view.layout.row_stride * element;
-    const Index col_step = view.layout.col_stride * element;
-    const std::byte* origin = static_cast<const std::byte*>(view.data) + part * sizeof(Stored) +
-                              view.layout.index(window.entry, window.row, window.col) * element;
+    const Index row_step = window.row.step * view.layout.row_stride * element;
+    const Index col_step = window.col.step * view.layout.col_stride * element;
+    const std::byte* origin =
+        static_cast<const std::byte*>(view.data) + part * sizeof(Stored) +
+        view.layout.index(window.entry, window.row.first, window.col.first) * element;
     const auto move = [&](Index i, Index j) {
       Stored stored;
       std::memcpy(&stored, origin + i * row_step + j * col_step, sizeof stored);
@@ -87,11 +93,35 @@ void Panel::clear(Index rows, Index cols) {
   for (std::vector<double>* plane : {&real, &imag, &size}) std::ranges::fill(*plane, 0.0);
 }
 
-void Panel::load(const HostView& view, const Window& window) {
+void Panel::decode(const Input& input, const Window& window) {
+  for (Index i = 0; i < window.rows; ++i) {
+    for (Index j = 0; j < window.cols; ++j) {
+      const BlockElement parts = input.parts_at(window.entry, window.row[i], window.col[j]);
+      real[i * pitch + j] = parts.value();
+      size[i * pitch + j] = tolerance_->size(parts);
+    }
+  }
+}
+
+void Panel::scale(const Scales& scales, const Window& window) {
+  std::vector<double> factors(window.cols);
+  for (Index i = 0, loaded = -1; i < window.rows; ++i) {
+    if (const Index block = Scales::block_of(window.row[i], scales.block_rows); block != loaded) {
+      for (Index j = 0; j < window.cols; ++j)
+        factors[j] = scales.at(window.entry, window.row[i], window.col[j]);
+      loaded = block;
+    }
+    for (Index j = 0; j < window.cols; ++j) real[i * pitch + j] *= factors[j];
+  }
+}
+
+void Panel::load(const Input& input, const Window& window) {
   resize(window.rows, window.cols);
-  const Gather gather{view, window, pitch};
+  if (has_blocks(input.type())) return decode(input, window);
+  const Gather gather{input.stored, window, pitch};
   gather(0, real.data());
   if (complex_) gather(1, imag.data());
+  if (input.scales) scale(*input.scales, window);
 
   const Tolerance tolerance = *tolerance_;  // A copy cannot alias the stores below.
   for (Index row = 0; row < window.rows; ++row) {

@@ -5,9 +5,20 @@
 
 namespace clgemm::reference {
 
-/// A rectangle of one entry of a batch.
+/// Every so many rows, or columns.
+struct Lines {
+  Index first = 0, step = 1;
+
+  Index operator[](Index i) const { return first + i * step; }
+  /// How many of them come before `end`.
+  Index before(Index end) const { return end <= first ? 0 : (end - first - 1) / step + 1; }
+  Lines from(Index i) const { return {(*this)[i], step}; }
+};
+
+/// Where some rows and columns of one entry cross.
 struct Window {
-  Index entry = 0, row = 0, col = 0;  ///< Of its first element.
+  Index entry = 0;
+  Lines row, col;
   Index rows = 0, cols = 0;
 };
 
@@ -17,7 +28,7 @@ class Panel {
   explicit Panel(const Problem& problem)
       : tolerance_(&problem.tolerance), complex_(is_complex(problem.type)) {}
 
-  void load(const HostView& view, const Window& window);
+  void load(const Input& input, const Window& window);
   /// Makes it so many zeros.
   void clear(Index rows, Index cols);
 
@@ -33,6 +44,8 @@ class Panel {
 
  private:
   void resize(Index rows, Index cols);
+  void decode(const Input& input, const Window& window);
+  void scale(const Scales& scales, const Window& window);
 
   const Tolerance* tolerance_;
   bool complex_;

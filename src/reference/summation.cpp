@@ -94,13 +94,15 @@ double piled_error_of(Terms terms, double start, const Tolerance& tolerance) {
                            [=](double term) { return term - step * std::rint(term / step); });
     piled = std::max(piled, total_of(errors, terms));
   }
-  if (tolerance.truncates) {
+  if (tolerance.arithmetic.truncates) {
     for (const double step : {widest_step, -widest_step}) {
       const auto lost = [=](double term) { return term - step * std::floor(term / step); };
       piled = std::max(piled, std::abs(sum_of(terms, lost)));
     }
   }
-  if (tolerance.term_error > 0) piled += tolerance.term_error * total_of(terms, terms);
+  // The usual bound of short sums is their worst case.
+  if (tolerance.term_error > 0 && !tolerance.arithmetic.sums_short)
+    piled += tolerance.term_error * total_of(terms, terms);
   return scale * (piled + tolerance.growth * reach);
 }
 

@@ -12,19 +12,46 @@ namespace {
 
 /// The terms of one step: a plane each of A, B and C then fits the second-level cache.
 constexpr Index step_depth = 128;
-constexpr Index most_shares = 256;
 
-Index count_tiles(const Problem& problem) {
-  if (problem.batch == 0 || problem.m == 0 || problem.n == 0) return 0;
-  return problem.batch * ceil_div(problem.m, Tile::side) * ceil_div(problem.n, Tile::side);
-}
+/// Numbers the tiles. None has rows of two groups.
+class Tiling {
+ public:
+  Tiling(const Problem& problem, Lines rows, Lines cols)
+      : cols_(cols), width_(cols.before(problem.n)), across_(ceil_div(width_, Tile::side)) {
+    if (problem.batch == 0 || across_ == 0) return;
+    const auto add = [&](Index entry, Index from, Index to) {
+      for (Index i = rows.before(from), end = rows.before(to); i < end; i += Tile::side)
+        strips_.push_back(
+            {.entry = entry, .row = rows.from(i), .rows = std::min(Tile::side, end - i)});
+    };
+    const std::vector<Index>& offsets = problem.offsets;
+    if (problem.has_groups()) {
+      add(no_group, 0, offsets.front());
+      for (Index group = 0; group < problem.entries; ++group)
+        add(group, offsets[group], offsets[group + 1]);
+      add(no_group, offsets.back(), problem.m);
+    } else {
+      add(0, 0, problem.m);
+    }
+    count_ = problem.batch * std::ssize(strips_) * across_;
+  }
 
-Window window_of(const Problem& problem, Index tile) {
-  const Index down = ceil_div(problem.m, Tile::side), across = ceil_div(problem.n, Tile::side);
-  const Index row = tile / across % down * Tile::side, col = tile % across * Tile::side;
-  return {tile / across / down, row, col, std::min(Tile::side, problem.m - row),
-          std::min(Tile::side, problem.n - col)};
-}
+  Index count() const { return count_; }
+
+  Window operator[](Index tile) const {
+    const Index strip = tile / across_, col = tile % across_ * Tile::side;
+    Window window = strips_[strip % std::ssize(strips_)];
+    window.entry += strip / std::ssize(strips_);
+    window.col = cols_.from(col);
+    window.cols = std::min(Tile::side, width_ - col);
+    return window;
+  }
+
+ private:
+  Lines cols_;
+  Index width_, across_, count_ = 0;
+  std::vector<Window> strips_;  ///< The rows of one entry of C.
+};
 
 }  // namespace
 
@@ -35,20 +62,26 @@ Tile::Tile(const Problem& problem, Index share)
       b_(problem),
       high_(problem),
       low_(problem),
+      gate_(problem),
+      residual_(problem),
       addends_(problem.addends.size(), Panel(problem)) {}
 
 void Tile::compute(const Window& window) {
   window_ = window;
+  if (window.entry == no_group)
+    return high_.load({problem_.c}, {0, window.row, window.col, window.rows, window.cols});
   high_.clear(window.rows, window.cols);
   if (is_double(problem_.type)) low_.clear(window.rows, window.cols);
   for (Index done = 0; done < problem_.k; done += step_depth) {
     const Index depth = std::min(step_depth, problem_.k - done);
-    a_.load(problem_.a, {window.entry, window.row, done, window.rows, depth});
-    b_.load(problem_.b, {window.entry, done, window.col, depth, window.cols});
+    a_.load(problem_.a, {window.entry, window.row, {done}, window.rows, depth});
+    b_.load(problem_.b, {window.entry, {done}, window.col, depth, window.cols});
     add_products(depth);
   }
   for (std::size_t t = 0; t < addends_.size(); ++t)
-    addends_[t].load(problem_.addends[t].view, window);
+    addends_[t].load({problem_.addends[t].view}, window);
+  if (problem_.gate) gate_.load({*problem_.gate}, window);
+  if (problem_.residual) residual_.load({*problem_.residual}, window);
 }
 
 void Tile::add_products(Index depth) {
@@ -70,6 +103,7 @@ void Tile::add_products(Index depth) {
 
 Exact Tile::at(Index i, Index j) const {
   const Scalar high = high_.at(i, j);
+  if (window_.entry == no_group) return {.value = high, .is_kept = true};
   if (is_integer(problem_.type)) {
     // The product is exact, being below 2^53, but alpha times it need not be.
     std::uint32_t total = residue(problem_.alpha.real()) * residue(high.real());
@@ -87,20 +121,23 @@ Exact Tile::at(Index i, Index j) const {
     total.add_scaled(problem_.addends[t].factor,
                      {{term.real()}, {term.imag()}, addends_[t].size_at(i, j)}, problem_);
   }
-  return {total.value(), total.size, product.size, total.remainder()};
+  Exact exact{total.value(), total.size, product.size, total.remainder()};
+  if (problem_.gate) exact.gate = gate_.at(i, j).real();
+  if (problem_.residual) exact.residual = residual_.at(i, j).real();
+  return exact;
 }
 
-Index count_shares(const Problem& problem) { return std::min(count_tiles(problem), most_shares); }
-
-void recompute(const Problem& problem, const std::function<void(double)>& progress,
+void recompute(const Problem& problem, Lines rows, Lines cols,
+               const std::function<void(double)>& progress,
                const std::function<void(const Tile&)>& visit) {
-  const Index tiles = count_tiles(problem), shares = count_shares(problem);
+  const Tiling tiling(problem, rows, cols);
+  const Index tiles = tiling.count(), shares = std::min(tiles, most_shares);
   std::mutex mutex;
   Index done = 0;
   platform::parallel_for(shares, [&](Index share) {
     Tile tile(problem, share);
     for (Index i = tiles * share / shares; i < tiles * (share + 1) / shares; ++i) {
-      tile.compute(window_of(problem, i));
+      tile.compute(tiling[i]);
       visit(tile);
     }
     const std::scoped_lock lock(mutex);

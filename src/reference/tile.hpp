@@ -14,6 +14,7 @@ class Tile {
 
   void compute(const Window& window);
 
+  /// Its entry is that of the inputs, and may be `no_group`.
   const Window& window() const { return window_; }
   /// One thread takes all the tiles of a share, in order. Shares do not depend on the threads.
   Index share() const { return share_; }
@@ -25,14 +26,15 @@ class Tile {
   const Problem& problem_;
   Index share_;
   Window window_;
-  Panel a_, b_, high_, low_;
+  Panel a_, b_, high_, low_, gate_, residual_;
   std::vector<Panel> addends_;
 };
 
-Index count_shares(const Problem& problem);
+inline constexpr Index most_shares = 256;
 
-/// Hands `visit` tiles that cover the result once, from several threads.
-void recompute(const Problem& problem, const std::function<void(double)>& progress,
+/// Hands `visit` tiles that cover once where these rows and columns cross, from several threads.
+void recompute(const Problem& problem, Lines rows, Lines cols,
+               const std::function<void(double)>& progress,
                const std::function<void(const Tile&)>& visit);
 
 }  // namespace clgemm::reference

@@ -20,16 +20,18 @@ constexpr double activation_roundings = 48;
 /// An error of this share of the mean term cannot hide a missing one.
 constexpr double harmless_share = 0.125;
 
-double term_error_of(F32Math math) {
+/// Scaling a term or a sum, for each of A and B.
+constexpr double scale_roundings = 4;
+/// What tensor cores lose of the magnitudes of 128 terms of fp8.
+constexpr double short_sum_error = 0x1p-12;
+
+double term_error_of(const Arithmetic& arithmetic) {
   // Three bf16 terms, even if cut by truncation, are below 1, 2^-7 and 2^-15 of their number. The
   // products that are dropped come to 2^-21 + 2^-30 at most.
-  if (math == F32Math::split) return 0x1p-20;
+  if (arithmetic.math == F32Math::split) return 0x1p-20;
   // Truncation takes less than 2^-10 from each factor.
-  return math == F32Math::tf32 ? 0x1p-9 : 0;
-}
-
-F32Math math_for(Type input, F32Math asked) {
-  return has_f32_math(input) && asked != F32Math::by_default ? asked : F32Math::strict;
+  if (arithmetic.math == F32Math::tf32) return 0x1p-9;
+  return arithmetic.sums_short ? short_sum_error : arithmetic.weight_error;
 }
 
 bool same_non_finite(Scalar x, Scalar y, bool of_any_kind) {
@@ -51,33 +53,56 @@ double half_least_step(Type type) {
 
 }  // namespace
 
-Tolerance::Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied,
-                     F32Math asked, Bound bound, const Slack& slack)
+Arithmetic Arithmetic::of(Type both, F32Math asked) {
+  const Input input{{.type = both}};
+  return of(input, input, asked);
+}
+
+Arithmetic Arithmetic::of(const Input& a, const Input& b, F32Math asked) {
+  Arithmetic allowed{.is_coded = a.is_coded() || b.is_coded(),
+                     .sums_short = is_fp8(a.type()) && is_fp8(b.type())};
+  const bool has_modes = has_f32_math(a.type()) || has_f32_math(b.type());
+  if (has_modes && asked != F32Math::by_default) allowed.math = asked;
+  allowed.truncates = allowed.math != F32Math::strict || is_16_bit(a.type()) ||
+                      is_16_bit(b.type()) || (allowed.is_coded && !has_modes);
+  // Each has a row for each line of C.
+  for (const auto& [one, other] : {std::pair(a, b.transposed()), std::pair(b.transposed(), a)}) {
+    const bool varies_along_k = other.scales && other.scales->block_cols > 0;
+    // MXFP4's values have two digits.
+    const bool is_long =
+        varies_along_k || (has_blocks(other.type()) && other.type() != Type::mxfp4);
+    if (is_16_bit(one.type()) && is_long) allowed.weight_error = unit_roundoff(one.type());
+  }
+  return allowed;
+}
+
+Tolerance::Tolerance(const Arithmetic& allowed, Type output, Index k, Scalar alpha,
+                     Activation applied, Bound bound, const Slack& slack)
     : output_type(output),
       activation(applied),
-      math(math_for(slack.arithmetic.value_or(input), asked)),
-      truncates(is_16_bit(slack.arithmetic.value_or(input)) || math != F32Math::strict),
+      arithmetic(allowed),
       smallest(is_double(output) ? F64::min() : F32::min()),
       largest(is_double(output) ? F64::max() : F32::max()),
       nearest_unit(unit_roundoff(sum_type(slack.arithmetic.value_or(output)))),
-      unit(nearest_unit * (truncates ? 2 : 1)),
-      term_error(term_error_of(math)),
-      flushes_below(math == F32Math::split ? 0x1p24 * smallest : smallest),
+      unit(nearest_unit * (allowed.truncates ? 2 : 1)),
+      term_error(term_error_of(allowed)),
+      flushes_below(allowed.math == F32Math::split ? 0x1p24 * smallest : smallest),
       output_unit(unit_roundoff(output) + slack.of_result),
       output_underflow(output == Type::f16 ? 0x1p-25 : smallest),
       slack_(slack) {
-  const double roundings = static_cast<double>(k) * parts_of(output) + epilogue_roundings;
+  const double roundings = static_cast<double>(k) * parts_of(output) + epilogue_roundings +
+                           (allowed.is_coded ? scale_roundings : 0);
   // Six deviations of a sum of like terms come to 1.5 times the root. Truncation always errs
   // towards zero, but once for many terms.
   const double usual =
-      2 * std::sqrt(roundings) + epilogue_roundings + (truncates ? roundings / 16 : 0);
+      2 * std::sqrt(roundings) + epilogue_roundings + (allowed.truncates ? roundings / 16 : 0);
   growth = std::expm1((bound == Bound::usual ? std::min(usual, roundings) : roundings) * unit *
                       reference_margin);
   stray_ = bound == Bound::usual ? 2 / std::sqrt(roundings) : 1;
   least_growth_ = std::min(growth, growth * stray_ + harmless_share / roundings);
   flush_weight = 1 / least_growth_;
   alpha_size_ = size(alpha);
-  const double products_per_term = parts_of(output) * (math == F32Math::split ? 6 : 1);
+  const double products_per_term = parts_of(output) * (allowed.math == F32Math::split ? 6 : 1);
   underflow = 2 * products_per_term * roundings * smallest * (1 + alpha_size_) * (1 + growth) +
               slack.absolute;
 }
@@ -92,27 +117,49 @@ double Tolerance::error_of_sum(const Exact& exact) const {
 double Tolerance::error_of_terms(const Exact& exact) const {
   if (term_error == 0) return 0;
   const double terms = alpha_size_ * exact.product_size;
-  return term_error * (1 + growth) * std::min(terms, magnitude(exact.value) + stray_ * terms);
+  if (arithmetic.sums_short) return term_error * (1 + growth) * terms;
+  // The other modes' term errors are far beyond a usual one, but a weight's is 2.4 deviations.
+  const double stray = arithmetic.weight_error > 0 ? 2 * stray_ : stray_;
+  return term_error * (1 + growth) * std::min(terms, magnitude(exact.value) + stray * terms);
 }
 
-double Tolerance::after_activation(double error, const Exact& exact) const {
-  if (activation == Activation::none || activation == Activation::relu) return error;
-  return steepest_slope * error +
-         activation_roundings * unit * (std::abs(exact.value.real()) + error);
+double Tolerance::after_epilogue(double error, const Exact& exact) const {
+  const double x = std::abs(exact.value.real());
+  if (activation != Activation::none && activation != Activation::relu)
+    error = steepest_slope * error + activation_roundings * unit * (x + error);
+  if (exact.gate == 1 && exact.residual == 0) return error;
+  // No activation is larger than its argument. The gate, the residual or the product may be
+  // flushed.
+  const double gate = std::isfinite(exact.gate) ? std::abs(exact.gate) : 0;
+  const double residual = std::isfinite(exact.residual) ? std::abs(exact.residual) : 0;
+  return gate * error + 2 * nearest_unit * (gate * (x + error) + residual) + smallest * (x + 2);
+}
+
+Scalar Tolerance::expected(const Exact& exact) const {
+  if (exact.is_kept || is_complex(output_type)) return exact.value;
+  const double gated = activate(activation, exact.value.real()) * exact.gate;
+  return exact.residual == 0 ? gated : gated + exact.residual;  // -0 stays so.
 }
 
 Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
   const bool activated = activation != Activation::none;
-  const Scalar expected = activated ? activate(activation, exact.value.real()) : exact.value;
+  const Scalar expected = this->expected(exact);
   Comparison result{.got = got, .expected = expected};
+  if (exact.is_kept) {
+    const bool finite = is_finite(got) && is_finite(expected);
+    const bool alike = same_non_finite(got, expected, is_complex(output_type));
+    result.error = finite ? distance(got, expected) : alike ? 0 : F64::infinity();
+    result.bound = finite ? slack_.of_result * magnitude(expected) + slack_.absolute : 0;
+    return result;
+  }
   if (is_integer(output_type)) {
     result.error = distance(got, expected);
     return result;
   }
 
   double before_store = 0;
-  if (is_finite(exact.value)) {
-    before_store = after_activation(error_of_sum(exact) + error_of_terms(exact) + underflow, exact);
+  if (is_finite(exact.value) && is_finite(expected)) {
+    before_store = after_epilogue(error_of_sum(exact) + error_of_terms(exact) + underflow, exact);
     result.bound =
         before_store + output_unit * (distance(expected, 0) + before_store) + output_underflow;
   }
@@ -125,12 +172,12 @@ Comparison Tolerance::compare(Scalar got, const Exact& exact) const {
 
   // A partial sum that overflows leaves Inf or NaN, and an activation turns -Inf into 0.
   const bool sum_overflowed = std::max(exact.size, exact.product_size) * (1 + growth) >= largest &&
-                              (!is_finite(got) || (activated && got == 0.0));
+                              (!is_finite(got) || (activated && got == exact.residual));
   const bool store_overflowed =
       std::isinf(got.real()) &&
       round_to(output_type, expected + std::copysign(before_store, got.real())) == got;
   // The terms of a split number differ in sign, or are 0, so Inf times them sums to NaN.
-  const bool kind_lost = is_complex(output_type) || math == F32Math::split;
+  const bool kind_lost = is_complex(output_type) || arithmetic.math == F32Math::split;
   if (same_non_finite(got, expected, kind_lost) || sum_overflowed || store_overflowed)
     result.error = 0;
   return result;
@@ -147,7 +194,7 @@ double Tolerance::doubt(const Comparison& element, const Exact& exact) const {
   if (got == expected || (element.error > 0 && element.error <= storing)) return 0;
   const double of_inputs = (slack_.of_size > 0 ? slack_.of_size * exact.size : 0) +
                            slack_.absolute + std::min(error_of_terms(exact), value / 2);
-  return std::max(0.0, distance(got, expected) - after_activation(of_inputs, exact) - storing -
+  return std::max(0.0, distance(got, expected) - after_epilogue(of_inputs, exact) - storing -
                            half_least_step(output_type));
 }
 

@@ -21,12 +21,26 @@ struct Exact {
   double product_size = 0;  ///< |A||B|, which may overflow before alpha scales it.
   Scalar remainder = 0;     ///< What f64 cannot hold of the value.
   double piled = 0;         ///< What these very terms can add to the usual error, if that is known.
+  double gate = 1, residual = 0;
+  bool is_kept = false;  ///< It lies in no group, so `value` is the initial C, and must stay.
+};
+
+/// What a kernel may do to the terms of a sum.
+struct Arithmetic {
+  static Arithmetic of(Type both, F32Math asked);
+  static Arithmetic of(const Input& a, const Input& b, F32Math asked);
+
+  F32Math math = F32Math::strict;  ///< Strict unless an input is f32 or c32.
+  bool truncates = false;          ///< Matrix units may, where they add.
+  bool is_coded = false;           ///< Scales take roundings of their own.
+  double weight_error = 0;         ///< The relative error of rounding a decoded weight.
+  bool sums_short = false;         ///< Both are fp8, whose tensor cores keep few bits.
 };
 
 /// The error model of one product, with or without FMA and subnormals.
 struct Tolerance {
   /// `k` counts the products in each sum.
-  Tolerance(Type input, Type output, Index k, Scalar alpha, Activation applied, F32Math asked,
+  Tolerance(const Arithmetic& allowed, Type output, Index k, Scalar alpha, Activation applied,
             Bound bound = Bound::worst_case, const Slack& slack = {});
 
   /// What `x` counts for in Exact::size. A subnormal may be read as 0, and so may the two low
@@ -38,7 +52,16 @@ struct Tolerance {
     return magnitude <= std::numeric_limits<double>::max() ? magnitude + flushed * flush_weight : 0;
   }
   double size(Scalar x) const { return size(x.real()) + size(x.imag()); }
+  /// A kernel may take the zero point and the minimum off its partial sums, so they count too.
+  /// Where weights may be rounded, that rounding's bound leaves room for most of it.
+  double size(const BlockElement& x) const {
+    const double own = size(x.value());
+    const double parts = size(double{x.scale} * (std::abs(x.code) + x.zero)) + size(x.least);
+    return arithmetic.weight_error > 0 ? own + (parts - own) / 16 : parts;
+  }
 
+  /// After the activation, the gate and the residual.
+  Scalar expected(const Exact& exact) const;
   /// Fills in all but the position. The element is right if error <= bound.
   Comparison compare(Scalar got, const Exact& exact) const;
   /// The part of a right element's error that only its sum can excuse: not the digits that it is
@@ -47,8 +70,7 @@ struct Tolerance {
 
   Type output_type;
   Activation activation;
-  F32Math math;             ///< Strict unless the inputs are f32 or c32.
-  bool truncates;           ///< Matrix units may, where they add.
+  Arithmetic arithmetic;
   double smallest;          ///< The sum type's smallest normal number.
   double largest;           ///< The sum type's largest number.
   double nearest_unit;      ///< The relative error of rounding to the sum type.
@@ -65,7 +87,7 @@ struct Tolerance {
  private:
   double error_of_sum(const Exact& exact) const;
   double error_of_terms(const Exact& exact) const;
-  double after_activation(double error, const Exact& exact) const;
+  double after_epilogue(double error, const Exact& exact) const;
 
   Slack slack_;
   double alpha_size_;

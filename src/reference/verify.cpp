@@ -30,7 +30,7 @@ class SecondCheck {
     if (const Comparison like = allowing(std::min(of_rows_[i], of_cols_[j])); like.right())
       return like;
 
-    const double piled = piled_error(problem_, window_.entry, window_.row + i, window_.col + j);
+    const double piled = piled_error(problem_, window_.entry, window_.row[i], window_.col[j]);
     const double share = of_rows_[i] = of_cols_[j] = piled / exact.size;
     widest_ = std::max(widest_, share);
     const Comparison own = allowing(share);
@@ -50,11 +50,12 @@ class SecondCheck {
 };
 
 /// A power of two that two thirds of the values reach, zeros aside.
-double small_value_of(const HostView& matrix) {
-  const Layout& layout = matrix.layout;
+double small_value_of(const Input& matrix) {
+  const Layout& layout = matrix.layout();
+  const bool shared = layout.batch_stride == 0 && !matrix.scales;
   std::map<int, Index> by_exponent;
   Index all = 0;
-  for (Index line = 0; line < layout.batch * layout.rows; ++line) {
+  for (Index line = 0; line < (shared ? 1 : layout.batch) * layout.rows; ++line) {
     for (Index col = 0; col < layout.cols; ++col) {
       const double size = std::abs(matrix.at(line / layout.rows, line % layout.rows, col));
       if (size == 0) continue;
@@ -78,43 +79,21 @@ bool cancels_rightly(const Problem& problem, const Tally& tally) {
              std::abs(problem.alpha) * small_value_of(problem.a) * small_value_of(problem.b);
 }
 
-/// Every so many rows, or columns.
-struct Lines {
-  Index first = 0, step = 1;
-
-  Index operator[](Index i) const { return first + i * step; }
-  Index among(Index count) const { return ceil_div(count - first, step); }
-};
-
-HostView where_they_cross(HostView view, Lines rows, Lines cols) {
-  Layout& at = view.layout;
-  at = at.block(rows.first, cols.first, rows.among(at.rows), cols.among(at.cols));
-  at.row_stride *= rows.step;
-  at.col_stride *= cols.step;
-  return view;
-}
-
-/// Of the elements where these rows and columns cross, which are a product of their own.
-Tally tally_of(Gemm gemm, HostView result, Lines rows, Lines cols, const OnWrong& on_wrong) {
-  const Layout& all = result.layout;
-  if (gemm.bias) {
-    gemm.bias->layout = gemm.bias->layout.broadcast(all.rows, all.cols, all.batch);
-    gemm.bias = where_they_cross(*gemm.bias, rows, cols);
-  }
-  gemm.a = where_they_cross(gemm.a, rows, {});
-  gemm.b = where_they_cross(gemm.b, {}, cols);
-  gemm.c = where_they_cross(gemm.c, rows, cols);
-  result = where_they_cross(result, rows, cols);
-
+/// Of the elements where these rows and columns cross.
+Tally tally_of(const Gemm& gemm, const HostView& result, Lines rows, Lines cols,
+               const OnWrong& on_wrong) {
   const Problem problem(gemm.within(Bound::usual));
   const Tolerance& usual = problem.tolerance;
   const Tolerance worst_case = Problem(gemm.within(Bound::worst_case)).tolerance;
+  const bool ends_with_sum = gemm.activation == Activation::none && !gemm.gate;
 
-  std::vector<Tally> tallies(count_shares(problem));
-  recompute(problem, gemm.progress, [&](const Tile& tile) {
+  std::vector<Tally> tallies(most_shares);
+  recompute(problem, rows, cols, gemm.progress, [&](const Tile& tile) {
     const Window& window = tile.window();
+    if (window.entry == no_group && !gemm.knows_c) return;
+    const Index entry = problem.entry_of_c(window.entry);
     Panel results(problem);
-    results.load(result, window);
+    results.load({result}, {entry, window.row, window.col, window.rows, window.cols});
     SecondCheck second_check(problem, window);
     Tally tally;
     for (Index i = 0; i < window.rows; ++i) {
@@ -122,6 +101,7 @@ Tally tally_of(Gemm gemm, HostView result, Lines rows, Lines cols, const OnWrong
         const Scalar got = results.at(i, j);
         const Exact exact = tile.at(i, j);
         Comparison element = usual.compare(got, exact);
+        if (exact.is_kept && element.right()) continue;
         if (!element.right()) {
           element = worst_case.compare(got, exact);
           if (!element.right()) {
@@ -131,10 +111,10 @@ Tally tally_of(Gemm gemm, HostView result, Lines rows, Lines cols, const OnWrong
             element = own;
           }
         }
-        element.entry = window.entry;
-        element.row = rows[window.row + i];
-        element.col = cols[window.col + j];
-        tally.add(element, usual.activation == Activation::none ? exact.remainder : 0, exact.size,
+        element.entry = entry;
+        element.row = window.row[i];
+        element.col = window.col[j];
+        tally.add(element, ends_with_sum ? exact.remainder : 0, exact.size,
                   usual.doubt(element, exact));
         if (on_wrong && !element.right()) on_wrong(element);
       }
@@ -154,12 +134,22 @@ Verdict verdict_of(const Problem& problem, const Tally& whole) {
   return verdict;
 }
 
+/// C's verdict stands, unless the pre-activation's is worse.
+Verdict of_both(const Verdict& of_c, const Gemm& gemm, const auto& judge) {
+  if (!gemm.pre_activation || of_c.wrong > 0) return of_c;
+  Verdict other = judge(gemm.before_activation(), *gemm.pre_activation);
+  other.of_pre_activation = true;
+  return other.wrong > 0 || (other.undecided() && of_c.right()) ? other : of_c;
+}
+
 }  // namespace
 
 Verdict verify(const Gemm& gemm, const HostView& result, const OnWrong& on_wrong) {
   const Problem problem(gemm.within(Bound::usual));
   problem.check_result(result);
-  return verdict_of(problem, tally_of(gemm, result, {}, {}, on_wrong));
+  return of_both(
+      verdict_of(problem, tally_of(gemm, result, {}, {}, on_wrong)), gemm,
+      [&](const Gemm& before, const HostView& its) { return verify(before, its, on_wrong); });
 }
 
 bool is_worth_sampling(const Gemm& gemm) {
@@ -182,7 +172,7 @@ Verdict verify_sample(const Gemm& gemm, const HostView& result) {
   });
   Tally whole;
   for (const Tally& tally : tallies) whole.add(tally);
-  return verdict_of(problem, whole);
+  return of_both(verdict_of(problem, whole), gemm, verify_sample);
 }
 
 }  // namespace clgemm::reference

@@ -28,8 +28,9 @@ struct Verdict {
   std::vector<Comparison> mismatches;  ///< The first 20 wrong elements by entry, row and column.
   /// |result - exact| / |exact| in the Frobenius norm, where the exact value is finite.
   double relative_error = 0;
-  double doubt = 0;            ///< The same, of the errors that only the sums can excuse.
-  Bound bound = Bound::usual;  ///< The worst case, if an element is beyond even that.
+  double doubt = 0;                ///< The same, of the errors that only the sums can excuse.
+  Bound bound = Bound::usual;      ///< The worst case, if an element is beyond even that.
+  bool of_pre_activation = false;  ///< All this is of that output, and C has no wrong element.
 
   bool right() const { return wrong == 0 && doubt <= most_doubt; }
   /// Rounding can explain every error, but then it can explain a fault too.

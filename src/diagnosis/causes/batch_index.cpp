@@ -168,8 +168,8 @@ void suspect_batch_index(Inquiry& inquiry) {
   if (problem.batch < 2 || problem.k == 0) return;
   // No index is wrong for a matrix that all entries share.
   std::vector<Culprits> readers;
-  if (problem.a.layout.batch_stride != 0) readers.push_back({true, false});
-  if (problem.b.layout.batch_stride != 0) readers.push_back({false, true});
+  if (problem.a.layout().batch_stride != 0) readers.push_back({true, false});
+  if (problem.b.layout().batch_stride != 0) readers.push_back({false, true});
   if (readers.size() == 2) readers.push_back({true, true});
 
   const std::vector<Rule> rules = rules_of(inquiry);

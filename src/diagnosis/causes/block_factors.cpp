@@ -49,7 +49,7 @@ class FactorMeter {
 
   /// Nothing, if the element is too small to tell, or hidden by the activation.
   std::optional<Factor> measure(const Probe& probe) const {
-    const std::optional<Scalar> got = scene_.before_activation(probe.truth.got);
+    const std::optional<Scalar> got = scene_.before_activation(probe);
     if (!got) return std::nullopt;
     const Scalar part = part_of(probe);
     const Scalar value = (*got - scene_.finish(probe.product, probe.at).value) / part + 1.0;

@@ -70,7 +70,7 @@ void suspect_repeated_addends(Inquiry& inquiry) {
        {std::pair(When::after, When::each), {When::each, When::after}, {When::each, When::each}}) {
     std::vector<double> counts;
     for (const Probe& probe : inquiry.wrong) {
-      const std::optional<Scalar> got = scene.before_activation(probe.truth.got);
+      const std::optional<Scalar> got = scene.before_activation(probe);
       const Scalar addend = (initial == When::each ? scene.scaled_initial(probe.at) : 0) +
                             (bias == When::each ? scene.bias_at(probe.at) : 0);
       if (!got || addend == 0.0) continue;

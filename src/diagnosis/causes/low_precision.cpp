@@ -38,7 +38,7 @@ bool is_number_of(const FloatFormat& format, const Scene& scene, Scalar got) {
 
 /// Whether the element's product, before alpha and the rest, may be a number of the format.
 bool has_product_in(const FloatFormat& format, const Scene& scene, const Probe& probe) {
-  const std::optional<Scalar> got = scene.before_activation(probe.truth.got);
+  const std::optional<Scalar> got = scene.before_activation(probe);
   if (!got) return true;
   const Scalar product = (*got - scene.finish({}, probe.at).value) / scene.factors.alpha;
   return scene.compare(probe, as_sum(rounded(product, format), 0)).right();
@@ -79,7 +79,7 @@ void suspect_conversion(Inquiry& inquiry, const Conversion& convert) {
              convert.format.name),
          test, narrowing_cost});
   };
-  const bool narrows_inputs = convert.format.bits < float_format_of(scene.problem.a.type).bits;
+  const bool narrows_inputs = convert.format.bits < float_format_of(scene.problem.a.type()).bits;
   const bool narrows_result = convert.format.bits < float_format_of(scene.problem.type).bits;
   if (narrows_inputs) suspect("inputs", test_of(scene, convert, convert, none));
   if (narrows_inputs && !inquiry.thrifty()) {
@@ -169,7 +169,7 @@ void suspect_size_of_errors(Inquiry& inquiry, const FloatFormat& format) {
         const bool finite = is_finite(truth.got);
         // alpha and beta may have been applied in full precision.
         const bool narrow_product =
-            scene.before_activation(truth.got) && has_product_in(format, scene, probe);
+            scene.before_activation(probe) && has_product_in(format, scene, probe);
         if (finite && wider_c && !narrow_product && !is_number_of(format, scene, truth.got))
           return exactly(false);
         const NarrowSum sum(scene, probe.at, format, convert, convert);

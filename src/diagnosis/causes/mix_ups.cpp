@@ -103,10 +103,10 @@ void suspect_swapped_operands(Inquiry& inquiry) {
          test_of(inquiry.scene, {problem.b}, {problem.a})});
   }
   // The two buffers have one size, so either can stand in for the other.
-  const auto in_place_of = [](const HostView& view, const HostView& other) {
-    Mismatch mismatch{Storage::of(view), Storage::of(other)};
+  const auto in_place_of = [](const Input& input, const Input& other) {
+    Mismatch mismatch{Storage::of(input.stored), Storage::of(other.stored)};
     mismatch.assumed.batch_stride = mismatch.stored.batch_stride;
-    return Reading{view, mismatch};
+    return Reading{input, mismatch};
   };
   inquiry.consider({CauseId::swapped_operands,
                     "C equals B * A, with the memory of each read in the shape of the other.",
@@ -133,7 +133,7 @@ void suspect_transposition(Inquiry& inquiry) {
 
 void suspect_layout(Inquiry& inquiry) {
   const Scene& scene = inquiry.scene;
-  const std::array views{scene.problem.a, scene.problem.b, scene.result};
+  const std::array views{scene.problem.a.stored, scene.problem.b.stored, scene.result};
   for (const unsigned subset : subsets) {
     std::array<std::vector<std::optional<Mismatch>>, 3> ways;
     for (int matrix = 0; matrix < 3; ++matrix) {

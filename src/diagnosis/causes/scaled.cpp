@@ -18,7 +18,7 @@ std::vector<Sample> samples_of(const Inquiry& inquiry) {
   const Scene& scene = inquiry.scene;
   std::vector<Sample> samples;
   for (const Probe& probe : inquiry.wrong) {
-    const auto got = scene.before_activation(probe.truth.got);
+    const auto got = scene.before_activation(probe);
     if (!got || !std::isfinite(probe.truth.error)) continue;
     const Scalar whole = scene.finish(probe.product, probe.at).value;
     const double scale = probe.truth.bound + 0x1p-30 * probe.truth.error;

@@ -220,7 +220,7 @@ class ShiftSearch {
 /// to another matrix.
 void suspect_mixed_up_sizes(Inquiry& inquiry) {
   const reference::Problem& problem = inquiry.scene.problem;
-  const std::array views{problem.a, problem.b, inquiry.scene.result};
+  const std::array views{problem.a.stored, problem.b.stored, inquiry.scene.result};
   const auto mixed_up = [&](Index Storage::*size, const std::vector<Index>& others,
                             bool other_order) {
     std::array<std::vector<std::optional<Mismatch>>, 3> ways;
@@ -276,7 +276,7 @@ std::vector<Mismatch> miscounted_sizes(const reference::Problem& problem, const 
 
 void suspect_miscounted_sizes(Inquiry& inquiry) {
   const reference::Problem& problem = inquiry.scene.problem;
-  const std::array views{problem.a, problem.b, inquiry.scene.result};
+  const std::array views{problem.a.stored, problem.b.stored, inquiry.scene.result};
   const Index enough = inquiry.tries() + inquiry.affordable_sums();
   Index rank = 0;
   for (const bool other_order : {false, true}) {
@@ -324,7 +324,7 @@ void suspect_operands(Inquiry& inquiry, Slip slip) {
     return !first_row && !first_col;
   };
 
-  const std::array views{problem.a, problem.b};
+  const std::array views{problem.a.stored, problem.b.stored};
   const Index widest = std::max(problem.m, problem.n), sums = inquiry.affordable_sums();
   const Index most =
       slip == Slip::batch_stride ? widest * problem.k : 2 * std::max(widest, problem.k) + 64;

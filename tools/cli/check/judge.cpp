@@ -18,7 +18,7 @@ constexpr double blinding_blur = 0.5;
 Slack slack_of_types(const Product& product) {
   const Type input = product.a.type, output = product.c.type;
   if (is_integer(input)) return {};
-  const reference::Tolerance store(output, output, 0, 1, Activation::none, F32Math::strict);
+  const reference::Tolerance store({}, output, 0, 1, Activation::none);
   return {.of_result = store.output_unit,
           .absolute = output == sum_type(input) ? 0 : store.output_underflow,
           .arithmetic = input};
