@@ -13,10 +13,13 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 nanobind_add_module(
   clgemm_python NB_STATIC NB_DOMAIN clgemm NB_SUPPRESS_WARNINGS
   native/adapters.cpp
+  native/arrays.cpp
   native/batches.cpp
   native/call.cpp
   native/check.cpp
   native/devices.cpp
+  native/dlpack.cpp
+  native/gemm.cpp
   native/module.cpp
   native/queue.cpp
   native/routines.cpp

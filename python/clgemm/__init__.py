@@ -32,7 +32,9 @@ from ._level1 import (
 from ._level2 import gemv, ger, hemv, her, her2, symv, syr, syr2, trmv, trsv
 from ._level3 import hemm, her2k, herk, omatcopy, symm, syr2k, syrk, trmm, trsm
 from ._lists import axpy_list, gemm_list
-from ._matmul import matmul
+from ._matmul import explain, matmul
+from ._quantized import Quantized, quantized
+from ._statistics import Statistics, statistics
 from ._views import View, banded, conjugated, lower, packed, upper
 
 __version__ = _native.version()
@@ -46,7 +48,9 @@ __all__ = [
     "Mismatch",
     "Options",
     "OutOfResourcesError",
+    "Quantized",
     "Report",
+    "Statistics",
     "Status",
     "View",
     "asum",
@@ -60,6 +64,7 @@ __all__ = [
     "copy",
     "devices",
     "dot",
+    "explain",
     "gemm_list",
     "gemv",
     "ger",
@@ -81,12 +86,14 @@ __all__ = [
     "nrm2",
     "omatcopy",
     "packed",
+    "quantized",
     "rot",
     "rotg",
     "rotm",
     "rotmg",
     "scal",
     "select_device",
+    "statistics",
     "sum",
     "swap",
     "symm",

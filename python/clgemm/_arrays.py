@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _dlpack
 from ._errors import Status, bad_shape, bad_type, bad_value
 
 _LEAVES = numbers.Number, np.generic, str, bytes
@@ -17,9 +18,9 @@ _LEAVES = numbers.Number, np.generic, str, bytes
 # How others' arrays become NumPy's, by an attribute that tells them apart. The first match counts.
 _CONVERSIONS = {
     "toarray": "pass {}.toarray()",
-    "detach": "make it dense and of a type that NumPy has, and pass {}.numpy(force=True)",
+    "detach": "make it dense, and pass {}.detach().resolve_conj().resolve_neg()",
     "__cuda_array_interface__": "copy it to the host's memory",
-    "__dlpack__": "pass numpy.from_dlpack({}), once it is in the host's memory",
+    "__dlpack__": "it must be in the host's memory, and of a type that NumPy or ml_dtypes has",
     "get_sub_region": "wrap it in a pyopencl.array.Array",
     "__next__": "pass list({})",
 }
@@ -34,6 +35,8 @@ def as_array(name: str, value: object) -> Any:
     """A PyOpenCL array, or a plain NumPy array that means all that `value` meant."""
     if (type(value) is np.ndarray and value.dtype.kind != "O") or is_on_device(value):
         return value
+    if _dlpack.is_tensor(value) and (array := _dlpack.imported(value)) is not None:
+        return array
     if isinstance(value, Sequence):
         _admit_items(name, value)
     try:
@@ -62,12 +65,18 @@ def as_host_array(name: str, value: object) -> Any:
 
 
 def writable(name: str, value: object) -> Any:
-    if isinstance(value, np.ndarray):
-        if not value.flags.writeable:
+    """An array on the memory of `value`, never a copy."""
+    array = _dlpack.imported(value) if _dlpack.is_tensor(value) else value
+    if array is None:
+        raise bad_type(
+            name, f"it is {described(value)} that cannot be written; {_advice(name, value)}"
+        )
+    if isinstance(array, np.ndarray):
+        if not array.flags.writeable:
             raise bad_value(name, "the array is read-only", Status.INVALID_BUFFER)
-    elif not is_on_device(value):
+    elif not is_on_device(array):
         raise bad_type(name, f"it is {described(value)}, but must be a NumPy or PyOpenCL array")
-    return value
+    return array
 
 
 def described(value: object) -> str:
@@ -116,9 +125,9 @@ def _are_all(items: Any, kinds: tuple[type, ...]) -> bool:
 
 
 def _advice(name: str, value: object) -> str:
-    # As float32, it would be multiplied and judged as that.
-    if str(getattr(value, "dtype", None)) == "torch.bfloat16":
-        return f"pass {name}.view(torch.int16).numpy(force=True).view(ml_dtypes.bfloat16)"
+    if _dlpack.is_tensor(value) and (memory := _dlpack.other_memory(value)):
+        advice = f"pass {name}.cpu()" if hasattr(value, "cpu") else "copy it to the host's"
+        return f"it is in the memory of {memory}, which OpenCL cannot reach: {advice}"
     for attribute, advice in _CONVERSIONS.items():
         if hasattr(value, attribute):
             return advice.format(name)

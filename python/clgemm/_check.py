@@ -135,7 +135,7 @@ def check(
         beta,
         view(result, types.result),
         view(initial, types.result),
-        view(addend, types.bias),
+        view(addend, types.of("bias")),
         code_for("activation", activation),
         code_for("f32_math", f32_math),
     )
@@ -145,7 +145,7 @@ def check(
     return Report(**parts)
 
 
-def _flattened(operand: Operand, dtype: DType, batch: tuple[int, ...]) -> _native.View:
+def _flattened(operand: Operand, dtype: DType, batch: tuple[int, ...]) -> Operand:
     """Leaves the operand in the host's memory, with one axis of batch."""
     array = operand.array
     if is_on_device(array):
@@ -160,4 +160,5 @@ def _flattened(operand: Operand, dtype: DType, batch: tuple[int, ...]) -> _nativ
         operand.array = array.reshape((1, *stored))
     else:
         operand.array = np.broadcast_to(array, batch + stored).reshape((math.prod(batch), *stored))
-    return operand.layout().at(operand.array.ctypes.data, 0)
+    operand.lay_out()
+    return operand

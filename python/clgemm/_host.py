@@ -17,7 +17,7 @@ from ._operands import Operand, Result, same_layout
 
 
 @functools.cache
-def _queue_on(device: Device) -> _native.Queue:
+def handle_on(device: Device) -> _native.Queue:
     return _native.open_queue(device.int_ptr)
 
 
@@ -57,7 +57,7 @@ class Host:
                 f"{device.name} has no double precision, which the call needs, as {types.reason}"
             )
             raise Error(f"{cause}; pass dtype=np.{single} to do with less", Status.UNSUPPORTED)
-        self._queue = _queue_on(device)
+        self.handle = handle_on(device)
 
     def check_type(self, operand: Operand, dtype: DType) -> None:
         """Any type that took part in the promotion will be converted."""
@@ -72,15 +72,11 @@ class Host:
         _check_cast(operand.name, "it has", array, dtype)
         return np.array(array, dtype, order="C" if operand.form.contiguous_axes else "K")
 
-    def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
+    def can_write(self, result: Result, dtype: DType) -> bool:
         check_receives(result.name, result.out.dtype, dtype)
         if _repeats_elements(result.out):
             raise bad_value(result.name, "it has elements that share memory", Status.OVERLAP)
-        return _is_ready(result, result.array, dtype) and not any(
-            other is not result and np.may_share_memory(other.array, result.out)
-            for other in operands
-            if other.array is not None
-        )
+        return _is_ready(result, result.array, dtype)
 
     def is_same(self, first: Any, second: Any) -> bool:
         return first.ctypes.data == second.ctypes.data and same_layout(first, second)
@@ -104,25 +100,15 @@ class Host:
                 np.copyto(out, result.start, casting="unsafe")
                 np.copyto(out, values, casting="unsafe", where=written)
 
-    def launch(self, routine: str, arguments: Sequence[object], plan: str, math: int) -> None:
-        values, mirrors = [], []
-        for argument in arguments:
-            if isinstance(argument, Operand):
-                mirror = _native.Mirror(
-                    self._queue,
-                    argument.name,
-                    argument.array.ctypes.data,
-                    argument.array.nbytes,
-                    not isinstance(argument, Result) or argument.is_read,
-                    argument.written,
-                )
-                mirrors.append((mirror, argument.written))
-                argument = argument.layout().at(mirror.buffer, 0)
-            values.append(argument)
-        _native.routines[routine](self._queue, values, plan, math, None)
-        for mirror, written in mirrors:
-            if written:
-                mirror.fetch()
+    def launch(
+        self,
+        routine: str,
+        arguments: Sequence[object],
+        operands: Sequence[Operand],
+        plan: str,
+        math: int,
+    ) -> None:
+        _native.routines[routine](self.handle, arguments, plan, math, None)
 
     def finished(self, array: Any) -> Any:
         return array if array.ndim else array[()]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,14 +9,17 @@ import numpy as np
 
 from . import _native
 from ._arrays import as_array, writable
-from ._dtypes import I32, DType, code_of
+from ._dtypes import I32, DType, block_length, code_of
 from ._errors import bad_shape, bad_value
 from ._keywords import scalar
 from ._views import BANDED, CONJUGATE, LOWER, PACKED, TRIANGLE, View, packed_order
 
 
 class Form(NamedTuple):
-    """How an array's last axes make one operand. The axes before them are its batch."""
+    """How an array's last axes make one operand. The axes before them are its batch.
+
+    An axis beyond the rows' and the columns' is a stack, which the routine itself picks from.
+    """
 
     noun: str
     axes: int
@@ -33,27 +35,35 @@ ROW = Form("a vector", 1, 0, 1)
 MATRIX = Form("a matrix", 2, 1, 1)
 BAND = Form("a band", 2, 1, 1, 2)
 VECTORS = Form("a stack of vectors", 2, 1, 0)
+ROWS = Form("a stack of vectors", 2, 0, 1)
 MATRICES = Form("a stack of matrices", 3, 1, 1)
 IMAGE = Form("an image of (channels, height, width)", 3, 1, 2, 2)
 KERNELS = Form("kernels of (filters, channels, height, width)", 4, 1, 3, 3)
 
 _PLAIN: View[Any] = View(np.empty(0))
-_structure = functools.lru_cache(maxsize=256)(_native.Structure)
 
 
 class Operand:
-    """An array that a call reads. `array` gives way to a copy if the library cannot take it."""
+    """An array that a call reads. The native module takes `array` and `layout` from it.
 
-    __slots__ = ("array", "batch", "form", "name", "view")
+    Attributes:
+        given: What the caller gave for the array.
+        array: It gives way to a copy if the library cannot take it.
+        layout: How the library sees it, once lay_out has told.
+    """
+
+    __slots__ = ("array", "batch", "form", "given", "layout", "name", "view")
     name: str
     view: View[Any]
     form: Form
-    written = False
+    layout: _native.View
+    is_read, written = True, False
 
     def __init__(self, name: str, value: object, form: Form | None) -> None:
         """Without a `form`, it is a vector or a matrix, as its axes allow."""
         view = value if isinstance(value, View) else _PLAIN
-        array = as_array(name, value if view is _PLAIN else view.array)
+        self.given = value if view is _PLAIN else view.array
+        array = as_array(name, self.given)
         if view._flags & (BANDED | PACKED):
             if form not in (MATRIX, None):
                 raise bad_value(name, "the routine takes no band or packed matrix here")
@@ -70,18 +80,22 @@ class Operand:
         self.batch: tuple[int, ...] = shape[: len(shape) - form.axes]
 
     def with_form(self, form: Form) -> Operand:
-        """Gives the last axes of what was taken for a batch of numbers to `form`."""
-        self.form, self.batch = form, self.batch[: len(self.batch) - form.axes]
+        shape = self.array.shape
+        self.form, self.batch = form, shape[: len(shape) - form.axes]
         return self
 
     @property
     def core(self) -> tuple[int, ...]:
         """The extents of one operand of the batch."""
         core: tuple[int, ...] = self.array.shape[len(self.batch) :]
+        if self.view is _PLAIN:
+            return core
         if self.view._flags & PACKED:
             return (packed_order(self.array),) * 2
         if self.form is BAND:
             core = (self.view._band[0], core[0])
+        elif core:
+            core = (*core[:-1], core[-1] * block_length(self.array.dtype))
         return (*core[:-2], core[-1], core[-2]) if self.transposed else core
 
     @property
@@ -97,25 +111,46 @@ class Operand:
             step *= array.shape[axis]
         return True
 
-    def layout(self) -> _native.View:
+    def key(self) -> tuple[object, ...]:
+        """All that the call's types and the layout follow from."""
+        array, view = self.array, self.view
+        return (
+            type(self),
+            self.form,
+            view is _PLAIN or (view._flags, view._transposed, view._band),
+            array.shape,
+            array.strides,
+            array.dtype,
+            array.flags.aligned if type(array) is np.ndarray else None,
+        )
+
+    def lay_out(self) -> None:
         array, view, form = self.array, self.view, self.form
         transposed = view._transposed and self.transposed
         if view._transposed and not transposed and len(self.batch) + form.axes > 1:
             cause = f"a View transposes matrices, but the routine takes {form.noun} here"
             raise bad_value(self.name, f"{cause}; transpose the array itself")
-        return _native.View(
+        is_stack = form.axes > form.row_axes + form.col_axes
+        self.layout = _native.View(
             self.name,
-            self.written,
-            code_of(array.dtype),
-            array.dtype.itemsize,
+            (self.is_read, self.written),
+            (code_of(array.dtype), array.dtype.itemsize, block_length(array.dtype)),
             array.shape,
             array.strides,
-            _structure(form.row_axes, form.col_axes, view._flags, transposed, view._band),
+            _native.Structure(
+                form.row_axes, form.col_axes, is_stack, view._flags, transposed, view._band
+            ),
         )
 
 
-class Number(Operand):
-    """A Python number as the bias. It takes the type of the sums, and serves in any place."""
+class Constant(Operand):
+    """A few values in the host's memory, which serve beside PyOpenCL arrays too."""
+
+    __slots__ = ()
+
+
+class Number(Constant):
+    """A Python number as the bias. It takes the type of the sums."""
 
     __slots__ = ()
 
@@ -134,6 +169,7 @@ class Result(Operand):
     """An array that a call writes: `out`, or a new one. No other array is ever written.
 
     Attributes:
+        out: An array on the caller's memory, or None.
         stored: The shape of one result, as an array holds it.
         start: The array that it starts from, if that matters. A new one starts from zeros.
         is_read: Whether it matters.
@@ -160,7 +196,8 @@ class Result(Operand):
     ) -> None:
         self.out: Any = None
         if out is None:
-            self.name, self.view, self.form, self.array, self.batch = name, _PLAIN, form, None, ()
+            self.name, self.view, self.form, self.batch = name, _PLAIN, form, ()
+            self.given = self.array = None
         else:
             self.out = writable(name, out.array if isinstance(out, View) else out)
             super().__init__(name, out, form)
@@ -172,6 +209,10 @@ class Result(Operand):
         self.start: Any = self.out if is_read else None
         self.is_exact = False
         self.picks: Sequence[int] | None = None
+
+    def key(self) -> tuple[object, ...]:
+        held = self.view._flags if self.out is None else Operand.key(self)
+        return held, self.form, self.stored, self.is_read, self.start is self.array
 
     def written_part(self) -> Any:
         """A mask that broadcasts against the array, or None if all of it is written."""
@@ -201,12 +242,17 @@ class Update(Result):
         super().__init__(out, source.form, shape, is_read=True, name=name)
         self.source, self.view, self.start = source, source.view, source.array
 
+    def key(self) -> tuple[object, ...]:
+        return super().key(), self.source.key()
 
-def scaled(beta: complex, out: object, form: Form, shape: tuple[int, ...]) -> Result:
-    """The result of a routine that adds beta times `out`."""
+
+def scaled(
+    beta: complex, out: object, form: Form, shape: tuple[int, ...], is_partial: bool = False
+) -> Result:
+    """The result of a routine that adds beta times `out`, and may write only a part of it."""
     if beta != 0 and out is None:
         raise bad_value("beta", "it is not 0, so there must be an `out` for it to scale")
-    return Result(out, form, shape, is_read=beta != 0)
+    return Result(out, form, shape, is_read=is_partial or beta != 0)
 
 
 def scaled_triangle(beta: complex, out: object, order: int) -> Result:

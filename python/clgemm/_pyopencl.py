@@ -10,15 +10,27 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._dtypes import F32, I32, DType
-from ._errors import Status, bad_type, bad_value
+from ._dtypes import F32, FIXED, I32, DType, name_of
+from ._errors import bad_type
 from ._fork import require_live_driver
 from ._keywords import Options
-from ._operands import SCALAR, VECTOR, Number, Operand, Result, same_layout
+from ._operands import SCALAR, VECTOR, Constant, Operand, Result, same_layout
+
+_MOST_CONSTANTS = 1024
+
+
+def handle_of(queue: Any) -> _native.Queue:
+    """Kept on the queue, the handle dies with it and lets the context go."""
+    try:
+        return queue._clgemm_handle
+    except AttributeError:
+        queue._clgemm_constants = {}
+        queue._clgemm_handle = _native.share_queue(queue.int_ptr)
+        return queue._clgemm_handle
 
 
 class OnQueue:
-    __slots__ = ("_allocator", "_cl", "_handle", "_queue", "_reason")
+    __slots__ = ("_allocator", "_cl", "_queue", "_reason", "handle")
 
     def __init__(self, options: Options, arrays: Sequence[Any], reason: str = "") -> None:
         """`arrays` offer their queues and allocators, from first to last.
@@ -36,26 +48,20 @@ class OnQueue:
             queue = array.queue
         if not isinstance(queue, self._cl.CommandQueue):
             raise bad_type("queue", "the call needs a CommandQueue, from an array or from queue=")
-        # Kept on the queue, the handle dies with it and lets the context go.
-        if not hasattr(queue, "_clgemm_handle"):
-            queue._clgemm_handle = _native.share_queue(queue.int_ptr)
-        self._queue, self._handle, self._reason = queue, queue._clgemm_handle, reason
+        self._queue, self.handle, self._reason = queue, handle_of(queue), reason
         self._allocator = arrays[0].allocator if arrays[0].queue is queue else None
 
     def check_type(self, operand: Operand, dtype: DType) -> None:
         if operand.array.dtype != dtype:
-            cause = f"it is {operand.array.dtype}, but the call needs {dtype}"
-            if dtype != I32:
+            cause = f"it is {name_of(operand.array.dtype)}, but the call needs {dtype}"
+            if dtype != I32 and operand.name not in FIXED:
                 cause += f", as {self._reason}"
             raise bad_type(operand.name, f"{cause}. PyOpenCL arrays are not converted")
 
     def readable(self, operand: Operand, dtype: DType) -> Any:
         array = operand.array
-        if isinstance(operand, Number):
-            # Unlike a copy on the queue, this waits for nothing.
-            flags = self._cl.mem_flags.READ_ONLY | self._cl.mem_flags.COPY_HOST_PTR
-            data = self._cl.Buffer(self._queue.context, flags, hostbuf=array.astype(dtype))
-            return self._cl.array.Array(self._queue, (), dtype, data=data)
+        if isinstance(operand, Constant):
+            return self._constant(array.astype(dtype, order="C"))
         self.check_type(operand, dtype)
         if not operand.form.contiguous_axes or operand.is_contiguous_enough(array):
             return array
@@ -63,7 +69,7 @@ class OnQueue:
         self._assign(copy, array)
         return copy
 
-    def can_write(self, result: Result, dtype: DType, operands: Sequence[Operand]) -> bool:
+    def can_write(self, result: Result, dtype: DType) -> bool:
         self.check_type(result, dtype)
         return not result.form.contiguous_axes or result.is_contiguous_enough(result.out)
 
@@ -97,23 +103,21 @@ class OnQueue:
         for result in results:
             self._assign(result.out, result.array)
 
-    def launch(self, routine: str, arguments: Sequence[object], plan: str, math: int) -> None:
-        values = [
-            placed(each.layout(), each.array) if isinstance(each, Operand) else each
-            for each in arguments
-        ]
-        arrays = [each.array for each in arguments if isinstance(each, Operand)]
-        self.enqueue(routine, values, arrays, plan, math)
-
-    def enqueue(
-        self, routine: str, values: list[Any], arrays: Sequence[Any], plan: str, math: int
+    def launch(
+        self,
+        routine: str,
+        arguments: Sequence[object],
+        operands: Sequence[Operand],
+        plan: str,
+        math: int,
     ) -> None:
+        arrays = [each.array for each in operands]
         # Views of one array share a list.
         lists = {id(array.events): (array.events, array.events[:]) for array in arrays}.values()
         followed = [event for _, earlier in lists for event in earlier]
         others = self._other_queues(arrays)
         followed += map(self._cl.enqueue_marker, others)
-        address = _native.routines[routine](self._handle, values, plan, math, followed)
+        address = _native.routines[routine](self.handle, arguments, plan, math, followed)
         done = self._cl.Event.from_int_ptr(address, False)
         if others:
             self._queue.flush()
@@ -130,6 +134,20 @@ class OnQueue:
                         events.remove(event)
 
     def finished(self, array: Any) -> Any:
+        return array
+
+    def _constant(self, values: Any) -> Any:
+        """Making a buffer takes longer than a call, and a model's scales come again and again."""
+        known, key = self._queue._clgemm_constants, (values.dtype, values.shape, values.tobytes())
+        array = known.get(key)
+        if array is None:
+            # Unlike a copy on the queue, this waits for nothing.
+            flags = self._cl.mem_flags.READ_ONLY | self._cl.mem_flags.COPY_HOST_PTR
+            data = self._cl.Buffer(self._queue.context, flags, hostbuf=values)
+            array = self._cl.array.Array(self._queue.context, values.shape, values.dtype, data=data)
+            if len(known) >= _MOST_CONSTANTS:
+                known.clear()
+            known[key] = array
         return array
 
     def _other_queues(self, arrays: Sequence[Any]) -> list[Any]:
@@ -150,17 +168,11 @@ class OnQueue:
         if target.dtype == I32:  # COPY moves bits, but takes no integers.
             target, source = (self._as_floats(array) for array in (target, source))
         form = VECTOR if source.ndim and source.shape[-1] == target.shape[-1] else SCALAR
-        self.launch("copy", (Operand("x", source, form), Result(target, form, ())), "", 0)
+        operands = Operand("x", source, form), Result(target, form, ())
+        for operand in operands:
+            operand.lay_out()
+        self.launch("copy", operands, operands, "", 0)
 
     def _as_floats(self, array: Any) -> Any:
         place = {"data": array.base_data, "offset": array.offset, "strides": array.strides}
         return self._cl.array.Array(self._queue, array.shape, F32, events=array.events, **place)
-
-
-def placed(layout: _native.View, array: Any) -> _native.View:
-    data = array.base_data
-    try:
-        return layout.at(0 if data is None else data.int_ptr, array.offset)
-    except AttributeError:
-        cause = "its memory is not a buffer; shared virtual memory is not supported"
-        raise bad_value(layout.name, cause, Status.INVALID_BUFFER) from None

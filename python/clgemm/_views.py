@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pyopencl.array
     import typing_extensions
     from numpy.typing import NDArray
+    from typing_extensions import Self
 
     A = typing_extensions.TypeVar("A", NDArray[Any], pyopencl.array.Array, default=NDArray[Any])
 else:
@@ -40,9 +41,11 @@ class View(Generic[A]):
     """Its rows, and its diagonals below and above."""
 
     @property
-    def T(self) -> View[A]:
+    def T(self) -> Self:
         """The transpose of each matrix. A lower triangle becomes an upper one."""
-        return dataclasses.replace(self, _transposed=not self._transposed)
+        return type(self)(self.array, self._flags, not self._transposed, self._band)
+
+    mT = T
 
     @property
     def H(self) -> View[A]:

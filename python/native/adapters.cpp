@@ -5,17 +5,9 @@
 namespace clgemm::python {
 namespace {
 
-/// Whether the rows of the whole batch are evenly spaced, and lie clear of each other.
-bool rows_run_on(const clgemm_matrix& matrix) {
-  const Index pitch = matrix.rows == 1 ? matrix.batch_stride : matrix.row_stride;
-  return matrix.batch_stride == matrix.rows * pitch &&
-         std::abs(pitch) >= matrix.cols * std::abs(matrix.col_stride);
-}
-
-void stack_rows(clgemm_matrix& matrix) {
-  if (matrix.rows == 1) matrix.row_stride = matrix.batch_stride;
-  matrix.rows *= matrix.batch;
-  matrix.batch = 1;
+clgemm_matrix first_of(clgemm_matrix stack) {
+  stack.batch = 1;
+  return stack;
 }
 
 }  // namespace
@@ -28,48 +20,27 @@ clgemm_window to_c(const Window& window) {
   return {axis(height), axis(width), flipped ? 1 : 0};
 }
 
-clgemm_status gemm(clgemm_handle handle, clgemm_scalar alpha, const clgemm_matrix* a,
-                   const clgemm_matrix* b, clgemm_scalar beta, const clgemm_matrix* c,
-                   const clgemm_matrix* bias, clgemm_activation activation,
-                   const clgemm_blas_options* options) {
-  clgemm_matrix left = *a, right = *b, result = *c;
-  clgemm_matrix addend = bias != nullptr ? spread_bias(*bias, result) : clgemm_matrix{.rows = 1};
-  // A batch times one B is one tall product, which reads B once.
-  if (result.batch > 1 && right.batch_stride == 0 && addend.batch_stride == 0 && addend.rows == 1 &&
-      left.cols == right.rows && rows_run_on(left) && rows_run_on(result)) {
-    stack_rows(left);
-    stack_rows(result);
-    right.batch = addend.batch = 1;
-  }
-  const clgemm_gemm_options all{.size = sizeof all,
-                                .wait_count = options->wait_count,
-                                .wait_for = options->wait_for,
-                                .done = options->done,
-                                .bias = bias != nullptr ? &addend : nullptr,
-                                .plan = options->plan,
-                                .activation = activation,
-                                .f32_math = options->f32_math};
-  return clgemm_gemm(handle, alpha, &left, &right, beta, &result, &all);
-}
-
-clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, Stack a, Stack b, Stack c,
+clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, const clgemm_matrix* a,
+                        const clgemm_matrix* b, const clgemm_matrix* c,
                         const clgemm_blas_options* options) {
   std::vector<clgemm_gemm_entry> list;
   list.reserve(entries.size());
   for (const auto& [alpha, beta, i, j, k] : entries) {
-    list.push_back(
-        {detail::to_c(alpha), detail::to_c(beta), i * a.stride, j * b.stride, k * c.stride});
+    list.push_back({detail::to_c(alpha), detail::to_c(beta), i * a->batch_stride,
+                    j * b->batch_stride, k * c->batch_stride});
   }
-  return clgemm_gemm_list(handle, list.size(), list.data(), &a.first, &b.first, &c.first, options);
+  const clgemm_matrix left = first_of(*a), right = first_of(*b), result = first_of(*c);
+  return clgemm_gemm_list(handle, list.size(), list.data(), &left, &right, &result, options);
 }
 
-clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, Stack x, Stack y,
-                        const clgemm_blas_options* options) {
+clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, const clgemm_matrix* x,
+                        const clgemm_matrix* y, const clgemm_blas_options* options) {
   std::vector<clgemm_axpy_entry> list;
   list.reserve(entries.size());
   for (const auto& [alpha, i, j] : entries)
-    list.push_back({detail::to_c(alpha), i * x.stride, j * y.stride});
-  return clgemm_axpy_list(handle, list.size(), list.data(), &x.first, &y.first, options);
+    list.push_back({detail::to_c(alpha), i * x->batch_stride, j * y->batch_stride});
+  const clgemm_matrix source = first_of(*x), target = first_of(*y);
+  return clgemm_axpy_list(handle, list.size(), list.data(), &source, &target, options);
 }
 
 }  // namespace clgemm::python

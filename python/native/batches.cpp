@@ -27,9 +27,9 @@ void check_inside(const View& view) {
 
 }  // namespace
 
-Batches::Batches(std::span<const View* const> views) : views_(views) {
+Batches::Batches(std::span<const View> views) : views_(views) {
   for (std::size_t v = 0; v < views.size(); ++v) {
-    const std::vector<Axis>& own = views[v]->batch;
+    const std::vector<Axis>& own = views[v].batch;
     if (own.size() > axes_.size()) axes_.resize(own.size(), {1, std::vector<Index>(views.size())});
     for (std::size_t i = 0; i < own.size(); ++i) {
       const Axis& axis = own[own.size() - 1 - i];
@@ -48,7 +48,7 @@ Batches::Batches(std::span<const View* const> views) : views_(views) {
   std::ranges::sort(axes_, {}, &SharedAxis::extent);
   for (std::size_t i = 0; i + 1 < axes_.size(); ++i) calls_ *= axes_[i].extent;
   if (calls_ == 1) return;
-  for (const View* view : views) check_inside(*view);
+  for (const View& view : views) check_inside(view);
   check_apart();
 }
 
@@ -67,22 +67,21 @@ void Batches::merge_axes() {
 }
 
 void Batches::check_apart() const {
-  for (const View* view : views_) {
-    const View& output = *view;
+  for (const View& output : views_) {
     if (!output.written || output.first.buffer == nullptr) continue;
     const auto refuse = [&](const std::string& cause) {
       throw Error(Status::overlap, output.name + ": " + cause, output.name);
     };
     if (output.tangled) refuse("it has elements that share memory");
-    for (const View* other : views_) {
-      if (other != &output && root_of(other->first.buffer) == root_of(output.first.buffer))
-        refuse("it shares a buffer with " + other->name);
+    for (const View& other : views_) {
+      if (&other != &output && root_of(other.first.buffer) == root_of(output.first.buffer))
+        refuse("it shares a buffer with " + other.name);
     }
   }
 }
 
 clgemm_matrix Batches::matrix(Index call, std::size_t view) const {
-  clgemm_matrix matrix = views_[view]->first;
+  clgemm_matrix matrix = views_[view].first;
   if (axes_.empty()) return matrix;
   for (const SharedAxis& axis : std::span(axes_).first(axes_.size() - 1)) {
     matrix.offset += call % axis.extent * axis.strides[view];

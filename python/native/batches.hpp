@@ -12,7 +12,7 @@ class Batches {
  public:
   /// Throws if one call might write what another uses, or a later one leaves its buffer. The
   /// library, given one at a time, would see that too late or never.
-  explicit Batches(std::span<const View* const> views);
+  explicit Batches(std::span<const View> views);
 
   Index calls() const { return calls_; }
   clgemm_matrix matrix(Index call, std::size_t view) const;
@@ -26,7 +26,7 @@ class Batches {
   void merge_axes();
   void check_apart() const;
 
-  std::span<const View* const> views_;
+  std::span<const View> views_;
   std::vector<SharedAxis> axes_;  ///< The library takes the last.
   Index calls_ = 1;
 };

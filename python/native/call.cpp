@@ -2,6 +2,8 @@
 
 #include "batches.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace clgemm::python {
@@ -15,8 +17,9 @@ Call::Call(const Queue& queue, std::string plan, clgemm_f32_math math)
 
 void Call::wait_for(cl_event event) { events_.push_back(event); }
 
-const clgemm_matrix* Call::add(const View& view) {
-  views_.push_back(&view);
+const clgemm_matrix* Call::add(View view, std::span<std::byte> memory) {
+  memories_.at(views_.size()) = memory;
+  views_.push_back(std::move(view));
   return &matrices_.at(views_.size() - 1);
 }
 
@@ -36,7 +39,7 @@ bool needs_waiting(const Queue& queue, cl_event event) {
 
 }  // namespace
 
-cl_event Call::enqueue(const std::function<clgemm_status()>& routine) {
+cl_event Call::enqueue(Routine routine) {
   const Batches batches(views_);
   std::erase_if(events_, [&](cl_event event) { return !needs_waiting(queue_, event); });
   cl::Event latest;
@@ -61,13 +64,49 @@ cl_event Call::enqueue(const std::function<clgemm_status()>& routine) {
   return std::exchange(latest(), nullptr);
 }
 
-void Call::complete(const std::function<clgemm_status()>& routine) {
+/// The library would see no overlap between copies.
+void Call::check_host_memory() const {
+  const std::less before;
+  for (std::size_t v = 0; v < views_.size(); ++v) {
+    for (std::size_t w = 0; views_[v].written && w < views_.size(); ++w) {
+      const std::span one = memories_[v], other = memories_[w];
+      if (v == w || one.empty() || other.empty()) continue;
+      if (before(one.data(), other.data() + other.size()) &&
+          before(other.data(), one.data() + one.size())) {
+        throw Error(Status::overlap, views_[v].name + ": it shares memory with " + views_[w].name,
+                    views_[v].name);
+      }
+    }
+  }
+}
+
+void Call::complete(Routine routine) {
+  check_host_memory();
+  std::array<cl::Buffer, most_views> mirrors;
   try {
-    cl::Event(enqueue(routine)).wait();
+    for (std::size_t v = 0; v < views_.size(); ++v) {
+      mirrors[v] = queue_.mirror(views_[v], memories_[v]);
+      views_[v].first.buffer = mirrors[v]();
+    }
+    // The queue runs in order, so one wait serves for all.
+    std::vector<cl::Event> commands{cl::Event(enqueue(routine))};
+    for (std::size_t v = 0; v < views_.size(); ++v) {
+      if (!views_[v].written || memories_[v].empty()) continue;
+      queue_.commands.enqueueReadBuffer(mirrors[v], CL_FALSE, 0, memories_[v].size(),
+                                        memories_[v].data(), nullptr, &commands.emplace_back());
+    }
+    std::ranges::reverse(commands);
+    for (const cl::Event& command : commands) command.wait();
   } catch (...) {
     clFinish(queue_.commands());
     throw;
   }
+}
+
+void Call::describe(Routine routine) {
+  const Batches batches(views_);
+  for (std::size_t v = 0; v < views_.size(); ++v) matrices_[v] = batches.matrix(0, v);
+  detail::check(routine());
 }
 
 }  // namespace clgemm::python

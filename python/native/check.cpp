@@ -1,4 +1,5 @@
-#include "adapters.hpp"
+#include "arrays.hpp"
+#include "gemm.hpp"
 #include "module.hpp"
 
 #include <clgemm/check.h>
@@ -12,12 +13,13 @@
 namespace clgemm::python {
 namespace {
 
-/// The view's memory is an address in the host, and it has one axis of batch.
-clgemm_host_array on_host(const View* view) {
-  if (view == nullptr) return {};
-  const clgemm_matrix& matrix = view->first;
-  const Axis batch = view->batch.at(0);
-  return {.data = matrix.buffer,
+/// The operand has one axis of batch.
+clgemm_host_array on_host(nb::handle operand) {
+  if (operand.is_none()) return {};
+  const View& view = layout_of(operand);
+  const clgemm_matrix& matrix = view.first;
+  const Axis batch = view.batch.at(0);
+  return {.data = host_memory_of(operand).data(),
           .type = matrix.type,
           .flags = matrix.flags,
           .rows = matrix.rows,
@@ -55,14 +57,14 @@ nb::dict to_python(const clgemm_check_report& report) {
   return parts;
 }
 
-nb::dict check(Scalar alpha, const View& a, const View& b, Scalar beta, const View& c,
-               const View* initial_c, const View* bias, clgemm_activation activation,
+nb::dict check(Scalar alpha, nb::handle a, nb::handle b, Scalar beta, nb::handle c,
+               nb::handle initial_c, nb::handle bias, clgemm_activation activation,
                clgemm_f32_math math) {
-  const clgemm_host_array left = on_host(&a), right = on_host(&b), result = on_host(&c);
+  const clgemm_host_array left = on_host(a), right = on_host(b), result = on_host(c);
   const clgemm_host_array initial = on_host(initial_c), addend = spread_bias(on_host(bias), result);
   const clgemm_check_options options{.size = sizeof options,
-                                     .initial_c = initial_c != nullptr ? &initial : nullptr,
-                                     .bias = bias != nullptr ? &addend : nullptr,
+                                     .initial_c = initial_c.is_none() ? nullptr : &initial,
+                                     .bias = bias.is_none() ? nullptr : &addend,
                                      .activation = activation,
                                      .f32_math = math};
   const clgemm_check_report* report = nullptr;

@@ -5,7 +5,9 @@
 #include <clgemm/clgemm.hpp>
 
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 #include <CL/opencl.hpp>
 
@@ -38,12 +40,16 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 void bind_views(nb::module_& module) {
   nb::class_<Structure>(module, "Structure")
-      .def(nb::init<std::size_t, std::size_t, std::uint32_t, bool, std::array<Index, 3>>());
+      .def(nb::init<std::size_t, std::size_t, bool, std::uint32_t, bool, std::array<Index, 3>>());
   nb::class_<View>(module, "View")
-      .def(nb::init<std::string, bool, clgemm_type, Index, const std::vector<Index>&,
-                    const std::vector<Index>&, const Structure&>())
-      .def_ro("name", &View::name)
-      .def("at", &View::at);
+      .def("__init__",
+           [](View* self, std::string name, std::pair<bool, bool> access,
+              std::tuple<clgemm_type, Index, Index> item, const std::vector<Index>& shape,
+              const std::vector<Index>& strides, const Structure& structure) {
+             const auto [type, size, length] = item;
+             new (self) View(std::move(name), access.first, access.second, {type, size, length},
+                             shape, strides, structure);
+           });
 }
 
 }  // namespace
@@ -61,4 +67,5 @@ NB_MODULE(_native, module) {
   bind_queues(module);
   bind_routines(module);
   bind_check(module);
+  bind_dlpack(module);
 }

@@ -3,8 +3,6 @@
 #include "address.hpp"
 #include "module.hpp"
 
-#include <nanobind/stl/string.h>
-
 namespace clgemm::python {
 
 Queue::Queue(const cl::CommandQueue& queue)
@@ -12,31 +10,28 @@ Queue::Queue(const cl::CommandQueue& queue)
       handle(queue),
       in_order((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) ==
                0),
-      on_host(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU) {}
-
-Mirror::Mirror(const Queue& queue, const std::string& name, void* data, std::size_t bytes,
-               bool read, bool written)
-    : queue_(queue.commands), data_(data), bytes_(bytes) {
-  if (bytes == 0) return;
-  const cl_ulong most = queue_.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
-  if (bytes > most) {
-    throw Error(Status::out_of_resources,
-                name + ": it takes " + std::to_string(bytes) +
-                    " bytes, but the device's largest buffer holds " + std::to_string(most),
-                name);
-  }
-  const cl::Context context = queue_.getInfo<CL_QUEUE_CONTEXT>();
-  const cl_mem_flags access = written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-  if (queue.on_host) {
-    buffer_ = cl::Buffer(context, access | CL_MEM_USE_HOST_PTR, bytes, data);
-  } else {
-    buffer_ = cl::Buffer(context, access, bytes);
-    if (read) queue_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes, data);
-  }
+      on_host(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU),
+      context(queue.getInfo<CL_QUEUE_CONTEXT>()),
+      largest_buffer(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {
+  float value = 1;
+  one = cl::Buffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof value, &value);
 }
 
-void Mirror::fetch() const {
-  if (bytes_ > 0) queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, data_);
+cl::Buffer Queue::mirror(const View& view, std::span<std::byte> memory) const {
+  const std::size_t bytes = memory.size();
+  if (bytes == 0) return {};
+  if (bytes > largest_buffer) {
+    throw Error(Status::out_of_resources,
+                view.name + ": it takes " + std::to_string(bytes) +
+                    " bytes, but the device's largest buffer holds " +
+                    std::to_string(largest_buffer),
+                view.name);
+  }
+  const cl_mem_flags access = view.written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+  if (on_host) return {context, access | CL_MEM_USE_HOST_PTR, bytes, memory.data()};
+  cl::Buffer buffer(context, access, bytes);
+  if (view.read) commands.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, memory.data());
+  return buffer;
 }
 
 namespace {
@@ -66,18 +61,12 @@ void bind_queues(nb::module_& module) {
   module.def("share_queue", [](std::uintptr_t address) {
     return owned([&] { return cl::CommandQueue(pointer_at<cl_command_queue>(address), true); });
   });
-
-  nb::class_<Mirror>(module, "Mirror")
-      .def("__init__",
-           [](Mirror* self, const nb::capsule& capsule, const std::string& name,
-              std::uintptr_t data, std::size_t bytes, bool read, bool written) {
-             const Queue& queue = queue_in(capsule);
-             without_gil([&] {
-               new (self) Mirror(queue, name, pointer_at<void*>(data), bytes, read, written);
-             });
-           })
-      .def_prop_ro("buffer", [](const Mirror& self) { return address_of(self.buffer()); })
-      .def("fetch", &Mirror::fetch, nb::call_guard<nb::gil_scoped_release>());
+  module.def("statistics", [](const nb::capsule& capsule) {
+    const Queue& queue = queue_in(capsule);
+    const Statistics all = without_gil([&] { return queue.handle.statistics(); });
+    return nb::make_tuple(all.programs_built, all.programs_loaded, all.build_seconds,
+                          all.scratch_bytes, all.scratch_limit);
+  });
 }
 
 }  // namespace clgemm::python

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "platform/process.hpp"
+#include "view.hpp"
 
 #include <clgemm/clgemm.hpp>
 
 #include <CL/opencl.hpp>
 
 #include <cstdint>
+#include <span>
 
 namespace clgemm::python {
 
@@ -16,26 +18,15 @@ struct Queue {
   Handle handle;
   bool in_order;
   bool on_host;  ///< Whether the device works in the host's memory.
+  cl::Context context;
+  cl_ulong largest_buffer;
+  cl::Buffer one;  ///< Holds 1 in f32.
   std::int64_t process = platform::process_id();
 
   explicit Queue(const cl::CommandQueue& queue);
-};
 
-/// A buffer that stands for some host memory, which must outlive it.
-class Mirror {
- public:
-  Mirror(const Queue& queue, const std::string& name, void* data, std::size_t bytes, bool read,
-         bool written);
-
-  cl_mem buffer() const { return buffer_(); }
-  /// Brings the host's memory up to date.
-  void fetch() const;
-
- private:
-  cl::CommandQueue queue_;
-  cl::Buffer buffer_;
-  void* data_;
-  std::size_t bytes_;
+  /// A buffer that stands for some of the host's memory, which must last until the queue is done.
+  cl::Buffer mirror(const View& view, std::span<std::byte> memory) const;
 };
 
 }  // namespace clgemm::python

@@ -1,7 +1,9 @@
 // Each routine takes from Python what its C function takes, in the same order.
 #include "adapters.hpp"
 #include "address.hpp"
+#include "arrays.hpp"
 #include "call.hpp"
+#include "gemm.hpp"
 #include "module.hpp"
 
 #include <nanobind/stl/array.h>
@@ -15,7 +17,8 @@ namespace {
 
 class Reader {
  public:
-  Reader(Call& call, const nb::list& arguments) : call_(call), arguments_(arguments) {}
+  Reader(Call& call, nb::handle arguments, bool on_host)
+      : call_(call), arguments_(arguments), on_host_(on_host) {}
 
   template <class Parameter>
   Parameter read() {
@@ -23,11 +26,9 @@ class Reader {
     if constexpr (is_same_v<Parameter, const clgemm_blas_options*>) {
       return call_.options();
     } else if constexpr (is_same_v<Parameter, const clgemm_matrix*>) {
-      const View* view = next<const View*>();
-      return view != nullptr ? call_.add(*view) : nullptr;
-    } else if constexpr (is_same_v<Parameter, Stack>) {
-      const View* view = next<const View*>();
-      return {view->first, view->batch.at(0).stride};
+      return matrix();
+    } else if constexpr (is_same_v<Parameter, Gemm>) {
+      return product();
     } else if constexpr (is_same_v<Parameter, const clgemm_window*>) {
       window_ = to_c(next<Window>());
       return &window_;
@@ -44,8 +45,30 @@ class Reader {
     return nb::cast<Value>(arguments_[position_++]);
   }
 
+  const clgemm_matrix* matrix() {
+    const nb::object operand = arguments_[position_++];
+    if (operand.is_none()) return nullptr;
+    return on_host_ ? call_.add(layout_of(operand), host_memory_of(operand))
+                    : call_.add(on_device(operand));
+  }
+
+  // Braces read the arguments from first to last.
+  Gemm product() {
+    Gemm gemm{read<clgemm_scalar>(),    matrix(), matrix(),
+              read<clgemm_scalar>(),    matrix(), matrix(),
+              next<clgemm_activation>()};
+    gemm.one = call_.queue().one();
+    if (position_ == nb::len(arguments_)) return gemm;
+    for (clgemm_scales* scales : {&gemm.a_scales, &gemm.b_scales})
+      *scales = {matrix(), next<Index>(), next<Index>()};
+    for (auto* extra : {&gemm.gate, &gemm.residual, &gemm.pre_activation, &gemm.group_offsets})
+      *extra = matrix();
+    return gemm;
+  }
+
   Call& call_;
-  const nb::list& arguments_;
+  nb::handle arguments_;
+  bool on_host_;
   std::size_t position_ = 0;
   clgemm_window window_{};
 };
@@ -53,12 +76,11 @@ class Reader {
 /// With `events`, the call follows them and returns its own. With None, it completes.
 template <class... Parameters>
 nb::object bound(clgemm_status (*routine)(clgemm_handle, Parameters...)) {
-  const auto run = [routine](const nb::capsule& capsule, const nb::list& arguments,
-                             std::string plan, clgemm_f32_math math, nb::handle events) {
+  const auto run = [routine](const nb::capsule& capsule, nb::handle arguments, std::string plan,
+                             clgemm_f32_math math, nb::handle events) {
     const Queue& queue = queue_in(capsule);
     Call call(queue, std::move(plan), math);
-    Reader reader(call, arguments);
-    // Braces read the arguments from first to last.
+    Reader reader(call, arguments, events.is_none());
     const std::tuple<clgemm_handle, std::decay_t<Parameters>...> values{
         queue.handle.get(), reader.read<std::decay_t<Parameters>>()...};
     const auto apply = [&] { return std::apply(routine, values); };
@@ -72,6 +94,18 @@ nb::object bound(clgemm_status (*routine)(clgemm_handle, Parameters...)) {
   };
   using nb::arg;
   return nb::cpp_function(run, arg(), arg(), arg(), arg(), arg().none());
+}
+
+const char* explain(const nb::capsule& capsule, nb::handle arguments, bool on_host,
+                    std::string plan, clgemm_f32_math math) {
+  Call call(queue_in(capsule), std::move(plan), math);
+  const Gemm gemm = Reader(call, arguments, on_host).read<Gemm>();
+  const char* json = nullptr;
+  without_gil([&] {
+    call.describe(
+        [&] { return explain_gemm(call.queue().handle.get(), gemm, call.options(), &json); });
+  });
+  return json;
 }
 
 }  // namespace
@@ -95,6 +129,7 @@ void bind_routines(nb::module_& module) {
   BIND(omatcopy), BIND(im2col), BIND(col2im), BIND(convgemm);
 #undef BIND
   module.attr("routines") = routines;
+  module.def("explain", explain);
 }
 
 }  // namespace clgemm::python

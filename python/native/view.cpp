@@ -1,7 +1,5 @@
 #include "view.hpp"
 
-#include "address.hpp"
-
 #include <clgemm/types.hpp>
 
 #include <algorithm>
@@ -47,26 +45,41 @@ clgemm_matrix matrix_of(clgemm_type type, Axis down, Axis across, const Structur
 
 }  // namespace
 
-View::View(std::string operand, bool is_written, clgemm_type type, Index bytes_per_item,
+View::View(std::string operand, bool is_read, bool is_written, Item stored,
            const std::vector<Index>& shape, const std::vector<Index>& strides,
            const Structure& structure)
-    : name(std::move(operand)), written(is_written), item_size(bytes_per_item) {
+    : name(std::move(operand)), read(is_read), written(is_written), item(stored) {
   batch.reserve(shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i)
     batch.push_back({shape[i], shape[i] > 1 ? elements(strides.at(i), "stride") : 0});
   if (std::ranges::count(shape, 0) == 0) measure(batch);
+  if (item.length > 1) {
+    for (Axis& axis : batch) axis.stride *= item.length;
+    batch.back() = {batch.back().extent * item.length,
+                    batch.back().extent > 1 ? batch.back().stride / item.length : 1};
+  }
 
   const Axis across = take_last(batch, structure.col_axes);
   const Axis down = take_last(batch, structure.row_axes);
-  first = matrix_of(type, down, across, structure);
+  first = matrix_of(item.type, down, across, structure);
+  if (structure.is_stack) {
+    const Axis stack = take_last(batch, 1);
+    first.batch = stack.extent;
+    first.batch_stride = stack.stride;
+  }
   first.flags |= structure.flags;
   if (structure.transposed) first = clgemm_transposed(first);
 }
 
-View View::at(std::uintptr_t memory, Index offset) const {
+View View::at(cl_mem buffer, Index offset) const {
   View placed = *this;
-  placed.first.buffer = pointer_at<cl_mem>(memory);
-  placed.first.offset += elements(offset, "offset");
+  placed.first.buffer = buffer;
+  if (item.length > 1) {
+    if (offset > most || offset < -most) refuse_size(name);
+    placed.first.byte_offset = offset;
+  } else {
+    placed.first.offset += elements(offset, "offset");
+  }
   placed.begin += offset;
   placed.end += offset;
   return placed;
@@ -75,9 +88,9 @@ View View::at(std::uintptr_t memory, Index offset) const {
 void View::measure(std::vector<Axis> axes) {
   std::erase_if(axes, [](Axis axis) { return axis.extent == 1; });
   std::ranges::sort(axes, {}, [](Axis axis) { return std::abs(axis.stride); });
-  end = item_size;
+  end = item.size;
   for (Index count = 1; const Axis axis : axes) {
-    const Index step = axis.stride * item_size;
+    const Index step = axis.stride * item.size;
     if (axis.extent > most / std::max(count, std::abs(step))) refuse_size(name);
     count *= axis.extent;
     tangled = tangled || std::abs(step) < end - begin;
@@ -87,10 +100,11 @@ void View::measure(std::vector<Axis> axes) {
 
 Index View::elements(Index bytes, const char* what) const {
   if (bytes > most || bytes < -most) refuse_size(name);
-  if (bytes % item_size == 0) return bytes / item_size;
+  if (bytes % item.size == 0) return bytes / item.size;
   throw Error(Status::invalid_stride,
               name + ": its " + what + " of " + std::to_string(bytes) +
-                  " bytes is no multiple of an element's " + std::to_string(item_size),
+                  " bytes is no multiple of " + (item.length > 1 ? "a block's " : "an element's ") +
+                  std::to_string(item.size),
               name);
 }
 

@@ -19,26 +19,34 @@ struct Axis {
 /// How the last axes of an array make a matrix. _operands.py describes the members.
 struct Structure {
   std::size_t row_axes, col_axes;
+  bool is_stack;
   std::uint32_t flags;
   bool transposed;
   std::array<Index, 3> band;  ///< Its rows, and its diagonals below and above.
 };
 
+/// What an array takes for one element.
+struct Item {
+  clgemm_type type;
+  Index size;
+  Index length;  ///< The numbers in it: more than 1 for a block.
+};
+
 struct View {
-  clgemm_matrix first;      ///< The first matrix of the batch.
+  clgemm_matrix first;      ///< The first matrix of the batch, or the first stack.
   std::vector<Axis> batch;  ///< The other axes.
   std::string name;
-  bool written;
-  Index item_size;
+  bool read, written;
+  Item item;
   Index begin = 0, end = 0;  ///< The bytes of the buffer that the whole array spans.
   bool tangled = false;      ///< Two of its elements may share memory.
 
   /// A view of no memory yet. Strides and offsets count bytes, as NumPy's do.
-  View(std::string operand, bool is_written, clgemm_type type, Index bytes_per_item,
+  View(std::string operand, bool is_read, bool is_written, Item stored,
        const std::vector<Index>& shape, const std::vector<Index>& strides,
        const Structure& structure);
 
-  View at(std::uintptr_t memory, Index offset) const;
+  View at(cl_mem buffer, Index offset) const;
 
  private:
   void measure(std::vector<Axis> axes);

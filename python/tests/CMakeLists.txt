@@ -8,7 +8,7 @@ function(clgemm_add_pytest name)
                "PYTHONPATH=set:${package}/..;PYTHONDONTWRITEBYTECODE=set:1;CLGEMM_CACHE_DIR=set:/dev/null")
 endfunction()
 
-foreach(name check corner_cases dtypes errors gpt2 matmul operands precision processes pyopencl
+foreach(name check corner_cases dlpack dtypes errors extras gpt2 matmul operands precision processes pyopencl quantized
              routines)
   clgemm_add_pytest(${name})
 endforeach()

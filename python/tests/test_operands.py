@@ -77,14 +77,6 @@ def test_an_array_with_nothing_masked_serves():
     assert clgemm.check(a, a, out, bias=a[0])
 
 
-class Exporter:
-    def __dlpack__(self, **keywords):
-        return A.__dlpack__(**keywords)
-
-    def __dlpack_device__(self):
-        return A.__dlpack_device__()
-
-
 class Sparse:
     def toarray(self):
         return A
@@ -93,16 +85,19 @@ class Sparse:
 class Tensor:
     """As PyTorch's, when it has a gradient."""
 
-    detach = None
-
     def __array__(self, dtype=None, copy=None):
         raise RuntimeError("it requires grad")
 
-    def numpy(self, force):
+    def detach(self):
+        return self
+
+    resolve_conj = detach
+
+    def resolve_neg(self):
         return A
 
 
-@pytest.mark.parametrize("value", [Exporter(), Sparse(), Tensor(), iter(A)], ids=type)
+@pytest.mark.parametrize("value", [Sparse(), Tensor(), iter(A)], ids=type)
 def test_a_foreign_object_is_named_with_what_converts_it(value):
     for name in INPUTS.keys() - {"image"}:
         with pytest.raises(TypeError, match=rf"^{name.split(',')[0]}: .*{type(value).__name__}"):
@@ -111,13 +106,6 @@ def test_a_foreign_object_is_named_with_what_converts_it(value):
         clgemm.matmul(value, A)
     advice = re.search(r" pass ([^,]*)", str(caught.value))[1]
     assert_same(clgemm.matmul(eval(advice, {"a": value, "numpy": np}), A), A @ A)
-
-
-def test_a_tensor_of_bfloat16_is_not_advised_to_change_its_type():
-    tensor = Tensor()
-    tensor.dtype = "torch.bfloat16"
-    with pytest.raises(TypeError, match=r"^c: .* pass c\.view.*\.view\(ml_dtypes\.bfloat16\)$"):
-        clgemm.check(A, A, tensor)
 
 
 def test_what_the_host_must_read_is_not_taken_from_the_device(device):
@@ -152,8 +140,7 @@ def typed(name):
         ("float32", "longdouble", 1),
         ("clongdouble", "float32", 0),
         ("object", "float32", 0),
-        ("float8_e4m3fn", "float8_e4m3fn", 0),
-        ("float8_e5m2", "float8_e4m3fn", 0),
+        ("float8_e4m3fnuz", "float8_e4m3fnuz", 0),
         ("int4", "int4", 0),
     ],
 )

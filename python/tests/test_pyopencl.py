@@ -119,7 +119,7 @@ def test_only_a_call_like_an_earlier_one_takes_the_shortcut(device, monkeypatch)
     clgemm.matmul(a, a, out)
     with pytest.raises(TypeError, match="the call needs float64"):
         clgemm.matmul(a, a, out, dtype=np.float64)
-    monkeypatch.setattr("clgemm._matmul.run", None)
+    monkeypatch.setattr("clgemm._call.Call.settle", None)
     assert_same(clgemm.matmul(a, a, out, alpha=2).get(), 2 * a.get() @ a.get())
 
 

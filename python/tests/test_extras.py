@@ -1,0 +1,160 @@
+"""The products of today's models: mixed types, scales, groups, and the matrices beside C."""
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
+
+import clgemm
+from support import assert_same, integers
+
+
+def multiply(place, *arrays, **keywords):
+    def put(value):
+        if isinstance(value, tuple):
+            return put(value[0]), value[1]
+        return place.put(value) if isinstance(value, np.ndarray) else value
+
+    keywords = {name: put(value) for name, value in keywords.items()}
+    return place.get(clgemm.matmul(*map(put, arrays), **keywords))
+
+
+def f32(array):
+    return array.astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "result"),
+    [
+        (np.float32, np.float16, np.float32),
+        (bfloat16, np.float16, np.float32),
+        (np.float32, np.int8, np.float32),
+        (bfloat16, float8_e4m3fn, bfloat16),
+        (bfloat16, float8_e5m2, bfloat16),
+        (float8_e4m3fn, float8_e5m2, np.float32),
+    ],
+)
+def test_factors_of_different_types_need_no_conversion(place, first, second, result):
+    a, b = integers(3, 5, dtype=first), integers(5, 4, dtype=second)
+    assert_same(multiply(place, a, b), (f32(a) @ f32(b)).astype(result))
+
+
+def test_sums_of_float32_may_go_to_an_out_of_16_bits(place):
+    a, b, out = integers(3, 5), integers(5, 4), integers(3, 4, dtype=np.float16)
+    expected = (a @ b + out).astype(out.dtype)
+    assert_same(multiply(place, a, b, out, beta=1), expected)
+
+
+def test_dtype_still_rounds_a_wider_factor():
+    a, b = np.float32([2049, -2048]), np.ones(2, np.float16)
+    assert (clgemm.matmul(a, b), clgemm.matmul(a, b, dtype=np.float16)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("a_shape", "b_shape"),
+    [((3,), (4,)), ((3, 1), (1, 4)), ((2, 3, 1), (4,)), ((3, 1), (2, 1, 4))],
+    ids=str,
+)
+def test_scales_of_lines_broadcast(place, a_shape, b_shape):
+    a, b = integers(2, 3, 5, dtype=np.int8), integers(5, 4, dtype=float8_e4m3fn)
+    rows, cols = integers(*a_shape), integers(*b_shape)
+    expected = (rows.reshape(-1, 3, 1) * a) @ (cols * f32(b))
+    assert_same(multiply(place, a, b, a_scales=rows, b_scales=cols), expected)
+
+
+def test_a_number_scales_a_whole_factor_and_turns_int8_into_floats(place):
+    a, b = integers(2, 3, 5, dtype=np.int8), integers(5, 4, dtype=np.int8)
+    for scale in 0.5, 2, np.float32(0.25), np.array(4, np.float32):
+        assert_same(multiply(place, a, b, b_scales=scale), f32(scale * (a @ b)))
+
+
+def test_scales_may_have_a_block(place):
+    x, w, scales = integers(2, 3, 80), integers(5, 80, dtype=float8_e4m3fn), integers(3, 3)
+    expected = x @ (f32(w) * np.kron(scales, np.ones((2, 32), np.float32))[:5, :80]).T
+    assert_same(multiply(place, x, w.T, b_scales=(scales.T, (32, 2))), expected)
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 4), (3, 4), (4,), (2, 3, 1)], ids=str)
+def test_the_gate_follows_the_activation_and_the_residual_follows_that(place, shape):
+    a, b, bias = integers(2, 3, 5), integers(5, 4), integers(4)
+    gate, residual = integers(2, 3, 4), integers(*shape)
+    before = place.put(np.full((2, 3, 4), np.nan, np.float32))
+    extras = {"bias": bias, "gate": gate, "residual": residual, "pre_activation": before}
+    got = multiply(place, a, b, activation="relu", **extras)
+    assert_same(got, np.maximum(a @ b + bias, 0) * gate + residual)
+    assert_same(place.get(before), a @ b + bias)
+
+
+def test_the_residual_may_be_out(place):
+    a, b, stream = integers(3, 5), integers(5, 4), integers(3, 4)
+    expected, both = stream + 2 * a @ b, place.put(stream.copy())
+    for _ in range(2):
+        clgemm.matmul(place.put(a), place.put(b), both, residual=both)
+    assert_same(place.get(both), expected)
+
+
+@pytest.mark.parametrize("as_given", [list, np.int32])
+def test_each_group_of_rows_meets_its_own_expert(place, as_given):
+    x, experts = integers(9, 5), integers(3, 5, 4, dtype=np.int8)
+    bias, scales, offsets = integers(3, 4), integers(3, 4), [1, 3, 3, 8]
+    rows = np.zeros((9, 4), np.float32)
+    for g, part in enumerate(map(slice, offsets, offsets[1:])):
+        rows[part] = x[part] @ experts[g] * scales[g] + bias[g]
+    keywords = {"bias": bias, "b_scales": scales, "group_offsets": as_given(offsets)}
+    assert_same(multiply(place, x, experts, **keywords), rows)
+    rows[[0, 8]] = np.nan
+    keywords |= {"bias": bias[:, None], "b_scales": scales[:, None]}
+    assert_same(multiply(place, x, experts, np.full_like(rows, np.nan), **keywords), rows)
+
+
+def test_offsets_are_checked_in_every_call():
+    x, experts = integers(4, 5), integers(2, 5, 3)
+    clgemm.matmul(x, experts, group_offsets=[0, 1, 4])
+    for offsets, kind, message in [
+        ([0, 1, 5], ValueError, "number 2 is 5, but a has 4 rows"),
+        ([0, 3, 2], ValueError, "number 2 is 2, but may not be less than 3"),
+        ([-1, 3, 4], ValueError, "number 0 is -1, but may not be less than 0"),
+        ([1, 4], ValueError, r"they are \(2,\), but the 2 groups of b need 3"),
+        ([0.0, 1, 4], TypeError, "they are float64"),
+    ]:
+        with pytest.raises(kind, match=f"^group_offsets: {message}"):
+            clgemm.matmul(x, experts, group_offsets=offsets)
+
+
+A, B = integers(3, 64), integers(64, 4, dtype=float8_e4m3fn)
+REFUSALS = [
+    ({"a_scales": 2}, TypeError, "a_scales: only .* take them, and a is float32"),
+    ({"b_scales": 1j}, TypeError, "b_scales: they are complex128"),
+    ({"b_scales": integers(3)}, ValueError, "they have 3 columns for the 4 of B"),
+    ({"b_scales": (integers(2, 4), 32)}, ValueError, "b_scales: the block is 32, but must be"),
+    ({"b_scales": (integers(4, 4), (16, 1))}, ValueError, "must be a multiple of 32"),
+    ({"b_scales": 2, "dtype": np.float64}, TypeError, "b: it is scaled .*, which is summed"),
+    ({"gate": integers(3, 5)}, ValueError, "it is 3 x 5, but C is 3 x 4"),
+    ({"pre_activation": integers(1, 4)}, ValueError, r"pre_activation: .* the result is \(3, 4\)"),
+    ({"group_offsets": [0, 3]}, ValueError, "b: it has 2 dimensions, too few for a stack"),
+]
+
+
+@pytest.mark.parametrize(("keywords", "kind", "message"), REFUSALS, ids=[r[2] for r in REFUSALS])
+def test_a_bad_extra_is_named(keywords, kind, message):
+    with pytest.raises(kind, match=message):
+        clgemm.matmul(A, B, **keywords)
+
+
+def test_groups_take_no_batch():
+    with pytest.raises(ValueError, match=r"^a: it is \(2, 3, 5\), which is too many dimensions"):
+        clgemm.matmul(integers(2, 3, 5), integers(1, 5, 4), group_offsets=[0, 3])
+
+
+def test_explain_builds_nothing_and_names_the_plan_that_then_runs(place):
+    a, b = place.put(integers(2, 8, 16)), place.put(integers(16, 16))
+    queue = getattr(place, "queue", None)
+    before = clgemm.statistics(queue)
+    (plan, *_) = clgemm.explain(a, b, activation="silu", plan="plain")["plans"]
+    assert clgemm.statistics(queue) == before
+    clgemm.matmul(a, b, activation="silu", plan="plain")
+    assert plan["name"] == clgemm.last_plan()
+    after = clgemm.statistics(queue)
+    assert (
+        after.programs_built + after.programs_loaded
+        > before.programs_built + before.programs_loaded
+    )
