@@ -1,6 +1,6 @@
 find_package(PNG REQUIRED) # An imported target is seen only in the folder that finds it.
 clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp facts_test.cpp files_test.cpp
-                             host_test.cpp intel_peers_test.cpp memory_test.cpp range_test.cpp
+                             host_test.cpp intel_peers_test.cpp memory_test.cpp models_test.cpp range_test.cpp
                              released_test.cpp routine_test.cpp selftest_test.cpp suite_test.cpp
                              text_test.cpp traces_test.cpp verdict_test.cpp
                  LIBRARIES clgemm_exercise clgemm_matrix_io nlohmann_json::nlohmann_json PNG::PNG)
@@ -10,6 +10,7 @@ target_compile_definitions(test_cli PRIVATE CLGEMM_DEVICES_DIR="${PROJECT_SOURCE
 add_dependencies(test_cli clgemm-cli clgemm_blas)
 
 add_library(fake_cuda MODULE fake_cuda.cpp)
+target_link_libraries(fake_cuda PRIVATE clgemm_core)
 target_compile_definitions(test_cli PRIVATE CLGEMM_FAKE_CUDA="$<TARGET_FILE:fake_cuda>")
 add_dependencies(test_cli fake_cuda)
 

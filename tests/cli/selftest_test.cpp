@@ -38,7 +38,7 @@ TEST_CASE_METHOD(Selftest, "a quick selftest passes on every family and type") {
     ran.insert(plan.substr(0, plan.find(':')));
     types.insert(one["type"].get<std::string>());
   }
-  CHECK(types == quick["device"]["types"].get<std::set<std::string>>());
+  CHECK(std::ranges::includes(types, quick["device"]["types"].get<std::set<std::string>>()));
 
   std::vector<std::string> families;
   for (const Json& family : quick["families"]) {
@@ -50,6 +50,22 @@ TEST_CASE_METHOD(Selftest, "a quick selftest passes on every family and type") {
   }
   CHECK_CONTAINS(cli("kernel -m 9 -n 9 -k 9 --plan unheard").err,
                  "there are " + joined(families, ", ") + '\n');
+}
+
+TEST_CASE_METHOD(Selftest, "a selftest has each format, kind of scales and epilogue of models") {
+  // Nothing builds, which is the quickest way through.
+  const Json all = report("selftest --routine models --type q6_k,e4m3", 3,
+                          "CLGEMM_BUILD_OPTIONS='-no-such-option -Dvoid=@' CLGEMM_CACHE_DIR=cache");
+  CHECK(all["passed"] == 0);
+  for (const char* flags : {"--b-type q6_k", "--b-scales line", "--b-scales 128x128", "--groups"}) {
+    INFO(flags);
+    std::set<Json> families;
+    for (const Json& one : all["cases"])
+      if (contains(one["call"].get<std::string>(), flags)) families.insert(one["family"]);
+    for (const Json& family : {Json(), Json("tiled"), Json("plain")})
+      CHECK(families.contains(family));
+  }
+  CHECK(report("selftest --case models.q4_0.1", 0)["passed"] == 1);
 }
 
 TEST_CASE_METHOD(Selftest, "a selftest splits k on every family that has the parameter") {

@@ -211,6 +211,9 @@ TEST_CASE_METHOD(Shelf, "an illegal entry is reported and the others still serve
       {R"("k": 1024)", R"("k": 9223372036854775807)", "too large"},
       {R"("type": "f32")", R"("type": "f8")", "unknown"},
       {R"("type": "f32")", R"("type": "f64")", "do not go together"},
+      {R"("type": "f32")", R"("type": "e4m3")", R"("scales" do not go with)"},
+      {R"("type": "f32")", R"("type": "f32", "b_type": "q4_0")", "must run along k"},
+      {R"("type": "f32")", R"("type": "f32", "groups": 4097)", "must be at most 4096"},
       {"0.001235", "0", R"("seconds" must be more than 0)"}};
   for (const auto& [part, by, cause] : faults) {
     write_file(path, replaced(released_text, part, by));

@@ -156,6 +156,54 @@ TEST_CASE("saving into a copy of the released file keeps every record") {
   check_all_serve(copy);
 }
 
+/// Each is like `plain` but for one thing that release 0.1 does not know.
+std::vector<Problem> extensions_of(const Problem& plain) {
+  std::vector<Problem> all;
+  all.emplace_back(plain).b.type = Type::f16;
+  all.emplace_back(plain).b.type = Type::q4_0;
+  all.emplace_back(plain).c.type = Type::bf16;
+  for (const engine::Scaling scaling : {engine::Scaling{0, 0}, {1, 0}, {1, 128}, {128, 128}})
+    all.emplace_back(plain).b = {Type::e4m3, plain.b.form, 128, scaling};
+  all.emplace_back(plain).epilogue.gate = true;
+  all.emplace_back(plain).epilogue.residual = true;
+  all.emplace_back(plain).epilogue.pre_activation = true;
+  all.emplace_back(plain).b.form.in_panels = true;
+  all.emplace_back(plain).groups = 8;
+  all.back().b.form.shared = false;
+  return all;
+}
+
+TEST_CASE("a record of what the release lacks is where it cannot see it, and serves only its own") {
+  const TemporaryFolder folder;
+  const std::filesystem::path copy = folder / "tuning.json";
+  write_file(copy, read_file(released));
+  Problem plain = single(64, 256, 512);
+  plain.b.form.along_k = true;
+  const std::vector<Problem> problems = extensions_of(plain);
+  const engine::TuningFile file(copy);
+  for (const Problem& problem : problems)
+    file.save(identity_of(epyc()), {problem, "plain", 1, "plain", 1});
+
+  // Release 0.1 passes over keys that it does not know, and keeps them.
+  const auto changes = nlohmann::json::diff(nlohmann::json::parse(read_file(released)),
+                                            nlohmann::json::parse(read_file(copy)));
+  REQUIRE(changes.size() == 1);
+  CHECK(changes[0]["path"] == "/devices/0/extended_gemm");
+  CHECK(changes[0]["value"].size() == problems.size());
+
+  const DeviceFacts device = epyc();
+  const engine::Tuning tuning(copy, device);
+  CHECK(tuning.complaints().empty());
+  engine::Offer offer;
+  CHECK(tuning.advise(plain, offer) == nullptr);
+  for (const Problem& problem : problems) {
+    INFO(engine::describe(problem).dump());
+    const engine::Record* record = tuning.advise(problem, offer);
+    REQUIRE(record != nullptr);
+    CHECK(record->problem == problem);
+  }
+}
+
 TEST_CASE("the released names of plans for tensor cores are still plans") {
   for (const char* name : {"wgmma:tile_m=128,tile_n=256,stages=4,boxes=2,held=4,flush=4,split_k=1,"
                            "repack_a=0,repack_b=0",

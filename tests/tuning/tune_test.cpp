@@ -204,6 +204,26 @@ TEST_CASE_METHOD(Stage, "a log gives back its products with the heaviest first")
   CHECK(plan_for(odd).contains("tuned_for"));
 }
 
+TEST_CASE_METHOD(Stage, "a log gives back formats, scales, groups and the matrices beside C") {
+  const std::string size = " -m 9 -n 40 -k 256";
+  const Words products{
+      size + " --b-type q4_0 --ldb 288 --groups 3 --gate random",
+      size + " --type e4m3 --a-scales line --b-scales 32x128 --residual random --pre-activation"};
+  std::string log;
+  for (const std::string& product : products)
+    log += cli("run --plan plain --repeat 1" + product, "CLGEMM_LOG=calls").err;
+  write_file(folder / "calls.log", log);
+
+  const Json shapes = json("tune --log calls.log", cast("usual"))["shapes"];
+  REQUIRE(shapes.size() == 2);
+  for (const std::string& product : products) {
+    const Json wanted = json("kernel" + product)["product"];
+    CHECK((shapes[0]["product"] == wanted || shapes[1]["product"] == wanted));
+    CHECK(plan_for(product).contains("tuned_for"));
+  }
+  CHECK(!plan_for(size + " --transpose-b").contains("tuned_for"));
+}
+
 TEST_CASE_METHOD(
     Stage, "a log of many sizes gets rivals for its heaviest and no repeats for their neighbours") {
   const std::string call = cli("run --plan plain --repeat 1" + shape, "CLGEMM_LOG=calls").err;

@@ -17,6 +17,9 @@ add_executable(
   bench/clblast.cpp
   bench/contender.cpp
   bench/cublas.cpp
+  bench/cublas_groups.cpp
+  bench/cublaslt.cpp
+  bench/cuda.cpp
   bench/mkl.cpp
   bench/onednn.cpp
   bench/openblas.cpp
@@ -25,6 +28,7 @@ add_executable(
   bench/product_task.cpp
   bench/products.cpp
   bench/race.cpp
+  bench/relay.cpp
   bench/report.cpp
   bench/routine_flags.cpp
   bench/routine_task.cpp

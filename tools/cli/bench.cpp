@@ -11,17 +11,17 @@ namespace bench {
 namespace {
 
 void add_peers(Names& peers, const std::string& list) {
-  const Names known{"openblas", "mkl", "onednn", "clblast", "cublas", "f32", "bare", "none"};
+  const Names known{"openblas", "mkl", "onednn", "clblast", "cublas",
+                    "cublaslt", "f32", "bare",   "none"};
   for (const std::string& name : parse_list("--against", list, known))
     if (name != "none" && !has(peers, name)) peers.push_back(name);
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
   flags.each("--against", "PEERS",
-             "Any of openblas,mkl,onednn,clblast,cublas; f32, our own f32, for f16 and bf16; bare, "
-             "our own "
-             "product without its bias and activation; or none. By default none for one product, "
-             "else those that suit the device",
+             "Any of openblas,mkl,onednn,clblast,cublas; cublaslt, for fp8; f32, ours on the same "
+             "values in f32; bare, ours without the epilogue; or none. By default none for one "
+             "product, else those that suit the device",
              [&](const std::string& list) { add_peers(options.against, list); });
   flags.choice<Measure>(
       "--measure", options.measure,
@@ -32,8 +32,19 @@ void add_flags(const Flags& flags, BenchOptions& options) {
 
   flags.toggle("--all-transposes", options.all_transposes, "Four cases, with A and B each way");
   flags.toggle("--host", options.host, "Time libclgemm_blas on host arrays, transfers included");
-  flags.number("--rounds", options.rounds, 1, "Turns for each contender (9; 5 for many routines)");
-  flags.number("--turn-ms", options.turn_ms, 1, "The length of a turn (50; 10 for many routines)");
+  flags.number("--rounds", options.rounds, 1,
+               "Turns for each contender (9; 5 for many routines or models)");
+  flags.number("--turn-ms", options.turn_ms, 1,
+               "The length of a turn (50; 10 for many routines, 20 for models)");
+  flags.text("--cycle", "SIZE",
+             "Take turns among copies of the operands that fill so much, as 512M, so that no cache "
+             "holds them (0; for models, several times the cache)",
+             [&](const std::string& given) {
+               const auto bytes = parse_size(given);
+               if (!bytes || *bytes > INT64_MAX)
+                 throw UsageError("--cycle takes a size such as 0, 512M or 2G, not \"{}\"", given);
+               options.cycle_bytes = static_cast<Index>(*bytes);
+             });
   add_product_flags(flags, options.product, &options.types);
   add_running_flags(flags, options, {"--plan", "--scratch-limit", "--seed"});
   add_routine_flags(flags, options);
@@ -41,6 +52,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
   add_shape_flags(many, options);
   many.file("--plot", options.plot, "Draw the ratio to each peer as an SVG file");
   many.file("--from", options.from, "Measure nothing: show or plot what an earlier --json printed");
+  flags.excludes("--cycle", {"--routine", "--from"});
   flags.excludes("--all-transposes", {"--transpose-a", "--transpose-b", "--suite", "--shapes"});
   flags.excludes("--host", {"--measure", "--suite", "--shapes", "--routine", "--plan",
                             "--scratch-limit", "--math"});
@@ -101,6 +113,8 @@ Command bench_command() {
        "  clgemm-cli bench --suite cpu --type f64 --plot cpu.svg\n"
        "  clgemm-cli bench --suite drawn --seed 7 --type bf16 --rounds 3\n"
        "  clgemm-cli bench --suite drawn --against mkl,onednn,openblas --turn-ms 5\n"
+       "  clgemm-cli bench -m 1 -n 14336 -k 4096 --b-type q4_k --against f32 --cycle 512M\n"
+       "  clgemm-cli bench --suite models --seed 7 --parts q4_0-m1,fp8\n"
        "  clgemm-cli bench --shapes mine.csv --against cublas --json > mine.json\n"
        "  clgemm-cli bench --from mine.json --plot mine.svg\n"
        "  clgemm-cli bench --routine trsm -n 1024 --side right --triangle upper\n"

@@ -42,31 +42,53 @@ ProductOptions parse_call(const std::string& line) {
     throw UsageError("{}={} makes no sense", key, values[key]);
   };
   const auto count = [&](const std::string& key) { return value(key, parse_magnitude); };
-  const auto matrix = [&](const std::string& name, Index rows, Index cols) -> MatrixOptions {
+  const auto count_if_any = [&](const std::string& key) {
+    return values.contains(key) ? count(key) : 0;
+  };
+  const auto matrix = [&](const std::string& name, Type type, Index rows,
+                          Index cols) -> MatrixOptions {
+    const std::string scales_key = name + "_scales";
+    const auto scales = values.contains(scales_key)
+                            ? std::optional(value(scales_key, scale_blocks_named))
+                            : std::nullopt;
+    if (word(name) == "panels")
+      return {.order = name == "a" ? Order::row_major : Order::col_major,
+              .scales = scales,
+              .prepared = true};
     const auto [row_stride, col_stride, batch_stride] = value(name + "_strides", parse_strides);
     const bool strided = word(name) == "strided";
     const bool by_rows = strided ? col_stride <= row_stride : word(name) == "row";
     // A view without a stride of 1 is planned as an unaligned one is, and the options can say that.
     return {.order = by_rows ? Order::row_major : Order::col_major,
             .ld = by_rows ? std::max(row_stride, cols) : std::max(col_stride, rows),
-            .offset = strided ? 1 : count(name + "_offset") % alignment_period,
+            .offset = strided ? 1
+                              : count(name + "_offset") %
+                                    (alignment_period * format_of(type).block_length),
             .stride = strided && batch_stride != 0 ? std::nullopt : std::optional(batch_stride),
-            .conjugate = count(name + "_conj") != 0};
+            .conjugate = count(name + "_conj") != 0,
+            .scales = scales};
   };
   const Index m = count("m"), n = count("n"), k = count("k");
+  const Type input = value("type", type_named), output = value("out", type_named);
+  const Type of_b = values.contains("b_type") ? value("b_type", type_named) : input;
   ProductOptions product{.m = m,
                          .n = n,
                          .k = k,
                          .batch = count("batch"),
-                         .type = value("type", type_named),
-                         .out_type = value("out", type_named),
+                         .type = input,
+                         .b_type = of_b,
+                         .out_type = output,
                          .math = value("math", f32_math_named),
-                         .a = matrix("a", m, k),
-                         .b = matrix("b", k, n),
-                         .c = matrix("c", m, n),
+                         .a = matrix("a", input, m, k),
+                         .b = matrix("b", of_b, k, n),
+                         .c = matrix("c", output, m, n),
                          .alpha = value("alpha", parse_scalar),
                          .beta = value("beta", parse_scalar),
-                         .activation = value("activation", activation_named)};
+                         .activation = value("activation", activation_named),
+                         .gate = count_if_any("gate") != 0 ? "random" : "",
+                         .residual = count_if_any("residual") != 0 ? "random" : "",
+                         .pre_activation = count_if_any("pre_activation") != 0,
+                         .groups = count_if_any("groups")};
   if (word("bias") != "none") {
     product.bias = word("bias");
     product.bias_type = value("bias_type", type_named);
@@ -99,7 +121,7 @@ std::vector<ListedProduct> read_call_log(const std::string& file) {
       if (!places.contains(line)) {
         const ProductOptions options = parse_call(line);
         const Product product = make_product(options);
-        if (product.flops() == 0 || product.alpha == 0.0) continue;
+        if (product.flops() == 0 || product.alpha == 0.0 || line.ends_with(" groups=0")) continue;
         const auto [place, is_new] = places.emplace(identity_of(product), products.size());
         if (is_new) products.push_back({"", options, 0});
         places[line] = place->second;

@@ -2,6 +2,7 @@
 
 #include "api/public_view.hpp"
 #include "cli/failure.hpp"
+#include "cli/report.hpp"
 #include "matrix_io/input_file.hpp"
 #include "runtime/buffer.hpp"
 
@@ -39,6 +40,20 @@ struct Arguments {
   GemmOptions options;
 };
 
+/// B, or else A.
+PreparedWeights prepare(const Device& device, const Product& product, const Arguments& stored,
+                        bool b) {
+  GemmOptions options{.f32_math = product.math, .b_scales = stored.options.b_scales};
+  if (!b) {
+    const std::optional<Scales>& of_a = stored.options.a_scales;
+    options.b_scales = of_a ? std::optional(of_a->transposed()) : std::nullopt;
+  }
+  PreparedWeights weights = prepare_weights(device.handle, b ? stored.b : stored.a.transposed(),
+                                            (b ? product.a : product.b).type, options);
+  device.queue.finish();
+  return weights;
+}
+
 cl_command_queue_properties queue_properties(const Options& options, const Json& facts) {
   if (!options.out_of_order) return 0;
   if (!facts["out_of_order_queues"].get<bool>())
@@ -62,6 +77,8 @@ cl::Device chosen_device(const Options& options) {
 }
 
 Json explain_for(const std::string& facts_file, const Product& product, const std::string& plan) {
+  if (product.a.prepared || product.b.prepared)
+    throw UsageError("only a device that is there can prepare weights, so not that of --facts");
   constexpr std::size_t most_bytes = 16 << 20;
   matrix_io::InputFile file(facts_file);
   if (file.peek(most_bytes).size() == most_bytes) file.fail("it is too large for a file of facts");
@@ -95,8 +112,25 @@ Device::Device(const Options& options)
 }
 
 Json Device::explain(const Product& product, const std::string& plan) const {
-  const auto [a, b, c, options] = Arguments(product, {}, plan);
+  auto [a, b, c, options] = Arguments(product, {}, plan);
+  if (product.a.prepared) a = prepared_view(product, false).transposed();
+  if (product.b.prepared) b = prepared_view(product, true);
   return Json::parse(explain_gemm(handle, product.alpha, a, b, product.beta, c, options));
+}
+
+/// The library tells only by doing it.
+Matrix Device::prepared_view(const Product& product, bool b) const {
+  const std::pair key(to_json(product).dump(), b);
+  if (!prepared_views_.contains(key)) {
+    Product stored = product;
+    stored.a.prepared = stored.b.prepared = false;
+    check(stored, {});
+    ByRole<cl::Buffer> buffers;
+    (b ? buffers.b : buffers.a) = upload(*this, blank(b ? product.b : product.a));
+    const PreparedWeights weights = prepare(*this, product, {product, buffers, ""}, b);
+    (prepared_views_[key] = weights).buffer = nullptr;
+  }
+  return prepared_views_[key];
 }
 
 Json Device::source_of(const ProductOptions& product, const std::string& plan) const try {
@@ -156,19 +190,33 @@ void read_buffer(const Device& device, const cl::Buffer& buffer, Bytes& bytes) {
 
 Buffers::Buffers(const Device& on, const Workload& of) : device(on), workload(of) {
   for (std::size_t role = 0; role < role_count; ++role) (*this)[role] = upload(on, of[role]);
+  const Product& product = of.product;
+  if (product.a.prepared) prepared_a = prepare(on, product, {product, *this, ""}, false);
+  if (product.b.prepared) prepared_b = prepare(on, product, {product, *this, ""}, true);
 }
 
-HostMatrix Buffers::result(const cl::Buffer& output) const {
-  HostMatrix matrix = blank(workload.product.c);
+void Buffers::restore() const {
+  for (const auto& [buffer, matrix] :
+       {std::pair(&c, &workload.c), {&pre_activation, &workload.pre_activation}})
+    if (!matrix->bytes.empty()) write_buffer(device, *buffer, matrix->bytes);
+}
+
+Results Buffers::results() const {
   device.queue.finish();
-  if (!matrix.bytes.empty()) read_buffer(device, output, matrix.bytes);
-  return matrix;
+  const auto read = [&](const cl::Buffer& buffer) {
+    HostMatrix matrix = blank(workload.product.c);
+    if (!matrix.bytes.empty()) read_buffer(device, buffer, matrix.bytes);
+    return matrix;
+  };
+  return {read(c), workload.product.pre_activation ? read(pre_activation) : HostMatrix()};
 }
 
 std::function<void()> Buffers::call(const std::string& plan, const Product& product,
                                     const Handle& handle) const {
-  return [&handle, alpha = product.alpha, beta = product.beta,
-          with = Arguments(product, *this, plan)] {
+  Arguments with(product, *this, plan);
+  if (prepared_a) with.a = prepared_a->transposed();
+  if (prepared_b) with.b = *prepared_b;
+  return [&handle, alpha = product.alpha, beta = product.beta, with, kept = *this] {
     gemm(handle, alpha, with.a, with.b, beta, with.c, with.options);
   };
 }

@@ -8,6 +8,8 @@
 #include <CL/opencl.hpp>
 #include <clgemm/clgemm.hpp>
 
+#include <map>
+
 namespace clgemm::cli {
 
 /// Throws UsageError unless the process may still allocate so much: a driver would abort instead.
@@ -43,6 +45,12 @@ struct Device {
   cl::Context context;
   cl::CommandQueue queue;
   Handle handle;
+
+ private:
+  /// That of B, or else of A transposed, without a buffer.
+  Matrix prepared_view(const Product& product, bool b) const;
+
+  mutable std::map<std::pair<std::string, bool>, Matrix> prepared_views_;
 };
 
 cl::Buffer upload(const Device& device, const HostMatrix& matrix);
@@ -60,12 +68,14 @@ struct Buffers : ByRole<cl::Buffer> {
     return call(plan, product, device.handle);
   }
   std::function<void()> call(const std::string& plan) const { return call(plan, workload.product); }
-  /// Waits for the queue, and reads C or the pre-activation.
-  HostMatrix result(const cl::Buffer& output) const;
-  HostMatrix result() const { return result(c); }
+  /// Puts back what a call has written.
+  void restore() const;
+  /// Waits for the queue.
+  Results results() const;
 
   const Device& device;
   const Workload& workload;
+  std::optional<PreparedWeights> prepared_a, prepared_b;  ///< The former is of A transposed.
 };
 
 }  // namespace clgemm::cli

@@ -1,20 +1,19 @@
-// Shapes that nothing was fitted to: five of each of eight kinds, from a seed.
+// Products that nothing was fitted to, from a seed. Each is named for its kind and a number, as in
+// "deep-3", and has what else `common` says.
 #pragma once
 
-#include "core/types.hpp"
-
-#include <string>
-#include <vector>
+#include "cli/product_list.hpp"
 
 namespace clgemm::cli {
 
-struct DrawnShape {
-  std::string name;  ///< Its kind and a number, as in "deep-3".
-  Index m, n, k;
-  bool transpose_a, transpose_b;
-  Index batch = 1;
-};
+/// Five shapes of each of eight kinds.
+std::vector<ListedProduct> draw_shapes(const ProductOptions& common, std::uint64_t seed,
+                                       bool for_cpu);
 
-std::vector<DrawnShape> draw_shapes(std::uint64_t seed, bool for_cpu);
+/// Layers with quantised weights, fp8 with each kind of scales, groups, and fused epilogues.
+std::vector<ListedProduct> draw_models(const ProductOptions& common, std::uint64_t seed,
+                                       bool for_cpu);
+/// The type of A beside their quantised weights.
+Type activations_of_models(const ProductOptions& common, bool for_cpu);
 
 }  // namespace clgemm::cli

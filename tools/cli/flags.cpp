@@ -85,7 +85,8 @@ Names parse_list(const std::string& flag, std::string_view given, const Names& k
 
 Names input_type_names() {
   Names names;
-  for (const Type type : input_types) names.emplace_back(name_of(type));
+  for (const Type type : all_types)
+    if (type != Type::i32) names.emplace_back(name_of(type));
   return names;
 }
 
@@ -119,15 +120,13 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
   math.number("--batch", product.batch, Index{0}, "Products in a strided batch (1)");
   auto operand_types = named(all_types);
   std::erase(operand_types, std::pair<std::string, Type>("i32", Type::i32));
-  Names names(operand_types.size());
-  std::ranges::transform(operand_types, names.begin(), &std::pair<std::string, Type>::first);
   if (types == nullptr) {
     math.choice("--type", product.type, operand_types, "Of A and B (the files' type, else f32)");
   } else {
-    math.text("--type", joined(names, "|"),
+    math.text("--type", joined(input_type_names(), "|"),
               "Of A and B (f32); with --routine, one or several: f32,f64",
-              [types, names, &product](const std::string& given) {
-                for (const std::string& name : parse_list("--type", given, names, "|"))
+              [types, &product](const std::string& given) {
+                for (const std::string& name : parse_list("--type", given, input_type_names(), "|"))
                   types->push_back(*type_named(name));
                 product.type = types->front();
               });
@@ -170,14 +169,20 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
             [&](const std::string& value) { product.residual = value; });
   math.toggle("--pre-activation", product.pre_activation,
               "Also store what the activation is given");
-  math.number("--groups", product.groups, 1,
-              "Share A's rows unevenly among so many matrices B; some get none");
+  math.text("--groups", "N", "Share A's rows unevenly among so many matrices B; some get none",
+            [&](const std::string& given) {
+              product.groups = parse_number("--groups", given, 1);
+              if (product.groups > 4096)
+                throw UsageError("--groups takes at most 4096, not {}", given);
+            });
 
   const Flags storage = flags.under(storage_heading);
   const std::vector<std::pair<std::string, Order>> orders{{"row", Order::row_major},
                                                           {"col", Order::col_major}};
   storage.choice("--order", product.order, orders,
                  "Of all three matrices (a file's own, else row)");
+  storage.toggle("--prepare-a", product.a.prepared, "A is weights, which are prepared beforehand");
+  storage.toggle("--prepare-b", product.b.prepared, "Likewise for B");
   for (const auto& [letter, matrix] :
        {std::pair("a", &product.a), std::pair("b", &product.b), std::pair("c", &product.c)}) {
     const std::string name = letter;

@@ -41,6 +41,7 @@ struct MatrixOptions {
   bool conjugate = false;
   matrix_io::ReadOptions reading{};
   std::optional<ScaleBlocks> scales{};  ///< For A and B.
+  bool prepared = false;                ///< Likewise.
 };
 
 struct ProductOptions {

@@ -35,7 +35,7 @@ Operand make_operand(char name, Type type, Index rows, Index cols, const MatrixO
   layout.batch_stride = matrix.stride.value_or(layout.batch_stride);
   if (overflow || (!layout.empty() && !reach_of(layout)))
     throw UsageError("{}: {} x {} is too large for any memory", name, rows, cols);
-  return {type, by_rows ? layout : layout.transposed(), matrix.conjugate};
+  return {type, by_rows ? layout : layout.transposed(), matrix.conjugate, matrix.prepared};
 }
 
 /// For an operand with a row for each line. They lie as cuBLASLt and DeepGEMM want them: along the
@@ -133,8 +133,13 @@ Product make_product(const ProductOptions& options) {
         make_scales(product.b.layout.transposed(), options.b.scales.value_or(ScaleBlocks{}));
     product.b_scales->layout = product.b_scales->layout.transposed();
   }
-  if (!options.gate.empty()) product.gate = product.c;
-  if (!options.residual.empty()) product.residual = product.c;
+  const auto beside_c = [&](const char* flag, const std::string& source) {
+    if (!source.empty() && source != "random")
+      throw UsageError("{} is random here, not \"{}\"", flag, source);
+    return source.empty() ? std::nullopt : std::optional(product.c);
+  };
+  product.gate = beside_c("--gate", options.gate);
+  product.residual = beside_c("--residual", options.residual);
   if (options.pre_activation) product.pre_activation = product.c;
   if (options.groups > 0) product.offsets = {Type::i32, Layout::dense(1, options.groups + 1)};
   return product;

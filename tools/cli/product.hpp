@@ -12,6 +12,7 @@ struct Operand {
   Type type = Type::f32;
   Layout layout;
   bool conjugate = false;
+  bool prepared = false;  ///< The library gets what its prepare_weights() makes of it.
 
   Index bytes() const { return format_of(type).bytes(layout.end()); }
 };
@@ -57,6 +58,13 @@ struct Product {
   Index groups() const { return offsets ? b.layout.batch : 0; }
   /// Whether A and B are not simply numbers of one type.
   bool is_coded() const { return a.type != b.type || has_blocks(a.type) || a_scales; }
+  bool has_epilogue() const {
+    return bias || activation != Activation::none || gate || residual || pre_activation;
+  }
+  /// Whether it has more than A, B, C and a bias.
+  bool has_extras() const {
+    return a_scales || b_scales || gate || residual || pre_activation || offsets;
+  }
   ByRole<std::optional<Operand>> operands() const {
     return {a, b, c, bias, a_scales, b_scales, gate, residual, pre_activation, offsets};
   }

@@ -113,25 +113,44 @@ bool device_is_cpu(const Options& options) try {
                                                 mishap.verdict, mishap.what()));
 }
 
+/// Keeps those whose kind is among `parts`, or has a word between dashes that is.
+void keep_parts(std::vector<ListedProduct>& products, const std::string& parts) {
+  const auto names_of = [](const ListedProduct& product) {
+    const std::string kind = product.name.substr(0, product.name.rfind('-'));
+    Names names = split(kind, '-');
+    names.push_back(kind);
+    return names;
+  };
+  Names known;
+  for (const ListedProduct& product : products)
+    for (const std::string& name : names_of(product))
+      if (!has(known, name)) known.push_back(name);
+  const Names wanted = parse_list("--parts", parts, known);
+  std::erase_if(products, [&](const ListedProduct& product) {
+    return std::ranges::none_of(names_of(product), [&](auto& name) { return has(wanted, name); });
+  });
+}
+
 std::vector<ListedProduct> draw_products(const ListOptions& options) {
+  const bool of_models = options.suite == "models";
+  for (const char* flag : {"--a-scales", "--b-scales", "--groups", "--gate", "--residual"}) {
+    if (of_models && has(options.own_flags, flag))
+      throw UsageError("{} cannot be given with --suite models, whose parts have their own", flag);
+  }
   const std::uint64_t seed = options.seed_of_shapes();
   if (!has(options.own_flags, "--seed")) warn(formatted("drawing the shapes of --seed {}", seed));
-  std::vector<ListedProduct> products;
-  for (const DrawnShape& shape : draw_shapes(seed, device_is_cpu(options))) {
-    ProductOptions product = options.product;
-    std::tie(product.m, product.n, product.k, product.a.transpose, product.b.transpose,
-             product.batch) =
-        std::tie(shape.m, shape.n, shape.k, shape.transpose_a, shape.transpose_b, shape.batch);
-    products.push_back({shape.name, product});
-  }
+  auto products =
+      (of_models ? draw_models : draw_shapes)(options.product, seed, device_is_cpu(options));
+  if (has(options.own_flags, "--parts")) keep_parts(products, options.parts);
   return products;
 }
 
 std::vector<ListedProduct> read_products(const ListOptions& options, std::string_view verb) {
   const ProductOptions& product = options.product;
+  if (options.is_drawn()) return draw_products(options);
+  if (has(options.own_flags, "--parts")) throw UsageError("--parts needs --suite drawn or models");
   if (!options.log.empty()) return read_call_log(options.log);
   if (!options.shapes.empty()) return read_shapes(InputFile(options.shapes), product);
-  if (options.suite == "drawn") return draw_products(options);
   if (const std::string& suite = options.suite; !suite.empty())
     return read_shapes({suite, suite == "cpu" ? suites::cpu : suites::gpu}, product);
   if (!product.m && !product.n && !product.k)
@@ -149,8 +168,14 @@ std::uint64_t ListOptions::seed_of_shapes() const {
 
 void add_shape_flags(const Flags& flags, ListOptions& options) {
   flags.choice<std::string>(
-      "--suite", options.suite, {{"cpu", "cpu"}, {"gpu", "gpu"}, {"drawn", "drawn"}},
-      "Built-in shapes, sized for that kind of device, or 40 drawn from --seed for this one");
+      "--suite", options.suite,
+      {{"cpu", "cpu"}, {"gpu", "gpu"}, {"drawn", "drawn"}, {"models", "models"}},
+      "Built-in shapes, sized for that kind of device, 40 drawn from --seed for this one, or the "
+      "products of language models, likewise");
+  flags.text("--parts", "KINDS",
+             "Of a drawn suite, only these kinds, or words of them: q4_k-m1,fp8",
+             [&](const std::string& given) { options.parts = given; });
+  flags.excludes("--parts", {"-m", "-n", "-k"});
   flags.file(
       "--shapes", options.shapes,
       "A CSV file with the columns m, n, k and perhaps name, transpose_a, transpose_b, batch");
@@ -180,25 +205,34 @@ Extents extents_of(const ProductOptions& product) {
   return {*product.m, *product.n, *product.k, product.batch.value_or(1)};
 }
 
-Index aligned_like(Index model, Index least) {
-  return least + ((model - least) % alignment_period + alignment_period) % alignment_period;
+Index aligned_like(Index model, Index least, Index unit) {
+  const Index period = alignment_period * unit;
+  return least + ((model - least) % period + period) % period;
 }
 
 ProductOptions resized(ProductOptions product, const Extents& extents) {
-  const auto [m, n, k, batch] = extents;
+  auto [m, n, k, batch] = extents;
   const Product old = make_product(product);
-  const auto fit = [&](MatrixOptions& matrix, const Layout& was, Index rows, Index cols) {
+  const Index block =
+      std::max(format_of(old.a.type).block_length, format_of(old.b.type).block_length);
+  if (block > 1) k = aligned_like(old.k(), k, block);
+  const auto fit = [&](MatrixOptions& matrix, const Operand& operand, Index rows, Index cols) {
+    const Layout& was = operand.layout;
+    const Index unit = format_of(operand.type).block_length;
     const Order order = matrix.order.value_or(product.order.value_or(Order::row_major));
-    const bool by_rows = (order == Order::row_major) != matrix.transpose;
+    const bool by_rows =
+        unit > 1 ? &matrix == &product.a : (order == Order::row_major) != matrix.transpose;
     const bool broadcast = was.batch_stride == 0 && was.batch > 1;
-    const Index ld = aligned_like(by_rows ? was.row_stride : was.col_stride, by_rows ? cols : rows);
+    const Index ld =
+        aligned_like(by_rows ? was.row_stride : was.col_stride, by_rows ? cols : rows, unit);
     matrix.ld = ld;
-    matrix.offset %= alignment_period;
-    matrix.stride = broadcast ? 0 : aligned_like(was.batch_stride, ld * (by_rows ? rows : cols));
+    matrix.offset %= alignment_period * unit;
+    matrix.stride =
+        broadcast ? 0 : aligned_like(was.batch_stride, ld * (by_rows ? rows : cols), unit);
   };
-  fit(product.a, old.a.layout, m, k);
-  fit(product.b, old.b.layout, k, n);
-  fit(product.c, old.c.layout, m, n);
+  fit(product.a, old.a, m, k);
+  fit(product.b, old.b, k, n);
+  fit(product.c, old.c, m, n);
   std::tie(product.m, product.n, product.k, product.batch) = std::tuple(m, n, k, batch);
   return product;
 }

@@ -7,9 +7,11 @@ namespace clgemm::cli {
 
 struct ListOptions : Options {
   std::string suite, shapes, log;  ///< At most one is set.
+  std::string parts;
 
   bool has_shapes() const { return !suite.empty() || !shapes.empty(); }
-  /// That of --suite drawn. Without --seed, each process has its own.
+  bool is_drawn() const { return suite == "drawn" || suite == "models"; }
+  /// That of a drawn suite. Without --seed, each process has its own.
   std::uint64_t seed_of_shapes() const;
 };
 
@@ -40,8 +42,9 @@ inline constexpr Index alignment_period = 16;
 
 Extents extents_of(const ProductOptions& product);
 /// The product at another size, with the least strides and offsets that are aligned like its own.
+/// With blocks, k rises until it is so too.
 ProductOptions resized(ProductOptions product, const Extents& extents);
-/// The first number from `least` on that is aligned like `model`.
-Index aligned_like(Index model, Index least);
+/// The first number from `least` on that is aligned like `model`, in blocks of `unit` elements.
+Index aligned_like(Index model, Index least, Index unit = 1);
 
 }  // namespace clgemm::cli

@@ -6,11 +6,10 @@ namespace {
 Json to_json(const Operand& operand) {
   const Layout& layout = operand.layout;
   const bool by_rows = layout.col_stride == 1;
-  return {{"order", by_rows ? "row" : "col"},
-          {"ld", by_rows ? layout.row_stride : layout.col_stride},
-          {"offset", layout.offset},
-          {"batch_stride", layout.batch_stride},
-          {"conjugate", operand.conjugate}};
+  return {
+      {"order", by_rows ? "row" : "col"}, {"ld", by_rows ? layout.row_stride : layout.col_stride},
+      {"offset", layout.offset},          {"batch_stride", layout.batch_stride},
+      {"conjugate", operand.conjugate},   {"prepared", operand.prepared}};
 }
 
 }  // namespace
@@ -76,6 +75,8 @@ std::string format_arithmetic(const Json& product) {
   if (product["gate"] == true) line += ", gate";
   if (product["residual"] == true) line += ", residual";
   if (product["pre_activation"] == true) line += ", pre-activation";
+  if (product["a"]["prepared"] == true) line += ", A prepared";
+  if (product["b"]["prepared"] == true) line += ", B prepared";
   if (product["groups"] != 0) line += format_members(", {groups} groups", product);
   return line;
 }

@@ -112,11 +112,12 @@ Exit run(const RunOptions& options) {
   const Buffers buffers(device, workload);
   const auto call = buffers.call(options.plan());
   call();
-  const HostMatrix result = buffers.result();
+  const Results results = buffers.results();
+  const HostMatrix& result = results.c;
   const std::string ran = last_plan();
   const std::vector<double> times = time_calls(device, call, options.repeat);
   const HostView c = workload.view_of(result);
-  const diagnosis::Findings findings = diagnosis::examine(workload.gemm(), c);
+  const diagnosis::Findings findings = diagnosis::examine(workload.gemm(results), c);
   const reference::Verdict& verdict = findings.verdict;
   if (files.a && verdict.wrong == 0) refuse_overflow(workload.gemm(), c);
   if (!options.map.empty()) write_map(options.map, findings.map, result.layout);

@@ -23,9 +23,13 @@ struct SelftestOptions : Options {
 void add_flags(const Flags& flags, SelftestOptions& options) {
   flags.toggle("--quick", options.quick, "Only GEMM: each family, on small products");
   flags.toggle("--speed", options.speed, "Also time a few calls, as the whole selftest does");
-  flags.text("--routine", "NAMES", "Such as gemm,trsm; level1, level2, level3 or extras (all)",
+  flags.text("--routine", "NAMES",
+             "Such as gemm,trsm; level1, level2, level3, extras, or models for formats, scales, "
+             "groups and fused epilogues (all)",
              [&](const std::string& given) {
-               options.routines = parse_list("--routine", given, routine_choices());
+               Names known = routine_choices();
+               known.emplace_back("models");
+               options.routines = parse_list("--routine", given, known);
              });
   flags.text("--type", "NAMES", "Such as f32,c64 (all)", [&](const std::string& given) {
     options.types = parse_list("--type", given, input_type_names());
@@ -59,7 +63,15 @@ bool is_wanted(const Case& one, const SelftestOptions& options) {
   if (one.speed && !options.speed && !is_whole && options.cases.empty()) return false;
   return allows(options.cases, one.name) && allows(options.types, name_of(one.type)) &&
          (allows(routines, one.routine) || has(routines, "all") ||
-          (one.routine != "gemm" && has(routines, exercise::routine_named(one.routine).group)));
+          (!one.is_product() && has(routines, exercise::routine_named(one.routine).group)));
+}
+
+/// It takes seconds to find which family takes which of them.
+bool may_want_models(const SelftestOptions& options) {
+  const auto is_of_models = [](const std::string& name) { return name.starts_with("models."); };
+  if (!options.cases.empty()) return std::ranges::any_of(options.cases, is_of_models);
+  return options.routines.empty() || has(options.routines, "models") ||
+         has(options.routines, "all");
 }
 
 /// Names all the cases, and keeps those that are wanted.
@@ -119,7 +131,7 @@ void add_verdict(Json& family, const std::vector<Case>& cases) {
   int passed = 0, failed = 0;
   for (const Case& one : cases) {
     const bool is_its =
-        one.routine == "gemm" &&
+        one.is_product() &&
         family["name"] == family_of(one.family.empty() ? one.outcome.plan : one.family);
     passed += is_its && one.outcome.verdict == Verdict::passed;
     failed += is_its && one.outcome.failed();
@@ -131,7 +143,8 @@ Exit test_device(const SelftestOptions& options) {
   Device device(options);
   Json report = circumstances(device, options);
   std::vector<Case> cases;
-  report["families"] = add_gemm_cases(cases, device, options.quick, options.product.seed);
+  report["families"] =
+      add_gemm_cases(cases, device, options.quick, may_want_models(options), options.product.seed);
   if (!options.quick)
     std::ranges::move(routine_cases(options.product.seed), std::back_inserter(cases));
   std::ranges::move(speed_cases(device.facts), std::back_inserter(cases));

@@ -43,7 +43,7 @@ double work_of(const Product& product) {
   double work = product.flops();
   for (const Operand& operand : {product.a, product.b, product.c}) {
     const Layout& at = operand.layout;
-    work += 16.0 * size_of(operand.type) * static_cast<double>(at.rows * at.cols) *
+    work += 16.0 * static_cast<double>(format_of(operand.type).bytes(at.rows * at.cols)) *
             static_cast<double>(at.batch_stride == 0 ? 1 : at.batch);
   }
   return work;

@@ -102,6 +102,18 @@ HostMatrix random_offsets(const Product& product, std::uint64_t seed) {
   return offsets;
 }
 
+/// It lies as `from` does.
+HostMatrix decoded(const reference::Input& from, Type type) {
+  const Operand to{type, from.layout()};
+  const reference::Input lines = by_rows(to) ? from : from.transposed();
+  const Index rows = lines.layout().rows;
+  return from_lines(to, [&](Index line, Index length, std::byte* memory) {
+    std::vector<double> values(length);
+    for (Index i = 0; i < length; ++i) values[i] = lines.at(line / rows, line % rows, i).real();
+    store_reals(type, memory, values);
+  });
+}
+
 HostView as_operand(const HostMatrix& matrix, const Operand& operand) {
   return operand.conjugate ? matrix.view().conjugated() : matrix.view();
 }
@@ -131,15 +143,60 @@ HostMatrix converted(HostMatrix matrix, const Operand& operand) {
 HostView Workload::view_of(const HostMatrix& result) const { return as_operand(result, product.c); }
 
 reference::Gemm Workload::gemm() const {
-  return {.alpha = product.alpha,
-          .a = as_operand(a, product.a),
-          .b = as_operand(b, product.b),
-          .beta = product.beta,
-          .c = view_of(c),
-          .bias = product.bias ? std::optional(bias.view()) : std::nullopt,
-          .activation = product.activation,
-          .math = product.math,
-          .progress = bar_if_slow("recomputing the product")};
+  reference::Gemm all{.alpha = product.alpha,
+                      .a = as_operand(a, product.a),
+                      .b = as_operand(b, product.b),
+                      .beta = product.beta,
+                      .c = view_of(c),
+                      .activation = product.activation,
+                      .math = product.math,
+                      .progress = bar_if_slow("recomputing the product"),
+                      .offsets = group_offsets()};
+  if (product.bias) all.bias = bias.view();
+  if (product.gate) all.gate = gate.view();
+  if (product.residual) all.residual = residual.view();
+  if (const auto& of = product.a_scales)
+    all.a_scales = {a_scales.view(), of->blocks.lines, of->blocks.steps};
+  if (const auto& of = product.b_scales)
+    all.b_scales = {b_scales.view(), of->blocks.steps, of->blocks.lines};
+  return all;
+}
+
+reference::Gemm Workload::gemm(const Results& results) const {
+  reference::Gemm all = gemm();
+  if (product.pre_activation) all.pre_activation = results.pre_activation.view();
+  return all;
+}
+
+std::vector<Index> Workload::group_offsets() const {
+  std::vector<Index> all(offsets.layout.cols);
+  for (Index i = 0; i < std::ssize(all); ++i)
+    all[i] = static_cast<Index>(offsets.at(0, 0, i).real());
+  return all;
+}
+
+Workload decoded(const Workload& workload, Type input, Type output) {
+  Workload plain{{.bias = workload.bias, .offsets = workload.offsets}, workload.product};
+  Product& product = plain.product;
+  const reference::Gemm coded = workload.gemm();
+  plain.a = decoded({coded.a, coded.a_scales}, input);
+  plain.b = decoded({coded.b, coded.b_scales}, input);
+  product.a.type = product.b.type = input;
+  product.a_scales = product.b_scales = std::nullopt;
+  if (!has_f32_math(input)) product.math = F32Math::strict;
+
+  const auto convert = [&](const HostMatrix& matrix, Operand& operand) {
+    operand.type = output;
+    return converted(matrix, operand);
+  };
+  plain.c = convert(workload.c, product.c);
+  if (product.bias && product.bias->type != Type::f32)
+    plain.bias = convert(workload.bias, *product.bias);
+  if (product.gate) plain.gate = convert(workload.gate, *product.gate);
+  if (product.residual) plain.residual = convert(workload.residual, *product.residual);
+  if (product.pre_activation)
+    plain.pre_activation = convert(workload.pre_activation, *product.pre_activation);
+  return plain;
 }
 
 Workload make_workload(const Product& product, std::uint64_t seed, Files* files) {

@@ -386,8 +386,8 @@ const Routine& routine_named(std::string_view name) {
 }
 
 bool takes(std::string_view routine, Type type) {
-  return std::ranges::count(routine_names(), routine) > 0 && !is_integer(type) &&
-         !(is_complex(type) && routine.starts_with("rotm"));
+  return std::ranges::count(routine_names(), routine) > 0 && !is_integer(type) && !is_fp8(type) &&
+         !has_blocks(type) && !(is_complex(type) && routine.starts_with("rotm"));
 }
 
 }  // namespace clgemm::exercise

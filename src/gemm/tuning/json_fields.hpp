@@ -49,9 +49,10 @@ class Fields {
   bool flag(const char* key) const { return get(key, &Json::is_boolean, "true or false"); }
   bool has(const char* key) const { return object_.contains(key); }
 
-  Index count(const char* key) const {
+  Index count(const char* key, Index least = 1, Index most = INT64_MAX) const {
     const Index value = get(key, &Json::is_number_integer, "a whole number");
-    if (value < 1) refuse(key, "at least 1");
+    if (value < least) refuse(key, formatted("at least {}", least).c_str());
+    if (value > most) refuse(key, formatted("at most {}", most).c_str());
     return value;
   }
 

@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* format_name = "clgemm-tuning";
 constexpr int format_version = 1;
+constexpr const char *plain_list = "gemm", *extended_list = "extended_gemm";
 
 Record to_record(const Json& entry) {
   const Fields fields(entry);
@@ -75,7 +76,8 @@ Json load(const fs::path& path) {
       for (const Json& section : fields.list("devices")) {
         const Fields device(section);
         device.text("name"), device.text("platform"), device.count("compute_units");
-        if (device.has("gemm")) device.list("gemm");
+        for (const char* list : {plain_list, extended_list})
+          if (device.has(list)) device.list(list);
       }
       return document;
     }
@@ -89,7 +91,7 @@ Json load(const fs::path& path) {
 }
 
 /// Adds the list if there is none.
-Json& entries_of(const TunedDevice& device, Json& document) {
+Json& entries_of(const TunedDevice& device, const char* list, Json& document) {
   Json& sections = document["devices"];
   // Drivers' names need not be UTF-8, and are compared as they would be written.
   auto section = std::find_if(sections.begin(), sections.end(), [&](const Json& known) {
@@ -102,8 +104,8 @@ Json& entries_of(const TunedDevice& device, Json& document) {
                                             {"platform", device.platform},
                                             {"compute_units", device.compute_units}});
   }
-  if (!section->contains("gemm")) (*section)["gemm"] = Json::array();
-  return (*section)["gemm"];
+  if (!section->contains(list)) (*section)[list] = Json::array();
+  return (*section)[list];
 }
 
 /// Where a new file must be put: a link to it stays a link.
@@ -128,14 +130,17 @@ fs::path writable_place(const fs::path& path) {
 TuningFile::Contents TuningFile::read(const TunedDevice& device) const {
   Json document = load(path_);
   Contents contents;
-  for (int number = 1; const Json& entry : entries_of(device, document)) {
-    try {
-      contents.records.push_back(to_record(entry));
-    } catch (const std::runtime_error& error) {
-      contents.complaints.push_back(formatted("entry {} for {} in the tuning file {}: {}", number,
-                                              device.name, path_.string(), error.what()));
+  for (const char* list : {plain_list, extended_list}) {
+    for (int number = 1; const Json& entry : entries_of(device, list, document)) {
+      try {
+        contents.records.push_back(to_record(entry));
+      } catch (const std::runtime_error& error) {
+        contents.complaints.push_back(formatted("{}entry {} for {} in the tuning file {}: {}",
+                                                list == plain_list ? "" : "extended ", number,
+                                                device.name, path_.string(), error.what()));
+      }
+      ++number;
     }
-    ++number;
   }
   return contents;
 }
@@ -163,7 +168,7 @@ void TuningFile::save(const TunedDevice& device, const Record& record,
   const fs::path place = writable_place(path_);
   const platform::FileLock lock(place);
   Json document = load(path_);
-  Json& entries = entries_of(device, document);
+  Json& entries = entries_of(device, is_extended(problem) ? extended_list : plain_list, document);
   // Of several for one problem, the last counts.
   const auto old = std::find_if(entries.rbegin(), entries.rend(), is_superseded);
   if (old == entries.rend()) {

@@ -26,6 +26,10 @@ struct Record {
   double model_seconds = 0;
 };
 
+/// Whether release 0.1 has no such product. It would take the record for that of a plain one, so
+/// these are in a list of their own, which it passes over and keeps.
+bool is_extended(const Problem& problem);
+
 /// A problem in the file's terms, and back. The latter throws std::runtime_error.
 nlohmann::ordered_json describe(const Problem& problem);
 Problem described_problem(const nlohmann::ordered_json& description);

@@ -20,6 +20,8 @@ class Contender {
   /// What ran, as of the latest call: a plan, or a version and a kernel.
   virtual std::string detail() const = 0;
 
+  Task& task() const { return *task_; }
+
   /// A peer may have several ways to do a task. It starts with way 0.
   virtual std::size_t ways() const { return 1; }
   /// Also puts back what the calls have written.
@@ -49,6 +51,7 @@ struct OtherLibrary {
   std::string (*describe)(const Device&);
   std::unique_ptr<Contender> (*make)(const Device&, std::shared_ptr<Task>);
   bool is_on_host = false;
+  bool decodes = false;  ///< It gets a coded product as it is, and not in plain numbers.
 };
 
 template <class Own>
@@ -56,7 +59,8 @@ std::unique_ptr<Contender> make(const Device& device, std::shared_ptr<Task> task
   return std::make_unique<Own>(device, std::move(task));
 }
 
-extern const OtherLibrary openblas_peer, mkl_peer, onednn_peer, clblast_peer, cublas_peer;
+extern const OtherLibrary openblas_peer, mkl_peer, onednn_peer, clblast_peer, cublas_peer,
+    cublaslt_peer;
 
 /// An MKL that lacks one of its parts ends the process that calls it, so a child tries it first.
 /// This process must not have used OpenCL yet.

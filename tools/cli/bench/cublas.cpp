@@ -1,107 +1,12 @@
-// cuBLAS, on the CUDA device that has the OpenCL device's name.
-#include "cli/bench/peer.hpp"
-#include "core/text.hpp"
+// cuBLAS, for all that BLAS's words can say.
+#include "cli/bench/cuda.hpp"
 
 namespace clgemm::cli::bench {
 namespace {
 
-// Values from cuBLAS's and CUDA's headers.
-constexpr int compute_f32 = 68;
-constexpr int compute_f64 = 70;
-constexpr int compute_i32 = 72;
-constexpr int compute_tf32 = 77;
-constexpr int not_supported = 15;
-constexpr int default_algorithm = -1;
 constexpr int tf32_math = 3;
-constexpr int no_reduced_precision_sums = 16;
 
-int data_type(Type type) {
-  switch (type) {
-    case Type::f32: return 0;
-    case Type::f64: return 1;
-    case Type::f16: return 2;
-    case Type::i8: return 3;
-    case Type::c32: return 4;
-    case Type::c64: return 5;
-    case Type::i32: return 10;
-    case Type::bf16: return 14;
-    default: return -1;
-  }
-}
-
-template <class... Arguments>
-void checked(const Library& library, const std::string& function, Arguments... arguments) {
-  if (const int status = library.call<int>(function, arguments...); status != 0)
-    throw Unavailable(formatted("{} returned {}", function, status));
-}
-
-using Owned = std::shared_ptr<void>;
-
-/// The libraries, and a context and a handle that last as long as the process.
-struct Cuda {
-  explicit Cuda(const std::string& device_name) {
-    const int number = find_device(device_name);
-    checked(driver, "cuDevicePrimaryCtxRetain", &context, number);
-    make_current();
-    checked(cublas, "cublasCreate_v2", &handle);
-    checked(cublas, "cublasSetMathMode", handle, no_reduced_precision_sums);
-  }
-
-  /// A process benchmarks one device.
-  static const Cuda& of(const Device& device) {
-    static const Cuda cuda(device.facts["name"].get<std::string>());
-    cuda.make_current();
-    return cuda;
-  }
-
-  void make_current() const { checked(driver, "cuCtxSetCurrent", context); }
-
-  int find_device(const std::string& wanted) const {
-    checked(driver, "cuInit", 0U);
-    int count = 0;
-    checked(driver, "cuDeviceGetCount", &count);
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-      int device = 0;
-      std::array<char, 256> name{};
-      checked(driver, "cuDeviceGet", &device, ordinal);
-      checked(driver, "cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
-      if (wanted == name.data()) return device;
-    }
-    throw Unavailable(formatted("{} is not a CUDA device", wanted));
-  }
-
-  std::string version() const {
-    int number = 0;
-    checked(cublas, "cublasGetVersion_v2", handle, &number);
-    return formatted("cuBLAS {}.{}.{}", number / 10000, number / 100 % 100, number % 100);
-  }
-
-  void write(const Owned& memory, std::span<const std::byte> bytes) const {
-    checked(driver, "cuMemcpyHtoD_v2", memory.get(), bytes.data(), bytes.size());
-  }
-
-  void read(const Owned& memory, Bytes& bytes) const {
-    checked(driver, "cuMemcpyDtoH_v2", bytes.data(), memory.get(), bytes.size());
-  }
-
-  Owned upload(std::span<const std::byte> bytes) const {
-    void* memory = nullptr;
-    checked(driver, "cuMemAlloc_v2", &memory, bytes.size());
-    Owned owned(memory, [this](void* made) { driver.call<int>("cuMemFree_v2", made); });
-    write(owned, bytes);
-    return owned;
-  }
-
-  void finish() const { checked(driver, "cuCtxSynchronize"); }
-
-  Library driver{"libcuda.so.1"};
-  Library cublas{"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so",
-                 "libcublas.so"};
-  void* context = nullptr;
-  void* handle = nullptr;
-};
-
-std::string describe_cublas(const Device& device) { return Cuda::of(device).version(); }
+std::string describe_cublas(const Device& device) { return "cuBLAS " + Cuda::of(device).version(); }
 
 class CuBlas : public Peer {
  public:
@@ -122,11 +27,11 @@ class CuBlas : public Peer {
  private:
   void offer_product() {
     const Type type = call_.type;
-    call_.arguments["algorithm"] = Index{default_algorithm};
-    call_.arguments["sums"] = Index{is_integer(type)               ? compute_i32
-                                    : is_double(type)              ? compute_f64
-                                    : peers_math_ == F32Math::tf32 ? compute_tf32
-                                                                   : compute_f32};
+    call_.arguments["algorithm"] = Index{Cuda::default_algorithm};
+    call_.arguments["sums"] = Index{is_integer(type)               ? Cuda::compute_i32
+                                    : is_double(type)              ? Cuda::compute_f64
+                                    : peers_math_ == F32Math::tf32 ? Cuda::compute_tf32
+                                                                   : Cuda::compute_f32};
     const bool batched = call_.batch > 1;
     offer(batched ? "cublasGemmStridedBatchedEx" : "cublasGemmEx",
           formatted("handle op_a op_b m n k alpha A B beta C{} sums algorithm",
@@ -197,7 +102,7 @@ class CuBlas : public Peer {
   void add_place(const Place& place) override {
     function_.add(addresses(place, memory_[place.operand].get()));
     if (way().symbol.ends_with("Ex"))
-      function_.add(data_type(task_->operands[place.operand].host->type));
+      function_.add(Cuda::data_type(task_->operands[place.operand].host->type));
     if (place.step) function_.add(narrow(*place.step));
     if (takes_strides()) function_.add(place.stride);
   }
@@ -209,7 +114,7 @@ class CuBlas : public Peer {
   }
 
   void take(double status, Index) override {
-    if (status == not_supported && way().symbol.starts_with("cublasGemm"))
+    if (status == Cuda::not_supported && way().symbol.starts_with("cublasGemm"))
       throw Unavailable("it does not support these types in this layout");
     if (status != 0) throw Unavailable(formatted("{} returned {:.0f}", way().symbol, status));
   }
@@ -226,12 +131,16 @@ class CuBlas : public Peer {
   }
 
   const Cuda& cuda_;
-  std::vector<Owned> memory_, arrays_;
-  Owned spare_;
+  std::vector<Cuda::Owned> memory_, arrays_;
+  Cuda::Owned spare_;
 };
+
+std::unique_ptr<Contender> make_cublas(const Device& device, std::shared_ptr<Task> task) {
+  return (task->has_groups() ? make_cublas_groups : make<CuBlas>)(device, std::move(task));
+}
 
 }  // namespace
 
-const OtherLibrary cublas_peer{"cublas", describe_cublas, make<CuBlas>};
+const OtherLibrary cublas_peer{"cublas", describe_cublas, make_cublas};
 
 }  // namespace clgemm::cli::bench

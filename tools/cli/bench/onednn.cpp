@@ -198,6 +198,7 @@ class OneDnn : public Contender {
  public:
   OneDnn(const Device& device, std::shared_ptr<Task> task)
       : Contender(std::move(task)), description_(describe_onednn(device)) {
+    if (product_.has_extras()) throw Unavailable("it is timed without groups or matrices beside C");
     peers_math_ = F32Math::strict;
     dnnl_type(product_.a.type);
     if (is_integer(product_.a.type) &&
@@ -287,7 +288,7 @@ class OneDnn : public Contender {
   void read(std::size_t operand, HostMatrix& to) override { memory_[operand].copy_to(to); }
 
   const std::string description_;
-  const Product& product_ = task_->product();
+  const Product& product_ = task_->workload().product;
   HostOperands memory_{*task_};
   std::vector<Way> ways_;
   std::size_t way_ = 0;

@@ -4,19 +4,12 @@
 namespace clgemm::cli::bench {
 namespace {
 
-/// The same values as f32: what a 16-bit type is measured against where no peer has it.
-Workload widened(const Workload& narrow) {
-  if (!is_16_bit(narrow.a.type)) throw Unavailable("it is a peer for f16 and bf16 only");
-  Workload wide = narrow;
-  const auto widen = [](HostMatrix& matrix, Operand& operand) {
-    operand.type = Type::f32;
-    matrix = converted(std::move(matrix), operand);
-  };
-  widen(wide.a, wide.product.a);
-  widen(wide.b, wide.product.b);
-  widen(wide.c, wide.product.c);
-  if (wide.product.bias) widen(wide.bias, *wide.product.bias);
-  return wide;
+/// The one type in which a library without formats would hold A and B: that of the activations.
+Type plain_type_of(const Product& product) {
+  const auto is_plain = [](Type type) { return !has_blocks(type) && !takes_scales(type); };
+  const Type a = product.a.type, b = product.b.type;
+  if (is_plain(a) && is_plain(b)) return Type::f32;
+  return is_plain(a) ? a : is_plain(b) ? b : product.c.type;
 }
 
 /// Bytes from 0 to 127 mean the same whether they are read with a sign or without. Their products
@@ -30,18 +23,6 @@ Workload without_sign_bits(Workload workload) {
     for (std::byte& byte : std::span(bytes->data(), bytes->size())) byte &= std::byte{most};
   }
   return workload;
-}
-
-Workload with_f32_output(const Workload& narrow) {
-  Workload wide{{narrow.a, narrow.b}, narrow.product};
-  Operand& c = wide.product.c;
-  c.type = Type::f32;
-  wide.c = narrow.product.beta == 0.0 ? blank(c) : converted(narrow.c, c);
-  return wide;
-}
-
-bool has_epilogue(const Product& product) {
-  return product.bias || product.activation != Activation::none;
 }
 
 /// A matrix as column-major BLAS is given it.
@@ -71,17 +52,24 @@ class ProductTask : public Task {
   /// `product` is the workload's, or differs from it only in leaving something out.
   ProductTask(std::shared_ptr<const Workload> workload, const Product& product, Check check)
       : workload_(std::move(workload)), product_(product), check_(check) {
-    for (const HostMatrix* matrix : {&workload_->a, &workload_->b, &workload_->c}) {
+    const auto present = product.operands();
+    for (std::size_t role = 0; role < role_count; ++role) {
+      if (!present[role]) continue;
+      const HostMatrix* matrix = &(*workload_)[role];
       const Index step = std::max(matrix->layout.row_stride, matrix->layout.col_stride);
-      operands.push_back({matrix, step, matrix == &workload_->c});
+      operands.push_back(
+          {matrix, step, matrix == &workload_->c || matrix == &workload_->pre_activation});
     }
-    if (product.bias) operands.push_back({&workload_->bias, 1, false});
     amounts = {{"gflops", product.flops()}};
   }
 
   Launch load(const Device& device, const std::string& plan) override {
     const Buffers buffers(device, *workload_);
-    return {{buffers.a, buffers.b, buffers.c, buffers.bias}, buffers.call(plan, product_)};
+    Launch launch{{}, buffers.call(plan, product_)};
+    const auto present = product_.operands();
+    for (std::size_t role = 0; role < role_count; ++role)
+      if (present[role]) launch.buffers.push_back(buffers[role]);
+    return launch;
   }
 
   BlasCall in_blas_terms() const override {
@@ -92,7 +80,7 @@ class ProductTask : public Task {
     const Stored a(swap ? 1 : 0, swap ? p.b : p.a, swap);
     const Stored b(swap ? 0 : 1, swap ? p.a : p.b, swap);
     const Stored c(2, p.c, swap);
-    if (has_epilogue(p)) throw Unavailable("its GEMM has no bias or activation");
+    refuse_what_blas_lacks();
 
     BlasCall call{gemm_routine, p.a.type, p.math, p.batch()};
     call.arguments = {{"order", Cblas::col_major},
@@ -124,28 +112,37 @@ class ProductTask : public Task {
     return call;
   }
 
-  const Product& product() const override { return product_; }
+  const Workload& workload() const override { return *workload_; }
+  bool has_groups() const override { return product_.groups() > 0; }
 
-  std::shared_ptr<Task> as_mkl_takes_it() override {
-    if (has_epilogue(product_)) throw Unavailable("its GEMM has no bias or activation");
-    if (is_integer(product_.a.type)) return product_task(without_sign_bits(*workload_), check_);
-    if (is_16_bit(product_.c.type)) return product_task(with_f32_output(*workload_), check_);
-    return shared_from_this();
+  std::shared_ptr<Task> in_plain_numbers() override {
+    if (!product_.is_coded()) return shared_from_this();
+    const Type type = plain_type_of(product_);
+    return in_type(type, product_.c.type == Type::f32 ? Type::f32 : type);
   }
 
-  std::shared_ptr<Task> variant(std::string_view peer) const override {
-    if (peer == "f32") return product_task(widened(*workload_), check_);
-    if (!has_epilogue(product_))
-      throw Unavailable("the product has no bias or activation to leave out");
+  std::shared_ptr<Task> as_mkl_takes_it() override {
+    refuse_what_blas_lacks();
+    if (is_integer(product_.a.type)) return product_task(without_sign_bits(*workload_), check_);
+    return is_16_bit(product_.c.type) ? in_type(product_.a.type, Type::f32) : shared_from_this();
+  }
+
+  std::shared_ptr<Task> variant(std::string_view peer) override {
+    if (peer == "f32") {
+      if (is_16_bit(product_.a.type) || product_.is_coded()) return in_type(Type::f32, Type::f32);
+      throw Unavailable("it is a peer for f16, bf16 and coded operands only");
+    }
+    if (!product_.has_epilogue()) throw Unavailable("the product has no epilogue to leave out");
     Product bare = product_;
-    bare.bias.reset();
+    bare.bias = bare.gate = bare.residual = bare.pre_activation = std::nullopt;
     bare.activation = Activation::none;
     return std::make_shared<ProductTask>(workload_, bare, check_);
   }
 
   Json judge(std::vector<HostMatrix> results, std::optional<F32Math> peers_math) override {
     reference::Gemm expected = workload_->gemm();
-    if (!product_.bias) expected.bias.reset();
+    if (!product_.has_epilogue()) expected.bias = expected.gate = expected.residual = std::nullopt;
+    if (product_.pre_activation) expected.pre_activation = results.back().view();
     expected.activation = product_.activation;
     expected.math = peers_math.value_or(product_.math);
     const HostView result = workload_->view_of(results.front());
@@ -165,6 +162,24 @@ class ProductTask : public Task {
   }
 
  private:
+  void refuse_what_blas_lacks() const {
+    if (product_.has_epilogue()) throw Unavailable("its GEMM has no epilogue");
+    if (has_groups()) throw Unavailable("its GEMM has no groups");
+  }
+
+  /// It is made once, for all who want it.
+  std::shared_ptr<Task> in_type(Type input, Type output) {
+    std::shared_ptr<Task>& task = in_types_[{input, output}];
+    if (!task) {
+      task = product_task(decoded(*workload_, input, output), check_);
+      task->remark = product_.is_coded()
+                         ? formatted("; on operands decoded to {} beforehand", name_of(input))
+                         : remark;
+    }
+    return task;
+  }
+
+  std::map<std::pair<Type, Type>, std::shared_ptr<Task>> in_types_;
   std::shared_ptr<const Workload> workload_;
   Product product_;
   Check check_;

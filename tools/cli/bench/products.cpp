@@ -3,6 +3,7 @@
 #include "cli/bench/race.hpp"
 #include "cli/bench/report.hpp"
 #include "cli/child.hpp"
+#include "cli/drawn_shapes.hpp"
 #include "cli/failure.hpp"
 #include "cli/timing.hpp"
 #include "core/text.hpp"
@@ -15,12 +16,23 @@
 namespace clgemm::cli::bench {
 namespace {
 
+void check_room_to_cycle(const Device& device, Index bytes, const std::vector<Entrant>& entrants) {
+  const Index room =
+      device.is_cpu() ? platform::physical_memory() : device.facts["global_memory"].get<Index>();
+  const Index count = std::ranges::count(entrants, false, &Entrant::sits_out);
+  if (bytes <= room / 2 / count) return;
+  throw UsageError(
+      "{} contenders that each cycle through {} would fill over half of {}; lower --cycle", count,
+      format_bytes(bytes), format_bytes(room));
+}
+
 /// The `product` and its `results`. `plans` must all be able to run it.
 Json time_case(const Device& device, const ProductOptions& given, const Names& plans,
                const std::vector<Entrant>& entrants, const BenchOptions& options) {
   const Product product = make_product(given);
   if (!options.host) device.check(product, plans);
   const auto task = product_task(make_workload(product, given.seed), Check::sample);
+  check_room_to_cycle(device, options.cycle_bytes.value_or(0), entrants);
   const bool first = options.measure == Measure::first_call;
   Json results = first ? Json::array({time_one_call(device, task, entrants[0])})
                        : race(device, task, entrants, pace_of(options, 2));
@@ -35,10 +47,12 @@ Json time_case(const Device& device, const ProductOptions& given, const Names& p
       result["tuned_for"] = best["tuned_for"];
   }
   if (first) return {{"product", to_json(product)}, {"results", results}};
-  return {{"product", to_json(product)},
-          {"scratch_bytes", statistics.scratch_bytes},
-          {"scratch_limit", statistics.scratch_limit},
-          {"results", results}};
+  Json one{{"product", to_json(product)},
+           {"scratch_bytes", statistics.scratch_bytes},
+           {"scratch_limit", statistics.scratch_limit},
+           {"results", results}};
+  if (task->has_groups()) one["offsets"] = task->workload().group_offsets();
+  return one;
 }
 
 /// The `device` and the `case`, from a process that keeps in `caches` all that could spare it a
@@ -105,6 +119,11 @@ class ShapeTable : Table {
     print_line(format_field("product", text(report.at("description"))));
     if (report.contains("seed"))
       print_line(format_field("shapes", format_members("drawn with --seed {seed}", report)));
+    if (report.contains("cycle_bytes")) {
+      const char* cycle =
+          "each contender takes turns among copies of its operands, {cycle_bytes:bytes} in all";
+      print_line(format_field("caches", format_members(cycle, report)));
+    }
     print_line(format_field(
         "clgemm", text(report.at("version")) + ", with " +
                       (file.is_null() ? "no tuning file" : "the tuning file " + text(file))));
@@ -143,7 +162,9 @@ class ShapeTable : Table {
                               ? "no shape to compare"
                               : "geometric mean {geometric_mean:.3f} over {shapes} of {of} "
                                 "shapes; worst {worst/speedup:.3f}, on {worst/shape}";
-    print_line(format_field(label, format_members(pattern, summary)));
+    // The parts of models are too unlike each other for a mean.
+    const bool by_parts = report_.value("suite", "") == "models" && summary["shapes"] != 0;
+    print_line(format_field(label, by_parts ? "by part" : format_members(pattern, summary)));
     const char* of_part =
         "{label:<12} {geometric_mean:.3f} over {shapes}; worst {worst/speedup:.3f}, on "
         "{worst/shape}";
@@ -168,18 +189,47 @@ void check_plot_peers(const Json& report, const BenchOptions& options) {
   throw UsageError(message);
 }
 
-Exit measure(const BenchOptions& options, Json& report) {
+/// What --suite models does unless it is told otherwise.
+BenchOptions with_models_pace(BenchOptions options, const Device& device) {
+  if (!options.was_given("--rounds")) options.rounds = 5;
+  if (!options.was_given("--turn-ms")) options.turn_ms = 20;
+  // A GPU may report its first level of cache instead of its last.
+  const auto cache = static_cast<Index>(device.device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+  if (!options.cycle_bytes) options.cycle_bytes = std::max(4 * cache, Index{512} << 20);
+  return options;
+}
+
+Names peers_for_models(const Device& device) {
+  Names peers = peers_that_suit(device);
+  std::erase(peers, "clblast");
+  peers.insert(peers.end(), {has(peers, "cublas") ? "cublaslt" : "f32", "bare"});
+  return peers;
+}
+
+/// Each part of --suite models has its own peers.
+bool is_peer_for(const std::string& name, const Product& product) {
+  if (name == "clgemm") return true;
+  if (product.has_epilogue()) return name == "bare";
+  if (is_fp8(product.a.type)) return name == "cublaslt" || name == "f32";
+  if (product.groups() > 0) return name == "cublas" || name == "f32";
+  return name != "bare" && name != "cublaslt";
+}
+
+Exit measure(BenchOptions options, Json& report) {
+  const bool of_models = options.suite == "models";
   const std::vector<ListedProduct> products = products_of(options, "time");
   // What is wrong at any size is said once, and at once.
   ProductOptions small = options.product;
-  small.m = small.n = small.k = 2;
+  small.m = small.n = 2, small.k = 256;
   const Product sample = make_product(small);
   const Device device(options);
   device.explain(sample, "");
+  if (of_models) options = with_models_pace(options, device);
   const std::string tuning_file = runtime::Settings::from_environment().tuning_file;
   std::error_code unreachable;
   const bool tuned = std::filesystem::exists(tuning_file, unreachable);
-  std::vector<Entrant> entrants = entrants_of(options, peers_that_suit(device));
+  std::vector<Entrant> entrants =
+      entrants_of(options, of_models ? peers_for_models(device) : peers_that_suit(device));
 
   Json cases;
   for (const auto& [name, at, calls] : products) {
@@ -190,7 +240,7 @@ Exit measure(const BenchOptions& options, Json& report) {
                        {"k", *at.k},
                        {"transpose_a", at.a.transpose},
                        {"transpose_b", at.b.transpose},
-                       {"batch", *at.batch}}}});
+                       {"batch", at.batch.value_or(1)}}}});
   }
   report = in_utf8({{"version", clgemm_version()},
                     {"tuning_file", tuned ? Json(tuning_file) : Json()},
@@ -198,7 +248,16 @@ Exit measure(const BenchOptions& options, Json& report) {
                     {"description", format_arithmetic(to_json(sample))},
                     {"peers", call_roll(entrants, device)},
                     {"cases", cases}});
-  if (options.suite == "drawn") report["seed"] = options.seed_of_shapes();
+  if (!options.suite.empty()) report["suite"] = options.suite;
+  if (options.is_drawn()) report["seed"] = options.seed_of_shapes();
+  if (options.cycle_bytes > 0) report["cycle_bytes"] = *options.cycle_bytes;
+  if (of_models) {
+    report["description"] = formatted(
+        "as each part says; beside quantised weights, ours and the peers have activations in {0}, "
+        "and "
+        "peers without the format have the weights in {0} too",
+        name_of(activations_of_models(options.product, device.is_cpu())));
+  }
   check_plot_peers(report, options);
   ShapeTable table(report, options.table_stream());
   // A peer on the host launches nothing. What that spares it is timed beside each shape.
@@ -207,6 +266,10 @@ Exit measure(const BenchOptions& options, Json& report) {
       has_library && device.is_cpu() ? launch_timer(device, pace_of(options, 1)) : nullptr;
   std::vector<double> launches;
   const auto run = [&](std::size_t i) {
+    for (Entrant& entrant : entrants) {
+      entrant.sits_out = of_models && !options.was_given("--against") &&
+                         !is_peer_for(entrant.name, make_product(products[i].options));
+    }
     Json one = time_case(device, products[i].options, {options.plan()}, entrants, options);
     if (time_launch) launches.push_back(time_launch());
     return one;

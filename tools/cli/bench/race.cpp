@@ -1,6 +1,6 @@
 #include "cli/bench/race.hpp"
 
-#include "cli/bench/contender.hpp"
+#include "cli/bench/relay.hpp"
 #include "cli/bench/report.hpp"
 #include "cli/failure.hpp"
 #include "cli/timing.hpp"
@@ -14,21 +14,27 @@ namespace {
 std::string describe(const Entrant& entrant, const Device& device) {
   if (const OtherLibrary* library = library_named(entrant.name)) return library->describe(device);
   if (entrant.name == "f32") return "ours, on the same values in f32";
-  if (entrant.name == "bare") return "ours, without the bias and the activation";
+  if (entrant.name == "bare") return "ours, without the epilogue";
   return "ours, with --plan " + entrant.plan;
 }
 
-std::unique_ptr<Contender> enter(const Entrant& entrant, const Device& device,
-                                 const std::shared_ptr<Task>& task) {
-  if (const OtherLibrary* library = library_named(entrant.name)) return library->make(device, task);
-  if (entrant.name == "host") return make_host_blas(device, task);
-  return make_ours(device, entrant.name == "clgemm" ? task : task->variant(entrant.name),
-                   entrant.plan);
+Relay enter(const Entrant& entrant, const Device& device, const std::shared_ptr<Task>& task,
+            Index cycle_bytes = 0) {
+  const OtherLibrary* library = library_named(entrant.name);
+  const bool is_ours = library == nullptr && entrant.name != "host";
+  if (library != nullptr) library->describe(device);  // Nothing is decoded for one that is missing.
+  const bool takes_it = entrant.name == "clgemm" || (library != nullptr && library->decodes);
+  const auto own = takes_it  ? task
+                   : is_ours ? task->variant(entrant.name)
+                             : task->in_plain_numbers();
+  const auto make = library != nullptr ? library->make : make_host_blas;
+  return Relay([&] { return is_ours ? make_ours(device, own, entrant.plan) : make(device, own); },
+               cycle_bytes);
 }
 
 bool is_on_host(const Entrant& entrant) {
   const OtherLibrary* library = library_named(entrant.name);
-  return library != nullptr && library->is_on_host;
+  return library != nullptr && library->is_on_host && !entrant.sits_out;
 }
 
 /// Each notes its count of threads when it is loaded, which must be before another changes
@@ -53,30 +59,13 @@ class EmptyKernel : public Task {
   Json judge(std::vector<HostMatrix>, std::optional<F32Math>) override { return Json::object(); }
 };
 
-double time_calls(Contender& contender, int calls) {
-  double total = 0;
-  for (int left = calls; left > 0;) {
-    const int run = contender.prepare(left);
-    total += seconds_of([&] {
-      for (int call = 0; call < run; ++call) contender.enqueue();
-      contender.finish();
-    });
-    left -= run;
-  }
-  return total / calls;
-}
-
-/// Makes one call, and adds what ran and how it was judged. Returns its time.
-double check_one_call(Contender& contender, Json& result) {
-  const double seconds = time_calls(contender, 1);
-  result["detail"] = contender.detail();
-  result.update(contender.findings());
-  return seconds;
+Relay empty_kernel(const Device& device) {
+  return Relay([&] { return make_ours(device, std::make_shared<EmptyKernel>(), ""); });
 }
 
 struct Runner {
   std::size_t result;
-  std::unique_ptr<Contender> contender;
+  Relay contender;
   std::vector<double> times;
   bool is_rival = true;  ///< The empty kernel is none.
 };
@@ -94,23 +83,23 @@ struct Turns : Pace {
   /// One turn, of about `turn_seconds` or one call. As much again goes before it, since a device's
   /// clock follows the power that the last contender drew. A call of many times that needs no
   /// run-up.
-  double take(Contender& contender) const {
+  double take(Relay& contender) const {
     if (rests) wait_for_rest();
-    const double first = time_calls(contender, 1);
+    const double first = contender.time_calls(1);
     if (needs_no_run_up(first)) return first;
     const int calls = calls_of(first);
     if (measure == Measure::throughput) {
       // The first call had threads to wake, so the run-up tells better how many fill a turn.
-      return time_calls(contender, calls > 1 ? calls_of(time_calls(contender, calls - 1)) : 1);
+      return contender.time_calls(calls > 1 ? calls_of(contender.time_calls(calls - 1)) : 1);
     }
     std::vector<double> times(calls);
-    for (double& time : times) time = time_calls(contender, 1);
+    for (double& time : times) time = contender.time_calls(1);
     return median(times);
   }
 
   /// The way that had the best of two turns. One that has lost its first by far gets no second,
   /// unless that was a lone call, which may have set the library up.
-  std::size_t fastest_way(Contender& contender) const {
+  std::size_t fastest_way(Relay& contender) const {
     std::vector<double> times(contender.ways(), HUGE_VAL);
     for (std::size_t turn = 0; times.size() > 1 && turn < 2 * times.size(); ++turn) {
       double& time = times[turn % times.size()];
@@ -126,10 +115,10 @@ struct Turns : Pace {
   }
 
   /// Leaves the contender on its fastest way, if that is right, and adds how it was judged.
-  void check_best_way(Contender& contender, Json& result) const {
+  void check_best_way(Relay& contender, Json& result) const {
     for (const std::size_t way : {fastest_way(contender), std::size_t{0}}) {
       if (contender.ways() > 1) contender.use_way(way);
-      check_one_call(contender, result);
+      contender.check_one_call(result);
       if (way == 0 || !is_wrong(result)) return;
     }
   }
@@ -170,7 +159,8 @@ Names peers_that_suit(const Device& device) {
 }
 
 Pace pace_of(const BenchOptions& options, std::size_t chances) {
-  return {options.measure, options.rounds, chances, options.turn_ms * 1e-3};
+  return {options.measure, options.rounds, chances, options.turn_ms * 1e-3,
+          options.cycle_bytes.value_or(0)};
 }
 
 Json call_roll(std::vector<Entrant>& entrants, const Device& device) {
@@ -194,10 +184,15 @@ Json race(const Device& device, const std::shared_ptr<Task>& task,
   std::vector<Runner> runners;
   for (const Entrant& entrant : entrants) {
     Json result{{"name", entrant.name}};
+    if (entrant.sits_out) {
+      results.push_back(result);
+      continue;
+    }
     try {
       if (is_on_host(entrant)) load_host_libraries(entrants, device);
-      auto contender = enter(entrant, device, task);
-      turns.check_best_way(*contender, result);
+      Relay contender = enter(entrant, device, task, pace.cycle_bytes);
+      turns.check_best_way(contender, result);
+      contender.warm_up();
       if (!is_wrong(result)) runners.push_back({results.size(), std::move(contender)});
     } catch (const Unavailable& cause) {
       result["skipped"] = cause.what();
@@ -210,15 +205,14 @@ Json race(const Device& device, const std::shared_ptr<Task>& task,
     results.push_back(result);
   }
   if (pace.measure == Measure::latency) {
-    runners.push_back(
-        {results.size(), make_ours(device, std::make_shared<EmptyKernel>(), ""), {}, false});
+    runners.push_back({results.size(), empty_kernel(device), {}, false});
     results.push_back({{"name", "empty"}, {"detail", "an empty kernel of one work-item"}});
   }
 
   for (int round = 0; round < pace.rounds; ++round) {
     for (Runner& runner : runners)
       if (!is_outclassed(runner, runners, pace))
-        runner.times.push_back(turns.take(*runner.contender));
+        runner.times.push_back(turns.take(runner.contender));
   }
   for (const Runner& runner : runners) {
     Json& result = results[runner.result];
@@ -234,8 +228,8 @@ Json race(const Device& device, const std::shared_ptr<Task>& task,
 }
 
 std::function<double()> launch_timer(const Device& device, const Pace& pace) {
-  const std::shared_ptr empty = make_ours(device, std::make_shared<EmptyKernel>(), "");
-  time_calls(*empty, 1);  // Some runtimes finish compiling at the first launch.
+  const auto empty = std::make_shared<Relay>(empty_kernel(device));
+  empty->time_calls(1);  // Some runtimes finish compiling at the first launch.
   return [empty, turns = Turns{pace, true}] { return turns.take(*empty); };
 }
 
@@ -243,7 +237,7 @@ Json time_one_call(const Device& device, const std::shared_ptr<Task>& task,
                    const Entrant& entrant) {
   Json result{{"name", entrant.name}};
   try {
-    const double seconds = check_one_call(*enter(entrant, device, task), result);
+    const double seconds = enter(entrant, device, task).check_one_call(result);
     if (!is_wrong(result)) result["seconds"] = seconds;
   } catch (const Unavailable& cause) {
     result["skipped"] = cause.what();

@@ -12,6 +12,7 @@ namespace clgemm::cli::bench {
 struct Entrant {
   std::string name;
   std::string plan;
+  bool sits_out = false;  ///< Its result has nothing but its name.
 };
 
 /// Ours first, once for each plan asked for, and then the peers: without --against, the usual.
@@ -26,6 +27,7 @@ struct Pace {
   /// The turns after which a peer stops, if it is slow and has lost by far in each.
   std::size_t chances;
   double turn_seconds;
+  Index cycle_bytes = 0;  ///< Each contender's copies of its operands fill so much.
 };
 
 Pace pace_of(const BenchOptions& options, std::size_t chances);

@@ -97,20 +97,32 @@ class Task : public std::enable_shared_from_this<Task> {
   virtual Launch load(const Device& device, const std::string& plan) = 0;
   /// For another library. Throws Unavailable for what BLAS cannot say.
   virtual BlasCall in_blas_terms() const { throw Unavailable("BLAS has no such call"); }
-  /// For one that knows only products. Their operands are A, B, C and any bias.
-  virtual const Product& product() const { throw Unavailable("it has only GEMM"); }
+  /// For one that knows only products. Their operands are A, B, C and any others, in this order.
+  virtual const Workload& workload() const { throw Unavailable("it has only GEMM"); }
+  virtual bool has_groups() const { return false; }
+  /// For a library without formats and scales: the same product, on operands that have been decoded
+  /// beforehand to one plain type. If they are such, this task itself.
+  virtual std::shared_ptr<Task> in_plain_numbers() { return shared_from_this(); }
   /// MKL's 16-bit products give f32, and its bytes are signed on one side only. So it gets the same
   /// work with other data: C is f32, or no input is negative. For other types, this task itself.
   virtual std::shared_ptr<Task> as_mkl_takes_it() { return shared_from_this(); }
   /// What the peer "f32" or "bare" does instead. Throws Unavailable.
-  virtual std::shared_ptr<Task> variant(std::string_view) const {
+  virtual std::shared_ptr<Task> variant(std::string_view) {
     throw Unavailable("it is for GEMM alone");
   }
   /// The `check` of the operands that one call has written. Another library says which math it
   /// used; a wrong product of ours also gets its `causes` and `map`.
   virtual Json judge(std::vector<HostMatrix> results, std::optional<F32Math> peers_math) = 0;
 
+  Index bytes() const {
+    Index total = 0;
+    for (const Data& operand : operands) total += std::ssize(operand.host->bytes);
+    return total;
+  }
+
   std::vector<Data> operands;
+  std::string
+      remark;  ///< Follows a contender's detail, if this is not the task that was asked for.
   /// How many calls, each on the output of the last, leave the data far from Inf and denormals.
   int stamina = INT_MAX;
   /// The flops or bytes of one call, by the keys of their rates.

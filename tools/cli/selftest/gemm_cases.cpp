@@ -7,6 +7,7 @@
 #include "exercise/small_tiles.hpp"
 
 #include <cmath>
+#include <span>
 
 namespace clgemm::cli::selftest {
 namespace {
@@ -17,7 +18,15 @@ struct Variant {
   const char* flags = "";
   bool aligned = false, splits_k = false;
   std::optional<F32Math> math = {};
+  std::optional<Type> weights = {};  ///< B's type, if it is a product of models.
+
+  bool has_groups() const { return std::string_view(flags).find("--groups") != std::string::npos; }
 };
+
+constexpr Variant layer(Type activations, Type weights, const char* flags = "", bool aligned = true,
+                        bool splits_k = false) {
+  return {activations, flags, aligned, splits_k, {}, weights};
+}
 
 /// A quick test runs the first two that a family takes, and one of each type on the last resort.
 constexpr std::array<Variant, 11> variants{{
@@ -34,6 +43,41 @@ constexpr std::array<Variant, 11> variants{{
     {Type::bf16, " --transpose-a --out-type f32", true},
 }};
 
+/// Each format beside f32 and bf16, each kind of scales, groups, and the matrices beside C.
+constexpr std::array layers{
+    layer(Type::f32, Type::q4_0),
+    layer(Type::bf16, Type::q4_0),
+    layer(Type::f32, Type::q4_k, "", false),
+    layer(Type::bf16, Type::q4_k, " --bias col --activation silu --gate random", true, true),
+    layer(Type::f32, Type::q8_0),
+    layer(Type::bf16, Type::q8_0),
+    layer(Type::f32, Type::q5_k),
+    layer(Type::bf16, Type::q5_k),
+    layer(Type::f32, Type::q6_k),
+    layer(Type::bf16, Type::q6_k, "", false),
+    layer(Type::f32, Type::mxfp4, "", false),
+    layer(Type::bf16, Type::mxfp4),
+    layer(Type::f16, Type::q4_0, " --out-type f32"),
+    layer(Type::f32, Type::f16),
+    layer(Type::f32, Type::bf16),
+    layer(Type::f32, Type::q4_k, " --prepare-b"),
+    layer(Type::bf16, Type::bf16, " --prepare-b"),
+    layer(Type::e4m3, Type::e4m3),
+    layer(Type::e5m2, Type::e4m3, " --a-scales line --b-scales line --bias col"),
+    layer(Type::e4m3, Type::e4m3, " --a-scales 1x128 --b-scales 128x128", true, true),
+    layer(Type::bf16, Type::e5m2, " --b-scales 1x32"),
+    layer(Type::i8, Type::i8, " --a-scales line --b-scales line"),
+    layer(Type::f32, Type::f32, " --groups 5 --bias col", false),
+    layer(Type::bf16, Type::bf16, " --groups 9"),
+    layer(Type::f32, Type::q4_0, " --groups 3"),
+    layer(Type::bf16, Type::mxfp4, " --groups 4 --residual random"),
+    layer(Type::e4m3, Type::e4m3, " --groups 4 --a-scales 1x128 --b-scales 128x128"),
+    layer(Type::f32, Type::f32,
+          " --activation relu --gate random --residual random --pre-activation", false, true),
+    layer(Type::bf16, Type::bf16,
+          " --activation silu --gate random --residual random --pre-activation"),
+};
+
 struct Size {
   Index m, n, k;
   Index batch = 1;
@@ -45,17 +89,24 @@ constexpr SizeList quick_sizes{
     {{13, 35, 21}, {33, 17, 9, 1, true}, {2, 7, 3}, {5, 3, 37, 3, true}}};
 constexpr SizeList full_sizes{
     {{37, 141, 75}, {133, 67, 147, 1, true}, {2, 7, 3}, {21, 5, 70, 3, true}}};
+constexpr SizeList layer_sizes{
+    {{5, 141, 768}, {1, 67, 512, 1, true}, {133, 35, 512}, {3, 21, 768, 2, true}}};
 
 /// Every matrix gets gaps before it and between its lines.
 std::string flags_of(const Variant& variant, const Size& size, std::uint64_t seed = 1) {
   const Index unit = variant.aligned ? 16 : 1;
   // A span has up to 128 steps, and tensor cores take split math from 256 on.
-  const Index extra_k = variant.math == F32Math::split ? 256 : variant.splits_k ? 128 : 0;
+  const Index extra_k = variant.weights                  ? 0
+                        : variant.math == F32Math::split ? 256
+                        : variant.splits_k               ? 128
+                                                         : 0;
   const bool complex = is_complex(variant.type);
   std::string flags =
-      formatted("--type {} -m {} -n {} -k {}{}", name_of(variant.type), round_up(size.m, unit),
-                round_up(size.n, unit), round_up(size.k + extra_k, unit), variant.flags);
-  if (size.batch != 1) flags += formatted(" --batch {}", size.batch);
+      formatted("--type {} -m {} -n {} -k {}{}", name_of(variant.type),
+                round_up(size.m, variant.weights ? 1 : unit), round_up(size.n, unit),
+                round_up(size.k + extra_k, unit), variant.flags);
+  if (variant.weights) flags += formatted(" --b-type {} --transpose-b", name_of(*variant.weights));
+  if (size.batch != 1 && !variant.has_groups()) flags += formatted(" --batch {}", size.batch);
   if (variant.math) flags += formatted(" --math {}", name_of(*variant.math));
   if (size.scaled) flags += complex ? " --alpha=-2+1i --beta=3-1i" : " --alpha=-2 --beta=3";
   if (seed != 1) flags += formatted(" --seed {}", seed);
@@ -63,8 +114,10 @@ std::string flags_of(const Variant& variant, const Size& size, std::uint64_t see
   for (const std::string letter : {"a", "b", "c"}) {
     if (complex && size.scaled && flags.find("--transpose-" + letter) != flags.npos)
       flags += " --conjugate-" + letter;
+    const Index gap =
+        unit * (letter == "b" && variant.weights ? format_of(*variant.weights).block_length : 1);
     flags += formatted(" --ld{0} {1} --offset-{0} {2}", letter,
-                       dense[letter]["ld"].get<Index>() + unit, unit);
+                       round_up(dense[letter]["ld"].get<Index>() + 1, gap), gap);
   }
   return flags;
 }
@@ -78,24 +131,31 @@ std::string fault_of(const Device& device, const std::string& flags, const std::
   const Workload workload = make_workload(make_product(options), options.seed);
   const Buffers buffers(device, workload);
   buffers.call(plan)();
-  const HostMatrix result = buffers.result();
-  if (const auto verdict = reference::verify(workload.gemm(), workload.view_of(result));
+  const Results results = buffers.results();
+  if (const auto verdict = reference::verify(workload.gemm(results), workload.view_of(results.c));
       !verdict.right()) {
-    if (verdict.undecided()) return "C: its errors cannot be told from rounding";
+    const char* output = verdict.of_pre_activation ? "the pre-activation" : "C";
+    if (verdict.undecided())
+      return formatted("{}: its errors cannot be told from rounding", output);
     const reference::Comparison& first = verdict.mismatches.front();
-    return formatted("C: element ({}, {}) of entry {} is {}, but must be {} within {:.3g}",
+    return formatted("{}: element ({}, {}) of entry {} is {}, but must be {} within {:.3g}", output,
                      first.row, first.col, first.entry, format_scalar(first.got),
                      format_scalar(first.expected), first.bound);
   }
-  HostMatrix with_old_gaps = workload.c;
-  with_old_gaps.generate(std::bind_front(&HostMatrix::at, &result));
-  return with_old_gaps.bytes == result.bytes ? "" : "C: memory between its elements was written";
+  const auto keeps_gaps = [](HostMatrix before, const HostMatrix& after) {
+    before.generate(std::bind_front(&HostMatrix::at, &after));
+    return before.bytes == after.bytes;
+  };
+  if (!keeps_gaps(workload.pre_activation, results.pre_activation))
+    return "the pre-activation: memory between its elements was written";
+  return keeps_gaps(workload.c, results.c) ? "" : "C: memory between its elements was written";
 }
 
 Case case_of(const Variant& variant, const Size& size, std::uint64_t seed,
              const std::string& plan) {
   const std::string flags = flags_of(variant, size, seed);
-  return {"gemm", variant.type, family_of(plan),
+  return {variant.weights ? "models" : "gemm", variant.weights.value_or(variant.type),
+          family_of(plan),
           formatted("clgemm-cli run {}{}{}", flags, plan.empty() ? "" : " --plan ", plan),
           [=](const Device& device) { return fault_of(device, flags, plan); }};
 }
@@ -112,6 +172,12 @@ void add_unforced_cases(std::vector<Case>& cases, const Json& facts, std::uint64
     cases.push_back(case_of({.type = type, .aligned = true}, large, seed, ""));
   for (const F32Math math : {F32Math::split, F32Math::tf32})
     cases.push_back(case_of({.type = Type::f32, .aligned = true, .math = math}, large, seed, ""));
+}
+
+void add_unforced_layers(std::vector<Case>& cases, std::uint64_t seed) {
+  for (const Variant& variant : layers)
+    for (const Size& size : {Size{1, 1040, 1024}, Size{261, 272, 512}})
+      cases.push_back(case_of(variant, size, seed, ""));
 }
 
 /// In the planner's order. With k = 0, it declines each of them but the last resort.
@@ -167,23 +233,24 @@ Forcing force(const Device& device, const std::string& family, const Variant& va
 /// would use the family, else as a skipped case.
 std::string add_family_cases(std::vector<Case>& cases, const Device& device,
                              const std::string& family, bool is_last_resort, bool quick,
-                             std::uint64_t seed) {
-  const SizeList& sizes = quick ? quick_sizes : full_sizes;
-  const std::size_t wanted = !quick ? variants.size() : is_last_resort ? input_types.size() : 2;
+                             std::span<const Variant> all, std::uint64_t seed) {
+  const bool of_models = all.front().weights.has_value();
+  const SizeList& sizes = of_models ? layer_sizes : quick ? quick_sizes : full_sizes;
+  const std::size_t wanted = !quick ? all.size() : is_last_resort ? input_types.size() : 2;
   Size deepest = sizes[0];  // A plan may have a limit to k.
   deepest.k = std::ranges::max(sizes, {}, &Size::k).k;
   std::vector<Case> own;
   std::set<const Variant*> taken;
   std::string refusal;
   bool should_run = false;
-  for (const Variant& listed : variants) {
+  for (const Variant& listed : all) {
     if (taken.size() == wanted) break;
     // A family without strict f32 is tested in each of the other modes.
     for (const F32Math math : all_f32_maths) {
       Variant variant = listed;
       if (has_f32_math(variant.type)) variant.math = math;
       Forcing forcing{family};
-      if (has(device.facts["types"], name_of(variant.type))) {
+      if (has_type(device, variant.type)) {
         forcing = force(device, family, variant, deepest, quick);
         should_run |= forcing.refusal.empty() || forcing.is_offered;
         refusal = forcing.refusal;
@@ -192,10 +259,13 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device,
       variant.splits_k &= forcing.plan.find("split_k=") != family.npos;
       // A split of k needs scratch memory, which the user may have denied.
       const bool is_broken = forcing.is_offered && !variant.splits_k;
+      // Few families take many of the formats, and fewer all.
+      forcing.is_disowned |= of_models && !forcing.refusal.empty() && !forcing.is_offered;
       if (!forcing.is_disowned) {
         taken.insert(&listed);
         for (const Size& size : sizes)
-          own.emplace_back(case_of(variant, size, seed, forcing.plan)).may_be_refused = !is_broken;
+          own.emplace_back(case_of(variant, size, seed, forcing.plan)).may_be_refused =
+              !is_broken || (of_models && &size != sizes.data());
       }
       if (!variant.math || (math == F32Math::strict && !forcing.is_disowned)) break;
     }
@@ -208,15 +278,20 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device,
 
 }  // namespace
 
-Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick,
+Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, bool with_models,
                     std::uint64_t seed) {
   if (!quick) add_unforced_cases(cases, device.facts, seed);
+  if (!quick && with_models) add_unforced_layers(cases, seed);
   const Names names = library_families(device);
   Json families;
   for (const std::string& name : names) {
     families.push_back({{"name", name}});
-    const std::string refusal =
-        add_family_cases(cases, device, name, name == names.back(), quick, seed);
+    const auto add = [&](std::span<const Variant> all) {
+      return add_family_cases(cases, device, name, name == names.back(), quick, all, seed);
+    };
+    std::string refusal = add(variants);
+    // A quick test has them only for a family that takes nothing else.
+    if (with_models && (!quick || !refusal.empty()) && add(layers).empty()) refusal.clear();
     if (!refusal.empty()) families.back()["skipped"] = refusal;
   }
   return families;

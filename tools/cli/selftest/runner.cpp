@@ -1,4 +1,5 @@
 #include "cli/failure.hpp"
+#include "cli/flags.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/selftest/selftest.hpp"
 #include "core/text.hpp"
@@ -9,9 +10,8 @@ namespace {
 /// `failed_program` is the first that the library reports meanwhile.
 Outcome outcome_of(const Device& device, const Case& one, const std::string& failed_program) {
   using enum Outcome::Verdict;
-  const Json& types = device.facts["types"];
-  if (const std::string type(name_of(one.type)); std::count(types.begin(), types.end(), type) == 0)
-    return {skipped, "the device lacks " + type};
+  if (!has_type(device, one.type))
+    return {skipped, formatted("the device lacks {}", name_of(one.type))};
   try {
     if (const std::string fault = one.run(device); !fault.empty())
       return {wrong, fault, last_plan()};
@@ -28,6 +28,10 @@ Outcome outcome_of(const Device& device, const Case& one, const std::string& fai
 }
 
 }  // namespace
+
+bool has_type(const Device& device, Type type) {
+  return has(device.facts["types"], name_of(is_fp8(type) || has_blocks(type) ? Type::f32 : type));
+}
 
 std::set<std::string> run_cases(Device& device, std::vector<Case>& cases) {
   std::set<std::string> warnings;

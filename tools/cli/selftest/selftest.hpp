@@ -19,10 +19,12 @@ struct Outcome {
 };
 
 struct Case {
-  std::string routine;
-  Type type;
-  std::string family;  ///< Of GEMM, if one is forced.
-  std::string call;    ///< All of its arguments.
+  bool is_product() const { return routine == "gemm" || routine == "models"; }
+
+  std::string routine;  ///< Or "models", for GEMM as they use it.
+  Type type;            ///< For those, B's.
+  std::string family;   ///< Of GEMM, if one is forced.
+  std::string call;     ///< All of its arguments.
   /// Makes the call. Returns what is wrong with the result, or nothing.
   std::function<std::string(const Device&)> run;
   bool may_be_refused = false;  ///< A device may be too small for a family.
@@ -33,9 +35,13 @@ struct Case {
   std::shared_ptr<Json> speed = {};
 };
 
+/// Formats that kernels decode need nothing that f32 does not.
+bool has_type(const Device& device, Type type);
+
 /// Adds GEMM's cases. Returns the library's kernel families, each with its "name", and why it is
 /// "skipped" if the device cannot run it at all.
-Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, std::uint64_t seed);
+Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, bool with_models,
+                    std::uint64_t seed);
 
 /// Of every routine but GEMM.
 std::vector<Case> routine_cases(std::uint64_t seed);

@@ -47,6 +47,11 @@ std::vector<Extents> extents_around(const Extents& centre) {
   return around;
 }
 
+std::size_t digest_of(const HostMatrix& matrix) {
+  return std::hash<std::string_view>{}(
+      {reinterpret_cast<const char*>(matrix.bytes.data()), matrix.bytes.size()});
+}
+
 /// A product's data, on the host and on the device.
 class LoadedProduct {
  public:
@@ -54,7 +59,7 @@ class LoadedProduct {
       : device_(device), workload_(device.random_workload(with_telling_scalars(options))) {}
 
   void launch(const std::string& plan) {
-    write_buffer(device_, buffers_.c, workload_.c.bytes);
+    buffers_.restore();
     buffers_.call(plan)();
     device_.queue.flush();
     built_.insert(plan);
@@ -63,12 +68,11 @@ class LoadedProduct {
   void launch_on(const Handle& handle) const { buffers_.call("", product_, handle)(); }
 
   std::string verify() {
-    const HostMatrix result = buffers_.result();
+    const Results results = buffers_.results();
     // Most plans sum in the same order as an earlier one, and so give the same bits.
-    const std::size_t digest = std::hash<std::string_view>{}(
-        {reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size()});
+    const std::pair digest(digest_of(results.c), digest_of(results.pre_activation));
     if (right_results_.contains(digest)) return {};
-    const auto verdict = diagnosis::judge(workload_.gemm(), workload_.view_of(result));
+    const auto verdict = diagnosis::judge(workload_.gemm(results), workload_.view_of(results.c));
     if (verdict.right()) {
       right_results_.insert(digest);
       return {};
@@ -81,10 +85,10 @@ class LoadedProduct {
 
   /// Of the result that verify() has just found wrong.
   Json diagnose() const {
-    const HostMatrix result = buffers_.result();
+    const Results results = buffers_.results();
     Json report{{"product", to_json(product_)}};
-    report.update(
-        to_json(diagnosis::examine(workload_.gemm(), workload_.view_of(result)), result.type));
+    report.update(to_json(diagnosis::examine(workload_.gemm(results), workload_.view_of(results.c)),
+                          results.c.type));
     return report;
   }
 
@@ -114,7 +118,7 @@ class LoadedProduct {
   const Product& product_ = workload_.product;
   const Buffers buffers_{device_, workload_};
   std::set<std::string> built_;
-  std::set<std::size_t> right_results_;
+  std::set<std::pair<std::size_t, std::size_t>> right_results_;
 };
 
 class TaskRunner {
