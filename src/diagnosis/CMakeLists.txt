@@ -5,14 +5,19 @@ add_library(
   causes/batch_index.cpp
   causes/block_factors.cpp
   causes/epilogue.cpp
+  causes/groups.cpp
+  causes/integer_sums.cpp
   causes/low_precision.cpp
   causes/mix_ups.cpp
+  causes/overflow.cpp
   causes/pattern.cpp
   causes/repeated_terms.cpp
   causes/scaled.cpp
+  causes/scales.cpp
   causes/shifted.cpp
   causes/short_sum.cpp
   causes/unexplained.cpp
+  causes/unpacking.cpp
   causes/unwritten.cpp
   causes/weighted_terms.cpp
   error_map.cpp

@@ -27,8 +27,10 @@ Anchor anchor_of(const Scene& scene, const Probe& probe) {
   const double reach =
       is_integer(scene.problem.type)
           ? 0.5
-          : 3 * truth.bound + 0x1p-40 * right.size +
-                3 * (tolerance.output_unit + tolerance.growth) * std::abs(truth.got);
+          : 0x1p-40 * right.size + 3 *
+                                       (truth.bound + (tolerance.output_unit + tolerance.growth) *
+                                                          std::abs(truth.got)) /
+                                       (right.gate == 0 ? 1 : std::abs(right.gate));
   return {&probe, PartialSums(scene, probe.at, Stretch::of_terms(0, scene.problem.k)), right.value,
           got ? std::optional(*got - right.value) : std::nullopt, reach};
 }

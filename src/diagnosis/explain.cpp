@@ -25,7 +25,12 @@ struct Rival {
 };
 
 /// Of causes that fit alike, the earlier is told first.
-constexpr std::array<Rival, 10> precedence{{{CauseId::swapped_operands},
+constexpr std::array<Rival, 15> precedence{{{CauseId::nibble_order},
+                                            {CauseId::zero_point},
+                                            {CauseId::scales},
+                                            {CauseId::saturation},
+                                            {CauseId::wrong_group},
+                                            {CauseId::swapped_operands},
                                             {CauseId::transposed},
                                             {CauseId::layout},
                                             {CauseId::unwritten, "an unwritten part"},
@@ -58,7 +63,10 @@ std::vector<Position> draw(const ErrorMap& map, Mark wanted, Index count) {
 
 std::vector<Probe> probes_of(const Scene& scene, const ErrorMap& map, Mark mark) {
   const Index count = std::clamp<Index>(probe_work / (scene.problem.k + 1), 16, 256);
-  const std::vector<Position> positions = draw(map, mark, count);
+  std::vector<Position> positions = draw(map, mark, count);
+  // These are right whatever the sums are, or have not been judged.
+  if (mark == Mark::right)
+    std::erase_if(positions, [&](const Position& at) { return scene.is_kept(at); });
   std::vector<Probe> probes(positions.size());
   std::ranges::transform(positions, probes.begin(),
                          [&](const Position& at) { return scene.probe(at); });
@@ -109,13 +117,14 @@ std::vector<const Fit*> best_of(const Inquiry& inquiry) {
 }
 
 void try_each_cause(Inquiry& inquiry) {
-  for (const auto suspect :
-       {suspect_unwritten, suspect_short_sum, suspect_scaling, suspect_epilogue})
+  for (const auto suspect : {suspect_nibble_order, suspect_zero_point, suspect_scales,
+                             suspect_groups, suspect_overflow_of_f16, suspect_unwritten,
+                             suspect_short_sum, suspect_scaling, suspect_epilogue})
     suspect(inquiry);
   // Other causes that fit as well are worth knowing.
   for (const auto suspect :
        {suspect_swapped_operands, suspect_transposition, suspect_layout, suspect_batch_index,
-        suspect_conversions, suspect_repeated_terms, suspect_shift})
+        suspect_conversions, suspect_integer_sums, suspect_repeated_terms, suspect_shift})
     if (!inquiry.thrifty() || !inquiry.solved()) suspect(inquiry);
   // These have so many numbers to choose that they can imitate the others.
   for (const auto suspect : {suspect_uneven_parts, suspect_block_factors, suspect_weighted_terms,
@@ -176,15 +185,16 @@ std::optional<Cause> find_pattern(const Explanation& explanation, const ErrorMap
 }
 
 /// Swapped, transposed and misread matrices are often the same thing, and so are a bias that is
-/// added twice and one that is doubled. Any other tie comes of data that is too regular to tell the
-/// causes apart.
+/// added twice and one that is doubled, or a missing scale and a factor. Any other tie comes of
+/// data that is too regular to tell the causes apart.
 void mention_ties(std::vector<Cause>& causes) {
   const CauseId first = causes[0].id;
   if (first == CauseId::pattern) return;
   std::vector<std::string> names;
   for (const Cause& cause : causes) {
     const auto rival = place_of(cause.id);
-    if (cause.id == first || (first == CauseId::epilogue && cause.id == CauseId::scaled)) continue;
+    const bool is_a_factor = first == CauseId::epilogue || first == CauseId::scales;
+    if (cause.id == first || (is_a_factor && cause.id == CauseId::scaled)) continue;
     if (rival != precedence.end() && !rival->name.empty() && cause.share > 0.9)
       names.emplace_back(rival->name);
   }

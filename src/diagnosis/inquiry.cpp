@@ -109,8 +109,9 @@ void Inquiry::consider(Hypothesis hypothesis) {
   const auto credit = [&](const Probe& probe, const Comparison& predicted) {
     squares.add(probe.truth, predicted, noise_of(probe));
     // An activation turns half of all wrong values into 0, or nearly.
-    const bool hidden = scene.activation() != Activation::none && probe.truth.got.real() <= 0 &&
-                        -probe.truth.got.real() <= 4 * predicted.bound;
+    const double activated = scene.before_gate(probe).real() * std::abs(scene.gate_at(probe.at));
+    const bool hidden = scene.activation() != Activation::none && activated <= 0 &&
+                        -activated <= 4 * predicted.bound;
     const double most = !hidden ? infinity : hypothesis.id == CauseId::unwritten ? 1 : 0;
     bits += std::min(bits_gained(probe, predicted), most);
   };

@@ -107,13 +107,16 @@ Test test_of(const Scene& scene, const Recipe& recipe, const Split& split) {
   for (Index j = 0; j + 1 < std::ssize(split.cuts); ++j)
     terms[j % split.parts].push_back(Stretch::of_terms(split.cuts[j], split.cuts[j + 1]));
   return [=, &scene](const Probe& probe) {
+    if (scene.is_kept(probe.at)) return probe.truth;
     Values parts;
     for (const Stretches& part : terms) {
       const Sum sum = terms.size() == 1 ? probe.product : scene.product(probe.at, part);
       parts.push_back(scene.factors.alpha * sum.value());
     }
-    const auto [value, stored] =
+    const Outcome outcome =
         recipe.follow(scene, parts, {scene.scaled_initial(probe.at), scene.bias_at(probe.at)});
+    const double gate = scene.gate_at(probe.at), stored = std::abs(gate) * outcome.stored;
+    const Scalar value = outcome.value * gate + scene.residual_at(probe.at);
     const Scalar got = probe.truth.got;
     const reference::Tolerance& tolerance = scene.problem.tolerance;
     if (is_integer(scene.problem.type))

@@ -87,9 +87,8 @@ Sum Scene::dot(const Feed& a, const Feed& b, const Stretches& terms) const {
 }
 
 Exact Scene::finish(const Sum& product, const Position& at, const Position& initial_at,
-                    const Factors& with) const {
-  if (problem.entry_of_inputs(at.entry, at.row) == reference::no_group)
-    return {.value = value_at(initial, at), .is_kept = true};
+                    const Factors& with, Index group) const {
+  if (group == reference::no_group) return {.value = value_at(initial, at), .is_kept = true};
   Sum total;
   std::uint32_t wrapped = 0;
   const auto add = [&](Scalar factor, const Sum& part) {
@@ -102,12 +101,14 @@ Exact Scene::finish(const Sum& product, const Position& at, const Position& init
   };
   if (with.alpha != 0.0) add(with.alpha, product);
   if (with.beta != 0.0) add_value(with.beta, value_at(initial, initial_at));
-  if (bias) add_value(with.bias, bias_at(at));
+  if (bias) add_value(with.bias, bias->at(group, at.row, at.col));
   if (is_integer(problem.type)) return {.value = static_cast<std::int32_t>(wrapped)};
-  Exact exact{total.value(), total.size, product.size, total.remainder()};
-  if (problem.gate) exact.gate = value_at(*problem.gate, at).real();
-  if (problem.residual) exact.residual = value_at(*problem.residual, at).real();
-  return exact;
+  return {.value = total.value(),
+          .size = total.size,
+          .product_size = product.size,
+          .remainder = total.remainder(),
+          .gate = gate_at(at),
+          .residual = residual_at(at)};
 }
 
 Probe Scene::probe(const Position& at) const {
@@ -121,12 +122,8 @@ bool Scene::is_blank(const Position& at) const {
 }
 
 std::optional<Scalar> Scene::before_activation(const Probe& probe) const {
-  Scalar got = probe.truth.got;
-  if (problem.entry_of_inputs(probe.at.entry, probe.at.row) == reference::no_group)
-    return std::nullopt;
-  if (problem.residual) got -= value_at(*problem.residual, probe.at);
-  if (problem.gate) got /= value_at(*problem.gate, probe.at).real();
-  if (!is_finite(got)) return std::nullopt;
+  const Scalar got = before_gate(probe);
+  if (!is_finite(got) || is_kept(probe.at)) return std::nullopt;
   if (activation() == Activation::none) return got;
   if (got.real() <= 0) return std::nullopt;
   // Every activation rises steadily where it is positive, with a slope near 1.

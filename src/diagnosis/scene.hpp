@@ -77,6 +77,10 @@ struct Scene {
     return std::max<Index>(problem.entry_of_inputs(at.entry, at.row), 0);
   }
 
+  bool is_kept(const Position& at) const {
+    return problem.entry_of_inputs(at.entry, at.row) == reference::no_group;
+  }
+
   Values row_of_a(const Position& at) const;
   Values col_of_b(const Position& at) const;
   Feed feed_of_a(const Position& at) const {
@@ -104,7 +108,12 @@ struct Scene {
   /// The element at `at`, before the activation, if its product is this one. The initial C is taken
   /// from `initial_at`.
   Exact finish(const Sum& product, const Position& at, const Position& initial_at,
-               const Factors& with) const;
+               const Factors& with) const {
+    return finish(product, at, initial_at, with, problem.entry_of_inputs(at.entry, at.row));
+  }
+  /// The same, as if it lay in this group.
+  Exact finish(const Sum& product, const Position& at, const Position& initial_at,
+               const Factors& with, Index group) const;
   Exact finish(const Sum& product, const Position& at) const {
     return finish(product, at, at, factors);
   }
@@ -123,6 +132,15 @@ struct Scene {
   bool is_blank(const Position& at) const;
 
   Activation activation() const { return problem.tolerance.activation; }
+  double gate_at(const Position& at) const {
+    return problem.gate ? value_at(*problem.gate, at).real() : 1;
+  }
+  double residual_at(const Position& at) const {
+    return problem.residual ? value_at(*problem.residual, at).real() : 0;
+  }
+  Scalar before_gate(const Probe& probe) const {
+    return (probe.truth.got - residual_at(probe.at)) / gate_at(probe.at);
+  }
   /// What the probe's element was before the activation, if its value tells.
   std::optional<Scalar> before_activation(const Probe& probe) const;
 

@@ -77,6 +77,40 @@ double total_of(Span errors, Span terms) {
   return std::min(size_of_all(errors), size_of_all(bins) + reach_of(errors));
 }
 
+/// Each term is cut towards zero: a small one to nothing, and any other by some part of a step.
+double loss_of_short_sums(Span terms) {
+  double sum = 0, of_small = 0, of_others = 0, squares = 0;
+  for (Index first = 0; first < std::ssize(terms); first += short_sum_width) {
+    const Span some = terms.subspan(first, std::min(short_sum_width, std::ssize(terms) - first));
+    if (first % short_sum_depth == 0) sum = 0;
+    double largest = std::abs(sum);
+    for (const double term : some) largest = std::max(largest, std::abs(term));
+    const double step = short_sum_step * largest;
+    for (const double term : some) {
+      const double loss = std::clamp(term, -step, step);
+      (loss == term ? of_small : of_others) += loss;
+      squares += loss * loss;
+      sum += term;
+    }
+  }
+  return std::abs(of_small) + std::abs(of_others) + 3 * std::sqrt(squares);
+}
+
+/// What rounding these very weights to nearest does to the sum, and room to round them otherwise.
+double error_of_rounded_weights(const Problem& problem, Index entry, Index row, Index col) {
+  const double unit = problem.tolerance.arithmetic.weight_error;
+  double error = 0, squares = 0;
+  for (Index p = 0; p < problem.k; ++p) {
+    double other = problem.a.at(entry, row, p).real(), weight = problem.b.at(entry, p, col).real();
+    if (problem.a.is_coded()) std::swap(other, weight);
+    if (!std::isnormal(other * weight)) continue;
+    const double step = std::ldexp(2 * unit, std::ilogb(weight));
+    error += other * (weight - step * std::rint(weight / step));
+    squares += other * weight * other * weight;
+  }
+  return std::abs(problem.alpha) * (std::abs(error) + 2 * unit * std::sqrt(squares));
+}
+
 /// A term that joins a sum is rounded to the steps of that sum's numbers, whatever else it holds.
 /// So the terms alone tell each error, given how far the sum can reach. They are added to `start`.
 double piled_error_of(Terms terms, double start, const Tolerance& tolerance) {
@@ -100,8 +134,8 @@ double piled_error_of(Terms terms, double start, const Tolerance& tolerance) {
       piled = std::max(piled, std::abs(sum_of(terms, lost)));
     }
   }
-  // The usual bound of short sums is their worst case.
-  if (tolerance.term_error > 0 && !tolerance.arithmetic.sums_short)
+  if (tolerance.arithmetic.sums_short) piled += loss_of_short_sums(terms);
+  if (tolerance.arithmetic.math != F32Math::strict)
     piled += tolerance.term_error * total_of(terms, terms);
   return scale * (piled + tolerance.growth * reach);
 }
@@ -132,8 +166,10 @@ double piled_error(const Problem& problem, Index entry, Index row, Index col) {
   for (const auto& [factor, view] : problem.addends)
     addends += std::abs(factor * view.at(entry, row, col));
   const double onto_c = error_of(problem.alpha, addends);
-  if (problem.alpha == 1.0 && addends == 0) return onto_c;
-  return std::max(onto_c, std::abs(problem.alpha) * error_of(1, 0));
+  const bool rounds_weights = problem.tolerance.arithmetic.weight_error > 0;
+  const double of_weights = rounds_weights ? error_of_rounded_weights(problem, entry, row, col) : 0;
+  if (problem.alpha == 1.0 && addends == 0) return of_weights + onto_c;
+  return of_weights + std::max(onto_c, std::abs(problem.alpha) * error_of(1, 0));
 }
 
 }  // namespace clgemm::reference

@@ -22,16 +22,18 @@ constexpr double harmless_share = 0.125;
 
 /// Scaling a term or a sum, for each of A and B.
 constexpr double scale_roundings = 4;
-/// What tensor cores lose of the magnitudes of 128 terms of fp8.
-constexpr double short_sum_error = 0x1p-12;
+/// Each of 128 terms of fp8 may lose a step of the tensor cores' sum, and so may that sum, each of
+/// the four times that it is taken up again. On random data they lose a sixteenth of that, or less.
+constexpr double worst_short_sum = 132 * short_sum_step, usual_short_sum = 0x1p-10;
 
-double term_error_of(const Arithmetic& arithmetic) {
+double term_error_of(const Arithmetic& arithmetic, Bound bound) {
+  if (arithmetic.sums_short) return bound == Bound::usual ? usual_short_sum : worst_short_sum;
   // Three bf16 terms, even if cut by truncation, are below 1, 2^-7 and 2^-15 of their number. The
   // products that are dropped come to 2^-21 + 2^-30 at most.
   if (arithmetic.math == F32Math::split) return 0x1p-20;
   // Truncation takes less than 2^-10 from each factor.
   if (arithmetic.math == F32Math::tf32) return 0x1p-9;
-  return arithmetic.sums_short ? short_sum_error : arithmetic.weight_error;
+  return arithmetic.weight_error;
 }
 
 bool same_non_finite(Scalar x, Scalar y, bool of_any_kind) {
@@ -85,7 +87,7 @@ Tolerance::Tolerance(const Arithmetic& allowed, Type output, Index k, Scalar alp
       largest(is_double(output) ? F64::max() : F32::max()),
       nearest_unit(unit_roundoff(sum_type(slack.arithmetic.value_or(output)))),
       unit(nearest_unit * (allowed.truncates ? 2 : 1)),
-      term_error(term_error_of(allowed)),
+      term_error(term_error_of(allowed, bound)),
       flushes_below(allowed.math == F32Math::split ? 0x1p24 * smallest : smallest),
       output_unit(unit_roundoff(output) + slack.of_result),
       output_underflow(output == Type::f16 ? 0x1p-25 : smallest),
@@ -117,7 +119,6 @@ double Tolerance::error_of_sum(const Exact& exact) const {
 double Tolerance::error_of_terms(const Exact& exact) const {
   if (term_error == 0) return 0;
   const double terms = alpha_size_ * exact.product_size;
-  if (arithmetic.sums_short) return term_error * (1 + growth) * terms;
   // The other modes' term errors are far beyond a usual one, but a weight's is 2.4 deviations.
   const double stray = arithmetic.weight_error > 0 ? 2 * stray_ : stray_;
   return term_error * (1 + growth) * std::min(terms, magnitude(exact.value) + stray * terms);

@@ -25,6 +25,11 @@ struct Exact {
   bool is_kept = false;  ///< It lies in no group, so `value` is the initial C, and must stay.
 };
 
+/// Tensor cores add 32 products of fp8 to a sum at once, and cut each of the 33 to a multiple of
+/// this share of the largest. After 128 terms the sum moves to f32.
+inline constexpr double short_sum_step = 0x1p-13;
+inline constexpr Index short_sum_width = 32, short_sum_depth = 128;
+
 /// What a kernel may do to the terms of a sum.
 struct Arithmetic {
   static Arithmetic of(Type both, F32Math asked);

@@ -5,6 +5,7 @@
 #include "reference/gemm.hpp"
 
 #include <random>
+#include <utility>
 
 namespace clgemm::test {
 
@@ -96,6 +97,27 @@ class Coded {
   }
   HostMatrix result() const {
     return with_weights([&](Index group, Index p, Index col) { return b_at(group, p, col); });
+  }
+
+  /// As Hopper's tensor cores sum fp8, if their sums move to f32 every `depth` terms.
+  HostMatrix with_short_sums(Index depth) const {
+    return result_of([&](Index group, Index row, Index col) {
+      double total = 0, sum = 0;
+      for (Index first = 0; first < spec.k; first += 32) {
+        std::vector<double> terms{sum};
+        int exponent = std::ilogb(sum);
+        for (Index p = first; p < std::min(first + 32, spec.k); ++p) {
+          const double x = a.at(0, row, p).real(), y = b.at(group, col, p).real();
+          terms.push_back(x * y);
+          if (x * y != 0) exponent = std::max(exponent, std::ilogb(x) + std::ilogb(y));
+        }
+        const double step = std::ldexp(1.0, std::max(exponent, -99) - 13);
+        sum = 0;
+        for (const double term : terms) sum += step * std::trunc(term / step);
+        if ((first + 32) % depth == 0) total += std::exchange(sum, 0);
+      }
+      return (total + sum) * a_scales.at(0, 0, 0).real() * b_scales.at(group, 0, 0).real();
+    });
   }
 
   CodedSpec spec;

@@ -72,6 +72,31 @@ TEST_CASE("weights may be rounded to the digits of a 16-bit operand, and no furt
   CHECK_FALSE(passes(by_line, with_rounded_weights(by_line, bf16)));
 }
 
+TEST_CASE("fp8 may be summed in the few bits of tensor cores, but for 128 terms only") {
+  std::mt19937 random(1);
+  const auto binades = [&](int count) {
+    return std::exp2(static_cast<double>(random() % (8 * count)) / 8 - 6);
+  };
+  const auto sign = [&] { return random() % 2 == 0 ? 1 : -1; };
+  const std::vector<std::function<double(Index)>> kinds{
+      [&](Index) { return sign() * binades(4); }, [&](Index) { return sign() * binades(14); },
+      [&](Index p) { return p % 128 == 0 ? 256 : 2.75; }, [&](Index) { return binades(4); }};
+  for (const Index k : {128, 2048}) {
+    Coded product({.a = e4m3, .b = e4m3, .k = k});
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+      INFO("k " << k << ", kind " << kind);
+      for (HostMatrix* matrix : {&product.a, &product.b})
+        matrix->generate([&](Index, Index, Index p) { return kinds[kind](p); });
+      const reference::Verdict verdict =
+          verify(product.gemm(), product.with_short_sums(128).view());
+      CHECK(verdict.wrong == 0);
+      // The small terms vanish beside the large one, and they are 1.5% of the sum.
+      CHECK(verdict.undecided() == (kind == 2));
+    }
+    CHECK(passes(product, product.with_short_sums(k)) == (k == 128));
+  }
+}
+
 TEST_CASE("a zero point may be taken off the sums, even where all weights are 0") {
   Coded product({.b = q4_0, .k = 32});
   for (Index i = 0; i < std::ssize(product.b.bytes); ++i)

@@ -17,6 +17,12 @@ void suspect_scaling(Inquiry& inquiry);
 void suspect_batch_index(Inquiry& inquiry);
 void suspect_shift(Inquiry& inquiry);
 void suspect_conversions(Inquiry& inquiry);
+void suspect_nibble_order(Inquiry& inquiry);
+void suspect_zero_point(Inquiry& inquiry);
+void suspect_scales(Inquiry& inquiry);
+void suspect_integer_sums(Inquiry& inquiry);
+void suspect_overflow_of_f16(Inquiry& inquiry);
+void suspect_groups(Inquiry& inquiry);
 
 /// These count only if nothing else solves the case.
 void suspect_uneven_parts(Inquiry& inquiry);

@@ -4,6 +4,8 @@
 #include "diagnosis/lines.hpp"
 #include "diagnosis/recipe.hpp"
 
+#include <utility>
+
 namespace clgemm::diagnosis::causes {
 namespace {
 
@@ -46,10 +48,11 @@ void suspect_axis_of_bias(Inquiry& inquiry) {
   if (!scene.bias) return;
   const bool by_column = scene.bias->layout.row_stride == 0;
   const Test test = [&scene, by_column](const Probe& probe) -> std::optional<Comparison> {
-    const auto [entry, row, col] = probe.at;
+    const Index entry = scene.entry_of_inputs(probe.at), row = probe.at.row, col = probe.at.col;
+    if (scene.is_kept(probe.at)) return probe.truth;
     if (by_column ? row >= scene.problem.n : col >= scene.problem.m) return std::nullopt;
     const Scalar other =
-        scene.bias_at(by_column ? Position{entry, 0, row} : Position{entry, col, 0});
+        value_at(*scene.bias, by_column ? Position{entry, 0, row} : Position{entry, col, 0});
     Exact exact = scene.finish(probe.product, probe.at);
     exact.value += other - scene.bias_at(probe.at);
     exact.size += scene.problem.tolerance.size(other);
@@ -61,6 +64,50 @@ void suspect_axis_of_bias(Inquiry& inquiry) {
                     "Check the axis of the bias, which changes if the kernel works on the "
                     "transposed product.",
                     test, 3});
+}
+
+/// The gate or the residual left out, or at another step.
+void suspect_gate_and_residual(Inquiry& inquiry) {
+  const Scene& scene = inquiry.scene;
+  const bool gated = scene.problem.gate.has_value(), added = scene.problem.residual.has_value();
+  const bool activated = scene.activation() != Activation::none;
+  const auto suspect = [&](bool is_possible, const char* evidence, auto change) {
+    if (!is_possible) return;
+    const Test test = [&scene, change](const Probe& probe) {
+      Exact exact = scene.finish(probe.product, probe.at);
+      if (!exact.is_kept) change(exact);
+      return scene.compare(probe.truth.got, exact);
+    };
+    inquiry.consider(
+        {CauseId::epilogue, evidence,
+         "Check the order of the last steps: the activation, then times the gate, then "
+         "plus the residual.",
+         test, 3, long_patience});
+  };
+  suspect(gated, "C is the result without the gate.", [](Exact& x) { x.gate = 1; });
+  suspect(added, "C is the result without the residual.", [](Exact& x) { x.residual = 0; });
+  suspect(gated && added, "C is the result without the gate and the residual.",
+          [](Exact& x) { x.gate = 1, x.residual = 0; });
+  suspect(added, "The residual was added twice.", [](Exact& x) { x.residual *= 2; });
+  suspect(gated && added, "The residual was added before the gate was applied.",
+          [](Exact& x) { x.residual *= x.gate; });
+  suspect(gated && added, "The gate and the residual were exchanged.",
+          [](Exact& x) { std::swap(x.gate, x.residual); });
+  suspect(added && activated, "The residual was added before the activation.", [](Exact& x) {
+    x.size += std::abs(x.residual);
+    x.value += std::exchange(x.residual, 0);
+  });
+  suspect(gated && activated, "The gate was applied before the activation.", [](Exact& x) {
+    x.size *= std::abs(x.gate), x.product_size *= std::abs(x.gate);
+    x.value *= std::exchange(x.gate, 1);
+  });
+  suspect(gated && activated, "The activation was applied to the gate, in place of the product.",
+          [](Exact& x) {
+            // The error of the sum comes back multiplied by the new gate.
+            const double share = std::abs(x.gate / x.value);
+            if (std::isfinite(share)) x.size *= share, x.product_size *= share;
+            x.value = std::exchange(x.gate, x.value.real());
+          });
 }
 
 /// An addend that comes with each part is there as often as there are parts, wherever they end.
@@ -174,8 +221,9 @@ class SplitSearch {
         if (++part == split.parts) part = 0;
       }
       spent_ += split.parts;
-      const Scalar error =
-          recipe.follow(scene_, parts_, addends_[i]).value - anchor.probe->truth.got;
+      const Position& at = anchor.probe->at;
+      const Scalar error = recipe.follow(scene_, parts_, addends_[i]).value * scene_.gate_at(at) +
+                           scene_.residual_at(at) - anchor.probe->truth.got;
       if (const double size = anchor.probe->product.size; size > 0)
         squares += std::norm(error / size);
     }
@@ -252,6 +300,7 @@ class SplitSearch {
 void suspect_epilogue(Inquiry& inquiry) {
   suspect_activation(inquiry);
   suspect_axis_of_bias(inquiry);
+  suspect_gate_and_residual(inquiry);
   suspect_repeated_addends(inquiry);
   if (!inquiry.solved()) SplitSearch(inquiry).try_even_splits();
 }

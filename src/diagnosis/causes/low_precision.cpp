@@ -79,7 +79,10 @@ void suspect_conversion(Inquiry& inquiry, const Conversion& convert) {
              convert.format.name),
          test, narrowing_cost});
   };
-  const bool narrows_inputs = convert.format.bits < float_format_of(scene.problem.a.type()).bits;
+  const auto narrows = [&](const Input& input) {
+    return convert.format.bits < float_format_of(input.type()).bits;
+  };
+  const bool narrows_inputs = narrows(scene.problem.a) || narrows(scene.problem.b);
   const bool narrows_result = convert.format.bits < float_format_of(scene.problem.type).bits;
   if (narrows_inputs) suspect("inputs", test_of(scene, convert, convert, none));
   if (narrows_inputs && !inquiry.thrifty()) {
@@ -191,6 +194,39 @@ std::vector<FloatFormat> narrow_formats(const reference::Problem& problem) {
   return {bf16_format, f16_format};
 }
 
+/// The tensor cores' own sum of fp8, kept over all of k. Its bits depend on details, but it falls
+/// short by about as much as this one.
+void suspect_tensor_core_sums(Inquiry& inquiry) {
+  const Scene& scene = inquiry.scene;
+  const Test test = [&scene](const Probe& probe) {
+    const Values a = scene.row_of_a(probe.at), b = scene.col_of_b(probe.at);
+    double sum = 0, squares = 0;
+    for (Index first = 0; first < scene.problem.k; first += reference::short_sum_width) {
+      const Index end = std::min(first + reference::short_sum_width, scene.problem.k);
+      double largest = std::abs(sum);
+      for (Index p = first; p < end; ++p) largest = std::max(largest, std::abs(a[p] * b[p]));
+      // On average, since the step is a power of two before the scales.
+      const double step = 0.72 * reference::short_sum_step * largest;
+      for (Index p = first; p < end && step > 0; ++p) {
+        sum += step * std::trunc((a[p] * b[p]).real() / step);
+        squares += step * step;
+      }
+    }
+    Exact exact = scene.finish(as_sum(sum, probe.product.size), probe.at);
+    exact.piled = std::abs(scene.factors.alpha) *
+                  (0.4 * std::abs(sum - probe.product.value()) + 3 * std::sqrt(squares));
+    return scene.compare(probe.truth.got, exact);
+  };
+  Hypothesis hypothesis{CauseId::low_precision,
+                        "C falls short as it does if tensor cores keep the sums of fp8, in about "
+                        "14 bits, over all of k.",
+                        "Add their sums to an f32 accumulator every 128 steps of k. In a library, "
+                        "turn off fast accumulation.",
+                        test, narrowing_cost};
+  hypothesis.may_be_partial = false;
+  inquiry.consider(hypothesis);
+}
+
 }  // namespace
 
 void suspect_conversions(Inquiry& inquiry) {
@@ -201,6 +237,7 @@ void suspect_conversions(Inquiry& inquiry) {
     for (const FloatFormat& format : {bf16_format, f16_format, tf32_format, f32_format})
       suspect_conversion(inquiry, {format, rounding});
   for (const FloatFormat& format : sums) suspect_sums_in_order(inquiry, format);
+  if (inquiry.scene.problem.tolerance.arithmetic.sums_short) suspect_tensor_core_sums(inquiry);
 }
 
 void suspect_sums_in_any_order(Inquiry& inquiry) {
