@@ -67,19 +67,26 @@ INLINE float gelu_tail(float t) {
   return quick_exp2(fma(fma(fma(power, t, -0.458910415f), t, -1.1511292f), t, -1.0f));
 }
 
-INLINE float silu_tail(float t) { return quick_reciprocal(1 + quick_exp2(M_LOG2E_F * t)); }
-INLINE float gelu_tanh_tail(float t) {
-  return silu_tail(t * fma(0.0713548163f * t, t, 1.59576912f));
+INLINE lanes gelu_tails(lanes t) { return (lanes)(gelu_tail(t.x), gelu_tail(t.y)); }
+
+// The unit for special functions sets the pace, so the two share a reciprocal.
+INLINE lanes silu_tails(lanes t) {
+  const lanes e = (lanes)(quick_exp2(-M_LOG2E_F * t.x), quick_exp2(-M_LOG2E_F * t.y));
+  const lanes crossed = fma(e, e.yx, e);
+  return crossed * quick_reciprocal(crossed.x + (1 + e.y));
+}
+
+INLINE lanes gelu_tanh_tails(lanes t) {
+  return silu_tails(t * fma(0.0713548163f * t, t, (lanes)1.59576912f));
 }
 
 // A tail is 0 at its `end`, and Inf must not multiply it.
-#define BY_TAIL(tail, end, x) fma(-fmin(fabs(x), end), tail(fmin(fabs(x), end)), positive_part(x))
-#define BY_TAILS(tail, end, v) (lanes)(BY_TAIL(tail, end, v.x), BY_TAIL(tail, end, v.y))
+#define BY_TAILS(tails, end, v) fma(-fmin(fabs(v), end), tails(fmin(fabs(v), end)), quickly_relu(v))
 #define quickly_none(v) (v)
 #define quickly_relu(v) (lanes)(positive_part(v.x), positive_part(v.y))
-#define quickly_gelu(v) BY_TAILS(gelu_tail, 14.0f, v)
-#define quickly_gelu_tanh(v) BY_TAILS(gelu_tanh_tail, 14.0f, v)
-#define quickly_silu(v) BY_TAILS(silu_tail, 128.0f, v)
+#define quickly_gelu(v) BY_TAILS(gelu_tails, 14.0f, v)
+#define quickly_gelu_tanh(v) BY_TAILS(gelu_tanh_tails, 14.0f, v)
+#define quickly_silu(v) BY_TAILS(silu_tails, 128.0f, v)
 #endif
 
 // ---- The operands. A run has up to `count` elements of one row. ----

@@ -126,11 +126,6 @@ INLINE void store_box(uint from, const __global uchar* map, int x, int line, int
 // Counts as a store that has nothing to read.
 INLINE void store_nothing(void) { __asm__ volatile("cp.async.bulk.commit_group;" ::: "memory"); }
 
-// To the level-2 cache. Both arguments are multiples of 16.
-INLINE void prefetch_bytes(const __global void* first, int bytes) {
-  __asm__ volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
-}
-
 // Returns when this work-item's stores have read their local memory.
 #define AWAIT_STORES_BUT(latest) \
   __asm__ volatile("cp.async.bulk.wait_group.read %0;" ::"n"(latest) : "memory")

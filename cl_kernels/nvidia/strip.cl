@@ -149,15 +149,12 @@ INLINE output_lanes pair_to_store(const real* sums, int pair, bool is_final) {
 }
 
 // So many pieces of a matrix are read before the first is needed.
-#ifndef AHEAD
-#define AHEAD 16
-#endif
-#define READ_AHEAD(pieces)                                \
-  ((pieces) % AHEAD == 0 && STRIPS * STRIP <= 256 ? AHEAD \
-   : (pieces) % 16 == 0 && STRIPS * STRIP <= 256  ? 16    \
-   : (pieces) % 8 == 0                            ? 8     \
-   : (pieces) % 4 == 0                            ? 4     \
-                                                  : 2)
+#define READ_AHEAD(pieces)                              \
+  ((pieces) % 32 == 0 && STRIPS == 1 && HAS_BESIDE ? 32 \
+   : (pieces) % 16 == 0 && STRIPS * STRIP <= 256   ? 16 \
+   : (pieces) % 8 == 0                             ? 8  \
+   : (pieces) % 4 == 0                             ? 4  \
+                                                   : 2)
 
 #define BY_QUADS (SHORT_OUTPUT && (C_ALIGNED || C_TURNED))
 
@@ -256,15 +253,19 @@ INLINE LikeC c_of(const Strip* strip) {
   return (LikeC){strip->epilogue.c, strip->epilogue.c_row_stride, strip->epilogue.c_col_stride};
 }
 
-// All that reads memory, in place. The whole warp must call it.
+#ifndef BESIDE_IN_RING
+#define BESIDE_IN_RING 0
+#endif
+
+// All that reads memory, in place, but for what wgmma_beside.cl does. The whole warp must call it.
 INLINE void start_epilogue(const Strip* strip, const Bias* bias, real* sums) {
   scale_sums(bias, sums);
   spread_bias(&strip->epilogue, bias, sums);
   if (reads_c(&strip->epilogue)) gather(OLD_C, c_of(strip), strip, sums);
 #if HAS_BESIDE
   if (HAS_PRE_ACTIVATION) scatter(strip->epilogue.pre_activation, strip, sums, true);
-  if (HAS_GATE) gather(GATE, strip->epilogue.gate, strip, sums);
-  if (HAS_RESIDUAL) gather(RESIDUAL, strip->epilogue.residual, strip, sums);
+  if (HAS_GATE > BESIDE_IN_RING) gather(GATE, strip->epilogue.gate, strip, sums);
+  if (HAS_RESIDUAL > BESIDE_IN_RING) gather(RESIDUAL, strip->epilogue.residual, strip, sums);
 #endif
 }
 

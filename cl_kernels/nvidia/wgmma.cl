@@ -128,7 +128,7 @@ INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __glo
       continue;
     }
     if (WARPS > 4 && 64 * panel >= job.rows) {
-      let_tile_pass(&ring, &staging, steps);
+      let_tile_pass(&ring, &staging, steps + BESIDE_STEPS);
       continue;
     }
     Bias biases[STRIPS];
@@ -137,10 +137,18 @@ INLINE void compute_tiles(const Problem* problem, const __global uchar* a, __glo
       biases[i] = fetch_bias(&strip);
     }
     multiply_tile(sums, &ring, &staging, panel, steps, &turns);
-    if (!complete_sums(problem, scratch, job, warp, row, 0, 64, sums)) continue;
-    EACH (i, STRIPS) {
+    if (!complete_sums(problem, scratch, job, warp, row, 0, 64, sums)) {
+      if (BESIDE_IN_RING) let_tile_pass(&ring, &staging, BESIDE_STEPS);
+      continue;
+    }
+    EACH (i, STRIPS * BESIDE_IN_RING) {
       const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
       start_epilogue(&strip, &biases[i], sums[i]);
+    }
+    apply_beside(sums, &ring, row);
+    EACH (i, STRIPS) {
+      const Strip strip = strip_at(problem, c, bias, job, row + 64 * i, 0);
+      if (!BESIDE_IN_RING) start_epilogue(&strip, &biases[i], sums[i]);
       if (STAGING_BUFFERS > 0) {
         send_strip(&staging, sums[i], job, row + 64 * i, i == STRIPS - 1);
       } else {
@@ -169,13 +177,18 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
   // Taken from one lane, so that the compiler knows it to be the same in all.
   const int warp = word_from_lane(get_local_id(0) / 32, 0);
 
-  // A warp for each map, and one for the barriers.
-  if (warp < MAPS && is_used(warp)) {
-    const Tensor tensor = warp < MAP_B   ? operand_tensor(FORM_A, &problem, a, warp - MAP_A)
-                          : warp < MAP_C ? operand_tensor(FORM_B, &problem, b, warp - MAP_B)
-                                         : result_tensor(&problem, c);
-    write_map(maps + warp * MAP_BYTES, memory.drafts[warp], &tensor, warp == MAP_C);
-  } else if (warp == MAPS && lane_id() < STAGES) {
+  // A warp for each map, if there are so many, and the last for the barriers.
+  const int warps = 4 + WARPS * TEAMS;
+  for (int map = warp; map < (BESIDE_IN_RING ? MAPS : MAP_GATE); map += warps) {
+    if (!is_used(map)) continue;
+    const Tensor tensor = map < MAP_B   ? operand_tensor(FORM_A, &problem, a, map - MAP_A)
+                          : map < MAP_C ? operand_tensor(FORM_B, &problem, b, map - MAP_B)
+                          : map == MAP_C
+                              ? result_tensor(&problem, c)
+                              : beside_tensor(&problem, map == MAP_GATE ? GATE : RESIDUAL);
+    write_map(maps + map * MAP_BYTES, memory.drafts[map], &tensor, map >= MAP_C);
+  }
+  if (warp == warps - 1 && lane_id() < STAGES) {
     const Ring own = {ring.stages, ring.barriers, lane_id()};
     start_barrier(full(own), 1);
     start_barrier(empty(own), WARPS);

@@ -33,11 +33,13 @@ INLINE void skip(Ring* ring, uint steps) {
 // ends where the tile does, or at an edge where the matrix does. The sums that the rest of the
 // stage spoils are never written.
 enum { PANEL, LAST_BOX, LAST_BOX_AT_EDGE, BOXES };
-enum { MAP_A = 0, MAP_B = BOXES, MAP_C = 2 * BOXES, MAPS };
+enum { MAP_A = 0, MAP_B = BOXES, MAP_C = 2 * BOXES, MAP_GATE, MAP_RESIDUAL, MAPS };
 
 INLINE bool is_used(int map) {
   return map == MAP_A + PANEL   ? !A_ALONG_K
          : map == MAP_B + PANEL ? !B_ALONG_K
+         : map == MAP_GATE      ? HAS_GATE
+         : map == MAP_RESIDUAL  ? HAS_RESIDUAL
                                 : map != MAP_C || ENGINE_WRITES_C;
 }
 
@@ -111,23 +113,8 @@ INLINE void load_operand(Form form, const Problem* problem, const __global uchar
   }
 }
 
-// All compute units end their tiles together, and memory could not serve them at once. So in a
-// tile's last steps, what its epilogue will read is brought to the level-2 cache, 16 rows at a
-// time.
-INLINE void prefetch_beside(const Problem* problem, Job job, int steps_left) {
-#if (HAS_GATE || HAS_RESIDUAL) && ENGINE_WRITES_C && !defined(NO_PREFETCH)
-  const int first = 16 * (steps_left - 1), bytes = job.cols * sizeof(output_t);
-  if (first >= job.rows) return;
-#pragma unroll 4
-  for (int row = first; row < min(first + 16, job.rows); ++row) {
-    if (HAS_GATE)
-      prefetch_bytes(EXTRA_AT(output_t, problem->gate, job.entry, job.row + row, job.col), bytes);
-    if (HAS_RESIDUAL)
-      prefetch_bytes(EXTRA_AT(output_t, problem->residual, job.entry, job.row + row, job.col),
-                     bytes);
-  }
-#endif
-}
+// See wgmma_beside.cl.
+INLINE void load_beside(const Problem* problem, const __global uchar* maps, Job job, Ring* ring);
 
 INLINE void load_tiles(const Problem* problem, const __global uchar* a, const __global uchar* maps,
                        Ring ring) {
@@ -145,7 +132,7 @@ INLINE void load_tiles(const Problem* problem, const __global uchar* a, const __
       arrive_expecting(full(ring), TERMS * 128 * outers);
       load_operand(FORM_A, problem, maps, job, p, ring);
       load_operand(FORM_B, problem, maps, job, p, ring);
-      prefetch_beside(problem, job, steps - step);
     }
+    load_beside(problem, maps, job, &ring);
   }
 }

@@ -57,6 +57,18 @@ INLINE Subtile subtile_of(const real* sums, int number) {
   return subtile;
 }
 
+// In a swizzled subtile: the line that this lane names for the i-th four matrices of a 16-bit type,
+// and where it has pair p of a 32-bit one.
+INLINE int place_of_matrices(int i) {
+  const int lane = lane_id();
+  return lane % 16 * 128 + ((2 * i + lane / 16) ^ lane % 8) * 16;
+}
+
+INLINE int place_of_pair(int p) {
+  const int lane = lane_id();
+  return (row_of(p) + lane / 4) * 128 + ((p / 2 * 32 + lane % 4 * 8) ^ lane / 4 * 16);
+}
+
 // Each store takes 32 neighbours in one row, where one from the registers would touch eight rows.
 INLINE void write_rows(const Staging* staging, const __local uchar* buffer, int first) {
   const Problem* problem = staging->problem;
@@ -82,14 +94,11 @@ INLINE void send_subtile(Staging* staging, const Subtile* subtile, int number) {
   if (ENGINE_WRITES_C) AWAIT_STORES_BUT(STAGING_BUFFERS > 0 ? STAGING_BUFFERS - 1 : 0);
   sync_warp();
 #if SHORT_OUTPUT
-  EACH (i, 4)
-    store_matrices(address_of(buffer) + lane % 16 * 128 + ((2 * i + lane / 16) ^ lane % 8) * 16,
-                   subtile->words + 4 * i);
+  EACH (i, 4) store_matrices(address_of(buffer) + place_of_matrices(i), subtile->words + 4 * i);
 #else
-  EACH (p, 8) {
-    const int offset = (row_of(p) + lane / 4) * 128 + ((p / 2 * 32 + lane % 4 * 8) ^ lane / 4 * 16);
-    *(__local uint2*)(buffer + offset) = (uint2)(subtile->words[2 * p], subtile->words[2 * p + 1]);
-  }
+  EACH (p, 8)
+    *(__local uint2*)(buffer + place_of_pair(p)) =
+        (uint2)(subtile->words[2 * p], subtile->words[2 * p + 1]);
 #endif
   if (ENGINE_WRITES_C) publish_local_writes();
   sync_warp();

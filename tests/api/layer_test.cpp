@@ -156,23 +156,27 @@ TEST_CASE("tensor cores take groups, and the matrices beside C, in each way that
        {"wgmma:tile_m=256,tile_n=128,split_k=1", Type::bf16, 1},
        {"wgmma:tile_m=128,tile_n=128,teams=2,split_k=1", Type::f32, 0},
        {"wgmma:tile_m=192,tile_n=128,split_k=2,fix_up=1", Type::f16, 0},
+       {"wgmma:tile_m=256,tile_n=176,split_k=1", Type::f32, 0},
+       {"wgmma:tile_m=64,tile_n=96,split_k=2,fix_up=0", Type::bf16, 0},
        {"wgmma:tile_m=64,tile_n=32,split_k=3,fix_up=0", Type::bf16, 0}}));
   if (plan.starts_with("wgmma") && sm_version() != 90) SKIP_TEST("the device is no Hopper");
-  check_layer(rig, {.m = 900,
-                    .n = 520,
-                    .k = 328,
-                    .plan = plan,
-                    .a = Type::bf16,
-                    .b = Type::bf16,
-                    .c = c,
-                    .padding = padding,
-                    .offsets = {2, 3, 3, 140, 157, 290, 297, 800, 897},
-                    .beta = 1,
-                    .bias = true,
-                    .activation = relu,
-                    .gate = true,
-                    .residual = true,
-                    .pre_activation = true});
+  DYNAMIC_SECTION(plan) {
+    check_layer(rig, {.m = 900,
+                      .n = 520,
+                      .k = 328,
+                      .plan = plan,
+                      .a = Type::bf16,
+                      .b = Type::bf16,
+                      .c = c,
+                      .padding = padding,
+                      .offsets = {2, 3, 3, 140, 157, 290, 297, 800, 897},
+                      .beta = 1,
+                      .bias = true,
+                      .activation = relu,
+                      .gate = true,
+                      .residual = true,
+                      .pre_activation = true});
+  }
 }
 
 TEST_CASE("tensor cores apply scales by lines before a gate, also to the transposed product") {

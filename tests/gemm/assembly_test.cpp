@@ -99,6 +99,16 @@ TEST_CASE("wgmma's other ways assemble and keep their products in flight") {
   }
 }
 
+TEST_CASE("wgmma assembles with groups and the matrices beside C, through the ring or gathered") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  Problem problem = cube(1024, Type::bf16);
+  problem.groups = 5;
+  problem.epilogue = {.activation = silu, .gate = true, .residual = true, .pre_activation = true};
+  for (const char* name : {"wgmma:tile_m=128,tile_n=256", "wgmma:tile_m=64,tile_n=64,teams=2"})
+    CHECK_EMPTY(assembler.assemble(make_plans(problem, h100(), name).plans.at(0), h100()));
+}
+
 TEST_CASE("the mma kernels assemble for each architecture") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");

@@ -16,8 +16,8 @@
 #define clz __builtin_clzl
 #define upsample(high, low) ((ulong)(high) << 32 | (low))
 #define fma(a, b, c) ((a) * (b) + (c))
-#define fmin __builtin_fminf
-#define fabs __builtin_fabsf
+#define fmin(x, limit) ((x) < (limit) ? (x) : (limit))
+#define fabs __builtin_elementwise_abs
 #define exp(x) (x)
 #define erfc(x) (x)
 

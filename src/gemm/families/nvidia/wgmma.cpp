@@ -13,7 +13,7 @@ namespace clgemm::engine {
 namespace {
 
 constexpr Index subtile_bytes = Index{16} * 128;
-constexpr Index maps_bytes = Index{7} * 128;
+constexpr Index maps_bytes = Index{9} * 128;
 /// That of CUDA 13.0, the first to assemble so much static local memory. Before 12.5, a tensor map
 /// also took its strides in other units.
 constexpr int first_driver = 580;
@@ -118,10 +118,11 @@ Plan make_plan(const WgmmaConfig& config, const Problem& given, const DeviceFact
   product.source.define("STAGING_BUFFERS", config.boxes);
   product.source.define("HELD_SUBTILES", config.held);
   product.source.define("ENGINE_WRITES_C", config.boxes > 0 && can_engine_write_c(problem));
+  product.source.define("BESIDE_IN_RING", takes_beside_in_ring(config, problem));
   product.source.define("SKEW", config.skew != 0);
   product.source.define("FLUSH", problem.math == F32Math::split ? config.flush : 0);
   product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_loader,
-                          cl_kernels::wgmma_staging, cl_kernels::wgmma});
+                          cl_kernels::wgmma_staging, cl_kernels::wgmma_beside, cl_kernels::wgmma});
 
   Plan plan = tensor_plan(std::move(product), config, problem, device);
   plan.scratch.push_back({tensor_maps_region, plan.product()->grid.groups[0] * maps_bytes});

@@ -53,6 +53,14 @@ inline bool can_engine_write_c(const Problem& problem) {
   return problem.c.form.pitched && problem.c.form.along_k;
 }
 
+/// Whether a gate and a residual come through the ring. A second team hides their way anyhow, and
+/// the loaders of block scales take part in every stage.
+inline bool takes_beside_in_ring(const WgmmaConfig& config, const Problem& problem) {
+  return (problem.epilogue.gate || problem.epilogue.residual) && config.boxes > 0 &&
+         can_engine_write_c(problem) && config.teams == 1 && !problem.a.has_block_scales() &&
+         !problem.b.has_block_scales();
+}
+
 inline Index resident_tiles(const WgmmaConfig&, const Problem&, const DeviceFacts&) { return 1; }
 Reason why_illegal(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device);
 Plan make_plan(const WgmmaConfig& config, const Problem& given, const DeviceFacts& device);

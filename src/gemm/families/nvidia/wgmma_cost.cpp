@@ -39,6 +39,18 @@ double writing_rate(const WgmmaConfig& config, const Problem& problem) {
   return rate / (problem.c.line_alignment == 16 ? half_sectors : 1);
 }
 
+/// What the activation, a gate and a residual add for each element of a tile. Another team's main
+/// loop hides most of it.
+double fusing_cycles(const WgmmaConfig& config, const Problem& problem) {
+  constexpr double smooth = 0.11, from_ring = 0.04, gathered = 0.15, hidden_by_team = 0.8;
+  const Epilogue& epilogue = problem.epilogue;
+  const bool is_smooth = epilogue.activation != Activation::none && epilogue.activation != relu;
+  const double each = takes_beside_in_ring(config, problem) ? from_ring : gathered;
+  const double all = (is_smooth ? smooth : 0) + (epilogue.gate ? each : 0) +
+                     (epilogue.residual ? each : 0) + (epilogue.pre_activation ? gathered : 0);
+  return config.teams > 1 ? (1 - hidden_by_team) * all : all;
+}
+
 double mean_tile(Index extent, Index tile) {
   return static_cast<double>(extent) / static_cast<double>(ceil_div(extent, tile));
 }
@@ -91,7 +103,7 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
                     .resident = 1,
                     .step_busy = multiplying * (config.strips() > 1 ? two_strips : 1),
                     .step_alone = std::max(load_latency / (config.stages - 1), step_latency),
-                    .tile_busy = writing - hidden,
+                    .tile_busy = writing - hidden + rows * cols * fusing_cycles(config, problem),
                     .tile_alone = by_one_warp / config.teams,
                     .cache_rate = step_bytes / std::max(drawing, crowding),
                     .set_up = write_tensor_maps + hidden,
