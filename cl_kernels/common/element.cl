@@ -100,7 +100,7 @@ INLINE lanes widen_f32(WIDE(float) x) { return WIDE(JOIN(convert_, REAL))(x); }
 #define widen_byte(x) WIDE(convert_float)(x)
 #define narrow_i32(x) (x)
 
-#if SHORT_INPUT
+#if SHORT_INPUT || defined(A_FORMAT)
 #if MESA
 // A vector whose address is cast stays in memory, and a scalar does not.
 INLINE lanes widen_f16(WIDE(ushort) bits) {

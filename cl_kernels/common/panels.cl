@@ -1,4 +1,4 @@
-// Prepared weights in panels: src/gemm/panels.hpp describes them.
+// Prepared weights in panels: src/core/panels.hpp describes them.
 
 #define PANEL_LINES 16
 

@@ -72,7 +72,8 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
   const long a_below = in_place ? 16 * a_pitch : 64 * pitch, a_next = in_place ? 64 : 1024;
   size_t a =
       (in_place ? (size_t)tile->rows_in_place : (size_t)tile->block_a) + 2 * tile->i * a_below;
-  const __local lanes* b = tile->block_b + 2 * tile->j * pitch;
+  InB b = panel_of_b(tile);
+  size_t next_b = (size_t)b + tile->b_ahead;
   USING_TILES();
   if (tile->first) {
     ZERO_TILE(0);
@@ -91,7 +92,7 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
     STREAM_TILE(6, b, 64);
     MULTIPLY_TILES(0, 4, 6);
     if (is_wide) {
-      STREAM_TILE(7, b + pitch, 64);
+      STREAM_TILE(7, b + tile->b_pitch, 64);
       MULTIPLY_TILES(1, 4, 7);
     }
     if (is_tall) {
@@ -100,6 +101,7 @@ INLINE void compute_tile(const Tile* tile, const Destination* to) {
       if (is_wide) MULTIPLY_TILES(3, 5, 7);
     }
     prefetch_square(tile, p);
+    prefetch_b(&next_b, tile, 16);
   }
 
   if (!tile->last) {

@@ -9,15 +9,19 @@
 
 // A block of B is a row of panels, VECTORS lanes wide. They are as compact as their depth allows,
 // so a shallow block can be wider than BLOCK_N. The extra step keeps them from sharing cache sets.
-#define PANEL(depth) ((CEIL_DIV(depth, RUN) * WIDTH + 1) * VECTORS)
+#define PITCH_OF_B(depth) ((CEIL_DIV(depth, RUN) * WIDTH + 1) * VECTORS)
 
 // A block of A is a column of slivers, MICRO_M rows each. They keep the order that A has, so that
 // copying them takes no shuffles.
 #define SLIVER (MICRO_M * DEPTH + WIDTH)
 #define IN_SLIVER(row, p) (A_ALONG_K ? (row)*DEPTH + (p)*PARTS : ((p)*MICRO_M + (row)) * PARTS)
+// In vectors, if A lies along k: where a row starts, and how far its runs are apart.
+#define ROW_OF_A(row, depth) (((row) / MICRO_M * SLIVER + (row) % MICRO_M * DEPTH) / WIDTH)
+#define PIECE_OF_A 1
+#define ROWS_AT_ONCE MICRO_M
 
 #define A_BLOCK (BLOCK_M / MICRO_M * SLIVER / WIDTH)
-#define B_BLOCK (BLOCK_N / MICRO_N * PANEL(BLOCK_K))
+#define B_BLOCK (BLOCK_N / MICRO_N * PITCH_OF_B(BLOCK_K))
 
 // Copies the first BLOCK_M of the `left` rows that `a` has.
 INLINE void pack_a(__local lanes* whole_block, const __global input_t* a, View view, long left,
@@ -75,7 +79,7 @@ INLINE void put_run(__local lanes* to, lanes run) {
 
 INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, int cols,
                    int depth) {
-  const uint vectors = CEIL_DIV(cols, RUN), pitch = PANEL(depth);
+  const uint vectors = CEIL_DIV(cols, RUN), pitch = PITCH_OF_B(depth);
 #if B_ALONG_K
   for (uint v = 0; v < vectors; ++v, b += RUN * view.col_stride, cols -= RUN) {
     __local lanes* to = block + v / VECTORS * pitch + v % VECTORS;
@@ -106,6 +110,8 @@ INLINE void pack_b(__local lanes* block, const __global input_t* b, View view, i
 #endif
 }
 
+#define find_lifts(lifts, tile, cols)
+
 // The micro-kernel prefetches one line of A for every TURN_K steps of k. This is where it starts,
 // such that the tiles between them cover the next block.
 INLINE const __global input_t* prefetch_start(const Tile* tile) {
@@ -133,12 +139,13 @@ INLINE Row row_of_sliver(const Tile* tile, int r) {
 }
 #endif
 
-INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row sliver[MICRO_M], long p,
-                          const __local lanes* step, int vectors) {
+INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row sliver[MICRO_M], long p, InB step,
+                          long pitch, int vectors) {
   EACH (part, PARTS)
     EACH_SUM (r, v) {
       const lanes x = (lanes)sliver[r][p * STEP_IN_ROW + part];
-      if (v < vectors) sums[r][v] = MAD(x, step[part * VECTORS + v], sums[r][v]);
+      if (v < vectors)
+        sums[r][v] = MAD(x, step[part * VECTORS + VECTOR_OF_B(v, pitch)], sums[r][v]);
     }
 }
 
@@ -147,22 +154,25 @@ INLINE void multiply_step(lanes sums[MICRO_M][VECTORS], const Row sliver[MICRO_M
 INLINE void multiply_vectors(lanes sums[MICRO_M][VECTORS], const Tile* tile, int vectors) {
   Row sliver[MICRO_M];
   EACH (r, MICRO_M) sliver[r] = row_of_sliver(tile, r);
-  const __local lanes* panel = tile->block_b + tile->j * PANEL(tile->depth);
+  InB panel = panel_of_b(tile);
+  size_t next_b = (size_t)panel + tile->b_ahead;
   const __global input_t* ahead = prefetch_start(tile);
   const int turn = vectors == VECTORS ? TURN_K : TURN_K / 2;
-  const __local lanes* const end = panel + tile->depth / turn * turn * PARTS * VECTORS;
+  const InB end = panel + tile->depth / turn * turn * PARTS * B_ABREAST;
 #pragma nounroll
-  for (; panel != end; panel += turn * PARTS * VECTORS) {
+  for (; panel != end; panel += turn * PARTS * B_ABREAST) {
+    prefetch_b(&next_b, tile, turn);
     PREFETCH(ahead);
     ahead += turn * tile->a_col_stride;
     EACH (q, TURN_K) {
-      if (q < turn) multiply_step(sums, sliver, q, panel + q * PARTS * VECTORS, vectors);
+      if (q < turn)
+        multiply_step(sums, sliver, q, panel + q * PARTS * B_ABREAST, tile->b_pitch, vectors);
     }
     EACH (r, MICRO_M) sliver[r] += turn * STEP_IN_ROW;
   }
 #pragma nounroll
-  for (int p = 0; p < tile->depth % turn; ++p, panel += PARTS * VECTORS)
-    multiply_step(sums, sliver, p, panel, vectors);
+  for (int p = 0; p < tile->depth % turn; ++p, panel += PARTS * B_ABREAST)
+    multiply_step(sums, sliver, p, panel, tile->b_pitch, vectors);
 }
 
 INLINE void multiply(lanes sums[MICRO_M][VECTORS], const Tile* tile) {

@@ -120,16 +120,21 @@ INLINE void pack_squares(__local words* block, int pitch, Lines lines, bool alon
   }
 }
 
+// What sums start from, for a vector of columns whose words are so many vectors `apart`.
+#define FIND_LIFT(start, columns, apart, depth)                                            \
+  {                                                                                        \
+    lanes excess[4] = {0};                                                                 \
+    for (int p = 0; p < CEIL_DIV(depth, WORD_K); p += 4)                                   \
+      EACH (i, 4) excess[i] = add_products(excess[i], LIFT, (columns)[(p + i) * (apart)]); \
+    start = -(excess[0] + excess[1] + excess[2] + excess[3]);                              \
+  }
+
 // Packs the second factor by words. If the first is lifted, the last vector of each group's `pitch`
 // gets what its sums start from.
 INLINE void pack_columns(__local lanes* block, int pitch, Lines columns, bool along_k) {
   pack_squares((__local words*)block, pitch, columns, along_k, false, 0);
 #if IS_LIFTED
-  for (; columns.count > 0; columns.count -= WIDTH, block += pitch) {
-    lanes excess[4] = {0};
-    for (int p = 0; p < CEIL_DIV(columns.depth, WORD_K); p += 4)
-      EACH (i, 4) excess[i] = add_products(excess[i], LIFT, block[p + i]);
-    block[pitch - 1] = -(excess[0] + excess[1] + excess[2] + excess[3]);
-  }
+  for (; columns.count > 0; columns.count -= WIDTH, block += pitch)
+    FIND_LIFT(block[pitch - 1], block, 1, columns.depth);
 #endif
 }

@@ -41,14 +41,16 @@ INLINE lanes add_products(lanes sums, words x, words y) {
   return sums;
 }
 
-#if UNIT == AMX
-// Rounds 32 sums to bf16. Subnormals would become 0, but the unit makes none.
+#if WIDTH == 16
+// Rounds 32 reals to bf16. Subnormals become 0, as they do in the units.
 INLINE words round_both(float16 low, float16 high) {
   words both;
   __asm__("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both) : "v"(low), "v"(high));
   return both;
 }
+#endif
 
+#if UNIT == AMX
 // Eight tile registers of 16 rows of 16 words. They belong to the thread, and while it has them the
 // system saves 8 KiB more at each switch.
 __constant uint tile_shapes[16] = {1,        0, 0, 0, 0x400040, 0x400040,   0x400040,

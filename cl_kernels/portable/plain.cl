@@ -1,16 +1,40 @@
 // The last resort: one element of C per work-item, with no local memory and in any format. With k =
 // 0 it reads neither A nor B.
 //
-// GROUP_M, GROUP_N  the work-items of a group, down and across C
+// GROUP_M, GROUP_N          the work-items of a group, down and across C
+// A_IN_PANELS, B_IN_PANELS  if so, the bytes of that operand's elements; else 0
+
+INLINE long place_in_a(const View* a, long entry, long row, long p) {
+  if (!A_IN_PANELS) return LOCATE(*a, entry, row, p);
+  return LOCATE(*a, entry, 0, 0) + in_panels(row, a->row_stride, p, A_IN_PANELS);
+}
+
+INLINE long place_in_b(const View* b, long entry, long col, long p) {
+  if (!B_IN_PANELS) return LOCATE(*b, entry, p, col);
+  return LOCATE(*b, entry, 0, 0) + in_panels(col, b->col_stride, p, B_IN_PANELS);
+}
 
 #ifdef A_FORMAT
+// Panels have no runs.
+#define READ_RUN(x, side, SIDE, line)                                            \
+  LANE_BY_LANE lanes x = 0;                                                      \
+  if (SIDE##_IN_PANELS) {                                                        \
+    UNROLL(i, RUN, {                                                             \
+      const long at = place_in_##side(&problem->side, job->entry, line, p + i);  \
+      x[i] = JOIN(decode_, SIDE##_FORMAT)(side, at, 0, 0, i < count, false).s0 * \
+             block_scale_of_##side(problem, job->entry, line, p);                \
+    });                                                                          \
+  } else {                                                                       \
+    x = run_of_##side(problem, side, job->entry, line, p, count);                \
+  }
+
 INLINE lanes sum_of(const Problem* problem, const __global uchar* a, const __global uchar* b,
                     const Job* job, long row, long col) {
   float sum = 0;
   for (long p = 0; p < problem->k; p += RUN) {
     const int count = up_to(RUN, problem->k - p);
-    const lanes x = run_of_a(problem, a, job->entry, row, p, count);
-    const lanes y = run_of_b(problem, b, job->entry, col, p, count);
+    READ_RUN(x, a, A, row);
+    READ_RUN(y, b, B, col);
     UNROLL(i, RUN, if (i < count) sum = MAD(x[i], y[i], sum));
   }
   return (lanes)(sum, 0, 0, 0);
@@ -26,8 +50,8 @@ INLINE lanes sum_of(const Problem* problem, const __global input_t* a, const __g
   WIDE(vstore)((lanes)0, 0, sum);
   for (long p = job->first; p < job->first + job->depth; ++p) {
     real x[WIDTH], y[WIDTH];
-    read_element(x, a + LOCATE(problem->a, job->entry, row, p), problem->a.conjugate);
-    read_element(y, b + LOCATE(problem->b, job->entry, p, col), problem->b.conjugate);
+    read_element(x, a + place_in_a(&problem->a, job->entry, row, p), problem->a.conjugate);
+    read_element(y, b + place_in_b(&problem->b, job->entry, col, p), problem->b.conjugate);
     accumulate(sum, x, y);
   }
   return WIDE(vload)(0, sum);

@@ -37,6 +37,16 @@ runtime::View at_byte(runtime::View view, Index byte_offset) {
   return view;
 }
 
+runtime::View read_factor(const clgemm_matrix* matrix, const char* name) {
+  if (matrix == nullptr || (matrix->flags & CLGEMM_PANELS) == 0)
+    return read_plain_view(matrix, name);
+  clgemm_matrix unmarked = *matrix;
+  unmarked.flags &= ~CLGEMM_PANELS;
+  runtime::View view = read_plain_view(&unmarked, name);
+  view.in_panels = true;
+  return view;
+}
+
 void check_wait_list(const cl_event* events, std::size_t count) {
   if (count > 0) required(events, "wait_for");
   for (std::size_t i = 0; i < count; ++i) {

@@ -43,7 +43,11 @@ inline Index byte_offset_of(const clgemm_host_array&) { return 0; }
 template <class Raw>
 runtime::View read_view(const Raw* matrix, const char* name) {
   if (matrix == nullptr) runtime::refuse(Status::invalid_argument, {name}, "the view is null");
-  if (matrix->flags >= 2 * CLGEMM_PACKED ||
+  if ((matrix->flags & CLGEMM_PANELS) != 0) {
+    runtime::refuse(Status::invalid_argument, {name},
+                    "weights that are prepared in panels serve only as A or B of clgemm_gemm");
+  }
+  if (matrix->flags >= 2 * CLGEMM_PANELS ||
       std::ranges::any_of(matrix->reserved, [](Index word) { return word != 0; })) {
     runtime::refuse(Status::invalid_argument, {name},
                     "the view sets a flag or a member that this version lacks");
@@ -65,6 +69,12 @@ runtime::View read_plain_view(const Raw* matrix, const char* name) {
     runtime::refuse(Status::invalid_argument, view,
                     "GEMM takes no triangle, band or packed matrix");
   return view;
+}
+
+/// A or B of GEMM, which on a device may be in panels.
+runtime::View read_factor(const clgemm_matrix* matrix, const char* name);
+inline runtime::View read_factor(const clgemm_host_array* array, const char* name) {
+  return read_plain_view(array, name);
 }
 
 template <class Raw>
@@ -104,8 +114,8 @@ template <class Raw, class Options>
 engine::Operands read_operands(clgemm_scalar alpha, const Raw* a, const Raw* b, clgemm_scalar beta,
                                const Raw* c, const Options& options, F32Math default_math) {
   engine::Operands call{read_scalar(alpha),
-                        read_plain_view(a, "A"),
-                        read_plain_view(b, "B"),
+                        read_factor(a, "A"),
+                        read_factor(b, "B"),
                         read_scalar(beta),
                         read_plain_view(c, "C"),
                         read_if_given(options.bias, "bias"),

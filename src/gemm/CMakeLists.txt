@@ -33,6 +33,7 @@ add_library(
   rewrites/bf16_terms.cpp
   rewrites/cut_to_fit.cpp
   rewrites/decode.cpp
+  rewrites/leave_panels.cpp
   rewrites/repack.cpp
   rewrites/reshape.cpp
   rewrites/split_k.cpp

@@ -1,8 +1,8 @@
 #include "gemm/arrangement.hpp"
 
+#include "core/panels.hpp"
 #include "core/text.hpp"
 #include "gemm/arguments.hpp"
-#include "gemm/panels.hpp"
 #include "runtime/trial.hpp"
 
 #include <cl_kernels.hpp>
@@ -36,40 +36,46 @@ runtime::Arguments arguments_of(const runtime::View& from, const runtime::View& 
   return bound;
 }
 
-/// Memory in panels is here a matrix with a row for each panel.
-void prove_arrangement(runtime::Trial& trial, const Arrangement& arrangement) {
-  const Type type = arrangement.type;
-  const Layout lines{2 * panel_lines + 3, 256 + 7}, whole = whole_panels(lines, type);
-  const runtime::Values small = trial.small_values(type);
-  const auto in_panels = [=](Index entry, Index panel, Index i) {
-    const Index word = 4 / size_of(type);
+/// Memory in panels is a matrix with a row for each panel. This is what it holds for `lines`.
+runtime::Values panel_values(const HostView& lines) {
+  return [lines](Index entry, Index panel, Index i) {
+    const Index word = 4 / size_of(lines.type);
     const Index line = panel * panel_lines + i / word % panel_lines;
     const Index p = i / word / panel_lines * word + i % word;
-    return line < lines.rows && p < lines.cols ? small(entry, line, p) : 0;
+    return line < lines.layout.rows && p < lines.layout.cols ? lines.at(entry, line, p) : 0;
   };
-  const auto matrix = [&](bool has_panels, bool is_read) {
-    if (!has_panels)
-      return trial.matrix(type, lines.rows, lines.cols, 2, {.by_rows = !is_read},
-                          is_read ? small : nullptr);
-    return trial.matrix(type, whole.rows / panel_lines, panel_lines * whole.cols, 2,
-                        {.alignment = panel_lines}, is_read ? in_panels : runtime::Values{});
-  };
-  const auto view_of = [&](runtime::View view, bool has_panels) {
-    view.layout.rows = lines.rows, view.layout.cols = lines.cols;
-    if (has_panels) view.layout.row_stride /= panel_lines;
-    return view;
-  };
-  const auto from = matrix(arrangement.from_panels, true);
-  const auto to = matrix(arrangement.to_panels, false);
-  trial.expect(to, arrangement.to_panels ? in_panels : small);
+}
+
+runtime::Trial::Matrix panel_memory(runtime::Trial& trial, const HostView& lines,
+                                    const runtime::Values& values) {
+  const Layout whole = whole_panels(lines.layout, lines.type);
+  return trial.matrix(lines.type, whole.rows / panel_lines, panel_lines * whole.cols, whole.batch,
+                      {.alignment = 64, .shared = whole.batch_stride == 0}, values);
+}
+
+runtime::View as_lines(runtime::View memory, const Layout& lines) {
+  memory.layout.rows = lines.rows, memory.layout.cols = lines.cols;
+  memory.layout.row_stride /= panel_lines;
+  memory.in_panels = true;
+  return memory;
+}
+
+void prove_arrangement(runtime::Trial& trial, const Arrangement& arrangement) {
+  const Type type = arrangement.type;
+  const Index lines = 2 * panel_lines + 3, length = 256 + 7;
+  const runtime::Values small = trial.small_values(type);
+  const auto given = trial.matrix(type, lines, length, 2, {.by_rows = false}, small);
+  const auto copy = arrangement.to_panels ? panel_memory(trial, given.host, nullptr)
+                                          : trial.matrix(type, lines, length, 2, {}, nullptr);
+  trial.expect(copy, arrangement.to_panels ? panel_values(given.host) : small);
+  const runtime::View from = arrangement.from_panels ? in_panels(trial, given.host) : given.view;
+  const runtime::View to =
+      arrangement.to_panels ? as_lines(copy.view, given.host.layout) : copy.view;
 
   // Too few work-groups for the job, so that they stride.
   runtime::Grid grid = arrangement_grid({1, 1}, trial.device());
   if (trial.device().needs_widest_grid_first) grid.groups[1] = widest_striding_grid;
-  trial.launch(trial.kernel({}, "arrange", grid, {}), grid,
-               arguments_of(view_of(from.view, arrangement.from_panels),
-                            view_of(to.view, arrangement.to_panels)),
-               true);
+  trial.launch(trial.kernel({}, "arrange", grid, {}), grid, arguments_of(from, to), true);
 }
 
 }  // namespace
@@ -104,6 +110,10 @@ runtime::Grid arrangement_grid(const Layout& lines, const DeviceFacts& device) {
   const Index down = groups(lines.rows, item.lines, items.lines);
   return {{across, down, std::min(groups(lines.batch, 1, 1), (Index{1} << 30) / across / down)},
           {items.length, items.lines, 1}};
+}
+
+runtime::View in_panels(runtime::Trial& trial, const HostView& lines) {
+  return as_lines(panel_memory(trial, lines, panel_values(lines)).view, lines.layout);
 }
 
 void arrange(runtime::StepList& list, const runtime::View& from, const runtime::View& to) {

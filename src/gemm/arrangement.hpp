@@ -4,7 +4,7 @@
 
 #include "gemm/family.hpp"
 #include "runtime/operand.hpp"
-#include "runtime/step_list.hpp"
+#include "runtime/trial.hpp"
 
 namespace clgemm::engine {
 
@@ -18,6 +18,9 @@ struct Arrangement {
 Program program_of(const Arrangement& arrangement, const DeviceFacts& device);
 
 runtime::Grid arrangement_grid(const Layout& lines, const DeviceFacts& device);
+
+/// For a proof: `lines`, in panels.
+runtime::View in_panels(runtime::Trial& trial, const HostView& lines);
 
 /// Adds the launch that copies `from` to `to`.
 void arrange(runtime::StepList& list, const runtime::View& from, const runtime::View& to);

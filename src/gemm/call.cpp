@@ -23,6 +23,9 @@ bool is_pitched(const Layout& layout, Type type) {
 
 /// `given` is m x k for A, n x k for B and m x n for C.
 Side side_of(const View& given, const Placement& placement) {
+  if (given.in_panels)
+    return {given.type,
+            {.along_k = true, .shared = given.layout.batch_stride == 0, .in_panels = true}};
   const View view = given.stored();
   const Type type = view.type;
   Layout layout = view.layout;
@@ -62,7 +65,7 @@ struct Placements {
 Side output_side_of(const Operands& call, const Placements& places) {
   Side side = side_of(call.c, places.c);
   Form& form = side.form;
-  // Only in groups can C lie down its columns.
+  // Only in groups, or beside panels, can C lie down its columns.
   if (!form.along_k) form = {.along_k = true, .shared = true, .strided = call.c.layout.cols > 1};
   form.pitched = form.pitched && call.c.layout.cols * size_of(side.type) % 16 == 0;
   for (std::size_t i = 0; i < beside_c.size(); ++i) {
@@ -108,11 +111,14 @@ Placements place(const Operands& call, bool reads_product, const cl::Context& co
   return places;
 }
 
-/// Transposes and conjugates both sides of the equation, if C calls for it. Groups stay rows.
+/// Transposes and conjugates both sides of the equation, if C calls for it. Groups stay rows,
+/// and weights in panels become B.
 Call make_canonical(Operands call, Index k, Placements places) {
   const Layout whole = call.c.layout;
   const Index groups = call.groups();
-  const bool transpose = !whole.lies_along_rows() && groups == 0;
+  const bool transpose =
+      groups == 0 &&
+      (call.a.in_panels != call.b.in_panels ? call.a.in_panels : !whole.lies_along_rows());
   const bool conjugate = call.c.conjugate;
   const auto rewrite = [&](View& view, Index rows, Index cols) {
     view.layout = view.layout.broadcast(rows, cols, groups > 0 ? groups : whole.batch);

@@ -66,10 +66,10 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
 }
 
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
-                                     bool c_aligned) {
+                                     bool c_aligned, Type beside_codes) {
   const auto [bias, activation, gate, residual, pre_activation] = problem.epilogue;
   runtime::ProgramSource source = arithmetic_source(
-      problem.is_coded() ? any_coded_type : problem.a.type, problem.c.type, device, width);
+      problem.is_coded() ? beside_codes : problem.a.type, problem.c.type, device, width);
   source.define("HAS_EXTRAS", problem.has_extras());
   source.define("GROUPED", problem.groups > 0);
   source.define("HAS_GATE", gate);

@@ -121,9 +121,9 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
                                          int width);
 
 /// That, the scheduler and the epilogue. plan_of() adds the scheduler's constants. For a coded
-/// problem, `input_t` is a byte, and formats.cl reads the operands.
+/// problem, formats.cl reads the operands, and `input_t` is `beside_codes`.
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
-                                     bool c_aligned);
+                                     bool c_aligned, Type beside_codes = any_coded_type);
 
 /// A family's kernel, which is called `gemm`.
 struct Product {

@@ -54,6 +54,16 @@ Index Plan::scratch_bytes() const {
   return counters < 0 ? bytes_without_counters(scratch) : runtime::with_counters(counters);
 }
 
+void Plan::redirect(Operand operand, const InScratch& copy) {
+  for (Step& step : steps) {
+    for (Argument& argument : step.arguments) {
+      const auto* matrix = std::get_if<OfCall>(&argument.value);
+      if (matrix != nullptr && matrix->operand == operand)
+        argument.value = InScratch{copy.region, matrix->of(copy.layout), copy.real_bytes};
+    }
+  }
+}
+
 void Plan::insert(std::vector<Step>::const_iterator before, const Plan& other) {
   for (const ScratchRegion& region : other.scratch) {
     const auto own = std::ranges::find(scratch, region.name, &ScratchRegion::name);

@@ -133,6 +133,9 @@ struct Plan {
   Index start_of(std::string_view region) const;
   Index scratch_bytes() const;
 
+  /// Has the steps read a copy, whose layout is that of the whole operand, in its place.
+  void redirect(Operand operand, const InScratch& copy);
+
   /// Takes in the steps of another plan. The two share the programs and the regions that are alike.
   void insert(std::vector<Step>::const_iterator before, const Plan& other);
 };

@@ -4,6 +4,7 @@
 #include "gemm/feedback/spills.hpp"
 #include "gemm/plan_name.hpp"
 #include "gemm/rewrites/decode.hpp"
+#include "gemm/rewrites/leave_panels.hpp"
 #include "gemm/rewrites/split_k.hpp"
 
 #include <map>
@@ -22,8 +23,17 @@ bool needs_decoding(const Family& family, const Problem& problem) {
   return problem.is_coded() && (family.decodes == nullptr || !family.decodes(problem));
 }
 
+bool needs_lines(const Family& family, const Problem& problem) {
+  return has_panels(problem) && (family.reads_panels == nullptr || !family.reads_panels(problem));
+}
+
 Offer offer_of(const Family& family, const Problem& problem, const DeviceFacts& device,
                const Overrides& overrides) {
+  if (needs_lines(family, problem)) {
+    Offer offer = offer_of(family, out_of_panels(problem), device, overrides);
+    for (Plan& plan : offer.plans) leave_panels(plan, problem, device);
+    return offer;
+  }
   if (!needs_decoding(family, problem)) return family.offer(problem, device, overrides);
   Offer offer = family.offer(decoded(problem), device, overrides);
   for (Plan& plan : offer.plans) decode(plan, problem, device);
@@ -49,6 +59,7 @@ Reason why_passed_over(const Family& family, const Problem& problem, const Devic
   if (problem.k == 0 && family.tier != Tier::last_resort) return "alpha or k is 0";
   if (auto reason = why_not_this_batch(family, problem)) return reason;
   if (family.why_unsuited == nullptr) return std::nullopt;
+  if (needs_lines(family, problem)) return why_passed_over(family, out_of_panels(problem), device);
   return family.why_unsuited(
       (needs_decoding(family, problem) ? decoded(problem) : problem).typical(), device);
 }

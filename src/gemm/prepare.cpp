@@ -1,9 +1,9 @@
 #include "gemm/prepare.hpp"
 
+#include "core/panels.hpp"
 #include "core/text.hpp"
 #include "gemm/arrangement.hpp"
 #include "gemm/call.hpp"
-#include "gemm/panels.hpp"
 #include "gemm/planner.hpp"
 #include "runtime/buffer.hpp"
 
@@ -38,12 +38,20 @@ View in_lines(const View& weights, bool along_k, const DeviceFacts& device) {
           weights.conjugate};
 }
 
+View as_panels(const View& weights) {
+  const Layout given = weights.layout.transposed(), whole = whole_panels(given, weights.type);
+  const Layout lines{
+      given.rows, given.cols, whole.cols, 1, 0, given.batch, whole.rows * whole.cols};
+  return {
+      .name = weights.name, .type = weights.type, .layout = lines.transposed(), .in_panels = true};
+}
+
 /// What the planner expects of one matrix of such weights, beside few rows and beside many.
 double cost_with(View weights, const Use& use, const DeviceFacts& device) {
   weights.layout.batch = 1;
   const Index k = weights.layout.rows, n = weights.layout.cols;
   double cost = 1;
-  for (const Index m : {16, 1024}) {
+  for (const Index m : {16, 256}) {
     const Operands call{.alpha = 1,
                         .a = {"A", nullptr, weights.type, Layout::dense(m, k)},
                         .b = weights,
@@ -60,8 +68,13 @@ View best_view(const View& weights, const Use& use, const DeviceFacts& device) {
   const bool is_plain = use.activations == weights.type && !use.has_scales &&
                         std::ranges::count(input_types, weights.type) > 0;
   if (!is_plain || weights.layout.empty()) return along;
-  const View across = in_lines(weights, false, device);
-  return cost_with(across, use, device) < cost_with(along, use, device) ? across : along;
+  std::vector views{along, in_lines(weights, false, device)};
+  if (device.kind == DeviceKind::cpu && fits_panels(weights.type))
+    views.push_back(as_panels(weights));
+  std::vector<double> costs;
+  costs.reserve(views.size());
+  for (const View& view : views) costs.push_back(cost_with(view, use, device));
+  return views[std::ranges::min_element(costs) - costs.begin()];
 }
 
 void check_use(const View& weights, const Use& use) {
@@ -116,7 +129,8 @@ Room make_room_for(const View& weights, const Use& use, const runtime::Runtime& 
 void prepare(runtime::StepList& list, const View& weights, const View& copy) {
   if (copy.layout.empty()) return;
   const auto lines_of = [&](const View& view) {
-    return (copy.layout.row_stride == 1 ? view.transposed() : view).stored();
+    const View lines = copy.layout.row_stride == 1 ? view.transposed() : view;
+    return has_blocks(view.type) ? lines.stored() : lines;
   };
   arrange(list, lines_of(weights), lines_of(copy));
 }

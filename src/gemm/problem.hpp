@@ -23,7 +23,7 @@ struct Form {
   /// that is not negative. So does each matrix of the batch. Only C's must end on 16 bytes too.
   bool pitched = false;
   bool strided = false;    ///< Even in its nearer direction, it is not contiguous.
-  bool in_panels = false;  ///< See panels.hpp. It is then `along_k`, and not `strided`.
+  bool in_panels = false;  ///< See core/panels.hpp. It is then `along_k`, and not `strided`.
 
   auto operator<=>(const Form&) const = default;
 };

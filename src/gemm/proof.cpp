@@ -1,6 +1,7 @@
 #include "gemm/proof.hpp"
 
 #include "core/arithmetic.hpp"
+#include "gemm/arrangement.hpp"
 #include "gemm/bind.hpp"
 #include "gemm/planner.hpp"
 #include "reference/gemm.hpp"
@@ -114,6 +115,7 @@ Lines make_lines(Trial& trial, const Problem& problem, bool is_b, Factors factor
                    ? trial.blocks(side.type, lines, problem.k, problem.entries(), storage, period)
                    : trial.matrix(side.type, lines, problem.k, problem.entries(), storage, value),
                std::nullopt, side.scaling.value_or(Scaling{}), period};
+  if (side.form.in_panels) factor.matrix.view = in_panels(trial, factor.matrix.host);
   if (!side.scaling) return factor;
   const auto count = [](Index extent, int length) {
     return length == 0 ? 1 : ceil_div(extent, length);

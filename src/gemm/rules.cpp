@@ -89,6 +89,10 @@ void check_shapes(const Operands& call) {
     }
   }
   for (const View& lines : {call.a, call.b.transposed()}) {
+    if (lines.in_panels && !lines.layout.empty() && lines.layout.col_stride != 1) {
+      refuse(Status::invalid_stride, lines,
+             "prepared weights serve as B the way they were given, and as A transposed");
+    }
     if (!has_blocks(lines.type) || lines.layout.empty() || lines.has_blocks_in_rows()) continue;
     refuse(Status::invalid_stride, lines,
            formatted("blocks of {} must run along k: A's rows, or B's columns; weights of n x k "

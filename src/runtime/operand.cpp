@@ -1,5 +1,6 @@
 #include "runtime/operand.hpp"
 
+#include "core/panels.hpp"
 #include "core/text.hpp"
 
 #include <algorithm>
@@ -63,6 +64,20 @@ void check_blocks(const View& view) {
   check_whole(Status::invalid_stride, "offset", lines.offset);
 }
 
+void check_panels(const View& view) {
+  const Layout lines = view.layout.col_stride == 1 ? view.layout : view.layout.transposed();
+  const auto is_whole = [&](Index elements) {
+    return elements % (panel_lines * lines.row_stride) == 0;
+  };
+  if (fits_panels(view.type) && lines.col_stride == 1 &&
+      lines.row_stride == whole_panels(lines, view.type).cols && is_whole(lines.offset) &&
+      (lines.batch == 1 || is_whole(lines.batch_stride)))
+    return;
+  refuse(Status::invalid_stride, view,
+         formatted("it has CLGEMM_PANELS, but no weights are prepared as {} of {}", describe(view),
+                   name_of(view.type)));
+}
+
 /// A sub-buffer's host address should be its parent's plus its origin. Intel's CPU runtime adds its
 /// size instead.
 bool adds_size_to_host_address(const cl::Context& context) {
@@ -76,6 +91,12 @@ bool adds_size_to_host_address(const cl::Context& context) {
 }  // namespace
 
 View View::stored() const {
+  if (in_panels) {
+    View whole = *this;
+    whole.layout = layout.col_stride == 1 ? whole_panels(layout, type)
+                                          : whole_panels(layout.transposed(), type).transposed();
+    return whole;
+  }
   if (!has_blocks(type)) return *this;
   const Format format = format_of(type);
   const auto bytes = [&](Index elements) {
@@ -112,6 +133,7 @@ void check_layout(const View& view) {
         formatted("a band cannot have {} diagonals below and {} above", band->below, band->above));
   }
   if (layout.empty()) return;
+  if (view.in_panels && hull_of(layout, view.structure)) check_panels(view);
   if (!hull_of(layout, view.structure) || !hull_of(view.stored().layout, view.structure))
     refuse(Status::invalid_shape, view, describe(layout) + " is too large for any memory");
   if (has_blocks(view.type)) check_blocks(view);
@@ -187,7 +209,7 @@ Placement locate(const View& view, Access access, const cl::Context& context) {
   const auto bytes = ask<std::size_t>(view, buffer, CL_MEM_SIZE);
   check_fit(view, bytes, "buffer");
 
-  const int part = alignment_of(view.type);
+  const int part = view.in_panels ? 64 : alignment_of(view.type);
   Placement placement{buffer, 0, readable};
   std::intptr_t skew = 0;  // From the whole buffer's host address to the one that `buffer` gives.
   if (auto* const parent = ask<cl_mem>(view, buffer, CL_MEM_ASSOCIATED_MEMOBJECT)) {

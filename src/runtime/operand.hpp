@@ -18,7 +18,7 @@ struct View {
   bool conjugate = false;
   Structure structure = {};
   Index first_byte = 0;  ///< Of the buffer, at which index 0 lies. It is 0 unless there are blocks.
-  bool in_panels = false;  ///< See gemm/panels.hpp.
+  bool in_panels = false;  ///< See core/panels.hpp.
 
   View transposed() const {
     View view = *this;
@@ -40,7 +40,7 @@ struct View {
   bool has_blocks_in_rows() const {
     return has_blocks(type) && layout.cols > 1 && layout.col_stride == 1;
   }
-  /// The memory that it takes: itself, or if it has blocks, their bytes as i8.
+  /// The memory that it takes: itself, its whole panels, or if it has blocks, their bytes as i8.
   View stored() const;
 };
 

@@ -10,6 +10,7 @@ clgemm_add_tests(
           layer_test.cpp
           math_mode_test.cpp
           memory_test.cpp
+          prepared_test.cpp
           queue_test.cpp
           refusal_test.cpp
           split_k_test.cpp

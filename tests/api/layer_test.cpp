@@ -21,6 +21,24 @@ TEST_CASE("each format of blocks is decoded, as B and as A, from any byte of its
   }
 }
 
+TEST_CASE("a CPU decodes weights while it packs them, without scratch") {
+  Rig rig;
+  if (rig.device.getInfo<CL_DEVICE_TYPE>() != CL_DEVICE_TYPE_CPU || runnable({"packed"}).empty())
+    SKIP_TEST("the device is no CPU that runs packed");
+  rig.handle.set_scratch_limit(0);
+  const LayerSpec base{.m = 45, .n = 77, .k = 13 * 32, .plan = "packed:step_k=128,split_k=1"};
+  const auto with = [&](Type a, Type b, auto change) {
+    LayerSpec spec = base;
+    spec.a = a, spec.b = b;
+    change(spec);
+    check_layer(rig, spec);
+  };
+  with(Type::f32, Type::q4_k, [](LayerSpec& spec) { spec.k = 512, spec.offsets = {0, 7, 7, 44}; });
+  with(Type::bf16, Type::q4_0, [](LayerSpec& spec) { spec.c_by_rows = false; });
+  with(Type::bf16, Type::e4m3, [](LayerSpec& spec) { spec.k = 403, spec.b_scales = {4, 32}; });
+  with(Type::f32, Type::f16, [](LayerSpec& spec) { spec.k = 403, spec.b_along_k = false; });
+}
+
 TEST_CASE("A, B and C may each have another type") {
   const Rig rig;
   const std::string plan = GENERATE("", "plain");

@@ -18,22 +18,6 @@ constexpr std::array coded_inputs{
     Coded{Operand::a, Operand::a_scales, "decoded A", &Problem::a, &Problem::m},
     Coded{Operand::b, Operand::b_scales, "decoded B", &Problem::b, &Problem::n}};
 
-/// The shortest type that holds both exactly. Only beside a bf16 operand may weights be rounded,
-/// to as many digits as that has.
-Type common_type(const Problem& problem) {
-  const auto fits_16_bits = [](const Side& side) {
-    return takes_scales(side.type) && !side.has_block_scales();
-  };
-  if (fits_16_bits(problem.a) && fits_16_bits(problem.b)) return Type::bf16;
-  for (const auto& [one, other] :
-       {std::tie(problem.a, problem.b), std::tie(problem.b, problem.a)}) {
-    if (one.type == Type::f16 && fits_16_bits(other)) return Type::f16;
-    if (one.type == Type::bf16 && (takes_scales(other.type) || has_blocks(other.type)))
-      return Type::bf16;
-  }
-  return Type::f32;
-}
-
 /// A matrix that serves a whole batch may yet have other scales in each entry.
 bool has_one_copy(const Coded& input, const Problem& problem) {
   const Side& side = problem.*input.side;
@@ -58,15 +42,8 @@ void convert_first(Plan& plan, const Coded& input, Type type, const Problem& pro
   const Index batch = has_one_copy(input, problem) ? 1 : problem.entries();
   const Index pitch = round_up(length, 128 / size_of(type));
   const Layout copy{lines, length, pitch, 1, 0, batch, batch == 1 ? 0 : lines * pitch};
-
-  for (Step& step : plan.steps) {
-    for (Argument& argument : step.arguments) {
-      const auto* matrix = std::get_if<OfCall>(&argument.value);
-      if (matrix != nullptr && matrix->operand == input.operand)
-        argument.value = InScratch{input.region, matrix->of(transposed ? copy.transposed() : copy),
-                                   size_of(type)};
-    }
-  }
+  plan.redirect(input.operand,
+                {input.region, transposed ? copy.transposed() : copy, size_of(type)});
 
   Conversion conversion{.from = {side.type, side.form.pitched},
                         .to = {type, true},
@@ -94,6 +71,21 @@ void convert_first(Plan& plan, const Coded& input, Type type, const Problem& pro
 }
 
 }  // namespace
+
+Type common_type(const Problem& problem) {
+  if (!problem.is_coded()) return problem.a.type;
+  const auto fits_16_bits = [](const Side& side) {
+    return takes_scales(side.type) && !side.has_block_scales();
+  };
+  if (fits_16_bits(problem.a) && fits_16_bits(problem.b)) return Type::bf16;
+  for (const auto& [one, other] :
+       {std::tie(problem.a, problem.b), std::tie(problem.b, problem.a)}) {
+    if (one.type == Type::f16 && fits_16_bits(other)) return Type::f16;
+    if (one.type == Type::bf16 && (takes_scales(other.type) || has_blocks(other.type)))
+      return Type::bf16;
+  }
+  return Type::f32;
+}
 
 Problem decoded(const Problem& coded) {
   const Type type = common_type(coded);

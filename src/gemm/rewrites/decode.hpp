@@ -6,6 +6,10 @@
 
 namespace clgemm::engine {
 
+/// The shortest type that holds both exactly. Only beside a bf16 operand may weights be rounded,
+/// to as many digits as that has.
+Type common_type(const Problem& problem);
+
 /// The problem that the copies leave. Scales by lines stay for the epilogue.
 Problem decoded(const Problem& coded);
 

@@ -14,7 +14,7 @@ auto kind_of(const Problem& problem) {
   const auto [a, b] = std::tie(problem.a, problem.b);
   return std::tuple(a.type, b.type, problem.c.type, problem.math, problem.epilogue, a.form.along_k,
                     a.form.shared, b.form.along_k, b.form.shared, a.scaling, b.scaling,
-                    problem.groups);
+                    problem.groups, a.form.in_panels, b.form.in_panels);
 }
 
 }  // namespace

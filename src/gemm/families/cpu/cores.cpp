@@ -116,7 +116,7 @@ Index nominal_tiles(const Problem& problem) {
 }
 
 Product threads_product(const Division& division, int width, const Problem& problem,
-                        const DeviceFacts& device) {
+                        const DeviceFacts& device, Type beside_codes) {
   constexpr int down_first = 1 << 30;  // Jobs that follow each other then share their columns of B.
   const Schedule schedule{.tile_m = division.share.m,
                           .tile_n = division.share.n,
@@ -124,7 +124,7 @@ Product threads_product(const Division& division, int width, const Problem& prob
                           .split_k = division.split_k,
                           .assignment = Assignment::consecutive,
                           .band = down_first};
-  Product product{.source = common_source(problem, device, width, false),
+  Product product{.source = common_source(problem, device, width, false, beside_codes),
                   .schedule = schedule,
                   .grid = {{schedule.groups(problem, device), 1, 1}},
                   .strides = true,

@@ -56,7 +56,7 @@ Division divide_among_cores(const Extents& unit, const Extents& most, int split_
 
 /// All of a product but the family's own constants, kernel and proof.
 Product threads_product(const Division& division, int width, const Problem& problem,
-                        const DeviceFacts& device);
+                        const DeviceFacts& device, Type beside_codes = any_coded_type);
 
 /// The `tiles` for make_offer_with_splits(). Shares adapt to any number of spans, so this has it
 /// try from a sixteenth of the cores up to all of them.

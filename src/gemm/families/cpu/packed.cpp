@@ -1,8 +1,11 @@
 // The packed family, for CPUs. See cl_kernels/cpu/packed.cl.
 #include "core/arithmetic.hpp"
+#include "core/panels.hpp"
 #include "core/text.hpp"
 #include "gemm/families/cpu/cores.hpp"
 #include "gemm/families/cpu/units.hpp"
+#include "gemm/rewrites/decode.hpp"
+#include "gemm/rewrites/leave_panels.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -42,9 +45,38 @@ bool reads_a_in_place(const PackedConfig& config, const Problem& problem) {
          problem.a.type == problem.sums() && problem.parts() == 1;
 }
 
-/// The steps of k in a vector. Blocks are whole multiples of it deep.
+/// Whether the micro-kernel can take B from its panels. They hold words as the operand has them.
+bool reads_b_in_place(const PackedConfig& config, const Problem& problem) {
+  return problem.b.form.in_panels && !problem.a.form.in_panels &&
+         config.micro_n % panel_lines == 0 &&
+         word_k(config.unit, problem) * size_of(problem.b.type) == 4;
+}
+
+bool is_decoded(const Side& side, const Problem& problem) {
+  return side.type != common_type(problem);
+}
+
+/// See cl_kernels/cpu/packed_decode.cl.
+bool packed_decodes(const Problem& problem) {
+  const auto& [a, b] = std::tie(problem.a, problem.b);
+  return !problem.listed && (a.form.along_k || !is_decoded(a, problem)) &&
+         (b.form.along_k || !b.has_block_scales());
+}
+
+/// What an element adds to the time that its packing takes.
+double decode_cycles(const Side& side, const PackedConfig& config, const Problem& problem) {
+  if (!is_decoded(side, problem)) return 0;
+  return (side.format().block_length > 32 ? 5.0 : is_16_bit(side.type) ? 1.0 : 3.0) / config.width;
+}
+
+/// The steps of k in a vector.
 int vector_k(const PackedConfig& config, const Problem& problem) {
   return config.width * word_k(config.unit, problem) / problem.parts();
+}
+
+/// Blocks are whole multiples of it deep.
+int grain_k(const PackedConfig& config, const Problem& problem) {
+  return problem.is_coded() ? 64 : vector_k(config, problem);
 }
 
 /// The vectors that `lines` take in a block of B, or of words.
@@ -86,6 +118,15 @@ Extents largest_job(const PackedConfig& config, Index step, const Problem& probl
 /// To pack a block of B takes as long as to multiply so many rows by it.
 int rows_of_packing(const PackedConfig& config) { return config.unit == unit::reals ? 20 : 100; }
 
+/// A job's work, and the way of its B to the core, which in place goes on meanwhile.
+double with_b(double work, double packing, double elements, const PackedConfig& config,
+              const Problem& problem) {
+  if (!reads_b_in_place(config, problem))
+    return work + packing + elements * decode_cycles(problem.b, config, problem);
+  const double fetch = elements * size_of(problem.b.type) / cpu_core.memory_rate;
+  return std::max(work, fetch) + std::min(work, fetch) / 8;
+}
+
 double reals_cycles(const PackedConfig& config, const Problem& problem, double step, double rows,
                     double cols, double depth) {
   const int parts = problem.parts();
@@ -100,11 +141,15 @@ double reals_cycles(const PackedConfig& config, const Problem& problem, double s
   const double fetch = problem.sum_bytes() / cpu_core.memory_rate;
   // Slivers that straddle cache lines are dearer to take from an A that is not contiguous in k.
   const bool straddles = !problem.a.form.along_k && config.micro_m % 8 != 0;
-  const double fetch_a = fetch * (reads_a_in_place(config, problem) ? 0.55 : straddles ? 2.0 : 1.5);
+  const double fetch_a = fetch * (reads_a_in_place(config, problem) ? 0.55
+                                  : straddles                       ? 2.0
+                                                                    : 1.5) +
+                         decode_cycles(problem.a, config, problem);
   // In place, most of the fetching hides behind the arithmetic, if there is enough of that.
   const double sliver = std::max(multiply + config.micro_m * fetch_a, config.micro_m * 2 * fetch);
-  return std::ceil(rows / config.micro_m) * (depth * sliver + std::ceil(depth / step) * write) +
-         depth * cols * 1.5 * parts * fetch;
+  const double work =
+      std::ceil(rows / config.micro_m) * (depth * sliver + std::ceil(depth / step) * write);
+  return with_b(work, depth * cols * 1.5 * parts * fetch, depth * cols, config, problem);
 }
 
 double words_cycles(const PackedConfig& config, const Problem& problem, double step, double rows,
@@ -121,23 +166,25 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
   const double write_tile = 40 + 2.0 * config.micro_m * vectors;
   const auto pack = [&](double lines, bool transposes) {
     const double shuffles = transposes ? 4.0 * config.width : 0;
-    return lines * depth * size_of(problem.a.type) / cpu_core.memory_rate +
+    return lines * depth * size_of(common_type(problem)) / cpu_core.memory_rate +
            std::ceil(lines / config.width) * squares * (config.width + shuffles);
   };
   // Rows of A that are contiguous arrive while the rows before are multiplied.
   const double pack_a = problem.a.form.along_k ? 0.4 * pack(rows, false) : pack(rows, true);
   // Each row of C begins on another page, unless the job has all of it.
   const double start_row = cols < static_cast<double>(problem.n) ? 40 : 0;
-  return tiles * (multiply + std::ceil(depth / step) * write_tile) + rows * start_row + pack_a +
-         pack(cols, problem.b.form.along_k);
+  const double work = tiles * (multiply + std::ceil(depth / step) * write_tile) + pack_a +
+                      rows * (start_row + depth * decode_cycles(problem.a, config, problem));
+  return with_b(work, pack(cols, problem.b.form.along_k), depth * cols, config, problem);
 }
 
 /// A job fetches its own rows of A and columns of B, which speaks for large ones. To keep every
 /// core busy to the end speaks for small ones.
 Division divide(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
   const bool is_reals = config.unit == unit::reals;
-  const Extents unit{config.micro_m, is_reals ? config.width / problem.parts() : config.micro_n,
-                     vector_k(config, problem)};
+  const Index run =
+      reads_b_in_place(config, problem) ? panel_lines : config.width / problem.parts();
+  const Extents unit{config.micro_m, is_reals ? run : config.micro_n, grain_k(config, problem)};
   const auto in_steps_of = [&](Index step) {
     const ShareCycles cycles = [&](double rows, double cols, double depth) {
       return (is_reals ? reals_cycles : words_cycles)(config, problem, static_cast<double>(step),
@@ -171,11 +218,13 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
   if (Reason reason = unless_threads_run(config.width, config.split_k, problem, device))
     return reason;
   if (Reason reason = unless_cpu_has(config.unit, config.width, problem, device)) return reason;
+  if (problem.is_coded() && config.width < 4) return "formats are decoded in vectors of 4 or more";
   const int run = config.width / problem.parts();
+  const char* grain = problem.is_coded() ? "the decoder's" : "a vector's";
   for (const Reason& reason :
        {unless_multiple("micro_n", config.micro_n, "a vector's", run),
-        unless_multiple("block_k", config.block_k, "a vector's", vector_k(config, problem)),
-        unless_multiple("step_k", config.step_k, "a vector's", vector_k(config, problem)),
+        unless_multiple("block_k", config.block_k, grain, grain_k(config, problem)),
+        unless_multiple("step_k", config.step_k, grain, grain_k(config, problem)),
         unless_multiple("block_m", config.block_m, "micro_m", config.micro_m),
         unless_multiple("block_n", config.block_n, "micro_n", config.micro_n),
         unless_multiple("carry_m", config.carry_m, "micro_m", config.micro_m)}) {
@@ -196,9 +245,23 @@ Reason why_illegal(const PackedConfig& config, const Problem& problem, const Dev
   return unless_launchable({}, local_bytes(config, problem), device);
 }
 
+void use_decoder(runtime::ProgramSource& source, const Problem& problem) {
+  for (const auto& [name, type] : {std::pair("A", problem.a.type), {"B", problem.b.type}}) {
+    source.define(formatted("{}_UNIT", name), has_blocks(type) ? 1 : size_of(type));
+    source.define(formatted("{}_BYTES_256", name), format_of(type).bytes(256));
+  }
+  source.include({cl_kernels::packed_decode});
+}
+
 Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceFacts& device) {
-  Product product = threads_product(divide(config, problem, device), config.width, problem, device);
-  const int step = std::min(config.block_k, std::max(2 * vector_k(config, problem), 32));
+  if (has_panels(problem) && !reads_b_in_place(config, problem)) {
+    Plan plan = make_plan(config, out_of_panels(problem), device);
+    leave_panels(plan, problem, device);
+    return plan;
+  }
+  Product product = threads_product(divide(config, problem, device), config.width, problem, device,
+                                    common_type(problem));
+  const int step = std::min(config.block_k, std::max(2 * grain_k(config, problem), 32));
   product.proof = {config.block_m + config.micro_m, Index{2} * config.micro_n, Index{2} * step};
   product.source.define("MICRO_M", config.micro_m);
   product.source.define("MICRO_N", config.micro_n);
@@ -210,12 +273,16 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   product.source.define("B_ALONG_K", problem.b.form.along_k);
   product.source.define("A_IN_PLACE", reads_a_in_place(config, problem));
   product.source.define("ROWS_OF_PACKING", rows_of_packing(config));
+  product.source.define("B_IN_PLACE", reads_b_in_place(config, problem));
+  product.source.define("A_DECODED", is_decoded(problem.a, problem));
+  product.source.define("B_DECODED", is_decoded(problem.b, problem));
   use_unit(product, config.unit, problem);
   product.source.include(
-      {cl_kernels::packed_tile,
+      {cl_kernels::panels, cl_kernels::packed_tile,
        config.unit == unit::reals ? cl_kernels::packed_reals : cl_kernels::packed_words,
-       config.unit == unit::amx ? cl_kernels::packed_amx : cl_kernels::packed_registers,
-       cl_kernels::packed_rows, cl_kernels::packed});
+       config.unit == unit::amx ? cl_kernels::packed_amx : cl_kernels::packed_registers});
+  if (problem.is_coded()) use_decoder(product.source, problem);
+  product.source.include({cl_kernels::packed_rows, cl_kernels::packed});
 
   const Schedule schedule = product.schedule;
   Plan plan = plan_of(std::move(product), problem);
@@ -223,6 +290,9 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   split_into_spans(plan, schedule, config.width, problem, device);
   return plan;
 }
+
+/// Those that the cache holds at once. In place, the next one is on its way.
+int blocks_of_b(const Problem& problem) { return problem.b.form.in_panels ? 2 : 1; }
 
 /// The configuration that the device's caches suggest for a tile of `rows` x `vectors`. CPU
 /// runtimes give the size of the level-2 cache, or less, as their local memory.
@@ -232,7 +302,8 @@ PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFact
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const bool must_carry = !c_can_hold_sums(problem);
   // The largest caches are those of cores with two threads.
-  const Index b_bytes = std::min<Index>(must_carry ? cache * 3 / 8 : cache / 2, 576 << 10);
+  const Index b_bytes =
+      std::min<Index>(must_carry ? cache * 3 / 8 : cache / 2, 576 << 10) / blocks_of_b(problem);
   const int depth = cache >= (1 << 20) ? 768 : cache >= (256 << 10) ? 256 : 64;
 
   PackedConfig config{.width = register_width(problem.sums(), device)};
@@ -259,10 +330,10 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const int words = cache >= (2 << 20) ? 2048 : cache >= (512 << 10) ? 256 : 64;
   config.block_k = words * word_k(unit, problem);
-  config.block_n = whole(cache / 2 / words / 4, config.micro_n);
+  config.block_n = whole(cache / 2 / blocks_of_b(problem) / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m =
-      whole(problem.a.form.along_k ? config.width : 64 / size_of(problem.a.type), rows);
+      whole(problem.a.form.along_k ? config.width : 64 / size_of(common_type(problem)), rows);
   if (unit == unit::amx || !c_can_hold_sums(problem))
     config.carry_m = whole((cache - local_bytes(config, problem)) / config.block_n / 4, rows);
   return config;
@@ -286,6 +357,11 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
     const int widest = unit == unit::reals ? sums / 6 : 3;
     add(sums / widest, widest);
     if (widest == 4 && !problem.a.form.along_k && !is_tiny(problem)) add(8, 3);
+    // Panels have no other family for few rows, so a tile must not waste many.
+    if (problem.b.form.in_panels && problem.typical().m < 64) {
+      if (widest == 4 && problem.a.form.along_k) add(8, 3);
+      add(2, 4);
+    }
     // Where C has few columns, narrower tiles may waste less.
     if (needed >= Index{2} * widest || is_tiny(problem)) continue;
     for (int vectors = (widest + 1) / 2; vectors > 0; vectors /= 2)
@@ -296,7 +372,14 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
 
 }  // namespace
 
-extern const Family packed_family{PackedConfig::family, Tier::cpu,           offer_packed,
-                                  unless_cpu,           Batches::listed_too, true};
+extern const Family packed_family{
+    .name = PackedConfig::family,
+    .tier = Tier::cpu,
+    .offer = offer_packed,
+    .why_unsuited = unless_cpu,
+    .batches = Batches::listed_too,
+    .takes_groups = true,
+    .decodes = packed_decodes,
+    .reads_panels = [](const Problem& problem) { return !problem.is_coded(); }};
 
 }  // namespace clgemm::engine

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "gemm/families/cpu/cores.hpp"
+#include "gemm/rewrites/decode.hpp"
 
 #include <cl_kernels.hpp>
 
@@ -30,14 +31,14 @@ constexpr std::array instructions{
 Reason unless_cpu_has(int unit, int width, const Problem& problem, const DeviceFacts& device) {
   if (unit == unit::reals) return std::nullopt;
   const auto* const found = std::ranges::find_if(instructions, [&](const Instruction& one) {
-    return one.unit == unit && one.type == problem.a.type && one.width == width;
+    return one.unit == unit && one.type == common_type(problem) && one.width == width;
   });
   if (found == instructions.end())
-    return formatted("unit {} takes no {} at width {}", unit, name_of(problem.a.type), width);
+    return formatted("unit {} takes no {} at width {}", unit, name_of(common_type(problem)), width);
   if (width > device.vector_width)
     return formatted("the runtime compiles for vectors of {} words", device.vector_width);
-  // AMX's sums are rounded to bf16 in vector registers.
-  const bool rounds = unit == unit::amx && is_16_bit(problem.c.type);
+  // AMX's sums, and decoded weights, are rounded to bf16 in vector registers.
+  const bool rounds = unit == unit::amx && (is_16_bit(problem.c.type) || problem.is_coded());
   for (const std::string_view set : {found->set, rounds ? "avx512_bf16" : found->set})
     if (!device.instructions.contains(set)) return formatted("the device has no {}", set);
   return std::nullopt;
@@ -48,7 +49,7 @@ std::vector<int> units_for(int width, const Problem& problem, const DeviceFacts&
   std::vector units{unit::reals};
   // From Sapphire Rapids on, Intel's dot products of bf16 have half the rate of f32's
   // multiply-adds.
-  const bool is_slow = problem.a.type == Type::bf16 && device.vendor == "GenuineIntel" &&
+  const bool is_slow = common_type(problem) == Type::bf16 && device.vendor == "GenuineIntel" &&
                        device.instructions.contains("avx_vnni");
   if (has(unit::dot_products) && !is_slow) {
     units.push_back(unit::dot_products);
@@ -60,7 +61,7 @@ std::vector<int> units_for(int width, const Problem& problem, const DeviceFacts&
 }
 
 int word_k(int unit, const Problem& problem) {
-  return unit == unit::reals ? 1 : unit == unit::i16_pairs ? 2 : 4 / size_of(problem.a.type);
+  return unit == unit::reals ? 1 : unit == unit::i16_pairs ? 2 : 4 / size_of(common_type(problem));
 }
 
 double step_cycles(int unit, int rows, int cols) {

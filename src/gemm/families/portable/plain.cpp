@@ -57,7 +57,9 @@ Plan make_plan(const PlainConfig& config, const Problem& problem, const DeviceFa
                   .proof = {config.group_m, config.group_n, 4}};
   product.source.define("GROUP_M", config.group_m);
   product.source.define("GROUP_N", config.group_n);
-  product.source.include({cl_kernels::plain});
+  for (const auto& [name, side] : {std::pair("A_IN_PANELS", problem.a), {"B_IN_PANELS", problem.b}})
+    product.source.define(name, side.form.in_panels ? size_of(side.type) : 0);
+  product.source.include({cl_kernels::panels, cl_kernels::plain});
   return plan_of(std::move(product), problem);
 }
 
@@ -73,6 +75,7 @@ extern const Family plain_family{PlainConfig::family,
                                  nullptr,
                                  Batches::tapered_too,
                                  true,
+                                 [](const Problem&) { return true; },
                                  [](const Problem&) { return true; }};
 
 }  // namespace clgemm::engine

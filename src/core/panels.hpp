@@ -9,7 +9,7 @@
 #include "core/arithmetic.hpp"
 #include "core/layout.hpp"
 
-namespace clgemm::engine {
+namespace clgemm {
 
 inline constexpr Index panel_lines = 16;
 
@@ -24,11 +24,4 @@ constexpr Layout whole_panels(Layout lines, Type type) {
   return lines;
 }
 
-/// Where element `p` of a line is.
-constexpr Index index_in_panels(const Layout& lines, Type type, Index entry, Index line, Index p) {
-  const Index word = 4 / size_of(type);
-  return lines.index(entry, round_down(line, panel_lines), 0) + round_down(p, word) * panel_lines +
-         line % panel_lines * word + p % word;
-}
-
-}  // namespace clgemm::engine
+}  // namespace clgemm
