@@ -341,7 +341,7 @@ TEST_CASE_METHOD(Shell, "bench runs the bare product without the bias and the ac
   CHECK_CONTAINS(outcome.err, "bias=none bias_type=none activation=none");
   const std::string table = cli(bench).out;
   CHECK_CONTAINS(table, "rel. error");
-  CHECK_CONTAINS(table, "skipped: the product has no bias or activation");
+  CHECK_CONTAINS(table, "skipped: the product has no epilogue");
 }
 
 TEST_CASE_METHOD(Shell, "bench holds a peer to its own math and skips it for i8") {
@@ -361,7 +361,7 @@ TEST_CASE_METHOD(Shell, "bench measures latency and first calls and says why a p
   check_contenders(first, 1, 2);
   CHECK(first["cases"][0]["results"][0]["programs_built"] == 1);
   CHECK(first["cases"][0]["results"][1]["programs_built"] == 0);
-  CHECK_CONTAINS(cli(bench + "--against f32").out, "skipped: it is a peer for f16 and bf16 only");
+  CHECK_CONTAINS(cli(bench + "--against f32").out, "skipped: it is a peer for f16, bf16 and coded");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // clgemm-cli on the products of models: formats, scales, groups and the matrices beside C.
 #include "cli/fake_cuda.hpp"
+#include "core/blocks.hpp"
 
 #include <set>
 
@@ -19,29 +20,37 @@ struct Models : Shell {
 TEST_CASE_METHOD(Models, "run judges blocks, groups and all the matrices beside C at once") {
   const Json report = json(
       "run -m 19 -n 21 -k 256 --type bf16 --b-type q4_k --groups 5 --bias col --activation silu "
-      "--gate random --residual random --pre-activation --plan plain --repeat 1");
+      "--gate random --residual random --pre-activation --prepare-b --plan plain --repeat 1");
   CHECK(report["check"]["right"] == true);
   CHECK(report["result"]["not_finite"] == 0);
   CHECK(report["product"]["out_type"] == "bf16");
   CHECK(report["product"]["b"]["order"] == "col");
 }
 
-TEST_CASE_METHOD(Models, "random weights of every format are about as large as random numbers") {
-  for (const std::string type :
-       {"q4_0", "q8_0", "q4_k", "q5_k", "q6_k", "mxfp4", "e4m3", "e5m2", "i8"}) {
-    INFO(type);
-    const Json report = json("run -m 4 -n 64 -k 256 --repeat 1 --prepare-b --b-type " + type);
-    CHECK(report["check"]["right"] == true);
-    // Two factors that are uniform in [-1, 1) would give 85.
-    CHECK(report["result"]["norm"] > 25);
-    CHECK(report["result"]["norm"] < 200);
+TEST_CASE("random blocks hold values that are centred, varied, and about 1 at most") {
+  for (const Type type : block_types) {
+    INFO(name_of(type));
+    std::vector<std::byte> block(size_of(type));
+    std::set<float> scales;
+    double sum = 0, squares = 0, count = 0;
+    for (int seed = 0; seed < 500; ++seed) {
+      draw_block(type, block.data(), seed);
+      scales.insert(parse_element(type, block.data(), 0).scale);
+      for (int i = 0; i < format_of(type).block_length; ++i) {
+        const double value = decode_element(type, block.data(), i);
+        sum += value, squares += value * value, ++count;
+      }
+    }
+    CHECK(scales.size() >= 3);
+    CHECK(std::abs(sum / count) < 0.05);
+    CHECK(std::sqrt(squares / count) == Approx(0.5).margin(0.3));
   }
 }
 
 TEST_CASE_METHOD(Models, "flags that make no product are refused with the cause") {
   const auto [flags, cause] = GENERATE(table<std::string, std::string>({
       {"run -k 48 --b-type q4_0", "32"},
-      {"run -k 64 --b-type q4_0 --order row", "must run along k"},
+      {"run -k 64 --b-type q4_0 --order row", "along the blocks"},
       {"run -k 64 --a-scales line", "only fp8 and i8 take them"},
       {"run -k 64 --type e4m3 --a-scales 1x", "takes tensor, line or a block"},
       {"run -k 64 --type e4m3 --b-scales 1x48", "a multiple of 32"},
@@ -50,7 +59,7 @@ TEST_CASE_METHOD(Models, "flags that make no product are refused with the cause"
       {"bench -k 64 --gate gate.npy", "--gate is random here"},
       {"bench -k 64 --cycle lots", "--cycle takes a size"},
       {"bench -k 64 --cycle 1000000G", "lower --cycle"},
-      {"bench --routine gemv --type q4_0", "q4_0"},
+      {"bench --routine gemv --type q4_0", "takes none of the types"},
       {"kernel -k 64 --prepare-b --facts " CLGEMM_DEVICES_DIR "/arc_a770.json", "--facts"},
   }));
   INFO(flags);
@@ -70,7 +79,7 @@ TEST_CASE_METHOD(Models, "a library without a format gets the weights decoded, a
 TEST_CASE_METHOD(Models, "with --cycle no call reads the operands of the one before") {
   const std::string cold = with_fake_cuda(*this) + " FAKE_CUDA_COLD=1";
   const std::string flags = "-m 16 -n 16 -k 16 --beta 2 --against cublas";
-  CHECK(peer_result(flags, cold).contains("skipped"));
+  CHECK_CONTAINS(cli("bench --plan plain " + flags, cold).err, "cublasGemmEx returned 7");
   const Json result = peer_result(flags + " --cycle 10K", cold);
   CHECK(result["copies"] == 4);
   CHECK(result.contains("speedup"));

@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Suite,
   CHECK(peer["worst"]["speedup"] == std::min(first, last));
   CHECK(peer["worst"]["shape"] == report["cases"][first <= last ? 0 : 2]["shape"]["name"]);
   CHECK(report["peers"][1]["geometric_mean"].is_null());
-  CHECK_CONTAINS(outcome.err, "bare skipped: the product has no bias");
+  CHECK_CONTAINS(outcome.err, "bare skipped: the product has no epilogue");
 
   const std::string svg = read_file(folder / "first.svg");
   CHECK_CONTAINS(svg, ">&#60;a&#38;b&#62;\xef\xbf\xbd</text>");

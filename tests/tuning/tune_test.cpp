@@ -209,16 +209,11 @@ TEST_CASE_METHOD(Stage, "a log gives back formats, scales, groups and the matric
   const Words products{
       size + " --b-type q4_0 --ldb 288 --groups 3 --gate random",
       size + " --type e4m3 --a-scales line --b-scales 32x128 --residual random --pre-activation"};
-  std::string log;
-  for (const std::string& product : products)
-    log += cli("run --plan plain --repeat 1" + product, "CLGEMM_LOG=calls").err;
-  write_file(folder / "calls.log", log);
-
-  const Json shapes = json("tune --log calls.log", cast("usual"))["shapes"];
-  REQUIRE(shapes.size() == 2);
   for (const std::string& product : products) {
-    const Json wanted = json("kernel" + product)["product"];
-    CHECK((shapes[0]["product"] == wanted || shapes[1]["product"] == wanted));
+    write_file(folder / "calls.log",
+               cli("run --plan plain --repeat 1" + product, "CLGEMM_LOG=calls").err);
+    const Json shapes = json("tune --log calls.log", cast("usual"))["shapes"];
+    CHECK(shapes.at(0)["product"] == json("kernel" + product)["product"]);
     CHECK(plan_for(product).contains("tuned_for"));
   }
   CHECK(!plan_for(size + " --transpose-b").contains("tuned_for"));
