@@ -89,8 +89,17 @@ INLINE codes bits_of(codes code, uint first, int count) {
   return code >> first & IN_EACH_BYTE((1u << count) - 1);
 }
 
+#if CPU && !MESA
+// PoCL has the processor's instruction only for vectors.
+INLINE float from_half(ushort bits) {
+  const ushort4 all = bits;
+  return vload_half4(0, (const half*)&all).x;
+}
+INLINE float half_at(const __global uchar* at) { return from_half(*(const __global ushort*)at); }
+#else
 INLINE float from_half(ushort bits) { return vload_half(0, (const half*)&bits); }
 INLINE float half_at(const __global uchar* at) { return vload_half(0, (const __global half*)at); }
+#endif
 
 #define FIND_BLOCK(length, bytes)                                          \
   const __global uchar* block = buffer + line + (ulong)p / length * bytes; \

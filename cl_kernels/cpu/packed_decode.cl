@@ -44,7 +44,7 @@ INLINE void decode_chunk(__local lanes* to, int apart, const Corner* at, bool of
                          int depth) {
   prefetch_chunk(at, of_b, line + (of_b ? WIDTH : BLOCK_M), p);
   p &= -CHUNK_K;
-  lanes pieces[PIECES];
+  lanes pieces[PIECES] = {0};
   EACH (i, PIECES) {
     const int own = p + i * PIECE_K;
     if (own >= depth) break;
@@ -53,7 +53,10 @@ INLINE void decode_chunk(__local lanes* to, int apart, const Corner* at, bool of
     const lanes high = own + RUN < depth ? run_along(at, of_b, line, own + RUN, depth) : (lanes)0;
     pieces[i] = as_float16(round_both(pieces[i], high));
 #endif
-    to[i * apart] = pieces[i];
+  }
+  // After a store, the compiler would read the scales again.
+  EACH (i, PIECES) {
+    if (p + i * PIECE_K < depth) to[i * apart] = pieces[i];
   }
 }
 

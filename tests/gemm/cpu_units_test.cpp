@@ -96,6 +96,34 @@ TEST_CASE("packed is exact on a model of each of x86's units") {
   }
 }
 
+TEST_CASE("AMX takes panels in place, and weights that packed decodes, on its model") {
+  SKIP_UNLESS_POCL();
+  const DeviceFacts device = cpu_with(cpu_units()[0]);
+  Problem problem = test::cube(512, Type::bf16);
+  problem.b = GENERATE(Side{Type::bf16, {.along_k = true, .in_panels = true}},
+                       Side{Type::q5_k, {.along_k = true}});
+  const Plan plan = make_plans(problem, device, "packed:unit=3,split_k=1").plans.at(0);
+  CHECK(plan.steps.size() == 1);
+  CHECK_EMPTY(on_x86_model(plan, device).run_proof(plan, problem));
+}
+
+TEST_CASE("panels are read in place on every CPU whose tiles take them whole") {
+  for (const Type type : {Type::f32, Type::bf16, Type::i8}) {
+    for (const Index m : {1, 8, 40, 2000}) {
+      Problem problem = with_extents(test::cube(1, type), {m, 4096, 4096}, 1);
+      problem.a.form.along_k = true;
+      problem.b.form = {.along_k = true, .in_panels = true};
+      std::vector devices{test::recorded_device("xeon_emerald_rapids")};
+      if (type == Type::f32) devices.push_back(test::pocl(8, 4, 512 << 10));
+      for (const DeviceFacts& device : devices) {
+        const Plan plan = make_plans(problem, device).plans.at(0);
+        INFO(plan.name);
+        CHECK_CONTAINS(plan.program().source.text(), "#define B_IN_PLACE 1");
+      }
+    }
+  }
+}
+
 TEST_CASE("direct is exact on a model of each of x86's units") {
   SKIP_UNLESS_POCL();
   const unsigned which = GENERATE(range(0U, static_cast<unsigned>(cpu_units().size())));

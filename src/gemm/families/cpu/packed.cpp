@@ -63,12 +63,6 @@ bool packed_decodes(const Problem& problem) {
          (b.form.along_k || !b.has_block_scales());
 }
 
-/// What an element adds to the time that its packing takes.
-double decode_cycles(const Side& side, const PackedConfig& config, const Problem& problem) {
-  if (!is_decoded(side, problem)) return 0;
-  return (side.format().block_length > 32 ? 5.0 : is_16_bit(side.type) ? 1.0 : 3.0) / config.width;
-}
-
 /// The steps of k in a vector.
 int vector_k(const PackedConfig& config, const Problem& problem) {
   return config.width * word_k(config.unit, problem) / problem.parts();
@@ -118,11 +112,11 @@ Extents largest_job(const PackedConfig& config, Index step, const Problem& probl
 /// To pack a block of B takes as long as to multiply so many rows by it.
 int rows_of_packing(const PackedConfig& config) { return config.unit == unit::reals ? 20 : 100; }
 
-/// A job's work, and the way of its B to the core, which in place goes on meanwhile.
+/// A job's work, and the way of its B to the core, which in place goes on meanwhile. Decoding
+/// takes about as long as it saves in fetching.
 double with_b(double work, double packing, double elements, const PackedConfig& config,
               const Problem& problem) {
-  if (!reads_b_in_place(config, problem))
-    return work + packing + elements * decode_cycles(problem.b, config, problem);
+  if (!reads_b_in_place(config, problem)) return work + packing;
   const double fetch = elements * size_of(problem.b.type) / cpu_core.memory_rate;
   return std::max(work, fetch) + std::min(work, fetch) / 8;
 }
@@ -141,10 +135,7 @@ double reals_cycles(const PackedConfig& config, const Problem& problem, double s
   const double fetch = problem.sum_bytes() / cpu_core.memory_rate;
   // Slivers that straddle cache lines are dearer to take from an A that is not contiguous in k.
   const bool straddles = !problem.a.form.along_k && config.micro_m % 8 != 0;
-  const double fetch_a = fetch * (reads_a_in_place(config, problem) ? 0.55
-                                  : straddles                       ? 2.0
-                                                                    : 1.5) +
-                         decode_cycles(problem.a, config, problem);
+  const double fetch_a = fetch * (reads_a_in_place(config, problem) ? 0.55 : straddles ? 2.0 : 1.5);
   // In place, most of the fetching hides behind the arithmetic, if there is enough of that.
   const double sliver = std::max(multiply + config.micro_m * fetch_a, config.micro_m * 2 * fetch);
   const double work =
@@ -173,8 +164,8 @@ double words_cycles(const PackedConfig& config, const Problem& problem, double s
   const double pack_a = problem.a.form.along_k ? 0.4 * pack(rows, false) : pack(rows, true);
   // Each row of C begins on another page, unless the job has all of it.
   const double start_row = cols < static_cast<double>(problem.n) ? 40 : 0;
-  const double work = tiles * (multiply + std::ceil(depth / step) * write_tile) + pack_a +
-                      rows * (start_row + depth * decode_cycles(problem.a, config, problem));
+  const double work =
+      tiles * (multiply + std::ceil(depth / step) * write_tile) + pack_a + rows * start_row;
   return with_b(work, pack(cols, problem.b.form.along_k), depth * cols, config, problem);
 }
 
@@ -360,7 +351,7 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
     // Panels have no other family for few rows, so a tile must not waste many.
     if (problem.b.form.in_panels && problem.typical().m < 64) {
       if (widest == 4 && problem.a.form.along_k) add(8, 3);
-      add(2, 4);
+      if (problem.typical().m <= 4) add(2, 4);
     }
     // Where C has few columns, narrower tiles may waste less.
     if (needed >= Index{2} * widest || is_tiny(problem)) continue;
