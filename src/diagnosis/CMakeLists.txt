@@ -28,6 +28,7 @@ add_library(
   recipe.cpp
   rounding.cpp
   scene.cpp
+  side.cpp
   terms.cpp
   windows.cpp)
 target_link_libraries(clgemm_diagnosis PUBLIC clgemm_reference)

@@ -22,16 +22,8 @@ inline std::array<Side, 2> sides_of(const Scene& scene) {
 /// What a kernel takes an element of a side for.
 using Decoder = std::function<double(Index entry, Index line, Index p)>;
 
-/// Predicts the result of a kernel that decodes one side in this way.
-inline Test test_of(const Scene& scene, const Side& side, const Decoder& decode) {
-  return [=, &scene](const Probe& probe) {
-    const Index entry = scene.entry_of_inputs(probe.at), line = side.line_of(probe.at);
-    const Feed decoded = [&](Piece piece, Index first) {
-      for (Scalar& value : piece) value = decode(entry, line, first++);
-    };
-    const Feed other = side.is_b ? scene.feed_of_a(probe.at) : scene.feed_of_b(probe.at);
-    return scene.compare(probe, scene.dot(decoded, other, scene.all_terms()));
-  };
-}
+/// Predicts the result of a kernel that decodes one side in this way. It may have quantised the
+/// other side too, if that loses far less than the errors are.
+Test test_of(const Inquiry& inquiry, const Side& side, const Decoder& decode);
 
 }  // namespace clgemm::diagnosis

@@ -133,7 +133,8 @@ double Tolerance::after_epilogue(double error, const Exact& exact) const {
   // flushed.
   const double gate = std::isfinite(exact.gate) ? std::abs(exact.gate) : 0;
   const double residual = std::isfinite(exact.residual) ? std::abs(exact.residual) : 0;
-  return gate * error + 2 * nearest_unit * (gate * (x + error) + residual) + smallest * (x + 2);
+  return gate * error + slack_.absolute + 2 * nearest_unit * (gate * (x + error) + residual) +
+         smallest * (x + 2);
 }
 
 Scalar Tolerance::expected(const Exact& exact) const {

@@ -53,6 +53,65 @@ void check_refusal(Status status, const char* message, Call call) {
   }
 }
 
+/// Rows 1 and 2 of A meet two experts of q8_0, and rows 0 and 3 none.
+struct Experts {
+  Experts() {
+    for (int block = 0; block < 2; ++block) {
+      weights[34 * block + 1] = block == 0 ? 0x3c : 0x40;  // 1 and 2 in f16.
+      for (int i = 0; i < 32; ++i) weights[34 * block + 2 + i] = 1;
+    }
+    b.batch = 2;
+    options.activation = Activation::relu;
+    options.a_scales = row_major(scales, 4, 1);
+    options.gate = row_major(gate, 4, 1);
+    options.residual = row_major(residual, 4, 1);
+    options.pre_activation = row_major(before, 4, 1);
+    options.group_offsets = row_major(offsets, 1, 3);
+  }
+
+  const std::vector<std::int8_t> codes = std::vector<std::int8_t>(4 * 32, 1);
+  std::vector<std::uint8_t> weights = std::vector<std::uint8_t>(2 * 34);
+  const Floats scales{1, 0.5, -1, 1}, gate{2, 3, 4, 5}, residual{10, 20, 30, 40};
+  std::vector<std::int32_t> offsets{1, 2, 3};
+  Floats result = Floats(4, 7), before = Floats(4, 9);
+  const HostArray a = row_major(codes, 4, 32);
+  HostArray b = row_major(weights, Type::q8_0, 1, 32).transposed();
+  const WritableHostArray c = row_major(result, 4, 1);
+  CheckOptions options;
+};
+
+TEST_CASE_METHOD(Experts,
+                 "the reference writes both outputs of the groups, and checks judge both") {
+  reference_gemm(a, b, c, options);
+  CHECK(result == Floats{7, 68, 30, 7});
+  CHECK(before == Floats{9, 16, -64, 9});
+  CHECK(check(a, b, c, options).right());
+
+  before[2] = 0;
+  const CheckReport report = check(a, b, c, options);
+  CHECK(report.wrong() == 1);
+  CHECK(report.of_pre_activation());
+  CHECK_CONTAINS(report.text(), "pre-activation");
+
+  const Floats initial{7, 0, 0, 8};
+  options.initial_c = row_major(initial, 4, 1);
+  CHECK(compare(a, b, c, options).worst().row == 3);
+  CHECK_FALSE(compare(a, b, c, options).of_pre_activation());
+}
+
+TEST_CASE_METHOD(Experts, "offsets, scales and overlaps that make no product are refused") {
+  const auto checking = [&] { return check(a, b, c, options); };
+  offsets[1] = 0;
+  check_refusal(Status::invalid_argument, "number 1 is 0, after 1", checking);
+  offsets[1] = 5;
+  check_refusal(Status::invalid_argument, "C has 4 rows", checking);
+  offsets[1] = 2;
+  options.residual = c;
+  check_refusal(Status::overlap, "copy it before the product", checking);
+  options.a_scales = row_major(scales, 3, 1);
+  check_refusal(Status::invalid_shape, "3 rows", checking);
+}
+
 TEST_CASE("the reference follows the views and leaves the gaps alone") {
   const float a[] = {1, 4, 2, 5, 3, 6};
   const std::array<float, 6> b{12, 11, 10, 9, 8, 7};
@@ -201,7 +260,8 @@ TEST_CASE("a report that cannot tell is not right, and says why") {
   const Floats a{1e8, 1, -1e8}, b{1, 1, 1}, c{0};
   const CheckReport report = check(row_major(a, 1, 3), row_major(b, 3, 1), row_major(c, 1, 1));
   CHECK((report.undecided() && !report && report.wrong() == 0));
-  CHECK_CONTAINS(report.causes().at(0).evidence, "A fault would look the same");
+  const Cause cause = report.causes().at(0);
+  CHECK_CONTAINS(cause.evidence, "A fault would look the same");
 }
 
 TEST_CASE_METHOD(Product, "bad views are refused by name and C stays as it was") {

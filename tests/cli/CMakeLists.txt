@@ -1,5 +1,6 @@
 find_package(PNG REQUIRED) # An imported target is seen only in the folder that finds it.
-clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp facts_test.cpp files_test.cpp
+clgemm_add_tests(cli SOURCES cache_test.cpp check_test.cpp cli_test.cpp coded_files_test.cpp facts_test.cpp
+                             files_test.cpp
                              host_test.cpp intel_peers_test.cpp memory_test.cpp models_test.cpp range_test.cpp
                              released_test.cpp routine_test.cpp selftest_test.cpp suite_test.cpp
                              text_test.cpp traces_test.cpp verdict_test.cpp

@@ -70,6 +70,17 @@ TEST_CASE("a wrong order of nibbles is named") {
   }
 }
 
+TEST_CASE("a fault of decoding is named in a kernel that also quantises its activations") {
+  const Coded product({.b = q4_0});
+  const auto quantised = [&](Index row, Index p) {
+    return std::rint(127 * product.a_at(row, p)) / 127;
+  };
+  expect(product,
+         product.result_of(quantised,
+                           [&](Index, Index p, Index col) { return product.b_at(0, p ^ 16, col); }),
+         "nibble-order", "exchanged");
+}
+
 TEST_CASE("a missing zero point or minimum is named") {
   for (const auto& [type, fact] : {std::pair(q4_0, "zero point of 8"),
                                    {q6_k, "zero point of 32"},

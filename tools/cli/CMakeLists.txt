@@ -45,7 +45,9 @@ add_executable(
   drawn_shapes.cpp
   failure.cpp
   file_bits.cpp
+  file_codes.cpp
   file_range.cpp
+  file_scales.cpp
   file_shapes.cpp
   files.cpp
   flags.cpp

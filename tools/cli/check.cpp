@@ -20,6 +20,8 @@ void add_check_flags(const Flags& flags, CheckOptions& options) {
   flags.file("C", options.result, "The result to check");
   flags.file("--initial-c", options.product.c.file,
              "What C held before: beta scales it, and it shows what was not written");
+  flags.file("--pre-activation-file", options.product.pre_activation_file,
+             "A second result to check: what the activation was given");
   add_map_flag(flags, options.map);
   add_product_flags(flags, options.product);
   add_reading_flags(flags, options.product);
@@ -79,7 +81,10 @@ Command check_command() {
       {"check", "Compare someone's C with A * B, and explain it if it is wrong; needs no device",
        "  clgemm-cli check a.npy b.npy c.npy --map errors.png\n"
        "  clgemm-cli check a.bin b.bin c.bin --type f32 -m 64 -n 48 -k 32 --order col\n"
-       "  clgemm-cli check a.csv b.csv c.csv --transpose-b --beta 1 --initial-c c0.csv\n"},
+       "  clgemm-cli check a.csv b.csv c.csv --transpose-b --beta 1 --initial-c c0.csv\n"
+       "  clgemm-cli check x.npy w.npy y.npy --b-type q4_k\n"
+       "  clgemm-cli check a.npy b.npy c.npy --type e4m3 --a-scales-file sa.npy --b-scales-file "
+       "sb.npy\n"},
       add_check_flags,
       check_result};
 }

@@ -78,19 +78,33 @@ void adopt_bits(Files& files, const ProductOptions& options) {
   if (!options.type && seems_bits(files.result) && seems_bits(files.a) && seems_bits(files.b))
     throw UsageError(
         "the files' 2-byte integers seem to be bits; say --type bf16 or f16, or for numbers f64");
+  if (!options.type && is_coded(options) && seems_bits(files.a))
+    throw UsageError("{}: its 2-byte integers seem to be bits; say --type bf16 or f16",
+                     files.a->name);
   const auto first_16_bit = [](std::initializer_list<std::optional<Type>> types) {
     for (const std::optional<Type>& type : types)
       if (type && is_16_bit(*type)) return type;
     return std::optional<Type>();
   };
-  const bool bf16 = first_16_bit({options.type, options.out_type, options.bias_type}) == Type::bf16;
-  const bool a_is_bits = adopt(*files.a, options.type, false, bf16);
-  const bool known = adopt(*files.b, options.type, false, bf16) && a_is_bits;
-  const auto input = first_16_bit({options.type ? options.type : files.a->own_type()});
+  const bool bf16 = first_16_bit({options.type, options.b_type, options.out_type,
+                                  options.bias_type}) == Type::bf16;
+  const bool a_is_bits = adopt(*files.a, options.type, false, bf16) || files.a->holds_bytes;
+  const bool b_is_bits = adopt(*files.b, options.type_of_b(), false, bf16) || files.b->holds_bytes;
+  const bool known = a_is_bits && b_is_bits;
+  const auto input =
+      first_16_bit({options.type ? options.type : files.a->own_type(), options.b_type});
   const auto output = options.out_type ? options.out_type : input;
-  for (std::optional<File>* file : {&files.result, &files.initial_c})
+  if (!output && (files.a->holds_bytes || files.b->holds_bytes) && files.result &&
+      files.result->may_be_bits)
+    throw UsageError("{}: its 2-byte integers seem to be bits; say --out-type bf16 or f16",
+                     files.result->name);
+  for (std::optional<File>* file :
+       {&files.result, &files.initial_c, &files.gate, &files.residual, &files.pre_activation})
     if (*file) adopt(**file, output, known, bf16);
   if (files.bias) adopt(*files.bias, first_16_bit({options.bias_type, output, input}), known, bf16);
+  for (std::optional<File>* file : {&files.a_scales, &files.b_scales})
+    if (*file && (*file)->may_be_bits)
+      throw UsageError("{}: it holds 2-byte integers; save scales as float32", (*file)->name);
 }
 
 }  // namespace clgemm::cli

@@ -265,6 +265,11 @@ void examine_results(const Row& row) {
                    given.output == Type::f16 ? ", or give --out-type f32" : "");
 }
 
+/// Integers lose nothing, and the products of models are taken as they come.
+bool is_weighed(const Product& product) {
+  return !is_integer(product.a.type) && !product.is_coded() && !product.has_extras();
+}
+
 /// The narrowest type that holds both, where integers other than a pair of i8 count as f64.
 Type common_type(Type first, Type second) {
   if (first == second && first != Type::i32) return first;
@@ -284,14 +289,19 @@ Product make_product(ProductOptions options, const Files& files) {
   if (files.b && files.b->matrix.layout.batch == 1) product.b.layout.batch = 1;
   if (files.bias && product.bias) product.bias->layout.batch = files.bias->matrix.layout.batch;
   if (!files.a || !files.b) return product;
+  check_codes(product);
+  // One matrix for a whole batch may yet have scales for each entry.
+  if (files.a_scales) product.a_scales.value().layout.batch = files.a_scales->matrix.layout.batch;
+  if (files.b_scales) product.b_scales.value().layout.batch = files.b_scales->matrix.layout.batch;
   if (!files.result) refuse_lost_inputs(product, files);
-  if (is_integer(product.c.type)) refuse_wrapping({product, files});
+  if (is_integer(product.c.type) && !product.is_coded() && !product.offsets)
+    refuse_wrapping({product, files});
   return product;
 }
 
 void refuse_lost_inputs(const Product& product, const Files& files) {
+  if (!is_weighed(product)) return;
   const FileProduct given(product, files);
-  if (is_integer(given.a.type)) return;
   const Type sums = sum_type(given.a.type);
   for (const auto& [flag, value] : {std::pair("--alpha", product.alpha), {"--beta", product.beta}})
     if (lost_in(sums, value) > tolerated(sums, magnitude(value)))
@@ -304,8 +314,8 @@ void refuse_lost_inputs(const Product& product, const Files& files) {
 }
 
 void refuse_lost_results(const Product& product, const Files& files) {
+  if (!is_weighed(product)) return;
   const FileProduct given(product, files);
-  if (is_integer(given.a.type)) return;
   const Size term = Size{Magnitudes(given.a.view).least} * Magnitudes(given.b.view).least;
   Size least = given.alpha == 0.0 ? HUGE_VALL : magnitude(given.alpha) * term;
   for (const Input& addend : given.addends)
@@ -342,6 +352,13 @@ HostMatrix take_matrix(File& file, const Operand& operand) {
   };
   if (!in_range(file.view(), type)) for_each_element(file.view(), require_range);
   return converted(std::move(file.matrix), operand);
+}
+
+HostMatrix take_scales(std::optional<File>& file, const Operand& operand) {
+  if (file) return take_matrix(*file, operand);
+  HostMatrix ones(operand.type, operand.layout);
+  ones.fill(1);
+  return ones;
 }
 
 }  // namespace clgemm::cli

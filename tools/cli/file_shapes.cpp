@@ -6,16 +6,9 @@
 namespace clgemm::cli {
 namespace {
 
-std::string shape_of(const Layout& layout) {
-  const std::string matrix = formatted("{} x {}", layout.rows, layout.cols);
-  return layout.batch == 1 ? matrix : formatted("a batch of {} of {}", layout.batch, matrix);
-}
-
 std::string describe(std::string_view role, const File& file, bool transposed = false) {
-  const Layout& layout = file.matrix.layout;
-  return formatted(
-      "{} ({}{}) is {}", role, file.name, transposed ? ", transposed" : "",
-      file.rank == 1 ? formatted("a vector of {}", layout.rows * layout.cols) : shape_of(layout));
+  return formatted("{} ({}{}) is {}", role, file.name, transposed ? ", transposed" : "",
+                   shape_of(file));
 }
 
 void transpose(File& file) { file.matrix.layout = file.matrix.layout.transposed(); }
@@ -54,6 +47,10 @@ void check_inputs(const File& a_file, const File& b_file, const std::optional<Fi
   const Layout& a = a_file.matrix.layout;
   const Layout& b = b_file.matrix.layout;
   std::vector<std::string> ways;
+  if (a.cols != b.rows && (has_blocks(a_file.matrix.type) || has_blocks(b_file.matrix.type))) {
+    throw UsageError("A ({}) has a k of {}, and B ({}) of {}, which do not fit", a_file.name,
+                     a.cols, b_file.name, b.rows);
+  }
   if (a.cols != b.rows) {
     if (result) ways = ways_to_fit(a, b, &result->matrix.layout, options);
     if (ways.empty()) ways = ways_to_fit(a, b, nullptr, options);
@@ -84,18 +81,19 @@ bool reshape(File& file, const Layout& wanted, const matrix_io::Axes& axes, bool
   return true;
 }
 
-/// Of the result, or of the initial C.
-void fit_output(File& file, bool initial, const Files& files, const ProductOptions& options) {
+/// An input may serve a whole batch.
+void fit_to_c(File& file, const char* role, bool is_input, const Files& files,
+              const ProductOptions& options) {
   const Layout wanted{.rows = *options.m, .cols = *options.n, .batch = options.batch.value_or(1)};
-  if (reshape(file, wanted, files.result_axes(), initial)) return;
+  if (reshape(file, wanted, files.result_axes(), is_input)) return;
   const Layout& c = file.matrix.layout;
   std::vector<std::string> ways;
-  if (c.batch == wanted.batch && files.a && files.b)
+  const bool is_c = std::string_view(role).ends_with('C');
+  if (is_c && c.batch == wanted.batch && files.a && files.b)
     ways = ways_to_fit(files.a->matrix.layout, files.b->matrix.layout, &c, options);
   if (c.batch == wanted.batch && c.rows == wanted.cols && c.cols == wanted.rows)
-    ways.insert(ways.begin(), "with C transposed");
-  throw UsageError("{} and A * B is {}, which do not fit{}",
-                   describe(initial ? "the initial C" : "C", file), shape_of(wanted),
+    ways.insert(ways.begin(), is_c ? "with C transposed" : "with it transposed");
+  throw UsageError("{} and A * B is {}, which do not fit{}", describe(role, file), shape_of(wanted),
                    hint_of(ways));
 }
 
@@ -110,11 +108,22 @@ void adopt_extents(ProductOptions& options, const File& file, bool is_a,
   const Layout& layout = file.matrix.layout;
   adopt(is_a ? "-m" : "-k", is_a ? options.m : options.k, layout.rows);
   adopt(is_a ? "-k" : "-n", is_a ? options.k : options.n, layout.cols);
+  if (!is_a && options.groups > 0) return;
   if (layout.batch != 1 || (other && other->matrix.layout.batch == 1))
     adopt("--batch", options.batch, layout.batch);
 }
 
 }  // namespace
+
+std::string shape_of(const Layout& layout) {
+  const std::string matrix = formatted("{} x {}", layout.rows, layout.cols);
+  return layout.batch == 1 ? matrix : formatted("a batch of {} of {}", layout.batch, matrix);
+}
+
+std::string shape_of(const File& file) {
+  const Layout& layout = file.matrix.layout;
+  return file.rank == 1 ? formatted("a vector of {}", layout.rows * layout.cols) : shape_of(layout);
+}
 
 void fit_shapes(ProductOptions& options, Files& files) {
   if (files.a) orient(*files.a, options.a, false);
@@ -129,18 +138,26 @@ void fit_shapes(ProductOptions& options, Files& files) {
     options.batch = options.batch.value_or(c.batch);
   }
   if (!options.m || !options.n) return;
-  if (files.result) fit_output(*files.result, false, files, options);
-  if (files.initial_c) fit_output(*files.initial_c, true, files, options);
+  for (const auto& [file, role, is_input] : {std::tuple(&files.result, "C", false),
+                                             {&files.initial_c, "the initial C", true},
+                                             {&files.gate, "the gate", true},
+                                             {&files.residual, "the residual", true},
+                                             {&files.pre_activation, "the pre-activation", false}})
+    if (*file) fit_to_c(**file, role, is_input, files, options);
 }
 
 std::string fit_bias(File& bias, const ProductOptions& options) {
-  const Layout& has = bias.matrix.layout;
+  Layout& has = bias.matrix.layout;
+  const std::optional<Index> entries = options.groups > 0 ? options.groups : options.batch;
+  if (options.groups > 1 && has.batch == 1 && has.rows == options.groups && has.cols == options.n &&
+      (has.rows != options.m || has.cols != 1))
+    has = {1, has.cols, has.cols * has.col_stride, has.col_stride, 0, has.rows, has.row_stride};
   const auto per_row = [&] { return has.rows == options.m && has.cols == 1; };
   const auto per_col = [&] { return has.rows == 1 && has.cols == options.n; };
   const std::string given = describe("the bias", bias);
   const bool a_list = bias.is_text() || (bias.rank == 1 && options.n == 1);
   if (a_list && !per_row() && !per_col()) transpose(bias);
-  if ((!per_row() && !per_col()) || (has.batch != 1 && has.batch != options.batch)) {
+  if ((!per_row() && !per_col()) || (has.batch != 1 && has.batch != entries)) {
     throw UsageError(
         "{}, but it must be {} x 1 (one per row) or 1 x {} (one per column), once or for "
         "each product",

@@ -24,8 +24,8 @@ struct File : matrix_io::MatrixFile {
 };
 
 struct Files {
-  std::optional<File> a, b, initial_c, bias;
-  std::optional<File> result;  ///< Someone's C, to be checked.
+  std::optional<File> a, b, initial_c, bias, a_scales, b_scales, gate, residual, offsets;
+  std::optional<File> result, pre_activation;  ///< Someone's, to be checked.
 
   /// Those that are there, under their names in a report.
   std::vector<std::pair<const char*, const File*>> given() const;
@@ -33,7 +33,8 @@ struct Files {
   matrix_io::Axes result_axes() const;
 };
 
-/// Completes the options with the files' extents and orders. Their bias becomes "row" or "col".
+/// Completes the options with the files' extents and orders. Their bias becomes "row" or "col", and
+/// their gate and residual "random".
 Files read_files(ProductOptions& options, const std::string& result = "");
 
 // file_bits.cpp
@@ -41,10 +42,35 @@ Files read_files(ProductOptions& options, const std::string& result = "");
 /// Gives files of 2-byte integers, or of no type, the 16-bit type that the options or A name.
 void adopt_bits(Files& files, const ProductOptions& options);
 
+// file_codes.cpp
+
+/// Whether they ask for mixed types, fp8, blocks or scales.
+bool is_coded(const ProductOptions& options);
+/// A file of blocks has a row for each row of A or column of B, whatever the flags say.
+void lay_blocks_along_k(ProductOptions& options);
+/// Gives files of bytes the type that the options name. If those name B's alone, or only scales,
+/// gives them the types of the files.
+void adopt_codes(Files& files, ProductOptions& options);
+/// Refuses blocks that are not whole, and types or scales that do not go together.
+void check_codes(const Product& product);
+/// For the message that A and B do not fit: the blocks as which B would.
+std::string hint_on_codes(const Files& files);
+
+// file_scales.cpp
+
+/// Orients the scales as their matrix is in the product.
+ScaleBlocks fit_scales(File& file, bool is_b, const ProductOptions& options);
+Index count_groups(File& offsets);
+void fit_offsets(const File& file, const Files& files, const ProductOptions& options);
+
 // file_shapes.cpp
 
+/// "2 x 3", "a vector of 6" or "a batch of 4 of 2 x 3".
+std::string shape_of(const Layout& layout);
+std::string shape_of(const File& file);
+
 /// Transposes A and B as asked, gives the options the extents that the files have, and gives the
-/// result and the initial C the shape of the product.
+/// files that lie as C does the shape of the product.
 void fit_shapes(ProductOptions& options, Files& files);
 /// "row" or "col".
 std::string fit_bias(File& bias, const ProductOptions& options);
@@ -61,5 +87,7 @@ void refuse_lost_inputs(const Product& product, const Files& files);
 void refuse_lost_results(const Product& product, const Files& files);
 /// Moves a file's elements into an operand, whose type must hold each of them.
 HostMatrix take_matrix(File& file, const Operand& operand);
+/// Without a file, all are 1.
+HostMatrix take_scales(std::optional<File>& file, const Operand& operand);
 
 }  // namespace clgemm::cli

@@ -137,13 +137,15 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
                    "For fp8 and i8: one for all (the default), for each row, or for each block of "
                    "so many rows and steps of k, as 1x128"),
         std::tuple("--b-scales", &product.b, "Likewise, with columns for rows")}) {
-    math.text(flag, "tensor|line|LINESxSTEPS", help,
-              [name = flag, &scales = matrix->scales](const std::string& given) {
-                scales = scale_blocks_named(given);
-                if (scales) return;
-                throw UsageError("{} takes tensor, line or a block such as 1x128, not \"{}\"", name,
-                                 given);
-              });
+    math.text(
+        flag, "tensor|line|LINESxSTEPS", help,
+        [name = flag, &scales = matrix->scales](const std::string& given) {
+          scales = scale_blocks_named(given);
+          if (scales) return;
+          throw UsageError(
+              "{0} takes tensor, line or a block such as 1x128, not \"{1}\"; {0}-file takes a file",
+              name, given);
+        });
   }
   math.choice(
       "--out-type", product.out_type, named(plain_types),
@@ -197,6 +199,12 @@ void add_product_flags(const Flags& flags, ProductOptions& product, std::vector<
 }
 
 void add_reading_flags(const Flags& flags, ProductOptions& product) {
+  const Flags math = flags.under(product_heading);
+  math.file("--a-scales-file", product.a.scales_file,
+            "A's scales, lying as A's file does; their shape tells the blocks");
+  math.file("--b-scales-file", product.b.scales_file, "Likewise for B");
+  math.file("--group-offsets", product.offsets_file,
+            "Each group's first row, and then the last one's end");
   add_reading_flags(flags.under(reading_heading), "", product.reading);
   add_reading_flags(flags.under(unlisted), "-a", product.a.reading);
   add_reading_flags(flags.under(unlisted), "-b", product.b.reading);

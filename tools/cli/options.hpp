@@ -42,6 +42,9 @@ struct MatrixOptions {
   matrix_io::ReadOptions reading{};
   std::optional<ScaleBlocks> scales{};  ///< For A and B.
   bool prepared = false;                ///< Likewise.
+  std::string scales_file{};
+
+  bool has_scales() const { return scales || !scales_file.empty(); }
 };
 
 struct ProductOptions {
@@ -57,8 +60,11 @@ struct ProductOptions {
   std::string gate, residual;  ///< "random" or a file.
   bool pre_activation = false;
   Index groups = 0;
+  std::string offsets_file, pre_activation_file;
   std::uint64_t seed = 1;
   matrix_io::ReadOptions reading{};  ///< For all files, where a matrix's own do not say.
+
+  std::optional<Type> type_of_b() const { return b_type ? b_type : type; }
 };
 
 struct Options {

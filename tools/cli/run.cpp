@@ -119,7 +119,7 @@ Exit run(const RunOptions& options) {
   const HostView c = workload.view_of(result);
   const diagnosis::Findings findings = diagnosis::examine(workload.gemm(results), c);
   const reference::Verdict& verdict = findings.verdict;
-  if (files.a && verdict.wrong == 0) refuse_overflow(workload.gemm(), c);
+  if (files.a && verdict.wrong == 0 && !product.has_extras()) refuse_overflow(workload.gemm(), c);
   if (!options.map.empty()) write_map(options.map, findings.map, result.layout);
 
   const bool write = !options.output.empty() && verdict.wrong == 0;

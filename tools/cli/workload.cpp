@@ -134,6 +134,10 @@ HostMatrix converted(HostMatrix matrix, const Operand& operand) {
   const Layout& at = from.layout;
   return from_lines(operand, [&](Index line, Index length, std::byte* to) {
     const Index start = at.index(line / at.rows % at.batch, line % at.rows, 0);
+    if (const Format format = format_of(operand.type); has_blocks(format.type)) {
+      std::copy_n(matrix.bytes.data() + format.bytes(start), format.bytes(length), to);
+      return;
+    }
     for (Index i = 0; i < length; ++i)
       store_element(operand.type, to, i,
                     load_element(from.type, from.data, start + i * at.col_stride));
@@ -210,14 +214,21 @@ Workload make_workload(const Product& product, std::uint64_t seed, Files* files)
   const bool reads_c = product.beta != 0.0 || is_given(&Files::initial_c);
   workload.c = reads_c ? fill(&Files::initial_c, product.c) : blank(product.c);
   if (product.bias) workload.bias = fill(&Files::bias, *product.bias);
+  const auto scales = [&](auto file, const Operand& operand, Type type) {
+    if (!is_given(&Files::a)) return random_scales(operand, type, engine());
+    return take_scales(files->*file, operand);
+  };
   if (product.a_scales)
-    workload.a_scales = random_scales(*product.a_scales, product.a.type, engine());
+    workload.a_scales = scales(&Files::a_scales, *product.a_scales, product.a.type);
   if (product.b_scales)
-    workload.b_scales = random_scales(*product.b_scales, product.b.type, engine());
-  if (product.gate) workload.gate = from_random(*product.gate, engine());
-  if (product.residual) workload.residual = from_random(*product.residual, engine());
+    workload.b_scales = scales(&Files::b_scales, *product.b_scales, product.b.type);
+  if (product.gate) workload.gate = fill(&Files::gate, *product.gate);
+  if (product.residual) workload.residual = fill(&Files::residual, *product.residual);
   if (product.pre_activation) workload.pre_activation = blank(*product.pre_activation);
-  if (product.offsets) workload.offsets = random_offsets(product, engine());
+  if (product.offsets)
+    workload.offsets = is_given(&Files::offsets)
+                           ? take_matrix(files->offsets.value(), *product.offsets)
+                           : random_offsets(product, engine());
   return workload;
 }
 

@@ -11,7 +11,7 @@ namespace clgemm::matrix_io {
 std::optional<std::string> other_format(std::string_view start, bool surely);
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
-MatrixFile read_npy(InputFile& file);
+MatrixFile read_npy(InputFile& file, bool keeps_bytes);
 void write_npy(AtomicFile& file, const HostView& matrix, const Axes& axes);
 
 MatrixFile read_raw(InputFile& file, const RawOptions& raw);

@@ -131,7 +131,7 @@ Layout checked_layout(const InputFile& file, Index rows, Index cols, Order order
 }
 
 HostMatrix allocate(const InputFile& file, Type type, const Layout& layout) {
-  const Index bytes = layout.end() * size_of(type);
+  const Index bytes = format_of(type).bytes(layout.end());
   const std::string need =
       formatted("a dense {} matrix of {} needs {} bytes of memory", name_of(type),
                 shape_text(layout.rows, layout.cols, layout.batch), bytes);

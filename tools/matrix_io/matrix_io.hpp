@@ -14,6 +14,9 @@ constexpr std::string_view name_of(FileFormat format) {
 }
 using clgemm::name_of;
 
+/// NumPy has no name for these.
+constexpr bool is_saved_as_bytes(Type type) { return is_fp8(type) || has_blocks(type); }
+
 /// What is not set is found out from the file.
 struct TableOptions {
   /// ' ' stands for any run of blanks.
@@ -62,6 +65,8 @@ struct MatrixFile {
   bool widened = false;
   /// Its elements are integers of two bytes, in which programs also keep the bits of f16 and bf16.
   bool may_be_bits = false;
+  /// Its elements are single bytes that were kept as they are, and only called i8.
+  bool holds_bytes = false;
   /// What a print says of its values, as with "dtype=float16".
   std::optional<Type> printed_type{};
   Digits digits{};
@@ -93,6 +98,8 @@ class MatrixSource {
   MatrixSource(InputFile file, std::optional<FileFormat> format);
 
   FileFormat format() const { return format_; }
+  /// Says that a .npy array of single bytes holds no numbers, but the codes of some format.
+  void keep_bytes() { keeps_bytes_ = true; }
   /// One of these can be called, once. `read` refuses a file that has several readings.
   Readings readings(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
   MatrixFile read(const TableOptions& table = {}, const std::optional<RawOptions>& raw = {});
@@ -100,6 +107,7 @@ class MatrixSource {
  private:
   InputFile file_;
   FileFormat format_;
+  bool keeps_bytes_ = false;
 };
 
 MatrixFile read_matrix(const std::filesystem::path& path, const ReadOptions& options = {});

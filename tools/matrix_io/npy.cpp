@@ -137,8 +137,16 @@ constexpr Element elements[] = {
      to_f64<long double>},
 };
 
-const Element& element_of(const InputFile& file, std::string_view descr) {
+constexpr Element bare_byte{"", 1, Type::i8};
+
+const Element& element_of(const InputFile& file, std::string_view descr, bool keeps_bytes) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  // So NumPy saves the fp8 of JAX and ml_dtypes.
+  const bool is_untyped = code == "V1" || code == "f1";
+  if (keeps_bytes && (is_untyped || code == "u1" || code == "i1")) return bare_byte;
+  if (is_untyped)
+    file.fail(
+        "its 1-byte elements have no type; for A or B, say e4m3 or e5m2 with --type or --b-type");
   for (const Element& element : elements)
     if (element.code == code) return element;
   file.fail(
@@ -160,9 +168,9 @@ Layout layout_of(const InputFile& file, const NpyHeader& header) {
 
 }  // namespace
 
-MatrixFile read_npy(InputFile& file) {
+MatrixFile read_npy(InputFile& file, bool keeps_bytes) {
   const NpyHeader header = read_header(file);
-  const Element& element = element_of(file, header.descr);
+  const Element& element = element_of(file, header.descr, keeps_bytes);
   const Layout layout = layout_of(file, header);
   const Index needed = layout.end() * element.size;
   const auto check_length = [&](Index held) {
@@ -199,7 +207,8 @@ MatrixFile read_npy(InputFile& file) {
   MatrixFile result{.matrix = std::move(matrix),
                     .rank = static_cast<int>(header.shape.size()),
                     .widened = widened,
-                    .may_be_bits = widened && element.size == 2};
+                    .may_be_bits = widened && element.size == 2,
+                    .holds_bytes = &element == &bare_byte};
   if (element.convert && !widened)
     result.notes.emplace_back("longdouble values were rounded to f64");
   return result;

@@ -1,4 +1,5 @@
 // A buffer as it lay in memory.
+#include "core/arithmetic.hpp"
 #include "core/footprint.hpp"
 #include "matrix_io/formats.hpp"
 
@@ -19,16 +20,19 @@ struct Span {
   }
 
   bool admits(Index bytes, Type type) const {
-    const Index count = bytes / size_of(type);
-    return bytes % size_of(type) == 0 && least <= count && count <= most;
+    const Index length = format_of(type).block_length, blocks = bytes / size_of(type);
+    return bytes % size_of(type) == 0 && ceil_div(least, length) <= blocks &&
+           blocks <= most / length;
   }
 };
 
 /// What else a dump of this size could be.
 std::string hint_for(const RawOptions& raw, Index bytes) {
   std::vector<std::string_view> types;
-  for (const Type type : plain_types)
-    if (Span(raw.layout).admits(bytes, type)) types.push_back(name_of(type));
+  for (const Type type : all_types)
+    if (is_saved_as_bytes(type) == is_saved_as_bytes(raw.type) &&
+        Span(raw.layout).admits(bytes, type))
+      types.push_back(name_of(type));
   std::string hint = types.empty() ? "" : formatted("; {} would fit", joined(types, " or "));
   constexpr Index record_marks = 8;
   if (bytes > record_marks && Span(raw.layout).admits(bytes - record_marks, raw.type))
@@ -37,7 +41,10 @@ std::string hint_for(const RawOptions& raw, Index bytes) {
   Layout other = raw.layout;
   if (other.empty() || other.batch_stride <= 0) return hint;
   other.batch = 1;
-  other.batch += (bytes / size_of(raw.type) - other.end()) / other.batch_stride;
+  other.batch +=
+      (std::min(bytes / size_of(raw.type), max_index / 256) * format_of(raw.type).block_length -
+       other.end()) /
+      other.batch_stride;
   if (other.batch < 1 || !Span(other).admits(bytes, raw.type)) return hint;
   if (other.batch == 1) return hint + "; one matrix for the whole batch (a stride of 0) would fit";
   return hint + formatted("; a batch of {} would fit", other.batch);
@@ -54,10 +61,11 @@ std::string description_of(const RawOptions& raw) {
 void check_size(const InputFile& file, const RawOptions& raw, Index bytes) {
   const Span span(raw.layout);
   if (span.admits(bytes, raw.type)) return;
-  const Index size = size_of(raw.type);
-  const std::string most = span.most > span.least ? formatted(" to {}", span.most * size) : "";
+  const Format format = format_of(raw.type);
+  const std::string most =
+      span.most > span.least ? formatted(" to {}", format.bytes(span.most)) : "";
   file.fail("the dump holds {} bytes, but {}, takes {}{}{}", bytes, description_of(raw),
-            span.least * size, most, hint_for(raw, bytes));
+            format.bytes(span.least), most, hint_for(raw, bytes));
 }
 
 }  // namespace
@@ -71,7 +79,7 @@ MatrixFile read_raw(InputFile& file, const RawOptions& raw) {
 
   HostMatrix matrix = allocate(file, raw.type, at);
   const Index needed = std::ssize(matrix.bytes);
-  const Index most = std::min(Span(at).most, max_index) * size_of(raw.type);
+  const Index most = format_of(raw.type).bytes(std::min(Span(at).most, max_index));
   Index held = 0;
   for (std::string_view chunk; !(chunk = file.take(1 << 16)).empty(); held += std::ssize(chunk)) {
     if (held > most)

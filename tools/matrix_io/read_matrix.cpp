@@ -69,7 +69,7 @@ Readings MatrixSource::readings(const TableOptions& table, const std::optional<R
   if (format_ == FileFormat::raw && !raw) file.fail("a raw dump needs its type, shape and order");
   Readings readings;
   switch (format_) {
-    case FileFormat::npy: readings.all.push_back({read_npy(file)}); break;
+    case FileFormat::npy: readings.all.push_back({read_npy(file, keeps_bytes_)}); break;
     case FileFormat::market: readings.all.push_back({read_market(file)}); break;
     case FileFormat::raw: readings.all.push_back({read_raw(file, *raw)}); break;
     case FileFormat::table: readings = table::read(file, table); break;

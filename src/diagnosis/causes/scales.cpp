@@ -130,7 +130,7 @@ void suspect_scales_of_blocks(Inquiry& inquiry, const Side& side) {
                                 side.name(), name_of(side.lines.type()), what),
                       "Each block has a scale of its own, which must multiply its sum before the "
                       "sums are added.",
-                      test_of(inquiry.scene, side, decode), 2, long_patience});
+                      test_of(inquiry, side, decode), 2, long_patience});
   };
   const auto taken_from = [&](auto place) {
     return [=](Index entry, Index line, Index p) {

@@ -49,7 +49,7 @@ void suspect_packing(Inquiry& inquiry, const Side& side, Packing used, Packing o
        formatted("In {}, {} bytes hold {} elements: the first {} in their low halves, and the rest "
                  "in their high halves.",
                  name_of(side.lines.type()), own.apart, 2 * own.apart, own.apart),
-       test_of(inquiry.scene, side, decode), used.apart == own.apart || used.apart == 1 ? 1.0 : 4.0,
+       test_of(inquiry, side, decode), used.apart == own.apart || used.apart == 1 ? 1.0 : 4.0,
        long_patience});
 }
 
@@ -70,8 +70,8 @@ void suspect_zero_of(Inquiry& inquiry, const Side& side) {
     inquiry.consider(
         {CauseId::zero_point,
          formatted("C is what results if {}'s {} codes are {}.", side.name(), name_of(type), what),
-         formatted("An element of {} is {}.", name_of(type), rule),
-         test_of(inquiry.scene, side, decode), 2, long_patience});
+         formatted("An element of {} is {}.", name_of(type), rule), test_of(inquiry, side, decode),
+         2, long_patience});
   };
   if (type == Type::q4_0 || type == Type::q6_k) {
     const int zero = type == Type::q4_0 ? 8 : 32;

@@ -78,6 +78,20 @@ struct Deduction {
     return narrow ? input : Type::f32;
   }
 
+  /// Of mixed types, blocks or scales, which go with any of three.
+  Type output_of_coded() {
+    if (c_type && is_16_bit(*c_type)) return *c_type;
+    const std::array narrow = options.type == Type::f16 ? std::array{Type::f16, Type::bf16}
+                                                        : std::array{Type::bf16, Type::f16};
+    const auto* shown = std::ranges::find_if(narrow, [&](Type type) { return c_shows(type); });
+    const Type type = shown == narrow.end() ? Type::f32 : *shown;
+    if (type == c_type) return type;
+    assumptions.push_back(
+        formatted("C is {}, since its values are {} numbers (--out-type says otherwise)",
+                  name_of(type), type == Type::f32 ? "not plainly 16-bit" : "all such"));
+    return type;
+  }
+
   bool has_whole_inputs() const { return all_whole(a.view()) && all_whole(b.view()); }
 
   /// Zeros and small whole numbers belong to every type, and a product of whole numbers is not
@@ -125,6 +139,16 @@ void check_sense(Type input, Type output, const ProductOptions& options) {
 std::vector<std::string> deduce_types(ProductOptions& options, const Files& files) {
   Deduction deduction{options, files.a.value(), files.b.value(), files.result.value()};
   std::vector<std::string>& assumptions = deduction.assumptions;
+  if (is_coded(options)) {
+    options.type = options.type.value_or(Type::f32);
+    if (!options.out_type) options.out_type = deduction.output_of_coded();
+    if (options.out_type != Type::f32 && !is_16_bit(*options.out_type))
+      throw UsageError("a product of {} and {} gives f32, f16 or bf16, not {}",
+                       name_of(*options.type), name_of(options.b_type.value_or(*options.type)),
+                       name_of(*options.out_type));
+    check_sense(Type::f32, *options.out_type, options);
+    return assumptions;
+  }
   if (!options.type) {
     const auto [type, reason] = deduction.input();
     assumptions.push_back(
@@ -140,6 +164,11 @@ std::vector<std::string> deduce_types(ProductOptions& options, const Files& file
   if (options.type == Type::i8 && files.result->own_type() == Type::i8)
     assumptions.emplace_back("sums in i32, though C is i8: a sum that wrapped there is wrong");
   check_sense(*options.type, *options.out_type, options);
+  if ((files.gate || files.residual || files.pre_activation) &&
+      (is_complex(*options.type) || is_integer(*options.type)))
+    throw UsageError(
+        "a gate, a residual and a pre-activation are for real floating-point types, not {}",
+        name_of(*options.out_type));
   return assumptions;
 }
 

@@ -39,30 +39,48 @@ Slack slack_of_rounding(const File& addend, Type output, Scalar factor) {
 /// The matrices to compare, and what the way of comparing them must allow for.
 struct Comparison {
   Workload data;
-  HostMatrix result;
+  Results results;
   Slack slack;
 };
 
 /// Where C's type would change what C says, or is not that of the sums, all is compared in f64.
 Comparison take_matrices(const Product& product, Files& files, bool few_digits, Slack slack) {
   const Type output = product.c.type, wide = is_complex(output) ? Type::c64 : Type::f64;
-  const bool in_f64 = (is_integer(output) && few_digits) ||
-                      sum_type(output) != sum_type(product.a.type) ||
-                      !keeps_its_range(*files.result, output) ||
-                      (files.initial_c && !keeps_its_range(*files.initial_c, output));
+  const bool in_f64 =
+      !product.is_coded() &&
+      ((is_integer(output) && few_digits) || sum_type(output) != sum_type(product.a.type) ||
+       !keeps_its_range(*files.result, output) ||
+       (files.initial_c && !keeps_its_range(*files.initial_c, output)));
   if (in_f64) slack = slack + slack_of_types(product);
   if (files.initial_c) slack = slack + slack_of_rounding(*files.initial_c, output, product.beta);
+  if (files.residual) slack = slack + slack_of_rounding(*files.residual, output, 1);
+  // So may the gate.
+  if (files.gate && slack_of_rounding(*files.gate, output, 1).absolute > 0)
+    slack.of_size += reference::unit_roundoff(output);
 
   const auto take_input = [&](File& file, const Operand& operand) {
     return converted(take_matrix(file, operand), {in_f64 ? wide : operand.type, operand.layout});
   };
   const Operand c{in_f64 ? wide : output, product.c.layout};
   Workload data{{take_input(*files.a, product.a), take_input(*files.b, product.b)}, product};
-  HostMatrix result = take_matrix(*files.result, c);
+  // A value that C's type cannot hold is wrong, and no reason to refuse the file.
+  const auto take_result = [&](File& file) {
+    return product.is_coded() && !is_complex(file.matrix.type)
+               ? converted(std::move(file.matrix), c)
+               : take_matrix(file, c);
+  };
+  Results results{take_result(*files.result)};
+  if (files.pre_activation) results.pre_activation = take_result(*files.pre_activation);
+  if (product.a_scales) data.a_scales = take_scales(files.a_scales, *product.a_scales);
+  if (product.b_scales) data.b_scales = take_scales(files.b_scales, *product.b_scales);
+  if (files.gate) data.gate = take_matrix(*files.gate, c);
+  if (files.residual) data.residual = take_matrix(*files.residual, c);
+  if (files.offsets && product.offsets)
+    data.offsets = take_matrix(*files.offsets, *product.offsets);
   if (files.bias && product.bias) data.bias = take_input(*files.bias, *product.bias);
   data.c = files.initial_c ? take_matrix(*files.initial_c, c)
                            : diagnosis::unknown_initial_c(c.type, c.layout);
-  return {std::move(data), std::move(result), slack};
+  return {std::move(data), std::move(results), slack};
 }
 
 }  // namespace
@@ -76,6 +94,11 @@ Judgement judge(ProductOptions options, Files& files) {
     of_bias = slack_of_rounding(*files.bias, *options.out_type, 1);
   }
   const Product& product = judgement.product = make_product(options, files);
+  for (const auto& [name, is_missing] : {std::pair("A", product.a_scales && !files.a_scales),
+                                         {"B", product.b_scales && !files.b_scales}})
+    if (is_missing)
+      judgement.assumptions.push_back(
+          formatted("{}'s scale is 1, since no file gives its scales", name));
   // A type that the files show is the one that their product had, whatever its tails lost in it.
   if (is_named) refuse_lost_inputs(product, files);
   if (const Layout& at = product.c.layout; !at.empty() && overlaps_itself(at))
@@ -85,11 +108,12 @@ Judgement judge(ProductOptions options, Files& files) {
   const Comparison comparison = take_matrices(product, files, any(printing.as_written()), of_bias);
   const reference::Verdict& verdict = judgement.findings.verdict;
   const auto examine = [&](const Slack& of_digits) {
-    reference::Gemm gemm = comparison.data.gemm();
+    reference::Gemm gemm = comparison.data.gemm(comparison.results);
+    gemm.knows_c = files.initial_c.has_value();
     gemm.slack = comparison.slack + of_digits;
     judgement.slack = of_digits;
     judgement.blur = printing.blur(of_digits);
-    judgement.findings = diagnosis::examine(gemm, comparison.result.view());
+    judgement.findings = diagnosis::examine(gemm, comparison.results.c.view());
   };
 
   examine(printing.as_written());

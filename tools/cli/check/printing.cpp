@@ -79,7 +79,7 @@ double largest_row_sum(const HostView& matrix, Term term) {
 /// What the digits of the left factor do to the product, before alpha.
 Slack slack_of_factor(const HostView& left, const Digits& digits, const HostView& right,
                       Type type) {
-  if (!is_inexact(digits)) return {};
+  if (!is_inexact(digits) || is_fp8(type)) return {};
   if (!is_16_bit(type))
     return {.of_size = digits.relative,
             .absolute = digits.absolute * largest_row_sum(right.transposed(), size)};
@@ -117,7 +117,7 @@ struct Printed {
 Slack slack_of_factors(const Printed& a, const Printed& b, const Product& product) {
   Slack slack =
       slack_of_factor(a.values, a.digits, b.values, product.a.type) +
-      slack_of_factor(b.values.transposed(), b.digits, a.values.transposed(), product.a.type);
+      slack_of_factor(b.values.transposed(), b.digits, a.values.transposed(), product.b.type);
   slack.of_size += a.digits.relative * b.digits.relative;
   slack.absolute += a.digits.absolute * b.digits.absolute * static_cast<double>(product.k());
   slack.absolute *= size(product.alpha);
@@ -126,10 +126,35 @@ Slack slack_of_factors(const Printed& a, const Printed& b, const Product& produc
 
 Printed as_shown(const File& input) { return {input, digits_of_input(input)}; }
 
-/// Of the initial C and the bias, each of which `reading` turns into a Printed.
+/// What takes the codes of A and B to their values, at most.
+double largest_scale(const Files& files) {
+  const auto of = [](const std::optional<File>& scales) {
+    return scales ? Magnitudes(scales->view()).largest : 1;
+  };
+  return of(files.a_scales) * of(files.b_scales);
+}
+
+/// Of the scales, the gate, the residual and the second result.
+Slack slack_of_the_rest(const Files& files) {
+  Slack slack;
+  for (const std::optional<File>* factors : {&files.a_scales, &files.b_scales, &files.gate}) {
+    const Digits digits = *factors ? digits_of_input(**factors) : Digits{};
+    if (is_inexact(digits))
+      slack.of_size += digits.relative + digits.absolute / Magnitudes((*factors)->view()).least;
+  }
+  if (const Digits digits = files.residual ? digits_of_input(*files.residual) : Digits{};
+      is_inexact(digits))
+    slack.absolute +=
+        digits.absolute + digits.relative * Magnitudes(files.residual->view()).largest;
+  const std::optional<File>& second = files.pre_activation;
+  return second ? slack + Printed(*second, second->digits).as_result() : slack;
+}
+
+/// Of all but A, B and C. `reading` turns the initial C and the bias into a Printed.
 template <class Reading>
 Slack slack_of_addends(const Files& files, const Product& product, Reading reading) {
-  return (files.initial_c ? reading(*files.initial_c).as_addend(product.beta) : Slack{}) +
+  return slack_of_the_rest(files) +
+         (files.initial_c ? reading(*files.initial_c).as_addend(product.beta) : Slack{}) +
          (files.bias ? reading(*files.bias).as_addend(1) : Slack{});
 }
 
@@ -154,8 +179,8 @@ Printing::Printing(const Files& files, const Product& product)
   }
   if (!any(at_worst())) return;
 
-  const double if_random = std::abs(product.alpha) * std::sqrt(k_) * Magnitudes(a.view()).typical *
-                           Magnitudes(b.view()).typical;
+  const double if_random = std::abs(product.alpha) * largest_scale(files) * std::sqrt(k_) *
+                           Magnitudes(a.view()).typical * Magnitudes(b.view()).typical;
   const Magnitudes of_result(c.view());
   typical_result_ = of_result.typical == 0 ? if_random : of_result.typical;
   // Terms that are scaled unevenly, or cancel by design, are no fault of the digits.
@@ -176,6 +201,7 @@ void Printing::weigh_rounding(const Files& files, const Product& product) {
   const Printed a = as_rounded(files.a.value()), b = as_rounded(files.b.value());
   const Printed result = as_rounded(c);
   of_inputs_ = slack_of_factors(a, b, product);
+  of_inputs_.absolute *= largest_scale(files);
   of_outputs_ = result.as_result() + slack_of_addends(files, product, as_rounded);
   short_result_ = of_c.has_value();
   coarseness_ = std::max({a.coarseness(), b.coarseness(), of_c ? result.coarseness() : 0});
