@@ -13,7 +13,6 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 nanobind_add_module(
   clgemm_python NB_STATIC NB_DOMAIN clgemm NB_SUPPRESS_WARNINGS
   native/adapters.cpp
-  native/arrays.cpp
   native/batches.cpp
   native/call.cpp
   native/check.cpp
@@ -21,10 +20,14 @@ nanobind_add_module(
   native/dlpack.cpp
   native/gemm.cpp
   native/module.cpp
+  native/prepared.cpp
+  native/pyopencl.cpp
   native/queue.cpp
   native/routines.cpp
+  native/signature.cpp
+  native/transfers.cpp
   native/view.cpp)
-target_link_libraries(clgemm_python PRIVATE clgemm::clgemm clgemm_opencl clgemm_platform)
+target_link_libraries(clgemm_python PRIVATE clgemm_host_device clgemm::clgemm clgemm_opencl clgemm_platform)
 target_link_options(clgemm_python PRIVATE LINKER:--version-script=${exports})
 set_target_properties(clgemm_python PROPERTIES OUTPUT_NAME _native LINK_DEPENDS ${exports}
                                                LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)

@@ -5,10 +5,12 @@ returns its result, in `out` if that is given, and writes nothing else.
 """
 
 from . import _native
-from ._check import Cause, Mismatch, Report, check
+from ._check import Cause, Mismatch, Report, check, reference
+from ._convert import convert
 from ._convolution import col2im, convgemm, im2col
 from ._devices import Device, devices, select_device
 from ._errors import ArgumentTypeError, ArgumentValueError, Error, OutOfResourcesError, Status
+from ._foresight import build_ahead, explain
 from ._keywords import Options
 from ._level1 import (
     asum,
@@ -32,7 +34,8 @@ from ._level1 import (
 from ._level2 import gemv, ger, hemv, her, her2, symv, syr, syr2, trmv, trsv
 from ._level3 import hemm, her2k, herk, omatcopy, symm, syr2k, syrk, trmm, trsm
 from ._lists import axpy_list, gemm_list
-from ._matmul import explain, matmul
+from ._matmul import matmul
+from ._prepared import Prepared, prepare
 from ._quantized import Quantized, quantized
 from ._statistics import Statistics, statistics
 from ._views import View, banded, conjugated, lower, packed, upper
@@ -48,6 +51,7 @@ __all__ = [
     "Mismatch",
     "Options",
     "OutOfResourcesError",
+    "Prepared",
     "Quantized",
     "Report",
     "Statistics",
@@ -57,9 +61,11 @@ __all__ = [
     "axpy",
     "axpy_list",
     "banded",
+    "build_ahead",
     "check",
     "col2im",
     "conjugated",
+    "convert",
     "convgemm",
     "copy",
     "devices",
@@ -86,7 +92,9 @@ __all__ = [
     "nrm2",
     "omatcopy",
     "packed",
+    "prepare",
     "quantized",
+    "reference",
     "rot",
     "rotg",
     "rotm",

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 import decimal
 import numbers
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _dlpack
+from . import _dlpack, _native
 from ._errors import Status, bad_shape, bad_type, bad_value
 
 _LEAVES = numbers.Number, np.generic, str, bytes
@@ -26,6 +27,32 @@ _CONVERSIONS = {
 }
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class Resident:
+    """The memory of prepared weights, with as much of a PyOpenCL array as a call needs."""
+
+    base_data: _native.Prepared
+    shape: tuple[int, ...]
+    """With k last, in blocks."""
+    dtype: np.dtype[Any]
+    queue: Any
+    """None if it serves beside NumPy arrays."""
+    events: list[Any]
+    entry: int | None = None
+    offset: ClassVar = 0
+    allocator: ClassVar = None
+
+    @property
+    def strides(self) -> tuple[object, ...]:
+        """They only tell layouts apart."""
+        return self.base_data.strides, self.entry
+
+
+def is_on_host(array: object) -> bool:
+    """Whether it belongs in a call on NumPy arrays."""
+    return type(array) is np.ndarray or (isinstance(array, Resident) and array.queue is None)
+
+
 def is_on_device(array: object) -> bool:
     module = sys.modules.get("pyopencl.array")
     return module is not None and isinstance(array, module.Array)
@@ -34,6 +61,8 @@ def is_on_device(array: object) -> bool:
 def as_array(name: str, value: object) -> Any:
     """A PyOpenCL array, or a plain NumPy array that means all that `value` meant."""
     if (type(value) is np.ndarray and value.dtype.kind != "O") or is_on_device(value):
+        return value
+    if isinstance(value, Resident):
         return value
     if _dlpack.is_tensor(value) and (array := _dlpack.imported(value)) is not None:
         return array

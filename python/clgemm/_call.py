@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
-from . import _native
+from ._arrays import Resident, is_on_host
 from ._dlpack import Exportable, exportable, is_tensor
 from ._dtypes import (
     BESIDE_C,
@@ -17,7 +17,6 @@ from ._dtypes import (
     DType,
     Given,
     Named,
-    Types,
     as_dtype,
     choose,
     index_type,
@@ -25,24 +24,14 @@ from ._dtypes import (
 from ._errors import Error, Status, bad_shape, bad_type
 from ._host import Host
 from ._keywords import Options, plan_and_math
-from ._operands import Constant, Number, Operand, Result, Update
+from ._operands import Constant, Number, Operand, Result, Update, passed
 from ._pyopencl import OnQueue
 
 Shape = tuple[int, ...]
 
 
-class _Step(NamedTuple):
-    """What a call found for one operand."""
-
-    layout: _native.View
-    shape: Shape
-    dtype: DType
-
-
-# Settling shapes and types takes several times as long as a small product, and a loop gets the same
-# answer each time. So it is kept for the calls that need no copy.
-_settled: dict[Hashable, tuple[Types, list[_Step]]] = {}
-_MOST_SETTLED = 1024
+# A hidden keyword of every routine: a function that is given the call, if it wrote in place.
+WITNESS = "_witness"
 
 
 def run(routine: str, arguments: Sequence[object], options: Options) -> Any:
@@ -50,140 +39,93 @@ def run(routine: str, arguments: Sequence[object], options: Options) -> Any:
 
     `arguments` are the C function's.
     """
-    operands = [each for each in arguments if isinstance(each, Operand)]
-    keys = [each.key() if isinstance(each, Operand) else each is None for each in arguments]
-    key = routine, as_dtype(options.get("dtype")), *keys
-    settled = _settled.get(key)
-    call = Call(routine, arguments, operands, options)
-    if settled is None or not call.repeat(*settled):
-        call.settle()
-        if call.complete():
-            if len(_settled) >= _MOST_SETTLED:
-                _settled.clear()
-            steps = [_Step(each.layout, each.array.shape, each.array.dtype) for each in operands]
-            _settled[key] = call.types, steps
+    witness = cast("dict[str, Any]", options).pop(WITNESS, None)
+    call = Call(routine, arguments, options)
+    call.settle()
+    if call.complete() and witness is not None:
+        witness(call)
     return call.returned()
 
 
 class Call:
-    __slots__ = (
-        "arguments",
-        "batch",
-        "is_direct",
-        "operands",
-        "options",
-        "outs",
-        "place",
-        "results",
-        "routine",
-        "types",
-    )
     place: Host | OnQueue
 
-    def __init__(
-        self, routine: str, arguments: Sequence[object], operands: list[Operand], options: Options
-    ) -> None:
-        self.routine, self.arguments, self.operands = routine, arguments, operands
-        self.options = options
-        self.results = [each for each in operands if isinstance(each, Result)]
+    def __init__(self, routine: str, arguments: Sequence[object], options: Options) -> None:
+        self.routine, self.arguments, self.options = routine, arguments, options
+        self.operands = [each for each in arguments if isinstance(each, Operand)]
+        self.results = [each for each in self.operands if isinstance(each, Result)]
         self.outs = [result for result in self.results if result.out is not None]
+        self._inputs = [each for each in self.operands if not each.written]
+        self._updated = [result.source for result in self.results if isinstance(result, Update)]
+        self._ordered = [*self.outs, *self._inputs, *self._updated]
+        self._plan, self._math = plan_and_math(options)
 
     def settle(self) -> None:
         """Checks the operands, and leaves the inputs as the library can take them."""
-        plan_and_math(self.options)
-        inputs, updated = self._inputs(), self._updated()
-        sources = inputs + updated
-        on_device = _on_device([*self.outs, *sources])
+        sources, options = self._inputs + self._updated, self.options
+        refuse_prepared(sources, but=("a", "b") if self.routine == "gemm" else ())
+        on_device = _are_on_device(self._ordered)
         given = given_by(sources, self.outs, converts=not on_device)
-        self.types = types = choose(self.routine, given, as_dtype(self.options.get("dtype")))
-        self.batch = broadcast([*sources, *self.outs])
+        self._types = types = choose(self.routine, given, as_dtype(options.get("dtype")))
+        self._batch = broadcast([*sources, *self.outs])
         for result in self.outs:
-            if result.out.shape != (shape := self.batch + result.stored):
+            if result.out.shape != (shape := self._batch + result.stored):
                 raise bad_shape(result.name, f"it is {result.out.shape}, but the result is {shape}")
 
-        self._take_place(on_device)
-        for operand in updated:
+        self.place = (
+            OnQueue(options, self.arrays(), types.reason) if on_device else Host(options, types)
+        )
+        for operand in self._updated:
             self.place.check_type(operand, types.factor)
-        self.is_direct = True
-        for operand in inputs:
-            array = self.place.readable(operand, types.of(operand.name))
-            self.is_direct &= array is operand.array or isinstance(operand, Constant)
-            operand.array = array
+        for operand in self._inputs:
+            operand.array = self.place.readable(operand, types.of(operand.name))
+
+    def arrays(self) -> list[Any]:
+        """The caller's, in the order in which they offer their queues."""
+        return [each.array for each in self._ordered if not isinstance(each, Constant)]
+
+    def passed(self) -> tuple[Any, ...]:
+        return passed(self.arguments)
 
     def complete(self) -> bool:
-        """Runs what is settled, and tells whether all arrays served as they were."""
+        """Runs what is settled, and tells whether each `out` was written as it stood."""
         # One `out` that is cast can yet be refused, and then all must be as they were.
         can_write = [self._can_write_in_place(result) for result in self.outs]
         for result in self.results:
             if result.out is None:
-                self.move_aside(result)
+                self._move_aside(result)
         if all(can_write):
-            self.lay_out()
-            if self._launch_unless_overlapping():
-                is_own = [each.start is None or each.start is each.array for each in self.outs]
-                return self.is_direct and all(is_own)
+            try:
+                self._launch()
+                return all(each.start is None or each.start is each.array for each in self.outs)
+            except Error as error:
+                if error.status is not Status.OVERLAP or not self.outs:
+                    raise
         for result in self.outs:
-            self.move_aside(result)
-        self.lay_out()
+            self._move_aside(result)
         self._launch()
         self.place.deliver(self.outs)
         return False
 
     def imagine(self) -> None:
-        """Lays out what is settled as if to run it, but fills no array."""
+        """Gives the results the arrays that they would have, but fills none."""
         for result in self.results:
             dtype = self._type_of(result)
             if result.out is None or not self.place.can_write(result, dtype):
-                result.array = self.place.new(self.batch + result.stored, dtype, False, True)
-        self.lay_out()
-
-    def repeat(self, types: Types, steps: list[_Step]) -> bool:
-        """Does as an earlier call did, unless that cannot be."""
-        self.types = types
-        self._take_place(_on_device([*self.outs, *self._inputs(), *self._updated()]))
-        given = [each.array for each in self.operands]
-        for operand, (layout, shape, dtype) in zip(self.operands, steps, strict=True):
-            operand.layout = layout
-            if isinstance(operand, Constant):
-                operand.array = self.place.readable(operand, dtype)
-            elif operand.array is None and isinstance(operand, Result):
-                self._renew(operand, shape, dtype)
-        if self._launch_unless_overlapping():
-            return True
-        for operand, array in zip(self.operands, given, strict=True):
-            operand.array = array
-        return False
+                shape = self._batch + result.stored
+                result.array = self.place.new(shape, dtype, zeroed=False, temporary=True)
 
     def returned(self) -> Any:
         arrays = [
             self.place.finished(each.array) if each.out is None else each.given
             for each in self.results
         ]
-        if len(self.outs) < len(arrays) and any(map(_came_by_dlpack, self.operands)):
+        if len(self.outs) < len(arrays) and any(map(_came_by_dlpack, self._ordered)):
             arrays = [exportable(array) for array in arrays]
         return arrays[0] if len(arrays) == 1 else tuple(arrays)
 
-    def move_aside(self, result: Result) -> None:
-        self._renew(result, self.batch + result.stored, self._type_of(result))
-
-    def lay_out(self) -> None:
-        for operand in self.operands:
-            operand.lay_out()
-
-    def _inputs(self) -> list[Operand]:
-        return [each for each in self.operands if not each.written]
-
-    def _updated(self) -> list[Operand]:
-        return [result.source for result in self.results if isinstance(result, Update)]
-
-    def _take_place(self, on_device: list[Any]) -> None:
-        options, types = self.options, self.types
-        self.place = (
-            OnQueue(options, on_device, types.reason) if on_device else Host(options, types)
-        )
-
     def _type_of(self, result: Result) -> DType:
-        return result.dtype_for(self.types.result) if result.dtype_for else self.types.result
+        return result.dtype_for(self._types.result) if result.dtype_for else self._types.result
 
     def _can_write_in_place(self, result: Result) -> bool:
         """Not if `out` would first have to be filled: a failure must leave it as it was."""
@@ -191,29 +133,26 @@ class Call:
             result.start is None or self.place.is_same(result.start, result.array)
         )
 
-    def _renew(self, result: Result, shape: Shape, dtype: DType) -> None:
+    def _move_aside(self, result: Result) -> None:
         """Gives the result a new array, which holds what it starts from."""
         zeroed = result.is_read and result.start is None
+        shape, dtype = self._batch + result.stored, self._type_of(result)
         result.array = self.place.new(shape, dtype, zeroed, temporary=result.out is not None)
         if result.start is not None:
             self.place.fill(result)
 
     def _launch(self) -> None:
-        self.place.launch(self.routine, self.arguments, self.operands, *plan_and_math(self.options))
+        self.place.launch(self.routine, self.arguments, self._plan, self._math)
 
-    def _launch_unless_overlapping(self) -> bool:
-        try:
-            self._launch()
-        except Error as error:
-            if error.status is not Status.OVERLAP or not self.outs:
-                raise
-            return False
-        return True
+
+def refuse_prepared(operands: Sequence[Operand], but: tuple[str, ...] = ()) -> None:
+    for operand in operands:
+        if isinstance(operand.array, Resident) and operand.name not in but:
+            raise bad_type(operand.name, "it is prepared, and so serves only as a factor of matmul")
 
 
 def _came_by_dlpack(operand: Operand) -> bool:
-    given = operand.source.given if isinstance(operand, Update) else operand.given
-    return type(given) is not np.ndarray and (is_tensor(given) or isinstance(given, Exportable))
+    return is_tensor(operand.given) or isinstance(operand.given, Exportable)
 
 
 def broadcast(operands: Sequence[Operand]) -> Shape:
@@ -254,14 +193,15 @@ def given_by(sources: Sequence[Operand], outs: Sequence[Result], converts: bool)
     return Given(tuple(factors), tuple(addends), tuple(receivers), number, converts, scaled)
 
 
-def _on_device(operands: Sequence[Operand]) -> list[Any]:
-    """The PyOpenCL arrays: all of the call's arrays, or none."""
-    on_device = [operand.array for operand in operands if type(operand.array) is not np.ndarray]
-    for operand in operands if on_device else ():
-        if type(operand.array) is np.ndarray and not isinstance(operand, Constant):
+def _are_on_device(operands: Sequence[Operand]) -> bool:
+    """Whether all of the call's arrays are PyOpenCL's. If not, none may be."""
+    if all(is_on_host(operand.array) for operand in operands):
+        return False
+    for operand in operands:
+        if is_on_host(operand.array) and not isinstance(operand, Constant):
             raise bad_type(
                 operand.name,
                 "it is in the host's memory, but others are PyOpenCL arrays; "
                 "move it, as a NumPy array, with pyopencl.array.to_device",
             )
-    return on_device
+    return True

@@ -10,6 +10,7 @@ from ._call import run
 from ._errors import bad_type, bad_value
 from ._keywords import Options, scalar
 from ._operands import IMAGE, KERNELS, MATRIX, Operand, Result, scaled
+from ._recipes import repeatable
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ def _pair(name: str, value: Any, least: int) -> tuple[int, int]:
     return height, width
 
 
+@repeatable
 def im2col(
     image: Input[A],
     out: Output[A] | None = None,
@@ -80,6 +82,7 @@ def im2col(
     return run("im2col", (window.members, source, Result(out, MATRIX, shape)), options)
 
 
+@repeatable
 def col2im(
     columns: Input[A],
     out: Output[A] | None = None,
@@ -100,6 +103,7 @@ def col2im(
     return run("col2im", (window.members, source, beta, result), options)
 
 
+@repeatable
 def convgemm(
     kernels: Input[A],
     image: Input[A],

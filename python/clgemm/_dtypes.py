@@ -58,7 +58,7 @@ _WIDEN |= {"symm", "hemm", "syrk", "herk", "syr2k", "her2k"}
 # What matmul has beside its factors.
 BESIDE_C = "gate", "residual", "pre_activation"
 SCALES = {"a": "a_scales", "b": "b_scales"}
-FIXED = {"a_scales": F32, "b_scales": F32, "group_offsets": I32}
+FIXED = {"a_scales": F32, "b_scales": F32, "scales": F32, "out_scales": F32, "group_offsets": I32}
 
 
 class Given(NamedTuple):
@@ -106,6 +106,12 @@ def code_of(dtype: DType) -> int:
     return _CODES[name_of(dtype)]
 
 
+def code_for_stored(name: str, dtype: DType) -> int:
+    if name_of(dtype) not in _CODES:
+        raise bad_type(name, f"{dtype} is not supported. The types are {', '.join(_CODES)}")
+    return code_of(dtype)
+
+
 def real_part_of(dtype: DType) -> DType:
     return np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
 
@@ -119,11 +125,11 @@ def wider(dtype: DType) -> DType:
     return {"int8": I32, "float16": F32, "bfloat16": F32}.get(dtype.name, dtype)
 
 
-def as_dtype(wanted: Any) -> "DType | None":
+def as_dtype(wanted: Any, name: str = "dtype") -> "DType | None":
     try:
         return None if wanted is None else np.dtype(wanted).newbyteorder("=")
     except (TypeError, ValueError):
-        raise bad_type("dtype", f"{wanted!r} is not a type of NumPy, such as np.float32") from None
+        raise bad_type(name, f"{wanted!r} is not a type of NumPy, such as np.float32") from None
 
 
 @functools.cache
@@ -141,6 +147,8 @@ def choose(routine: str, given: Given, wanted: "DType | None") -> Types:
     reason = str(given) if wanted is None else f"dtype is {wanted}"
     for name, dtype in given.factors + given.addends + given.outs:
         _kind(name, dtype)
+    if routine in ("convert", "prepare"):
+        return _for_copy(routine, given, wanted, reason)
     coded = _coded_factors(routine, given)
     floats = [dtype for _, dtype in given.factors if dtype.name in _FLOATING]
     if wanted is not None:
@@ -166,6 +174,19 @@ def choose(routine: str, given: Given, wanted: "DType | None") -> Types:
     bias = dict(given.addends).get("bias", wider(result))
     others["bias"] = bias if bias in (result, F32) else wider(result)
     return Types(factor, result, others | dict.fromkeys(BESIDE_C, result), reason)
+
+
+def _for_copy(routine: str, given: Given, wanted: "DType | None", reason: str) -> Types:
+    """Nothing is promoted. `wanted` is the type of the copy."""
+    ((name, source),) = given.factors
+    source = source.newbyteorder("=")
+    if wanted is None:
+        wanted = source if routine == "prepare" else dict(given.outs).get("out", F32)
+    elif routine == "prepare":
+        raise bad_type("dtype", "prepared weights keep their type; see clgemm.convert")
+    code_for_stored(name, source)
+    code_for_stored("out" if given.outs else "dtype", wanted.newbyteorder("="))
+    return Types(source, wanted.newbyteorder("="), FIXED, reason)
 
 
 def _coded_factors(routine: str, given: Given) -> list[str]:
@@ -224,7 +245,13 @@ def choose_to_judge(given: Given, c: DType) -> Types:
     if given.number is not None and given.number.kind == "c" == c.kind:
         added.append(result)
     holds_factors = c.name in _FLOATING and all(np.can_cast(each, c) for each in factors)
-    if holds_factors and result in added:
+    others = {"bias": wider(result), **FIXED, **dict.fromkeys(BESIDE_C, result)}
+    if (coded := _coded_factors("gemm", given)) and result in (F32, F16, BF16):
+        factor = choose("gemm", Given(given.factors, scaled=given.scaled), None).result
+        others |= _as_stored(given, coded, factor)
+    elif (coded and not holds_factors) or given.scaled:
+        raise bad_type("c", f"it is {c}, but must be float32, float16 or bfloat16, as {given}")
+    elif holds_factors and result in added:
         factor = choose("gemm", Given(given.factors), result).factor
     else:
         factor = choose("gemm", Given(given.factors), None).factor
@@ -239,11 +266,11 @@ def choose_to_judge(given: Given, c: DType) -> Types:
                 advice = "Convert it"
             raise bad_type("c", f"{cause}. {advice}")
     for name, dtype in given.addends:
-        if not np.can_cast(dtype, wider(result)):
+        if not np.can_cast(dtype, result if name in BESIDE_C else wider(result)):
             raise bad_type(name, f"it is {dtype}, but c is {c}; convert it to that type")
     if given.number is not None and _kind("bias", given.number) > _kind("c", c):
         raise bad_type("bias", f"the number is no {c}, but c is")
-    return Types(factor, result, {"bias": wider(result)}, str(given))
+    return Types(factor, result, others, str(given))
 
 
 def _holding(*dtypes: DType) -> "DType | None":

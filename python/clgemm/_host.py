@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _native
+from ._arrays import Resident
 from ._devices import Device, select_device
-from ._dtypes import F64, DType, Types, check_receives, is_whole, real_part_of
+from ._dtypes import F64, DType, Types, check_receives, is_whole, name_of, real_part_of
 from ._errors import Error, Status, bad_type, bad_value
 from ._keywords import Options
-from ._operands import Operand, Result, same_layout
+from ._operands import Operand, Result, passed, same_layout
+
+# From this size, arrays travel through pinned memory, and a plain product goes in tiles.
+_LARGE_BYTES = 4 << 20
 
 
 @functools.cache
 def handle_on(device: Device) -> _native.Queue:
-    return _native.open_queue(device.int_ptr)
+    copies = device.kind != "cpu"
+    return _native.open_queue(device.int_ptr, copies, _LARGE_BYTES, device.global_memory // 4)
 
 
 def _is_ready(operand: Operand, array: Any, dtype: DType) -> bool:
@@ -47,6 +52,8 @@ def _check_cast(name: str, holder: str, array: Any, dtype: DType, is_exact: bool
 
 
 class Host:
+    queue = None
+
     def __init__(self, options: Options, types: Types) -> None:
         if options.get("queue") is not None:
             raise bad_type("queue", "it is for PyOpenCL arrays; NumPy arrays take device=")
@@ -57,13 +64,18 @@ class Host:
                 f"{device.name} has no double precision, which the call needs, as {types.reason}"
             )
             raise Error(f"{cause}; pass dtype=np.{single} to do with less", Status.UNSUPPORTED)
-        self.handle = handle_on(device)
+        self.handle, self._reason = handle_on(device), types.reason
 
     def check_type(self, operand: Operand, dtype: DType) -> None:
         """Any type that took part in the promotion will be converted."""
 
     def readable(self, operand: Operand, dtype: DType) -> Any:
         array = operand.array
+        if isinstance(array, Resident):
+            if array.dtype != dtype:
+                cause = f"it is prepared as {name_of(array.dtype)}, but the call needs {dtype}"
+                raise bad_type(operand.name, f"{cause}, as {self._reason}")
+            return array
         repeats = array.strides[: len(operand.batch)]
         if 0 in repeats:
             array = array[tuple(slice(None if stride else 1) for stride in repeats)]
@@ -100,15 +112,12 @@ class Host:
                 np.copyto(out, result.start, casting="unsafe")
                 np.copyto(out, values, casting="unsafe", where=written)
 
-    def launch(
-        self,
-        routine: str,
-        arguments: Sequence[object],
-        operands: Sequence[Operand],
-        plan: str,
-        math: int,
-    ) -> None:
-        _native.routines[routine](self.handle, arguments, plan, math, None)
+    def launch(self, routine: str, arguments: Sequence[object], plan: str, math: int) -> None:
+        _native.routines[routine](self.handle, passed(arguments), plan, math, None)
+
+    def maker_like(self, array: Any) -> Callable[[Any, Any], Any]:
+        shape, dtype = array.shape, array.dtype
+        return lambda _queue, _first: np.empty(shape, dtype)
 
     def finished(self, array: Any) -> Any:
         return array if array.ndim else array[()]

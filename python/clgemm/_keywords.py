@@ -61,8 +61,10 @@ def code_for(keyword: str, choice: str | None) -> int:
 
 
 def scalar(name: str, value: Any) -> complex:
+    if type(value) is float:
+        return value
     number = value
-    if type(value) not in (int, float) and (isinstance(value, np.ndarray) or is_on_device(value)):
+    if type(value) is not int and (isinstance(value, np.ndarray) or is_on_device(value)):
         number = as_host_array(name, value)[()]
     try:
         if not isinstance(number, str):

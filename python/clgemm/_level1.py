@@ -9,6 +9,7 @@ from ._dtypes import index_type, real_part_of
 from ._errors import bad_type
 from ._keywords import Options, real, scalar
 from ._operands import SCALAR, VECTOR, Operand, Result, Update, scaled
+from ._recipes import repeatable
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def swap(x: A, y: A, **options: Unpack[Options]) -> None:
     run("swap", results, options)
 
 
+@repeatable
 def scal(
     x: Input[A], out: Output[A] | None = None, *, alpha: complex, **options: Unpack[Options]
 ) -> A:
@@ -31,12 +33,14 @@ def scal(
     return run("scal", (scalar("alpha", alpha), Update(_vector("x", x), out)), options)
 
 
+@repeatable
 def copy(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> A:
     """A copy of x."""
     source = _vector("x", x)
     return run("copy", (source, Result(out, VECTOR, source.core)), options)
 
 
+@repeatable
 def axpy(
     x: Input[A],
     y: Input[A],
@@ -50,6 +54,7 @@ def axpy(
     return run("axpy", (scalar("alpha", alpha), first, Update(second, out)), options)
 
 
+@repeatable
 def had(
     x: Input[A],
     y: Input[A],
@@ -110,26 +115,31 @@ def rotmg(
     return run("rotmg", (*updated, Operand("y1", y1, SCALAR), param), options)
 
 
+@repeatable
 def dot(x: Input[A], y: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
     """The sum of x * y. Pass conjugated(x) for DOTC."""
     return run("dot", (*_pair(x, y), Result(out, SCALAR, ())), options)
 
 
+@repeatable
 def sum(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
     """The sum of the elements."""
     return run("sum", (_vector("x", x), Result(out, SCALAR, ())), options)
 
 
+@repeatable
 def asum(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
     """The sum of |re| + |im|."""
     return _norm("asum", x, out, options)
 
 
+@repeatable
 def nrm2(x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> Any:
     """The Euclidean norm, with no overflow or underflow on the way."""
     return _norm("nrm2", x, out, options)
 
 
+@repeatable
 def iamax(
     x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
 ) -> Any:
@@ -140,6 +150,7 @@ def iamax(
     return _search("iamax", x, out, skip_nan, options)
 
 
+@repeatable
 def iamin(
     x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
 ) -> Any:
@@ -147,6 +158,7 @@ def iamin(
     return _search("iamin", x, out, skip_nan, options)
 
 
+@repeatable
 def imax(
     x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
 ) -> Any:
@@ -154,6 +166,7 @@ def imax(
     return _search("imax", x, out, skip_nan, options)
 
 
+@repeatable
 def imin(
     x: Input[A], out: Output[A] | None = None, *, skip_nan: bool = False, **options: Unpack[Options]
 ) -> Any:

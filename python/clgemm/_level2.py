@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 from ._call import run
 from ._keywords import Options, real, scalar
 from ._operands import MATRIX, VECTOR, Operand, Update, scaled
+from ._recipes import repeatable
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@repeatable
 def gemv(
     a: Input[A],
     x: Input[A],
@@ -26,6 +28,7 @@ def gemv(
     return _multiply("gemv", alpha, a, x, beta, out, options)
 
 
+@repeatable
 def symv(
     a: Input[A],
     x: Input[A],
@@ -39,6 +42,7 @@ def symv(
     return _multiply("symv", alpha, a, x, beta, out, options)
 
 
+@repeatable
 def hemv(
     a: Input[A],
     x: Input[A],
@@ -52,16 +56,19 @@ def hemv(
     return _multiply("hemv", alpha, a, x, beta, out, options)
 
 
+@repeatable
 def trmv(a: Input[A], x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> A:
     """a @ x, for a triangular a: dense, banded or packed."""
     return _apply("trmv", a, x, out, options)
 
 
+@repeatable
 def trsv(a: Input[A], x: Input[A], out: Output[A] | None = None, **options: Unpack[Options]) -> A:
     """inverse(a) @ x, for a triangular a: dense, banded or packed."""
     return _apply("trsv", a, x, out, options)
 
 
+@repeatable
 def ger(
     x: Input[A],
     y: Input[A],
@@ -75,6 +82,7 @@ def ger(
     return _update("ger", scalar("alpha", alpha), a, out, options, x=x, y=y)
 
 
+@repeatable
 def syr(
     x: Input[A],
     a: Input[A],
@@ -87,6 +95,7 @@ def syr(
     return _update("syr", scalar("alpha", alpha), a, out, options, x=x)
 
 
+@repeatable
 def her(
     x: Input[A],
     a: Input[A],
@@ -99,6 +108,7 @@ def her(
     return _update("her", real("alpha", alpha), a, out, options, x=x)
 
 
+@repeatable
 def syr2(
     x: Input[A],
     y: Input[A],
@@ -112,6 +122,7 @@ def syr2(
     return _update("syr2", scalar("alpha", alpha), a, out, options, x=x, y=y)
 
 
+@repeatable
 def her2(
     x: Input[A],
     y: Input[A],

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 from ._call import run
 from ._keywords import Options, Side, code_for, real, scalar
 from ._operands import MATRIX, Operand, Result, Update, scaled, scaled_triangle
+from ._recipes import repeatable
 from ._views import A, Input, Output
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+@repeatable
 def symm(
     a: Input[A],
     b: Input[A],
@@ -27,6 +29,7 @@ def symm(
     return _multiply("symm", side, alpha, a, b, beta, out, options)
 
 
+@repeatable
 def hemm(
     a: Input[A],
     b: Input[A],
@@ -41,6 +44,7 @@ def hemm(
     return _multiply("hemm", side, alpha, a, b, beta, out, options)
 
 
+@repeatable
 def syrk(
     a: Input[A],
     out: Output[A] | None = None,
@@ -53,6 +57,7 @@ def syrk(
     return _update("syrk", scalar("alpha", alpha), scalar("beta", beta), out, options, a=a)
 
 
+@repeatable
 def herk(
     a: Input[A],
     out: Output[A] | None = None,
@@ -65,6 +70,7 @@ def herk(
     return _update("herk", real("alpha", alpha), real("beta", beta), out, options, a=a)
 
 
+@repeatable
 def syr2k(
     a: Input[A],
     b: Input[A],
@@ -78,6 +84,7 @@ def syr2k(
     return _update("syr2k", scalar("alpha", alpha), scalar("beta", beta), out, options, a=a, b=b)
 
 
+@repeatable
 def her2k(
     a: Input[A],
     b: Input[A],
@@ -91,6 +98,7 @@ def her2k(
     return _update("her2k", scalar("alpha", alpha), real("beta", beta), out, options, a=a, b=b)
 
 
+@repeatable
 def trmm(
     a: Input[A],
     b: Input[A],
@@ -104,6 +112,7 @@ def trmm(
     return _apply("trmm", side, alpha, a, b, out, options)
 
 
+@repeatable
 def trsm(
     a: Input[A],
     b: Input[A],
@@ -117,6 +126,7 @@ def trsm(
     return _apply("trsm", side, alpha, a, b, out, options)
 
 
+@repeatable
 def omatcopy(
     a: Input[A], out: Output[A] | None = None, *, alpha: complex = 1, **options: Unpack[Options]
 ) -> A:

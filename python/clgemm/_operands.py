@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native
-from ._arrays import as_array, writable
+from ._arrays import Resident, as_array, writable
 from ._dtypes import I32, DType, block_length, code_of
 from ._errors import bad_shape, bad_value
 from ._keywords import scalar
@@ -44,19 +44,17 @@ _PLAIN: View[Any] = View(np.empty(0))
 
 
 class Operand:
-    """An array that a call reads. The native module takes `array` and `layout` from it.
+    """An array that a call reads.
 
     Attributes:
         given: What the caller gave for the array.
         array: It gives way to a copy if the library cannot take it.
-        layout: How the library sees it, once lay_out has told.
     """
 
-    __slots__ = ("array", "batch", "form", "given", "layout", "name", "view")
+    __slots__ = ("array", "batch", "form", "given", "name", "view")
     name: str
     view: View[Any]
     form: Form
-    layout: _native.View
     is_read, written = True, False
 
     def __init__(self, name: str, value: object, form: Form | None) -> None:
@@ -111,27 +109,16 @@ class Operand:
             step *= array.shape[axis]
         return True
 
-    def key(self) -> tuple[object, ...]:
-        """All that the call's types and the layout follow from."""
-        array, view = self.array, self.view
-        return (
-            type(self),
-            self.form,
-            view is _PLAIN or (view._flags, view._transposed, view._band),
-            array.shape,
-            array.strides,
-            array.dtype,
-            array.flags.aligned if type(array) is np.ndarray else None,
-        )
-
-    def lay_out(self) -> None:
+    def layout(self) -> _native.View:
         array, view, form = self.array, self.view, self.form
         transposed = view._transposed and self.transposed
         if view._transposed and not transposed and len(self.batch) + form.axes > 1:
             cause = f"a View transposes matrices, but the routine takes {form.noun} here"
             raise bad_value(self.name, f"{cause}; transpose the array itself")
         is_stack = form.axes > form.row_axes + form.col_axes
-        self.layout = _native.View(
+        if isinstance(array, Resident):
+            return array.base_data.layout(self.name, array.entry, bool(self.batch), not transposed)
+        return _native.View(
             self.name,
             (self.is_read, self.written),
             (code_of(array.dtype), array.dtype.itemsize, block_length(array.dtype)),
@@ -210,10 +197,6 @@ class Result(Operand):
         self.is_exact = False
         self.picks: Sequence[int] | None = None
 
-    def key(self) -> tuple[object, ...]:
-        held = self.view._flags if self.out is None else Operand.key(self)
-        return held, self.form, self.stored, self.is_read, self.start is self.array
-
     def written_part(self) -> Any:
         """A mask that broadcasts against the array, or None if all of it is written."""
         if self.picks is not None:
@@ -242,8 +225,20 @@ class Update(Result):
         super().__init__(out, source.form, shape, is_read=True, name=name)
         self.source, self.view, self.start = source, source.view, source.array
 
-    def key(self) -> tuple[object, ...]:
-        return super().key(), self.source.key()
+
+def beside(name: str, value: object, other: Form) -> Operand:
+    """What broadcasts against an operand of the form `other`, as NumPy does: by the last axes."""
+    operand = Operand(name, value, SCALAR)
+    axes = len(operand.batch)
+    return operand.with_form(other if axes >= other.axes else ROW if axes else SCALAR)
+
+
+def passed(arguments: Sequence[object]) -> tuple[Any, ...]:
+    """As the native module takes them."""
+    values: list[object] = []
+    for each in arguments:
+        values += (each.layout(), each.array) if isinstance(each, Operand) else (each,)
+    return tuple(values)
 
 
 def scaled(

@@ -43,4 +43,13 @@ clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, const 
   return clgemm_axpy_list(handle, list.size(), list.data(), &source, &target, options);
 }
 
+clgemm_status convert(clgemm_handle handle, const clgemm_matrix* from, clgemm_scales from_scales,
+                      const clgemm_matrix* to, clgemm_scales to_scales,
+                      const clgemm_blas_options* options) {
+  const auto if_set = [](const clgemm_scales& scales) {
+    return scales.values != nullptr ? &scales : nullptr;
+  };
+  return clgemm_convert(handle, from, if_set(from_scales), to, if_set(to_scales), options);
+}
+
 }  // namespace clgemm::python

@@ -25,6 +25,10 @@ clgemm_status gemm_list(clgemm_handle handle, const GemmEntries& entries, const 
 clgemm_status axpy_list(clgemm_handle handle, const AxpyEntries& entries, const clgemm_matrix* x,
                         const clgemm_matrix* y, const clgemm_blas_options* options);
 
+clgemm_status convert(clgemm_handle handle, const clgemm_matrix* from, clgemm_scales from_scales,
+                      const clgemm_matrix* to, clgemm_scales to_scales,
+                      const clgemm_blas_options* options);
+
 template <auto routine>
 clgemm_status search(clgemm_handle handle, const clgemm_matrix* x, const clgemm_matrix* result,
                      bool skip_nan, const clgemm_blas_options* options) {

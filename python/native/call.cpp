@@ -15,8 +15,6 @@ Call::Call(const Queue& queue, std::string plan, clgemm_f32_math math)
   views_.reserve(most_views);
 }
 
-void Call::wait_for(cl_event event) { events_.push_back(event); }
-
 const clgemm_matrix* Call::add(View view, std::span<std::byte> memory) {
   memories_.at(views_.size()) = memory;
   views_.push_back(std::move(view));
@@ -80,33 +78,60 @@ void Call::check_host_memory() const {
   }
 }
 
+void Call::make_mirrors() {
+  for (std::size_t v = 0; v < views_.size(); ++v) {
+    if (views_[v].is_prepared) continue;
+    mirrors_[v] = queue_.mirror(views_[v], memories_[v]);
+    views_[v].first.buffer = mirrors_[v]();
+  }
+}
+
 void Call::complete(Routine routine) {
   check_host_memory();
-  std::array<cl::Buffer, most_views> mirrors;
   try {
+    make_mirrors();
+    const cl::Event done(enqueue(routine));
+    std::vector<cl::Event> reads;
     for (std::size_t v = 0; v < views_.size(); ++v) {
-      mirrors[v] = queue_.mirror(views_[v], memories_[v]);
-      views_[v].first.buffer = mirrors[v]();
+      if (views_[v].written && !memories_[v].empty())
+        reads.push_back(queue_.fetch(mirrors_[v], done, memories_[v]));
     }
-    // The queue runs in order, so one wait serves for all.
-    std::vector<cl::Event> commands{cl::Event(enqueue(routine))};
-    for (std::size_t v = 0; v < views_.size(); ++v) {
-      if (!views_[v].written || memories_[v].empty()) continue;
-      queue_.commands.enqueueReadBuffer(mirrors[v], CL_FALSE, 0, memories_[v].size(),
-                                        memories_[v].data(), nullptr, &commands.emplace_back());
+    // The queue runs in order, so only the first wait is one.
+    for (auto read = reads.rbegin(); read != reads.rend(); ++read) {
+      if ((*read)() != nullptr) read->wait();
     }
-    std::ranges::reverse(commands);
-    for (const cl::Event& command : commands) command.wait();
+    done.wait();
   } catch (...) {
     clFinish(queue_.commands());
     throw;
   }
 }
 
-void Call::describe(Routine routine) {
+bool Call::complete_in_tiles(const Gemm& gemm) {
+  const auto is_large = [&](std::span<std::byte> memory) {
+    return queue_.transfers->is_large(memory.size());
+  };
+  const bool is_plain = views_.size() == 3 && gemm.activation == 0 && plan_.empty() &&
+                        std::ranges::none_of(views_, &View::is_prepared);
+  if (!queue_.transfers || !is_plain || std::ranges::none_of(memories_, is_large)) return false;
+  check_host_memory();
+  const Batches batches(views_);
+  if (batches.calls() > 1) return false;
+  for (std::size_t v = 0; v < views_.size(); ++v) {
+    matrices_[v] = batches.matrix(0, v);
+    matrices_[v].buffer = reinterpret_cast<cl_mem>(memories_[v].data());
+  }
+  GemmArguments all(gemm, options_);
+  all.stack_rows();
+  return queue_.transfers->multiply({all.alpha, all.a, all.b, all.beta, all.c, options_.f32_math});
+}
+
+void Call::imagine() {
+  // A device that works in the host's memory heeds how that is aligned.
+  if (!queue_.transfers && std::ranges::any_of(memories_, [](auto each) { return !each.empty(); }))
+    make_mirrors();
   const Batches batches(views_);
   for (std::size_t v = 0; v < views_.size(); ++v) matrices_[v] = batches.matrix(0, v);
-  detail::check(routine());
 }
 
 }  // namespace clgemm::python

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "gemm.hpp"
 #include "platform/function_ref.hpp"
 #include "queue.hpp"
 #include "view.hpp"
 
 #include <span>
+#include <utility>
 
 namespace clgemm::python {
 
@@ -16,7 +18,7 @@ class Call {
   Call(const Queue& queue, std::string plan, clgemm_f32_math math);
 
   const Queue& queue() const { return queue_; }
-  void wait_for(cl_event event);
+  void wait_for(std::vector<cl_event> events) { events_ = std::move(events); }
 
   /// What to pass to the routine. Each of its calls finds them up to date.
   /// A view without a buffer may have the host's `memory` instead.
@@ -27,13 +29,16 @@ class Call {
   cl_event enqueue(Routine routine);
   /// For operands in the host's memory. Returns, or throws, only once the device has let go of it.
   void complete(Routine routine);
-  /// Calls the routine as for the first entries of the batch, on the buffers that there are.
-  void describe(Routine routine);
+  /// Completes a large and plain product in tiles, or returns false.
+  bool complete_in_tiles(const Gemm& gemm);
+  /// Leaves the matrices as for the routine's first call, but moves no array to the device.
+  void imagine();
 
  private:
   static constexpr std::size_t most_views = 10;
 
   void check_host_memory() const;
+  void make_mirrors();
 
   const Queue& queue_;
   std::string plan_;
@@ -41,6 +46,7 @@ class Call {
   std::vector<cl_event> events_;
   std::vector<View> views_;
   std::array<std::span<std::byte>, most_views> memories_;
+  std::array<cl::Buffer, most_views> mirrors_;
   std::array<clgemm_matrix, most_views> matrices_;
 };
 

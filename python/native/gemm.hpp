@@ -7,7 +7,7 @@
 
 namespace clgemm::python {
 
-/// In the order of Python's arguments, which may end after the activation.
+/// In the order of Python's arguments.
 struct Gemm {
   clgemm_scalar alpha;
   const clgemm_matrix *a, *b;
@@ -19,24 +19,7 @@ struct Gemm {
   cl_mem one;  ///< Holds 1 in f32: the scale of a factor that needs one and has none.
 };
 
-/// A bias of 1 x 1 serves every element.
-template <class Matrix>
-Matrix spread_bias(Matrix bias, const Matrix& c) {
-  if (bias.rows == 1 && bias.cols == 1) bias.cols = c.cols;
-  return bias;
-}
-
-/// A side of length 1 serves all of C's, as in NumPy.
-template <class Matrix>
-Matrix spread(Matrix matrix, const Matrix& c) {
-  if (matrix.rows == 1) matrix.rows = c.rows;
-  if (matrix.cols == 1) matrix.cols = c.cols;
-  return matrix;
-}
-
-inline bool needs_scales(clgemm_type factor, clgemm_type c) {
-  return factor == CLGEMM_E4M3 || factor == CLGEMM_E5M2 || (factor == CLGEMM_I8 && c != CLGEMM_I32);
-}
+clgemm_gemm_options gemm_options(const clgemm_blas_options& common);
 
 /// The same as clgemm_gemm takes it.
 class GemmArguments {
@@ -44,18 +27,17 @@ class GemmArguments {
   GemmArguments(const Gemm& gemm, const clgemm_blas_options& common);
   GemmArguments(const GemmArguments&) = delete;
 
+  /// Makes a batch times one B into one tall product, which reads B once.
+  void stack_rows();
+
+  clgemm_scalar alpha, beta;
   clgemm_matrix a, b, c;
   clgemm_gemm_options options;
 
  private:
-  void stack_rows();
-
   std::optional<clgemm_matrix> bias_, a_scales_, b_scales_, gate_, residual_, pre_activation_;
 };
 
 clgemm_status gemm(clgemm_handle handle, const Gemm& gemm, const clgemm_blas_options* options);
-
-clgemm_status explain_gemm(clgemm_handle handle, const Gemm& gemm,
-                           const clgemm_blas_options* options, const char** json);
 
 }  // namespace clgemm::python

@@ -68,4 +68,6 @@ NB_MODULE(_native, module) {
   bind_routines(module);
   bind_check(module);
   bind_dlpack(module);
+  bind_prepared(module);
+  bind_signatures(module);
 }

@@ -20,7 +20,9 @@ const Queue& queue_in(const nb::capsule& capsule);
 void bind_check(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_dlpack(nb::module_& module);
+void bind_prepared(nb::module_& module);
 void bind_queues(nb::module_& module);
 void bind_routines(nb::module_& module);
+void bind_signatures(nb::module_& module);
 
 }  // namespace clgemm::python

@@ -10,7 +10,6 @@ Queue::Queue(const cl::CommandQueue& queue)
       handle(queue),
       in_order((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) ==
                0),
-      on_host(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CPU),
       context(queue.getInfo<CL_QUEUE_CONTEXT>()),
       largest_buffer(queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {
   float value = 1;
@@ -20,7 +19,8 @@ Queue::Queue(const cl::CommandQueue& queue)
 cl::Buffer Queue::mirror(const View& view, std::span<std::byte> memory) const {
   const std::size_t bytes = memory.size();
   if (bytes == 0) return {};
-  if (bytes > largest_buffer) {
+  const std::size_t room = transfers ? Transfers::room_for(bytes) : bytes;
+  if (room > largest_buffer) {
     throw Error(Status::out_of_resources,
                 view.name + ": it takes " + std::to_string(bytes) +
                     " bytes, but the device's largest buffer holds " +
@@ -28,10 +28,26 @@ cl::Buffer Queue::mirror(const View& view, std::span<std::byte> memory) const {
                 view.name);
   }
   const cl_mem_flags access = view.written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-  if (on_host) return {context, access | CL_MEM_USE_HOST_PTR, bytes, memory.data()};
-  cl::Buffer buffer(context, access, bytes);
-  if (view.read) commands.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, memory.data());
+  if (!transfers) return {context, access | CL_MEM_USE_HOST_PTR, bytes, memory.data()};
+  cl::Buffer buffer(context, access, room);
+  if (!view.read) return buffer;
+  if (transfers->is_large(bytes)) {
+    transfers->upload(memory, buffer);
+  } else {
+    commands.enqueueWriteBuffer(buffer, CL_FALSE, 0, bytes, memory.data());
+  }
   return buffer;
+}
+
+cl::Event Queue::fetch(const cl::Buffer& mirror, const cl::Event& after,
+                       std::span<std::byte> memory) const {
+  cl::Event read;
+  if (transfers && transfers->is_large(memory.size())) {
+    transfers->download(mirror, after, memory);
+  } else {
+    commands.enqueueReadBuffer(mirror, CL_FALSE, 0, memory.size(), memory.data(), nullptr, &read);
+  }
+  return read;
 }
 
 namespace {
@@ -39,7 +55,7 @@ namespace {
 /// Gives Python a queue that `open` makes.
 template <class Open>
 nb::capsule owned(Open open) {
-  const Queue* queue = without_gil([&] { return new Queue(open()); });
+  const Queue* queue = without_gil([&] { return open().release(); });
   return {queue, [](void* pointer) noexcept {
             const auto* dying = static_cast<const Queue*>(pointer);
             // A forked child lacks the driver's threads, and would wait for them for ever.
@@ -52,14 +68,21 @@ nb::capsule owned(Open open) {
 const Queue& queue_in(const nb::capsule& capsule) { return *static_cast<Queue*>(capsule.data()); }
 
 void bind_queues(nb::module_& module) {
-  module.def("open_queue", [](std::uintptr_t address) {
-    return owned([&] {
-      const cl::Device device(pointer_at<cl_device_id>(address), true);
-      return cl::CommandQueue(cl::Context(device), device);
-    });
-  });
+  module.def(
+      "open_queue", [](std::uintptr_t address, bool copies, std::size_t large, Index memory) {
+        return owned([&] {
+          const cl::Device device(pointer_at<cl_device_id>(address), true);
+          auto queue = std::make_unique<Queue>(cl::CommandQueue(cl::Context(device), device));
+          if (copies)
+            queue->transfers =
+                std::make_unique<Transfers>(queue->commands, queue->handle, large, memory);
+          return queue;
+        });
+      });
   module.def("share_queue", [](std::uintptr_t address) {
-    return owned([&] { return cl::CommandQueue(pointer_at<cl_command_queue>(address), true); });
+    return owned([&] {
+      return std::make_unique<Queue>(cl::CommandQueue(pointer_at<cl_command_queue>(address), true));
+    });
   });
   module.def("statistics", [](const nb::capsule& capsule) {
     const Queue& queue = queue_in(capsule);

@@ -1,111 +1,116 @@
-// Each routine takes from Python what its C function takes, in the same order.
-#include "adapters.hpp"
-#include "address.hpp"
-#include "arrays.hpp"
+// Each routine takes from Python what its C function takes; see reader.hpp.
 #include "call.hpp"
-#include "gemm.hpp"
-#include "module.hpp"
+#include "prepared.hpp"
+#include "pyopencl.hpp"
+#include "reader.hpp"
 
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/complex.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
+
+#include <deque>
 
 namespace clgemm::python {
 namespace {
 
-class Reader {
- public:
-  Reader(Call& call, nb::handle arguments, bool on_host)
-      : call_(call), arguments_(arguments), on_host_(on_host) {}
+/// Adds arrays to a call: PyOpenCL's, with their events, if there are `lists`, or else NumPy's.
+struct Placer {
+  Call& call;
+  EventLists* lists;
 
-  template <class Parameter>
-  Parameter read() {
-    using std::is_same_v;
-    if constexpr (is_same_v<Parameter, const clgemm_blas_options*>) {
-      return call_.options();
-    } else if constexpr (is_same_v<Parameter, const clgemm_matrix*>) {
-      return matrix();
-    } else if constexpr (is_same_v<Parameter, Gemm>) {
-      return product();
-    } else if constexpr (is_same_v<Parameter, const clgemm_window*>) {
-      window_ = to_c(next<Window>());
-      return &window_;
-    } else if constexpr (is_same_v<Parameter, clgemm_scalar>) {
-      return detail::to_c(next<Scalar>());
-    } else {
-      return next<Parameter>();
+  const clgemm_matrix* operator()(const View& layout, nb::handle array) const {
+    if (lists != nullptr) {
+      lists->add_array(array);
+    } else if (!layout.is_prepared) {
+      return call.add(layout, host_memory_of(array));
     }
+    return call.add(on_device(layout, array));
   }
-
- private:
-  template <class Value>
-  Value next() {
-    return nb::cast<Value>(arguments_[position_++]);
-  }
-
-  const clgemm_matrix* matrix() {
-    const nb::object operand = arguments_[position_++];
-    if (operand.is_none()) return nullptr;
-    return on_host_ ? call_.add(layout_of(operand), host_memory_of(operand))
-                    : call_.add(on_device(operand));
-  }
-
-  // Braces read the arguments from first to last.
-  Gemm product() {
-    Gemm gemm{read<clgemm_scalar>(),    matrix(), matrix(),
-              read<clgemm_scalar>(),    matrix(), matrix(),
-              next<clgemm_activation>()};
-    gemm.one = call_.queue().one();
-    if (position_ == nb::len(arguments_)) return gemm;
-    for (clgemm_scales* scales : {&gemm.a_scales, &gemm.b_scales})
-      *scales = {matrix(), next<Index>(), next<Index>()};
-    for (auto* extra : {&gemm.gate, &gemm.residual, &gemm.pre_activation, &gemm.group_offsets})
-      *extra = matrix();
-    return gemm;
-  }
-
-  Call& call_;
-  nb::handle arguments_;
-  bool on_host_;
-  std::size_t position_ = 0;
-  clgemm_window window_{};
 };
 
-/// With `events`, the call follows them and returns its own. With None, it completes.
+template <class Parameter>
+Parameter read(Reader& reader, const Call& call) {
+  if constexpr (std::is_same_v<Parameter, const clgemm_blas_options*>) {
+    return call.options();
+  } else {
+    return reader.read<Parameter>();
+  }
+}
+
+/// With `events`, the call follows them too, and returns its own. With None, it completes.
 template <class... Parameters>
 nb::object bound(clgemm_status (*routine)(clgemm_handle, Parameters...)) {
-  const auto run = [routine](const nb::capsule& capsule, nb::handle arguments, std::string plan,
-                             clgemm_f32_math math, nb::handle events) {
+  const auto run = [routine](const nb::capsule& capsule, const nb::tuple& arguments,
+                             std::string plan, clgemm_f32_math math,
+                             nb::handle events) -> nb::object {
     const Queue& queue = queue_in(capsule);
     Call call(queue, std::move(plan), math);
-    Reader reader(call, arguments, events.is_none());
+    EventLists lists;
+    const Placer placer{call, events.is_none() ? nullptr : &lists};
+    Reader reader(arguments, placer, queue.one());
+    // Braces read the arguments from first to last.
     const std::tuple<clgemm_handle, std::decay_t<Parameters>...> values{
-        queue.handle.get(), reader.read<std::decay_t<Parameters>>()...};
+        queue.handle.get(), read<std::decay_t<Parameters>>(reader, call)...};
     const auto apply = [&] { return std::apply(routine, values); };
     if (events.is_none()) {
-      without_gil([&] { call.complete(apply); });
-      return address_of(nullptr);
+      without_gil([&] {
+        if constexpr ((std::is_same_v<Parameters, const Gemm&> || ...)) {
+          if (call.complete_in_tiles(std::get<Gemm>(values))) return;
+        }
+        call.complete(apply);
+      });
+      return nb::none();
     }
-    for (const nb::handle event : events)
-      call.wait_for(pointer_at<cl_event>(nb::cast<std::uintptr_t>(event.attr("int_ptr"))));
-    return address_of(without_gil([&] { return call.enqueue(apply); }));
+    for (const nb::handle event : events) lists.add_event(event);
+    call.wait_for(lists.to_wait_for());
+    return lists.replace_by(without_gil([&] { return call.enqueue(apply); }));
   };
   using nb::arg;
   return nb::cpp_function(run, arg(), arg(), arg(), arg(), arg().none());
 }
 
-const char* explain(const nb::capsule& capsule, nb::handle arguments, bool on_host,
-                    std::string plan, clgemm_f32_math math) {
-  Call call(queue_in(capsule), std::move(plan), math);
-  const Gemm gemm = Reader(call, arguments, on_host).read<Gemm>();
+/// The arguments, whether they are NumPy's, the plan and the math mode.
+using Foreseen = std::tuple<nb::tuple, bool, std::string, clgemm_f32_math>;
+
+/// A product that is not to run. For a batch that takes several calls, it is the first.
+class ImaginedGemm {
+ public:
+  ImaginedGemm(const Queue& queue, const Foreseen& foreseen)
+      : call_(queue, std::get<std::string>(foreseen), std::get<clgemm_f32_math>(foreseen)) {
+    EventLists ignored;
+    const Placer placer{call_, std::get<bool>(foreseen) ? nullptr : &ignored};
+    const Gemm gemm = Reader(std::get<nb::tuple>(foreseen), placer, queue.one()).read<Gemm>();
+    call_.imagine();
+    GemmArguments& all = arguments_.emplace(gemm, *call_.options());
+    all.stack_rows();
+    as_c = {all.alpha, &all.a, &all.b, all.beta, &all.c, &all.options};
+  }
+
+  clgemm_gemm_call as_c;
+
+ private:
+  Call call_;
+  std::optional<GemmArguments> arguments_;
+};
+
+const char* explain(const nb::capsule& capsule, const Foreseen& foreseen) {
+  const Queue& queue = queue_in(capsule);
+  const ImaginedGemm gemm(queue, foreseen);
+  const clgemm_gemm_call& it = gemm.as_c;
   const char* json = nullptr;
-  without_gil([&] {
-    call.describe(
-        [&] { return explain_gemm(call.queue().handle.get(), gemm, call.options(), &json); });
-  });
+  detail::check(without_gil([&] {
+    return clgemm_explain_gemm(queue.handle.get(), it.alpha, it.a, it.b, it.beta, it.c, it.options,
+                               &json);
+  }));
   return json;
+}
+
+void build_ahead(const nb::capsule& capsule, const std::vector<Foreseen>& all) {
+  const Queue& queue = queue_in(capsule);
+  std::deque<ImaginedGemm> products;
+  std::vector<clgemm_gemm_call> calls;
+  calls.reserve(all.size());
+  for (const Foreseen& each : all) calls.push_back(products.emplace_back(queue, each).as_c);
+  detail::check(without_gil(
+      [&] { return clgemm_build_ahead(queue.handle.get(), calls.size(), calls.data()); }));
 }
 
 }  // namespace
@@ -113,6 +118,8 @@ const char* explain(const nb::capsule& capsule, nb::handle arguments, bool on_ho
 void bind_routines(nb::module_& module) {
   nb::dict routines;
   routines["gemm"] = bound(gemm);
+  routines["convert"] = bound(convert);
+  routines["prepare"] = bound(prepare);
   routines["gemm_list"] = bound(gemm_list);
   routines["axpy_list"] = bound(axpy_list);
   routines["iamax"] = bound(search<clgemm_iamax>);
@@ -130,6 +137,7 @@ void bind_routines(nb::module_& module) {
 #undef BIND
   module.attr("routines") = routines;
   module.def("explain", explain);
+  module.def("build_ahead", build_ahead);
 }
 
 }  // namespace clgemm::python

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace clgemm::python {
 namespace {
@@ -54,9 +55,9 @@ View::View(std::string operand, bool is_read, bool is_written, Item stored,
     batch.push_back({shape[i], shape[i] > 1 ? elements(strides.at(i), "stride") : 0});
   if (std::ranges::count(shape, 0) == 0) measure(batch);
   if (item.length > 1) {
-    for (Axis& axis : batch) axis.stride *= item.length;
-    batch.back() = {batch.back().extent * item.length,
-                    batch.back().extent > 1 ? batch.back().stride / item.length : 1};
+    Axis& blocks = batch.back();
+    for (Axis& axis : std::span(batch).first(batch.size() - 1)) axis.stride *= item.length;
+    blocks = {blocks.extent * item.length, blocks.extent > 1 ? blocks.stride : 1};
   }
 
   const Axis across = take_last(batch, structure.col_axes);
@@ -70,6 +71,13 @@ View::View(std::string operand, bool is_read, bool is_written, Item stored,
   first.flags |= structure.flags;
   if (structure.transposed) first = clgemm_transposed(first);
 }
+
+View::View(std::string operand, const clgemm_matrix& matrix, std::vector<Axis> axes)
+    : first(matrix),
+      batch(std::move(axes)),
+      name(std::move(operand)),
+      is_prepared(true),
+      item{matrix.type, 1, 1} {}
 
 View View::at(cl_mem buffer, Index offset) const {
   View placed = *this;

@@ -36,7 +36,8 @@ struct View {
   clgemm_matrix first;      ///< The first matrix of the batch, or the first stack.
   std::vector<Axis> batch;  ///< The other axes.
   std::string name;
-  bool read, written;
+  bool read = true, written = false;
+  bool is_prepared = false;  ///< If so, it is on the device even beside NumPy's arrays.
   Item item;
   Index begin = 0, end = 0;  ///< The bytes of the buffer that the whole array spans.
   bool tangled = false;      ///< Two of its elements may share memory.
@@ -45,6 +46,9 @@ struct View {
   View(std::string operand, bool is_read, bool is_written, Item stored,
        const std::vector<Index>& shape, const std::vector<Index>& strides,
        const Structure& structure);
+
+  /// Of prepared weights, whose layout only the library knows.
+  View(std::string operand, const clgemm_matrix& matrix, std::vector<Axis> axes);
 
   View at(cl_mem buffer, Index offset) const;
 

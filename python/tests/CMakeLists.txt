@@ -9,7 +9,7 @@ function(clgemm_add_pytest name)
 endfunction()
 
 foreach(name check corner_cases dlpack dtypes errors extras gpt2 matmul operands precision processes pyopencl quantized
-             routines)
+             recipes routines transfers)
   clgemm_add_pytest(${name})
 endforeach()
 # It compiles the library again.

@@ -145,6 +145,61 @@ def test_groups_take_no_batch():
         clgemm.matmul(integers(2, 3, 5), integers(1, 5, 4), group_offsets=[0, 3])
 
 
+def test_check_and_the_reference_take_the_same_terms():
+    x, experts = integers(6, 64, dtype=bfloat16), integers(2, 64, 4, dtype=float8_e4m3fn)
+    gate, residual, before, expected = integers(4, 6, 4, dtype=bfloat16)
+    terms = {"b_scales": (integers(2, 2, 4), (32, 1)), "group_offsets": [0, 2, 6]}
+    terms |= {"bias": integers(2, 4), "activation": "relu", "gate": gate, "residual": residual}
+    got = clgemm.matmul(x, experts, pre_activation=before, **terms)
+    assert_same(clgemm.reference(x, experts, pre_activation=expected, **terms), got)
+    assert_same(before, expected)
+    assert clgemm.check(x, experts, got, pre_activation=before, **terms)
+    assert not clgemm.check(x, experts, got, **terms | {"group_offsets": [0, 4, 6]})
+    before[3, 1] += 512
+    report = clgemm.check(x, experts, got, pre_activation=before, **terms)
+    assert (report.wrong, report.of_pre_activation, report.worst.index) == (1, True, (3, 1))
+
+
+def test_the_reference_broadcasts_and_scales_an_initial_c():
+    a, b, c = integers(2, 1, 3, 5), integers(3, 5, 4), integers(3, 4)
+    assert_same(clgemm.reference(a, b, beta=2, initial_c=c), a @ b + 2 * c)
+    assert clgemm.reference(a[0, 0, 0], a[0, 0, 1]) == a[0, 0, 0] @ a[0, 0, 1]
+
+
+def test_a_copy_divides_by_its_scales_and_the_next_multiplies(place):
+    values, rows = integers(3, 64), np.float32([[0.5], [2], [4]])
+    scales = place.put(rows)
+    stored = clgemm.convert(place.put(values), dtype=float8_e4m3fn, out_scales=scales)
+    assert_same(place.get(stored), (values / rows).astype(float8_e4m3fn))
+    out = place.put(np.zeros((3, 64), np.float16))
+    assert clgemm.convert(stored, out, scales=(scales, (1, 64))) is out
+    assert_same(place.get(out), values.astype(np.float16))
+
+
+def test_prepared_weights_are_a_copy(place):
+    a, b = integers(2, 3, 5), integers(5, 4, dtype=np.float16)
+    source = place.put(b.copy())
+    weights = clgemm.prepare(source, activations=np.float32)
+    clgemm.copy(place.put(0 * b), source)
+    del source
+    assert_same(place.get(clgemm.matmul(place.put(a), weights)), a @ b)
+    with pytest.raises(TypeError, match=r"^b: it is .*float16, but the call needs float64"):
+        clgemm.matmul(place.put(a.astype(float)), weights)
+
+
+def test_what_is_built_ahead_is_not_built_again(cl, context):
+    queue = cl.CommandQueue(context)
+    a, out = (cl.array.to_device(queue, each) for each in integers(2, 4, 4))
+    before = out.get()
+    clgemm.build_ahead([(a, a), {"a": a, "b": a, "out": out, "plan": "plain"}])
+    built = clgemm.statistics(queue)
+    assert built.programs_built + built.programs_loaded >= 2
+    assert_same(out.get(), before)
+    clgemm.matmul(a, a)
+    clgemm.matmul(a, a, out, plan="plain")
+    assert clgemm.statistics(queue).build_seconds == built.build_seconds
+
+
 def test_explain_builds_nothing_and_names_the_plan_that_then_runs(place):
     a, b = place.put(integers(2, 8, 16)), place.put(integers(16, 16))
     queue = getattr(place, "queue", None)

@@ -46,6 +46,20 @@ def exact_weights(*shape):
 
 
 @each_type
+def test_a_copy_decodes_as_gguf_does(place, kind):
+    data = random_bytes(kind, 200, 512)
+    got = clgemm.convert(clgemm.quantized(place.put(data), kind))
+    assert_same_bits(place.get(got), decoded(data, kind))
+
+
+@each_type
+def test_the_reference_decodes_as_gguf_does(kind):
+    data = finite_bytes(kind, 40, 512)
+    got = clgemm.reference(clgemm.quantized(data, kind.name), np.eye(512, dtype=np.float32))
+    assert_same_bits(got + 0, decoded(data, kind) + 0)
+
+
+@each_type
 def test_a_product_with_the_identity_decodes_as_gguf_does(kind):
     data = finite_bytes(kind, 40, 512)
     got = clgemm.matmul(np.eye(512, dtype=np.float32), clgemm.quantized(data, kind).T)
@@ -112,6 +126,28 @@ def test_experts_may_be_blocks(place):
     assert_same(place.get(got), np.concatenate([x[:2] @ values[0].T, x[2:] @ values[2].T]))
 
 
+def test_prepared_experts_serve_alone_in_a_batch_and_in_groups(place):
+    (values, data), x = exact_weights(3, 5, 64), integers(7, 64)
+    experts, rows = clgemm.prepare(clgemm.quantized(place.put(data), "Q8_0").T), place.put(x)
+    products = np.stack([x @ each.T for each in values])
+    assert experts.shape == (3, 64, 5)
+    assert_same(place.get(clgemm.matmul(rows, experts)), products)
+    for entry in 1, -1:
+        assert_same(place.get(clgemm.matmul(rows, experts[entry])), products[entry])
+    assert_same(place.get(clgemm.matmul(experts[1].T, place.put(x.T))), products[1].T)
+    got = clgemm.matmul(rows, experts, group_offsets=[0, 2, 2, 7])
+    assert_same(place.get(got), np.concatenate([products[0, :2], products[2, 2:]]))
+
+
+def test_check_reads_blocks_and_names_swapped_nibbles(place):
+    kind, x = gguf.GGMLQuantizationType.Q4_0, integers(16, 64)
+    data = gguf.quantize(integers(24, 64), kind)
+    weights, values = clgemm.quantized(place.put(data), kind), decoded(data, kind)
+    assert clgemm.check(x, weights.T, x @ values.T)
+    swapped = values.reshape(-1, 2, 16)[:, ::-1].reshape(values.shape)
+    assert clgemm.check(x, weights.T, x @ swapped.T).causes[0].name == "nibble-order"
+
+
 def test_blocks_leave_the_type_of_the_result_to_the_other_factor():
     (values, data), x = exact_weights(5, 32), integers(32, 2, dtype=np.float16)
     assert_same(clgemm.matmul(clgemm.quantized(data, "Q8_0"), x), (values @ x).astype(x.dtype))
@@ -131,6 +167,8 @@ REFUSALS = [
     (lambda: clgemm.matmul(X.astype(float), W.T), TypeError, r"b: it is q4_0.*dtype=np\.float32"),
     (lambda: clgemm.matmul(X, W.T, b_scales=2), TypeError, "b_scales: .* and b is q4_0"),
     (lambda: clgemm.matmul(integers(4, 2), X, W), TypeError, "out: it is q4_0"),
+    (lambda: clgemm.gemv(clgemm.prepare(W.T), X), TypeError, "a: it is prepared"),
+    (lambda: clgemm.prepare(W), ValueError, "B: blocks of q4_0 must run down its columns"),
     (lambda: clgemm.gemv(W, X), TypeError, "a: it is q4_0, which only a factor of matmul"),
 ]
 

@@ -1,6 +1,20 @@
 # Two libraries: libclgemm_blas, which programs load and which needs only the C library, and its
 # device part, which it loads when a call is to go there.
 
+# No exceptions: one that a program's xerbla throws passes through without a runtime of ours.
+add_library(clgemm_host STATIC arguments.cpp call.cpp gain.cpp settings.cpp system.cpp width.cpp)
+target_link_libraries(clgemm_host PUBLIC clgemm_core clgemm_bare_platform)
+target_compile_options(clgemm_host PRIVATE -fno-exceptions)
+
+add_library(clgemm_host_device STATIC device/block_cache.cpp device/pipeline.cpp
+                                      device/placement.cpp device/staging.cpp device/tiling.cpp)
+target_link_libraries(clgemm_host_device PUBLIC clgemm_host clgemm_opencl)
+
+# The Python package needs only the pipeline.
+if(NOT CLGEMM_BUILD_DROP_INS)
+  return()
+endif()
+
 # Whatever either takes from the C++ runtime is its own copy, which its exports hide.
 add_library(clgemm_own_runtime INTERFACE)
 target_link_options(clgemm_own_runtime INTERFACE LINKER:--as-needed)
@@ -12,15 +26,6 @@ if(NOT CLGEMM_SANITIZE)
   endif()
   target_link_options(clgemm_own_runtime INTERFACE -static-libgcc)
 endif()
-
-# No exceptions: one that a program's xerbla throws passes through without a runtime of ours.
-add_library(clgemm_host STATIC arguments.cpp call.cpp gain.cpp settings.cpp system.cpp width.cpp)
-target_link_libraries(clgemm_host PUBLIC clgemm_core clgemm_bare_platform)
-target_compile_options(clgemm_host PRIVATE -fno-exceptions)
-
-add_library(clgemm_host_device STATIC device/block_cache.cpp device/pipeline.cpp
-                                      device/placement.cpp device/staging.cpp device/tiling.cpp)
-target_link_libraries(clgemm_host_device PUBLIC clgemm_host clgemm_opencl)
 
 # It holds all of libclgemm, since libclgemm.so would bring the system's C++ runtime. Its interface
 # is private, so its name changes with every release.

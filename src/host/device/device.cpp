@@ -29,6 +29,26 @@ void tell(const Settings& settings, const std::string& news) {
   if (settings.log_news) print_line("clgemm: host BLAS: " + news);
 }
 
+/// All that a failure spoils.
+struct Session {
+  cl::CommandQueue queue;
+  Handle handle;
+  Pipeline pipeline;
+
+  /// Of the memory, blocks get three parts in four, and the handle's scratch the rest.
+  Session(const Placement& placement, int cores)
+      : queue(cl::Context(placement.device), placement.device),
+        handle(queue),
+        pipeline(queue, handle, placement.memory / 4 * 3, cores) {
+    handle.set_scratch_limit(placement.memory / 4);
+  }
+
+  std::uint64_t programs() const {
+    const Statistics statistics = handle.statistics();
+    return statistics.programs_built + statistics.programs_loaded;
+  }
+};
+
 class Device {
  public:
   explicit Device(const Settings& settings) : settings_(settings) {}
@@ -50,7 +70,7 @@ class Device {
  private:
   /// It changes when the driver or its compiler may have started.
   std::tuple<bool, int, std::uint64_t> progress() const {
-    return {placement_.has_value(), failures_, pipeline_ ? pipeline_->programs() : 0};
+    return {placement_.has_value(), failures_, session_ ? session_->programs() : 0};
   }
 
   std::optional<Remainder> attempt(const Call& call, bool even_on_cpu) {
@@ -61,8 +81,9 @@ class Device {
       if (is_double(call.c.type) && !placement_->has_f64) return Remainder{"type"};
 
       rest.reason = "failure";
-      if (!pipeline_) pipeline_.emplace(placement_->device, placement_->memory, settings_.cores);
-      pipeline_->run(rest.tiling.emplace(pipeline_->cut(call)), rest.done);
+      if (!session_) session_.emplace(*placement_, settings_.cores);
+      Pipeline& pipeline = session_->pipeline;
+      pipeline.run(rest.tiling.emplace(pipeline.cut(call)), rest.done);
       failures_ = 0;
       return std::nullopt;
     } catch (const cl::Error& error) {
@@ -80,13 +101,13 @@ class Device {
 
   void give_up(const std::string& cause) {
     tell(settings_, cause);
-    pipeline_.reset();
+    session_.reset();
     failures_ = placement_ ? failures_ + 1 : most_failures;
   }
 
   Settings settings_;
   std::optional<Placement> placement_;
-  std::optional<Pipeline> pipeline_;
+  std::optional<Session> session_;
   int failures_ = 0;
 };
 

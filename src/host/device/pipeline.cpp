@@ -2,12 +2,13 @@
 
 #include <clgemm/blas.hpp>
 
+#include <algorithm>
+
 namespace clgemm::host::device {
 namespace {
 
 /// Large enough for a product to fill a GPU, and small enough for it to start soon.
 constexpr Index largest_block = Index{32} << 20;
-/// Of the memory, blocks get three parts in four, and the handle's scratch the rest.
 constexpr Index fewest_blocks = 12;
 /// What stays allocated between calls.
 constexpr Index idle_memory = Index{2} << 30;
@@ -28,7 +29,10 @@ void launch(const Handle& handle, const Call& step, const Matrix& a, const Matri
   const Side side = step.a_on_right ? Side::right : Side::left;
   const Matrix triangle = step.unit_diagonal ? a.unit_diagonal() : a;
   switch (step.routine) {
-    case Routine::gemm: return gemm(handle, alpha, a, b, beta, c, {options.wait_for, options.done});
+    case Routine::gemm:
+      return gemm(
+          handle, alpha, a, b, beta, c,
+          {.wait_for = options.wait_for, .done = options.done, .f32_math = options.f32_math});
     case Routine::symm: return symm(handle, side, alpha, a, b, beta, c, options);
     case Routine::hemm: return hemm(handle, side, alpha, a, b, beta, c, options);
     case Routine::syrk: return syrk(handle, alpha, a, beta, c, options);
@@ -40,19 +44,34 @@ void launch(const Handle& handle, const Call& step, const Matrix& a, const Matri
   }
 }
 
+/// The bytes as blocks of at most `most` each. Their columns are the runs that threads share.
+std::vector<Block> in_blocks(std::span<std::byte> memory, Index most) {
+  const Index run = std::min<Index>(most / 16 * 16, 1 << 16);
+  // In several, so that one travels while the next is copied.
+  const Index most_runs = std::clamp<Index>(std::ssize(memory) / 4 / run, 1, most / run);
+  std::vector<Block> blocks;
+  while (!memory.empty()) {
+    const Index rows = std::min(run, std::ssize(memory));
+    const Index cols = std::min(std::ssize(memory) / rows, most_runs);
+    blocks.push_back({memory.data(), Type::i8, rows, cols, rows});
+    memory = memory.subspan(rows * cols);
+  }
+  return blocks;
+}
+
 }  // namespace
 
-Pipeline::Pipeline(const cl::Device& device, Index memory, int cores)
-    : block_bytes_(std::min({memory / 4 * 3 / fewest_blocks, largest_block,
-                             static_cast<Index>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())})),
-      capacity_(memory / 4 * 3 / block_bytes_),
-      context_(device),
-      queue_(context_, device),
-      handle_(queue_),
+Pipeline::Pipeline(const cl::CommandQueue& queue, const Handle& handle, Index memory, int cores)
+    : block_bytes_(std::min(
+          {memory / fewest_blocks, largest_block,
+           static_cast<Index>(
+               queue.getInfo<CL_QUEUE_DEVICE>().getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())})),
+      capacity_(memory / block_bytes_),
+      context_(queue.getInfo<CL_QUEUE_CONTEXT>()),
+      queue_(queue),
+      handle_(handle),
       cache_(context_, block_bytes_, capacity_),
-      staging_(context_, block_bytes_, cores, pending_) {
-  handle_.set_scratch_limit(memory / 4);
-}
+      staging_(context_, block_bytes_, cores, pending_) {}
 
 Tiling Pipeline::cut(const Call& call) const {
   const Index elements = block_bytes_ / size_of(call.c.type);
@@ -61,12 +80,7 @@ Tiling Pipeline::cut(const Call& call) const {
   return {call, edge / unit * unit, capacity_ - Index{Staging::depth}};
 }
 
-std::uint64_t Pipeline::programs() const {
-  const Statistics statistics = handle_.statistics();
-  return statistics.programs_built + statistics.programs_loaded;
-}
-
-void Pipeline::run(const Tiling& tiling, std::size_t& done) {
+void Pipeline::run(const Tiling& tiling, std::size_t& done, F32Math math) {
   const auto deliver = [&] {
     const Block block = staging_.deliver();
     ++done;
@@ -74,13 +88,31 @@ void Pipeline::run(const Tiling& tiling, std::size_t& done) {
   };
   for (const Tile tile : tiling.tiles()) {
     const std::vector<Call> steps = tiling.steps(tile);
-    for (const Call& step : steps) enqueue(step);
+    for (const Call& step : steps) enqueue(step, math);
     while (staging_.on_their_way() == Staging::depth || staging_.has_arrived()) deliver();
     const Slot& result = *cache_.find(steps.front().c);
     staging_.download(result.block, result.buffer, result.last_use);
   }
   while (staging_.on_their_way() > 0) deliver();
   cache_.clear(idle_memory / block_bytes_);
+}
+
+void Pipeline::upload(std::span<std::byte> memory, const cl::Buffer& target) {
+  cl::Event latest;
+  for (const Block& block : in_blocks(memory, block_bytes_))
+    latest = staging_.upload(block, target, {}, block.data - memory.data());
+  pending_.wait_for(latest);
+}
+
+void Pipeline::download(const cl::Buffer& source, const cl::Event& after,
+                        std::span<std::byte> memory) {
+  pending_.add(after);
+  queue_.flush();
+  for (const Block& block : in_blocks(memory, block_bytes_)) {
+    if (staging_.on_their_way() == Staging::depth) staging_.deliver();
+    staging_.download(block, source, after, block.data - memory.data());
+  }
+  while (staging_.on_their_way() > 0) staging_.deliver();
 }
 
 Slot& Pipeline::fetch(const Block& block, bool is_read, std::vector<cl::Event>& waits) {
@@ -90,7 +122,7 @@ Slot& Pipeline::fetch(const Block& block, bool is_read, std::vector<cl::Event>& 
   return slot;
 }
 
-void Pipeline::enqueue(const Call& step) {
+void Pipeline::enqueue(const Call& step, F32Math math) {
   std::vector<cl::Event> uploads;
   Slot& c = fetch(step.c, step.reads_c(), uploads);
   c.held = true;
@@ -98,7 +130,7 @@ void Pipeline::enqueue(const Call& step) {
   Slot* b = step.b.block.empty() ? nullptr : &fetch(step.b.block, true, uploads);
 
   launch(handle_, step, view_of(a, step.a), view_of(b, step.b), view_of(&c, {step.c}),
-         {.wait_for = uploads, .done = &c.last_use});
+         {.wait_for = uploads, .done = &c.last_use, .f32_math = math});
   pending_.add(c.last_use);
   queue_.flush();
   for (Slot* input : {a, b}) {

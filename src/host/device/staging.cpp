@@ -45,22 +45,24 @@ Staging::Staging(const cl::Context& context, Index block_bytes, int cores, Pendi
       up_{cl::CommandQueue(context)},
       down_{cl::CommandQueue(context)} {}
 
-cl::Event Staging::upload(const Block& block, const cl::Buffer& target, const cl::Event& after) {
+cl::Event Staging::upload(const Block& block, const cl::Buffer& target, const cl::Event& after,
+                          Index offset) {
   StagingBuffer& stage = next_stage(up_);
   const Block place = stage.place_for(block);
   copy(block, place);
   const std::vector<cl::Event> waits(after() == nullptr ? 0 : 1, after);
-  up_.queue.enqueueWriteBuffer(target, CL_FALSE, 0, packed_bytes(block), place.data, &waits,
+  up_.queue.enqueueWriteBuffer(target, CL_FALSE, offset, packed_bytes(block), place.data, &waits,
                                &stage.transfer);
   pending_.add(stage.transfer);
   up_.queue.flush();
   return stage.transfer;
 }
 
-void Staging::download(const Block& block, const cl::Buffer& source, const cl::Event& after) {
+void Staging::download(const Block& block, const cl::Buffer& source, const cl::Event& after,
+                       Index offset) {
   StagingBuffer& stage = next_stage(down_);
   const std::vector<cl::Event> waits{after};
-  down_.queue.enqueueReadBuffer(source, CL_FALSE, 0, packed_bytes(block),
+  down_.queue.enqueueReadBuffer(source, CL_FALSE, offset, packed_bytes(block),
                                 stage.place_for(block).data, &waits, &stage.transfer);
   pending_.add(stage.transfer);
   down_.queue.flush();

@@ -40,10 +40,12 @@ class Staging {
   Staging(const cl::Context& context, Index block_bytes, int cores, PendingCommands& pending);
 
   /// The caller's memory has been read when this returns. The device's is written after `after`.
-  cl::Event upload(const Block& block, const cl::Buffer& target, const cl::Event& after);
+  cl::Event upload(const Block& block, const cl::Buffer& target, const cl::Event& after,
+                   Index offset = 0);
 
   /// Starts to fetch a result. No more than `depth` may be on their way.
-  void download(const Block& block, const cl::Buffer& source, const cl::Event& after);
+  void download(const Block& block, const cl::Buffer& source, const cl::Event& after,
+                Index offset = 0);
   std::size_t on_their_way() const { return arrivals_.size(); }
   bool has_arrived() const;
   /// Waits for the oldest result, and writes all of it to the caller's memory, or throws and writes
