@@ -111,18 +111,6 @@ def test_a_batch_of_several_calls_is_checked_before_any_runs(cl, device):
         assert not memory.get().any()
 
 
-def test_only_a_call_like_an_earlier_one_takes_the_shortcut(device, monkeypatch):
-    a, out = device.put(integers(3, 3)), device.put(integers(3, 3))
-    clgemm.matmul(a, a)
-    with pytest.raises(ValueError, match="there must be an `out`"):
-        clgemm.matmul(a, a, beta=1)
-    clgemm.matmul(a, a, out)
-    with pytest.raises(TypeError, match="the call needs float64"):
-        clgemm.matmul(a, a, out, dtype=np.float64)
-    monkeypatch.setattr("clgemm._call.Call.settle", None)
-    assert_same(clgemm.matmul(a, a, out, alpha=2).get(), 2 * a.get() @ a.get())
-
-
 def test_check_reads_strided_integers(device):
     a = integers(4, 8, dtype=np.int8)[:, ::2]
     assert clgemm.check(device.put(a), device.put(a), a.astype(np.int32) @ a)

@@ -48,6 +48,13 @@ def test_out_is_read_once_beta_is_not_zero_and_is_not_written_once_it_is_read_on
         clgemm.matmul(a, a, out)
 
 
+def test_dtype_tells_calls_apart(device):
+    a, out = device.put(integers(3, 3)), device.put(integers(3, 3))
+    clgemm.matmul(a, a, out, dtype=np.float32)
+    with pytest.raises(TypeError, match="the call needs float64"):
+        clgemm.matmul(a, a, out, dtype=np.float64)
+
+
 def test_a_repeated_call_sees_a_new_overlap(place):
     host = integers(3, 4, 4)
     stack = place.put(host.copy())
