@@ -25,12 +25,14 @@ INLINE void take_b(Tile* tile, __local lanes* block, const Problem* problem, con
 #endif
 }
 
-// Gives a sliver its share of the block of B that comes next: of this job, or of its neighbour.
+// Gives a sliver its share of the block of B that comes next: of this job, or of its neighbour. A
+// job's only sliver has no others to share with, and just reads ahead of itself.
 INLINE void share_prefetches(Tile* tile, const Problem* problem, const Job* job, long first) {
   const long next = tile->last ? job->cols * problem->b.col_stride - first * PANEL_LINES
                                : tile->depth * PANEL_LINES;
   const long bytes = tile->depth * PANEL_LINES * sizeof(input_t);
   tile->b_ahead = next * sizeof(input_t) + tile->row / MICRO_M * tile->b_share * bytes / 256;
+  if (job->rows <= MICRO_M) tile->b_ahead = 2048;
 }
 
 // If the job `has_b`, that is one block, and packed already.

@@ -60,7 +60,7 @@ INLINE void prefetch_b(size_t* ahead, const Tile* tile, int steps) {
   const size_t end = *ahead + steps * tile->b_share / 4;
 #pragma nounroll
   for (size_t at = *ahead; at < end; at += 64)
-    EACH (g, VECTORS / B_ABREAST) PREFETCH(at + g * tile->b_pitch * sizeof(lanes));
+    EACH (g, VECTORS / B_ABREAST) PREFETCH_NEAR(at + g * tile->b_pitch * sizeof(lanes));
   *ahead = end;
 #endif
 }
