@@ -39,6 +39,11 @@ bool c_can_hold_sums(const Problem& problem) {
   return problem.c_readable && !is_16_bit(problem.c.type);
 }
 
+/// Each block of k would go through a strided C element by element.
+bool should_carry(const Problem& problem) {
+  return !c_can_hold_sums(problem) || problem.c.form.strided;
+}
+
 /// Whether the micro-kernel can take its elements of A from where they are.
 bool reads_a_in_place(const PackedConfig& config, const Problem& problem) {
   return config.unit == unit::reals && problem.a.form.along_k && !problem.a.form.strided &&
@@ -181,13 +186,15 @@ Division divide(const PackedConfig& config, const Problem& problem, const Device
       return (is_reals ? reals_cycles : words_cycles)(config, problem, static_cast<double>(step),
                                                       rows, cols, depth);
     };
+    // In place, B arrives behind the work of whichever job needs it first.
+    const ShareCycles nothing = [](double, double, double) { return 0.0; };
     const bool shares_rows =
         is_reals && config.split_k == 1 && (config.carry_m == 0 || problem.k <= step);
     // AMX falls to a quarter of its speed while the core's other thread uses it too.
     return divide_among_cores(unit, largest_job(config, step, problem), config.split_k, cycles,
                               problem.typical(), device,
                               {.lag = config.unit == unit::amx ? 1.0 : 0.3,
-                               .kept = cycles,
+                               .kept = reads_b_in_place(config, problem) ? nothing : cycles,
                                .least_rows = shares_rows ? rows_of_packing(config) : 0});
   };
   Division best = in_steps_of(config.step_k > 0 ? config.step_k : config.block_k);
@@ -291,11 +298,12 @@ PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFact
   const int parts = problem.parts();
   const int sum_size = problem.sum_bytes();
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
-  const bool must_carry = !c_can_hold_sums(problem);
+  const bool carries = should_carry(problem);
   // The largest caches are those of cores with two threads.
   const Index b_bytes =
-      std::min<Index>(must_carry ? cache * 3 / 8 : cache / 2, 576 << 10) / blocks_of_b(problem);
-  const int depth = cache >= (1 << 20) ? 768 : cache >= (256 << 10) ? 256 : 64;
+      std::min<Index>(carries ? cache * 3 / 8 : cache / 2, 576 << 10) / blocks_of_b(problem);
+  const int deepest = problem.b.form.in_panels ? 512 : 768;
+  const int depth = cache >= (1 << 20) ? deepest : cache >= (256 << 10) ? 256 : 64;
 
   PackedConfig config{.width = register_width(problem.sums(), device)};
   config.micro_m = rows;
@@ -305,7 +313,7 @@ PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFact
   config.block_m = problem.a.form.along_k ? rows : whole(a_rows, rows);
   config.block_n = whole(b_bytes / depth / sum_size, config.micro_n);
   config.block_k = depth / parts;
-  if (must_carry) {
+  if (carries) {
     const Index spare = std::min(cache - local_bytes(config, problem), cache / 2);
     config.carry_m = whole(spare / config.block_n / sum_size, config.micro_m);
   }
@@ -325,7 +333,7 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m =
       whole(problem.a.form.along_k ? config.width : 64 / size_of(common_type(problem)), rows);
-  if (unit == unit::amx || !c_can_hold_sums(problem))
+  if (unit == unit::amx || should_carry(problem))
     config.carry_m = whole((cache - local_bytes(config, problem)) / config.block_n / 4, rows);
   return config;
 }
