@@ -1,18 +1,25 @@
 // NVIDIA's instructions from sm_80 on, each behind a name. Local memory goes by its 32-bit address.
 //
-// OPERAND, OPERAND_BYTES  what the tensor cores multiply, as PTX names it: f16, bf16, tf32, s8, f64
+// OPERAND, OPERAND_BYTES  what the tensor cores multiply, as PTX names it: f16, bf16, tf32, s8,
+// f64,
+//                         e4m3, e5m2
+// SCALED_INTEGERS         if not 0, they sum integers although `real` is float
 // ISA                     80 or 90: the architecture whose instructions may be used
 // SHORT_OUTPUT            whether C has 16 bits
 
 #define QUOTE(text) #text
 #define TEXT(macro) QUOTE(macro)
 
-#if INTEGER
+// A sum as the tensor cores keep it.
+#if INTEGER || SCALED_INTEGERS
+typedef uint raw_sum;
 #define SUM(x) "+r"(x)
 #define SUM_TYPE "s32"
 #elif DOUBLE
+typedef double raw_sum;
 #define SUM(x) "+d"(x)
 #else
+typedef float raw_sum;
 #define SUM(x) "+f"(x)
 #define SUM_TYPE "f32"
 #endif
@@ -23,6 +30,8 @@
 #define SLICE_bf16 16
 #define SLICE_tf32 8
 #define SLICE_s8 32
+#define SLICE_e4m3 32
+#define SLICE_e5m2 32
 #define SLICE_f64 8
 #define SLICE JOIN(SLICE_, OPERAND)
 
@@ -199,7 +208,7 @@ typedef uint word;
 
 #define OPERAND_TYPES SUM_TYPE "." TEXT(OPERAND) "." TEXT(OPERAND)
 
-INLINE void multiply_in_warp(real* sums, const word* a, const word* b) {
+INLINE void multiply_in_warp(raw_sum* sums, const word* a, const word* b) {
   __asm__ volatile("mma.sync.aligned.m16n8k" TEXT(
                        SLICE) ".row.col." OPERAND_TYPES "." SUM_TYPE
                               " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"

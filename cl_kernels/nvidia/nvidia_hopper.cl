@@ -2,6 +2,9 @@
 //
 // The driver compiles for sm_90, which lacks some of them. Those hide in comments until the host
 // has edited the PTX: see src/runtime/ptx_edit.hpp.
+//
+// OPERAND_B  as OPERAND, which is A's: the two kinds of fp8 can meet
+// PRODUCT_N  the columns that one instruction multiplies
 #define HIDDEN "//@ "
 
 #define SET_REGISTERS(way, count) \
@@ -44,6 +47,8 @@ INLINE void await_phase(uint barrier, uint phase) {
 
 // The engine rounds f32 to tf32 as it loads.
 #define MAP_TYPE_s8 0
+#define MAP_TYPE_e4m3 0
+#define MAP_TYPE_e5m2 0
 #define MAP_TYPE_i32 3
 #define MAP_TYPE_f16 6
 #define MAP_TYPE_f32 7
@@ -190,23 +195,24 @@ INLINE ulong moved_on(ulong description, int bytes) {
 
 #define TRANSPOSED_0 1
 #define TRANSPOSED_1 0
-#if INTEGER
+#if INTEGER || SCALED_INTEGERS
 #define MODIFIERS ""
-#elif OPERAND_BYTES == 4
+#elif OPERAND_BYTES != 2
 #define MODIFIERS ", 1, 1"
 #else
 #define MODIFIERS \
   ", 1, 1, " TEXT(JOIN(TRANSPOSED_, A_ALONG_K)) ", " TEXT(JOIN(TRANSPOSED_, B_ALONG_K))
 #endif
 
-// Starts sums (64 x TILE_N) = a (64 x SLICE) * b (SLICE x TILE_N), plus the old sums if `keep`.
-// The inputs pose as outputs so that their numbers do not depend on TILE_N.
-INLINE void start_product(real* sums, ulong a, ulong b, int keep) {
+// Starts sums (64 x PRODUCT_N) = a (64 x SLICE) * b (SLICE x PRODUCT_N), plus the old sums if
+// `keep`. The inputs pose as outputs so that their numbers do not depend on PRODUCT_N.
+INLINE void start_product(raw_sum* sums, ulong a, ulong b, int keep) {
   __asm__ volatile(
       "{ .reg .pred keep; setp.ne.b32 keep, %2, 0;\n" HIDDEN
-      "wgmma.mma_async.sync.aligned.m64n" TEXT(TILE_N) "k" TEXT(SLICE) "." OPERAND_TYPES " {" JOIN(
-          REGISTERS_, TILE_N) "}, %0, %1, keep" MODIFIERS ";\n}"
-      : "+l"(a), "+l"(b), "+r"(keep), JOIN(COLUMNS_, TILE_N)(sums));
+      "wgmma.mma_async.sync.aligned.m64n" TEXT(PRODUCT_N) "k" TEXT(SLICE) "." SUM_TYPE "." TEXT(
+          OPERAND) "." TEXT(OPERAND_B) " {" JOIN(REGISTERS_, PRODUCT_N) "}, %0, %1, keep" MODIFIERS
+                                                                        ";\n}"
+      : "+l"(a), "+l"(b), "+r"(keep), JOIN(COLUMNS_, PRODUCT_N)(sums));
 }
 
 INLINE void open_product_group(void) {
@@ -225,4 +231,9 @@ INLINE void await_all_groups(void) {
 }
 
 // After that, this keeps the compiler from reading the sums any earlier.
-INLINE void take_sums(real* sums) { __asm__ volatile("" : JOIN(COLUMNS_, TILE_N)(sums)::"memory"); }
+INLINE void take_sums(raw_sum* sums) {
+  __asm__ volatile("" : JOIN(COLUMNS_, PRODUCT_N)(sums)::"memory");
+}
+
+// Has the compiler compute it here, and not keep what it is made of for later.
+INLINE void settle(float* x) { __asm__ volatile("" : "+f"(*x)); }

@@ -1,99 +1,10 @@
 // GEMM on Hopper. One work-group for each compute unit walks over the tiles of C. One of its
 // work-items keeps a ring of stages filled, also while a tile is written out, and each further warp
-// group multiplies STRIPS times 64 rows.
+// group multiplies STRIPS times 64 rows, in a loop from wgmma_loop.cl.
 //
 // TEAMS  with 2, each warp group has tiles of its own, and multiplies while the other writes
-// FLUSH  for split f32, the slices that the tensor cores sum before an IEEE addition takes over
 
 #define WARPS (TILE_M / 16 / STRIPS)  // those that share a tile
-#define SLICES (TILE_K / SLICE)
-
-INLINE ulong slice_of(Form form, ulong stage, int term, int slice) {
-  return moved_on(stage, place_in_stage(form, term) + slice * (form.along_k ? 32 : SLICE * 128));
-}
-
-// Starts on `count` slices of one term of A and one of B.
-INLINE void start_slices(real* sums, ulong a, int term_a, ulong b, int term_b, int first, int count,
-                         bool keep) {
-  EACH (s, count)
-    start_product(sums, slice_of(FORM_A, a, term_a, first + s),
-                  slice_of(FORM_B, b, term_b, first + s), keep || s > 0);
-}
-
-INLINE void release(uint barrier) {
-  if (lane_id() == 0) arrive(barrier);
-}
-
-// A team may look at the ring only when the other has come to its last stage, since a phase does
-// not tell one lap from the next but one.
-typedef struct {
-  uint own, other, phase;
-} Turns;
-
-INLINE uint turn_of(Ring ring, int team) { return ring.barriers + 16 * STAGES + 8 * team; }
-
-INLINE void await_turn(Turns* turns) {
-  if (TEAMS > 1) await_phase(turns->own, turns->phase);
-  turns->phase ^= 1;
-}
-
-INLINE void pass_turn(const Turns* turns) {
-  if (TEAMS > 1) release(turns->other);
-}
-
-// `panel` is the first 64 of this warp group's rows of A.
-INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, int steps,
-                          Turns* turns) {
-#if TERMS == 1
-  uint previous = 0;
-  int step = 0;
-  await_turn(turns);
-#pragma unroll 1
-  do {
-    const ulong a = describe_tile(stage_of(*ring) + panel * PANEL_BYTES),
-                b = describe_tile(stage_of(*ring));
-    await_phase(full(*ring), ring->phase);
-    open_product_group();
-    EACH (i, STRIPS)
-      start_slices(sums[i], moved_on(a, i * PANEL_BYTES), 0, b, 0, 0, SLICES, step > 0);
-    close_product_group();
-    if (step == steps - 1) pass_turn(turns);
-    await_previous_group();
-    if (step > 0) release(previous);
-    previous = empty(*ring);
-    send_held(staging, step, steps);
-    advance(ring);
-  } while (++step < steps);
-  await_all_groups();
-  EACH (i, STRIPS) take_sums(sums[i]);
-  release(previous);
-  staging->holding = false;
-#else
-  // While one warp group adds, the other has the tensor cores.
-  real leading[TILE_N / 2], small[TILE_N / 2];
-  EACH (i, TILE_N / 2) sums[0][i] = leading[i] = small[i] = 0;
-#pragma unroll 1
-  for (int step = 0; step < steps; ++step, advance(ring)) {
-    const ulong a = describe_tile(stage_of(*ring) + panel * PANEL_BYTES),
-                b = describe_tile(stage_of(*ring));
-    await_phase(full(*ring), ring->phase);
-    EACH (turn, SLICES / FLUSH) {
-      const int first = turn * FLUSH;
-      int started = 0;
-      open_product_group();
-#define PRODUCT(i, j) start_slices(small, a, i, b, j, first, FLUSH, started++ > 0);
-      EACH_SMALL_PRODUCT(PRODUCT)
-      start_slices(leading, a, 0, b, 0, first, FLUSH, false);
-      close_product_group();
-      await_all_groups();
-      take_sums(small);
-      take_sums(leading);
-      if (turn == SLICES / FLUSH - 1) release(empty(*ring));
-      EACH (i, TILE_N / 2) sums[0][i] += leading[i] + small[i];
-    }
-  }
-#endif
-}
 
 // For a warp group whose rows all lie outside C.
 INLINE void let_tile_pass(Ring* ring, Staging* staging, int steps) {
@@ -163,8 +74,8 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
     Problem problem, const __global uchar* a, const __global uchar* b, __global output_t* c,
     const __global bias_t* bias, __global uint* scratch EXTRA_BUFFERS) {
   __local struct {
-    uchar stages[STAGES * STAGE_PITCH], buffers[TEAMS * WARPS * STAGING_BYTES + 128];  // never none
-    uint drafts[MAPS][MAP_BYTES / 4];
+    uchar stages[STAGES * STAGE_PITCH], buffers[TEAMS * WARPS * STAGING_BYTES + 16];  // never none
+    float slots[SLOTS * SLOT_PITCH + 4];
     ulong barriers[2 * STAGES + TEAMS];
   } memory __attribute__((aligned(1024)));
   FIND_EXTRAS(problem);
@@ -173,7 +84,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
 #endif
   __global uchar* maps =
       (__global uchar*)scratch + problem.tensor_maps + get_group_id(0) * MAPS * MAP_BYTES;
-  const Ring ring = {address_of(memory.stages), address_of(memory.barriers), 0, 0};
+  const Ring ring = {address_of(memory.stages), address_of(memory.barriers), memory.slots};
   // Taken from one lane, so that the compiler knows it to be the same in all.
   const int warp = word_from_lane(get_local_id(0) / 32, 0);
 
@@ -186,11 +97,13 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
                           : map == MAP_C
                               ? result_tensor(&problem, c)
                               : beside_tensor(&problem, map == MAP_GATE ? GATE : RESIDUAL);
-    write_map(maps + map * MAP_BYTES, memory.drafts[map], &tensor, map >= MAP_C);
+    __local uchar* draft = memory.stages + map * MAP_BYTES;
+    write_map(maps + map * MAP_BYTES, (__local uint*)draft, &tensor, map >= MAP_C);
+    publish_local_writes();
   }
   if (warp == warps - 1 && lane_id() < STAGES) {
-    const Ring own = {ring.stages, ring.barriers, lane_id()};
-    start_barrier(full(own), 1);
+    const Ring own = {ring.stages, ring.barriers, ring.slots, lane_id()};
+    start_barrier(full(own), 1 + HAS_BLOCK_SCALES);
     start_barrier(empty(own), WARPS);
     if (lane_id() < TEAMS) start_barrier(turn_of(ring, lane_id()), WARPS);
     publish_local_writes();
@@ -202,6 +115,7 @@ __kernel __attribute__((reqd_work_group_size(128 + 32 * WARPS * TEAMS, 1, 1))) v
     if (TEAMS * WARPS == 8) SET_REGISTERS(dec, 40);
     if (TEAMS * WARPS == 12) SET_REGISTERS(dec, 32);
     if (get_local_id(0) == 0) load_tiles(&problem, a, maps, ring);
+    if (warp > 0 && warp <= SLOTS) load_scales(&problem, ring, warp - 1);
   } else {
     if (TEAMS * WARPS == 8) SET_REGISTERS(inc, 232);
     if (TEAMS * WARPS == 12) SET_REGISTERS(inc, 160);

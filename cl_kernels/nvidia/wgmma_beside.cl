@@ -59,7 +59,7 @@ INLINE void apply_subtile(Role role, uint rows, real* sums, int first) {
 #endif
   // Else the compiler reads all boxes before it uses one, and runs out of registers.
   EACH (i, SUBTILE_REALS / 2)
-    if (first + i / 2 < PAIRS) __asm__ volatile("" : SUM(sums[2 * first + i]));
+    if (first + i / 2 < PAIRS) settle(&sums[2 * first + i]);
 }
 
 // The warp's first strip starts at `row` of the tile.
@@ -72,7 +72,7 @@ INLINE void apply_beside(Strips sums, Ring* ring, int row) {
                     sums[i], box % SUBTILES * SUBTILE_REALS / 4);
     if (place < BOXES_IN_STAGE - 1 && box < BESIDE_BOXES - 1) continue;
     sync_warp();
-    if (lane_id() == 0) arrive(empty(*ring));
+    release(empty(*ring));
     advance(ring);
   }
 }

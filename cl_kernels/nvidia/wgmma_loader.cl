@@ -7,19 +7,26 @@
 // An operand that lies across k comes in panels of 64 outer positions.
 #define B_LINES (B_ALONG_K ? TILE_N : (TILE_N + 63) / 64 * 64)
 #define STAGE_PITCH (TERMS * 128 * (TILE_M + B_LINES))
+#define SLOTS (STAGES < 3 ? STAGES : 3)
 
 // A stage's barrier `full` flips when it has been loaded, and `empty` when every warp has read it.
 typedef struct {
   uint stages, barriers;
-  uint stage, phase;
+  __local float* slots;  // see wgmma_scales.cl
+  uint stage, phase, slot;
 } Ring;
 
 INLINE uint stage_of(Ring ring) { return ring.stages + ring.stage * STAGE_PITCH; }
 INLINE uint full(Ring ring) { return ring.barriers + 16 * ring.stage; }
 INLINE uint empty(Ring ring) { return full(ring) + 8; }
 
+INLINE void release(uint barrier) {
+  if (lane_id() == 0) arrive(barrier);
+}
+
 INLINE void advance(Ring* ring) {
   if (++ring->stage == STAGES) ring->stage = 0, ring->phase ^= 1;
+  if (++ring->slot == SLOTS) ring->slot = 0;
 }
 
 INLINE void skip(Ring* ring, uint steps) {

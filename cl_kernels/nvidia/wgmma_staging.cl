@@ -103,7 +103,7 @@ INLINE void send_subtile(Staging* staging, const Subtile* subtile, int number) {
   if (ENGINE_WRITES_C) publish_local_writes();
   sync_warp();
   // The engine would write on into the next group.
-  if (!ENGINE_WRITES_C || (GROUPED && staging->rows < 16)) {
+  if (!ENGINE_WRITES_C | (GROUPED && staging->rows < 16)) {
     if (!GROUPED || staging->rows > 0) write_rows(staging, buffer, col);
     if (ENGINE_WRITES_C) store_nothing();
   } else if (lane == 0) {

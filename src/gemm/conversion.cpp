@@ -116,7 +116,8 @@ Program program_of(const Conversion& conversion, const DeviceFacts& device) {
   source.define("GROUP_LINES", tile.group_lines);
   source.define("ITEM_RUNS", tile.item_runs);
   source.define("ITEM_LINES", tile.item_lines);
-  source.include({cl_kernels::formats, cl_kernels::encode, cl_kernels::convert});
+  source.include(
+      {cl_kernels::block_scales, cl_kernels::formats, cl_kernels::encode, cl_kernels::convert});
   return {{formatted("convert:{} to {}", name_of(from), name_of(to)), std::move(source)},
           {.own = [conversion](runtime::Trial& trial) { prove_conversion(trial, conversion); }}};
 }

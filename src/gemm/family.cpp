@@ -89,7 +89,8 @@ runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& 
   if (!problem.is_coded()) return source;
   define_format(source, "A", problem.a);
   define_format(source, "B", problem.b);
-  source.include({cl_kernels::formats});
+  source.include({cl_kernels::block_scales});
+  if (width >= 4) source.include({cl_kernels::formats});
   return source;
 }
 

@@ -121,7 +121,8 @@ runtime::ProgramSource arithmetic_source(Type input, Type output, const DeviceFa
                                          int width);
 
 /// That, the scheduler and the epilogue. plan_of() adds the scheduler's constants. For a coded
-/// problem, formats.cl reads the operands, and `input_t` is `beside_codes`.
+/// problem, `input_t` is `beside_codes`, and with a `width` of 4 or more, formats.cl reads the
+/// operands.
 runtime::ProgramSource common_source(const Problem& problem, const DeviceFacts& device, int width,
                                      bool c_aligned, Type beside_codes = any_coded_type);
 

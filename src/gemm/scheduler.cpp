@@ -13,7 +13,8 @@ namespace {
 
 Spans spans_of_at_least(Index length, const Problem& problem) {
   // Spans start on whole steps of every tensor-core kernel.
-  length = round_up(length, is_integer(problem.sums()) ? 128 : 64);
+  length =
+      round_up(length, takes_scales(problem.a.type) && takes_scales(problem.b.type) ? 128 : 64);
   return {ceil_div(problem.k, length), std::min(length, problem.k)};
 }
 

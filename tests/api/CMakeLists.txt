@@ -13,6 +13,7 @@ clgemm_add_tests(
           prepared_test.cpp
           queue_test.cpp
           refusal_test.cpp
+          scaled_wgmma_test.cpp
           split_k_test.cpp
           split_test.cpp
           sweep_test.cpp

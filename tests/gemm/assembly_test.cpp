@@ -109,6 +109,21 @@ TEST_CASE("wgmma assembles with groups and the matrices beside C, through the ri
     CHECK_EMPTY(assembler.assemble(make_plans(problem, h100(), name).plans.at(0), h100()));
 }
 
+TEST_CASE("wgmma assembles for fp8 and i8 with each kind of scale") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  std::vector<Problem> problems{scaled_product(4096, 4096, 4096, Type::e4m3, {1, 128}, {128, 128}),
+                                scaled_product(4096, 4096, 4096, Type::e5m2, {}, {1}),
+                                scaled_product(4096, 4096, 4096, Type::i8, {1}, {}),
+                                scaled_product(24, 4096, 4095, Type::i8, {1, 128}, {1, 256})};
+  problems[1].a.type = Type::e4m3;
+  for (const Problem& problem : problems) {
+    const Plan plan = make_plans(problem, h100(), "wgmma").plans.at(0);
+    INFO(name_of(problem.b.type) << ", " << plan.name);
+    CHECK_EMPTY(assembler.assemble(plan, h100()));
+  }
+}
+
 TEST_CASE("the mma kernels assemble for each architecture") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");

@@ -26,6 +26,7 @@
 #define convert_ushort2(x) __builtin_convertvector(x, ushort2)
 #define convert_float2(x) __builtin_convertvector(x, float2)
 #define convert_double2(x) __builtin_convertvector(x, double2)
+#define vload_half(index, at) ((float)*(const __global ushort*)(at))
 #define vload_half2(index, at) convert_float2(*(const ushort2*)(at))
 #define vstore_half2(x, index, at) (*(ushort2*)(at) = convert_ushort2(x))
 #define vstore2(pair, index, at) ((at)[0] = (pair).x, (at)[1] = (pair).y)
@@ -35,6 +36,7 @@
   BUILT_IN type##2 load_2(const __global type* at) { return (type##2)(at[0], at[1]); } \
   BUILT_IN type##2 load_2(const __private type* at) { return (type##2)(at[0], at[1]); }
 LOAD_2(char)
+LOAD_2(uchar)
 LOAD_2(ushort)
 LOAD_2(uint)
 LOAD_2(float)

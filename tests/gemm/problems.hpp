@@ -29,6 +29,16 @@ inline engine::Problem cube(Index size, Type type = Type::f32, F32Math math = F3
   return problem;
 }
 
+/// fp8 or i8, with both operands along k, and a C of bf16.
+inline engine::Problem scaled_product(Index m, Index n, Index k, Type type, engine::Scaling of_a,
+                                      engine::Scaling of_b) {
+  engine::Problem problem = product(m, n, k, type);
+  problem.b = problem.a;
+  problem.a.scaling = of_a, problem.b.scaling = of_b;
+  problem.c = product(m, n, k, Type::bf16).c;
+  return problem;
+}
+
 inline std::string family_of(const engine::Plan& plan) {
   return plan.name.substr(0, plan.name.find(':'));
 }

@@ -1,5 +1,6 @@
 #include "gemm/proof.hpp"
 #include "gemm/rewrites/cut_to_fit.hpp"
+#include "gemm/rewrites/decode.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
@@ -36,6 +37,42 @@ TEST_CASE("each card gets the fastest family that it has for each type") {
   CHECK(families(a100()) == "mma mma mma mma mma mma mma mma mma ffma tiled ");
   CHECK(families(rtx_4090()) == "mma mma mma mma mma ffma tiled tiled tiled ffma tiled ");
   CHECK(families(t4()) == "tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled tiled ");
+}
+
+TEST_CASE("Hopper multiplies fp8 and i8 as they are if a step of k has one scale") {
+  const Type type = GENERATE(Type::e4m3, Type::e5m2, Type::i8);
+  for (const Scaling of_b : {Scaling{}, {1}, {128, 128}, {1, 128}, {4, 384}}) {
+    for (const Index m : {4096, 200}) {
+      const Problem problem = scaled_product(m, 4096, 4096, type, {1, of_b.depth}, of_b);
+      const Plan plan = best(problem, h100());
+      INFO(plan.name);
+      CHECK(family_of(plan) == "wgmma");
+      CHECK(plan.steps.size() == 1);
+      CHECK_NOTHROW(plan_proof(plan.program(), problem, h100()));
+    }
+  }
+  Problem problem = scaled_product(4096, 4096, 4096, type, {1, 64}, {});
+  CHECK(decodes_first(best(problem, h100())));
+  problem.a.scaling = Scaling{};
+  problem.a.type = type == Type::i8 ? Type::e4m3 : Type::i8;
+  CHECK(decodes_first(best(problem, h100())));
+}
+
+TEST_CASE("the tensor cores sum all of k only for i8 that cannot wrap") {
+  const auto refusal = [](Index k, Type type, Scaling scaling) {
+    return refusal_of(scaled_product(4096, 4096, k, type, scaling, {}), h100(), "wgmma:flush=0");
+  };
+  CHECK_CONTAINS(refusal((1 << 17) - 1, Type::i8, {1}), "none: ");
+  CHECK_CONTAINS(refusal(1 << 17, Type::i8, {1}), "flush is 4");
+  CHECK_CONTAINS(refusal(4096, Type::i8, {1, 128}), "flush is 4");
+  CHECK_CONTAINS(refusal(4096, Type::e4m3, {}), "flush is 4");
+}
+
+TEST_CASE("no step of wgmma straddles two blocks of scales") {
+  const Problem problem = scaled_product(64, 64, 4112, Type::e4m3, {1, 128}, {128, 128});
+  for (int split_k = 2; split_k < 40; ++split_k)
+    CHECK(spans_of(problem, split_k).length % 128 == 0);
+  CHECK_CONTAINS(refusal_of(problem, h100(), "wgmma:skew=1"), "would straddle");
 }
 
 TEST_CASE("wgmma is offered from driver 580 on") {

@@ -29,7 +29,8 @@ Index counters_of(const TensorTile& tile, const Problem& problem) {
 
 FactorType factor_type(const Problem& problem) {
   if (is_double(problem.sums())) return {"f64", 8};
-  if (is_integer(problem.sums())) return {"s8", 1};
+  if (problem.a.type == Type::i8) return {"s8", 1};
+  if (is_fp8(problem.a.type)) return {name_of(problem.a.type), 1};
   if (is_16_bit(problem.a.type)) return {name_of(problem.a.type), 2};
   return problem.math == F32Math::split ? FactorType{"bf16", 2, 3} : FactorType{"tf32", 4};
 }

@@ -19,13 +19,15 @@ constexpr Index maps_bytes = Index{9} * 128;
 constexpr int first_driver = 580;
 
 Index local_bytes(const WgmmaConfig& config, const Problem& problem) {
-  constexpr Index drafts_and_barriers = 2048;
+  // The driver keeps a few bytes at the start, and the stages are aligned to 1024.
+  constexpr Index barriers = 1024 + 320;
   // An operand that lies across k comes in whole panels.
   const Index padding = after(config.repacking(problem), problem).b.form.along_k
                             ? 0
                             : (round_up(config.tile_n, 64) - config.tile_n) * 128;
   return config.stages * (config.stage_bytes(problem) + padding) +
-         config.warps() * config.boxes * subtile_bytes + drafts_and_barriers;
+         3 * ScaleSlots(config, problem).bytes() + config.warps() * config.boxes * subtile_bytes +
+         barriers;
 }
 
 Schedule schedule_of(const WgmmaConfig& config, const Problem& problem) {
@@ -66,8 +68,39 @@ Reason why_not_skewed(const WgmmaConfig& config, const Problem& given) {
   if (config.skew == 0) return std::nullopt;
   if (config.mirror != 0 || config.repack_a != 0 || !given.a.form.along_k)
     return "skew is for an A that is read in place, along k";
+  if (given.a.has_block_scales() || given.b.has_block_scales())
+    return "skewed steps would straddle the blocks of scales";
   if (config.skew == 2 && (given.batch > 1 || given.m % 2 != 0))
     return "skew 2 needs one product with an even m";
+  return std::nullopt;
+}
+
+/// fp8 with fp8, or i8 with i8, if a step of k has one scale.
+bool multiplies_as_stored(const Problem& problem) {
+  const auto has_whole_steps = [](const Side& side) {
+    return side.scaling && side.scaling->depth % 128 == 0;
+  };
+  return has_whole_steps(problem.a) && has_whole_steps(problem.b) &&
+         is_fp8(problem.a.type) == is_fp8(problem.b.type);
+}
+
+/// Whether s32 can hold the sums of a whole job, and one scale serves them.
+bool can_sum_whole(const Problem& problem) {
+  return problem.a.type == Type::i8 && problem.a.has_line_scales() && problem.b.has_line_scales() &&
+         problem.k <= INT32_MAX / (128 * 128);
+}
+
+Reason why_not_summed(const WgmmaConfig& config, const Problem& problem) {
+  if (!problem.is_coded()) {
+    if (config.flush != 1 && config.flush != 2 && config.flush != 4) return "flush is 1, 2 or 4";
+  } else if (config.flush != 4 && (config.flush != 0 || !can_sum_whole(problem))) {
+    return "flush is 4, or 0 for i8 without blocks of scales and with k below 2^17";
+  }
+  if (!config.promotes(problem)) return std::nullopt;
+  if (config.teams > 1) return "sums that are promoted have one team";
+  const int columns = config.product_n(problem);
+  if (columns % 16 != 0 || !config.has_room_for(columns))
+    return "neither a strip nor half of one fits the registers beside the sums";
   return std::nullopt;
 }
 
@@ -91,12 +124,12 @@ Reason why_illegal(const WgmmaConfig& config, const Problem& given, const Device
   if (config.spare_registers() < (config.warps() > 8 ? 24 : 0))
     return "the sums do not fit the registers";
   if (has_terms && config.teams > 1) return "split f32 has one team";
-  if (config.flush != 1 && config.flush != 2 && config.flush != 4) return "flush is 1, 2 or 4";
+  if (auto reason = why_not_summed(config, problem)) return reason;
   if (auto reason = why_illegal(static_cast<const TensorTile&>(config), problem, device))
     return reason;
   if ((config.repack_a == 0 && !is_copied_directly(problem.a, problem)) ||
       (config.repack_b == 0 && !is_copied_directly(problem.b, problem)))
-    return "the copy engine needs lines that start on 16 bytes, and for tf32 and i8 run along k";
+    return "the copy engine needs lines that start on 16 bytes, and along k unless of 16 bits";
   if (config.boxes > 0 && subtiles_of(config, problem) == 0)
     return "boxes need 128 bytes of each row of C";
   if (config.mirror != 0 && needs_conversion(problem)) return "split and c32 have no mirror";
@@ -120,9 +153,18 @@ Plan make_plan(const WgmmaConfig& config, const Problem& given, const DeviceFact
   product.source.define("ENGINE_WRITES_C", config.boxes > 0 && can_engine_write_c(problem));
   product.source.define("BESIDE_IN_RING", takes_beside_in_ring(config, problem));
   product.source.define("SKEW", config.skew != 0);
-  product.source.define("FLUSH", problem.math == F32Math::split ? config.flush : 0);
+  product.source.define("FLUSH",
+                        problem.math == F32Math::split || problem.is_coded() ? config.flush : 0);
+  product.source.define("PRODUCT_N", config.product_n(problem));
+  product.source.define("OPERAND_B", is_fp8(problem.b.type) ? name_of(problem.b.type) : "OPERAND");
+  product.source.define("SCALED_INTEGERS", problem.is_coded() && problem.a.type == Type::i8);
+  const ScaleSlots slots(config, problem);
+  product.source.define("ROW_SCALES", slots.a);
+  product.source.define("COL_SCALES", slots.b);
+  product.source.define("GRAIN", slots.b_grain);
   product.source.include({cl_kernels::nvidia_hopper, cl_kernels::wgmma_loader,
-                          cl_kernels::wgmma_staging, cl_kernels::wgmma_beside, cl_kernels::wgmma});
+                          cl_kernels::wgmma_staging, cl_kernels::wgmma_beside,
+                          cl_kernels::wgmma_scales, cl_kernels::wgmma_loop, cl_kernels::wgmma});
 
   Plan plan = tensor_plan(std::move(product), config, problem, device);
   plan.scratch.push_back({tensor_maps_region, plan.product()->grid.groups[0] * maps_bytes});
@@ -164,7 +206,8 @@ WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFact
   config = with_overrides(config, overrides);
   const Problem problem = config.seen(given);
   // The tensor cores' truncation does not grow with k, as strict's rounding does.
-  config.flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
+  const int flush = problem.math == F32Math::split && problem.k < 1024 ? 1 : 4;
+  config.flush = overridden(overrides, "flush", can_sum_whole(problem) ? 0 : flush);
   const auto fits = [&] { return local_bytes(config, problem) <= gpu_of(device).local_memory; };
   const int subtiles = problem.c.form.along_k ? subtiles_of(config, problem) : 0;
   const int least_boxes = subtiles == 0 ? 0 : can_engine_write_c(problem) ? 2 : 1;
@@ -195,8 +238,8 @@ bool takes_sides(const Overrides& overrides) {
 Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrides& overrides) {
   if (auto reason = why_no_standby(given, device))
     return {.refusals = {{std::string(WgmmaConfig::family), *reason}}};
-  const bool may_mirror =
-      is_16_bit(given.a.type) && overridden(overrides, "mirror", !takes_sides(overrides)) != 0;
+  const bool may_mirror = (is_16_bit(given.a.type) || given.is_coded()) &&
+                          overridden(overrides, "mirror", !takes_sides(overrides)) != 0;
   std::vector<WgmmaConfig> candidates;
   for (const auto& [tile_m, tile_n, teams, mirror] : wgmma_shapes) {
     if (mirror != 0 && (!may_mirror || given.m > Index{16} * tile_n)) continue;
@@ -221,7 +264,11 @@ Offer offer_wgmma(const Problem& given, const DeviceFacts& device, const Overrid
 
 }  // namespace
 
-extern const Family wgmma_family{WgmmaConfig::family, Tier::gpu,        offer_wgmma,
-                                 why_unsuited,        Batches::strided, true};
+extern const Family wgmma_family{.name = WgmmaConfig::family,
+                                 .tier = Tier::gpu,
+                                 .offer = offer_wgmma,
+                                 .why_unsuited = why_unsuited,
+                                 .takes_groups = true,
+                                 .decodes = multiplies_as_stored};
 
 }  // namespace clgemm::engine

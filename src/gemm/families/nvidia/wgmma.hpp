@@ -1,8 +1,11 @@
 // The parameters of the wgmma family, for its plans and for their cost.
 #pragma once
 
+#include "core/arithmetic.hpp"
 #include "gemm/families/nvidia/tensor_cores.hpp"
 #include "gemm/rewrites/reshape.hpp"
+
+#include <numeric>
 
 namespace clgemm::engine {
 
@@ -26,6 +29,13 @@ struct WgmmaConfig : TensorTile {
   Index warps() const { return Index{teams} * tile_m / 16 / strips(); }
   /// What their sums and addresses leave of a work-item's registers.
   int spare_registers() const { return (warps() > 8 ? 160 : 232) - strips() * tile_n / 2 - 40; }
+  /// Whether the tensor cores sum one step of 8-bit factors at a time, and f32 takes it from there.
+  bool promotes(const Problem& problem) const { return problem.is_coded() && flush != 0; }
+  /// The columns of one instruction. Those that are promoted must fit the spare registers.
+  int product_n(const Problem& problem) const {
+    return promotes(problem) && !has_room_for(tile_n) ? tile_n / 2 : tile_n;
+  }
+  bool has_room_for(int columns) const { return columns / 2 <= spare_registers() + 8; }
 
   static constexpr std::string_view family = "wgmma";
   static constexpr auto parameters() {
@@ -36,7 +46,7 @@ struct WgmmaConfig : TensorTile {
                       P{"stages", &C::stages, 2, 16},
                       P{"boxes", &C::boxes, 0, 8},
                       P{"held", &C::held, 0},
-                      P{"flush", &C::flush},
+                      P{"flush", &C::flush, 0},
                       P{"teams", &C::teams, 1, 2},
                       P{"mirror", &C::mirror, 0, 1},
                       P{"skew", &C::skew, 0, 2},
@@ -48,17 +58,31 @@ struct WgmmaConfig : TensorTile {
   }
 };
 
+/// The scales of a step, as cl_kernels/nvidia/wgmma_scales.cl keeps them.
+struct ScaleSlots {
+  ScaleSlots(const WgmmaConfig& config, const Problem& problem) {
+    if (problem.a.has_block_scales()) a = config.tile_m;
+    if (!problem.b.has_block_scales()) return;
+    const int shared =
+        std::gcd(problem.b.scaling.value_or(Scaling{}).outer, config.product_n(problem));
+    b_grain = shared % 8 == 0 ? shared : 1;
+    b = config.tile_n / b_grain;
+  }
+
+  Index bytes() const { return 4 * (a + round_up(b, 4)); }
+
+  int a = 0, b = 0, b_grain = 1;
+};
+
 /// The copy engine writes whole 16 bytes, even past the end of a row.
 inline bool can_engine_write_c(const Problem& problem) {
   return problem.c.form.pitched && problem.c.form.along_k;
 }
 
-/// Whether a gate and a residual come through the ring. A second team hides their way anyhow, and
-/// the loaders of block scales take part in every stage.
+/// Whether a gate and a residual come through the ring. A second team hides their way anyhow.
 inline bool takes_beside_in_ring(const WgmmaConfig& config, const Problem& problem) {
   return (problem.epilogue.gate || problem.epilogue.residual) && config.boxes > 0 &&
-         can_engine_write_c(problem) && config.teams == 1 && !problem.a.has_block_scales() &&
-         !problem.b.has_block_scales();
+         can_engine_write_c(problem) && config.teams == 1;
 }
 
 inline Index resident_tiles(const WgmmaConfig&, const Problem&, const DeviceFacts&) { return 1; }

@@ -51,6 +51,16 @@ double fusing_cycles(const WgmmaConfig& config, const Problem& problem) {
   return config.teams > 1 ? (1 - hidden_by_team) * all : all;
 }
 
+/// The cycles that a warp group takes for a step, if it waits for each part and then promotes it.
+double promoting_cycles(const WgmmaConfig& config, const Problem& problem) {
+  constexpr double part_latency = 190, multiplying = 2.25, adding = 0.6;
+  if (!config.promotes(problem)) return 0;
+  const bool by_columns = ScaleSlots(config, problem).b == config.tile_n;
+  const double operations = 1 + (by_columns ? 2 : 0) + (problem.a.type == Type::i8 ? 2 : 0);
+  return config.strips() * config.tile_n *
+         (multiplying + operations * adding + part_latency / config.product_n(problem));
+}
+
 double mean_tile(Index extent, Index tile) {
   return static_cast<double>(extent) / static_cast<double>(ceil_div(extent, tile));
 }
@@ -102,7 +112,8 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
                                                    config.spare_registers(), problem),
                     .resident = 1,
                     .step_busy = multiplying * (config.strips() > 1 ? two_strips : 1),
-                    .step_alone = std::max(load_latency / (config.stages - 1), step_latency),
+                    .step_alone = std::max({load_latency / (config.stages - 1), step_latency,
+                                            promoting_cycles(config, problem)}),
                     .tile_busy = writing - hidden + rows * cols * fusing_cycles(config, problem),
                     .tile_alone = by_one_warp / config.teams,
                     .cache_rate = step_bytes / std::max(drawing, crowding),
