@@ -41,6 +41,14 @@
 #define LOG_WIDTH ((WIDTH > 2) + (WIDTH > 4) + (WIDTH > 8) + 1)
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 
+// Makes the `call` with `height` a constant: the lesser of `most` and `left`. So each height gets a
+// micro-kernel of its own.
+#define WITH_HEIGHT(height, most, left, call) \
+  EACH (missing, most) {                      \
+    const int height = (most)-missing;        \
+    if (height == min(left, most)) call;      \
+  }
+
 INLINE lanes read_run(const __global input_t* from, long step, int count, bool conjugate) {
   return conjugate_if(conjugate, widen_input(read_input(from, step, count)));
 }

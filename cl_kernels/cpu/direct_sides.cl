@@ -78,11 +78,3 @@ INLINE void prefetch_lines(Ahead ahead, long at) {
 #pragma nounroll
   for (int i = 0; i < ahead.count; ++i) PREFETCH(ahead.start + i * ahead.across + at);
 }
-
-// Makes the `call` with `height` a constant: the lesser of `most` and `left`. So each height gets a
-// micro-kernel of its own.
-#define WITH_HEIGHT(height, most, left, call) \
-  EACH (missing, most) {                      \
-    const int height = (most)-missing;        \
-    if (height == min(left, most)) call;      \
-  }

@@ -4,6 +4,7 @@ clgemm_add_tests(
           build_test.cpp
           c_interface_test.cpp
           cpu_units_test.cpp
+          decoding_test.cpp
           direct_test.cpp
           integer_test.cpp
           layer_refusal_test.cpp

@@ -123,6 +123,23 @@ TEST_CASE("a sweep over m needs few programs on a CPU") {
   }
 }
 
+TEST_CASE("a CPU decodes weights in place for few rows, in one program, and packs them for many") {
+  const Type type = GENERATE(Type::q4_0, Type::q6_k, Type::f16);
+  for (const DeviceFacts& device :
+       {two_avx2_cores(), sixteen_avx512_cores(), pocl(4, 4, 64 << 10)}) {
+    const auto chosen = [&](Index m) {
+      Problem problem = shape(m, 4096, 4096, 2);
+      problem.b.type = type;
+      return best(problem, device);
+    };
+    for (const Index m : {1, 2, 5, 16}) {
+      CHECK(family_of(chosen(m)) == "decoding");
+      CHECK(chosen(m).program().source == chosen(1).program().source);
+    }
+    CHECK(family_of(chosen(2048)) == "packed");
+  }
+}
+
 TEST_CASE("direct and unpacked fit the local memory of every CPU runtime") {
   for (const int width : {4, 8, 16}) {
     for (const Index kib : {64, 256, 512, 1280, 2048, 32768}) {

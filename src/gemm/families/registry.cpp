@@ -9,6 +9,7 @@
   apply(packed_family)            \
   apply(direct_family)            \
   apply(unpacked_family)          \
+  apply(decoding_family)          \
   apply(wgmma_family)             \
   apply(mma_family)               \
   apply(tall_family)              \
