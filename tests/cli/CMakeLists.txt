@@ -20,6 +20,11 @@ target_link_libraries(fake_intel PRIVATE clgemm_core)
 target_compile_definitions(test_cli PRIVATE CLGEMM_FAKE_INTEL="$<TARGET_FILE:fake_intel>")
 add_dependencies(test_cli fake_intel)
 
+add_library(fake_ggml MODULE fake_ggml.cpp)
+target_link_libraries(fake_ggml PRIVATE clgemm_core)
+target_compile_definitions(test_cli PRIVATE CLGEMM_FAKE_GGML="$<TARGET_FILE:fake_ggml>")
+add_dependencies(test_cli fake_ggml)
+
 add_library(renamed_device MODULE renamed_device.cpp)
 target_link_libraries(renamed_device PRIVATE clgemm_opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(test_cli PRIVATE CLGEMM_RENAMED_DEVICE="$<TARGET_FILE:renamed_device>")

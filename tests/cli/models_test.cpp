@@ -117,10 +117,24 @@ TEST_CASE_METHOD(Models,
   CHECK(other.contains("speedup"));
 }
 
+TEST_CASE_METHOD(Models, "ggml gets activations that survive its rounding, or is skipped") {
+  std::filesystem::create_symlink(CLGEMM_FAKE_GGML, folder / "libggml-cpu.so.0");
+  const auto result = [&](const std::string& flags) {
+    return json(
+        "bench -m 3 -n 5 -k 64 --b-type q4_0 --rounds 1 --turn-ms 1 --plan plain --against ggml " +
+            flags,
+        "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH")["cases"][0]["results"][1];
+  };
+  const Json timed = result("");
+  CHECK(timed.contains("speedup"));
+  CHECK_CONTAINS(timed.value("detail", ""), "ggml 9.9 with ABACUS, ");
+  CHECK_CONTAINS(result("--ldc 7").value("skipped", ""), "without padding");
+}
+
 TEST_CASE_METHOD(Models, "no library is timed on a product whose residual it would leave out") {
   const Json results = json(
       "bench -m 9 -n 9 -k 9 --rounds 1 --turn-ms 1 --plan plain --residual random "
-      "--against bare,cublas,openblas,mkl,onednn,clblast",
+      "--against bare,cublas,openblas,mkl,onednn,ggml,clblast",
       with_fake_cuda(*this))["cases"][0]["results"];
   CHECK(results[1].contains("speedup"));
   for (std::size_t i = 2; i < results.size(); ++i) CHECK(results[i].contains("skipped"));

@@ -20,6 +20,7 @@ add_executable(
   bench/cublas_groups.cpp
   bench/cublaslt.cpp
   bench/cuda.cpp
+  bench/ggml.cpp
   bench/mkl.cpp
   bench/onednn.cpp
   bench/openblas.cpp

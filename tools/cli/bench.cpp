@@ -11,15 +11,16 @@ namespace bench {
 namespace {
 
 void add_peers(Names& peers, const std::string& list) {
-  const Names known{"openblas", "mkl", "onednn", "clblast", "cublas",
-                    "cublaslt", "f32", "bare",   "none"};
+  const Names known{"openblas", "mkl",      "onednn", "ggml", "clblast",
+                    "cublas",   "cublaslt", "f32",    "bare", "none"};
   for (const std::string& name : parse_list("--against", list, known))
     if (name != "none" && !has(peers, name)) peers.push_back(name);
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
   flags.each("--against", "PEERS",
-             "Any of openblas,mkl,onednn,clblast,cublas; cublaslt, for fp8; f32, ours on the same "
+             "Any of openblas,mkl,onednn,clblast,cublas; cublaslt, for fp8; ggml, for weights "
+             "along k; f32, ours on the same "
              "values in f32; bare, ours without the epilogue; or none. By default none for one "
              "product, else those that suit the device",
              [&](const std::string& list) { add_peers(options.against, list); });

@@ -58,8 +58,8 @@ std::unique_ptr<Contender> make_ours(const Device& device, std::shared_ptr<Task>
 }
 
 const OtherLibrary* library_named(std::string_view name) {
-  for (const auto* library :
-       {&openblas_peer, &mkl_peer, &onednn_peer, &clblast_peer, &cublas_peer, &cublaslt_peer})
+  for (const auto* library : {&openblas_peer, &mkl_peer, &onednn_peer, &ggml_peer, &clblast_peer,
+                              &cublas_peer, &cublaslt_peer})
     if (library->name == name) return library;
   return nullptr;
 }

@@ -59,8 +59,8 @@ std::unique_ptr<Contender> make(const Device& device, std::shared_ptr<Task> task
   return std::make_unique<Own>(device, std::move(task));
 }
 
-extern const OtherLibrary openblas_peer, mkl_peer, onednn_peer, clblast_peer, cublas_peer,
-    cublaslt_peer;
+extern const OtherLibrary openblas_peer, mkl_peer, onednn_peer, ggml_peer, clblast_peer,
+    cublas_peer, cublaslt_peer;
 
 /// An MKL that lacks one of its parts ends the process that calls it, so a child tries it first.
 /// This process must not have used OpenCL yet.

@@ -25,6 +25,18 @@ Workload without_sign_bits(Workload workload) {
   return workload;
 }
 
+/// Multiples of 1/128, of which each 32 have 127 as their largest, are exact under any block's
+/// scale.
+Workload with_a_in_bytes(Workload workload) {
+  const HostMatrix given = workload.a;
+  workload.a.generate([&](Index entry, Index row, Index p) {
+    const double steps =
+        p % 32 == row % 32 ? 127 : std::round(128 * given.at(entry, row, p).real());
+    return std::clamp(steps, -127.0, 127.0) / 128;
+  });
+  return workload;
+}
+
 /// A matrix as column-major BLAS is given it.
 struct Stored {
   Stored(std::size_t number, const Operand& operand, bool transpose) {
@@ -127,6 +139,11 @@ class ProductTask : public Task {
     return is_16_bit(product_.c.type) ? in_type(product_.a.type, Type::f32) : shared_from_this();
   }
 
+  std::shared_ptr<Task> as_ggml_takes_it() override {
+    if (!for_ggml_) for_ggml_ = product_task(with_a_in_bytes(*workload_), check_);
+    return for_ggml_;
+  }
+
   std::shared_ptr<Task> variant(std::string_view peer) override {
     if (peer == "f32") {
       if (is_16_bit(product_.a.type) || product_.is_coded()) return in_type(Type::f32, Type::f32);
@@ -180,6 +197,7 @@ class ProductTask : public Task {
   }
 
   std::map<std::pair<Type, Type>, std::shared_ptr<Task>> in_types_;
+  std::shared_ptr<Task> for_ggml_;
   std::shared_ptr<const Workload> workload_;
   Product product_;
   Check check_;

@@ -202,6 +202,7 @@ BenchOptions with_models_pace(BenchOptions options, const Device& device) {
 Names peers_for_models(const Device& device) {
   Names peers = peers_that_suit(device);
   std::erase(peers, "clblast");
+  if (device.is_cpu()) peers.emplace_back("ggml");
   peers.insert(peers.end(), {has(peers, "cublas") ? "cublaslt" : "f32", "bare"});
   return peers;
 }

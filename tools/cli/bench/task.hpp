@@ -106,6 +106,8 @@ class Task : public std::enable_shared_from_this<Task> {
   /// MKL's 16-bit products give f32, and its bytes are signed on one side only. So it gets the same
   /// work with other data: C is f32, or no input is negative. For other types, this task itself.
   virtual std::shared_ptr<Task> as_mkl_takes_it() { return shared_from_this(); }
+  /// ggml rounds the activations to 8 bits. So it gets the same work with an A that loses nothing.
+  virtual std::shared_ptr<Task> as_ggml_takes_it() { return shared_from_this(); }
   /// What the peer "f32" or "bare" does instead. Throws Unavailable.
   virtual std::shared_ptr<Task> variant(std::string_view) {
     throw Unavailable("it is for GEMM alone");
