@@ -103,7 +103,8 @@ void Panel::decode(const Input& input, const Window& window) {
   }
 }
 
-void Panel::scale(const Scales& scales, const Window& window) {
+void Panel::scale(const Input& input, const Window& window) {
+  const Scales& scales = input.scales.value();
   std::vector<double> factors(window.cols);
   for (Index i = 0, loaded = -1; i < window.rows; ++i) {
     if (const Index block = Scales::block_of(window.row[i], scales.block_rows); block != loaded) {
@@ -111,7 +112,13 @@ void Panel::scale(const Scales& scales, const Window& window) {
         factors[j] = scales.at(window.entry, window.row[i], window.col[j]);
       loaded = block;
     }
-    for (Index j = 0; j < window.cols; ++j) real[i * pitch + j] *= factors[j];
+    for (Index j = 0; j < window.cols; ++j) {
+      double& value = real[i * pitch + j];
+      const double counted =
+          tolerance_->arithmetic.sums_short ? aligned_size(value, input.type()) : value;
+      size[i * pitch + j] = tolerance_->size(counted * factors[j]);
+      value *= factors[j];
+    }
   }
 }
 
@@ -121,7 +128,7 @@ void Panel::load(const Input& input, const Window& window) {
   const Gather gather{input.stored, window, pitch};
   gather(0, real.data());
   if (complex_) gather(1, imag.data());
-  if (input.scales) scale(*input.scales, window);
+  if (input.scales) return scale(input, window);
 
   const Tolerance tolerance = *tolerance_;  // A copy cannot alias the stores below.
   for (Index row = 0; row < window.rows; ++row) {

@@ -45,7 +45,7 @@ class Panel {
  private:
   void resize(Index rows, Index cols);
   void decode(const Input& input, const Window& window);
-  void scale(const Scales& scales, const Window& window);
+  void scale(const Input& input, const Window& window);
 
   const Tolerance* tolerance_;
   bool complex_;

@@ -78,15 +78,24 @@ double total_of(Span errors, Span terms) {
 }
 
 /// Each term is cut towards zero: a small one to nothing, and any other by some part of a step.
-double loss_of_short_sums(Span terms) {
+double loss_of_short_sums(const Problem& problem, Index entry, Index row, Index col) {
+  const Input &a = problem.a, &b = problem.b;
   double sum = 0, of_small = 0, of_others = 0, squares = 0;
-  for (Index first = 0; first < std::ssize(terms); first += short_sum_width) {
-    const Span some = terms.subspan(first, std::min(short_sum_width, std::ssize(terms) - first));
+  Terms terms;
+  for (Index first = 0; first < problem.k; first += short_sum_width) {
     if (first % short_sum_depth == 0) sum = 0;
+    // No block of scales ends within these.
+    const double scale = a.scale_at(entry, row, first) * b.scale_at(entry, first, col);
     double largest = std::abs(sum);
-    for (const double term : some) largest = std::max(largest, std::abs(term));
+    terms.clear();
+    for (Index p = first; p < std::min(first + short_sum_width, problem.k); ++p) {
+      const double x = a.stored.at(entry, row, p).real(), y = b.stored.at(entry, p, col).real();
+      terms.push_back(scale * x * y);
+      largest = std::max(largest,
+                         std::abs(scale) * aligned_size(x, a.type()) * aligned_size(y, b.type()));
+    }
     const double step = short_sum_step * largest;
-    for (const double term : some) {
+    for (const double term : terms) {
       const double loss = std::clamp(term, -step, step);
       (loss == term ? of_small : of_others) += loss;
       squares += loss * loss;
@@ -108,7 +117,7 @@ double error_of_rounded_weights(const Problem& problem, Index entry, Index row, 
     error += other * (weight - step * std::rint(weight / step));
     squares += other * weight * other * weight;
   }
-  return std::abs(problem.alpha) * (std::abs(error) + 2 * unit * std::sqrt(squares));
+  return std::abs(error) + 2 * unit * std::sqrt(squares);
 }
 
 /// A term that joins a sum is rounded to the steps of that sum's numbers, whatever else it holds.
@@ -134,7 +143,6 @@ double piled_error_of(Terms terms, double start, const Tolerance& tolerance) {
       piled = std::max(piled, std::abs(sum_of(terms, lost)));
     }
   }
-  if (tolerance.arithmetic.sums_short) piled += loss_of_short_sums(terms);
   if (tolerance.arithmetic.math != F32Math::strict)
     piled += tolerance.term_error * total_of(terms, terms);
   return scale * (piled + tolerance.growth * reach);
@@ -166,10 +174,14 @@ double piled_error(const Problem& problem, Index entry, Index row, Index col) {
   for (const auto& [factor, view] : problem.addends)
     addends += std::abs(factor * view.at(entry, row, col));
   const double onto_c = error_of(problem.alpha, addends);
-  const bool rounds_weights = problem.tolerance.arithmetic.weight_error > 0;
-  const double of_weights = rounds_weights ? error_of_rounded_weights(problem, entry, row, col) : 0;
-  if (problem.alpha == 1.0 && addends == 0) return of_weights + onto_c;
-  return of_weights + std::max(onto_c, std::abs(problem.alpha) * error_of(1, 0));
+  const Arithmetic& allowed = problem.tolerance.arithmetic;
+  const double of_codes =
+      std::abs(problem.alpha) * (allowed.sums_short ? loss_of_short_sums(problem, entry, row, col)
+                                 : allowed.weight_error > 0
+                                     ? error_of_rounded_weights(problem, entry, row, col)
+                                     : 0);
+  if (problem.alpha == 1.0 && addends == 0) return of_codes + onto_c;
+  return of_codes + std::max(onto_c, std::abs(problem.alpha) * error_of(1, 0));
 }
 
 }  // namespace clgemm::reference

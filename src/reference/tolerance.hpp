@@ -30,6 +30,11 @@ struct Exact {
 inline constexpr double short_sum_step = 0x1p-13;
 inline constexpr Index short_sum_width = 32, short_sum_depth = 128;
 
+/// They tell the largest by its factors' exponents, so a subnormal one counts as the least normal.
+inline double aligned_size(double code, Type fp8) {
+  return code == 0 ? 0 : std::max(std::abs(code), fp8 == Type::e4m3 ? 0x1p-6 : 0x1p-14);
+}
+
 /// What a kernel may do to the terms of a sum.
 struct Arithmetic {
   static Arithmetic of(Type both, F32Math asked);

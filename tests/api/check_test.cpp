@@ -280,7 +280,7 @@ TEST_CASE_METHOD(Product, "bad views are refused by name and C stays as it was")
   refuses(Status::invalid_buffer, "A: the data is null",
           row_major(static_cast<float*>(nullptr), m, k), c);
   refuses(Status::invalid_buffer, "not aligned to 4 bytes", row_major<float>(bytes + 1, m, k), c);
-  refuses(Status::invalid_argument, "B: its type is f32", row_major<Half>(bytes, m, k), c);
+  refuses(Status::invalid_argument, "B: its type is f32", row_major<double>(bytes, m, k), c);
   refuses(Status::overlap, "has elements that share memory", a, c.batched(2, 0));
   options.initial_c = row_major(initial, n, m);
   refuses(Status::invalid_shape, "initial C: it is 40 x 24, but C is 24 x 40", a, c);

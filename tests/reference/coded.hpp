@@ -109,7 +109,8 @@ class Coded {
         for (Index p = first; p < std::min(first + 32, spec.k); ++p) {
           const double x = a.at(0, row, p).real(), y = b.at(group, col, p).real();
           terms.push_back(x * y);
-          if (x * y != 0) exponent = std::max(exponent, std::ilogb(x) + std::ilogb(y));
+          if (x * y != 0)
+            exponent = std::max(exponent, exponent_of(x, spec.a) + exponent_of(y, spec.b));
         }
         const double step = std::ldexp(1.0, std::max(exponent, -99) - 13);
         sum = 0;
@@ -124,6 +125,9 @@ class Coded {
   HostMatrix a, b, c, a_scales, b_scales, bias, gate, residual;
 
  private:
+  static int exponent_of(double x, Type fp8) {
+    return std::max(std::ilogb(x), fp8 == Type::e4m3 ? -6 : -14);
+  }
   static Index block_at(Index place, Index length) { return length == 0 ? 0 : place / length; }
 
   static double value_of(const HostMatrix& codes, const HostMatrix& scales, Sharing by, Index entry,

@@ -97,6 +97,15 @@ TEST_CASE("fp8 may be summed in the few bits of tensor cores, but for 128 terms 
   }
 }
 
+TEST_CASE("a subnormal fp8 counts as the least normal one, as it does in tensor cores") {
+  Coded product({.a = e4m3, .b = e4m3, .k = 32});
+  product.a.generate([](Index, Index, Index p) { return p == 0 ? 0x1p-9 : 0x1p-6; });
+  product.b.generate([](Index, Index, Index p) { return p == 0 ? 256 : 15 * 0x1p-9; });
+  const reference::Verdict verdict = verify(product.gemm(), product.with_short_sums(128).view());
+  CHECK(verdict.relative_error > 0x1p-6);
+  CHECK(verdict.wrong == 0);
+}
+
 TEST_CASE("a zero point may be taken off the sums, even where all weights are 0") {
   Coded product({.b = q4_0, .k = 32});
   for (Index i = 0; i < std::ssize(product.b.bytes); ++i)

@@ -184,8 +184,12 @@ bool makes_a_product(const std::vector<Source>& sources, const Choice& choice,
   fit_shapes(options, shapes);
   if (options.m && options.n && shapes.bias) fit_bias(*shapes.bias, options);
   if (!options.m || !options.n || !options.k) return true;
-  if (shapes.a_scales) fit_scales(*shapes.a_scales, false, options);
-  if (shapes.b_scales) fit_scales(*shapes.b_scales, true, options);
+  // Scales that fit in no reading have a message of their own.
+  for (const Source& source : sources) {
+    const bool is_b = source.slot == &Files::b_scales;
+    if ((is_b || source.slot == &Files::a_scales) && source.readings.all.size() > 1)
+      fit_scales((shapes.*source.slot).value(), is_b, options);
+  }
   return true;
 } catch (const UsageError&) {
   return false;
