@@ -8,9 +8,11 @@ function(clgemm_add_pytest name)
                "PYTHONPATH=set:${package}/..;PYTHONDONTWRITEBYTECODE=set:1;CLGEMM_CACHE_DIR=set:/dev/null")
 endfunction()
 
-foreach(name check corner_cases dlpack dtypes errors extras gpt2 matmul operands precision processes pyopencl quantized
+foreach(name check corner_cases dlpack dtypes errors extras llama matmul operands precision processes pyopencl quantized
              recipes routines transfers)
   clgemm_add_pytest(${name})
 endforeach()
 # It compiles the library again.
 clgemm_add_pytest(install CONFIGURATIONS wide)
+# It downloads a model.
+clgemm_add_pytest(smollm CONFIGURATIONS wide)
