@@ -21,7 +21,8 @@ float reduce(local float* shared, float value, bool largest) {
   return shared[0];
 }
 
-kernel void normalize_rows(global float* normal, global const float* x, global const float* weight) {
+kernel void normalize_rows(global float* normal, global const float* x,
+                           global const float* weight) {
   local float shared[GROUP];
   x += ROW * WIDTH;
   float squares = 0;

@@ -8,8 +8,9 @@
 
 namespace clgemm::runtime {
 
-/// The most that a kernel's arguments take. OpenCL promises 1024, or 256 on an embedded device.
-inline constexpr std::size_t argument_bytes = 1024;
+/// What a device must allow a kernel's arguments. OpenCL promises 1024, or 256 on an embedded
+/// device.
+inline constexpr std::size_t argument_bytes = 512;
 
 /// The caller's side of a call's events.
 struct Events {

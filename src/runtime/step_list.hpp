@@ -66,7 +66,8 @@ class Arguments {
   static constexpr std::size_t most_buffers = 12;
 
  private:
-  static constexpr std::size_t most_bytes = argument_bytes - most_buffers * sizeof(cl_ulong);
+  /// Only the extras of a product go beyond argument_bytes, to what the full profile promises.
+  static constexpr std::size_t most_bytes = 2 * argument_bytes - most_buffers * sizeof(cl_ulong);
 
   std::array<std::byte, most_bytes> block_{};
   std::array<cl_mem, most_buffers> buffers_{};

@@ -9,7 +9,7 @@
 void REQUIRE(bool);
 
 extern clgemm::Handle blas;
-extern cl_mem w_buffer, bias_buffer, factor, right_sides, norm;
+extern cl_mem w_buffer, bias_buffer, up_buffer, x_scales, w_scales, factor, right_sides, norm;
 extern cl_event upload, event;
 extern int64_t count;
 extern std::vector<float> a, b, c;
