@@ -210,9 +210,10 @@ TEST_CASE_METHOD(Stage, "a log gives back formats, scales, groups and the matric
       size + " --b-type q4_0 --ldb 288 --groups 3 --gate random",
       size + " --type e4m3 --a-scales line --b-scales 32x128 --residual random --pre-activation"};
   for (const std::string& product : products) {
+    fs::remove(folder / "cast");
     write_file(folder / "calls.log",
                cli("run --plan plain --repeat 1" + product, "CLGEMM_LOG=calls").err);
-    const Json shapes = json("tune --log calls.log", cast("usual"))["shapes"];
+    const Json shapes = json("tune --log calls.log --cycle 100K", cast("usual"))["shapes"];
     CHECK(shapes.at(0)["product"] == json("kernel" + product)["product"]);
     CHECK(plan_for(product).contains("tuned_for"));
   }

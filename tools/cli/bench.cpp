@@ -37,15 +37,7 @@ void add_flags(const Flags& flags, BenchOptions& options) {
                "Turns for each contender (9; 5 for many routines or models)");
   flags.number("--turn-ms", options.turn_ms, 1,
                "The length of a turn (50; 10 for many routines, 20 for models)");
-  flags.text("--cycle", "SIZE",
-             "Take turns among copies of the operands that fill so much, as 512M, so that no cache "
-             "holds them (0; for models, several times the cache)",
-             [&](const std::string& given) {
-               const auto bytes = parse_size(given);
-               if (!bytes || *bytes > INT64_MAX)
-                 throw UsageError("--cycle takes a size such as 0, 512M or 2G, not \"{}\"", given);
-               options.cycle_bytes = static_cast<Index>(*bytes);
-             });
+  add_cycle_flag(flags, options);
   add_product_flags(flags, options.product, &options.types);
   add_running_flags(flags, options, {"--plan", "--scratch-limit", "--seed"});
   add_routine_flags(flags, options);

@@ -6,6 +6,7 @@
 #include "cli/failure.hpp"
 #include "cli/print.hpp"
 #include "cli/product.hpp"
+#include "core/arithmetic.hpp"
 #include "matrix_io/input_file.hpp"
 #include "matrix_io/text.hpp"
 
@@ -184,6 +185,34 @@ void add_shape_flags(const Flags& flags, ListOptions& options) {
     flags.excludes(name, {"-m", "-n", "-k", "--batch", "--transpose-a", "--transpose-b", "--lda",
                           "--ldb", "--ldc", "--stride-a", "--stride-b", "--stride-c"});
   }
+}
+
+void add_cycle_flag(const Flags& flags, ListOptions& options) {
+  flags.text("--cycle", "SIZE",
+             "Take turns among copies of the operands that fill so much, as 512M, so that no cache "
+             "holds them (0; for --suite models, several times the cache)",
+             [&](const std::string& given) {
+               const auto bytes = parse_size(given);
+               if (!bytes || *bytes > INT64_MAX)
+                 throw UsageError("--cycle takes a size such as 0, 512M or 2G, not \"{}\"", given);
+               options.cycle_bytes = static_cast<Index>(*bytes);
+             });
+}
+
+Index bytes_to_cycle(const ListOptions& options, const Device& device, Index sets) {
+  // A GPU may report its first level of cache instead of its last.
+  const auto cache = static_cast<Index>(device.device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+  const Index usual = options.suite == "models" ? std::max(4 * cache, Index{512} << 20) : 0;
+  const Index bytes = options.cycle_bytes.value_or(usual);
+  const Index room =
+      device.is_cpu() ? platform::physical_memory() : device.facts["global_memory"].get<Index>();
+  if (bytes <= room / 2 / sets) return bytes;
+  throw UsageError("{} times {} of copies would fill over half of {}; lower --cycle", sets,
+                   format_bytes(bytes), format_bytes(room));
+}
+
+Index copies_to_cycle(Index bytes, Index bytes_each) {
+  return std::clamp<Index>(ceil_div(bytes, std::max<Index>(bytes_each, 1)), 1, 256);
 }
 
 void add_list_flags(const Flags& flags, ListOptions& options) {

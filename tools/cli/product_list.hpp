@@ -5,9 +5,12 @@
 
 namespace clgemm::cli {
 
+struct Device;
+
 struct ListOptions : Options {
   std::string suite, shapes, log;  ///< At most one is set.
   std::string parts;
+  std::optional<Index> cycle_bytes;
 
   bool has_shapes() const { return !suite.empty() || !shapes.empty(); }
   bool is_drawn() const { return suite == "drawn" || suite == "models"; }
@@ -23,7 +26,13 @@ struct ListedProduct {
 
 /// Adds --suite and --shapes, after add_product_flags.
 void add_shape_flags(const Flags& flags, ListOptions& options);
-/// Adds the flags of one product, those two, and --log.
+void add_cycle_flag(const Flags& flags, ListOptions& options);
+/// What the copies of a timed product's operands are to fill. Throws UsageError if the device has
+/// no room for so many sets of them.
+Index bytes_to_cycle(const ListOptions& options, const Device& device, Index sets);
+/// At least one, and at most 256.
+Index copies_to_cycle(Index bytes, Index bytes_each);
+/// Adds the flags of one product, --suite, --shapes and --log.
 void add_list_flags(const Flags& flags, ListOptions& options);
 
 /// At least one. If none is named, the UsageError asks what to `verb`. To draw shapes it forks,

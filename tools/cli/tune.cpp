@@ -34,6 +34,7 @@ void add_flags(const Flags& flags, TuneOptions& options) {
   add_seconds("--budget", options.budget, "The time for all shapes together (60)");
   add_seconds("--timeout", options.timeout,
               "The time for one candidate's build (a quarter of the budget, from 5 to 30)");
+  add_cycle_flag(flags, options);
   add_list_flags(flags, options);
   add_running_flags(flags, options, {"--scratch-limit", "--seed"});
 }

@@ -24,7 +24,6 @@ struct BenchOptions : ListOptions {
   bool host = false;  ///< Ours is libclgemm_blas.
   int rounds = 9;
   int turn_ms = 50;
-  std::optional<Index> cycle_bytes;
 
   bool was_given(std::string_view flag) const { return has(own_flags, flag); }
   /// With --json a table of many cases is still wanted, as a sign of progress.

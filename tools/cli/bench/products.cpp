@@ -16,26 +16,18 @@
 namespace clgemm::cli::bench {
 namespace {
 
-void check_room_to_cycle(const Device& device, Index bytes, const std::vector<Entrant>& entrants) {
-  const Index room =
-      device.is_cpu() ? platform::physical_memory() : device.facts["global_memory"].get<Index>();
-  const Index count = std::ranges::count(entrants, false, &Entrant::sits_out);
-  if (bytes <= room / 2 / count) return;
-  throw UsageError(
-      "{} contenders that each cycle through {} would fill over half of {}; lower --cycle", count,
-      format_bytes(bytes), format_bytes(room));
-}
-
 /// The `product` and its `results`. `plans` must all be able to run it.
 Json time_case(const Device& device, const ProductOptions& given, const Names& plans,
                const std::vector<Entrant>& entrants, const BenchOptions& options) {
   const Product product = make_product(given);
   if (!options.host) device.check(product, plans);
+  Pace pace = pace_of(options, 2);
+  pace.cycle_bytes =
+      bytes_to_cycle(options, device, std::ranges::count(entrants, false, &Entrant::sits_out));
   const auto task = product_task(make_workload(product, given.seed), Check::sample);
-  check_room_to_cycle(device, options.cycle_bytes.value_or(0), entrants);
   const bool first = options.measure == Measure::first_call;
   Json results = first ? Json::array({time_one_call(device, task, entrants[0])})
-                       : race(device, task, entrants, pace_of(options, 2));
+                       : race(device, task, entrants, pace);
 
   const Statistics statistics = device.handle.statistics();
   for (std::size_t i = 0; i < entrants.size(); ++i) {
@@ -189,16 +181,6 @@ void check_plot_peers(const Json& report, const BenchOptions& options) {
   throw UsageError(message);
 }
 
-/// What --suite models does unless it is told otherwise.
-BenchOptions with_models_pace(BenchOptions options, const Device& device) {
-  if (!options.was_given("--rounds")) options.rounds = 5;
-  if (!options.was_given("--turn-ms")) options.turn_ms = 20;
-  // A GPU may report its first level of cache instead of its last.
-  const auto cache = static_cast<Index>(device.device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
-  if (!options.cycle_bytes) options.cycle_bytes = std::max(4 * cache, Index{512} << 20);
-  return options;
-}
-
 Names peers_for_models(const Device& device) {
   Names peers = peers_that_suit(device);
   std::erase(peers, "clblast");
@@ -225,7 +207,8 @@ Exit measure(BenchOptions options, Json& report) {
   const Product sample = make_product(small);
   const Device device(options);
   device.explain(sample, "");
-  if (of_models) options = with_models_pace(options, device);
+  if (of_models && !options.was_given("--rounds")) options.rounds = 5;
+  if (of_models && !options.was_given("--turn-ms")) options.turn_ms = 20;
   const std::string tuning_file = runtime::Settings::from_environment().tuning_file;
   std::error_code unreachable;
   const bool tuned = std::filesystem::exists(tuning_file, unreachable);
@@ -251,12 +234,11 @@ Exit measure(BenchOptions options, Json& report) {
                     {"cases", cases}});
   if (!options.suite.empty()) report["suite"] = options.suite;
   if (options.is_drawn()) report["seed"] = options.seed_of_shapes();
-  if (options.cycle_bytes > 0) report["cycle_bytes"] = *options.cycle_bytes;
+  if (const Index bytes = bytes_to_cycle(options, device, 1); bytes > 0)
+    report["cycle_bytes"] = bytes;
   if (of_models) {
     report["description"] = formatted(
-        "as each part says; beside quantised weights, ours and the peers have activations in {0}, "
-        "and "
-        "peers without the format have the weights in {0} too",
+        "by part; quantised weights meet {0}, and a peer without their format gets them in {0}",
         name_of(activations_of_models(options.product, device.is_cpu())));
   }
   check_plot_peers(report, options);

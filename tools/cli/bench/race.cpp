@@ -159,8 +159,7 @@ Names peers_that_suit(const Device& device) {
 }
 
 Pace pace_of(const BenchOptions& options, std::size_t chances) {
-  return {options.measure, options.rounds, chances, options.turn_ms * 1e-3,
-          options.cycle_bytes.value_or(0)};
+  return {options.measure, options.rounds, chances, options.turn_ms * 1e-3};
 }
 
 Json call_roll(std::vector<Entrant>& entrants, const Device& device) {

@@ -1,13 +1,13 @@
 #include "cli/bench/relay.hpp"
 
+#include "cli/product_list.hpp"
 #include "cli/timing.hpp"
 
 namespace clgemm::cli::bench {
 
 Relay::Relay(const std::function<std::unique_ptr<Contender>()>& make, Index bytes) {
-  constexpr std::size_t most = 256;
   copies_.push_back(make());
-  while ((bytes -= copies_.back()->task().bytes()) > 0 && copies_.size() < most) {
+  while (std::ssize(copies_) < copies_to_cycle(bytes, copies_.front()->task().bytes())) {
     for (Task::Data& operand : copies_.back()->task().operands) operand.shared_copy.reset();
     copies_.push_back(make());
   }

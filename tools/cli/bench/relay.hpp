@@ -7,7 +7,7 @@ namespace clgemm::cli::bench {
 
 class Relay {
  public:
-  /// Makes as many as fill `bytes` with their operands: at least one, and at most 256.
+  /// Makes as many as fill `bytes` with their operands.
   explicit Relay(const std::function<std::unique_ptr<Contender>()>& make, Index bytes = 0);
 
   /// Of one, from calls back to back.

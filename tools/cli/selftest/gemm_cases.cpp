@@ -20,7 +20,7 @@ struct Variant {
   std::optional<F32Math> math = {};
   std::optional<Type> weights = {};  ///< B's type, if it is a product of models.
 
-  bool has_groups() const { return std::string_view(flags).find("--groups") != std::string::npos; }
+  bool has(std::string_view flag) const { return std::string_view(flags).find(flag) != flag.npos; }
 };
 
 constexpr Variant layer(Type activations, Type weights, const char* flags = "", bool aligned = true,
@@ -106,7 +106,7 @@ std::string flags_of(const Variant& variant, const Size& size, std::uint64_t see
                 round_up(size.m, variant.weights ? 1 : unit), round_up(size.n, unit),
                 round_up(size.k + extra_k, unit), variant.flags);
   if (variant.weights) flags += formatted(" --b-type {} --transpose-b", name_of(*variant.weights));
-  if (size.batch != 1 && !variant.has_groups()) flags += formatted(" --batch {}", size.batch);
+  if (size.batch != 1 && !variant.has("--groups")) flags += formatted(" --batch {}", size.batch);
   if (variant.math) flags += formatted(" --math {}", name_of(*variant.math));
   if (size.scaled) flags += complex ? " --alpha=-2+1i --beta=3-1i" : " --alpha=-2 --beta=3";
   if (seed != 1) flags += formatted(" --seed {}", seed);
@@ -202,7 +202,8 @@ struct Forcing {
 
 Forcing force(const Device& device, const std::string& family, const Variant& variant,
               const Size& size, bool quick) {
-  const Product product = make_product(parse_product(flags_of(variant, size)));
+  Product product = make_product(parse_product(flags_of(variant, size)));
+  product.b.prepared = false;  // That takes a kernel, whose failure is for a case to report.
   const auto resolve = [&](const std::string& plan) {
     return text(device.explain(product, plan)["plans"][0]["name"]);
   };
@@ -256,9 +257,11 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device,
         refusal = forcing.refusal;
       }
       if (is_last_resort) forcing.plan = family;  // Its configurations have one program.
+      const bool prepares = variant.has("--prepare-b");
+      if (prepares) forcing.plan = family;  // Panels may need another configuration.
       variant.splits_k &= forcing.plan.find("split_k=") != family.npos;
       // A split of k needs scratch memory, which the user may have denied.
-      const bool is_broken = forcing.is_offered && !variant.splits_k;
+      const bool is_broken = forcing.is_offered && !variant.splits_k && !prepares;
       // Few families take many of the formats, and fewer all.
       forcing.is_disowned |= of_models && !forcing.refusal.empty() && !forcing.is_offered;
       if (!forcing.is_disowned) {

@@ -55,8 +55,11 @@ std::size_t digest_of(const HostMatrix& matrix) {
 /// A product's data, on the host and on the device.
 class LoadedProduct {
  public:
-  LoadedProduct(const Device& device, const ProductOptions& options)
-      : device_(device), workload_(device.random_workload(with_telling_scalars(options))) {}
+  LoadedProduct(const Device& device, const ProductOptions& options, Index cycle_bytes = 0)
+      : device_(device), workload_(device.random_workload(with_telling_scalars(options))) {
+    while (std::ssize(copies_) < copies_to_cycle(cycle_bytes, product_.bytes()))
+      copies_.emplace_back(device_, workload_);
+  }
 
   void launch(const std::string& plan) {
     buffers_.restore();
@@ -96,10 +99,11 @@ class LoadedProduct {
   /// plan drew.
   double time(const std::string& plan) {
     constexpr double turn_seconds = 0.02;
-    const auto call = buffers_.call(plan);
+    std::vector<std::function<void()>> each(copies_.size());
+    std::ranges::transform(copies_, each.begin(), [&](const Buffers& of) { return of.call(plan); });
     const auto time_calls = [&](int calls) {
       const double total = seconds_of([&] {
-        for (int i = 0; i < calls; ++i) call();
+        for (int i = 0; i < calls; ++i) each[calls_made_++ % each.size()]();
         device_.queue.finish();
       });
       return total / calls;
@@ -116,14 +120,18 @@ class LoadedProduct {
   const Device& device_;
   const Workload workload_;
   const Product& product_ = workload_.product;
-  const Buffers buffers_{device_, workload_};
+  std::vector<Buffers> copies_{
+      Buffers(device_, workload_)};  ///< Timed calls take turns among them.
+  const Buffers buffers_ = copies_.front();
+  std::size_t calls_made_ = 0;
   std::set<std::string> built_;
   std::set<std::pair<std::size_t, std::size_t>> right_results_;
 };
 
 class TaskRunner {
  public:
-  explicit TaskRunner(const Options& options) : device_(options) {
+  explicit TaskRunner(const ListOptions& options)
+      : device_(options), cycle_bytes_(bytes_to_cycle(options, device_, 1)) {
     device_.handle.set_log_callback({});  // All that matters ends up in a verdict.
   }
 
@@ -142,7 +150,7 @@ class TaskRunner {
         return explanation;
       }
       case Task::load:
-        if (loaded_from_ != &product || !loaded_) loaded_.emplace(device_, product);
+        if (loaded_from_ != &product || !loaded_) loaded_.emplace(device_, product, cycle_bytes_);
         loaded_from_ = &product;
         return {};
       case Task::choose: return untuned_plan();
@@ -188,6 +196,7 @@ class TaskRunner {
   }
 
   Device device_;
+  Index cycle_bytes_;
   const ProductOptions* loaded_from_ = nullptr;
   std::optional<LoadedProduct> loaded_;
   std::optional<LoadedProduct> elsewhere_;  ///< Of another shape; kept only if its result is wrong.
@@ -195,7 +204,7 @@ class TaskRunner {
 
 }  // namespace
 
-Child::Serve task_server(const Options& options, const std::vector<Job>& jobs) {
+Child::Serve task_server(const ListOptions& options, const std::vector<Job>& jobs) {
   return [&, runner = std::shared_ptr<TaskRunner>()](const Json& request) mutable {
     if (!runner) {
       platform::unset_environment("CLGEMM_LOG");  // A line for each call would be timed with it.

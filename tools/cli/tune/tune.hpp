@@ -30,7 +30,7 @@ enum class Task {
 };
 
 /// Serves requests of the form [task, job, plan].
-Child::Serve task_server(const Options& options, const std::vector<Job>& jobs);
+Child::Serve task_server(const ListOptions& options, const std::vector<Job>& jobs);
 
 /// One run of the command.
 struct Session {
