@@ -7,6 +7,7 @@
 #include "exercise/small_tiles.hpp"
 
 #include <cmath>
+#include <map>
 #include <span>
 
 namespace clgemm::cli::selftest {
@@ -200,9 +201,13 @@ struct Forcing {
   bool is_offered = false;   ///< It is refused, though the planner offers the family.
 };
 
-Forcing force(const Device& device, const std::string& family, const Variant& variant,
-              const Size& size, bool quick) {
-  Product product = make_product(parse_product(flags_of(variant, size)));
+/// What the planner does with each product, by its flags. All families ask the same.
+using Explanations = std::map<std::string, Json>;
+
+Forcing force(const Device& device, Explanations& known, const std::string& family,
+              const Variant& variant, const Size& size, bool quick) {
+  const std::string flags = flags_of(variant, size);
+  Product product = make_product(parse_product(flags));
   product.b.prepared = false;  // That takes a kernel, whose failure is for a case to report.
   const auto resolve = [&](const std::string& plan) {
     return text(device.explain(product, plan)["plans"][0]["name"]);
@@ -220,7 +225,8 @@ Forcing force(const Device& device, const std::string& family, const Variant& va
       forcing.refusal = error.what();
     }
   }
-  const Json unforced = device.explain(product, "");
+  Json& unforced = known[flags];
+  if (unforced.is_null()) unforced = device.explain(product, "");
   for (const Json& declined : unforced["declined"])
     forcing.is_disowned |=
         declined["name"] == family && forcing.refusal.ends_with(text(declined["reason"]));
@@ -232,7 +238,7 @@ Forcing force(const Device& device, const std::string& family, const Variant& va
 /// Returns why the device cannot run the family at all, in which case it adds nothing. Only what
 /// the family itself disowns has no cases. Any other refusal shows: as a failure if the planner
 /// would use the family, else as a skipped case.
-std::string add_family_cases(std::vector<Case>& cases, const Device& device,
+std::string add_family_cases(std::vector<Case>& cases, const Device& device, Explanations& known,
                              const std::string& family, bool is_last_resort, bool quick,
                              std::span<const Variant> all, std::uint64_t seed) {
   const bool of_models = all.front().weights.has_value();
@@ -252,7 +258,7 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device,
       if (has_f32_math(variant.type)) variant.math = math;
       Forcing forcing{family};
       if (has_type(device, variant.type)) {
-        forcing = force(device, family, variant, deepest, quick);
+        forcing = force(device, known, family, variant, deepest, quick);
         should_run |= forcing.refusal.empty() || forcing.is_offered;
         refusal = forcing.refusal;
       }
@@ -286,11 +292,12 @@ Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, 
   if (!quick) add_unforced_cases(cases, device.facts, seed);
   if (!quick && with_models) add_unforced_layers(cases, seed);
   const Names names = library_families(device);
+  Explanations known;
   Json families;
   for (const std::string& name : names) {
     families.push_back({{"name", name}});
     const auto add = [&](std::span<const Variant> all) {
-      return add_family_cases(cases, device, name, name == names.back(), quick, all, seed);
+      return add_family_cases(cases, device, known, name, name == names.back(), quick, all, seed);
     };
     std::string refusal = add(variants);
     // A quick test has them only for a family that takes nothing else.
