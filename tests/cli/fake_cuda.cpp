@@ -204,7 +204,7 @@ int cublasLtMatmulAlgoGetHeuristic(void*, Attributes* operation, const LtLayout*
                                    unsigned char* algorithms, int* count) {
   if ((*operation)[3] != 1 || (*operation)[4] != 0 || (*operation)[25] != 0 || a->ld % 16 != 0)
     return not_supported;
-  algorithms[0] = 200, algorithms[96] = 0;
+  algorithms[0] = 100, algorithms[96] = 0;
   return answer(count, 2);
 }
 

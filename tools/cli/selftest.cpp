@@ -66,12 +66,18 @@ bool is_wanted(const Case& one, const SelftestOptions& options) {
           (!one.is_product() && has(routines, exercise::routine_named(one.routine).group)));
 }
 
-/// It takes seconds to find which family takes which of them.
-bool may_want_models(const SelftestOptions& options) {
-  const auto is_of_models = [](const std::string& name) { return name.starts_with("models."); };
-  if (!options.cases.empty()) return std::ranges::any_of(options.cases, is_of_models);
-  return options.routines.empty() || has(options.routines, "models") ||
-         has(options.routines, "all");
+/// The types of B in the cases of models that may be wanted. It takes seconds to list them all.
+Names wanted_weights(const SelftestOptions& options) {
+  Names types = options.types.empty() ? input_type_names() : options.types;
+  std::erase_if(types, [&](const std::string& type) {
+    const auto is_its = [&](const std::string& name) { return name.starts_with("models." + type); };
+    return !options.cases.empty() && std::ranges::none_of(options.cases, is_its);
+  });
+  const Names& routines = options.routines;
+  if (types.empty() || !(routines.empty() || has(routines, "models") || has(routines, "all")))
+    return {};
+  // A quick test takes a family's first few, and so its cases' names depend on all.
+  return options.quick ? input_type_names() : types;
 }
 
 /// Names all the cases, and keeps those that are wanted.
@@ -144,7 +150,7 @@ Exit test_device(const SelftestOptions& options) {
   Json report = circumstances(device, options);
   std::vector<Case> cases;
   report["families"] =
-      add_gemm_cases(cases, device, options.quick, may_want_models(options), options.product.seed);
+      add_gemm_cases(cases, device, options.quick, wanted_weights(options), options.product.seed);
   if (!options.quick)
     std::ranges::move(routine_cases(options.product.seed), std::back_inserter(cases));
   std::ranges::move(speed_cases(device.facts), std::back_inserter(cases));

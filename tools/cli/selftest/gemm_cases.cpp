@@ -175,8 +175,9 @@ void add_unforced_cases(std::vector<Case>& cases, const Json& facts, std::uint64
     cases.push_back(case_of({.type = Type::f32, .aligned = true, .math = math}, large, seed, ""));
 }
 
-void add_unforced_layers(std::vector<Case>& cases, std::uint64_t seed) {
-  for (const Variant& variant : layers)
+void add_unforced_layers(std::vector<Case>& cases, std::span<const Variant> all,
+                         std::uint64_t seed) {
+  for (const Variant& variant : all)
     for (const Size& size : {Size{1, 1040, 1024}, Size{261, 272, 512}})
       cases.push_back(case_of(variant, size, seed, ""));
 }
@@ -287,10 +288,14 @@ std::string add_family_cases(std::vector<Case>& cases, const Device& device, Exp
 
 }  // namespace
 
-Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, bool with_models,
-                    std::uint64_t seed) {
+Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick,
+                    const Names& weights, std::uint64_t seed) {
   if (!quick) add_unforced_cases(cases, device.facts, seed);
-  if (!quick && with_models) add_unforced_layers(cases, seed);
+  std::vector<Variant> own_layers;
+  std::ranges::copy_if(layers, std::back_inserter(own_layers), [&](const Variant& variant) {
+    return has(weights, name_of(*variant.weights));
+  });
+  if (!quick) add_unforced_layers(cases, own_layers, seed);
   const Names names = library_families(device);
   Explanations known;
   Json families;
@@ -301,7 +306,8 @@ Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, 
     };
     std::string refusal = add(variants);
     // A quick test has them only for a family that takes nothing else.
-    if (with_models && (!quick || !refusal.empty()) && add(layers).empty()) refusal.clear();
+    if (!own_layers.empty() && (!quick || !refusal.empty()) && add(own_layers).empty())
+      refusal.clear();
     if (!refusal.empty()) families.back()["skipped"] = refusal;
   }
   return families;

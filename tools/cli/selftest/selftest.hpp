@@ -38,10 +38,11 @@ struct Case {
 /// Formats that kernels decode need nothing that f32 does not.
 bool has_type(const Device& device, Type type);
 
-/// Adds GEMM's cases. Returns the library's kernel families, each with its "name", and why it is
-/// "skipped" if the device cannot run it at all.
-Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick, bool with_models,
-                    std::uint64_t seed);
+/// Adds GEMM's cases, and those of models whose B has a type among `weights`. Returns the library's
+/// kernel families, each with its "name", and why it is "skipped" if the device cannot run it at
+/// all.
+Json add_gemm_cases(std::vector<Case>& cases, const Device& device, bool quick,
+                    const Names& weights, std::uint64_t seed);
 
 /// Of every routine but GEMM.
 std::vector<Case> routine_cases(std::uint64_t seed);
