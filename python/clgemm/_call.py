@@ -107,11 +107,11 @@ class Call:
         self.place.deliver(self.outs)
         return False
 
-    def imagine(self) -> None:
+    def imagine(self, aside: bool = False) -> None:
         """Gives the results the arrays that they would have, but fills none."""
         for result in self.results:
             dtype = self._type_of(result)
-            if result.out is None or not self.place.can_write(result, dtype):
+            if aside or result.out is None or not self.place.can_write(result, dtype):
                 shape = self._batch + result.stored
                 result.array = self.place.new(shape, dtype, zeroed=False, temporary=True)
 

@@ -154,7 +154,7 @@ def choose(routine: str, given: Given, wanted: "DType | None") -> Types:
     if wanted is not None:
         result = _checked(wanted, given)
     elif floats or coded:
-        result = _promoted(given, coded, starts_from=() if floats else (F32,))
+        result = _promoted(given, starts_from=() if floats else (F32,))
     else:
         result = I32
     if result not in (F32, F16, BF16):
@@ -168,7 +168,10 @@ def choose(routine: str, given: Given, wanted: "DType | None") -> Types:
         factor = common
     others = dict(FIXED)
     if routine == "gemm" and result in (F32, F16, BF16):
-        others |= _as_stored(given, coded, result)
+        # Tensor cores sum fp8 by fp8 in fewer bits than any dtype has.
+        only_fp8 = not given.scaled and all(dtype in FP8 for _, dtype in given.factors)
+        if wanted is None or not (only_fp8 and given.converts):
+            others |= _as_stored(given, coded, result)
         if wanted is None and result == F32:
             result = _written_directly(given)
     bias = dict(given.addends).get("bias", wider(result))
@@ -190,7 +193,7 @@ def _for_copy(routine: str, given: Given, wanted: "DType | None", reason: str) -
 
 
 def _coded_factors(routine: str, given: Given) -> list[str]:
-    """Those that only the product decodes. They take no part in the promotion."""
+    """Those that only the product decodes."""
     for name, dtype in given.factors + given.addends + given.outs:
         if dtype in BLOCKS and (routine != "gemm" or (name, dtype) not in given.factors):
             cause = f"it is {name_of(dtype)}, which only a factor of matmul may be"
@@ -282,10 +285,10 @@ def _holding(*dtypes: DType) -> "DType | None":
     return None
 
 
-def _promoted(given: Given, coded: list[str], starts_from: tuple[DType, ...]) -> DType:
+def _promoted(given: Given, starts_from: tuple[DType, ...]) -> DType:
     # The library adds a bias of float32 to the sums of any float.
     operands = [each for each in given.factors + given.addends if each != ("bias", F32)]
-    operands = [(name, dtype) for name, dtype in operands if name not in coded]
+    operands = [each for each in operands if each[0] not in given.scaled and each[1] not in BLOCKS]
     for name, dtype in operands:
         if _holding(dtype) is None:
             raise _unsupported(name, dtype, given)

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _native
 from ._call import Call
-from ._errors import bad_type
+from ._errors import Error, Status, bad_type
 from ._keywords import Options, plan_and_math
 from ._matmul import outputs_of
 from ._product import Product
@@ -22,7 +22,7 @@ def explain(a: Input[A], b: Input[A], out: Output[A] | None = None, **keywords: 
     launches and source.
     """
     call = _imagined(a, b, out, **keywords)
-    return json.loads(_native.explain(call.place.handle, _foreseen(call)))
+    return json.loads(_explained(call))
 
 
 def build_ahead(products: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
@@ -37,7 +37,25 @@ def build_ahead(products: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
         call = _imagined(**each) if isinstance(each, Mapping) else _imagined(*each)
         by_handle.setdefault(call.place.handle, []).append(call)
     for handle, calls in by_handle.items():
-        _native.build_ahead(handle, list(map(_foreseen, calls)))
+        try:
+            _native.build_ahead(handle, list(map(_foreseen, calls)))
+        except Error as error:
+            if error.status is not Status.OVERLAP:
+                raise
+            for call in calls:
+                _explained(call)
+            _native.build_ahead(handle, list(map(_foreseen, calls)))
+
+
+def _explained(call: Call) -> str:
+    """As matmul does, it moves the results aside if they overlap an input."""
+    try:
+        return _native.explain(call.place.handle, _foreseen(call))
+    except Error as error:
+        if error.status is not Status.OVERLAP:
+            raise
+    call.imagine(aside=True)
+    return _native.explain(call.place.handle, _foreseen(call))
 
 
 def _imagined(a: object, b: object, out: object = None, **keywords: Any) -> Call:

@@ -59,7 +59,7 @@ def matmul(
         options: dtype, device, queue, f32_math and plan; see Options.
 
     int8 by int8 gives int32. Floats are as precise as the widest operand, `out` included, or as
-    `dtype`. Blocks, fp8 and scaled int8 widen nothing, and among themselves give float32.
+    `dtype`. Blocks and factors with scales widen nothing. Two of those or of fp8 give float32.
     """
     product = Product(
         a,

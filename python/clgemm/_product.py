@@ -60,8 +60,8 @@ class Product:
         # A vector of scales has one for each line, unless the factor is one line, in blocks.
         self.a_scales = scales_for("a_scales", a_scales, VECTOR if rows else ROW)
         self.b_scales = scales_for("b_scales", b_scales, ROW if cols else VECTOR, grouped)
-        self.gate = None if gate is None else beside("gate", gate, self.form)
-        self.residual = None if residual is None else beside("residual", residual, self.form)
+        self.gate = self._beside_c("gate", gate)
+        self.residual = self._beside_c("residual", residual)
         self.offsets = _offsets(group_offsets, self.b.core[0], rows[0]) if grouped else None
 
     def arguments(self, c: Operand, pre_activation: Operand | None) -> list[Any]:
@@ -74,6 +74,11 @@ class Product:
                 cause = f"it is {each.array.shape}, which is too many dimensions with group_offsets"
                 raise bad_shape(each.name, cause)
         return arguments
+
+    def _beside_c(self, name: str, given: object) -> Operand | None:
+        if type(given) in (int, float, complex):
+            raise bad_type(name, "it is a number, but must be an array")
+        return None if given is None else beside(name, given, self.form)
 
     def _bias(self, given: Any) -> Operand | None:
         if given is None:

@@ -44,7 +44,11 @@ class Quantized(View[A]):
         given = list(index) if isinstance(index, tuple) else [index]
         gap = next((at for at, each in enumerate(given) if each is ...), len(given))
         before, after = given[:gap], given[gap + 1 :]
-        if len(before + after) > self.ndim or any(each is None for each in given):
+        # Arrays of indices would leave open which axes are transposed.
+        fits = (numbers.Integral, slice) if self._transposed else object
+        if len(before + after) > self.ndim or not all(
+            each is not None and isinstance(each, fits) for each in before + after
+        ):
             raise IndexError(f"{index!r} is no index into {self.shape}")
         whole = [slice(None)] * (self.ndim - len(before + after))
         *outer, along = self._as_stored(before + whole + after)

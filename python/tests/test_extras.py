@@ -29,7 +29,7 @@ def f32(array):
         (bfloat16, np.float16, np.float32),
         (np.float32, np.int8, np.float32),
         (bfloat16, float8_e4m3fn, bfloat16),
-        (bfloat16, float8_e5m2, bfloat16),
+        (np.float16, float8_e5m2, np.float32),
         (float8_e4m3fn, float8_e5m2, np.float32),
     ],
 )
@@ -42,6 +42,12 @@ def test_sums_of_float32_may_go_to_an_out_of_16_bits(place):
     a, b, out = integers(3, 5), integers(5, 4), integers(3, 4, dtype=np.float16)
     expected = (a @ b + out).astype(out.dtype)
     assert_same(multiply(place, a, b, out, beta=1), expected)
+
+
+def test_dtype_converts_fp8_by_fp8_on_the_host():
+    a = integers(4, 4, dtype=float8_e4m3fn)
+    assert "e4m3" in str(clgemm.explain(a, a)["problem"])
+    assert "e4m3" not in str(clgemm.explain(a, a, dtype=np.float32)["problem"])
 
 
 def test_dtype_still_rounds_a_wider_factor():
@@ -128,6 +134,7 @@ REFUSALS = [
     ({"b_scales": (integers(2, 4), 32)}, ValueError, "b_scales: the block is 32, but must be"),
     ({"b_scales": (integers(4, 4), (16, 1))}, ValueError, "must be a multiple of 32"),
     ({"b_scales": 2, "dtype": np.float64}, TypeError, "b: it is scaled .*, which is summed"),
+    ({"residual": 1.0}, TypeError, "residual: it is a number"),
     ({"gate": integers(3, 5)}, ValueError, "it is 3 x 5, but C is 3 x 4"),
     ({"pre_activation": integers(1, 4)}, ValueError, r"pre_activation: .* the result is \(3, 4\)"),
     ({"group_offsets": [0, 3]}, ValueError, "b: it has 2 dimensions, too few for a stack"),
@@ -191,7 +198,7 @@ def test_what_is_built_ahead_is_not_built_again(cl, context):
     queue = cl.CommandQueue(context)
     a, out = (cl.array.to_device(queue, each) for each in integers(2, 4, 4))
     before = out.get()
-    clgemm.build_ahead([(a, a), {"a": a, "b": a, "out": out, "plan": "plain"}])
+    clgemm.build_ahead([(a, a, a), {"a": a, "b": a, "out": out, "plan": "plain"}])
     built = clgemm.statistics(queue)
     assert built.programs_built + built.programs_loaded >= 2
     assert_same(out.get(), before)

@@ -157,10 +157,10 @@ def test_a_failed_build_raises_an_error_that_names_its_report(cl, context, monke
     assert "    1 | #define" in report
 
 
-def test_numpy_is_the_only_dependency():
+def test_numpy_and_ml_dtypes_are_the_only_dependencies():
     program = """
 import sys
-sys.modules.update(pyopencl=None, ml_dtypes=None, typing_extensions=None)
+sys.modules.update(pyopencl=None, torch=None, gguf=None, typing_extensions=None)
 import clgemm
 print(clgemm.matmul([2], [3], dtype="f4"))
 """

@@ -162,6 +162,7 @@ REFUSALS = [
     (lambda: clgemm.quantized(DATA[:, ::2], "Q4_0"), ValueError, "data: .* follow each other"),
     (lambda: W[:, 16:], IndexError, "whole blocks of q4_0, of 32"),
     (lambda: W.T[3], IndexError, "whole blocks"),
+    (lambda: W.T[:, [0, 1]], IndexError, r"no index into \(64, 4\)"),
     (lambda: W[0, :, :], IndexError, r"no index into \(4, 64\)"),
     (lambda: clgemm.matmul(X[:, :4], W), ValueError, "B: blocks of q4_0 must run along k"),
     (lambda: clgemm.matmul(X.astype(float), W.T), TypeError, r"b: it is q4_0.*dtype=np\.float32"),
