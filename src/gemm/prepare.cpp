@@ -7,6 +7,7 @@
 #include "gemm/planner.hpp"
 #include "runtime/buffer.hpp"
 
+#include <limits>
 #include <numeric>
 
 namespace clgemm::engine {
@@ -57,24 +58,12 @@ double cost_with(View weights, const Use& use, const DeviceFacts& device) {
                         .b = weights,
                         .c = {"C", nullptr, sum_type(weights.type), Layout::dense(m, n)},
                         .math = use.math};
-    cost *= make_plans(validate(call, device).value().problem, device, {}).plans.front().cost;
+    const std::optional<Call> valid = validate(call, device);
+    const Offer offer = valid ? make_plans(valid->problem, device, {}) : Offer{};
+    if (offer.plans.empty()) return std::numeric_limits<double>::infinity();
+    cost *= offer.plans.front().cost;
   }
   return cost;
-}
-
-View best_view(const View& weights, const Use& use, const DeviceFacts& device) {
-  const View along = in_lines(weights, true, device);
-  // The kernels that decode want lines along k.
-  const bool is_plain = use.activations == weights.type && !use.has_scales &&
-                        std::ranges::count(input_types, weights.type) > 0;
-  if (!is_plain || weights.layout.empty()) return along;
-  std::vector views{along, in_lines(weights, false, device)};
-  if (device.kind == DeviceKind::cpu && fits_panels(weights.type))
-    views.push_back(as_panels(weights));
-  std::vector<double> costs;
-  costs.reserve(views.size());
-  for (const View& view : views) costs.push_back(cost_with(view, use, device));
-  return views[std::ranges::min_element(costs) - costs.begin()];
 }
 
 void check_use(const View& weights, const Use& use) {
@@ -96,6 +85,21 @@ void check_use(const View& weights, const Use& use) {
 }
 
 }  // namespace
+
+View best_view(const View& weights, const Use& use, const DeviceFacts& device) {
+  const View along = in_lines(weights, true, device);
+  // The kernels that decode want lines along k.
+  const bool is_plain = use.activations == weights.type && !use.has_scales &&
+                        std::ranges::count(input_types, weights.type) > 0;
+  if (!is_plain) return along;
+  std::vector views{along, in_lines(weights, false, device)};
+  if (device.kind == DeviceKind::cpu && fits_panels(weights.type))
+    views.push_back(as_panels(weights));
+  std::vector<double> costs;
+  costs.reserve(views.size());
+  for (const View& view : views) costs.push_back(cost_with(view, use, device));
+  return views[std::ranges::min_element(costs) - costs.begin()];
+}
 
 Room make_room_for(const View& weights, const Use& use, const runtime::Runtime& runtime) {
   const DeviceFacts& device = runtime.facts;

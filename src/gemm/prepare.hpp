@@ -14,6 +14,9 @@ struct Use {
   F32Math math;
 };
 
+/// The copy's view, which has no buffer yet.
+runtime::View best_view(const runtime::View& weights, const Use& use, const DeviceFacts& device);
+
 struct Room {
   cl::Buffer buffer;
   runtime::View view;

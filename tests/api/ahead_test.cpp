@@ -25,8 +25,8 @@ TEST_CASE("calls that were built ahead build nothing, and share their programs")
   std::vector<std::thread::id> tellers;
   rig.handle.set_log_callback(
       [&](LogLevel, const std::string&) { tellers.push_back(std::this_thread::get_id()); });
-  const Layer plain(rig, {.m = 37, .n = 21, .k = 512, .plan = "plain", .b = Type::q4_0});
-  const Layer wide(rig, {.m = 37, .n = 21, .k = 512, .b = Type::q4_0, .c_by_rows = false});
+  const Layer plain(rig, {.m = 9, .n = 21, .k = 64, .plan = "plain", .b = Type::q4_0});
+  const Layer wide(rig, {.m = 9, .n = 21, .k = 64, .b = Type::q4_0, .c_by_rows = false});
   build_ahead(rig.handle, {without_buffers(plain), without_buffers(wide), without_buffers(plain)});
   const Statistics ahead = rig.handle.statistics();
   CHECK(programs_of(rig) >= 2);

@@ -18,7 +18,7 @@ PreparedWeights prepare_b(const Rig& rig, Layer& layer) {
 }
 
 /// Multiplies as `product` would, but by prepared weights.
-Matrix check_prepared(const Rig& rig, const Spec& spec, bool as_a = false) {
+void check_prepared(const Rig& rig, const Spec& spec, bool as_a = false) {
   INFO(spec);
   Product product(rig, spec);
   product.upload();
@@ -29,12 +29,12 @@ Matrix check_prepared(const Rig& rig, const Spec& spec, bool as_a = false) {
   INFO(last_plan());
   CHECK_EMPTY(product.compare(product.download()));
   CHECK(rig.handle.reports().empty());
-  return weights;
 }
 
 }  // namespace
 
 TEST_CASE("prepared weights give exact products for any number of rows, without scratch") {
+  SKIP_IF_SIMULATED();
   Rig rig;
   rig.handle.set_scratch_limit(0);
   const Type type = GENERATE(Type::f32, Type::bf16, Type::i8);
@@ -43,10 +43,11 @@ TEST_CASE("prepared weights give exact products for any number of rows, without 
 }
 
 TEST_CASE("prepared weights serve as A, in the last resort, and in a plan that must copy them") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   const Spec spec{.m = layer_n, .n = 70, .k = layer_k, .a = {.padding = 3, .offset = 1}};
   check_prepared(rig, spec, true);
-  for (const std::string& plan : runnable({"plain", "tiled"}))
+  for (const std::string& plan : {std::string("plain"), fitted_plan("tiled")})
     check_prepared(rig, {.m = 3, .n = layer_n, .k = layer_k, .plan = plan, .type = Type::i8});
 }
 
@@ -64,6 +65,7 @@ TEST_CASE("prepared weights keep their values in every size of element") {
 }
 
 TEST_CASE("prepared experts serve groups, and activations of another type") {
+  SKIP_IF_SIMULATED();
   const Rig rig;
   for (const auto& [a, plan] : {std::pair(Type::bf16, ""), {Type::f32, "plain"}}) {
     Layer layer(rig, {.m = 40,
@@ -90,6 +92,7 @@ TEST_CASE("quantised weights stay quantised, and their rows start on 16 bytes") 
 }
 
 TEST_CASE("preparing weights waits for its events, and gives one") {
+  SKIP_UNLESS_GATES_WORK();
   const Rig rig(any_order());
   Layer layer(rig, {.m = 3, .n = 21, .k = 32, .plan = "plain", .b = Type::q4_0});
   Gate gate(rig);

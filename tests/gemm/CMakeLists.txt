@@ -4,7 +4,7 @@ clgemm_add_tests(
           assembly_test.cpp call_test.cpp cpu_planner_test.cpp cpu_units_test.cpp division_test.cpp
           drawn_plans_test.cpp executor_test.cpp
           facts_test.cpp gpu_cost_test.cpp matrix_test.cpp on_model.cpp planner_test.cpp proof_test.cpp
-          race_test.cpp
+          prepare_test.cpp race_test.cpp
           scheduler_test.cpp tensor_core_planner_test.cpp
   LIBRARIES clgemm_gemm clgemm_test_devices)
 target_include_directories(test_gemm PRIVATE ${PROJECT_SOURCE_DIR}/tools)
