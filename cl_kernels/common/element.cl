@@ -154,6 +154,14 @@ INLINE WIDE(ushort) narrow_bf16(lanes x) {
 #define RETURN_MASKED(type, is_contiguous, from, count)
 #endif
 
+// Whether a run can move as one. Tensor cores have hundreds of pairs for each extra matrix, and
+// with a branch for each, they would take four times as long to compile.
+#if WIDTH == 2 && HAS_EXTRAS
+#define IS_WHOLE(step, count) false
+#else
+#define IS_WHOLE(step, count) ((step) == PARTS && (count) >= RUN)
+#endif
+
 // Defines role_t, role_lanes and two functions for an operand stored as `type`:
 //   read_role   up to `count` elements, `step` reals apart and with no alignment; the rest are 0
 //   widen_role  what was read, as reals
@@ -163,7 +171,7 @@ INLINE WIDE(ushort) narrow_bf16(lanes x) {
   typedef WIDE(JOIN(STORED_, type)) role##_lanes;                                               \
   INLINE lanes widen_##role(role##_lanes stored) { return JOIN(widen_, type)(stored); }         \
   INLINE role##_lanes read_##role(const __global role##_t* from, long step, int count) {        \
-    if (parts == PARTS && step == PARTS && count >= RUN) return LOAD_LANES(role##_lanes, from); \
+    if (parts == PARTS ? IS_WHOLE(step, count) : false) return LOAD_LANES(role##_lanes, from);  \
     RETURN_MASKED(role##_lanes, parts == PARTS && step == PARTS, from, count * PARTS)           \
     role##_t some[WIDTH];                                                                       \
     UNROLL(i, WIDTH, {                                                                          \
@@ -177,7 +185,7 @@ DEFINE_OPERAND(input, INPUT, PARTS)
 DEFINE_OPERAND(output, OUTPUT, PARTS)
 
 INLINE void write_output(__global output_t* to, long step, int count, output_lanes stored) {
-  if (step == PARTS && count >= RUN) {
+  if (IS_WHOLE(step, count)) {
     STORE_LANES(__global, output_lanes, to, stored);
 #ifdef CAN_MASK
   } else if (CAN_MASK(output_lanes) && step == PARTS) {
