@@ -24,9 +24,9 @@ typedef struct {
 typedef WIDE(double) values;
 #define TO_VALUES WIDE(convert_double)
 
-INLINE values decode_f64(const __global uchar* buffer, long line, long step, long p, int count,
-                         bool aligned) {
-  const __global double* from = (const __global double*)buffer + line + p * step;
+INLINE values decode_f64(const __global uchar* buffer, long line, long step, long p, uint further,
+                         int count, bool aligned) {
+  const __global double* from = (const __global double*)buffer + line + (p + further) * step;
   if (aligned && count >= RUN) return LOAD_LANES(values, from);
   LANE_BY_LANE values x = 0;
   UNROLL(i, RUN, x[i] = from[min(i, count - 1) * step]);
@@ -46,9 +46,9 @@ typedef lanes values;
 #define to_floats(x) (x)
 #endif
 
-INLINE values decode_i32(const __global uchar* buffer, long line, long step, long p, int count,
-                         bool aligned) {
-  const WIDE(int) x = WIDE(as_int)(decode_f32(buffer, line, step, p, count, aligned));
+INLINE values decode_i32(const __global uchar* buffer, long line, long step, long p, uint further,
+                         int count, bool aligned) {
+  const WIDE(int) x = WIDE(as_int)(decode_f32(buffer, line, step, p, further, count, aligned));
   const WIDE(int) odd = (x | ((x & 255) + 255)) & ~255;
   return TO_VALUES(TO_SHORT ? (abs(x) >= 1u << 24 ? odd : x) : x);
 }
@@ -56,8 +56,8 @@ INLINE values decode_i32(const __global uchar* buffer, long line, long step, lon
 // A GPU's division may be 2.5 ulp off, which would break ties the wrong way.
 INLINE values divided(values x, values by) {
   const values quotient = x / by;
-  if (CPU | FROM_DOUBLE) return quotient;
-  const values better = quotient - fma(quotient, by, -x) / by;
+  if (FROM_DOUBLE | !AS_FOR_GPUS) return quotient;
+  const values better = fma(fma(-quotient, by, x), 1 / by, quotient);
   return isfinite(better) && quotient != 0 ? better : quotient;
 }
 
@@ -75,9 +75,10 @@ typedef WIDE(JOIN(STORED_, TO)) to_lanes;
 
 INLINE to_lanes converted(const Conversion* job, const __global uchar* from,
                           const __global float* from_scales, const __global float* to_scales,
-                          long entry, long line, long p, int count) {
+                          long entry, long line, long p, uint further, int count) {
   values x = TO_VALUES(JOIN(decode_, FROM)(from, LOCATE(job->from, entry, line, 0),
-                                           job->from.col_stride, p, count, FROM_ALIGNED));
+                                           job->from.col_stride, p, further, count, FROM_ALIGNED));
+  p += further;
   if (FROM_SCALED) {
     x *= scales_of(&job->from_scales, from_scales, FROM_SCALE_LINES, FROM_SCALE_LENGTH, entry, line,
                    p, count);
@@ -95,7 +96,8 @@ INLINE to_lanes converted(const Conversion* job, const __global uchar* from,
 }
 
 INLINE void store(__global to_t* line, long step, long p, int count, to_lanes x) {
-  if (count < RUN || (TO_ALIGNED ? 1 : step) != 1) {
+  if (TO_ALIGNED) step = 1;
+  if (count < RUN || step != 1) {
     UNROLL(i, RUN, if (i < count) line[(p + i) * step] = x[i]);
   } else if (sizeof x > (TO_ALIGNED ? 16 : 0)) {
     STORE_LANES(__global, to_lanes, line + p, x);
@@ -111,7 +113,8 @@ __kernel __attribute__((reqd_work_group_size(GROUP_RUNS, GROUP_LINES, 1))) void 
     const Conversion job, const __global uchar* restrict from,
     const __global float* restrict from_scales, __global to_t* restrict to,
     const __global float* restrict to_scales) {
-#define CONVERTED(p, count) converted(&job, from, from_scales, to_scales, entry, line, p, count)
+#define CONVERTED(p, further, count) \
+  converted(&job, from, from_scales, to_scales, entry, line, p, further, count)
   for (long entry = get_global_id(2); entry < job.batch; entry += get_global_size(2)) {
     for (long top = get_global_id(1) * ITEM_LINES; top < job.lines;
          top += get_global_size(1) * ITEM_LINES) {
@@ -119,11 +122,11 @@ __kernel __attribute__((reqd_work_group_size(GROUP_RUNS, GROUP_LINES, 1))) void 
            first += get_num_groups(0) * TILE_LENGTH) {
         for (long line = top; line < top + up_to(ITEM_LINES, job.lines - top); ++line) {
           __global to_t* own = to + LOCATE(job.to, entry, line, 0);
-#if GROUP_RUNS * GROUP_LINES > 1
+#if AS_FOR_GPUS
           // All loads are under way before the first store.
           if (first + TILE_LENGTH - APART_IN_LINE + RUN <= job.length) {
             to_lanes runs[ITEM_RUNS];
-            UNROLL(u, ITEM_RUNS, runs[u] = CONVERTED(first + u * APART_IN_LINE, RUN));
+            UNROLL(u, ITEM_RUNS, runs[u] = CONVERTED(first, u * APART_IN_LINE, RUN));
             UNROLL(u, ITEM_RUNS,
                    store(own, job.to.col_stride, first + u * APART_IN_LINE, RUN, runs[u]));
             continue;
@@ -133,7 +136,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP_RUNS, GROUP_LINES, 1))) void 
 #pragma unroll 1
           for (long p = first; p < end; p += APART_IN_LINE) {
             const int count = up_to(RUN, job.length - p);
-            store(own, job.to.col_stride, p, count, CONVERTED(p, count));
+            store(own, job.to.col_stride, p, count, CONVERTED(p, 0, count));
           }
         }
       }

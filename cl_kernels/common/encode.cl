@@ -12,7 +12,7 @@ INLINE WIDE(ushort) encode_f16(lanes x) { return narrow_f16(x); }
 
 INLINE WIDE(ushort) encode_bf16(lanes x) {
 #if SM_VERSION >= 80
-  // In integers, this would take half of the time that the memory leaves.
+  // Rounding in integers makes an H200 a fifth slower at decoding.
   IN_TWOS(uint) pairs = 0;
   EACH (i, RUN / 2) {
     uint pair;

@@ -102,7 +102,7 @@ INLINE lanes run_across(const Corner* at, int col, int p, int cols, int depth) {
   const long line = LOCATE(*view, at->entry, at->first + p, at->line + col);
   PREFETCH(at->buffer + B_UNIT * (line + 8 * view->row_stride));
   if (p >= depth) return 0;
-  return JOIN(decode_, B_FORMAT)(at->buffer, line, view->col_stride, 0, cols - col, false);
+  return JOIN(decode_, B_FORMAT)(at->buffer, line, view->col_stride, 0, 0, cols - col, false);
 }
 
 INLINE void decode_b(__local lanes* block, Corner at, int cols, int depth) {

@@ -16,16 +16,16 @@ INLINE long place_in_b(const View* b, long entry, long col, long p) {
 
 #ifdef A_FORMAT
 // Panels have no runs.
-#define READ_RUN(x, side, SIDE, line)                                            \
-  LANE_BY_LANE lanes x = 0;                                                      \
-  if (SIDE##_IN_PANELS) {                                                        \
-    UNROLL(i, RUN, {                                                             \
-      const long at = place_in_##side(&problem->side, job->entry, line, p + i);  \
-      x[i] = JOIN(decode_, SIDE##_FORMAT)(side, at, 0, 0, i < count, false).s0 * \
-             block_scale_of_##side(problem, job->entry, line, p);                \
-    });                                                                          \
-  } else {                                                                       \
-    x = run_of_##side(problem, side, job->entry, line, p, count);                \
+#define READ_RUN(x, side, SIDE, line)                                               \
+  LANE_BY_LANE lanes x = 0;                                                         \
+  if (SIDE##_IN_PANELS) {                                                           \
+    UNROLL(i, RUN, {                                                                \
+      const long at = place_in_##side(&problem->side, job->entry, line, p + i);     \
+      x[i] = JOIN(decode_, SIDE##_FORMAT)(side, at, 0, 0, 0, i < count, false).s0 * \
+             block_scale_of_##side(problem, job->entry, line, p);                   \
+    });                                                                             \
+  } else {                                                                          \
+    x = run_of_##side(problem, side, job->entry, line, p, count);                   \
   }
 
 INLINE lanes sum_of(const Problem* problem, const __global uchar* a, const __global uchar* b,

@@ -7,6 +7,8 @@
 
 #include <cl_kernels.hpp>
 
+#include <bit>
+
 namespace clgemm::engine {
 namespace {
 
@@ -28,9 +30,9 @@ ConversionTile tile_of(const Conversion& conversion, const DeviceFacts& device) 
   // The broader end moves 16 bytes at a time.
   const auto is_broad = [](Type type) { return !has_blocks(type) && size_of(type) > 2; };
   const int width = is_broad(conversion.from.type) || is_broad(conversion.to.type) ? 4 : 8;
-  const Index items = std::min<Index>(256, device.max_group_size);
-  const Index runs =
-      std::min({static_cast<Index>(conversion.walk), items, device.max_group_extents[0]});
+  const Index items = std::min<Index>(128, device.max_group_size);
+  const auto runs = static_cast<Index>(std::bit_floor<std::uint64_t>(
+      std::min({static_cast<Index>(conversion.walk), items, device.max_group_extents[0]})));
   return {width, runs, std::min(items / runs, device.max_group_extents[1]), 4, 1};
 }
 
@@ -112,6 +114,7 @@ Program program_of(const Conversion& conversion, const DeviceFacts& device) {
   source.define("NEGATES", conversion.negates);
   // Threads are the routines' way without anything that OpenCL does not promise.
   source.define("SM_VERSION", conversion.in_threads ? 0 : device.sm_version);
+  source.define("AS_FOR_GPUS", !conversion.in_threads);
   source.define("GROUP_RUNS", tile.group_runs);
   source.define("GROUP_LINES", tile.group_lines);
   source.define("ITEM_RUNS", tile.item_runs);

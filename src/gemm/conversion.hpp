@@ -19,7 +19,7 @@ struct Conversion {
     across = 1,  ///< For a copy that is contiguous across the lines.
     short_lines = 4,
     along = 32,
-    few_lines = 256,
+    few_lines = 128,
   };
 
   End from, to;
@@ -29,7 +29,7 @@ struct Conversion {
 
   /// For a copy that is contiguous along its lines.
   static Walk walk_along(Index lines, Index length) {
-    return length < 256 ? Walk::short_lines : lines < 8 ? Walk::few_lines : Walk::along;
+    return length < 256 ? Walk::short_lines : lines < 4 ? Walk::few_lines : Walk::along;
   }
 };
 

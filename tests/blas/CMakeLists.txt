@@ -1,6 +1,7 @@
 clgemm_add_tests(
   blas
-  SOURCES extras_test.cpp
+  SOURCES convert_test.cpp
+          extras_test.cpp
           harness.cpp
           level1_test.cpp
           level2_test.cpp

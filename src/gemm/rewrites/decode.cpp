@@ -28,7 +28,8 @@ bool has_one_copy(const Coded& input, const Problem& problem) {
 double conversion_cycles(double bytes, const DeviceFacts& device) {
   const auto units = static_cast<double>(device.compute_units);
   if (device.kind == DeviceKind::cpu) return bytes / (units * cpu_core.memory_rate);
-  return bytes / (units * gpu_of(device).memory_rate) + gpu_of(device).device_launch;
+  // Most of them are written, which an H200 does more slowly than it reads.
+  return 1.12 * bytes / (units * gpu_of(device).memory_rate) + gpu_of(device).device_launch;
 }
 
 void convert_first(Plan& plan, const Coded& input, Type type, const Problem& problem,
