@@ -15,6 +15,7 @@ clgemm_add_tests(
           queue_test.cpp
           refusal_test.cpp
           scaled_wgmma_test.cpp
+          sliver_test.cpp
           split_k_test.cpp
           split_test.cpp
           sweep_test.cpp

@@ -16,6 +16,7 @@
   apply(ffma_family)              \
   apply(matrix_family)            \
   apply(skinny_family)            \
+  apply(sliver_family)            \
   apply(tiled_family)             \
   apply(unstaged_family)          \
   apply(plain_family)
