@@ -55,6 +55,31 @@ std::vector<std::pair<std::string, Problem>> forms_of(const Problem& plain) {
   return forms;
 }
 
+/// Each format of weights, and each way to scales, groups and the matrices beside C.
+std::vector<std::pair<std::string, Problem>> layers() {
+  std::vector<std::pair<std::string, Problem>> all;
+  const auto add = [&](std::string_view how, const Problem& problem) {
+    all.emplace_back(formatted("a layer of {}{}", name_of(problem.b.type), how), problem);
+  };
+  for (const Type weights : block_types) add("", layer(1, Type::f32, weights));
+  for (const Type weights : {Type::f16, Type::i8}) add("", layer(1, Type::f32, weights));
+  for (const Index m : {2, 4, 8, 1024}) add("", layer(m, Type::bf16, Type::q4_k));
+  for (const Index m : {1, 8, 1024}) {
+    Problem blocked = layer(m, Type::f16, Type::e4m3);
+    blocked.b.scaling = {128, 128};
+    blocked.b.form = {.along_k = m > 1};
+    add(", unaligned, with scales by blocks", blocked);
+  }
+  for (const Type weights : {Type::bf16, Type::e4m3, Type::q6_k}) {
+    for (const Index m : {8, 4096}) {
+      Problem experts = layer(m, Type::bf16, weights, 8);
+      experts.epilogue = {Type::f32, silu, true, true, true};
+      add(", in groups, with all matrices beside C", experts);
+    }
+  }
+  return all;
+}
+
 /// Those that would race if none spilled, the last resort, and what matrix units do only if asked.
 std::vector<Plan> plans_for(const Problem& problem, const DeviceFacts& device) {
   const engine::Field field(problem, device);
@@ -64,7 +89,7 @@ std::vector<Plan> plans_for(const Problem& problem, const DeviceFacts& device) {
     for (const Plan* plan : engine::first_that_fit(*kind, none_spills, 3)) plans.push_back(*plan);
   }
   plans.push_back(engine::make_plans(problem, device, "plain").plans.at(0));
-  if (field.on_matrix_units.empty() && is_large(problem)) {
+  if (field.on_matrix_units.empty() && is_large(problem) && !problem.is_coded()) {
     engine::Offer lax = engine::family_named("matrix").offer(problem, device, {{"lax", 1}});
     if (!lax.plans.empty()) plans.push_back(std::move(lax.plans.front()));
   }
@@ -104,6 +129,16 @@ std::vector<Planned> gemm_programs(const DeviceFacts& device) {
           }
           if (is_new) all.push_back({plan.program(), family_of(plan), type, call, leads});
         }
+      }
+    }
+  }
+  for (const auto& [form, problem] : layers()) {
+    const std::string call = formatted("{} x {} x {}, {}", problem.m, problem.n, problem.k, form);
+    for (const Plan& plan : plans_for(problem, device)) {
+      if (!seen.insert(formatted("{} {}", form, tile_of(plan))).second) continue;
+      for (const engine::Program& program : plan.programs) {
+        const bool is_own = &program == &plan.program();
+        all.push_back({program, is_own ? family_of(plan) : "convert", problem.a.type, call});
       }
     }
   }

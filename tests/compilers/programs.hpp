@@ -11,7 +11,7 @@ namespace clgemm::test {
 
 struct Planned {
   runtime::Program program;
-  std::string kind;  ///< A family of GEMM, or "routines".
+  std::string kind;  ///< A family of GEMM, "convert" for its copies, or "routines".
   Type type;         ///< Of the inputs.
   std::string call;  ///< One that needs it, in words.
   /// The first choice for a large product, or the first among the portable plans.

@@ -1,3 +1,4 @@
+#include "blas/convert.hpp"
 #include "blas/convolution.hpp"
 #include "blas/level1.hpp"
 #include "blas/level2.hpp"
@@ -132,6 +133,11 @@ std::vector<std::pair<std::string_view, Call>> calls_on(Views& v) {
       {"col2im", [=](Steps& s) { blas::col2im(s, window, columns, 3, image); }},
       {"convgemm", [=](Steps& s) { blas::convgemm(s, window, kernels, image, result); }}};
   if (!is_complex(v.type)) {
+    const engine::Scales scales{v.view(Type::f32, Layout::dense(n, 4)), 1, n / 4};
+    const blas::Scaled fp8{v.view(Type::e4m3, a.layout), scales};
+    const blas::Scaled turned{v.view(Type::i8, Layout::dense(n, n)), std::nullopt};
+    calls.emplace_back("convert", [=](Steps& s) { blas::convert(s, {a, std::nullopt}, fp8); });
+    calls.emplace_back("convert", [=](Steps& s) { blas::convert(s, turned, {a, std::nullopt}); });
     calls.emplace_back("rotm", [=](Steps& s) { blas::rotm(s, x, y, five); });
     calls.emplace_back("rotmg", [=](Steps& s) { blas::rotmg(s, one, one2, one3, one4, five); });
   }

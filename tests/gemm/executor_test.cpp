@@ -110,6 +110,27 @@ TEST_CASE_METHOD(Launcher, "a stand-in is a valid call of its problem's forms") 
   });
 }
 
+TEST_CASE_METHOD(Launcher, "a stand-in has blocks, scales, groups and the matrices beside C") {
+  const Type weights = GENERATE(Type::q6_k, Type::e4m3);
+  Problem problem = test::layer(8, Type::f16, weights, weights == Type::q6_k ? 3 : 0);
+  problem.n = 16, problem.k = 256;
+  if (weights == Type::e4m3) problem.b.scaling = {4, 64};
+  problem.epilogue = {.gate = true, .residual = true, .pre_activation = true};
+  executor.run({}, "C", [&](StepList& list) {
+    StandIn stand_in(problem, runtime, list);
+    CHECK(stand_in.seconds(make_plans(problem, runtime.facts, "plain").plans.at(0), 1) > 0);
+    Operands operands = stand_in.operands();
+    // As a caller would give them.
+    for (runtime::View* view : {&operands.a, &operands.c, &*operands.gate, &*operands.residual,
+                                &*operands.pre_activation})
+      view->layout.batch = 1;
+    Problem seen = validate(operands, runtime, Buffers::required).value().problem;
+    for (Side Problem::*side : {&Problem::a, &Problem::b, &Problem::c})
+      (seen.*side).line_alignment = (problem.*side).line_alignment;
+    CHECK(seen == problem);
+  });
+}
+
 TEST_CASE_METHOD(Launcher, "no kernel is let out that its proof has not run") {
   const Plan plan = plain(test::cube(4));
   const auto without_launch = [](runtime::Trial& trial) {

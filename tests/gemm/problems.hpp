@@ -39,6 +39,17 @@ inline engine::Problem scaled_product(Index m, Index n, Index k, Type type, engi
   return problem;
 }
 
+/// Activations times weights that lie along k. Those that take scales have one for each line.
+inline engine::Problem layer(Index m, Type activations, Type weights, Index groups = 0) {
+  engine::Problem problem = product(m, 4096, 4096, activations);
+  problem.b = {weights, {.along_k = true, .aligned = !has_blocks(weights), .pitched = true}};
+  if (takes_scales(weights)) problem.b.scaling = {.outer = 1};
+  problem.groups = groups;
+  problem.a.form.shared = problem.c.form.shared = true;
+  problem.b.form.shared = groups == 0;
+  return problem;
+}
+
 inline std::string family_of(const engine::Plan& plan) {
   return plan.name.substr(0, plan.name.find(':'));
 }

@@ -4,6 +4,7 @@
 #include "gemm/feedback/feedback.hpp"
 #include "gemm/feedback/size_class.hpp"
 #include "gemm/planner.hpp"
+#include "gemm/rewrites/decode.hpp"
 #include "problems.hpp"
 #include "support/catch.hpp"
 #include "support/recorded_devices.hpp"
@@ -259,6 +260,23 @@ TEST_CASE_METHOD(Stadium, "matrix units must clearly beat the best portable plan
   };
   CHECK(is_on_units(places.at(0)) == they_win);
   CHECK(std::ranges::count_if(places, is_on_units) == (they_win ? 1 : 0));
+}
+
+TEST_CASE_METHOD(Stadium, "matrix units can win for quantised weights, with or without groups") {
+  device = test::recorded_device("arc_a770");
+  Problem problem = test::layer(2048, Type::bf16, Type::q4_k, GENERATE(0, 8));
+  problem.epilogue.residual = true;
+  const Problem size_class = size_class_of(problem, device).value();
+  for (const Problem& stand_in : stand_ins_for(size_class)) {
+    CHECK(stand_in.k % 256 == 0);
+    CHECK((stand_in.groups > 0) == (problem.groups > 0));
+  }
+  handicap = [](const Plan& plan) {
+    return test::reliance_of(plan) == Reliance::matrix_units ? 0.25 : 1;
+  };
+  const Plan plan = winner(size_class).plan_for(problem, device).value();
+  CHECK(test::reliance_of(plan) == Reliance::matrix_units);
+  CHECK(decodes_first(plan));
 }
 
 TEST_CASE("without a race, matrix units serve only if tuning vouches for them") {

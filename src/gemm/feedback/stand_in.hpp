@@ -20,6 +20,10 @@ class StandIn {
 
  private:
   runtime::View matrix(const Side& side, Index lines, Index length);
+  /// A bias or scales, which serve the whole batch.
+  runtime::View factors(Type type, Index rows, Index cols);
+  /// They last until the stopwatch is cleared.
+  runtime::View offsets();
 
   Problem problem_;
   runtime::Stopwatch stopwatch_;
