@@ -5,6 +5,7 @@
 //
 // WIDE_A                    whether the wide operand is A
 // WIDE_UNIT, WIDE_BYTES     the bytes that its view counts as one, and those of 256 elements
+// SCALE_K                   a divisor of 256 over which its block scales, if any, stay the same
 // MICRO_NARROW, MICRO_WIDE  the tile of sums that lives in registers
 // BLOCK_NARROW, BLOCK_WIDE  the largest job
 // BLOCK_K                   the depth of its copy. Fewer lines take more of k at a time
@@ -31,7 +32,8 @@
 INLINE lanes weights_of(const __local Prepared* prepared, const Strip* strip, int j, size_t s,
                         int v) {
   const lanes weights = JOIN(weights_, WIDE_FORMAT)(prepared + j, strip->chunks[j], s, v);
-  return WIDE_BLOCK_SCALES ? weights * prepared[j].scales[2 * s + PART(v)] : weights;
+  return WIDE_BLOCK_SCALES ? weights * prepared[j].scales[(s * STEP_K + 32 * PART(v)) / SCALE_K]
+                           : weights;
 }
 
 INLINE void prefetch_step(const Strip* strip, int j, size_t s) {
@@ -190,10 +192,10 @@ INLINE void multiply_strip(__local Workspace* work, const Problem* problem,
       strip.chunks[j] = start + min(top + j, last) * across + (block->first + p) / 256 * WIDE_BYTES;
 #if WIDE_BLOCK_SCALES
     for (int j = 0; j < MICRO_WIDE; ++j) {
-      for (int part = 0; part < 2 * strip.steps; ++part)
-        work->prepared[j].scales[part] =
-            OF_WIDE(block_scale_of_)(problem, block->entry, block->wide_first + min(top + j, last),
-                                     block->first + p + 32 * part);
+      const long line = block->wide_first + min(top + j, last);
+      for (int i = 0; i * SCALE_K < strip.steps * STEP_K; ++i)
+        work->prepared[j].scales[i] =
+            OF_WIDE(block_scale_of_)(problem, block->entry, line, block->first + p + i * SCALE_K);
     }
 #endif
     multiply_chunk(work->dots, block->lines, work->narrow + p / WIDTH, block->pitch, work->prepared,

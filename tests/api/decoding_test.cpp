@@ -106,8 +106,8 @@ TEST_CASE("decoding takes single elements of any k, as A or B, under any scales"
     with({.b = Type::f16, .a_along_k = false});
     with({.a = Type::f16, .b = Type::bf16, .c = Type::bf16, .c_by_rows = false});
     if (k < 64) continue;
-    with({.a = Type::i8, .b = Type::e5m2, .a_scales = {1, 32}, .b_scales = {4, 32}});
-    with({.a = Type::bf16, .b = Type::i8, .b_scales = {1}, .c_by_rows = false});
+    with({.a = Type::i8, .b = Type::e5m2, .a_scales = {1, 32}, .b_scales = {4, 96}});
+    with({.a = Type::bf16, .b = Type::i8, .b_scales = {1, 128}, .c_by_rows = false});
   }
 }
 

@@ -5,6 +5,8 @@
 
 #include <cl_kernels.hpp>
 
+#include <numeric>
+
 namespace clgemm::engine {
 namespace {
 
@@ -78,7 +80,9 @@ double share_cycles(const DecodingConfig& config, const Problem& problem, double
   const Side& side = config.wide(problem);
   const double lines = std::ceil(wide / config.micro_wide) * config.micro_wide;
   const double vectors = lines * depth / config.width;
-  const double each = narrow <= config.micro_narrow ? narrow : 0.5 + narrow;
+  // Several tiles draw the copy from the level-2 cache, which small ones do more often.
+  const double waits = config.micro_narrow * config.micro_wide < 24 ? 1.4 : 1.15;
+  const double each = narrow <= config.micro_narrow ? narrow : waits * narrow;
   const double multiply = vectors * (decoding_work(side, config.width) + each) / 2;
   const double fetch =
       wide * depth * static_cast<double>(side.format().bytes(256)) / 256 / cpu_core.memory_rate;
@@ -145,6 +149,8 @@ Plan make_plan(const DecodingConfig& config, const Problem& problem, const Devic
   product.source.define("WIDE_A", config.wide_a);
   product.source.define("WIDE_BYTES", format.bytes(256));
   product.source.define("WIDE_UNIT", format.block_length == 1 ? format.block_bytes : 1);
+  product.source.define("SCALE_K",
+                        std::gcd(config.wide(problem).scaling.value_or(Scaling{}).depth, 256));
   product.source.define("MICRO_NARROW", config.micro_narrow);
   product.source.define("MICRO_WIDE", config.micro_wide);
   product.source.define("CHUNK_K", config.chunk_k);
