@@ -109,10 +109,12 @@ INLINE void promote(Strips sums, Part part, Ring ring, const Scales* scales, int
   if (BY_COLUMNS && is_last) sync_warp(), release(empty(ring));
 }
 
-// Even a barrier that has flipped is slow to answer, so it is asked while a product runs.
-INLINE void await_next_stage(Ring ring) {
+// Local memory is slow to answer while the tensor cores read it. So the next stage, if there is
+// one, is awaited and its scales are read while this one's last part runs.
+INLINE Scales look_ahead(Ring ring, bool has_next) {
   advance(&ring);
-  await_phase(full(ring), ring.phase);
+  if (has_next) await_phase(full(ring), ring.phase);
+  return scales_of(ring);
 }
 
 INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, int steps,
@@ -124,8 +126,7 @@ INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, 
   EACH (i, TILE_PARTS) start_part(parts[i], *ring, panel, i);
   close_product_group();
   send_held(staging, 0, 1);
-  Scales scales = scales_of(*ring);
-  if (steps > 1) await_next_stage(*ring);
+  Scales scales = scales_of(*ring), next = look_ahead(*ring, steps > 1);
   await_all_groups();
   EACH (i, TILE_PARTS) promote(sums, parts[i], *ring, &scales, i, false);
   advance(ring);
@@ -133,12 +134,12 @@ INLINE void multiply_tile(Strips sums, Ring* ring, Staging* staging, int panel, 
   Part part = {0};
 #pragma unroll 1
   for (int step = 1; step < steps; ++step, advance(ring)) {
+    scales = next;
     EACH (i, TILE_PARTS) {
       open_product_group();
       start_part(part, *ring, panel, i);
       close_product_group();
-      if (i == 0) scales = scales_of(*ring);
-      if (i == TILE_PARTS - 1 && step + 1 < steps) await_next_stage(*ring);
+      if (i == TILE_PARTS - 1) next = look_ahead(*ring, step + 1 < steps);
       await_all_groups();
       promote(sums, part, *ring, &scales, i, true);
     }

@@ -212,7 +212,8 @@ WgmmaConfig completed(WgmmaConfig config, const Problem& given, const DeviceFact
   const int subtiles = problem.c.form.along_k ? subtiles_of(config, problem) : 0;
   const int least_boxes = subtiles == 0 ? 0 : can_engine_write_c(problem) ? 2 : 1;
   config.boxes = overridden(overrides, "boxes", least_boxes);
-  config.held = most_held(config, problem);
+  // Where sums are promoted, all that is held must leave in one step.
+  config.held = std::min(most_held(config, problem), config.promotes(problem) ? 2 : 4);
   config.stages = overridden(overrides, "stages", 12);
   while (config.stages > 2 && !fits()) --config.stages;
   if (config.boxes == 2) {

@@ -1,4 +1,4 @@
-// The cost of the wgmma family's plans, fitted to drawn shapes in bf16 on an H200.
+// The cost of the wgmma family's plans, fitted to drawn shapes in bf16 and fp8 on an H200.
 #include "core/arithmetic.hpp"
 #include "gemm/families/nvidia/wgmma.hpp"
 
@@ -53,12 +53,21 @@ double fusing_cycles(const WgmmaConfig& config, const Problem& problem) {
 
 /// The cycles that a warp group takes for a step, if it waits for each part and then promotes it.
 double promoting_cycles(const WgmmaConfig& config, const Problem& problem) {
-  constexpr double part_latency = 190, multiplying = 2.25, adding = 0.6;
+  constexpr double each_part = 214, each_column = 1.85, own_scale = 3.9, converting = 3.3;
   if (!config.promotes(problem)) return 0;
   const bool by_columns = ScaleSlots(config, problem).b == config.tile_n;
-  const double operations = 1 + (by_columns ? 2 : 0) + (problem.a.type == Type::i8 ? 2 : 0);
   return config.strips() * config.tile_n *
-         (multiplying + operations * adding + part_latency / config.product_n(problem));
+         (each_part / config.product_n(problem) + each_column + (by_columns ? own_scale : 0) +
+          (problem.a.type == Type::i8 ? converting : 0));
+}
+
+/// By how much the tensor cores are slower than with one strip of bf16.
+double slowness(const WgmmaConfig& config, const Problem& problem) {
+  constexpr double two_strips = 1.05;  // Their ring is short, and they hold nothing back.
+  constexpr double promoted = 1.07, with_block_scales = 1.16;
+  const double strips = config.strips() > 1 ? two_strips : 1;
+  if (!config.promotes(problem)) return strips;
+  return strips * (ScaleSlots(config, problem).bytes() > 0 ? with_block_scales : promoted);
 }
 
 double mean_tile(Index extent, Index tile) {
@@ -71,7 +80,6 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
   constexpr double sums_per_cycle = 28.4;  // Each takes a whole step.
   constexpr double step_latency = 235, load_latency = 1620, start_tile = 460,
                    write_tensor_maps = 1300;
-  constexpr double two_strips = 1.05;  // Their ring is short, and they hold nothing back.
   // What another team's main loop does not hide of writing a tile.
   constexpr double not_hidden_by_team = 0.72;
 
@@ -111,7 +119,7 @@ double cost_of(const WgmmaConfig& config, const Problem& given, const DeviceFact
                     .spans_at_once = spans_at_once(config.strips() * config.tile_n,
                                                    config.spare_registers(), problem),
                     .resident = 1,
-                    .step_busy = multiplying * (config.strips() > 1 ? two_strips : 1),
+                    .step_busy = multiplying * slowness(config, problem),
                     .step_alone = std::max({load_latency / (config.stages - 1), step_latency,
                                             promoting_cycles(config, problem)}),
                     .tile_busy = writing - hidden + rows * cols * fusing_cycles(config, problem),
