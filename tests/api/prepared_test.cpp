@@ -47,7 +47,7 @@ TEST_CASE("prepared weights serve as A, in the last resort, and in a plan that m
   const Rig rig;
   const Spec spec{.m = layer_n, .n = 70, .k = layer_k, .a = {.padding = 3, .offset = 1}};
   check_prepared(rig, spec, true);
-  for (const std::string& plan : {std::string("plain"), fitted_plan("tiled")})
+  for (const std::string& plan : {std::string("plain"), fitted_plan("tiled:split_k=1")})
     check_prepared(rig, {.m = 3, .n = layer_n, .k = layer_k, .plan = plan, .type = Type::i8});
 }
 

@@ -289,8 +289,15 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   return plan;
 }
 
-/// Those that the cache holds at once. In place, the next one is on its way.
-int blocks_of_b(const Problem& problem) { return problem.b.form.in_panels ? 2 : 1; }
+/// Beside few rows, memory sets the pace of panels. Small blocks then leave the cache room for the
+/// next one, and make jobs enough for threads of unequal speed to end together.
+PackedConfig for_panels(PackedConfig config, const Problem& problem) {
+  if (!problem.b.form.in_panels || problem.typical().m > 256) return config;
+  const int words = std::min(config.block_k / word_k(config.unit, problem), 512);
+  config.block_k = config.step_k = words * word_k(config.unit, problem);
+  config.block_n = std::min(config.block_n, whole((128 << 10) / 4 / words, config.micro_n));
+  return config;
+}
 
 /// The configuration that the device's caches suggest for a tile of `rows` x `vectors`. CPU
 /// runtimes give the size of the level-2 cache, or less, as their local memory.
@@ -300,10 +307,8 @@ PackedConfig fit(int rows, int vectors, const Problem& problem, const DeviceFact
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const bool carries = should_carry(problem);
   // The largest caches are those of cores with two threads.
-  const Index b_bytes =
-      std::min<Index>(carries ? cache * 3 / 8 : cache / 2, 576 << 10) / blocks_of_b(problem);
-  const int deepest = problem.b.form.in_panels ? 512 : 768;
-  const int depth = cache >= (1 << 20) ? deepest : cache >= (256 << 10) ? 256 : 64;
+  const Index b_bytes = std::min<Index>(carries ? cache * 3 / 8 : cache / 2, 576 << 10);
+  const int depth = cache >= (1 << 20) ? 768 : cache >= (256 << 10) ? 256 : 64;
 
   PackedConfig config{.width = register_width(problem.sums(), device)};
   config.micro_m = rows;
@@ -329,7 +334,7 @@ PackedConfig fit_words(int unit, int rows, int vectors, const Problem& problem,
   const Index cache = std::min<Index>(device.local_memory, 2 << 20);
   const int words = cache >= (2 << 20) ? 2048 : cache >= (512 << 10) ? 256 : 64;
   config.block_k = words * word_k(unit, problem);
-  config.block_n = whole(cache / 2 / blocks_of_b(problem) / words / 4, config.micro_n);
+  config.block_n = whole(cache / 2 / words / 4, config.micro_n);
   // An A that is not contiguous in k is read in whole cache lines.
   config.block_m =
       whole(problem.a.form.along_k ? config.width : 64 / size_of(common_type(problem)), rows);
@@ -346,8 +351,10 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
   std::vector<PackedConfig> candidates;
   for (const int unit : units_for(width, problem, device)) {
     const auto add = [&](int rows, int vectors) {
-      candidates.push_back(unit == unit::reals ? fit(rows, vectors, problem, device)
-                                               : fit_words(unit, rows, vectors, problem, device));
+      candidates.push_back(for_panels(unit == unit::reals
+                                          ? fit(rows, vectors, problem, device)
+                                          : fit_words(unit, rows, vectors, problem, device),
+                                      problem));
     };
     if (unit == unit::amx) {
       add(32, 2);
