@@ -97,10 +97,13 @@ void Call::complete(Routine routine) {
         reads.push_back(queue_.fetch(mirrors_[v], done, memories_[v]));
     }
     // The queue runs in order, so only the first wait is one.
-    for (auto read = reads.rbegin(); read != reads.rend(); ++read) {
-      if ((*read)() != nullptr) read->wait();
+    std::ranges::reverse(reads);
+    for (const cl::Event& read : reads) {
+      if (read() != nullptr) read.wait();
     }
     done.wait();
+    for (std::size_t v = 0; queue_.transfers && v < views_.size(); ++v)
+      queue_.transfers->take_back(std::move(mirrors_[v]), memories_[v].size());
   } catch (...) {
     clFinish(queue_.commands());
     throw;

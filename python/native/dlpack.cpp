@@ -12,7 +12,7 @@ using Code = nb::dlpack::dtype_code;
 
 /// The same memory under another type's code. It keeps `array` alive.
 template <class Framework, class... Access>
-nb::object with_code(nb::ndarray<Access...> array, Code code) {
+nb::object with_code(const nb::ndarray<Access...>& array, Code code) {
   const std::vector<std::size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
   nb::dlpack::dtype dtype = array.dtype();
   dtype.code = static_cast<std::uint8_t>(code);
@@ -26,7 +26,7 @@ nb::object with_code(nb::ndarray<Access...> array, Code code) {
 
 /// With its type's code if NumPy lacks that, or else None.
 template <class... Access>
-nb::tuple to_numpy(nb::ndarray<Access...> array) {
+nb::tuple to_numpy(const nb::ndarray<Access...>& array) {
   const nb::dlpack::dtype dtype = array.dtype();
   if (dtype.lanes != 1 || dtype.bits % 8 != 0) throw nb::type_error("its elements are packed");
   const auto code = static_cast<Code>(dtype.code);
@@ -36,7 +36,7 @@ nb::tuple to_numpy(nb::ndarray<Access...> array) {
 }
 
 template <class... Access>
-nb::object retyped(nb::ndarray<Access...> array, std::uint8_t code) {
+nb::object retyped(const nb::ndarray<Access...>& array, std::uint8_t code) {
   return with_code<nb::array_api>(array, static_cast<Code>(code));
 }
 

@@ -19,8 +19,7 @@ Queue::Queue(const cl::CommandQueue& queue)
 cl::Buffer Queue::mirror(const View& view, std::span<std::byte> memory) const {
   const std::size_t bytes = memory.size();
   if (bytes == 0) return {};
-  const std::size_t room = transfers ? Transfers::room_for(bytes) : bytes;
-  if (room > largest_buffer) {
+  if (bytes > largest_buffer) {
     throw Error(Status::out_of_resources,
                 view.name + ": it takes " + std::to_string(bytes) +
                     " bytes, but the device's largest buffer holds " +
@@ -29,7 +28,7 @@ cl::Buffer Queue::mirror(const View& view, std::span<std::byte> memory) const {
   }
   const cl_mem_flags access = view.written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
   if (!transfers) return {context, access | CL_MEM_USE_HOST_PTR, bytes, memory.data()};
-  cl::Buffer buffer(context, access, room);
+  cl::Buffer buffer = transfers->lend(bytes);
   if (!view.read) return buffer;
   if (transfers->is_large(bytes)) {
     transfers->upload(memory, buffer);

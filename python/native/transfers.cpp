@@ -3,6 +3,7 @@
 #include "platform/threads.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace clgemm::python {
 namespace {
@@ -44,11 +45,24 @@ Transfers::Transfers(cl::CommandQueue queue, const Handle& handle, std::size_t l
                      Index memory)
     : queue_(std::move(queue)), handle_(handle), least_bytes_(least_bytes), memory_(memory) {}
 
-std::size_t Transfers::room_for(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
+cl::Buffer Transfers::lend(std::size_t bytes) {
+  const std::size_t room = is_large(bytes) ? (bytes + 15) / 16 * 16 : std::bit_ceil(bytes);
+  if (!is_large(bytes)) {
+    const std::scoped_lock turn(spares_mutex_);
+    if (auto spare = spares_.extract(room)) return std::move(spare.mapped());
+  }
+  return {queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, room};
+}
+
+void Transfers::take_back(cl::Buffer buffer, std::size_t bytes) {
+  if (bytes == 0 || is_large(bytes)) return;
+  const std::scoped_lock turn(spares_mutex_);
+  spares_.emplace(std::bit_ceil(bytes), std::move(buffer));
+}
 
 template <class Work>
 void Transfers::with_pipeline(Work work) {
-  const std::scoped_lock turn(mutex_);
+  const std::scoped_lock turn(pipeline_mutex_);
   try {
     if (!pipeline_) pipeline_.emplace(queue_, handle_, memory_, platform::count_cores().allowed);
     work(*pipeline_);

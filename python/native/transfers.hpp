@@ -1,9 +1,11 @@
-// Large NumPy arrays go the host BLAS's way to a device that does not work in the host's memory.
+// The way of NumPy's arrays to a device that does not work in the host's memory. Large ones take
+// the host BLAS's.
 #pragma once
 
 #include "host/device/pipeline.hpp"
 #include "view.hpp"
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -19,15 +21,18 @@ struct HostProduct {
   clgemm_f32_math math;
 };
 
-/// Threads take turns.
+/// Threads take turns on the pipeline.
 class Transfers {
  public:
   /// Arrays are large from `least_bytes`. The pipeline takes at most `memory` of the device's.
   Transfers(cl::CommandQueue queue, const Handle& handle, std::size_t least_bytes, Index memory);
 
   bool is_large(std::size_t bytes) const { return bytes >= least_bytes_; }
-  /// What a buffer must hold for so many bytes to pass.
-  static std::size_t room_for(std::size_t bytes);
+
+  /// A buffer for an array of so many bytes, with room to round them up to 16. Making one takes
+  /// longer than a small call, so those that are not large are kept once the device is done.
+  cl::Buffer lend(std::size_t bytes);
+  void take_back(cl::Buffer buffer, std::size_t bytes);
 
   /// Through pinned memory. Both return when the bytes have arrived.
   void upload(std::span<std::byte> memory, const cl::Buffer& buffer);
@@ -44,7 +49,8 @@ class Transfers {
   const Handle& handle_;
   std::size_t least_bytes_;
   Index memory_;
-  std::mutex mutex_;
+  std::mutex spares_mutex_, pipeline_mutex_;
+  std::multimap<std::size_t, cl::Buffer> spares_;  ///< By their size, a power of two.
   std::optional<host::device::Pipeline> pipeline_;
 };
 

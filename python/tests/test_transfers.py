@@ -52,6 +52,12 @@ def test_other_calls_move_their_arrays_in_pieces():
     assert_same(clgemm.matmul(a, b, out, beta=1, bias=bias), expected)
 
 
+def test_small_arrays_leave_nothing_in_the_buffers_that_they_share():
+    for rows in 3, 4, 3:
+        a, b, bias = integers(rows, 3), integers(3, 3), integers(3)
+        assert_same(clgemm.matmul(a, b, bias=bias), a @ b + bias)
+
+
 def test_threads_take_turns_and_a_refusal_spoils_nothing():
     a, b = integers(8, 32, 48), integers(48, 16)
     out = np.zeros((32, 16), np.float32)
