@@ -8,6 +8,8 @@ import time
 
 import numpy as np
 
+import clgemm
+
 _random = np.random.default_rng(7)
 
 
@@ -16,6 +18,11 @@ def integers(*shape, dtype=np.float32):
     if np.dtype(dtype).kind == "c":
         values = values + 1j * _random.integers(-3, 4, shape)
     return np.array(values).astype(dtype)
+
+
+def matmul(*arrays, **keywords):
+    """For tests of what reaches the library: the plain kernel takes the least time to build."""
+    return clgemm.matmul(*arrays, **keywords, plan="plain")
 
 
 def numbered(rows, cols):

@@ -9,7 +9,7 @@ import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 
 import clgemm
-from support import assert_same, integers
+from support import assert_same, integers, matmul
 
 CODES = {np.int8: 0, np.float32: 2, bfloat16: 4, float8_e4m3fn: 10, float8_e5m2: 12}
 Extents = ctypes.POINTER(ctypes.c_int64)
@@ -72,7 +72,7 @@ def f32(array):
 @pytest.mark.parametrize("kind", [bfloat16, float8_e4m3fn, float8_e5m2])
 def test_tensors_serve_as_operands_and_are_given_back(kind):
     a, w = integers(6, 5, dtype=bfloat16)[::2], integers(4, 5, dtype=kind)
-    assert_same(clgemm.matmul(Tensor(a), Tensor(w.T)), (f32(a) @ f32(w).T).astype(bfloat16))
+    assert_same(matmul(Tensor(a), Tensor(w.T)), (f32(a) @ f32(w).T).astype(bfloat16))
     gc.collect()
     assert not lent
 
@@ -86,14 +86,14 @@ def test_tensors_serve_as_scales_and_as_out():
     a, w, scales = integers(3, 5, dtype=bfloat16), integers(5, 4, dtype=float8_e4m3fn), integers(4)
     out = Tensor(integers(3, 4, dtype=bfloat16))
     expected = f32(a) @ f32(w) * scales + f32(out.array)
-    assert clgemm.matmul(a, Tensor(w), out, beta=1, b_scales=Tensor(scales)) is out
+    assert matmul(a, Tensor(w), out, beta=1, b_scales=Tensor(scales)) is out
     assert_same(out.array, expected.astype(bfloat16))
 
 
 def test_a_result_of_bfloat16_goes_back_and_lives_as_long_as_its_capsule():
     a = integers(3, 3, dtype=bfloat16)
-    assert type(clgemm.matmul(a, a)) is np.ndarray
-    result = clgemm.matmul(clgemm.matmul(Tensor(a), a), a[:, :2])
+    assert type(matmul(a, a)) is np.ndarray
+    result = matmul(matmul(Tensor(a), a), a[:, :2])
     assert result.__dlpack_device__() == (1, 0)
     capsule, address, memory = result.T.__dlpack__(), result.ctypes.data, weakref.ref(result.base)
     del result
@@ -115,18 +115,18 @@ class Exporter:
 def test_a_read_only_tensor_is_read_but_not_written():
     a = integers(3, 3)
     a.flags.writeable = False
-    assert_same(clgemm.matmul(Exporter(a), a), a @ a)
+    assert_same(matmul(Exporter(a), a), a @ a)
     with pytest.raises(ValueError, match="out: the array is read-only"):
-        clgemm.matmul(a, a, Exporter(a))
+        matmul(a, a, Exporter(a))
 
 
 def test_a_tensor_in_cudas_memory_or_of_an_unknown_type_is_named():
     a = integers(3, 3)
     for name in "a", "out":
         with pytest.raises(TypeError, match=rf"^{name}: .* memory of CUDA, which OpenCL cannot"):
-            clgemm.matmul(**{"a": a, "b": a, name: Tensor(a, device=2)})
+            matmul(**{"a": a, "b": a, name: Tensor(a, device=2)})
     with pytest.raises(TypeError, match=r"^a: .* of a type that NumPy or ml_dtypes has"):
-        clgemm.matmul(Tensor(a.astype(np.int8), code=99), a)
+        matmul(Tensor(a.astype(np.int8), code=99), a)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 
 import clgemm
-from support import assert_same, integers
+from support import assert_same, integers, matmul
 
 
 def multiply(place, *arrays, **keywords):
@@ -15,7 +15,7 @@ def multiply(place, *arrays, **keywords):
         return place.put(value) if isinstance(value, np.ndarray) else value
 
     keywords = {name: put(value) for name, value in keywords.items()}
-    return place.get(clgemm.matmul(*map(put, arrays), **keywords))
+    return place.get(matmul(*map(put, arrays), **keywords))
 
 
 def f32(array):
@@ -52,7 +52,7 @@ def test_dtype_converts_fp8_by_fp8_on_the_host():
 
 def test_dtype_still_rounds_a_wider_factor():
     a, b = np.float32([2049, -2048]), np.ones(2, np.float16)
-    assert (clgemm.matmul(a, b), clgemm.matmul(a, b, dtype=np.float16)) == (1, 0)
+    assert (matmul(a, b), matmul(a, b, dtype=np.float16)) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_the_residual_may_be_out(place):
     a, b, stream = integers(3, 5), integers(5, 4), integers(3, 4)
     expected, both = stream + 2 * a @ b, place.put(stream.copy())
     for _ in range(2):
-        clgemm.matmul(place.put(a), place.put(b), both, residual=both)
+        matmul(place.put(a), place.put(b), both, residual=both)
     assert_same(place.get(both), expected)
 
 
@@ -114,7 +114,7 @@ def test_each_group_of_rows_meets_its_own_expert(place, as_given):
 
 def test_offsets_are_checked_in_every_call():
     x, experts = integers(4, 5), integers(2, 5, 3)
-    clgemm.matmul(x, experts, group_offsets=[0, 1, 4])
+    matmul(x, experts, group_offsets=[0, 1, 4])
     for offsets, kind, message in [
         ([0, 1, 5], ValueError, "number 2 is 5, but a has 4 rows"),
         ([0, 3, 2], ValueError, "number 2 is 2, but may not be less than 3"),
@@ -123,7 +123,7 @@ def test_offsets_are_checked_in_every_call():
         ([0.0, 1, 4], TypeError, "they are float64"),
     ]:
         with pytest.raises(kind, match=f"^group_offsets: {message}"):
-            clgemm.matmul(x, experts, group_offsets=offsets)
+            matmul(x, experts, group_offsets=offsets)
 
 
 A, B = integers(3, 64), integers(64, 4, dtype=float8_e4m3fn)
@@ -144,12 +144,12 @@ REFUSALS = [
 @pytest.mark.parametrize(("keywords", "kind", "message"), REFUSALS, ids=[r[2] for r in REFUSALS])
 def test_a_bad_extra_is_named(keywords, kind, message):
     with pytest.raises(kind, match=message):
-        clgemm.matmul(A, B, **keywords)
+        matmul(A, B, **keywords)
 
 
 def test_groups_take_no_batch():
     with pytest.raises(ValueError, match=r"^a: it is \(2, 3, 5\), which is too many dimensions"):
-        clgemm.matmul(integers(2, 3, 5), integers(1, 5, 4), group_offsets=[0, 3])
+        matmul(integers(2, 3, 5), integers(1, 5, 4), group_offsets=[0, 3])
 
 
 def test_check_and_the_reference_take_the_same_terms():
@@ -157,7 +157,7 @@ def test_check_and_the_reference_take_the_same_terms():
     gate, residual, before, expected = integers(4, 6, 4, dtype=bfloat16)
     terms = {"b_scales": (integers(2, 2, 4), (32, 1)), "group_offsets": [0, 2, 6]}
     terms |= {"bias": integers(2, 4), "activation": "relu", "gate": gate, "residual": residual}
-    got = clgemm.matmul(x, experts, pre_activation=before, **terms)
+    got = matmul(x, experts, pre_activation=before, **terms)
     assert_same(clgemm.reference(x, experts, pre_activation=expected, **terms), got)
     assert_same(before, expected)
     assert clgemm.check(x, experts, got, pre_activation=before, **terms)

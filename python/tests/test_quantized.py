@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clgemm
-from support import assert_same, integers
+from support import assert_same, integers, matmul
 
 gguf = pytest.importorskip("gguf", reason="gguf is not installed")
 
@@ -88,9 +88,9 @@ def test_weights_are_indexed_as_the_numbers_that_they_hold(place, pick):
     weights, values = pick(clgemm.quantized(place.put(data), "q8_0")), pick(values)
     assert weights.shape == values.shape
     x = integers(values.shape[-1], 2)
-    assert_same(place.get(clgemm.matmul(weights, place.put(x))), values @ x)
+    assert_same(place.get(matmul(weights, place.put(x))), values @ x)
     if values.ndim > 1:
-        assert_same(place.get(clgemm.matmul(place.put(x.T), weights.T)), x.T @ values.mT)
+        assert_same(place.get(matmul(place.put(x.T), weights.T)), x.T @ values.mT)
 
 
 def test_a_tensor_may_start_at_any_even_byte_and_on_the_host_at_any(place):
@@ -98,7 +98,7 @@ def test_a_tensor_may_start_at_any_even_byte_and_on_the_host_at_any(place):
     for start in (6, 7) if type(place.put(x)) is np.ndarray else (6,):
         file = np.concatenate([np.zeros(start, np.uint8), data.ravel()])
         weights = clgemm.quantized(place.put(file[start:].reshape(data.shape)), "Q8_0")
-        assert_same(place.get(clgemm.matmul(weights, place.put(x))), values @ x)
+        assert_same(place.get(matmul(weights, place.put(x))), values @ x)
 
 
 def test_a_files_tensors_serve_as_the_reader_gives_them(tmp_path):
@@ -116,13 +116,13 @@ def test_a_files_tensors_serve_as_the_reader_gives_them(tmp_path):
     assert len(tensors) == 4
     for tensor in tensors:
         weights = clgemm.quantized(tensor.data, tensor.tensor_type)
-        assert_same(clgemm.matmul(weights, x), values @ x)
+        assert_same(matmul(weights, x), values @ x)
 
 
 def test_experts_may_be_blocks(place):
     (values, data), x = exact_weights(3, 5, 64), integers(7, 64)
     experts = clgemm.quantized(place.put(data), "Q8_0")
-    got = clgemm.matmul(place.put(x), experts.T, group_offsets=[0, 2, 2, 7])
+    got = matmul(place.put(x), experts.T, group_offsets=[0, 2, 2, 7])
     assert_same(place.get(got), np.concatenate([x[:2] @ values[0].T, x[2:] @ values[2].T]))
 
 
@@ -150,7 +150,7 @@ def test_check_reads_blocks_and_names_swapped_nibbles(place):
 
 def test_blocks_leave_the_type_of_the_result_to_the_other_factor():
     (values, data), x = exact_weights(5, 32), integers(32, 2, dtype=np.float16)
-    assert_same(clgemm.matmul(clgemm.quantized(data, "Q8_0"), x), (values @ x).astype(x.dtype))
+    assert_same(matmul(clgemm.quantized(data, "Q8_0"), x), (values @ x).astype(x.dtype))
 
 
 DATA = np.zeros((4, 36), np.uint8)
@@ -164,10 +164,10 @@ REFUSALS = [
     (lambda: W.T[3], IndexError, "whole blocks"),
     (lambda: W.T[:, [0, 1]], IndexError, r"no index into \(64, 4\)"),
     (lambda: W[0, :, :], IndexError, r"no index into \(4, 64\)"),
-    (lambda: clgemm.matmul(X[:, :4], W), ValueError, "B: blocks of q4_0 must run along k"),
-    (lambda: clgemm.matmul(X.astype(float), W.T), TypeError, r"b: it is q4_0.*dtype=np\.float32"),
-    (lambda: clgemm.matmul(X, W.T, b_scales=2), TypeError, "b_scales: .* and b is q4_0"),
-    (lambda: clgemm.matmul(integers(4, 2), X, W), TypeError, "out: it is q4_0"),
+    (lambda: matmul(X[:, :4], W), ValueError, "B: blocks of q4_0 must run along k"),
+    (lambda: matmul(X.astype(float), W.T), TypeError, r"b: it is q4_0.*dtype=np\.float32"),
+    (lambda: matmul(X, W.T, b_scales=2), TypeError, "b_scales: .* and b is q4_0"),
+    (lambda: matmul(integers(4, 2), X, W), TypeError, "out: it is q4_0"),
     (lambda: clgemm.gemv(clgemm.prepare(W.T), X), TypeError, "a: it is prepared"),
     (lambda: clgemm.prepare(W), ValueError, "B: blocks of q4_0 must run down its columns"),
     (lambda: clgemm.gemv(W, X), TypeError, "a: it is q4_0, which only a factor of matmul"),
