@@ -118,6 +118,8 @@ Division divide(const DecodingConfig& config, const Problem& problem, const Devi
     const Division other = within(round_down(with_all_k, config.micro_narrow));
     if (other.cycles < best.cycles) best = other;
   }
+  // The copy goes by the common readers, which are no match for the wider operand.
+  if (upright.n > upright.m) best.cycles *= 2;
   if (config.wide_a == 0) std::swap(best.share.m, best.share.n);
   return best;
 }
