@@ -57,6 +57,7 @@ __kernel void add_spans(Problem problem, const __global input_t* a, const __glob
     if (share > 0 || !is_inside) continue;
     const Epilogue epilogue =
         epilogue_at(&problem, c, bias, tile.entry, tile.row + row, tile.col + col);
-    write_run(&epilogue, 0, 0, up_to(RUN, tile.cols - col), sums, true);
+    // Mesa 22 gets up_to() of an int wrong, and would write whole runs over the edge of C.
+    write_run(&epilogue, 0, 0, min((int)(tile.cols - col), RUN), sums, true);
   }
 }

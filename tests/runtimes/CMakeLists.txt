@@ -6,6 +6,9 @@ clgemm_add_command_test("runtimes: Oclgrind finds nothing in the quick selftest"
                         env OCLGRIND_UNINITIALIZED=1 ${cli} selftest --quick)
 clgemm_add_command_test("runtimes: the quick selftest passes on rusticl" ${on} rusticl ${cli}
                         selftest --quick)
+clgemm_add_command_test(
+  "runtimes: spans of k are added within C's edge on rusticl" ${on} rusticl ${cli} run -m 13 -n 43 -k 700
+  --plan tiled:tile_m=16,tile_n=16,tile_k=8,item_m=4,item_n=4,teams=1,split_k=4)
 clgemm_add_command_test("runtimes: level 3 passes on rusticl" ${on} rusticl ${cli} selftest
                         --routine level3 --type f32)
 clgemm_add_command_test("runtimes: rusticl's lack of f64 is a clear error" ${on} rusticl
