@@ -34,7 +34,7 @@ INLINE WIDE(uchar) to_fp8(lanes x, uint fraction_bits, uint beyond, uint nan) {
   // The last bit of this sum is worth one subnormal step, so the addition does the rounding.
   const WIDE(uint) subnormal = WIDE(as_uint)(fabs(x) + as_float((128 - bias + dropped) << 23));
   const WIDE(uint) code =
-      magnitude < (128 - bias) << 23 ? subnormal : min(normal, beyond - SATURATES);
+      magnitude < (128 - bias) << 23 ? subnormal : min(normal, (WIDE(uint))(beyond - SATURATES));
   return WIDE(convert_uchar)(x == x ? code | (WIDE(as_uint)(x) >> 24 & 128u) : (WIDE(uint))nan);
 }
 
@@ -42,6 +42,6 @@ INLINE WIDE(uchar) encode_e4m3(lanes x) { return to_fp8(x, 3, 0x7f, 0x7f); }
 INLINE WIDE(uchar) encode_e5m2(lanes x) { return to_fp8(x, 2, 0x7c, 0x7e); }
 
 INLINE WIDE(char) encode_i8(lanes x) {
-  const lanes within = x == x ? clamp(x, -128.0f, 127.0f) : (lanes)0;
+  const lanes within = x == x ? clamp(x, (lanes)-128, (lanes)127) : (lanes)0;
   return WIDE(as_char)(WIDE(convert_uchar)(WIDE(as_uint)(within + 0x1.8p23f)));
 }

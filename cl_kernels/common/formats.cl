@@ -166,10 +166,11 @@ DECODER(q8_0) {
 DECODER(mxfp4) {
   FIND_BLOCK(32, 17);
   const codes code = BYTES_AT(1 + WHICH(16, 1)) >> (uint)(4 * WHICH(2, 16));
-  const codes spread = (code & IN_EACH_BYTE(8)) << 4 | (code & IN_EACH_BYTE(7)) << 1;
+  const codes magnitude = code & IN_EACH_BYTE(7);
+  const codes sign = code & (magnitude + IN_EACH_BYTE(7)) & IN_EACH_BYTE(8);
   const uint exponent = block[0];
   return as_float(exponent < 2 ? 0x200000u << exponent : (exponent - 1) << 23) *
-         MAD(from_e5m2(spread), (lanes)0x1p15f, (lanes)0);
+         (from_e5m2(sign << 4 | magnitude << 1) * 0x1p15f);
 }
 
 // The scales or the minima of four parts of 32 elements: from their own word, or in the second half
