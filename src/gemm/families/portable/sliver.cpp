@@ -205,7 +205,12 @@ Offer offer_sliver(const Problem& problem, const DeviceFacts& device, const Over
     while (share > 1 && device.kind == DeviceKind::gpu &&
            registers_of(with_share(share), problem) + other_registers > gpu.item_registers)
       share /= 2;
-    if (lanes_k * thin <= 256) candidates.push_back(with_share(share));
+    // Few lanes leave too few work-items to hide each other's waits, but suit a short k. Across k,
+    // only the lines are neighbours in memory.
+    const bool suits = !(m > problem.n ? problem.a : problem.b).form.along_k
+                           ? lanes_k == 8
+                           : lanes_k * thin <= 256 && (lanes_k * thin >= 32 || problem.k < 2048);
+    if (suits) candidates.push_back(with_share(share));
   }
   return make_offer_with_splits(candidates, problem, device, overrides);
 }
