@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "gemm/arrangement.hpp"
 #include "gemm/call.hpp"
+#include "gemm/families/cpu/cores.hpp"
 #include "gemm/planner.hpp"
 #include "runtime/buffer.hpp"
 
@@ -93,7 +94,8 @@ View best_view(const View& weights, const Use& use, const DeviceFacts& device) {
                         std::ranges::count(input_types, weights.type) > 0;
   if (!is_plain) return along;
   std::vector views{along, in_lines(weights, false, device)};
-  if (device.kind == DeviceKind::cpu && fits_panels(weights.type))
+  // Intel's cores multiply padded lines where they lie at least as fast as panels.
+  if (device.kind == DeviceKind::cpu && is_amd_cpu(device) && fits_panels(weights.type))
     views.push_back(as_panels(weights));
   std::vector<double> costs;
   costs.reserve(views.size());

@@ -1,9 +1,12 @@
 // Weights that were prepared once.
+#include "core/panels.hpp"
 #include "support/catch.hpp"
 #include "support/gate.hpp"
 #include "support/layer.hpp"
 
 #include <clgemm/blas.hpp>
+
+#include <utility>
 
 namespace clgemm::test {
 namespace {
@@ -17,18 +20,37 @@ PreparedWeights prepare_b(const Rig& rig, Layer& layer) {
   return weights;
 }
 
-/// Multiplies as `product` would, but by prepared weights.
-void check_prepared(const Rig& rig, const Spec& spec, bool as_a = false) {
+/// The columns of `b` in panels, whether or not the device would get those.
+PreparedWeights panels_of(const Rig& rig, const HostView& b) {
+  const Layout whole = whole_panels(b.layout.transposed(), b.type);
+  const Index word = 4 / size_of(b.type);
+  HostMatrix panels(b.type, Layout::dense(whole.rows / panel_lines, panel_lines * whole.cols));
+  panels.generate([&](Index, Index panel, Index i) {
+    const Index col = panel * panel_lines + i / word % panel_lines;
+    const Index p = i / word / panel_lines * word + i % word;
+    return p < b.layout.rows && col < b.layout.cols ? b.at(0, p, col) : 0;
+  });
+  cl::Buffer buffer(rig.context, CL_MEM_COPY_HOST_PTR, panels.bytes.size(), panels.bytes.data());
+  Matrix view =
+      col_major(std::exchange(buffer(), nullptr), b.type, b.layout.rows, b.layout.cols, whole.cols);
+  view.flags = CLGEMM_PANELS;
+  return PreparedWeights(view);
+}
+
+void check_with(const Rig& rig, const Product& product, const Matrix& a, const Matrix& b) {
+  const Spec& spec = product.spec;
   INFO(spec);
-  Product product(rig, spec);
-  product.upload();
-  const Matrix a = product.a.view(), b = product.b.view();
-  const PreparedWeights weights = prepare_weights(rig.handle, as_a ? a.transposed() : b, spec.type);
-  gemm(rig.handle, spec.alpha, as_a ? weights.transposed() : a, as_a ? b : Matrix(weights),
-       spec.beta, product.c.view(), {.plan = spec.plan});
+  gemm(rig.handle, spec.alpha, a, b, spec.beta, product.c.view(), {.plan = spec.plan});
   INFO(last_plan());
   CHECK_EMPTY(product.compare(product.download()));
   CHECK(rig.handle.reports().empty());
+}
+
+void check_prepared(const Rig& rig, const Spec& spec) {
+  Product product(rig, spec);
+  product.upload();
+  check_with(rig, product, product.a.view(),
+             prepare_weights(rig.handle, product.b.view(), spec.type));
 }
 
 }  // namespace
@@ -42,13 +64,18 @@ TEST_CASE("prepared weights give exact products for any number of rows, without 
     check_prepared(rig, {.m = m, .n = layer_n, .k = layer_k, .type = type, .beta = 2});
 }
 
-TEST_CASE("prepared weights serve as A, in the last resort, and in a plan that must copy them") {
+TEST_CASE("panels serve as A, in the last resort, and in a plan that must copy them") {
   SKIP_IF_SIMULATED();
   const Rig rig;
-  const Spec spec{.m = layer_n, .n = 70, .k = layer_k, .a = {.padding = 3, .offset = 1}};
-  check_prepared(rig, spec, true);
-  for (const std::string& plan : {std::string("plain"), fitted_plan("tiled:split_k=1")})
-    check_prepared(rig, {.m = 3, .n = layer_n, .k = layer_k, .plan = plan, .type = Type::i8});
+  Product as_a(rig, {.m = layer_n, .n = 70, .k = layer_k});
+  as_a.upload();
+  const PreparedWeights rows = panels_of(rig, as_a.a.host.view().transposed());
+  check_with(rig, as_a, rows.transposed(), as_a.b.view());
+  for (const std::string& plan : {std::string("plain"), fitted_plan("tiled:split_k=1")}) {
+    Product as_b(rig, {.m = 3, .n = 37, .k = 131, .plan = plan, .type = Type::i8});
+    as_b.upload();
+    check_with(rig, as_b, as_b.a.view(), panels_of(rig, as_b.b.host.view()));
+  }
 }
 
 TEST_CASE("prepared weights keep their values in every size of element") {

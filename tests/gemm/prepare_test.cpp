@@ -15,16 +15,18 @@ runtime::View prepared_view(Type type, Index k, Index n, const DeviceFacts& devi
                    device);
 }
 
-TEST_CASE("a CPU gets panels of what its units take as it is stored") {
+TEST_CASE("AMD's CPUs get panels of what their units take as it is stored, and Intel's get lines") {
   const DeviceFacts xeon = test::recorded_device("xeon_emerald_rapids");
-  const DeviceFacts avx2 = test::pocl(8, 2, 512 << 10);
+  DeviceFacts zen_3 = test::pocl(8, 2, 512 << 10), zen_5 = test::pocl(16, 2, 1 << 20);
+  zen_3.vendor = zen_5.vendor = "AuthenticAMD";
+  zen_5.instructions = {"avx512_bf16", "avx512_vnni"};
   for (const auto& [k, n] : {std::pair<Index, Index>(603, 405), {4096, 11008}}) {
-    INFO(k << " x " << n);
-    for (const Type type : {Type::f32, Type::bf16, Type::i8})
-      CHECK(prepared_view(type, k, n, xeon).in_panels);
-    CHECK(prepared_view(Type::f32, k, n, avx2).in_panels);
-    CHECK(!prepared_view(Type::bf16, k, n, avx2).in_panels);
-    CHECK(!prepared_view(Type::f64, k, n, xeon).in_panels);
+    for (const Type type : {Type::f32, Type::bf16, Type::i8, Type::f64}) {
+      INFO(k << " x " << n << " of " << name_of(type));
+      CHECK(prepared_view(type, k, n, zen_5).in_panels == (type != Type::f64));
+      CHECK(prepared_view(type, k, n, zen_3).in_panels == (type == Type::f32));
+      CHECK(!prepared_view(type, k, n, xeon).in_panels);
+    }
   }
 }
 
