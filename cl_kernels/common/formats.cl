@@ -61,7 +61,10 @@ INLINE lanes centred(codes code, uint first, uint count, int zero) {
 // Each word has two f16, of the run's even elements or of its odd ones.
 INLINE lanes from_halves(codes even, codes odd) {
   LANE_BY_LANE WIDE(ushort) bits = 0;
-  UNROLL(i, RUN, bits[i] = IN_TWOS(as_ushort)(i % 2 == 0 ? even : odd)[i / 2]);
+  UNROLL(i, RUN, {
+    LANE_BY_LANE ushort one = IN_TWOS(as_ushort)(i % 2 == 0 ? even : odd)[i / 2];
+    bits[i] = one;
+  });
   return widen_f16(bits);
 }
 
@@ -100,7 +103,7 @@ DEFINE_OPERAND(bytes, byte, 1)
 DECODER(f32) {
 #if WIDTH == 8
   const __global float4* halves = ALIGNED(const __global, float4, PLAIN_AT(floats, 1));
-  if (aligned && count >= RUN) return (lanes)(halves[0], halves[1]);
+  if (aligned && count >= RUN) return SIDE_BY_SIDE(halves[0], halves[1]);
 #elif WIDTH == 4
   if (aligned && count >= RUN) return *ALIGNED(const __global, lanes, PLAIN_AT(floats, 1));
 #endif

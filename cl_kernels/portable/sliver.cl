@@ -104,7 +104,8 @@ INLINE void multiply(const Problem* problem, const Job* job, const __global ucha
         BLOCK_SCALE(OF_BROAD, line, first + p + further / 32 * 32);
   });
   UNROLL(i, THIN,
-         multiply_runs(sums[i], runs, (lanes)(STAGED(bite, i, u, 0, 0), STAGED(bite, i, u, 1, 0))));
+         multiply_runs(sums[i], runs,
+                       SIDE_BY_SIDE(STAGED(bite, i, u, 0, 0), STAGED(bite, i, u, 1, 0))));
 }
 
 INLINE void take_step(const Problem* problem, const Job* job, const __global uchar* broad,
