@@ -126,7 +126,7 @@ TEST_CASE("a sweep over m needs few programs on a CPU") {
 TEST_CASE("a CPU decodes weights in place for few rows, in one program, and packs them for many") {
   const Type type = GENERATE(Type::q4_0, Type::q6_k, Type::f16);
   for (const DeviceFacts& device :
-       {two_avx2_cores(), sixteen_avx512_cores(), pocl(4, 4, 64 << 10)}) {
+       {two_avx2_cores(), sixteen_avx512_cores(), pocl(4, 4, 512 << 10)}) {
     const auto chosen = [&](Index m) {
       Problem problem = shape(m, 4096, 4096, 2);
       problem.b.type = type;
