@@ -25,6 +25,7 @@ class JobLister {
     runtime::ProgramSource source =
         arithmetic_source(Type::f32, Type::f32, runtime::probe(device_), 2);
     schedule.define_in(source);
+    source.define("GROUPED", 0);
     source.define("SPLIT_K", 1);
     source.define("STREAM_K", 1);
     source.define("DEALER_COUNTERS", dealer_counters);

@@ -85,8 +85,7 @@ int ggml_type(Type type) {
   }
 }
 
-std::shared_ptr<Task> fit_for_ggml(const std::shared_ptr<Task>& task) {
-  const Product& product = task->workload().product;
+void refuse_what_ggml_lacks(const Product& product) {
   ggml_type(product.b.type);
   if (product.has_epilogue() || product.has_extras() || product.batch() != 1 ||
       product.alpha != 1.0 || product.beta != 0.0)
@@ -98,7 +97,6 @@ std::shared_ptr<Task> fit_for_ggml(const std::shared_ptr<Task>& task) {
         (at.rows > 1 && at.row_stride != at.cols))
       throw Unavailable("it takes A and C by rows and B by columns, without padding");
   }
-  return task->as_ggml_takes_it();
 }
 
 /// The tensors of A, B and C, in the order of a task's operands.
@@ -133,8 +131,8 @@ struct GgmlGraph {
 
 class Ggml : public Contender {
  public:
-  Ggml(const Device& device, const std::shared_ptr<Task>& task)
-      : Contender(fit_for_ggml(task)), description_(describe_ggml(device)) {
+  Ggml(const Device& device, std::shared_ptr<Task> task)
+      : Contender(std::move(task)), description_(describe_ggml(device)) {
     peers_math_ = F32Math::strict;
     offer(GgmlGraph::plain_layout());
     for (void* layout : ggml().own_layouts)
@@ -198,8 +196,14 @@ class Ggml : public Contender {
   std::size_t way_ = 0;
 };
 
+std::unique_ptr<Contender> make_ggml(const Device& device, std::shared_ptr<Task> task) {
+  refuse_what_ggml_lacks(task->workload().product);
+  task = task->as_ggml_takes_it();
+  return make<Ggml>(device, std::move(task));
+}
+
 }  // namespace
 
-const OtherLibrary ggml_peer{"ggml", describe_ggml, make<Ggml>, true, true};
+const OtherLibrary ggml_peer{"ggml", describe_ggml, make_ggml, true, true};
 
 }  // namespace clgemm::cli::bench
