@@ -27,7 +27,8 @@ bool has_one_copy(const Coded& input, const Problem& problem) {
 
 double conversion_cycles(double bytes, const DeviceFacts& device) {
   const auto units = static_cast<double>(device.compute_units);
-  if (device.kind == DeviceKind::cpu) return bytes / (units * cpu_core.memory_rate);
+  // A core decodes, and reads each line of memory before it writes it.
+  if (device.kind == DeviceKind::cpu) return 3 * bytes / (units * cpu_core.memory_rate);
   // Most of them are written, which an H200 does more slowly than it reads.
   return 1.12 * bytes / (units * gpu_of(device).memory_rate) + gpu_of(device).device_launch;
 }
