@@ -7,8 +7,6 @@
 
 #include <cl_kernels.hpp>
 
-#include <bit>
-
 namespace clgemm::engine {
 namespace {
 
@@ -31,8 +29,8 @@ ConversionTile tile_of(const Conversion& conversion, const DeviceFacts& device) 
   const auto is_broad = [](Type type) { return !has_blocks(type) && size_of(type) > 2; };
   const int width = is_broad(conversion.from.type) || is_broad(conversion.to.type) ? 4 : 8;
   const Index items = std::min<Index>(128, device.max_group_size);
-  const auto runs = static_cast<Index>(std::bit_floor<std::uint64_t>(
-      std::min({static_cast<Index>(conversion.walk), items, device.max_group_extents[0]})));
+  auto runs = static_cast<Index>(conversion.walk);
+  while (runs > 1 && runs > std::min(items, device.max_group_extents[0])) runs /= 2;
   return {width, runs, std::min(items / runs, device.max_group_extents[1]), 4, 1};
 }
 

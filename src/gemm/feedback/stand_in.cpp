@@ -40,9 +40,10 @@ StandIn::StandIn(const Problem& problem, runtime::Runtime& runtime, runtime::Ste
 runtime::View StandIn::matrix(const Side& side, Index lines, Index length) {
   const Format format = side.format();
   const Form form = side.form;
-  const Index alignment = std::max(form.aligned ? run_length(side.type) : 1,
-                                   form.pitched ? 16 / std::gcd(format.block_bytes, 16) : 1) *
-                          format.block_length;
+  const Index alignment =
+      std::max<Index>(form.aligned ? run_length(side.type) : 1,
+                      form.pitched ? 16 / std::gcd(format.block_bytes, 16) : 1) *
+      format.block_length;
   const Index pitch =
       alignment > 1 || form.aligned || form.pitched ? round_up(length, alignment) : length | 1;
   const Index entries = form.shared ? 1 : problem_.entries();
