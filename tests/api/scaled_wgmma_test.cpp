@@ -101,6 +101,19 @@ TEST_CASE("each group of fp8 rows meets its own scales") {
   }
 }
 
+TEST_CASE("scales that come later than their operands hang no ring of any length") {
+  SKIP_UNLESS_WGMMA();
+  const Rig rig;
+  const char* ring = GENERATE("tile_m=256,tile_n=128,stages=4,boxes=1,split_k=1",
+                              "tile_m=256,tile_n=32,stages=2,split_k=1");
+  // Each row's scales have a line of the cache to themselves.
+  LayerSpec spec = scaled_layer(ring, {1, 128}, {128, 128});
+  spec.m = 4096, spec.n = 1152, spec.k = 640, spec.padding = 128;
+  const Layer layer(rig, spec);
+  for (int round = 0; round < 500; ++round) layer.enqueue();
+  layer.run();
+}
+
 TEST_CASE("scaled i8 does not wrap where s32 would") {
   SKIP_UNLESS_WGMMA();
   for (const int k : {(1 << 17) - 16, 1 << 17, 3 << 17}) {

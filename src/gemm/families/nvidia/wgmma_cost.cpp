@@ -53,7 +53,7 @@ double fusing_cycles(const WgmmaConfig& config, const Problem& problem) {
 
 /// The cycles that a warp group takes for a step, if it waits for each part and then promotes it.
 double promoting_cycles(const WgmmaConfig& config, const Problem& problem) {
-  constexpr double each_part = 214, each_column = 1.85, own_scale = 3.9, converting = 3.3;
+  constexpr double each_part = 194, each_column = 1.95, own_scale = 2.9, converting = 2;
   if (!config.promotes(problem)) return 0;
   const bool by_columns = ScaleSlots(config, problem).b == config.tile_n;
   return config.strips() * config.tile_n *
@@ -64,10 +64,17 @@ double promoting_cycles(const WgmmaConfig& config, const Problem& problem) {
 /// By how much the tensor cores are slower than with one strip of bf16.
 double slowness(const WgmmaConfig& config, const Problem& problem) {
   constexpr double two_strips = 1.05;  // Their ring is short, and they hold nothing back.
-  constexpr double promoted = 1.07, with_block_scales = 1.16;
+  // Promotion takes from their registers, their local memory and their power, as small tiles do.
+  constexpr double promoted = 1.04, blocks = 0.11, own_scales = 0.54, converting = 0.25;
+  constexpr double three_groups = 1.03, each_line = 17.7, least_lines = 1.0 / 128 + 1.0 / 256;
   const double strips = config.strips() > 1 ? two_strips : 1;
   if (!config.promotes(problem)) return strips;
-  return strips * (ScaleSlots(config, problem).bytes() > 0 ? with_block_scales : promoted);
+  const ScaleSlots slots(config, problem);
+  const double lines = 1.0 / config.tile_m + 1.0 / config.tile_n - least_lines;
+  return strips * (config.warps() > 8 ? three_groups : 1) * (1 + each_line * lines) *
+         (promoted + (slots.bytes() > 0 ? blocks : 0) +
+          (slots.b == config.tile_n ? own_scales : 0) +
+          (problem.a.type == Type::i8 ? converting : 0));
 }
 
 double mean_tile(Index extent, Index tile) {
