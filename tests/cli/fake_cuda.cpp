@@ -88,6 +88,7 @@ int set(Attributes* all, int attribute, const void* value, std::size_t bytes) {
 double scale_of(Attributes& operation, int side, Index lines, Index k, Index line, Index step) {
   const float* values = nullptr;
   std::memcpy(static_cast<void*>(&values), &operation[17 + side], sizeof(std::uint64_t));
+  if (values == nullptr) return 1;
   switch (operation[31 + side]) {
     case 0: return values[0];
     case 3: return values[line];

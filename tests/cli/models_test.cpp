@@ -70,9 +70,13 @@ TEST_CASE_METHOD(Models, "flags that make no product are refused with the cause"
 
 TEST_CASE_METHOD(Models, "a library without a format gets the weights decoded, and says so") {
   const std::string flags = "-m 3 -n 8 -k 64 --type bf16 --b-type q4_0 --against ";
-  const Json result = peer_result(flags + "cublas", with_fake_cuda(*this));
+  const std::string cuda = with_fake_cuda(*this);
+  const Json result = peer_result(flags + "cublas", cuda);
   CHECK(result["detail"] == "cuBLAS 13.1.2; on operands decoded to bf16 beforehand");
   CHECK(result.contains("speedup"));
+  const Json of_lt = peer_result(flags + "cublaslt", cuda);
+  CHECK_CONTAINS(of_lt.value("detail", ""), "decoded to bf16");
+  CHECK(of_lt.contains("speedup"));
   CHECK_CONTAINS(peer_result(flags + "f32", "").value("detail", ""), "decoded to f32");
 }
 

@@ -18,12 +18,13 @@ void add_peers(Names& peers, const std::string& list) {
 }
 
 void add_flags(const Flags& flags, BenchOptions& options) {
-  flags.each("--against", "PEERS",
-             "Any of openblas,mkl,onednn,clblast,cublas; cublaslt, for fp8; ggml, for weights "
-             "along k; f32, ours on the same "
-             "values in f32; bare, ours without the epilogue; or none. By default none for one "
-             "product, else those that suit the device",
-             [&](const std::string& list) { add_peers(options.against, list); });
+  flags.each(
+      "--against", "PEERS",
+      "Any of openblas,mkl,onednn,clblast,cublas; cublaslt, for fp8 and 16 bits; ggml, for weights "
+      "along k; f32, ours on the same "
+      "values in f32; bare, ours without the epilogue; or none. By default none for one "
+      "product, else those that suit the device",
+      [&](const std::string& list) { add_peers(options.against, list); });
   flags.choice<Measure>(
       "--measure", options.measure,
       {{"throughput", Measure::throughput},

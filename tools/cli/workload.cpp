@@ -154,8 +154,8 @@ reference::Gemm Workload::gemm() const {
                       .c = view_of(c),
                       .activation = product.activation,
                       .math = product.math,
-                      .progress = bar_if_slow("recomputing the product"),
                       .offsets = group_offsets()};
+  all.progress = bar_if_slow("recomputing the product");
   if (product.bias) all.bias = bias.view();
   if (product.gate) all.gate = gate.view();
   if (product.residual) all.residual = residual.view();

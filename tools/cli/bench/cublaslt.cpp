@@ -1,4 +1,5 @@
-// cuBLASLt, for fp8. Its fast accumulation stays off, so that it adds to f32 as it goes, as we do.
+// cuBLASLt, for fp8 and 16-bit types. Fast accumulation stays off, so that it adds to f32 as it
+// goes, as we do.
 #include "cli/bench/cuda.hpp"
 #include "core/arithmetic.hpp"
 
@@ -80,9 +81,10 @@ class CuBlasLt : public CudaProduct {
         lt_(Lt::of(device)),
         description_(describe_cublaslt(device)) {
     const Product& p = product_;
-    if (!is_fp8(p.a.type) || !is_fp8(p.b.type)) throw Unavailable("it is a peer for fp8 only");
+    if (!is_fp8(p.a.type) && !is_16_bit(p.a.type))
+      throw Unavailable("it is a peer for fp8, f16 and bf16 only");
     if (p.groups() > 0) throw Unavailable("it has no groups");
-    if (p.b.layout.row_stride != 1) throw Unavailable("its fp8 must lie along k: --transpose-b");
+    if (p.b.layout.row_stride != 1) throw Unavailable("its B must lie along k: --transpose-b");
     const auto lines = [&](Type type, Index length, Index count, Index pitch) {
       return lt_.create("MatrixLayout", Cuda::data_type(type), length, count, pitch);
     };
@@ -90,9 +92,11 @@ class CuBlasLt : public CudaProduct {
     b_ = lines(p.b.type, p.k(), p.n(), p.b.layout.col_stride);
     c_ = lines(p.c.type, p.n(), p.m(), p.c.layout.row_stride);
     lt_.set("MatmulDesc", operation_, Lt::op_a, Cuda::transposed);
-    add_scales(workload_.b_scales.view().transposed(), p.b_scales->blocks, Lt::a_scales,
-               Lt::a_scale_mode);
-    add_scales(workload_.a_scales.view(), p.a_scales->blocks, Lt::b_scales, Lt::b_scale_mode);
+    if (p.a_scales && p.b_scales) {
+      add_scales(workload_.b_scales.view().transposed(), p.b_scales->blocks, Lt::a_scales,
+                 Lt::a_scale_mode);
+      add_scales(workload_.a_scales.view(), p.a_scales->blocks, Lt::b_scales, Lt::b_scale_mode);
+    }
     find_algorithms();
   }
 
@@ -140,9 +144,15 @@ class CuBlasLt : public CudaProduct {
   std::vector<Lt::Algorithm> algorithms_;
 };
 
+std::unique_ptr<Contender> make_cublaslt(const Device& device, std::shared_ptr<Task> task) {
+  const Product& product = task->workload().product;
+  const bool takes_it = is_fp8(product.a.type) && is_fp8(product.b.type);
+  return make<CuBlasLt>(device, takes_it ? std::move(task) : task->in_plain_numbers());
+}
+
 }  // namespace
 
 const OtherLibrary cublaslt_peer{
-    .name = "cublaslt", .describe = describe_cublaslt, .make = make<CuBlasLt>, .decodes = true};
+    .name = "cublaslt", .describe = describe_cublaslt, .make = make_cublaslt, .decodes = true};
 
 }  // namespace clgemm::cli::bench
