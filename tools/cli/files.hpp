@@ -60,7 +60,7 @@ std::string hint_on_codes(const Files& files);
 
 /// Orients the scales as their matrix is in the product.
 ScaleBlocks fit_scales(File& file, bool is_b, const ProductOptions& options);
-Index count_groups(File& offsets);
+Index count_groups(File& file);
 void fit_offsets(const File& file, const Files& files, const ProductOptions& options);
 
 // file_shapes.cpp

@@ -136,7 +136,8 @@ class CuBlas : public Peer {
 };
 
 std::unique_ptr<Contender> make_cublas(const Device& device, std::shared_ptr<Task> task) {
-  return (task->has_groups() ? make_cublas_groups : make<CuBlas>)(device, std::move(task));
+  if (task->has_groups()) return make_cublas_groups(device, std::move(task));
+  return std::make_unique<CuBlas>(device, std::move(task));
 }
 
 }  // namespace

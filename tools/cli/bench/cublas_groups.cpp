@@ -71,7 +71,7 @@ class CuBlasGroups : public CudaProduct {
 }  // namespace
 
 std::unique_ptr<Contender> make_cublas_groups(const Device& device, std::shared_ptr<Task> task) {
-  return make<CuBlasGroups>(device, std::move(task));
+  return std::make_unique<CuBlasGroups>(device, std::move(task));
 }
 
 }  // namespace clgemm::cli::bench

@@ -147,7 +147,7 @@ class CuBlasLt : public CudaProduct {
 std::unique_ptr<Contender> make_cublaslt(const Device& device, std::shared_ptr<Task> task) {
   const Product& product = task->workload().product;
   const bool takes_it = is_fp8(product.a.type) && is_fp8(product.b.type);
-  return make<CuBlasLt>(device, takes_it ? std::move(task) : task->in_plain_numbers());
+  return std::make_unique<CuBlasLt>(device, takes_it ? std::move(task) : task->in_plain_numbers());
 }
 
 }  // namespace

@@ -199,7 +199,7 @@ class Ggml : public Contender {
 std::unique_ptr<Contender> make_ggml(const Device& device, std::shared_ptr<Task> task) {
   refuse_what_ggml_lacks(task->workload().product);
   task = task->as_ggml_takes_it();
-  return make<Ggml>(device, std::move(task));
+  return std::make_unique<Ggml>(device, std::move(task));
 }
 
 }  // namespace

@@ -195,7 +195,8 @@ bool is_peer_for(const std::string& name, const Product& product) {
   if (product.has_epilogue()) return name == "bare";
   if (is_fp8(product.a.type)) return name == "cublaslt" || name == "f32";
   if (product.groups() > 0) return name == "cublas" || name == "f32";
-  return name != "bare" && name != "cublaslt";
+  // For a few rows, its heuristics may have a faster kernel than cuBLAS picks.
+  return name == "cublaslt" ? product.m() <= 16 : name != "bare";
 }
 
 Exit measure(BenchOptions options, Json& report) {
