@@ -13,7 +13,7 @@ namespace {
 template <Type type>
 const float* values_of() {
   static const std::vector<float> table = [] {
-    std::vector<float> values(1 << 8 * size_of(type));
+    std::vector<float> values(is_fp8(type) ? 1 << 8 : 1 << 16);
     for (std::size_t i = 0; i < values.size(); ++i) {
       const auto bits =
           static_cast<std::conditional_t<is_fp8(type), std::uint8_t, std::uint16_t>>(i);

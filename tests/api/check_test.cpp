@@ -69,8 +69,8 @@ struct Experts {
     options.group_offsets = row_major(offsets, 1, 3);
   }
 
-  const std::vector<std::int8_t> codes = std::vector<std::int8_t>(4 * 32, 1);
-  std::vector<std::uint8_t> weights = std::vector<std::uint8_t>(2 * 34);
+  const std::vector<std::int8_t> codes = std::vector<std::int8_t>(128, 1);
+  std::vector<std::uint8_t> weights = std::vector<std::uint8_t>(68);
   const Floats scales{1, 0.5, -1, 1}, gate{2, 3, 4, 5}, residual{10, 20, 30, 40};
   std::vector<std::int32_t> offsets{1, 2, 3};
   Floats result = Floats(4, 7), before = Floats(4, 9);

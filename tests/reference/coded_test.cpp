@@ -74,7 +74,7 @@ TEST_CASE("weights may be rounded to the digits of a 16-bit operand, and no furt
 
 TEST_CASE("fp8 may be summed in the few bits of tensor cores, but for 128 terms only") {
   std::mt19937 random(1);
-  const auto binades = [&](int count) {
+  const auto binades = [&](std::size_t count) {
     return std::exp2(static_cast<double>(random() % (8 * count)) / 8 - 6);
   };
   const auto sign = [&] { return random() % 2 == 0 ? 1 : -1; };
@@ -114,14 +114,15 @@ TEST_CASE("a zero point may be taken off the sums, even where all weights are 0"
   product.a.generate(
       [&](Index, Index row, Index p) { return product.a.at(0, row, p) / (p == 0 ? 64.0 : 1); });
   const reference::Input weights{product.b.view()};
-  CHECK(passes(product, product.result_of([&](Index, Index row, Index col) {
+  const HostMatrix result = product.result_of([&](Index, Index row, Index col) {
     float codes = 0, all = 0;
     for (Index p = 0; p < 32; ++p) {
       const auto x = static_cast<float>(product.a_at(row, p));
       codes += x * static_cast<float>(weights.parts_at(0, col, p).code), all += x;
     }
     return weights.parts_at(0, col, 0).scale * (codes - 8 * all);
-  })));
+  });
+  CHECK(passes(product, result));
 }
 
 TEST_CASE("rows in no group must keep the initial C, if that is known") {

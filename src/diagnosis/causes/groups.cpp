@@ -66,7 +66,6 @@ void suspect_choice(Inquiry& inquiry, const std::function<Index(Index row, Index
 void suspect_any_groups(Inquiry& inquiry) {
   const Scene& scene = inquiry.scene;
   std::map<Index, Index> used;
-  std::vector<std::string> examples;
   Index sums = 0;
   for (const Probe& probe : inquiry.wrong) {
     const Index own = scene.problem.entry_of_inputs(0, probe.at.row);
@@ -81,6 +80,8 @@ void suspect_any_groups(Inquiry& inquiry) {
         sums > std::max(inquiry.affordable_sums(), 16 * scene.problem.entries))
       return;
   }
+  std::vector<std::string> examples;
+  examples.reserve(used.size());
   for (const auto& [own, other] : used)
     examples.push_back(formatted("group {} used those of group {}", own, other));
   if (used.empty()) return;
@@ -96,7 +97,7 @@ void suspect_groups(Inquiry& inquiry) {
   const reference::Problem& problem = inquiry.scene.problem;
   if (!problem.has_groups() || problem.k == 0) return;
   const std::vector<Index>& offsets = problem.offsets;
-  const auto by_group = [](auto other) {
+  const auto by_group = [](const auto& other) {
     return [=](Index, Index own) { return own == no_group ? own : other(own); };
   };
   suspect_choice(inquiry, by_group([](Index) { return Index{0}; }),

@@ -6,6 +6,8 @@
 namespace clgemm::diagnosis::causes {
 namespace {
 
+constexpr double quantiser_cost = 6;
+
 bool has_integer_codes(Type type) { return type == Type::i8 || has_blocks(type); }
 
 /// How floating-point numbers become codes: the largest of each block becomes 127.
@@ -155,7 +157,7 @@ void suspect_saturation(Inquiry& inquiry, const Quantiser& quantiser, const std:
     const auto needs_it = [&](const Probe& probe) {
       return !without(probe)->right() && test(probe)->right();
     };
-    const double cost = 2 + cost_of_rank(rank++);
+    const double cost = (after.empty() ? 2 : 2 + quantiser_cost) + cost_of_rank(rank++);
     if (!inquiry.is_promising(test) || std::ranges::none_of(inquiry.wrong, needs_it)) continue;
     inquiry.consider(
         {CauseId::saturation, describe(narrow, k) + after + ".",
@@ -186,7 +188,8 @@ void suspect_integer_sums(Inquiry& inquiry) {
       Hypothesis hypothesis{CauseId::low_precision, formatted("C is what results if {}.", what),
                             "If that is meant, as it is in ggml, give the check the quantised "
                             "operand: as q8_0, or as i8 with its scales.",
-                            test_of(inquiry.scene, {block, offsets_are_exact}, std::nullopt), 6};
+                            test_of(inquiry.scene, {block, offsets_are_exact}, std::nullopt),
+                            quantiser_cost};
       hypothesis.may_be_partial = false;
       inquiry.consider(hypothesis);
     }
