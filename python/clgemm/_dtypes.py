@@ -289,6 +289,8 @@ def _promoted(given: Given, starts_from: tuple[DType, ...]) -> DType:
     # The library adds a bias of float32 to the sums of any float.
     operands = [each for each in given.factors + given.addends if each != ("bias", F32)]
     operands = [each for each in operands if each[0] not in given.scaled and each[1] not in BLOCKS]
+    # bfloat16 holds fp8, though not every release of ml_dtypes says so.
+    operands = [(name, BF16 if dtype in FP8 else dtype) for name, dtype in operands]
     for name, dtype in operands:
         if _holding(dtype) is None:
             raise _unsupported(name, dtype, given)
