@@ -192,6 +192,7 @@ Offer offer_sliver(const Problem& problem, const DeviceFacts& device, const Over
   const Index m = problem.typical().m;
   const auto thin =
       static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min({m, problem.n, Index{8}}))));
+  const Side& broad = m > problem.n ? problem.a : problem.b;
   std::vector<SliverConfig> candidates;
   // The more lanes share out k, the more work-groups a short C has, and the more each stages.
   for (const int lanes_k : {8, 16, 32, 64}) {
@@ -201,13 +202,14 @@ Offer offer_sliver(const Problem& problem, const DeviceFacts& device, const Over
       if (m > problem.n) std::swap(config.tile_m, config.tile_n);
       return config;
     };
-    int share = 4;
+    // One thin line is cheap to read again, and blocks that take long need more work-items at once.
+    int share = thin == 1 && has_blocks(broad.type) && bite_of(broad).instructions > 4 ? 2 : 4;
     while (share > 1 && device.kind == DeviceKind::gpu &&
            registers_of(with_share(share), problem) + other_registers > gpu.item_registers)
       share /= 2;
     // Few lanes leave too few work-items to hide each other's waits, but suit a short k. Across k,
     // only the lines are neighbours in memory.
-    const bool suits = !(m > problem.n ? problem.a : problem.b).form.along_k
+    const bool suits = !broad.form.along_k
                            ? lanes_k == 8
                            : lanes_k * thin <= 256 && (lanes_k * thin >= 32 || problem.k < 2048);
     if (suits) candidates.push_back(with_share(share));
