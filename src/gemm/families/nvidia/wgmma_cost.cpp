@@ -66,12 +66,16 @@ double slowness(const WgmmaConfig& config, const Problem& problem) {
   constexpr double two_strips = 1.05;  // Their ring is short, and they hold nothing back.
   // Promotion takes from their registers, their local memory and their power, as small tiles do.
   constexpr double promoted = 1.04, blocks = 0.11, own_scales = 0.54, converting = 0.25;
-  constexpr double three_groups = 1.03, each_line = 17.7, least_lines = 1.0 / 128 + 1.0 / 256;
+  constexpr double three_groups = 1.03, narrow_halves = 1.06;
+  constexpr double each_line = 17.7, least_lines = 1.0 / 128 + 1.0 / 256;
   const double strips = config.strips() > 1 ? two_strips : 1;
   if (!config.promotes(problem)) return strips;
   const ScaleSlots slots(config, problem);
+  // Each half reads all of A's strip, which a narrow one does not hide.
+  const int columns = config.product_n(problem);
+  const double halves = columns < config.tile_n && columns < 112 ? narrow_halves : 1;
   const double lines = 1.0 / config.tile_m + 1.0 / config.tile_n - least_lines;
-  return strips * (config.warps() > 8 ? three_groups : 1) * (1 + each_line * lines) *
+  return strips * halves * (config.warps() > 8 ? three_groups : 1) * (1 + each_line * lines) *
          (promoted + (slots.bytes() > 0 ? blocks : 0) +
           (slots.b == config.tile_n ? own_scales : 0) +
           (problem.a.type == Type::i8 ? converting : 0));
