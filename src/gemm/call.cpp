@@ -179,10 +179,11 @@ std::optional<Call> validate_for(const Operands& operands, const DeviceFacts& de
     if (call.beta == 1.0 && !call.bias && call.activation == Activation::none && !call.gate &&
         !call.residual && !call.pre_activation)
       return std::nullopt;
-    const bool is_plain = call.a.type == call.b.type && !has_blocks(call.a.type) && !call.a_scales;
     call.alpha = 0;
-    call.a = call.b = View{.type = is_plain ? call.a.type : Type::f32};
-    call.a_scales = call.b_scales = std::nullopt;
+    call.a = {.type = call.a.type}, call.b = {.type = call.b.type};
+    // Scales of blocks are read only with their elements.
+    for (auto* scales : {&call.a_scales, &call.b_scales})
+      if (*scales) *scales = Scales{{}, 128, 128};
   }
   Call canonical = make_canonical(call, k, places);
   if (const auto& list = canonical.operands.list)

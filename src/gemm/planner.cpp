@@ -94,7 +94,7 @@ Offer make_plans(const Problem& problem, const DeviceFacts& device, std::string_
   // Without a product, only the epilogue is left. A forced plan must still make sense.
   if (problem.k == 0 && !forced.empty()) {
     Problem with_product = problem;
-    with_product.k = problem.math == F32Math::split ? least_k_for_terms : 1;
+    with_product.k = problem.math == F32Math::split || problem.is_coded() ? least_k_for_terms : 1;
     with_product.a.form = with_product.b.form = {.along_k = true, .aligned = true, .pitched = true};
     forced_plans(with_product, device, forced);
   } else if (!forced.empty()) {

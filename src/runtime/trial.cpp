@@ -80,6 +80,8 @@ Trial::Matrix Trial::matrix(Type type, Index rows, Index cols, Index batch, cons
 
   HostMatrix host(type, Layout::dense(1, margin + (batch * lines + 1) * pitch));
   host.fill({not_a_number, not_a_number});
+  // An output has another NaN, so that a stray write shows even if it comes from the inputs' gaps.
+  if (!values && !is_integer(type)) std::memset(host.bytes.data(), 0xff, host.bytes.size());
   if (values) {
     each_stored(layout, storage.structure, [&](Index entry, Index row, Index col, Index index) {
       const Scalar value = values(entry, row, col);

@@ -122,6 +122,15 @@ TEST_CASE("without a product, the matrices beside C still count") {
                     .pre_activation = true});
 }
 
+TEST_CASE("without a product, no scale is read, and a family for coded weights may be forced") {
+  const Rig rig;
+  Layer layer(
+      rig,
+      {.m = 2, .n = 7, .plan = "sliver", .b = Type::e4m3, .b_scales = {1}, .alpha = 0, .beta = 2});
+  layer.options.b_scales.value().values.buffer = nullptr;
+  layer.run();
+}
+
 TEST_CASE("weights that the scratch cannot hold decoded are taken in pieces") {
   Rig rig;
   rig.handle.set_scratch_limit(300 << 10);
