@@ -125,6 +125,28 @@ INLINE void copy_up_to_16_if(bool wanted, uint to, const __global uchar* from, i
   COPY_IF(wanted, "cg", 16, bytes);
 }
 
+INLINE void copy_16_if(bool wanted, uint to, const __global uchar* from) {
+  __asm__ volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
+          to),
+      "l"(from), "r"((int)wanted));
+}
+
+// What the level-2 cache is to do with data. It passes a stream faster if it need not keep it.
+INLINE ulong cache_policy(bool is_read_once) {
+  ulong once, again;
+  __asm__("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(once));
+  __asm__("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(again));
+  return is_read_once ? once : again;
+}
+
+INLINE void stream_16_if(bool wanted, uint to, const __global uchar* from, ulong policy) {
+  __asm__ volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
+      " @p cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], 16, %3; }" ::"r"(to),
+      "l"(from), "r"((int)wanted), "l"(policy));
+}
+
 // One real of 4 bytes or more, or 0 if it is not `inside`.
 INLINE void copy_real_if(bool wanted, uint to, const __global uchar* from, bool inside) {
 #if OPERAND_BYTES >= 4

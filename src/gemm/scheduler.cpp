@@ -13,8 +13,8 @@ namespace {
 
 Spans spans_of_at_least(Index length, const Problem& problem) {
   // Spans start on whole steps of every tensor-core kernel.
-  length =
-      round_up(length, takes_scales(problem.a.type) && takes_scales(problem.b.type) ? 128 : 64);
+  const bool are_bytes = takes_scales(problem.a.type) && takes_scales(problem.b.type);
+  length = round_up(length, are_bytes ? 128 : problem.is_coded() ? 256 : 64);
   return {ceil_div(problem.k, length), std::min(length, problem.k)};
 }
 

@@ -12,6 +12,7 @@ clgemm_add_tests(
           math_mode_test.cpp
           memory_test.cpp
           prepared_test.cpp
+          qmma_test.cpp
           queue_test.cpp
           refusal_test.cpp
           scaled_wgmma_test.cpp

@@ -155,6 +155,27 @@ TEST_CASE("the tall kernels assemble for each architecture") {
   }
 }
 
+TEST_CASE("the qmma kernels assemble for each format and architecture") {
+  const Assembler assembler;
+  if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");
+  int turn = 0;
+  for (const Type weights : {Type::q4_0, Type::q8_0, Type::q4_k, Type::q5_k, Type::q6_k,
+                             Type::mxfp4, Type::e4m3, Type::e5m2, Type::i8}) {
+    const DeviceFacts device = turn % 2 == 0 ? a100() : h100();
+    Problem problem =
+        layer(turn % 4 < 2 ? 8 : 1, std::array{Type::bf16, Type::f32, Type::f16}.at(turn % 3),
+              weights, turn % 4 == 0 ? 8 : 0);
+    problem.a.form.pitched = problem.b.form.pitched = turn % 4 != 1;
+    if (weights == Type::e4m3) problem.b.scaling = {128, 128};
+    const Plan plan =
+        make_plans(problem, device,
+                   formatted("qmma:tile_wide=32,warps_k=2,stages=2,split_k={}", 1 + turn++ % 2))
+            .plans.at(0);
+    INFO(device.name << ", " << name_of(weights) << ", " << plan.name);
+    CHECK_EMPTY(assembler.assemble(plan, device));
+  }
+}
+
 TEST_CASE("the ffma kernels assemble with operands turned, kept and unaligned") {
   const Assembler assembler;
   if (!assembler.installed()) SKIP_TEST("clang or ptxas is not installed");

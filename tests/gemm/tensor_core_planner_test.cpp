@@ -351,5 +351,29 @@ TEST_CASE("extents past 32-bit positions stay off the tensor cores") {
   }
 }
 
+TEST_CASE("few rows meet coded weights in one launch of qmma, and many have them decoded first") {
+  const DeviceFacts device = GENERATE(a100(), h100());
+  for (const Type weights : {Type::q4_0, Type::q4_k, Type::q6_k, Type::mxfp4, Type::e4m3}) {
+    for (const Problem& few : {layer(1, Type::bf16, weights), layer(16, Type::f16, weights),
+                               layer(4, Type::f32, weights), layer(256, Type::bf16, weights, 64)}) {
+      const Plan plan = best(few, device);
+      INFO(few.m << " rows of " << name_of(weights) << ": " << plan.name);
+      CHECK(family_of(plan) == "qmma");
+      CHECK(plan.steps.size() == 1);
+    }
+    CHECK(best(layer(512, Type::bf16, weights), device).steps.size() > 1);
+  }
+}
+
+TEST_CASE("qmma refuses what it cannot multiply as promised") {
+  Problem problem = layer(1, Type::f32, Type::q4_0);
+  problem.k = 224;
+  CHECK_CONTAINS(refusal_of(problem, h100(), "qmma"), "only from k = 256");
+  problem = layer(1, Type::bf16, Type::i8);
+  problem.b.form.along_k = false;
+  CHECK_CONTAINS(refusal_of(problem, h100(), "qmma"), "contiguous in k");
+  CHECK_CONTAINS(refusal_of(cube(64, Type::bf16), h100(), "qmma"), "multiplies blocks");
+}
+
 }  // namespace
 }  // namespace clgemm::engine

@@ -13,6 +13,7 @@
   apply(wgmma_family)             \
   apply(mma_family)               \
   apply(tall_family)              \
+  apply(qmma_family)              \
   apply(ffma_family)              \
   apply(matrix_family)            \
   apply(skinny_family)            \
