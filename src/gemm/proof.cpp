@@ -20,9 +20,10 @@ constexpr Index row_period = 17;
 constexpr Index col_period = 19;
 
 /// For split f32, makes one element in each `line` of operand 0 or 1 need all three bf16 terms, and
-/// one more need two. Only the latter meet each other, so every sum still fits 24 bits.
+/// one more need two. Only the latter meet each other, so every sum still fits 24 bits. Other types
+/// could not hold such elements, or their sums.
 double term_filler(const Problem& problem, int operand, Index line, Index p) {
-  if (problem.math != F32Math::split) return 1;
+  if (problem.math != F32Math::split || problem.is_coded() || is_16_bit(problem.c.type)) return 1;
   const Index threes = problem.k / 3;
   return p == 3 * (line * 37 % threes) + operand ? 0x20101 : p == 3 * threes - 1 ? 0x101 : 1;
 }

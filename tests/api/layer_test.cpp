@@ -131,6 +131,15 @@ TEST_CASE("without a product, no scale is read, and a family for coded weights m
   layer.run();
 }
 
+TEST_CASE("the math mode split takes weights, or a C, of a short type") {
+  const Rig rig;
+  for (const auto& [b, c] : {std::pair(Type::f16, Type::f32), {Type::f32, Type::f16}}) {
+    Layer layer(rig, {.m = 5, .n = 7, .plan = "plain", .b = b, .c = c, .activation = silu});
+    layer.options.f32_math = F32Math::split;
+    layer.run();
+  }
+}
+
 TEST_CASE("weights that the scratch cannot hold decoded are taken in pieces") {
   Rig rig;
   rig.handle.set_scratch_limit(300 << 10);
