@@ -1,5 +1,7 @@
 // A tile of 32 x 32 sums on AMX. Registers 0 to 3 hold its quarters, 4 and 5 two squares of A, and
 // 6 and 7 two of B. Quarters outside C are left out.
+//
+// C_IS_F16  whether C's 16 bits are those of f16, and not of bf16
 
 // Moves the quarters that are in use from or to sums that lie in rows, `pitch` bytes apart.
 #define EACH_QUARTER(move, at, pitch)                          \
@@ -19,9 +21,9 @@ INLINE void deliver_tile(const Destination* to, const Tile* tile, const lanes su
   }
 }
 #else
-// Whether C takes the sums as they are.
+// Whether C takes the sums as they are, or rounded to bf16.
 INLINE bool is_plain(const Epilogue* epilogue) {
-  return !(HAS_ACTIVATION | HAS_SCALES | HAS_BESIDE) && can_skip_before_c(epilogue) &&
+  return !(HAS_ACTIVATION | HAS_SCALES | HAS_BESIDE | C_IS_F16) && can_skip_before_c(epilogue) &&
          !reads_c(epilogue) && epilogue->c_col_stride == 1;
 }
 

@@ -107,6 +107,19 @@ TEST_CASE("AMX takes panels in place, and weights that packed decodes, on its mo
   CHECK_EMPTY(on_x86_model(plan, device).run_proof(plan, problem));
 }
 
+TEST_CASE("AMX rounds a product of bf16 to f16 if C is that, on its model") {
+  SKIP_UNLESS_POCL();
+  const DeviceFacts device = cpu_with(cpu_units()[0]);
+  Problem problem = test::cube(512, Type::bf16);
+  problem.c.type = Type::f16;
+  const Plan plan = make_plans(problem, device, "packed:unit=3,split_k=1").plans.at(0);
+  // With alpha 1 and beta 0, the sums take a shorter way than in the proof.
+  CHECK_EMPTY(on_x86_model(plan, device).run([&](runtime::Trial& trial) {
+    const Problem small = with_extents(problem, {33, 40, 64}, 1);
+    list_product(trial, make_plans(small, device, plan.name).plans.at(0), small, false, 1, 0, 64);
+  }));
+}
+
 TEST_CASE("panels are read in place on every CPU whose tiles take them whole") {
   for (const Type type : {Type::f32, Type::bf16, Type::i8}) {
     for (const Index m : {1, 8, 40, 2000}) {

@@ -267,6 +267,7 @@ Plan make_plan(const PackedConfig& config, const Problem& problem, const DeviceF
   product.source.define("BLOCK_N", config.block_n);
   product.source.define("BLOCK_K", config.block_k);
   product.source.define("CARRY_M", config.carry_m);
+  product.source.define("C_IS_F16", problem.c.type == Type::f16);
   product.source.define("A_ALONG_K", problem.a.form.along_k);
   product.source.define("B_ALONG_K", problem.b.form.along_k);
   product.source.define("A_IN_PLACE", reads_a_in_place(config, problem));
