@@ -111,6 +111,7 @@ TEST_CASE("a runtime that cuts loops short is given no sum that it would not fin
   const Offer none = make_plans({64, 64, 70000}, llvmpipe);
   CHECK(none.plans.empty());
   CHECK_CONTAINS(none.refusals.back().reason, "cuts loops short after 65535 turns");
+  CHECK(make_plans({.m = 4096, .k = 64000, .groups = 4096}, llvmpipe).plans.empty());
 }
 
 TEST_CASE("a program does not depend on the sizes") {

@@ -45,7 +45,9 @@ Reason why_illegal(const PlainConfig& config, const Problem& problem, const Devi
   const Index elements_per_item = ceil_div(problem.n, grid.groups[0] * config.group_n) *
                                   ceil_div(problem.m, grid.groups[1] * config.group_m) *
                                   ceil_div(problem.entries(), grid.groups[2]);
-  if (auto reason = unless_loops_finish(problem.k, elements_per_item, device)) return reason;
+  // The search for a job's group takes turns too.
+  if (auto reason = unless_loops_finish(problem.k + problem.groups, elements_per_item, device))
+    return reason;
   return unless_launchable(grid, 0, device);
 }
 
