@@ -22,6 +22,17 @@ Problem shape(Index m, Index n, Index k, int transposes = 0, Type type = Type::f
   return problem;
 }
 
+TEST_CASE("a block of decoded weights fits its room, however k divides") {
+  for (Index k = 416; k <= 1536; k += 32) {
+    Problem problem = shape(60, 320, k);
+    problem.b = {Type::q8_0, {.along_k = true}};
+    const char* name = "packed:micro_m=6,micro_n=64,block_n=128,block_k=768,step_k=384,split_k=1";
+    Step step = *make_plans(problem, pocl(16, 1, 1 << 20), name).plans.at(0).product();
+    INFO(k);
+    CHECK(std::get<Index>(step["job_n"]) * std::get<Index>(step["step_k"]) <= 128 * 768);
+  }
+}
+
 TEST_CASE("a CPU reads the wide operand of a thin product in place and packs a square one") {
   const DeviceFacts device = GENERATE(two_avx2_cores(), sixteen_avx512_cores());
   const Type type = GENERATE(Type::f32, Type::f64);

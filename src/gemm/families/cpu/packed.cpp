@@ -103,10 +103,11 @@ Index local_bytes(const PackedConfig& config, const Problem& problem) {
 Extents largest_job(const PackedConfig& config, Index step, const Problem& problem) {
   const Index depth = spans_of(problem, config.split_k).length;
   const Index steps = ceil_div(depth, step);
+  const Index deepest = std::min(round_up(ceil_div(depth, steps), grain_k(config, problem)), depth);
   Extents most{problem.m, config.block_n, step};
   const Index carried = Index{config.carry_m} * config.block_n;
   most.n = squares_size(config.block_n, config.block_k, config, problem) /
-           squares_size(config.micro_n, ceil_div(depth, steps), config, problem) * config.micro_n;
+           squares_size(config.micro_n, deepest, config, problem) * config.micro_n;
   if (steps == 1 || carried == 0) return most;
   most.n = std::min({most.n, round_up(problem.n, config.micro_n),
                      round_down(carried / config.micro_m, config.micro_n)});
