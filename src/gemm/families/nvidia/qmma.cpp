@@ -76,10 +76,10 @@ struct QmmaStage {
       : columns(Index{config.tile_narrow} * roles.terms()),
         weight_chunks(ceil_div(roles.step_bytes() + 16 - roles.step_alignment(), 16)),
         weight_pitch(16 * (weight_chunks | 1)),
-        activation_pitch(2 * warp_step + 32),
         bytes(config.tile_wide * weight_pitch + columns * activation_pitch) {}
 
-  Index columns, weight_chunks, weight_pitch, activation_pitch, bytes;
+  static constexpr Index activation_pitch = 2 * warp_step + 32;
+  Index columns, weight_chunks, weight_pitch, bytes;
 };
 
 Index local_bytes(const QmmaConfig& config, const Problem& problem) {
@@ -141,19 +141,19 @@ Index registers_of(const QmmaConfig& config, const QmmaStage& stage) {
 /// A compute unit's cycles for a step of a strip and one octet.
 double decoding_cycles(Type type) {
   switch (type) {
-    case Type::q4_0: return 85;
-    case Type::q4_k: return 105;
-    case Type::q6_k: return 175;
+    case Type::q4_0: return 76;
+    case Type::q4_k: return 90;
+    case Type::q6_k: return 160;
     case Type::mxfp4:
-    case Type::e4m3: return 145;
-    default: return 120;
+    case Type::e4m3: return 130;
+    default: return 105;
   }
 }
 
 /// The same for a warp's step.
 double step_cycles(const QmmaConfig& config, const Roles& roles) {
   // For its copies, for each octet that it loads, and for each further one that a strip meets.
-  constexpr double request = 40, load_octet = 12.5, multiply_octet = 38, with_minimums = 1.25;
+  constexpr double request = 56, load_octet = 12.5, multiply_octet = 34, with_minimums = 1.25;
   const QmmaStage stage(config, roles);
   const auto octets = static_cast<double>(octets_of(stage));
   const Type type = roles.weights.type;
@@ -169,8 +169,9 @@ double overlap_of(double x, double y, double power) {
 }
 
 double cost_of(const QmmaConfig& config, const Problem& problem, const DeviceFacts& device) {
-  // Cycles: of a launch, a work-group's start and end, a copy, and the adding of spans.
-  constexpr double launch = 5600, group_latency = 1950, copy_latency = 1150, fix_up = 3200;
+  // Cycles: of a launch, a work-group's start and end, a copy, a fix-up and each of its spans.
+  constexpr double launch = 5600, group_latency = 1950, copy_latency = 1150, fix_up = 2200,
+                   add_span = 300;
   constexpr double warps_to_hide_waits = 9.4, most_unit_rate = 64;
   const auto real = [](Index count) { return static_cast<double>(count); };
 
@@ -209,7 +210,7 @@ double cost_of(const QmmaConfig& config, const Problem& problem, const DeviceFac
   const Index first_steps = std::min<Index>(steps, Index{config.warps_k} * (config.stages - 1));
   const double filling = 0.5 * real(resident * first_steps) * step_bytes / rate;
   const double starts = resident > 1 ? (waves + 1) / 2 : waves;
-  const double spanning = spans.count > 1 ? fix_up : 0;
+  const double spanning = spans.count > 1 ? fix_up + add_span * real(spans.count) : 0;
   return overlap_of(launch + starts * (group_latency + filling + spanning) +
                         overlap_of(std::max(multiplying, waiting), loading, 2.5),
                     gpu.host_launch + spanning, 8);
@@ -248,7 +249,7 @@ Plan make_plan(const QmmaConfig& config, const Problem& problem, const DeviceFac
   source.define("STAGES", config.stages);
   source.define("WEIGHT_CHUNKS", stage.weight_chunks);
   source.define("WEIGHT_PITCH", stage.weight_pitch);
-  source.define("ACTIVATION_PITCH", stage.activation_pitch);
+  source.define("ACTIVATION_PITCH", QmmaStage::activation_pitch);
   source.define("LOCAL_BYTES", bytes);
   source.include(
       {cl_kernels::nvidia, cl_kernels::qmma_formats, cl_kernels::qmma_loader, cl_kernels::qmma});
