@@ -1,5 +1,6 @@
 #include "module.hpp"
 
+#include "errors.hpp"
 #include "view.hpp"
 
 #include <clgemm/clgemm.hpp>
@@ -28,13 +29,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     set_error(error);
   } catch (const cl::Error& error) {
-    const cl_int code = error.err();
-    const bool exhausted = code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                           code == CL_OUT_OF_RESOURCES || code == CL_OUT_OF_HOST_MEMORY;
-    set_error({exhausted ? Status::out_of_resources : Status::opencl_error,
-               std::string(error.what()) + " failed with OpenCL error " + std::to_string(code),
-               {},
-               code});
+    set_error(from_opencl(error));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "transfers.hpp"
 
+#include "errors.hpp"
 #include "platform/threads.hpp"
 
 #include <algorithm>
@@ -66,6 +67,9 @@ void Transfers::with_pipeline(Work work) {
   try {
     if (!pipeline_) pipeline_.emplace(queue_, handle_, memory_, platform::count_cores().allowed);
     work(*pipeline_);
+  } catch (const cl::Error& error) {
+    pipeline_.reset();
+    throw from_opencl(error);
   } catch (...) {
     pipeline_.reset();
     throw;
@@ -78,8 +82,12 @@ void Transfers::upload(std::span<std::byte> memory, const cl::Buffer& buffer) {
 
 void Transfers::download(const cl::Buffer& buffer, const cl::Event& after,
                          std::span<std::byte> memory) {
-  with_pipeline(
-      [&](host::device::Pipeline& pipeline) { pipeline.download(buffer, after, memory); });
+  try {
+    with_pipeline(
+        [&](host::device::Pipeline& pipeline) { pipeline.download(buffer, after, memory); });
+  } catch (const Error& error) {
+    throw after_writing(error);
+  }
 }
 
 bool Transfers::multiply(const HostProduct& product) {
@@ -92,8 +100,7 @@ bool Transfers::multiply(const HostProduct& product) {
     });
   } catch (const Error& error) {
     if (done == 0) throw;
-    throw Error(error.status(), std::string(error.what()) + "; out may be partly written",
-                error.operand(), error.opencl_code());
+    throw after_writing(error);
   }
   return true;
 }

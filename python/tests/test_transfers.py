@@ -1,12 +1,15 @@
 """The way of large NumPy arrays to a GPU, taken here by small ones on any device."""
 
+import os
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import clgemm
-from support import assert_same, integers
+from support import assert_same, integers, python
 
 # Blocks of 1 KiB, which hold 16 x 16 of float32.
 LARGE_BYTES, MEMORY = 256, 12 * 1024
@@ -67,3 +70,42 @@ def test_threads_take_turns_and_a_refusal_spoils_nothing():
     assert not out.any()
     with ThreadPoolExecutor(4) as pool:
         assert_same(np.stack(list(pool.map(lambda each: clgemm.matmul(each, b), a))), a @ b)
+
+
+FAILING_READS = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stddef.h>
+
+typedef int Read(void*, void*, unsigned, size_t, size_t, void*, unsigned, void*, void*);
+int reads_left = -1;
+
+int clEnqueueReadBuffer(void* queue, void* buffer, unsigned blocks, size_t at, size_t bytes,
+                        void* to, unsigned waits, void* events, void* done) {
+  if (reads_left-- == 0) return -5;
+  Read* real = (Read*)dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clEnqueueReadBuffer");
+  return real(queue, buffer, blocks, at, bytes, to, waits, events, done);
+}
+"""
+FAILING_CALLS = f"""
+import ctypes, clgemm, numpy as np
+handle = clgemm._native.open_queue(clgemm.select_device().int_ptr, True, {LARGE_BYTES}, {MEMORY})
+clgemm._host.handle_on = lambda device: handle
+a, b = np.ones((256, 16), np.float32), np.ones((16, 16), np.float32)
+for keywords in {{}}, {{"plan": "plain"}}:
+    out = 0 * clgemm.matmul(a, b, **keywords)
+    ctypes.c_int.in_dll(ctypes.CDLL(None), "reads_left").value = 12
+    try:
+        clgemm.matmul(a, b, out, **keywords)
+    except MemoryError as error:
+        print(out.any(), "partly written" in str(error), clgemm.matmul(a, b, **keywords).min())
+"""
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+def test_a_transfer_that_fails_midway_says_that_out_is_partly_written(tmp_path):
+    shim = tmp_path / "failing_reads.so"
+    command = "cc", "-shared", "-fPIC", "-xc", "-", "-o", shim, "-ldl"
+    subprocess.run(command, input=FAILING_READS, text=True, check=True)
+    ran = python("-c", FAILING_CALLS, LD_PRELOAD=f"{os.environ.get('LD_PRELOAD', '')} {shim}")
+    assert ran.stdout.splitlines() == ["True True 16.0"] * 2, ran.stderr
