@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +22,23 @@ def handle_of(queue: Any) -> _native.Queue:
     if not hasattr(queue, "_clgemm_handle"):
         queue._clgemm_handle = _native.share_queue(queue.int_ptr)
     return queue._clgemm_handle
+
+
+@dataclasses.dataclass(frozen=True)
+class _Frozen:
+    """A constant in the device's memory, with as much of a PyOpenCL array as a call needs."""
+
+    base_data: Any
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: DType
+    offset: ClassVar = 0
+    queue: ClassVar = None
+
+    @property
+    def events(self) -> list[Any]:
+        """It keeps none, or calls that share a recipe would wait for each other."""
+        return []
 
 
 class OnQueue:
@@ -57,9 +75,9 @@ class OnQueue:
         if isinstance(operand, Constant):
             # Unlike a copy on the queue, this waits for nothing.
             flags = self._cl.mem_flags.READ_ONLY | self._cl.mem_flags.COPY_HOST_PTR
-            context = self.queue.context
-            data = self._cl.Buffer(context, flags, hostbuf=array.astype(dtype, order="C"))
-            return self._cl.array.Array(context, array.shape, dtype, data=data)
+            values = array.astype(dtype, order="C")
+            data = self._cl.Buffer(self.queue.context, flags, hostbuf=values)
+            return _Frozen(data, values.shape, values.strides, dtype)
         self.check_type(operand, dtype)
         if not operand.form.contiguous_axes or operand.is_contiguous_enough(array):
             return array

@@ -115,6 +115,8 @@ def _learn(
     # As new objects, the scalars can be found again among what the library gets.
     scalars = {name: keywords.get(name) for name in ("alpha", "beta")}
     for name, value in scalars.items():
+        if isinstance(value, np.ndarray):  # It is read, even if it is passed on as an operand too.
+            return routine(*arguments, **keywords)
         if (
             isinstance(value, float | int)
             and type(value) in (float, int)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clgemm
-from support import OnDevice, assert_same, integers
+from support import OnDevice, assert_same, eventually, integers
 
 
 @pytest.fixture
@@ -43,6 +43,27 @@ def test_reads_and_writes_keep_their_order_on_an_out_of_order_queue(unordered):
         clgemm.matmul(shifts, first, second)
         clgemm.matmul(shifts, second, first)
     assert_same(first.get(), np.roll(x, 50, 2))
+
+
+def test_calls_with_the_same_number_as_their_bias_do_not_wait_for_each_other(
+    cl, context, unordered
+):
+    if "Portable Computing Language" not in clgemm.select_device().platform:
+        pytest.skip("only PoCL is known to let a command pass one that waits")
+    host = integers(3, 3)
+    first, late, free = (unordered.put(host.copy()) for _ in range(3))
+    clgemm.matmul(first, first, bias=2).finish()
+    gate, complete = cl.UserEvent(context), cl.command_execution_status.COMPLETE
+    try:
+        late.add_event(gate)
+        clgemm.matmul(late, late, bias=2)
+        result = clgemm.matmul(free, free, bias=2)
+        unordered.queue.flush()
+        assert eventually(lambda: result.events[-1].command_execution_status == complete)
+    finally:
+        gate.set_status(complete)
+        unordered.queue.finish()
+    assert_same(result.get(), host @ host + 2)
 
 
 def test_blocks_of_one_matrix_and_updates_in_place_need_no_copy(cl, device, monkeypatch):

@@ -78,3 +78,10 @@ def test_no_array_is_kept(place):
     del a
     gc.collect()
     assert [each() for each in arrays] == [None, None]
+
+
+def test_an_array_as_alpha_is_read_in_every_call_even_if_it_is_the_bias_too():
+    a, number = integers(3, 3), np.zeros((), np.float32)
+    for value in 2, 3:
+        number[()] = value
+        assert_same(clgemm.matmul(a, a, alpha=number, bias=number), value * a @ a + value)
