@@ -172,7 +172,7 @@ def reference(
 ) -> NDArray[Any]:
     """matmul(a, b, ...) on the host, summed in higher precision and rounded once, as a new array.
 
-    It needs no device, and takes the keywords of check. `pre_activation` is written.
+    It needs no device, and takes check's keywords, less f32_math. `pre_activation` is written.
     """
     product = Product(a, b, **terms)
     form, shape = product.form, product.shape

@@ -187,6 +187,9 @@ def _for_copy(routine: str, given: Given, wanted: "DType | None", reason: str) -
         wanted = source if routine == "prepare" else dict(given.outs).get("out", F32)
     elif routine == "prepare":
         raise bad_type("dtype", "prepared weights keep their type; see clgemm.convert")
+    if routine == "convert" and wanted in BLOCKS:
+        cause = f"it is {name_of(wanted)}, but blocks are only decoded; gguf.quantize makes them"
+        raise bad_type("out" if given.outs else "dtype", cause)
     code_for_stored(name, source)
     code_for_stored("out" if given.outs else "dtype", wanted.newbyteorder("="))
     return Types(source, wanted.newbyteorder("="), FIXED, reason)

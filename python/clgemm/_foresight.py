@@ -29,11 +29,13 @@ def build_ahead(products: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
     """Builds all that these calls of matmul need, so that their first use builds nothing.
 
     Each is a tuple of matmul's arguments, or a dict of them by name. No array is read or written.
+    Large NumPy matrices that go to a GPU in tiles may still build their tiles' programs.
     """
     by_handle: dict[_native.Queue, list[Call]] = {}
     for each in products:
-        if not isinstance(each, tuple | list | Mapping):
-            raise bad_type("products", "each must be a tuple or a dict of matmul's arguments")
+        if not _has_factors(each):
+            cause = "each must be (a, b), (a, b, out) or a dict of matmul's arguments"
+            raise bad_type("products", cause)
         call = _imagined(**each) if isinstance(each, Mapping) else _imagined(*each)
         by_handle.setdefault(call.place.handle, []).append(call)
     for handle, calls in by_handle.items():
@@ -45,6 +47,12 @@ def build_ahead(products: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
             for call in calls:
                 _explained(call)
             _native.build_ahead(handle, list(map(_foreseen, calls)))
+
+
+def _has_factors(product: object) -> bool:
+    if isinstance(product, Mapping):
+        return "a" in product and "b" in product
+    return isinstance(product, tuple | list) and len(product) in (2, 3)
 
 
 def _explained(call: Call) -> str:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import Resident, is_on_host
+from ._arrays import Resident, is_on_device, is_on_host
 from ._call import run
 from ._dtypes import I8, I32
-from ._errors import bad_type
+from ._errors import Status, bad_type, bad_value
 from ._keywords import Activation, Options
 from ._operands import Result, scaled
 from ._product import Product, Scales
@@ -52,7 +52,7 @@ def matmul(
             for each row of a or column of b, or (array, (rows, columns)) with one for each block
             of that shape.
         gate, residual: Broadcast against the result.
-        pre_activation: Receives what the activation is given.
+        pre_activation: Receives what the activation is given. It may not overlap `out`.
         group_offsets: For experts: rows offsets[g] to offsets[g + 1] of a meet b[g], and entry g of
             b_scales and the bias if those are stacks too. Other rows of `out` stay as they are, and
             those of a new result are 0.
@@ -89,7 +89,21 @@ def outputs_of(product: Product, out: object, before: object) -> tuple[Result, R
     result = scaled(product.beta, out, form, shape, is_partial)
     if before is None:
         return result, None
-    return result, Result(before, form, shape, is_read=is_partial, name="pre_activation")
+    second = Result(before, form, shape, is_read=is_partial, name="pre_activation")
+    if _collide(result.out, second.out):
+        raise bad_value(second.name, "it shares memory with out", Status.OVERLAP)
+    return result, second
+
+
+def _collide(first: Any, second: Any) -> bool:
+    """Of PyOpenCL arrays, it tells only whether they start at the same element."""
+    if is_on_device(first) and is_on_device(second):
+        return first.size > 0 and (first.base_data, first.offset) == (
+            second.base_data,
+            second.offset,
+        )
+    are_numpys = isinstance(first, np.ndarray) and isinstance(second, np.ndarray)
+    return are_numpys and np.shares_memory(first, second)
 
 
 def _check_range(product: Product, out: Result) -> None:

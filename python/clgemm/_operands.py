@@ -117,6 +117,9 @@ class Operand:
             raise bad_value(self.name, f"{cause}; transpose the array itself")
         is_stack = form.axes > form.row_axes + form.col_axes
         if isinstance(array, Resident):
+            if view._flags & ~CONJUGATE or (view._flags and array.dtype.kind == "c"):
+                cause = "prepared weights take no triangle or conjugate"
+                raise bad_value(self.name, f"{cause}; conjugate them before prepare, if at all")
             return array.base_data.layout(self.name, array.entry, bool(self.batch), not transposed)
         return _native.View(
             self.name,

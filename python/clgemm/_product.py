@@ -44,7 +44,10 @@ class Product:
         gate: object = None,
         residual: object = None,
         group_offsets: object = None,
+        **unknown: object,
     ) -> None:
+        for name in unknown:
+            raise bad_type(name, "the routine takes no such keyword")
         self.alpha, self.beta = scalar("alpha", alpha), scalar("beta", beta)
         self.activation = code_for("activation", activation)
         self.is_grouped = grouped = group_offsets is not None

@@ -90,6 +90,15 @@ def test_the_gate_follows_the_activation_and_the_residual_follows_that(place, sh
     assert_same(place.get(before), a @ b + bias)
 
 
+def test_the_pre_activation_may_lie_between_the_rows_of_out_but_not_on_them(place):
+    a, b = integers(3, 5), integers(5, 4)
+    left, right, both = map(place.put, (a, b, np.zeros((3, 8), np.float32)))
+    matmul(left, right, both[:, :4], activation="relu", pre_activation=both[:, 4:])
+    assert_same(place.get(both), np.hstack([np.maximum(a @ b, 0), a @ b]))
+    with pytest.raises(ValueError, match=r"^pre_activation: it shares memory with out"):
+        matmul(left, right, both[:, :4], activation="relu", pre_activation=both[:, :4])
+
+
 def test_the_residual_may_be_out(place):
     a, b, stream = integers(3, 5), integers(5, 4), integers(3, 4)
     expected, both = stream + 2 * a @ b, place.put(stream.copy())
@@ -194,8 +203,30 @@ def test_prepared_weights_are_a_copy(place):
         clgemm.matmul(place.put(a.astype(float)), weights)
 
 
+def test_no_view_of_prepared_weights_is_ignored():
+    z = integers(3, 3, dtype=np.complex64)
+    weights = clgemm.prepare(z)
+    for view in weights.H, clgemm.lower(weights):
+        with pytest.raises(ValueError, match=r"^b: prepared weights take no triangle or conjugate"):
+            matmul(z, view)
+
+
+def test_those_that_take_matmuls_arguments_name_a_wrong_one():
+    for routine in clgemm.explain, clgemm.reference:
+        with pytest.raises(TypeError, match=r"^alfa: the routine takes no such keyword"):
+            routine(A, B, alfa=2)
+    for product in (A,), {"a": A}:
+        with pytest.raises(TypeError, match=r"^products: each must be \(a, b\)"):
+            clgemm.build_ahead([product])
+
+
+def test_a_copy_makes_no_blocks():
+    with pytest.raises(TypeError, match=r"^out: it is q4_0, but blocks are only decoded"):
+        clgemm.convert(A, clgemm.quantized(np.zeros((3, 36), np.uint8), "q4_0"))
+
+
 def test_what_is_built_ahead_is_not_built_again(cl, context):
-    queue = cl.CommandQueue(context)
+    queue = cl.CommandQueue(cl.Context(context.devices))  # Handles of one context share programs.
     a, out = (cl.array.to_device(queue, each) for each in integers(2, 4, 4))
     before = out.get()
     clgemm.build_ahead([(a, a, a), {"a": a, "b": a, "out": out, "plan": "plain"}])
