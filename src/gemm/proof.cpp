@@ -190,11 +190,16 @@ void list_backwards(Operands& call, std::vector<ListEntry>& entries) {
   call.list = List{entries};
 }
 
-/// The two rounds between them take every branch on scalars, conjugation and the bias's direction.
+/// Between them they take every branch on scalars, conjugation and the bias's direction. Kernels
+/// have short cuts for sums that go to C as they are.
+enum class Round { first, second, as_they_are };
+
 Operands make_round(Trial& trial, const Problem& problem, Lines a, Lines b, Factors factors,
-                    bool second) {
+                    Round round) {
+  const bool second = round == Round::second;
+  const double factor = round == Round::as_they_are ? 1 : is_integer(problem.sums()) ? 3 : 0.25;
   const Scalar i = problem.parts() == 2 && second ? Scalar(0, 1) : 0;
-  const Scalar alpha = (is_integer(problem.sums()) ? 3.0 : 0.25 / unit_of_a(factors)) + i;
+  const Scalar alpha = factor / unit_of_a(factors) + i;
   const Scalar beta = second && problem.c_readable ? 2.0 - i : 0.0;
   const Index m = problem.m, n = problem.n, entries = problem.entries();
   const Epilogue epilogue = problem.epilogue;
@@ -295,11 +300,12 @@ void prove(Trial& trial, const Program& program, const Problem& problem) {
   const Factors factors = program.proof.factors;
   const Lines a = make_lines(trial, small, false, factors);
   const Lines b = make_lines(trial, small, true, factors);
-  for (const bool second : {false, true}) {
-    Operands round = make_round(trial, small, a, b, factors, second);
+  for (const Round which : {Round::first, Round::second, Round::as_they_are}) {
+    if (which == Round::as_they_are && small.epilogue.bias) continue;
+    Operands round = make_round(trial, small, a, b, factors, which);
     std::vector<ListEntry> entries;
     if (small.listed) list_backwards(round, entries);
-    trial.lends_counters = second && trial.device().kind == DeviceKind::cpu;
+    trial.lends_counters = which == Round::second && trial.device().kind == DeviceKind::cpu;
     add_steps(plan, kernels, round, 0, trial);
   }
 }
