@@ -107,10 +107,11 @@ TEST_CASE("the other routines take no blocks, and a list no mixed types") {
   const Rig rig(common_context(), 0);
   const Layer blocks(rig, {.m = 32, .n = 32, .k = 32, .b = Type::q8_0}),
       mixed(rig, {.b = Type::f16});
-  CHECK_CONTAINS(error_of([&] { omatcopy(rig.handle, 1, blocks.b, blocks.c); }).what(),
+  CHECK_CONTAINS(std::string(error_of([&] { omatcopy(rig.handle, 1, blocks.b, blocks.c); }).what()),
                  "takes no q8_0");
-  CHECK_CONTAINS(error_of([&] { gemm_list(rig.handle, {{}}, mixed.a, mixed.b, mixed.c); }).what(),
-                 "A and B of one type");
+  CHECK_CONTAINS(
+      std::string(error_of([&] { gemm_list(rig.handle, {{}}, mixed.a, mixed.b, mixed.c); }).what()),
+      "A and B of one type");
 }
 
 }  // namespace clgemm::test

@@ -175,7 +175,8 @@ TEST_CASE("each family multiplies uneven groups, with k whole or split") {
                  .beta = 1,
                  .bias = true};
   if (family == "unpacked") {
-    CHECK_CONTAINS(error_of([&] { check_layer(rig, spec); }).what(), "it takes no groups");
+    CHECK_CONTAINS(std::string(error_of([&] { check_layer(rig, spec); }).what()),
+                   "it takes no groups");
     return;
   }
   if (family != "plain") spec.plan += spec.plan == family ? ":split_k=2" : ",split_k=2";

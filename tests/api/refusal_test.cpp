@@ -98,7 +98,7 @@ TEST_CASE_METHOD(Call, "types and scalars must go together") {
     expect(Status::invalid_argument, "A", "0 is not an element type");
   }
   SECTION("from a later version") {
-    b.flags = 64;
+    b.flags = 2 * CLGEMM_PANELS;
     expect(Status::invalid_argument, "B", "that this version lacks");
     a.reserved[1] = 1;
     expect(Status::invalid_argument, "A", "that this version lacks");

@@ -351,7 +351,12 @@ Offer offer_packed(const Problem& problem, const DeviceFacts& device, const Over
   const int sums = register_count(device) * 3 / 4;
   const Index needed = ceil_div(problem.n * problem.parts(), width);
   std::vector<PackedConfig> candidates;
-  for (const int unit : units_for(width, problem, device)) {
+  std::vector<int> units = units_for(width, problem, device);
+  // Blocks that fit the cache with one unit may not with another.
+  if (const int forced = overridden(overrides, "unit", units[0]);
+      !unless_cpu_has(forced, width, problem, device) && std::ranges::count(units, forced) == 0)
+    units.push_back(forced);
+  for (const int unit : units) {
     const auto add = [&](int rows, int vectors) {
       candidates.push_back(for_panels(unit == unit::reals
                                           ? fit(rows, vectors, problem, device)
