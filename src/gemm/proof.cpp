@@ -236,7 +236,7 @@ Operands make_round(Trial& trial, const Problem& problem, Lines a, Lines b, Fact
     if (epilogue.gate) value *= gate.host.at(entry, row, col).real();
     return epilogue.residual ? value + residual.host.at(entry, row, col) : value;
   };
-  const auto expect = [&](const Trial::Matrix& result, auto right, Trial::Match match) {
+  const auto expect = [&](const Trial::Matrix& result, const auto& right, Trial::Match match) {
     trial.expect(
         result,
         [=](Index entry, Index row, Index col) {

@@ -26,7 +26,7 @@ TEST_CASE("a CPU decodes weights while it packs them, without scratch") {
   if (rig.device.getInfo<CL_DEVICE_TYPE>() != CL_DEVICE_TYPE_CPU || runnable({"packed"}).empty())
     SKIP_TEST("the device is no CPU that runs packed");
   rig.handle.set_scratch_limit(0);
-  const LayerSpec base{.m = 45, .n = 77, .k = 13 * 32, .plan = "packed:step_k=128,split_k=1"};
+  const LayerSpec base{.m = 45, .n = 77, .k = 416, .plan = "packed:step_k=128,split_k=1"};
   const auto with = [&](Type a, Type b, auto change) {
     LayerSpec spec = base;
     spec.a = a, spec.b = b;

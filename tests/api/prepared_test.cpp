@@ -109,12 +109,13 @@ TEST_CASE("prepared experts serve groups, and activations of another type") {
 
 TEST_CASE("quantised weights stay quantised, and their rows start on 16 bytes") {
   const Rig rig;
-  Layer layer(rig,
-              {.m = 3, .n = 21, .k = 23 * 32, .plan = "plain", .b = Type::q4_0, .byte_offset = 6});
+  Layer layer(
+      rig,
+      {.m = 3, .n = 21, .k = Index{23} * 32, .plan = "plain", .b = Type::q4_0, .byte_offset = 6});
   const PreparedWeights weights = prepare_b(rig, layer);
   CHECK(weights.type == CLGEMM_Q4_0);
-  CHECK(weights.col_stride == 24 * 32);
-  CHECK(cl::Buffer(weights.buffer, true).getInfo<CL_MEM_SIZE>() == 21 * 24 * 18);
+  CHECK(weights.col_stride == Index{24} * 32);
+  CHECK(cl::Buffer(weights.buffer, true).getInfo<CL_MEM_SIZE>() == std::size_t{21} * 24 * 18);
   layer.run();
 }
 
@@ -149,7 +150,7 @@ TEST_CASE("weights that cannot be prepared are refused with the cause") {
 
 TEST_CASE("a view in panels is refused wherever it would be misread") {
   const Rig rig;
-  const cl::Buffer buffer(rig.context, CL_MEM_READ_WRITE, 32 * 32 * 4);
+  const cl::Buffer buffer(rig.context, CL_MEM_READ_WRITE, sizeof(float) * 32 * 32);
   const Matrix ordinary = col_major<float>(nullptr, 20, 20, 32);
   Matrix panels = col_major<float>(buffer, 20, 20, 32);
   panels.flags = CLGEMM_PANELS;
@@ -164,7 +165,7 @@ TEST_CASE("a view in panels is refused wherever it would be misread") {
   changed.type = CLGEMM_Q4_K;
   CHECK_CONTAINS(refusal(changed, ordinary), "no weights are prepared as");
   // Its last element is inside this buffer, but its last panel is not.
-  const cl::Buffer short_buffer(rig.context, CL_MEM_READ_WRITE, 31 * 32 * 4);
+  const cl::Buffer short_buffer(rig.context, CL_MEM_READ_WRITE, sizeof(float) * 31 * 32);
   changed = panels, changed.buffer = short_buffer();
   CHECK_CONTAINS(refusal(changed, ordinary), "needs 1024 elements");
 

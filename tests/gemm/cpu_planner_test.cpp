@@ -29,7 +29,7 @@ TEST_CASE("a block of decoded weights fits its room, however k divides") {
     const char* name = "packed:micro_m=6,micro_n=64,block_n=128,block_k=768,step_k=384,split_k=1";
     Step step = *make_plans(problem, pocl(16, 1, 1 << 20), name).plans.at(0).product();
     INFO(k);
-    CHECK(std::get<Index>(step["job_n"]) * std::get<Index>(step["step_k"]) <= 128 * 768);
+    CHECK(std::get<Index>(step["job_n"]) * std::get<Index>(step["step_k"]) <= Index{128} * 768);
   }
 }
 
