@@ -10,7 +10,7 @@
 #define SET_REGISTERS(way, count) \
   __asm__ volatile(HIDDEN "setmaxnreg." #way ".sync.aligned.u32 " #count ";" ::: "memory")
 
-// Lets the copy engine and the tensor cores see what this work-item wrote to local memory.
+// Puts this work-item's uses of local memory before those of the copy engine and the tensor cores.
 INLINE void publish_local_writes(void) {
   __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }

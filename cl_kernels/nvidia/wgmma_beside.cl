@@ -71,6 +71,8 @@ INLINE void apply_beside(Strips sums, Ring* ring, int row) {
       apply_subtile(role_of(box), stage_of(*ring) + place * BESIDE_BOX_BYTES + (row + 64 * i) * 128,
                     sums[i], box % SUBTILES * SUBTILE_REALS / 4);
     if (place < BOXES_IN_STAGE - 1 && box < BESIDE_BOXES - 1) continue;
+    // Else the copy engine may overtake reads that are still on their way.
+    publish_local_writes();
     sync_warp();
     release(empty(*ring));
     advance(ring);

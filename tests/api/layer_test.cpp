@@ -216,6 +216,30 @@ TEST_CASE("tensor cores take groups, and the matrices beside C, in each way that
   }
 }
 
+TEST_CASE("wgmma has read a residual before its stage is filled again") {
+  if (sm_version() != 90) SKIP_TEST("the device is no Hopper");
+  const Rig rig(common_context(), 0);
+  const Layer layer(rig, {.m = 7312,
+                          .n = 5888,
+                          .k = 1024,
+                          .plan = "wgmma:tile_m=192,tile_n=160,split_k=1",
+                          .a = Type::bf16,
+                          .b = Type::bf16,
+                          .c = Type::bf16,
+                          .residual = true});
+  const auto bits = [&] {
+    layer.enqueue();
+    std::vector<std::uint16_t> all(layer.spec.m * layer.spec.n);
+    rig.queue.enqueueReadBuffer(cl::Buffer(layer.c.buffer, true), CL_TRUE, 0, 2 * all.size(),
+                                all.data());
+    return all;
+  };
+  const std::vector first = bits();
+  int others = 0;
+  for (int turn = 0; turn < 60; ++turn) others += bits() == first ? 0 : 1;
+  CHECK(others == 0);
+}
+
 TEST_CASE("tensor cores apply scales by lines before a gate, also to the transposed product") {
   SKIP_UNLESS_TENSOR_CORES();
   const Rig rig(common_context(), 0);
